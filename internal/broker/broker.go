@@ -1,0 +1,48 @@
+// Package broker carries hints between Medusa's processes: the ids of attempts that await a worker, and
+// wake-ups. The database is the truth, so a message that is lost, doubled or late costs only time.
+package broker
+
+import "context"
+
+// Topic names who a wake-up is for.
+type Topic string
+
+// Every listener of a topic hears its wake-ups.
+const (
+	Schedulers Topic = "schedulers"
+	Workers    Topic = "workers"
+)
+
+// Broker is implemented in process and on RabbitMQ.
+type Broker interface {
+	// Publish offers an attempt to one subscriber of the queue. It never blocks.
+	Publish(queue string, attemptID int64)
+	// Subscribe takes attempts from the queues. No queues means every queue, which only the
+	// in-process broker can do.
+	Subscribe(queues []string) (Subscription, error)
+	// Wake tells the topic's listeners to look at the database. It never blocks.
+	Wake(topic Topic)
+	// Listen gives the topic's wake-ups, merged while the reader is busy, until ctx ends. It also
+	// fires whenever it has connected, as wake-ups may have been missed.
+	Listen(ctx context.Context, topic Topic) <-chan struct{}
+	// Healthy says why messages cannot flow now, or nil.
+	Healthy() error
+	// Close sends what is pending, for a short while, and disconnects.
+	Close() error
+}
+
+// Subscription is one worker's share of some queues. One goroutine uses it.
+type Subscription interface {
+	// Next waits for an attempt, through any loss of the connection. It fails only when ctx ends.
+	Next(ctx context.Context) (Delivery, error)
+	// Pause leaves all messages to other subscribers until Next is called again.
+	Pause()
+	Close()
+}
+
+// Delivery is one offer of an attempt.
+type Delivery struct {
+	AttemptID int64
+	// Ack drops the message, once the claim has been won or lost.
+	Ack func()
+}

@@ -1,0 +1,221 @@
+// Package flow holds Medusa's domain types: what a DAG file defines, and the runs, task instances and
+// attempts made from it. It does no I/O.
+package flow
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+)
+
+// DefinitionFormat is the version of the JSON that describes a DAG.
+const DefinitionFormat = 1
+
+// Defaults that DAG files rely on by name.
+const (
+	DefaultQueue = "default"
+	DefaultPool  = "default_pool"
+)
+
+// Seconds is a duration as definitions spell it.
+type Seconds float64
+
+// Duration converts s, capped at a century so that no sum of times overflows.
+func (s Seconds) Duration() time.Duration {
+	const century = 100 * 365 * 24 * 3600
+	return time.Duration(min(float64(s), century) * float64(time.Second))
+}
+
+// DAG is what evaluating a file gave for one DAG. Every default is already filled in.
+type DAG struct {
+	Format      int    `json:"format"`
+	ID          string `json:"dag_id"`
+	DisplayName string `json:"display_name,omitempty"`
+	// File is relative to the DAG folder, with forward slashes.
+	File string `json:"file"`
+	// AirflowVersion is 2 or 3: whose defaults and template context apply.
+	AirflowVersion int      `json:"airflow_version"`
+	Description    *string  `json:"description,omitempty"`
+	Doc            string   `json:"doc,omitempty"`
+	Tags           []string `json:"tags,omitempty"`
+	// Timezone is an IANA name or a fixed offset such as "-03:00".
+	Timezone string         `json:"timezone"`
+	Schedule timetable.Spec `json:"schedule"`
+	// StartDate and EndDate are the DAG's own; see Bounds for what limits its schedule.
+	StartDate      *time.Time `json:"start_date,omitempty"`
+	EndDate        *time.Time `json:"end_date,omitempty"`
+	Catchup        bool       `json:"catchup"`
+	MaxActiveRuns  int        `json:"max_active_runs"`
+	MaxActiveTasks int        `json:"max_active_tasks"`
+	RunTimeout     *Seconds   `json:"dagrun_timeout,omitempty"`
+	// PausedAtCreation is nil when the file leaves it to the site.
+	PausedAtCreation *bool   `json:"is_paused_upon_creation,omitempty"`
+	Params           []Param `json:"params,omitempty"`
+	Groups           []Group `json:"groups,omitempty"`
+	// Tasks are sorted by id.
+	Tasks []Task `json:"tasks"`
+}
+
+// Param is one of a DAG's parameters, which a run's conf may override.
+type Param struct {
+	Name        string          `json:"name"`
+	Default     json.RawMessage `json:"default,omitempty"`
+	Description string          `json:"description,omitempty"`
+	Schema      json.RawMessage `json:"schema,omitempty"`
+}
+
+// Group is a TaskGroup.
+type Group struct {
+	ID      string `json:"group_id"`
+	Parent  string `json:"parent,omitempty"`
+	Tooltip string `json:"tooltip,omitempty"`
+}
+
+// TaskKind says what carries a task out.
+type TaskKind string
+
+// The kinds of task.
+const (
+	KindEmpty     TaskKind = "empty"     // settled by the scheduler
+	KindShell     TaskKind = "shell"     // a Command for bash
+	KindContainer TaskKind = "container" // a Command for /bin/sh that needs its own image
+	KindPython    TaskKind = "python"    // the operator's execute method
+)
+
+// Task is one node of a DAG.
+type Task struct {
+	ID          string      `json:"task_id"`
+	DisplayName string      `json:"display_name,omitempty"`
+	Operator    string      `json:"operator"`
+	Kind        TaskKind    `json:"kind"`
+	Group       string      `json:"group,omitempty"`
+	Doc         string      `json:"doc,omitempty"`
+	Owner       string      `json:"owner"`
+	Downstream  []string    `json:"downstream,omitempty"`
+	TriggerRule TriggerRule `json:"trigger_rule"`
+	StartDate   *time.Time  `json:"start_date,omitempty"`
+	EndDate     *time.Time  `json:"end_date,omitempty"`
+
+	Queue          string     `json:"queue"`
+	Pool           string     `json:"pool"`
+	PoolSlots      int        `json:"pool_slots"`
+	PriorityWeight int        `json:"priority_weight"`
+	WeightRule     WeightRule `json:"weight_rule"`
+	// MaxActivePerDAG and MaxActivePerRun cap the task's running instances; nil means no cap.
+	MaxActivePerDAG *int `json:"max_active_tis_per_dag,omitempty"`
+	MaxActivePerRun *int `json:"max_active_tis_per_dagrun,omitempty"`
+
+	Retries    int     `json:"retries"`
+	RetryDelay Seconds `json:"retry_delay"`
+	// RetryBackoff multiplies the delay after each try; 0 keeps it constant.
+	RetryBackoff     float64  `json:"retry_backoff,omitempty"`
+	MaxRetryDelay    *Seconds `json:"max_retry_delay,omitempty"`
+	ExecutionTimeout *Seconds `json:"execution_timeout,omitempty"`
+
+	DependsOnPast     bool `json:"depends_on_past,omitempty"`
+	WaitForDownstream bool `json:"wait_for_downstream,omitempty"`
+
+	IsSetup    bool `json:"is_setup,omitempty"`
+	IsTeardown bool `json:"is_teardown,omitempty"`
+	// TeardownFailsRun is Airflow's on_failure_fail_dagrun.
+	TeardownFailsRun bool `json:"on_failure_fail_dagrun,omitempty"`
+
+	// Image replaces the environment's default image for a Python task.
+	Image string `json:"image,omitempty"`
+	// Command is set for a shell or container task that holds no template. Without it the
+	// interpreter renders one for each attempt.
+	Command *Command `json:"command,omitempty"`
+}
+
+// Command is what a shell or container task runs, with every template rendered.
+type Command struct {
+	Script string `json:"script"`
+	// Image is required of a container task, and replaces the default image of a shell task.
+	Image string            `json:"image,omitempty"`
+	Env   map[string]string `json:"env,omitempty"`
+	// ReplaceEnv keeps a local shell from inheriting the worker's variables.
+	ReplaceEnv    bool   `json:"replace_env,omitempty"`
+	Cwd           string `json:"cwd,omitempty"`
+	SkipExitCodes []int  `json:"skip_exit_codes,omitempty"`
+	// PushOutput stores the last line of output as the XCom return_value.
+	PushOutput bool `json:"push_output,omitempty"`
+}
+
+// TriggerRule says which outcomes of its parents let a task run.
+type TriggerRule string
+
+// Airflow's trigger rules.
+const (
+	AllSuccess              TriggerRule = "all_success"
+	AllFailed               TriggerRule = "all_failed"
+	AllDone                 TriggerRule = "all_done"
+	AllDoneMinOneSuccess    TriggerRule = "all_done_min_one_success"
+	AllDoneSetupSuccess     TriggerRule = "all_done_setup_success"
+	AllSkipped              TriggerRule = "all_skipped"
+	OneSuccess              TriggerRule = "one_success"
+	OneFailed               TriggerRule = "one_failed"
+	OneDone                 TriggerRule = "one_done"
+	NoneFailed              TriggerRule = "none_failed"
+	NoneFailedMinOneSuccess TriggerRule = "none_failed_min_one_success"
+	NoneSkipped             TriggerRule = "none_skipped"
+	Always                  TriggerRule = "always"
+)
+
+// TriggerRules lists every rule.
+var TriggerRules = []TriggerRule{
+	AllSuccess, AllFailed, AllDone, AllDoneMinOneSuccess, AllDoneSetupSuccess, AllSkipped, OneSuccess,
+	OneFailed, OneDone, NoneFailed, NoneFailedMinOneSuccess, NoneSkipped, Always,
+}
+
+// WeightRule says whose priority weights add up to a task's priority.
+type WeightRule string
+
+// Airflow's weight rules.
+const (
+	WeightDownstream WeightRule = "downstream"
+	WeightUpstream   WeightRule = "upstream"
+	WeightAbsolute   WeightRule = "absolute"
+)
+
+// Bounds gives the dates that limit the schedule: the earliest start of the DAG and its tasks, and the
+// latest end, provided that every task has one or the DAG does.
+func (d *DAG) Bounds() timetable.Bounds {
+	bounds := timetable.Bounds{Start: d.StartDate, End: d.EndDate, Catchup: d.Catchup}
+	endless := false
+	for i := range d.Tasks {
+		task := &d.Tasks[i]
+		if task.StartDate != nil && (bounds.Start == nil || task.StartDate.Before(*bounds.Start)) {
+			bounds.Start = task.StartDate
+		}
+		if task.EndDate == nil {
+			endless = true
+		} else if bounds.End == nil || task.EndDate.After(*bounds.End) {
+			bounds.End = task.EndDate
+		}
+	}
+	if endless {
+		bounds.End = d.EndDate
+	}
+	return bounds
+}
+
+// Covers reports whether a run with this logical date has an instance of the task.
+func (t *Task) Covers(logicalDate *time.Time) bool {
+	if logicalDate == nil {
+		return true
+	}
+	return (t.StartDate == nil || !logicalDate.Before(*t.StartDate)) && (t.EndDate == nil || !logicalDate.After(*t.EndDate))
+}
+
+// Problem is an error or a warning about a DAG file.
+type Problem struct {
+	// File is the DAG file that was being loaded, relative to the DAG folder.
+	File string `json:"file"`
+	// Line is the line of File at fault, or 0 when there is none.
+	Line int `json:"line,omitempty"`
+	// Message is one line, such as "SyntaxError: expected ':'".
+	Message string `json:"message"`
+	// Traceback shows the user's frames and ends with Message. Warnings have none.
+	Traceback string `json:"traceback,omitempty"`
+}

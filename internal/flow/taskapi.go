@@ -1,0 +1,81 @@
+package flow
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// ReturnValueKey is the XCom key of a task's result.
+const ReturnValueKey = "return_value"
+
+// MaxXComBytes limits the JSON of one XCom.
+const MaxXComBytes = 4 << 20
+
+// TaskContext is all that Python needs to build an attempt's template context.
+type TaskContext struct {
+	File           string `json:"file"`
+	AirflowVersion int    `json:"airflow_version"`
+	DAGID          string `json:"dag_id"`
+	TaskID         string `json:"task_id"`
+	MapIndex       int    `json:"map_index"`
+	TryNumber      int    `json:"try_number"`
+	MaxTries       int    `json:"max_tries"`
+
+	RunID           string          `json:"run_id"`
+	RunType         RunType         `json:"run_type"`
+	ExternalTrigger bool            `json:"external_trigger"`
+	Conf            json.RawMessage `json:"conf,omitempty"`
+	LogicalDate     *time.Time      `json:"logical_date"`
+	IntervalStart   *time.Time      `json:"data_interval_start"`
+	IntervalEnd     *time.Time      `json:"data_interval_end"`
+	RunAfter        time.Time       `json:"run_after"`
+	RunStartedAt    *time.Time      `json:"run_start_date"`
+	// PreviousLogicalDate and NextLogicalDate give Airflow 2's prev_ds, next_ds and their kin.
+	PreviousLogicalDate *time.Time `json:"prev_logical_date"`
+	NextLogicalDate     *time.Time `json:"next_logical_date"`
+
+	// LoadVariables answers the Variables that the file reads while it is imported again, so that it
+	// gives the pinned definition. A nil value is a Variable that did not exist.
+	LoadVariables map[string]*string `json:"load_variables,omitempty"`
+}
+
+// XComQuery selects XComs. Empty ids mean the asking task's own DAG and run.
+type XComQuery struct {
+	DAGID string `json:"dag_id,omitempty"`
+	RunID string `json:"run_id,omitempty"`
+	// TaskIDs is empty to search every task.
+	TaskIDs []string `json:"task_ids,omitempty"`
+	Key     string   `json:"key"`
+	// IncludePriorDates falls back on each task's latest earlier run that has the key.
+	IncludePriorDates bool `json:"include_prior_dates,omitempty"`
+}
+
+// XCom is one value that a task pushed.
+type XCom struct {
+	TaskID   string          `json:"task_id"`
+	MapIndex int             `json:"map_index"`
+	Key      string          `json:"key"`
+	Value    json.RawMessage `json:"value"`
+}
+
+// PastRun describes the latest successful run before the asking task's.
+type PastRun struct {
+	LogicalDate   *time.Time `json:"logical_date"`
+	IntervalStart *time.Time `json:"data_interval_start"`
+	IntervalEnd   *time.Time `json:"data_interval_end"`
+	StartedAt     *time.Time `json:"start_date"`
+	EndedAt       *time.Time `json:"end_date"`
+}
+
+// Report is what a Python task says of itself just before it exits. Success needs both this and exit
+// status 0.
+type Report struct {
+	// State is Success, Skipped or Failed.
+	State State `json:"state"`
+	// Message is the exception, on one line, or why the task skipped.
+	Message string `json:"message,omitempty"`
+	// NoRetry is set by AirflowFailException and by a sensor's timeout.
+	NoRetry bool `json:"no_retry,omitempty"`
+	// Skip lists the tasks that a branch or a short circuit did not choose.
+	Skip []string `json:"skip,omitempty"`
+}

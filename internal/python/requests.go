@@ -1,0 +1,123 @@
+package python
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// Options configure an Interpreter.
+type Options struct {
+	// Executable is the Python to run. Empty means the one installed beside this binary, else python3.
+	Executable string
+	// CacheDir is where the embedded package is unpacked. Empty means the user's cache folder.
+	CacheDir string
+	Logger   *slog.Logger
+}
+
+// Settings answers a DAG file's questions about Variables and Connections. An error must reach Python
+// as a failure, never as "not found".
+type Settings interface {
+	Variable(ctx context.Context, key string) (value string, found bool, err error)
+	// Connection gives a URI or a JSON object, as AIRFLOW_CONN_* holds them.
+	Connection(ctx context.Context, id string) (text string, found bool, err error)
+}
+
+// Host is the task API: what one attempt may ask and tell.
+type Host interface {
+	Settings
+	SetVariable(ctx context.Context, key, value, description string) error
+	DeleteVariable(ctx context.Context, key string) error
+	// PullXComs gives the matches, the latest pushed first.
+	PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error)
+	PushXCom(ctx context.Context, key string, value json.RawMessage) error
+	// PreviousSuccess gives nil when no earlier run has succeeded.
+	PreviousSuccess(ctx context.Context) (*flow.PastRun, error)
+	Report(ctx context.Context, report flow.Report) error
+}
+
+// Limits bound one evaluation of a DAG file. Zero means the default.
+type Limits struct {
+	Timeout     time.Duration
+	MemoryBytes int64
+}
+
+// LoadRequest asks for the DAGs of one file.
+type LoadRequest struct {
+	// Folder is the absolute DAG folder, and File a slash-separated path within it.
+	Folder, File string
+	// AirflowVersion is 2 or 3 when the site has settled it for the folder, else 0.
+	AirflowVersion int
+	// LiveVersion is the answer that the file's live DAGs have, or 0. It wins over what the file's
+	// imports suggest, with a warning, and loses to AirflowVersion and to the file's AIRFLOW_VERSION.
+	LiveVersion int
+	Limits      Limits
+	Settings    Settings
+	// Output takes what the file prints; nil drops it.
+	Output io.Writer
+}
+
+// Loaded is the result of evaluating a file. With an Error it has no DAGs.
+type Loaded struct {
+	DAGs     []*flow.DAG
+	Error    *flow.Problem
+	Warnings []flow.Problem
+	Inputs   Inputs
+	// Secrets are the sensitive values that the file read, to be masked in its tasks' logs.
+	Secrets []string
+}
+
+// Inputs is what an evaluation depended on, so that a file is evaluated again only when one changes.
+type Inputs struct {
+	// Files were imported or opened, or looked for, and Folders were listed. Both are relative to the
+	// DAG folder.
+	Files, Folders []string
+	// Variables holds each Variable that was read; nil stands for one that did not exist.
+	Variables   map[string]*string
+	Connections []string
+	// Volatile is set when the file used the network, a subprocess or data outside the DAG folder.
+	Volatile bool
+}
+
+// TaskRequest asks to render or to run one attempt.
+type TaskRequest struct {
+	// Folder is an absolute folder that holds the run's pinned code.
+	Folder  string
+	Context flow.TaskContext
+	Host    Host
+	// Limits bound a render. A running task has none: its caller ends it.
+	Limits Limits
+	// Output takes what the task prints, on stdout and stderr alike; nil drops it.
+	Output io.Writer
+	// Hold, if set, stays open in the task's process and in all that it starts.
+	Hold *os.File
+}
+
+// Rendered holds a task's rendered templates.
+type Rendered struct {
+	// Fields has each of the operator's template fields.
+	Fields map[string]json.RawMessage
+	// Command is set for shell and container tasks.
+	Command *flow.Command
+	// Secrets are the sensitive values that the file and its templates read.
+	Secrets []string
+}
+
+// UserError is a fault of the DAG file or of its templates, which trying again will not mend.
+type UserError struct {
+	flow.Problem
+}
+
+func (e *UserError) Error() string { return e.Message }
+
+// Exit is how a task's process ended.
+type Exit struct {
+	// Code is the exit status, or 128 plus the signal's number.
+	Code     int
+	Signaled bool
+}
