@@ -67,7 +67,9 @@ type Loaded struct {
 	DAGs     []*flow.DAG
 	Error    *flow.Problem
 	Warnings []flow.Problem
-	Inputs   Inputs
+	// Lines gives the line of the file that defines each DAG, by id.
+	Lines  map[string]int
+	Inputs Inputs
 	// Secrets are the sensitive values that the file read, to be masked in its tasks' logs.
 	Secrets []string
 }

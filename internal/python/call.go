@@ -1,0 +1,98 @@
+package python
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// callParams holds the parameters of every method that has no type of its own.
+type callParams struct {
+	Key         string          `json:"key"`
+	Text        string          `json:"text"`
+	Description string          `json:"description"`
+	Value       json.RawMessage `json:"value"`
+}
+
+// setting is a Variable or a Connection; Text is nil when there is none.
+type setting struct {
+	Text *string `json:"text"`
+}
+
+// Call carries out one call of a task, and gives the result to send back as JSON. An error that wraps
+// flow.ErrInvalid is the caller's fault, and repeating the call will not mend it.
+func Call(ctx context.Context, host Host, method string, params json.RawMessage) (any, error) {
+	switch method {
+	case "set_variable":
+		return withParams(params, func(p callParams) (any, error) {
+			return nil, host.SetVariable(ctx, p.Key, p.Text, p.Description)
+		})
+	case "delete_variable":
+		return withParams(params, func(p callParams) (any, error) { return nil, host.DeleteVariable(ctx, p.Key) })
+	case "pull_xcoms":
+		return withParams(params, func(query flow.XComQuery) (any, error) { return host.PullXComs(ctx, query) })
+	case "push_xcom":
+		return withParams(params, func(p callParams) (any, error) { return nil, pushXCom(ctx, host, p) })
+	case "previous_success":
+		return host.PreviousSuccess(ctx)
+	case "report":
+		return withParams(params, func(r flow.Report) (any, error) { return nil, report(ctx, host, r) })
+	default:
+		return callSettings(ctx, host, method, params)
+	}
+}
+
+// callSettings carries out the calls that a file may make while it loads.
+func callSettings(ctx context.Context, settings Settings, method string, params json.RawMessage) (any, error) {
+	lookUp := Settings.Variable
+	switch method {
+	case "variable":
+	case "connection":
+		lookUp = Settings.Connection
+	default:
+		return nil, flow.Invalidf("the call %q is not available here", method)
+	}
+	return withParams(params, func(p callParams) (any, error) {
+		if settings == nil {
+			return setting{}, nil
+		}
+		text, found, err := lookUp(settings, ctx, p.Key)
+		if err != nil || !found {
+			return setting{}, err
+		}
+		return setting{Text: &text}, nil
+	})
+}
+
+func withParams[P any](params json.RawMessage, call func(P) (any, error)) (any, error) {
+	var decoded P
+	if err := json.Unmarshal(params, &decoded); err != nil {
+		return nil, flow.Invalidf("the call's parameters are wrong: %v", err)
+	}
+	return call(decoded)
+}
+
+func pushXCom(ctx context.Context, host Host, p callParams) error {
+	switch {
+	case p.Key == "" || len(p.Value) == 0:
+		return flow.Invalidf("an XCom needs a key and a value")
+	case len(p.Value) > flow.MaxXComBytes:
+		return flow.Invalidf("the XCom %q has %d bytes and the limit is %d; store the data elsewhere and push its address",
+			p.Key, len(p.Value), flow.MaxXComBytes)
+	}
+	return host.PushXCom(ctx, p.Key, p.Value)
+}
+
+func report(ctx context.Context, host Host, r flow.Report) error {
+	if r.State != flow.Success && r.State != flow.Skipped && r.State != flow.Failed {
+		return flow.Invalidf("a task cannot report the state %q", r.State)
+	}
+	return host.Report(ctx, r)
+}
+
+// isFinal matches the errors that the HTTP transport answers with a 4xx status.
+func isFinal(err error) bool {
+	return errors.Is(err, flow.ErrInvalid) || errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrConflict)
+}

@@ -1,0 +1,1 @@
+"""What Medusa offers to DAG files beyond Airflow's own names."""

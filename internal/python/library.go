@@ -1,0 +1,96 @@
+package python
+
+import (
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Naming the sources keeps __pycache__ folders out of the binary.
+//
+//go:embed lib/*/*.py lib/*/*/*.py
+var library embed.FS
+
+// unpack writes the embedded packages under cacheDir, once for each content, and returns their folder.
+func unpack(cacheDir string) (string, error) {
+	sources, err := fs.Sub(library, "lib")
+	if err != nil {
+		return "", err
+	}
+	digest, err := contentHash(sources)
+	if err != nil {
+		return "", err
+	}
+	folder := filepath.Join(cacheDir, "python-"+digest)
+	if exists(folder) {
+		return folder, nil
+	}
+	if err := os.MkdirAll(cacheDir, 0o700); err != nil {
+		return "", err
+	}
+	staging, err := os.MkdirTemp(cacheDir, ".unpacking-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(staging) }()
+	if err := os.CopyFS(staging, sources); err != nil {
+		return "", err
+	}
+	// Another process may have won the race, with the same files.
+	if err := os.Rename(staging, folder); err != nil && !exists(folder) {
+		return "", err
+	}
+	return folder, nil
+}
+
+func contentHash(files fs.FS) (string, error) {
+	hash := sha256.New()
+	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(files, path)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintf(hash, "%s %d\n%s", path, len(content), content)
+		return err
+	})
+	return fmt.Sprintf("%x", hash.Sum(nil)[:8]), err
+}
+
+// defaultCacheDir falls back on the temporary folder, as a container's user often has no home.
+func defaultCacheDir() (dir string, temporary bool, err error) {
+	if base, err := os.UserCacheDir(); err == nil {
+		dir := filepath.Join(base, "medusa")
+		if os.MkdirAll(dir, 0o700) == nil {
+			return dir, false, nil
+		}
+	}
+	dir, err = os.MkdirTemp("", "medusa-")
+	return dir, true, err
+}
+
+// defaultExecutable finds the Python that was installed or built beside this binary.
+func defaultExecutable() string {
+	binary, err := os.Executable()
+	if err == nil {
+		binary, err = filepath.EvalSymlinks(binary)
+	}
+	if err == nil {
+		for _, prefix := range []string{"lib/medusa/python", ".cache/python"} {
+			if path := filepath.Join(filepath.Dir(binary), "..", prefix, "bin/python3"); exists(path) {
+				return path
+			}
+		}
+	}
+	return "python3"
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

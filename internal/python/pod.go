@@ -1,0 +1,55 @@
+package python
+
+import (
+	"context"
+	"fmt"
+)
+
+// PodScript, given to /bin/sh -c, runs one Python task in an image that has only python3. It needs
+// MEDUSA_TASK_URL and MEDUSA_TASK_TOKEN, fetches Runtime from the task API, and leaves the rest to that.
+const PodScript = `command -v python3 >/dev/null || { echo "This is a Python task, and its image has no python3." >&2; exit 127; }
+PYTHONHASHSEED=0 exec python3 -c '
+import sys
+if sys.version_info < (3, 9): sys.exit("A Python task needs Python 3.9 or later, and its image has %d.%d." % sys.version_info[:2])
+sys.path[:] = [p for p in sys.path if p]
+import io, os, signal, tempfile, time, urllib.request as web, zipfile
+signal.signal(signal.SIGTERM, lambda *_: os._exit(143))
+url, token = os.environ.pop("MEDUSA_TASK_URL").rstrip("/") + "/task/v1/", os.environ.pop("MEDUSA_TASK_TOKEN")
+request = web.Request(url + "runtime.zip", headers={"Authorization": "Bearer " + token})
+deadline, pause = time.monotonic() + 600, 0.1
+while True:
+    try:
+        runtime = zipfile.ZipFile(io.BytesIO(web.build_opener(web.ProxyHandler({})).open(request, timeout=60).read()))
+        break
+    except Exception as error:
+        message = "Cannot fetch %s: %s" % (request.full_url, error)
+        if 400 <= getattr(error, "code", 0) < 500 or time.monotonic() > deadline: sys.exit(message)
+        sys.stderr.write(message + "; trying again.\n")
+        time.sleep(pause)
+        pause = min(2 * pause, 10)
+home = tempfile.mkdtemp(prefix="medusa-")
+runtime.extractall(home)
+sys.path[:] = [home + "/lib"] + sys.path + [home + "/vendor"]
+from medusa.runtime.pod import main
+main(url, token, home)
+'`
+
+// Runtime gives runtime.zip: our packages under lib, and the pure-Python files of Jinja2, pendulum and
+// what they need under vendor. The same installation always gives the same bytes. Do not change them.
+func (in *Interpreter) Runtime(ctx context.Context) ([]byte, error) {
+	in.runtimeMu.Lock()
+	defer in.runtimeMu.Unlock()
+	if in.runtimeZip != nil {
+		return in.runtimeZip, nil
+	}
+	var archive []byte
+	problem, err := in.evaluate(ctx, &conversation{request: request{Op: "bundle"}}, Limits{}, &archive)
+	if err != nil {
+		return nil, err
+	}
+	if problem != nil {
+		return nil, fmt.Errorf("build runtime.zip: %s", problem.Message)
+	}
+	in.runtimeZip = archive
+	return archive, nil
+}

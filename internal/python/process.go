@@ -1,0 +1,193 @@
+package python
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+const (
+	// maxMessageBytes bounds one line of a channel. The largest are definitions.
+	maxMessageBytes = 128 << 20
+	// drainTimeout bounds the wait for a daemon that left the process group and kept our descriptors.
+	drainTimeout = 2 * time.Second
+)
+
+// request tells a child what to do.
+type request struct {
+	Op             string            `json:"op"`
+	Folder         string            `json:"folder,omitempty"`
+	File           string            `json:"file,omitempty"`
+	AirflowVersion int               `json:"airflow_version"`
+	LiveVersion    int               `json:"live_version"`
+	MemoryBytes    int64             `json:"memory_bytes"`
+	Context        *flow.TaskContext `json:"context,omitempty"`
+}
+
+// message is a line from a child: a call, a note or the result.
+type message struct {
+	Call   string          `json:"call"`
+	Params json.RawMessage `json:"params"`
+	Note   *note           `json:"note"`
+	Result json.RawMessage `json:"result"`
+}
+
+// reply answers a call. A Final error would only be repeated.
+type reply struct {
+	Result any     `json:"result"`
+	Error  *string `json:"error,omitempty"`
+	Final  bool    `json:"final,omitempty"`
+}
+
+// conversation is what the owner of a child does with its messages.
+type conversation struct {
+	request request
+	answer  func(ctx context.Context, method string, params json.RawMessage) (any, error)
+	output  io.Writer
+	hold    *os.File
+
+	// These are complete once the child has been waited for.
+	notes  notes
+	result json.RawMessage
+	stack  []string
+}
+
+// Process is a child of the interpreter.
+type Process struct {
+	server *server
+	child  *forked
+	done   chan struct{}
+}
+
+// StartTask runs one attempt of a Python task. The context bounds only the start: Signal ends the task.
+func (in *Interpreter) StartTask(ctx context.Context, task TaskRequest) (*Process, error) {
+	return in.spawn(ctx, &conversation{
+		request: request{Op: "run", Folder: task.Folder, Context: &task.Context},
+		answer: func(ctx context.Context, method string, params json.RawMessage) (any, error) {
+			return Call(ctx, task.Host, method, params)
+		},
+		output: task.Output,
+		hold:   task.Hold,
+	})
+}
+
+// PID is the id of the process, and of its process group.
+func (p *Process) PID() int { return p.child.pid }
+
+// Signal signals the process group. It does nothing once the process has ended.
+func (p *Process) Signal(signal syscall.Signal) { p.server.signal(p.child, signal) }
+
+// Wait returns once the process has ended and its output is written. An error means that the interpreter
+// was lost, and the process killed.
+func (p *Process) Wait() (Exit, error) {
+	<-p.done
+	return p.child.exit, p.child.err
+}
+
+func (in *Interpreter) spawn(ctx context.Context, talk *conversation) (*Process, error) {
+	process, err := in.spawnOnce(ctx, talk)
+	if err != nil && ctx.Err() == nil && !errors.Is(err, errClosed) {
+		// The server may have died unnoticed. No child had the request yet, so it is safe to repeat.
+		return in.spawnOnce(ctx, talk)
+	}
+	return process, err
+}
+
+func (in *Interpreter) spawnOnce(ctx context.Context, talk *conversation) (*Process, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	server, err := in.running(ctx)
+	if err != nil {
+		return nil, err
+	}
+	channel, theirChannel, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = theirChannel.Close() }()
+	output, theirOutput, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, channel.Close())
+	}
+	defer func() { _ = theirOutput.Close() }()
+
+	files := []*os.File{theirChannel, theirOutput}
+	if talk.hold != nil {
+		files = append(files, talk.hold)
+	}
+	child, err := server.fork(ctx, files)
+	if err != nil {
+		return nil, errors.Join(err, channel.Close(), output.Close())
+	}
+	process := &Process{server: server, child: child, done: make(chan struct{})}
+	go process.attend(context.WithoutCancel(ctx), talk, channel, output)
+	return process, nil
+}
+
+// attend serves the child's channel and copies its output until it has ended.
+func (p *Process) attend(ctx context.Context, talk *conversation, channel *net.UnixConn, output *os.File) {
+	defer close(p.done)
+	ctx, cancel := context.WithCancel(ctx)
+	var readers sync.WaitGroup
+	readers.Go(func() {
+		if talk.output != nil {
+			_, _ = io.Copy(talk.output, output)
+		}
+		// A log that cannot be written must not block the task.
+		_, _ = io.Copy(io.Discard, output)
+	})
+	readers.Go(func() {
+		talk.serve(ctx, channel)
+		_ = channel.Close()
+	})
+	<-p.child.ended
+	cancel()
+	deadline := time.Now().Add(drainTimeout)
+	_ = output.SetReadDeadline(deadline)
+	_ = channel.SetDeadline(deadline)
+	readers.Wait()
+	_ = output.Close()
+}
+
+func (c *conversation) serve(ctx context.Context, channel io.ReadWriter) {
+	replies := json.NewEncoder(channel)
+	// A write fails only when the child has gone, and what it sent before is still to be read.
+	_ = replies.Encode(c.request)
+	lines := bufio.NewScanner(channel)
+	lines.Buffer(nil, maxMessageBytes)
+	for lines.Scan() {
+		var m message
+		switch {
+		case json.Unmarshal(lines.Bytes(), &m) != nil:
+			if len(c.stack) < maxStackLines {
+				c.stack = append(c.stack, lines.Text())
+			}
+		case m.Note != nil:
+			c.notes.add(*m.Note)
+		case m.Call != "":
+			_ = replies.Encode(replyWith(c.answer(ctx, m.Call, m.Params)))
+		default:
+			c.result = m.Result
+		}
+	}
+}
+
+func replyWith(result any, err error) reply {
+	if err == nil {
+		_, err = json.Marshal(result)
+	}
+	if err != nil {
+		return reply{Error: new(err.Error()), Final: isFinal(err)}
+	}
+	return reply{Result: result}
+}
