@@ -49,7 +49,8 @@ type Period struct {
 	RunAfter time.Time
 }
 
-// Bounds limit the periods of a schedule. Start and End bound the logical date, inclusively.
+// Bounds limit the periods of a schedule. Start and End bound the logical date, inclusively, except that
+// under a Window they bound the fire time, as in Airflow.
 type Bounds struct {
 	Start, End *time.Time
 	Catchup    bool
