@@ -1,0 +1,231 @@
+package dagfolder
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// MaxFileBytes is the size of the largest file that a manifest lists.
+const MaxFileBytes = 8 << 20
+
+const (
+	maxFiles      = 100_000
+	maxTotalBytes = 1 << 30
+
+	// settleTime exceeds the coarsest step of a file system's clock. Until it has passed, a file can be
+	// edited again with no change in its status.
+	settleTime = 3 * time.Second
+)
+
+var errTooBig = fmt.Errorf("it is larger than %d MiB", MaxFileBytes>>20)
+
+// Scanner lists a folder again and again, reading only what has changed. One goroutine uses it.
+type Scanner struct {
+	// Exclude names a folder to leave out, such as a Medusa home inside the DAG folder.
+	Exclude string
+
+	dir            string
+	airflowVersion int
+	known          map[string]*record
+
+	now  func() time.Time
+	read func(path string) ([]byte, error)
+}
+
+// record is what was learnt from reading a file.
+type record struct {
+	entry      Entry
+	status     status
+	settled    bool
+	mayHoldDAG bool
+	ignore     *ignoreFile
+}
+
+// NewScanner scans dir. With an airflowVersion of 3, .airflowignore holds globs, and otherwise regular expressions.
+func NewScanner(dir string, airflowVersion int) *Scanner {
+	return &Scanner{dir: dir, airflowVersion: airflowVersion, now: time.Now, read: readFile}
+}
+
+// Scan lists the folder as it is now. If the folder is missing, the error wraps fs.ErrNotExist.
+func (s *Scanner) Scan() (*Snapshot, error) {
+	snapshot, err := s.scan()
+	if err != nil {
+		return nil, fmt.Errorf("DAG folder %s: %w", s.dir, cause(err))
+	}
+	return snapshot, nil
+}
+
+func (s *Scanner) scan() (*Snapshot, error) {
+	settledBefore := s.now().Add(-settleTime).UnixNano()
+	root, err := resolve(s.dir)
+	if err != nil {
+		return nil, err
+	}
+	rootBefore, err := statusOf(root)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := listTree(root, []string{s.Exclude})
+	if err != nil {
+		return nil, err
+	}
+	if err := checkTotalSize(listed.files); err != nil {
+		return nil, err
+	}
+
+	records := make(map[string]*record, len(listed.files))
+	unreadable := listed.unreadable
+	for _, file := range listed.files {
+		r, err := s.examine(root, file, settledBefore)
+		if err == nil {
+			records[file.path] = r
+		} else if !isGone(err) {
+			unreadable = append(unreadable, treeProblem{file.path, err})
+		}
+	}
+	// A folder that was swapped and removed meanwhile would look as if its files had been deleted.
+	if moved(s.dir, rootBefore.id) {
+		return s.scan()
+	}
+
+	snapshot := &Snapshot{Root: root}
+	for _, problem := range listed.skipped {
+		snapshot.warn(problem.path, 0, "left out: %v", problem.err)
+	}
+	s.keepUnreadable(snapshot, records, unreadable)
+	s.known = records
+	snapshot.list(records)
+	return snapshot, nil
+}
+
+func (s *Scanner) examine(root string, file treeFile, settledBefore int64) (*record, error) {
+	if file.status.size > MaxFileBytes {
+		return nil, errTooBig
+	}
+	if r := s.known[file.path]; r != nil && r.settled && r.status == file.status {
+		return r, nil
+	}
+	content, err := s.read(filepath.Join(root, file.path))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > MaxFileBytes {
+		return nil, errTooBig
+	}
+	r := &record{
+		entry:      Entry{file.path, hashOf(content), int64(len(content)), file.status.mode&0o100 != 0},
+		status:     file.status,
+		settled:    file.status.changed < settledBefore,
+		mayHoldDAG: strings.HasSuffix(file.path, ".py") && mentionsDAGs(content),
+	}
+	if path.Base(file.path) == ignoreFileName {
+		r.ignore = parseIgnoreFile(file.path, string(content), s.airflowVersion)
+	}
+	return r, nil
+}
+
+// keepUnreadable carries over what earlier scans read at the paths that this one could not.
+func (s *Scanner) keepUnreadable(snapshot *Snapshot, records map[string]*record, problems []treeProblem) {
+	failed := map[string]bool{}
+	for _, problem := range problems {
+		snapshot.unreadable = append(snapshot.unreadable, problem.path)
+		if errors.Is(problem.err, errTooBig) {
+			snapshot.warn(problem.path, 0, "left out: %v", problem.err)
+			continue
+		}
+		snapshot.warn(problem.path, 0, "cannot be read: %v", cause(problem.err))
+		failed[problem.path] = true
+	}
+	if len(failed) == 0 {
+		return
+	}
+	for name, r := range s.known {
+		for top := name; top != "."; top = path.Dir(top) {
+			if failed[top] {
+				records[name] = r
+			}
+		}
+	}
+}
+
+// list fills in the manifest and the DAG files.
+func (s *Snapshot) list(records map[string]*record) {
+	ignores := ignoreFiles{}
+	for _, name := range s.unreadable {
+		if path.Base(name) == ignoreFileName && records[name] == nil {
+			// With the rules unknown, loading a file might start a DAG that is meant to be hidden.
+			ignores[path.Dir(name)] = hideEverything
+			s.unreadable = append(s.unreadable, path.Dir(name))
+		}
+	}
+	names := slices.Sorted(maps.Keys(records))
+	for _, name := range names {
+		r := records[name]
+		s.Manifest = append(s.Manifest, r.entry)
+		if r.ignore != nil {
+			ignores[path.Dir(name)] = r.ignore
+		}
+	}
+	for _, name := range names {
+		if records[name].mayHoldDAG && !ignores.hide(name) {
+			s.DAGFiles = append(s.DAGFiles, name)
+		}
+	}
+	// Matching can add to an ignore file's problems.
+	for _, folder := range slices.Sorted(maps.Keys(ignores)) {
+		s.Warnings = append(s.Warnings, ignores[folder].problems...)
+	}
+}
+
+// mentionsDAGs is the test of Airflow's safe mode, which spares scripts and helpers from being run.
+func mentionsDAGs(content []byte) bool {
+	lower := bytes.ToLower(content)
+	has := func(word string) bool { return bytes.Contains(lower, []byte(word)) }
+	return has("airflow") && (has("dag") || has("asset"))
+}
+
+func checkTotalSize(files []treeFile) error {
+	var total int64
+	for _, file := range files {
+		if file.status.size <= MaxFileBytes {
+			total += file.status.size
+		}
+	}
+	if total > maxTotalBytes {
+		return fmt.Errorf("it holds %d MiB, and the limit is %d MiB; keep data and libraries elsewhere", total>>20, maxTotalBytes>>20)
+	}
+	return nil
+}
+
+func resolve(dir string) (string, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+func moved(dir string, was fileID) bool {
+	root, err := resolve(dir)
+	if err != nil {
+		return true
+	}
+	st, err := statusOf(root)
+	return err != nil || st.id != was
+}
+
+// cause drops the operation and path from an error, for a message that names the path itself.
+func cause(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
+}

@@ -1,0 +1,68 @@
+package dagfolder
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// ErrChanged means that a file was edited or removed after the scan. Scan again.
+var ErrChanged = errors.New("the file has changed since the folder was scanned")
+
+// Snapshot is what one scan found.
+type Snapshot struct {
+	// Root is absolute, with symbolic links resolved.
+	Root     string
+	Manifest Manifest
+	// DAGFiles are the paths worth loading, sorted.
+	DAGFiles []string
+	Warnings []flow.Problem
+
+	unreadable []string
+}
+
+// Unreadable says whether the scan could not tell what is at a path, in which case its absence from
+// DAGFiles does not mean that its DAGs were deleted. What the same Scanner has read before stays listed.
+func (s *Snapshot) Unreadable(path string) bool {
+	return slices.ContainsFunc(s.unreadable, func(top string) bool { return isWithin(path, top) })
+}
+
+// Read gives an entry's content, or ErrChanged if the file no longer holds it.
+func (s *Snapshot) Read(entry Entry) ([]byte, error) {
+	if !isFilePath(entry.Path) {
+		return nil, fmt.Errorf("%q is not a path in the DAG folder", entry.Path)
+	}
+	content, err := readFile(filepath.Join(s.Root, entry.Path))
+	if isGone(err) || errors.Is(err, syscall.EISDIR) || err == nil && hashOf(content) != entry.Hash {
+		return nil, fmt.Errorf("%s: %w", entry.Path, ErrChanged)
+	}
+	return content, err
+}
+
+func (s *Snapshot) warn(path string, line int, format string, args ...any) {
+	s.Warnings = append(s.Warnings, flow.Problem{File: path, Line: line, Message: fmt.Sprintf(format, args...)})
+}
+
+// readFile stops just past MaxFileBytes, and does not hang if the file has become a pipe.
+func readFile(path string) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+}
+
+func isGone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
+
+func isWithin(path, top string) bool {
+	return top == "." || path == top || strings.HasPrefix(path, top+"/")
+}

@@ -1,0 +1,155 @@
+package dagfolder
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/sys/unix"
+)
+
+var (
+	errLoop       = errors.New("it links to a folder that contains it")
+	errBrokenLink = errors.New("it links to nothing")
+	errBadName    = errors.New("its name is not UTF-8")
+)
+
+// fileID is the same for every path to one file.
+type fileID struct{ device, inode uint64 }
+
+// status is what the file system says of a file. If it is equal, so is the content, once the file has settled.
+type status struct {
+	id                fileID
+	mode              uint32
+	size              int64
+	modified, changed int64
+}
+
+func statusOf(path string) (status, error) {
+	var st unix.Stat_t
+	err := unix.Stat(path, &st)
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Stat(path, &st)
+	}
+	return status{fileID{uint64(st.Dev), st.Ino}, uint32(st.Mode), st.Size, st.Mtim.Nano(), st.Ctim.Nano()}, err
+}
+
+func (s status) isFolder() bool  { return s.mode&unix.S_IFMT == unix.S_IFDIR }
+func (s status) isRegular() bool { return s.mode&unix.S_IFMT == unix.S_IFREG }
+
+// tree lists what belongs to a DAG folder. Paths are relative to it, and lead through symbolic links.
+type tree struct {
+	files   []treeFile
+	folders []string
+	links   []string
+	// skipped are left out for a reason that lies in the folder, and unreadable for one that may pass.
+	skipped, unreadable []treeProblem
+
+	root     string
+	excluded []fileID
+}
+
+type treeFile struct {
+	path   string
+	status status
+}
+
+type treeProblem struct {
+	path string
+	err  error
+}
+
+// listTree fails only if the root cannot be listed or holds too much.
+func listTree(root string, exclude []string) (*tree, error) {
+	t := &tree{root: root}
+	for _, folder := range exclude {
+		if st, err := statusOf(folder); err == nil {
+			t.excluded = append(t.excluded, st.id)
+		}
+	}
+	var ancestors []fileID
+	for folder := root; ; folder = filepath.Dir(folder) {
+		if st, err := statusOf(folder); err == nil {
+			ancestors = append(ancestors, st.id)
+		}
+		if folder == filepath.Dir(folder) {
+			return t, t.addFolder(".", ancestors)
+		}
+	}
+}
+
+func (t *tree) addFolder(folder string, ancestors []fileID) error {
+	entries, err := os.ReadDir(filepath.Join(t.root, folder))
+	switch {
+	case err != nil && folder == ".":
+		return err
+	case isGone(err), folder != "." && slices.ContainsFunc(entries, marksEnvironment):
+		return nil
+	case err != nil:
+		t.unreadable = append(t.unreadable, treeProblem{folder, err})
+		return nil
+	}
+	t.folders = append(t.folders, folder)
+	for _, entry := range entries {
+		if isExcludedName(entry.Name()) {
+			continue
+		}
+		if err := t.add(path.Join(folder, entry.Name()), entry.Type()&fs.ModeSymlink != 0, ancestors); err != nil {
+			return err
+		}
+		// Folders count too, as links can multiply them without end.
+		if len(t.files) > maxFiles || len(t.folders) > maxFiles {
+			return fmt.Errorf("it holds more than %d files or folders; keep data and libraries elsewhere", maxFiles)
+		}
+	}
+	return nil
+}
+
+func (t *tree) add(name string, isLink bool, ancestors []fileID) error {
+	if isLink {
+		t.links = append(t.links, name)
+	}
+	st, err := statusOf(filepath.Join(t.root, name))
+	switch {
+	case !utf8.ValidString(name):
+		t.skipped = append(t.skipped, treeProblem{strings.ToValidUTF8(name, "?"), errBadName})
+	case isLink && (isGone(err) || errors.Is(err, unix.ELOOP)):
+		t.skipped = append(t.skipped, treeProblem{name, errBrokenLink})
+	case isGone(err):
+	case err != nil:
+		t.unreadable = append(t.unreadable, treeProblem{name, err})
+	case st.isRegular():
+		t.files = append(t.files, treeFile{name, st})
+	case !st.isFolder(), slices.Contains(t.excluded, st.id):
+	case slices.Contains(ancestors, st.id):
+		t.skipped = append(t.skipped, treeProblem{name, errLoop})
+	default:
+		return t.addFolder(name, append(ancestors, st.id))
+	}
+	return nil
+}
+
+func marksEnvironment(entry fs.DirEntry) bool {
+	return entry.Name() == "pyvenv.cfg" || entry.Name() == "conda-meta"
+}
+
+var excludedNames = []string{
+	".git", "__pycache__", "*.pyc", ".DS_Store",
+	"..*",                 // A Kubernetes volume's own folders, which its visible names link into.
+	".*.sw[a-px]", "4913", // Vim
+	"*~", ".#*", "#*#", // Emacs
+	"*___jb_???___", "*.kate-swp",
+}
+
+func isExcludedName(name string) bool {
+	return slices.ContainsFunc(excludedNames, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name)
+		return matched
+	})
+}

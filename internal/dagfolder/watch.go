@@ -1,0 +1,142 @@
+package dagfolder
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+const (
+	// mergeWindow gathers the several events of one save.
+	mergeWindow = 15 * time.Millisecond
+	// fallbackTick serves file systems that send no events, such as NFS.
+	fallbackTick = 10 * time.Second
+)
+
+// Watch fires whenever dir may have changed, which includes every 10 seconds. Fires merge while the reader
+// is busy. The folder need not exist yet, and changes in the exclude folders are passed over. The channel
+// is closed when ctx ends.
+func Watch(ctx context.Context, dir string, logger *slog.Logger, exclude ...string) <-chan struct{} {
+	return watch(ctx, dir, logger, exclude, fallbackTick)
+}
+
+func watch(ctx context.Context, dir string, logger *slog.Logger, exclude []string, tick time.Duration) <-chan struct{} {
+	w := &watcher{dir: dir, exclude: exclude, logger: logger, watched: map[string]fileID{}}
+	var err error
+	if w.notifier, err = fsnotify.NewWatcher(); err != nil {
+		w.warnOnce(err)
+	}
+	w.refresh()
+	fires := make(chan struct{}, 1)
+	go w.run(ctx, tick, fires)
+	return fires
+}
+
+type watcher struct {
+	dir     string
+	exclude []string
+	logger  *slog.Logger
+	// notifier is nil if the system has none to spare.
+	notifier *fsnotify.Watcher
+	plan     watchPlan
+	watched  map[string]fileID
+	warned   bool
+}
+
+func (w *watcher) run(ctx context.Context, tick time.Duration, fires chan<- struct{}) {
+	defer close(fires)
+	var events <-chan fsnotify.Event
+	var lost <-chan error
+	if w.notifier != nil {
+		defer func() { _ = w.notifier.Close() }()
+		events, lost = w.notifier.Events, w.notifier.Errors
+	}
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	var due <-chan time.Time
+	reshaped := false
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-events:
+			name := filepath.Clean(event.Name)
+			if !w.plan.concerns(name) {
+				continue
+			}
+			if event.Has(fsnotify.Remove) || event.Has(fsnotify.Rename) {
+				reshaped = w.forget(name) || reshaped
+			}
+			reshaped = reshaped || w.plan.waypoints[name] || isFolderOrLink(name)
+		case <-lost:
+			reshaped = true
+		case <-ticker.C:
+			reshaped = true
+		case <-due:
+			if reshaped {
+				w.refresh()
+			}
+			due, reshaped = nil, false
+			select {
+			case fires <- struct{}{}:
+			default:
+			}
+			continue
+		}
+		if due == nil {
+			due = time.After(mergeWindow)
+		}
+	}
+}
+
+// refresh makes the watches fit the folder. It looks again after adding any, for a folder that was made
+// between the look and the watch.
+func (w *watcher) refresh() {
+	const maxLooks = 8
+	for look, added := 0, w.notifier != nil; added && look < maxLooks; look++ {
+		w.plan = planWatches(w.dir, w.exclude)
+		for folder, id := range w.watched {
+			if w.plan.folders[folder] != id {
+				w.forget(folder)
+			}
+		}
+		added = false
+		for folder, id := range w.plan.folders {
+			if _, ok := w.watched[folder]; ok {
+				continue
+			}
+			if err := w.notifier.Add(folder); err == nil {
+				w.watched[folder], added = id, true
+			} else if !isGone(err) && w.plan.contents[folder] {
+				w.warnOnce(err)
+			}
+		}
+	}
+}
+
+// forget drops a folder's watch, and says whether it had one. A new folder may get the same path and inode.
+func (w *watcher) forget(folder string) bool {
+	_, ok := w.watched[folder]
+	if ok {
+		_ = w.notifier.Remove(folder) // The system has already dropped a deleted folder's watch.
+		delete(w.watched, folder)
+	}
+	return ok
+}
+
+func (w *watcher) warnOnce(err error) {
+	if !w.warned {
+		w.logger.Warn("cannot watch all of the DAG folder, so changes may be noticed late",
+			"folder", w.dir, "delay", fallbackTick, "error", err)
+	}
+	w.warned = true
+}
+
+func isFolderOrLink(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.Mode()&(os.ModeDir|os.ModeSymlink) != 0
+}
