@@ -1,0 +1,56 @@
+package kjob
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+var (
+	// ErrRejected marks a request that is invalid or forbidden, or whose namespace does not exist.
+	ErrRejected = errors.New("rejected")
+	// ErrNotFound marks a Job that is missing, or whose name now belongs to another Job.
+	ErrNotFound = errors.New("not found")
+)
+
+// Retryable reports whether the call that gave err is worth repeating, as after a full quota,
+// a conflict or a network fault.
+func Retryable(err error) bool {
+	return err != nil && !errors.Is(err, ErrRejected) && !errors.Is(err, ErrNotFound)
+}
+
+// finalError carries a kind without adding its name to the message.
+type finalError struct{ kind, err error }
+
+func (e finalError) Error() string   { return e.err.Error() }
+func (e finalError) Unwrap() []error { return []error{e.kind, e.err} }
+
+func rejectf(format string, args ...any) error {
+	return finalError{ErrRejected, fmt.Errorf(format, args...)}
+}
+
+func notFound(ref Ref) error {
+	return finalError{ErrNotFound, fmt.Errorf("the Job %s does not exist", ref)}
+}
+
+// apiError says what was being done, and marks the answers that will not change.
+func apiError(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	refused := apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) ||
+		apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsForbidden(err) && !mentionsFullQuota(err.Error())
+	if refused {
+		return rejectf("%s: %w", doing, err)
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
+// mentionsFullQuota goes by the text, because Kubernetes gives a quota the same code as any other refusal.
+func mentionsFullQuota(message string) bool {
+	return strings.Contains(message, "exceeded quota") || strings.Contains(message, "status unknown for quota")
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,0 +1,235 @@
+package kjob
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+const (
+	// tick is how often a follower looks at its clocks, and repeats a request that failed.
+	tick = 500 * time.Millisecond
+	// routineWait is how long an ordinary step of starting may take before it is worth a word.
+	routineWait = 3 * time.Second
+)
+
+// FollowOptions adjusts [Client.Follow]. The zero value waits quietly, under the timeouts of the Job's [Spec].
+// The functions are called on Follow's goroutine, and Log is written from another. None is used after Follow returns.
+type FollowOptions struct {
+	// Log receives the main container's output from its start, or that of an init container that failed.
+	Log io.Writer
+	// OnWaiting is told each new reason why the container has not started.
+	OnWaiting func(reason string)
+	// OnStarted is called once, if the container is seen to have started, before anything is written to Log.
+	OnStarted func(at time.Time)
+	// OnOutage is told when Kubernetes stops answering, and is called with nil when it answers again.
+	OnOutage func(err error)
+
+	// StartTimeout, counted from this call, replaces the Spec's.
+	StartTimeout time.Duration
+	// Timeout, counted from the container's start, replaces the Spec's.
+	Timeout time.Duration
+	// WaitForQuota waits for as long as a quota keeps the pod from being created, and counts StartTimeout from then.
+	WaitForQuota bool
+}
+
+// Follow copies the Job's log and waits until its main container has ended or can no longer start.
+// It works at any stage of a Job, from any process, and waits out any outage. When a timeout passes,
+// or the container will clearly never start, it ends the Job as [Client.Stop] does. It deletes nothing.
+//
+// An error means that the outcome is not known, and leaves the Job alone: ctx ended, Log failed,
+// or the cluster does not let this client follow Jobs ([ErrRejected]).
+func (c *Client) Follow(ctx context.Context, ref Ref, options FollowOptions) (Outcome, error) {
+	return (&follower{client: c, ref: ref, options: options}).run(ctx)
+}
+
+// follower is one call of Follow or Stop.
+type follower struct {
+	client  *Client
+	ref     Ref
+	options FollowOptions
+	// order is our own reason to end the Job, until one is written on it.
+	order *stopOrder
+
+	watch     *namespaceWatch
+	view      *view
+	refreshAt time.Time // when the next direct read is due
+	connected bool      // a direct read has succeeded
+	outage    bool
+	start     startClock
+	started   bool
+	log       *logCopier
+}
+
+func (f *follower) run(parent context.Context) (Outcome, error) {
+	if f.ref.Namespace == "" || f.ref.Name == "" || f.ref.UID == "" {
+		return Outcome{}, rejectf("a Ref needs a namespace, a name and a UID: take it from Create or Find")
+	}
+	ctx, fail := context.WithCancelCause(parent)
+	var leave func()
+	f.watch, leave = f.client.watchNamespace(f.ref.Namespace)
+	defer leave()
+	f.view = newView(f.ref)
+	defer f.view.subscribe(f.watch)()
+	f.log = newLogCopier(f.client, f.options.Log, fail)
+	defer f.log.wait()
+	defer fail(nil)
+	f.start = startClock{since: time.Now(), settle: f.client.patience.settle}
+
+	outcome, err := f.await(ctx)
+	if err == nil {
+		outcome.LogGap = f.log.finish()
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		return Outcome{}, cmp.Or(parent.Err(), err)
+	}
+	return outcome, nil
+}
+
+func (f *follower) await(ctx context.Context) (Outcome, error) {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	synced := f.watch.synced
+	select {
+	case <-synced:
+		synced = nil
+	default:
+	}
+	for {
+		outcome, ended, err := f.step(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return Outcome{}, context.Cause(ctx)
+		case ended:
+			return outcome, nil
+		case errors.Is(err, errMayNotStop), errors.Is(err, ErrRejected) && !f.connected:
+			return Outcome{}, err
+		}
+		f.reportOutage(err)
+
+		changed := f.view.changed
+		if err != nil {
+			changed = nil // only the ticker may repeat a failed request
+		}
+		select {
+		case <-changed:
+		case <-ticker.C:
+		case <-synced:
+			// What was deleted between our first read and the watch's list would otherwise go unseen.
+			synced, f.refreshAt = nil, time.Time{}
+		case <-f.watch.ctx.Done():
+			return Outcome{}, context.Cause(f.watch.ctx)
+		case <-ctx.Done():
+		}
+	}
+}
+
+// step acts once on the present state.
+func (f *follower) step(ctx context.Context) (outcome Outcome, ended bool, err error) {
+	s := f.view.snapshot()
+	outcome, ended = s.outcome()
+	// A Job's news and its pod's travel apart, so all but a plain exit is confirmed.
+	plainExit := outcome.Succeeded || outcome.Cause == Exited || outcome.Cause == OutOfMemory
+	if ended && !plainExit || time.Now().After(f.refreshAt) {
+		if err := f.refresh(ctx); err != nil {
+			return Outcome{}, false, err
+		}
+		sawPod := s.pod != nil
+		wasEnded := ended
+		s = f.view.snapshot()
+		if outcome, ended = s.outcome(); ended && !wasEnded && !sawPod && s.pod == nil && !s.jobGone {
+			f.refreshAt = time.Time{} // the watch may have brought a Job newer than the list of pods
+			return Outcome{}, false, nil
+		}
+	}
+	f.noteProgress(ctx, s, ended)
+	if ended {
+		f.keepProof(ctx, s, outcome)
+		return outcome, true, nil
+	}
+
+	if f.order == nil && s.stopOrder() == nil {
+		if f.order = f.reasonToEnd(s); f.order != nil {
+			// A watch that has fallen behind must not end a Job that has moved on.
+			if err := f.refresh(ctx); err != nil {
+				f.order = nil
+				return Outcome{}, false, err
+			}
+			s = f.view.snapshot()
+			if _, ended := s.outcome(); ended || f.reasonToEnd(s) == nil {
+				f.order = nil
+				return Outcome{}, false, nil
+			}
+		}
+	}
+	return Outcome{}, false, f.enforceStop(ctx, s)
+}
+
+func (f *follower) refresh(ctx context.Context) error {
+	if err := f.view.refresh(ctx, f.client); err != nil {
+		return err
+	}
+	f.connected, f.refreshAt = true, time.Now().Add(f.client.patience.recheck)
+	return nil
+}
+
+// noteProgress announces the start, and begins to copy the log.
+func (f *follower) noteProgress(ctx context.Context, s snapshot, ended bool) {
+	if s.pod == nil || f.started {
+		return
+	}
+	main := mainStatus(s.pod)
+	if at := startTime(main); !at.IsZero() {
+		f.started = true
+		if f.options.OnStarted != nil {
+			f.options.OnStarted(at)
+		}
+		f.log.begin(ctx, s.pod, main.Name, ended)
+	} else if init := failedInitContainer(s.pod); init != nil && ended && !s.podGone {
+		f.log.begin(ctx, s.pod, init.Name, ended)
+	}
+}
+
+// reasonToEnd applies the timeouts, and reports why the container is waiting.
+func (f *follower) reasonToEnd(s snapshot) *stopOrder {
+	if s.pod != nil && hasRun(mainStatus(s.pod)) {
+		timeout := cmp.Or(f.options.Timeout, durationIn(s.job, annotationTimeout))
+		main := mainStatus(s.pod)
+		// The start is rounded down to the second, and the script is owed its full time.
+		if timeout > 0 && main.State.Running != nil && time.Since(startTime(main))-time.Second > timeout {
+			return &stopOrder{Cause: TimedOut, Message: fmt.Sprintf("timed out after %s", timeout)}
+		}
+		return nil
+	}
+	if s.jobGone {
+		return nil
+	}
+	subject := s.job.UID
+	if s.pod != nil {
+		subject = s.pod.UID
+	}
+	w := s.waiting(f.watch.latestWarning(subject))
+	w.reason = oneLine(w.reason)
+	timeout := cmp.Or(f.options.StartTimeout, durationIn(s.job, annotationStartTimeout), DefaultStartTimeout)
+	order, announce := f.start.advance(time.Now(), w, timeout, f.options.WaitForQuota)
+	if announce && f.options.OnWaiting != nil {
+		f.options.OnWaiting(w.reason)
+	}
+	return order
+}
+
+func (f *follower) reportOutage(err error) {
+	if fault := f.watch.fault.Load(); err == nil && fault != nil {
+		err = *fault
+	}
+	if outage := err != nil; outage != f.outage {
+		f.outage = outage
+		if f.options.OnOutage != nil {
+			f.options.OnOutage(err)
+		}
+	}
+}

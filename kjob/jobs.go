@@ -1,0 +1,176 @@
+package kjob
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Ref identifies one Job. The UID tells it from a later Job of the same name.
+type Ref struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	UID       string `json:"uid"`
+}
+
+// String gives namespace/name.
+func (r Ref) String() string { return r.Namespace + "/" + r.Name }
+
+// JobInfo describes a Job that [Client.List] found.
+type JobInfo struct {
+	Ref                 Ref
+	Labels, Annotations map[string]string
+	CreatedAt           time.Time
+}
+
+func refOf(job *batchv1.Job) Ref {
+	return Ref{Namespace: job.Namespace, Name: job.Name, UID: string(job.UID)}
+}
+
+// Create makes the Job, suspended, and its Secret. A Job of that name that kjob made before is adopted
+// as it is, with the secret values that it was first given. See [Retryable] for errors.
+// If the Job was made and its Secret was not, both a Ref and an error are returned.
+func (c *Client) Create(ctx context.Context, spec Spec) (Ref, error) {
+	// The random part means that a Secret of this name can only be this Job's, so we need no right to read Secrets.
+	job, secret, err := render(spec, spec.Name+"-"+strings.ToLower(rand.Text()[:8]))
+	if err != nil {
+		return Ref{}, err
+	}
+	job.Namespace = cmp.Or(job.Namespace, c.namespace)
+	job.Spec.Suspend = new(true)
+	job.Annotations[annotationState] = stateCreated
+	if secret != nil {
+		job.Annotations[annotationSecret] = secret.Name
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	if job, err = c.createOrAdopt(ctx, job); err != nil {
+		return Ref{}, err
+	}
+	if secret == nil || job.Annotations[annotationSecret] == "" || job.Annotations[annotationState] != stateCreated {
+		return refOf(job), nil
+	}
+	secret.Name, secret.Namespace = job.Annotations[annotationSecret], job.Namespace
+	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: job.Name, UID: job.UID}}
+	secret.Immutable = new(true) // spares the node a watch
+	if _, err = c.core.Secrets(job.Namespace).Create(ctx, secret, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
+		err = nil
+	}
+	return refOf(job), apiError("cannot create the Job's Secret", err)
+}
+
+func (c *Client) createOrAdopt(ctx context.Context, job *batchv1.Job) (*batchv1.Job, error) {
+	jobs := c.batch.Jobs(job.Namespace)
+	created, err := jobs.Create(ctx, job, metav1.CreateOptions{})
+	if !apierrors.IsAlreadyExists(err) {
+		return created, apiError("cannot create the Job", err)
+	}
+	existing, err := jobs.Get(ctx, job.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err), err == nil && existing.DeletionTimestamp != nil:
+		return nil, fmt.Errorf("an earlier Job named %s is still being deleted", job.Name)
+	case err != nil:
+		return nil, apiError("cannot read the Job", err)
+	case existing.Labels[labelManaged] == "":
+		return nil, rejectf("a Job named %s exists, and kjob did not make it: choose another name", refOf(existing))
+	}
+	return existing, nil
+}
+
+// Resume lets a created Job run. It does nothing to a Job that was resumed or stopped before,
+// and gives [ErrNotFound] for one that has gone.
+func (c *Client) Resume(ctx context.Context, ref Ref) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	statePath := "/metadata/annotations/" + strings.ReplaceAll(annotationState, "/", "~1")
+	patch := fmt.Appendf(nil, `[
+		{"op": "test", "path": "/metadata/uid", "value": %[1]q},
+		{"op": "test", "path": %[2]q, "value": %[3]q},
+		{"op": "replace", "path": %[2]q, "value": %[4]q},
+		{"op": "replace", "path": "/spec/suspend", "value": false}]`, ref.UID, statePath, stateCreated, stateResumed)
+	_, patchErr := c.batch.Jobs(ref.Namespace).Patch(ctx, ref.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
+	if !apierrors.IsInvalid(patchErr) && !apierrors.IsNotFound(patchErr) {
+		return apiError("cannot resume the Job", patchErr)
+	}
+	// The answer does not say which test failed.
+	job, err := c.getJob(ctx, ref)
+	switch {
+	case err != nil:
+		return err
+	case job == nil:
+		return notFound(ref)
+	case job.Annotations[annotationState] != stateCreated:
+		return nil
+	}
+	return apiError("cannot resume the Job", patchErr)
+}
+
+// getJob gives nil for a Job that is missing or has another UID.
+func (c *Client) getJob(ctx context.Context, ref Ref) (*batchv1.Job, error) {
+	job, err := c.batch.Jobs(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && string(job.UID) != ref.UID {
+		return nil, nil
+	}
+	return job, apiError("cannot read the Job", err)
+}
+
+// Find gives the Ref of a Job that kjob made, or [ErrNotFound]. An empty namespace is the client's.
+func (c *Client) Find(ctx context.Context, namespace, name string) (Ref, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	ref := Ref{Namespace: cmp.Or(namespace, c.namespace), Name: name}
+	job, err := c.batch.Jobs(ref.Namespace).Get(ctx, name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return Ref{}, notFound(ref)
+	case err != nil:
+		return Ref{}, apiError("cannot read the Job", err)
+	case job.Labels[labelManaged] == "":
+		return Ref{}, rejectf("the Job %s was not made by kjob", ref)
+	}
+	return refOf(job), nil
+}
+
+// List gives the Jobs that kjob made and that carry all the given labels. An empty namespace is the client's.
+func (c *Client) List(ctx context.Context, namespace string, withLabels map[string]string) ([]JobInfo, error) {
+	selector, err := labels.ValidatedSelectorFromSet(merged(withLabels, map[string]string{labelManaged: "true"}))
+	if err != nil {
+		return nil, rejectf("cannot list Jobs: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	list, err := c.batch.Jobs(cmp.Or(namespace, c.namespace)).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	if err != nil {
+		return nil, apiError("cannot list Jobs", err)
+	}
+	infos := make([]JobInfo, len(list.Items))
+	for i, job := range list.Items {
+		infos[i] = JobInfo{Ref: refOf(&job), Labels: job.Labels, Annotations: job.Annotations, CreatedAt: job.CreationTimestamp.Time}
+	}
+	return infos, nil
+}
+
+// Delete removes the Job, and Kubernetes then removes its pods and its Secret. A Job that has gone is no error.
+// To know that the container has ended, call [Client.Stop] first.
+func (c *Client) Delete(ctx context.Context, ref Ref) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	err := c.batch.Jobs(ref.Namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{
+		Preconditions:     metav1.NewUIDPreconditions(ref.UID),
+		PropagationPolicy: new(metav1.DeletePropagationBackground), // the API's default leaves the pods running
+	})
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+		return nil
+	}
+	return apiError("cannot delete the Job", err)
+}

@@ -1,0 +1,165 @@
+package kjob
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// snapshot is what is known of a Job at one moment. Its methods are pure.
+type snapshot struct {
+	job     *batchv1.Job // as last seen; nil if it never was
+	jobGone bool
+	pod     *corev1.Pod // as last seen; nil if it never was
+	podGone bool
+}
+
+// outcome gives the Job's outcome, once its main container has ended or can no longer start.
+func (s snapshot) outcome() (Outcome, bool) {
+	outcome, ended := s.outcomeWithoutPod()
+	if s.pod != nil {
+		outcome, ended = podOutcome(s.pod, s.podGone)
+	}
+	if !ended {
+		return Outcome{}, false
+	}
+	if order := s.stopOrder(); order != nil {
+		outcome.Succeeded, outcome.Cause, outcome.Message, outcome.Permanent = false, order.Cause, order.Message, order.Permanent
+		if order.Cause == CouldNotStart && outcome.Started {
+			outcome.Cause, outcome.Permanent = Interrupted, false
+			outcome.Message = "the container may have started just as it was given up: " + order.Message
+		}
+	} else if s.jobGone {
+		outcome.Succeeded, outcome.Cause, outcome.Permanent = false, Lost, false
+		outcome.Message = "the Job was deleted before its result was read"
+	}
+	outcome.Message = oneLine(outcome.Message)
+	return outcome, true
+}
+
+// stopOrder also looks on the pod, whose news can overtake the Job's.
+func (s snapshot) stopOrder() *stopOrder {
+	var onJob, onPod *stopOrder
+	if s.job != nil {
+		onJob = stopOrderIn(s.job.Annotations)
+	}
+	if s.pod != nil {
+		onPod = stopOrderIn(s.pod.Annotations)
+	}
+	return cmp.Or(onJob, onPod)
+}
+
+func (s snapshot) outcomeWithoutPod() (Outcome, bool) {
+	lost := Outcome{Started: true, Cause: Lost, Message: "the pod was removed before its result was read, so the outcome is unknown"}
+	switch {
+	case s.jobGone:
+		return lost, true
+	case s.job == nil:
+		return Outcome{}, false
+	case s.job.Annotations[annotationNeverStarted] != "":
+		return Outcome{Cause: Stopped}, true
+	case s.job.Status.Failed+s.job.Status.Succeeded > 0, jobIs(s.job, batchv1.JobFailed), jobIs(s.job, batchv1.JobComplete):
+		return lost, true
+	case s.stopOrder() != nil && isSuspended(s.job) && jobIs(s.job, batchv1.JobSuspended):
+		return Outcome{Cause: Stopped}, true
+	}
+	return Outcome{}, false
+}
+
+func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
+	status := mainStatus(pod)
+	exit := status.State.Terminated
+	exited := exit != nil && exit.Reason != "ContainerStatusUnknown" // which comes with an invented status of 137
+	terminal := pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
+	neverPlaced := pod.Spec.NodeName == "" && pod.DeletionTimestamp != nil
+	if !exited && !terminal && !gone && !neverPlaced {
+		return Outcome{}, false
+	}
+	// A node that ends a pod by itself stops the sandbox, and may give its reason only with the final phase.
+	sandbox := podCondition(pod, corev1.PodReadyToStartContainers)
+	if exited && !terminal && !gone && sandbox.Status == corev1.ConditionFalse {
+		return Outcome{}, false
+	}
+
+	// A pod that was failed because its node has gone shows only what that node last said.
+	nodeSpoke := terminal && podCondition(pod, corev1.DisruptionTarget).Reason != "DeletionByPodGC"
+	outcome := Outcome{
+		Started:   hasRun(status) || !neverPlaced && !nodeSpoke && !exited,
+		StartedAt: startTime(status),
+	}
+	if _, digest, found := strings.Cut(status.ImageID, "sha256:"); found {
+		outcome.ImageDigest = "sha256:" + digest
+	}
+	if exited && hasRun(status) {
+		outcome.ExitCode, outcome.FinishedAt = new(int(exit.ExitCode)), exit.FinishedAt.Time
+	}
+
+	interruption := interruptionOf(pod)
+	switch init := failedInitContainer(pod); {
+	case pod.Status.Reason == "DeadlineExceeded" && outcome.Started:
+		outcome.Cause, outcome.Message = TimedOut, "timed out: the node ended the pod at its deadline"
+	case interruption != "":
+		outcome.Cause, outcome.Message = Interrupted, interruption
+	case outcome.ExitCode != nil:
+		outcome.Cause, outcome.Message = explainExit(pod, status)
+		outcome.Succeeded = outcome.Cause == ""
+	case exited:
+		outcome.Cause, outcome.Permanent = CouldNotStart, strings.Contains(exit.Message, "exec")
+		outcome.Message = "the container could not start: " + cmp.Or(exit.Message, exit.Reason)
+	case init != nil && !outcome.Started:
+		cause, message := explainExit(pod, *init)
+		outcome.Cause, outcome.Permanent, outcome.Message = CouldNotStart, true, "the init container "+init.Name+" "+message
+		if cause == OutOfMemory {
+			outcome.Cause = OutOfMemory
+		}
+	case !outcome.Started:
+		outcome.Cause, outcome.Message = CouldNotStart, "the node did not start the pod: "+cmp.Or(pod.Status.Message, pod.Status.Reason, "it gave no reason")
+	case terminal:
+		outcome.Cause, outcome.Message = Interrupted, "the node lost the container: "+cmp.Or(pod.Status.Message, pod.Status.Reason, "it gave no reason")
+	default:
+		outcome.Cause, outcome.Message = Lost, "the pod was removed before its result was read, so the outcome is unknown"
+	}
+	return outcome, true
+}
+
+// interruptionOf says how the pod was being ended from outside, if it was.
+func interruptionOf(pod *corev1.Pod) string {
+	switch disruption := podCondition(pod, corev1.DisruptionTarget); {
+	case pod.Status.Reason == "Evicted":
+		return "the pod was evicted: " + pod.Status.Message
+	case disruption.Status == corev1.ConditionTrue && disruption.Reason == "EvictionByEvictionAPI":
+		return "the pod was evicted, as when its node is drained"
+	case disruption.Status == corev1.ConditionTrue:
+		return "the pod was interrupted: " + cmp.Or(disruption.Message, disruption.Reason)
+	case pod.DeletionTimestamp != nil:
+		return "the pod was deleted"
+	case pod.Status.Reason != "" && hasRun(mainStatus(pod)):
+		return "the pod was ended by its node: " + cmp.Or(pod.Status.Message, pod.Status.Reason)
+	}
+	return ""
+}
+
+func explainExit(pod *corev1.Pod, status corev1.ContainerStatus) (Cause, string) {
+	exit := status.State.Terminated
+	limit := ""
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		if memory := container.Resources.Limits.Memory(); container.Name == status.Name && !memory.IsZero() {
+			limit = fmt.Sprintf(" (the limit is %s)", memory)
+		}
+	}
+	switch outOfMemory := exit.Reason == "OOMKilled"; {
+	case exit.ExitCode == 0 && outOfMemory:
+		return "", "succeeded, though one of its processes ran out of memory" + limit
+	case exit.ExitCode == 0:
+		return "", "succeeded"
+	case outOfMemory:
+		return OutOfMemory, "ran out of memory" + limit
+	case exit.ExitCode == 137: // the runtime can miss a kill that comes very early
+		return Exited, "exited with status 137: it was killed, possibly for running out of memory" + limit
+	}
+	return Exited, fmt.Sprintf("exited with status %d", exit.ExitCode)
+}

@@ -1,0 +1,148 @@
+package kjob
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// outlook is what waiting can be expected to achieve.
+type outlook int
+
+const (
+	routine  outlook = iota // a step of every start
+	passing                 // a fault that may clear, such as a full cluster or a registry that is down
+	doubtful                // something is missing, unless it is being created this moment
+	hopeless
+)
+
+// wait says why a main container has not started.
+type wait struct {
+	reason  string
+	outlook outlook
+	quota   bool
+}
+
+// Registries and runtimes share no error codes, only phrases.
+var (
+	noSuchImage  = regexp.MustCompile(`(?i)not found|manifest unknown|name unknown|does not exist|no match for platform`)
+	accessDenied = regexp.MustCompile(`(?i)unauthorized|access denied|authorization failed|403 Forbidden`)
+	quotaAmounts = regexp.MustCompile(`requested: (\S+), used: \S+, limited: (\S+)`)
+)
+
+// waiting explains a Job that has neither started nor ended. The warning is the latest event
+// about its pod or, if it has none, about the Job; it may be nil.
+func (s snapshot) waiting(warning *corev1.Event) wait {
+	switch {
+	case s.pod != nil:
+		return podWaiting(s.pod, warning)
+	case isSuspended(s.job):
+		return wait{reason: "the Job is suspended"}
+	case warning == nil || warning.Reason != "FailedCreate":
+		return wait{reason: "the pod is being created"}
+	}
+	// A pod that is refused leaves no trace but this event.
+	message := warning.Message
+	if _, detail, found := strings.Cut(message, " is forbidden: "); found {
+		message = detail // what comes before holds a name that is new with each try
+	}
+	w := wait{reason: "the pod cannot be created: " + message, outlook: passing, quota: mentionsFullQuota(message)}
+	refused := message != warning.Message || strings.Contains(message, " is invalid") || strings.Contains(message, "denied the request")
+	if refused && (!w.quota || exceedsWholeQuota(message)) {
+		w.outlook = doubtful
+	}
+	return w
+}
+
+func podWaiting(pod *corev1.Pod, warning *corev1.Event) wait {
+	if pod.Spec.NodeName == "" {
+		if scheduled := podCondition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
+			return wait{reason: "no node can take the pod: " + cmp.Or(scheduled.Message, scheduled.Reason), outlook: passing}
+		}
+		return wait{reason: "the pod is waiting for a node"}
+	}
+	for _, status := range append(slices.Clone(pod.Status.InitContainerStatuses), mainStatus(pod)) {
+		if w := containerWaiting(status); w.outlook != routine {
+			return w
+		}
+	}
+	sandboxReady := podCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue
+	if warning != nil && warning.Reason != "FailedScheduling" && !sandboxReady {
+		// A volume that cannot be mounted shows only as an event. It stays after the fault has cleared,
+		// while a large image is pulled, so it is no ground for giving up until it recurs.
+		w := wait{reason: warning.Message, outlook: passing}
+		if warning.Reason == "FailedMount" && strings.HasSuffix(warning.Message, "not found") && warning.Count >= recurringMountFailures {
+			w.outlook = hopeless
+		}
+		return w
+	}
+	for _, status := range pod.Status.InitContainerStatuses {
+		if status.State.Running != nil {
+			return wait{reason: "the init container " + status.Name + " is running"}
+		}
+	}
+	return wait{reason: "the node " + pod.Spec.NodeName + " is pulling the image and creating the container"}
+}
+
+// recurringMountFailures is reached after about eight seconds of the kubelet's back-off.
+const recurringMountFailures = 5
+
+func containerWaiting(status corev1.ContainerStatus) wait {
+	state := status.State.Waiting
+	if state == nil {
+		return wait{}
+	}
+	message := cmp.Or(state.Message, state.Reason)
+	switch state.Reason {
+	case "", "ContainerCreating", "PodInitializing":
+		return wait{}
+	case "InvalidImageName", "ErrImageNeverPull":
+		return wait{reason: "cannot use the image " + status.Image + ": " + message, outlook: hopeless}
+	case "ErrImagePull", "ImagePullBackOff":
+		if _, detail, found := strings.Cut(message, "ErrImagePull: "); found {
+			message = detail
+		}
+		w := wait{reason: "cannot pull the image " + status.Image + ": " + message, outlook: passing}
+		if noSuchImage.MatchString(message) {
+			w.outlook = hopeless
+		} else if accessDenied.MatchString(message) {
+			w.outlook = doubtful
+		}
+		return w
+	case "CreateContainerConfigError":
+		if !strings.Contains(message, "timed out") { // the node's own trouble in reading a Secret
+			return wait{reason: "cannot configure the container: " + message, outlook: doubtful}
+		}
+	}
+	return wait{reason: "cannot create the container: " + message, outlook: passing}
+}
+
+// exceedsWholeQuota reports a pod that would not fit even if it were alone.
+func exceedsWholeQuota(message string) bool {
+	match := quotaAmounts.FindStringSubmatch(message)
+	if match == nil {
+		return false
+	}
+	limits := parseAmounts(match[2])
+	for name, requested := range parseAmounts(match[1]) {
+		if limit, limited := limits[name]; limited && requested.Cmp(limit) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func parseAmounts(list string) map[string]resource.Quantity {
+	amounts := map[string]resource.Quantity{}
+	for item := range strings.SplitSeq(list, ",") {
+		name, amount, _ := strings.Cut(item, "=")
+		if quantity, err := resource.ParseQuantity(amount); err == nil {
+			amounts[name] = quantity
+		}
+	}
+	return amounts
+}
