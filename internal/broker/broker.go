@@ -2,7 +2,10 @@
 // wake-ups. The database is the truth, so a message that is lost, doubled or late costs only time.
 package broker
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Topic names who a wake-up is for.
 type Topic string
@@ -23,7 +26,7 @@ type Broker interface {
 	// Wake tells the topic's listeners to look at the database. It never blocks.
 	Wake(topic Topic)
 	// Listen gives the topic's wake-ups, merged while the reader is busy, until ctx ends. It also
-	// fires whenever it has connected, as wake-ups may have been missed.
+	// fires whenever it has connected, as wake-ups may have been missed. The channel is closed when ctx ends.
 	Listen(ctx context.Context, topic Topic) <-chan struct{}
 	// Healthy says why messages cannot flow now, or nil.
 	Healthy() error
@@ -33,12 +36,17 @@ type Broker interface {
 
 // Subscription is one worker's share of some queues. One goroutine uses it.
 type Subscription interface {
-	// Next waits for an attempt, through any loss of the connection. It fails only when ctx ends.
+	// Next waits for an attempt, through any loss of the connection. It fails only when ctx ends, or after
+	// Close. It first acknowledges the delivery before, if the caller has not.
 	Next(ctx context.Context) (Delivery, error)
 	// Pause leaves all messages to other subscribers until Next is called again.
 	Pause()
+	// Close gives back a delivery that was not acknowledged.
 	Close()
 }
+
+// ErrClosed is what Next gives once its subscription or broker is closed.
+var ErrClosed = errors.New("the subscription is closed")
 
 // Delivery is one offer of an attempt.
 type Delivery struct {
