@@ -82,7 +82,7 @@ func (l *link) run(ctx context.Context) {
 		}
 		retry.wait(ctx)
 	}
-	l.set(nil, errors.New("closed"))
+	_ = l.set(nil, errors.New("closed"))
 }
 
 func (l *link) connectAndHold(ctx context.Context) error {
