@@ -1,0 +1,135 @@
+package flow
+
+import "time"
+
+// AttemptState is how far an attempt has come. It only moves forward.
+type AttemptState string
+
+// The states of an attempt, in order.
+const (
+	AttemptPreparing AttemptState = "preparing" // its templates are being rendered
+	AttemptQueued    AttemptState = "queued"
+	AttemptClaimed   AttemptState = "claimed" // a worker is starting it
+	AttemptRunning   AttemptState = "running"
+	AttemptEnded     AttemptState = "ended"   // it has a result
+	AttemptSettled   AttemptState = "settled" // the scheduler has acted on the result
+)
+
+// Over reports whether the attempt has a result.
+func (s AttemptState) Over() bool { return s == AttemptEnded || s == AttemptSettled }
+
+// Attempt is one try at a task instance. Its row and id are never reused.
+type Attempt struct {
+	ID         int64
+	InstanceID int64
+	RunID      int64
+	DeployID   int64
+	TryNumber  int
+	State      AttemptState
+	Queue      string
+	Pool       string
+	PoolSlots  int
+
+	// WorkerID is 0 while nobody holds the attempt. Each claim raises Lease, which every write checks.
+	WorkerID int64
+	Lease    int
+	// Handle is the runner's own record of the Job or process, by which another worker finds it.
+	Handle string
+	// LogURL is where the worker serves the log until the attempt ends and the log is archived.
+	LogURL   string
+	LogBytes int64
+	// StopReason is set once somebody wants the attempt ended.
+	StopReason string
+	Wait       Reason `gorm:"embedded;embeddedPrefix:wait_"`
+
+	QueuedAt  time.Time
+	StartedAt *time.Time
+	EndedAt   *time.Time
+	Result    `gorm:"embedded"`
+}
+
+// Cause is what made an attempt fail.
+type Cause string
+
+// The causes of failure.
+const (
+	CauseExitCode      Cause = "exit_code"
+	CauseException     Cause = "exception"
+	CauseTemplate      Cause = "template"
+	CauseOutOfMemory   Cause = "out_of_memory"
+	CauseEvicted       Cause = "evicted"
+	CauseTimedOut      Cause = "timed_out"
+	CauseCouldNotStart Cause = "could_not_start"
+	CauseLost          Cause = "lost"
+	CauseStopped       Cause = "stopped"
+)
+
+// Blame says who is at fault for a failure, and so whether and how it is repeated.
+type Blame string
+
+// The kinds of blame.
+const (
+	BlameTask        Blame = ""            // spends a retry
+	BlameFinal       Blame = "final"       // the task asked not to be retried
+	BlameNotStarted  Blame = "not_started" // proven not to have started, for a reason that may pass
+	BlameInterrupted Blame = "interrupted" // the platform ended it, or lost it
+)
+
+// Result is how an attempt ended.
+type Result struct {
+	// Outcome is Success, Skipped or Failed.
+	Outcome  State
+	Cause    Cause
+	Blame    Blame
+	Message  string
+	ExitCode *int
+	// LastLines is the end of a failed attempt's log.
+	LastLines   string
+	ImageDigest string
+	Skips       []string `gorm:"serializer:json"`
+}
+
+// Failure gives a failed Result.
+func Failure(cause Cause, blame Blame, message string) Result {
+	return Result{Outcome: Failed, Cause: cause, Blame: blame, Message: message}
+}
+
+// SpecFormat is the version of a stored Spec.
+const SpecFormat = 1
+
+// Spec is all that a worker needs to run an attempt. It is stored encrypted.
+type Spec struct {
+	Format  int         `json:"format"`
+	Kind    TaskKind    `json:"kind"`
+	Context TaskContext `json:"context"`
+	Owner   string      `json:"owner"`
+	// Command is nil for a Python task, which has an Image of its own at most.
+	Command *Command `json:"command,omitempty"`
+	Image   string   `json:"image,omitempty"`
+	Timeout *Seconds `json:"timeout,omitempty"`
+	// Secrets are masked in the log.
+	Secrets []string `json:"secrets,omitempty"`
+}
+
+// NewSpec gives the spec of an instance's latest try. A templated task's Command is still nil.
+func NewSpec(version *Version, run *Run, instance *Instance) *Spec {
+	task := version.Graph.Node(instance.TaskID)
+	context := TaskContext{
+		File: version.DAG.File, AirflowVersion: version.DAG.AirflowVersion, DAGID: version.DAG.ID,
+		TaskID: task.ID, MapIndex: instance.MapIndex, TryNumber: instance.TryNumber, MaxTries: instance.MaxTries,
+		RunID: run.Name, RunType: run.Type, ExternalTrigger: run.TriggeredBy != "",
+		LogicalDate: run.LogicalDate, IntervalStart: run.IntervalStart, IntervalEnd: run.IntervalEnd,
+		RunAfter: run.RunAfter, RunStartedAt: run.StartedAt,
+	}
+	if task.Command == nil {
+		context.Conf, context.LoadVariables = []byte(run.Conf), version.Variables
+		context.PreviousLogicalDate, context.NextLogicalDate = version.neighbours(run)
+	}
+	return &Spec{
+		Format: SpecFormat, Kind: task.Kind, Context: context, Owner: task.Owner,
+		Command: task.Command, Image: task.Image, Timeout: task.ExecutionTimeout, Secrets: version.Secrets,
+	}
+}
+
+// NeedsRendering reports whether the interpreter has yet to supply the Command.
+func (s *Spec) NeedsRendering() bool { return s.Kind != KindPython && s.Command == nil }

@@ -1,0 +1,156 @@
+package flow
+
+import "slices"
+
+// Graph is a DAG's tasks with their edges resolved.
+type Graph struct {
+	// Nodes has each task after all of its parents.
+	Nodes []*Node
+	// LooksBack is set when any task depends on its past.
+	LooksBack bool
+	byID      map[string]*Node
+}
+
+// Node is a task within its Graph.
+type Node struct {
+	*Task
+	// Index is its place in Graph.Nodes.
+	Index             int
+	Parents, Children []*Node
+	// Priority is the sum of weights that its weight rule selects.
+	Priority int
+	// DecidesRun is set for the leaves, whose states give the run's. A teardown is passed over.
+	DecidesRun bool
+}
+
+// Direction is a way to walk the edges.
+type Direction func(*Node) []*Node
+
+// Downstream walks to children.
+func Downstream(n *Node) []*Node { return n.Children }
+
+// Upstream walks to parents.
+func Upstream(n *Node) []*Node { return n.Parents }
+
+// Node finds a task by its id, or gives nil.
+func (g *Graph) Node(taskID string) *Node { return g.byID[taskID] }
+
+// Reach gives every node that lies in a direction from any of the given ones, once each.
+func Reach(from []*Node, direction Direction) []*Node {
+	seen := map[*Node]bool{}
+	var found []*Node
+	for pending := slices.Clone(from); len(pending) > 0; {
+		node := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		for _, next := range direction(node) {
+			if !seen[next] {
+				seen[next] = true
+				found, pending = append(found, next), append(pending, next)
+			}
+		}
+	}
+	return found
+}
+
+func newGraph(dag *DAG) (*Graph, error) {
+	g := &Graph{byID: make(map[string]*Node, len(dag.Tasks))}
+	nodes := make([]Node, len(dag.Tasks))
+	for i := range dag.Tasks {
+		task := &dag.Tasks[i]
+		if g.byID[task.ID] != nil {
+			return nil, Invalidf("DAG %s has two tasks with the id %s", dag.ID, task.ID)
+		}
+		nodes[i].Task, g.byID[task.ID] = task, &nodes[i]
+		g.LooksBack = g.LooksBack || task.DependsOnPast
+	}
+	for i := range nodes {
+		node := &nodes[i]
+		for _, id := range node.Downstream {
+			child := g.byID[id]
+			if child == nil {
+				return nil, Invalidf("DAG %s: task %s leads to %s, which is not in the DAG", dag.ID, node.ID, id)
+			}
+			node.Children, child.Parents = append(node.Children, child), append(child.Parents, node)
+		}
+		node.DecidesRun = node.countsForRun() && !slices.ContainsFunc(node.Children, (*Node).countsForRun)
+	}
+	if stuck := g.sort(nodes); stuck != nil {
+		return nil, Invalidf("DAG %s has a cycle, which task %s is in or after", dag.ID, stuck.ID)
+	}
+	g.prioritise()
+	return g, nil
+}
+
+func (n *Node) countsForRun() bool { return !n.IsTeardown || n.TeardownFailsRun }
+
+// sort fills Nodes, depth first so that a chain reads from top to bottom. It returns a node that a cycle
+// kept out, or nil.
+func (g *Graph) sort(nodes []Node) *Node {
+	unplaced := make(map[*Node]int, len(nodes))
+	var ready []*Node
+	for i := len(nodes) - 1; i >= 0; i-- {
+		if unplaced[&nodes[i]] = len(nodes[i].Parents); len(nodes[i].Parents) == 0 {
+			ready = append(ready, &nodes[i])
+		}
+	}
+	for len(ready) > 0 {
+		node := ready[len(ready)-1]
+		ready = ready[:len(ready)-1]
+		node.Index, g.Nodes = len(g.Nodes), append(g.Nodes, node)
+		for _, child := range slices.Backward(node.Children) {
+			if unplaced[child]--; unplaced[child] == 0 {
+				ready = append(ready, child)
+			}
+		}
+	}
+	for i := range nodes {
+		if unplaced[&nodes[i]] > 0 {
+			return &nodes[i]
+		}
+	}
+	return nil
+}
+
+func (g *Graph) prioritise() {
+	sums := map[WeightRule][]int{}
+	for _, node := range g.Nodes {
+		node.Priority = node.PriorityWeight
+		if node.WeightRule == WeightAbsolute {
+			continue
+		}
+		if sums[node.WeightRule] == nil {
+			sums[node.WeightRule] = g.weightsBeyond(node.WeightRule)
+		}
+		node.Priority += sums[node.WeightRule][node.Index]
+	}
+}
+
+// weightsBeyond gives, by node index, the summed weights of all its descendants or ancestors. Only a
+// node where the graph forks needs a walk of its own.
+func (g *Graph) weightsBeyond(rule WeightRule) []int {
+	order, direction := g.Nodes, Upstream
+	if rule == WeightDownstream {
+		order, direction = slices.Clone(g.Nodes), Downstream
+		slices.Reverse(order)
+	}
+	sums, visitedBy := make([]int, len(order)), make([]*Node, len(order))
+	var pending []*Node
+	for _, node := range order {
+		if next := direction(node); len(next) == 1 {
+			sums[node.Index] = next[0].PriorityWeight + sums[next[0].Index]
+			continue
+		}
+		for pending = append(pending, node); len(pending) > 0; {
+			last := pending[len(pending)-1]
+			pending = pending[:len(pending)-1]
+			for _, next := range direction(last) {
+				if visitedBy[next.Index] != node {
+					visitedBy[next.Index] = node
+					sums[node.Index] += next.PriorityWeight
+					pending = append(pending, next)
+				}
+			}
+		}
+	}
+	return sums
+}

@@ -1,0 +1,104 @@
+package flow
+
+import (
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+)
+
+// HistoryScope is the scope of real history: scheduled and manual runs.
+const HistoryScope = 0
+
+// Unmapped is the map index of a task that is not mapped.
+const Unmapped = -1
+
+// Run is one execution of a DAG, pinned to a version and to the folder's content.
+type Run struct {
+	ID    int64
+	DAGID int64
+	// Name is Airflow's run_id.
+	Name          string
+	Scope         int64
+	Type          RunType
+	State         State
+	VersionID     int64
+	DeployID      int64
+	LogicalDate   *time.Time
+	IntervalStart *time.Time
+	IntervalEnd   *time.Time
+	RunAfter      time.Time
+	// Conf is a JSON object.
+	Conf string
+	Note string
+	// TriggeredBy is the user who asked for the run; empty for a scheduled run and for `dags test`.
+	TriggeredBy string
+	QueuedAt    time.Time
+	StartedAt   *time.Time
+	EndedAt     *time.Time
+	Wait        Reason `gorm:"embedded;embeddedPrefix:wait_"`
+	// Revision counts people's changes, so that a plan made before one is refused.
+	Revision int64
+}
+
+// Instance is one task in one run.
+type Instance struct {
+	ID       int64
+	RunID    int64
+	TaskID   string
+	MapIndex int
+	State    State
+	// TryNumber is that of the latest attempt, and MaxTries the last one that may be retried.
+	TryNumber int
+	MaxTries  int
+	// AttemptID is the attempt whose XComs count, or 0. Clearing the instance resets it.
+	AttemptID int64
+	// Interruptions counts the attempts that the platform ended and that were repeated free.
+	Interruptions int
+	// UnstartedSince is when the current row of attempts that never started began.
+	UnstartedSince *time.Time
+	RetryAt        *time.Time
+	EndedAt        *time.Time
+	// Skips are the tasks that this one, as a branch, did not choose.
+	Skips []string `gorm:"serializer:json"`
+	Wait  Reason   `gorm:"embedded;embeddedPrefix:wait_"`
+}
+
+// NewInstance gives the instance of a task in a run that has just been made.
+func NewInstance(runID int64, node *Node) Instance {
+	instance := Instance{RunID: runID, TaskID: node.ID, MapIndex: Unmapped, MaxTries: node.Retries}
+	if len(node.Parents) > 0 {
+		instance.Wait = UpstreamReason(node.TriggerRule)
+	}
+	return instance
+}
+
+// ScheduledRun gives the run of one period.
+func ScheduledRun(period timetable.Period, airflowVersion int) Run {
+	stamp := period.Start
+	if airflowVersion >= 3 {
+		stamp = period.RunAfter
+	}
+	return Run{
+		Name: RunName(RunScheduled, stamp), Type: RunScheduled, State: Queued, Conf: "{}",
+		LogicalDate: &period.Start, IntervalStart: &period.Start, IntervalEnd: &period.End, RunAfter: period.RunAfter,
+	}
+}
+
+// RunName gives the run id that Airflow would choose.
+func RunName(kind RunType, stamp time.Time) string {
+	return string(kind) + "__" + ISOFormat(stamp)
+}
+
+// ISOFormat spells a time in UTC as Python's isoformat does.
+func ISOFormat(t time.Time) string {
+	if t.Nanosecond() < int(time.Microsecond) {
+		return t.UTC().Format("2006-01-02T15:04:05-07:00")
+	}
+	return t.UTC().Format("2006-01-02T15:04:05.000000-07:00")
+}
+
+// Instant gives t as it is stored: in UTC, to the microsecond.
+func Instant(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
+
+// Now is the current Instant.
+func Now() time.Time { return Instant(time.Now()) }

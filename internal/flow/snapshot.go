@@ -1,0 +1,106 @@
+package flow
+
+import (
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+)
+
+// DAGSnapshot is what scheduling needs of a DAG's stored state.
+type DAGSnapshot struct {
+	ID      int64
+	Version *Version
+	Paused  bool
+	// Stale is set when no file defines the DAG any more. Its runs finish, and it gets no new ones.
+	Stale bool
+	Cursor
+}
+
+// Cursor is how far a DAG's schedule has come.
+type Cursor struct {
+	// Last is the interval of the latest scheduled run, and Next the run that will follow it.
+	Last *timetable.Interval
+	Next *timetable.Period
+	// Wait says why a period that is due has no run.
+	Wait Reason
+}
+
+// RunSnapshot is a run with its instances and the attempts that are not settled.
+type RunSnapshot struct {
+	Run       Run
+	Version   *Version
+	Instances []Instance
+	Attempts  []Attempt
+}
+
+// Past is the run that depends_on_past looks at. RunID is 0 when there is none.
+type Past struct {
+	RunID       int64
+	Name        string
+	LogicalDate time.Time
+	States      map[string]State
+}
+
+// Pool caps the attempts of the tasks that name it. Slots of -1 is no cap.
+type Pool struct {
+	Name        string
+	Slots       int
+	Description string
+}
+
+// Worker is a process that takes attempts.
+type Worker struct {
+	ID int64
+	// Address is the IP and port of its log server.
+	Address string
+	// Queues is empty when it serves every queue.
+	Queues []string `gorm:"serializer:json"`
+	Slots  int
+	Runner string
+	// Beats rises with each heartbeat, so that silence can be judged without comparing clocks.
+	Beats       int64
+	HeartbeatAt time.Time
+}
+
+// Transitions is what one step of planning decided. The store applies all of it or none.
+type Transitions struct {
+	// Revisions holds, for each run that is touched, the revision that the decisions assume.
+	Revisions map[int64]int64
+	Cursors   map[int64]Cursor
+	NewRuns   []NewRun
+	Runs      []Run
+	Instances []InstanceChange
+	Admitted  []Admission
+	// Settled are the ended attempts that have been acted on.
+	Settled []int64
+	Stops   []Stop
+}
+
+// Empty reports whether there is nothing to apply.
+func (t *Transitions) Empty() bool {
+	return len(t.Revisions)+len(t.Cursors)+len(t.NewRuns) == 0
+}
+
+// NewRun is a run to be made.
+type NewRun struct {
+	Run     Run
+	Version *Version
+}
+
+// InstanceChange is an instance's new content, and the state that it must be in now.
+type InstanceChange struct {
+	From     State
+	Instance Instance
+}
+
+// Admission is a new attempt.
+type Admission struct {
+	Attempt Attempt
+	Spec    *Spec
+}
+
+// Stop asks that an attempt be ended.
+type Stop struct {
+	AttemptID int64
+	Reason    string
+}

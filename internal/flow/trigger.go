@@ -1,0 +1,86 @@
+package flow
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Limits on what a person may attach to a run.
+const (
+	MaxConfBytes = 1 << 20
+	MaxNoteBytes = 4000
+)
+
+var runNamePattern = regexp.MustCompile(`^[A-Za-z0-9_.~:+-]{1,250}$`)
+
+// Trigger is a person's request for a run. Every field may be left empty.
+type Trigger struct {
+	Name          string
+	LogicalDate   *time.Time
+	IntervalStart *time.Time
+	IntervalEnd   *time.Time
+	RunAfter      *time.Time
+	Conf          json.RawMessage
+	Note          string
+	By            string
+}
+
+// Run checks the request and gives the manual run that it asks of a version.
+func (t Trigger) Run(version *Version, now time.Time) (Run, error) {
+	conf, err := t.validate()
+	if err != nil {
+		return Run{}, err
+	}
+	run := Run{Type: RunManual, State: Queued, Conf: conf, Note: t.Note, TriggeredBy: t.By, RunAfter: now}
+	logicalDate := t.LogicalDate
+	if logicalDate == nil && version.DAG.AirflowVersion < 3 {
+		logicalDate = &now // Airflow 2's templates count on one.
+	}
+	if logicalDate != nil {
+		run.LogicalDate = new(Instant(*logicalDate))
+		interval := version.Timetable.Manual(*run.LogicalDate)
+		run.IntervalStart, run.IntervalEnd = &interval.Start, &interval.End
+		if run.LogicalDate.After(now) {
+			run.RunAfter = *run.LogicalDate
+		}
+	}
+	if t.IntervalStart != nil {
+		run.IntervalStart, run.IntervalEnd = new(Instant(*t.IntervalStart)), new(Instant(*t.IntervalEnd))
+	}
+	if t.RunAfter != nil {
+		run.RunAfter = Instant(*t.RunAfter)
+	}
+	run.Name = cmp.Or(t.Name, RunName(RunManual, *cmp.Or(run.LogicalDate, &run.RunAfter)))
+	return run, nil
+}
+
+// validate returns the conf as it is stored.
+func (t Trigger) validate() (string, error) {
+	switch {
+	case t.Name != "" && !runNamePattern.MatchString(t.Name):
+		return "", Invalidf("dag_run_id %q may hold only letters, digits and _.~:+-, 250 at most", t.Name)
+	case strings.HasPrefix(t.Name, string(RunScheduled)+"__"):
+		return "", Invalidf("dag_run_id %q starts with scheduled__, which is kept for scheduled runs", t.Name)
+	case (t.IntervalStart == nil) != (t.IntervalEnd == nil):
+		return "", Invalidf("give both data_interval_start and data_interval_end, or neither")
+	case t.IntervalStart != nil && t.IntervalEnd.Before(*t.IntervalStart):
+		return "", Invalidf("data_interval_end is before data_interval_start")
+	case len(t.Conf) > MaxConfBytes:
+		return "", Invalidf("conf has %d bytes, and the limit is %d", len(t.Conf), MaxConfBytes)
+	case len(t.Note) > MaxNoteBytes:
+		return "", Invalidf("note has %d bytes, and the limit is %d", len(t.Note), MaxNoteBytes)
+	case len(t.Conf) == 0:
+		return "{}", nil
+	}
+	var object map[string]json.RawMessage
+	if err := json.Unmarshal(t.Conf, &object); err != nil {
+		return "", Invalidf(`conf must be a JSON object, such as {"day": "monday"}: %v`, err)
+	}
+	if object == nil {
+		return "{}", nil
+	}
+	return strings.ToValidUTF8(string(t.Conf), "\uFFFD"), nil
+}

@@ -1,0 +1,77 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+)
+
+// Limits on a definition.
+const (
+	MaxIDLength    = 250
+	MaxTagLength   = 100
+	MaxTasksPerDAG = 50_000
+)
+
+var idPattern = regexp.MustCompile(`^[\pL\pM\pN_.-]+$`)
+
+func (d *DAG) validate() error {
+	if d.Format != DefinitionFormat {
+		return Invalidf("DAG %s has definition format %d, and this Medusa reads format %d", d.ID, d.Format, DefinitionFormat)
+	}
+	if err := d.fault(); err != nil {
+		return Invalidf("DAG %s: %v", d.ID, err)
+	}
+	for i := range d.Tasks {
+		if err := d.Tasks[i].fault(); err != nil {
+			return Invalidf("DAG %s, task %s: %v", d.ID, d.Tasks[i].ID, err)
+		}
+	}
+	return nil
+}
+
+func (d *DAG) fault() error {
+	switch {
+	case len(d.Tasks) > MaxTasksPerDAG:
+		return fmt.Errorf("it has %d tasks, and the limit is %d", len(d.Tasks), MaxTasksPerDAG)
+	case d.AirflowVersion != 2 && d.AirflowVersion != 3:
+		return fmt.Errorf("the Airflow version must be 2 or 3, not %d", d.AirflowVersion)
+	case slices.ContainsFunc(d.Tags, func(tag string) bool { return utf8.RuneCountInString(tag) > MaxTagLength }):
+		return fmt.Errorf("a tag may have %d characters at most", MaxTagLength)
+	}
+	return idFault(d.ID)
+}
+
+func (t *Task) fault() error {
+	switch {
+	case !slices.Contains([]TaskKind{KindEmpty, KindShell, KindContainer, KindPython}, t.Kind):
+		return fmt.Errorf("unknown kind %q", t.Kind)
+	case !slices.Contains(TriggerRules, t.TriggerRule):
+		return fmt.Errorf("unknown trigger_rule %q", t.TriggerRule)
+	case !slices.Contains([]WeightRule{WeightDownstream, WeightUpstream, WeightAbsolute}, t.WeightRule):
+		return fmt.Errorf("unknown weight_rule %q", t.WeightRule)
+	case t.PoolSlots < 1 || t.PoolSlots > 1<<30:
+		return fmt.Errorf("pool_slots must be a small number of 1 or more, not %d", t.PoolSlots)
+	case t.Retries > 1<<30:
+		return fmt.Errorf("retries must be under %d", 1<<30)
+	case !ValidName(t.Queue):
+		return fmt.Errorf("queue must have 1 to %d characters", MaxIDLength)
+	case !ValidName(t.Pool):
+		return fmt.Errorf("pool must have 1 to %d characters", MaxIDLength)
+	}
+	return idFault(t.ID)
+}
+
+func idFault(id string) error {
+	if !ValidName(id) || !idPattern.MatchString(id) {
+		return errors.New("an id may hold only letters, digits, dashes, dots and underscores, 250 at most")
+	}
+	return nil
+}
+
+// ValidName reports whether a name fits the column of an id, a queue, a pool or a key.
+func ValidName(name string) bool {
+	return name != "" && utf8.ValidString(name) && utf8.RuneCountInString(name) <= MaxIDLength
+}

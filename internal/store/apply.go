@@ -1,0 +1,221 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// ErrStale means that the database is not in the state that a plan assumed. Nothing was applied.
+var ErrStale = errors.New("the plan is out of date")
+
+// Apply writes one step's transitions and removes the inbox rows that it has taken into account. It gives
+// the ids of the runs that it made.
+func (t *Term) Apply(ctx context.Context, plan *flow.Transitions, handled []Change) (newRunIDs []int64, err error) {
+	attempts, err := t.attemptRows(plan.Admitted)
+	if err != nil {
+		return nil, err
+	}
+	steps := []func(*gorm.DB) error{
+		func(tx *gorm.DB) error { return t.checkRevisions(tx, plan.Revisions) },
+		func(tx *gorm.DB) error { return updateRuns(tx, plan.Runs) },
+		func(tx *gorm.DB) error { return settleAttempts(tx, plan.Settled) },
+		func(tx *gorm.DB) error { return insertAttempts(tx, attempts) },
+		func(tx *gorm.DB) error { return applyStops(tx, plan.Stops) },
+		func(tx *gorm.DB) error { return updateInstances(tx, plan.Instances) },
+		func(tx *gorm.DB) (err error) { newRunIDs, err = insertScheduledRuns(tx, plan.NewRuns); return err },
+		func(tx *gorm.DB) error { return updateCursors(tx, plan.Cursors) },
+		func(tx *gorm.DB) error { return dropChanges(tx, handled) },
+	}
+	err = t.leadNumbering(ctx, len(attempts), func(tx *gorm.DB) error {
+		for _, step := range steps {
+			if err := step(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return newRunIDs, err
+}
+
+func (t *Term) checkRevisions(tx *gorm.DB, expected map[int64]int64) error {
+	type revision struct{ ID, Revision int64 }
+	rows, err := selectIn[revision](tx, "SELECT id, revision FROM runs WHERE id IN ?"+t.forUpdate(), slices.Sorted(maps.Keys(expected)))
+	if err == nil && (len(rows) != len(expected) || slices.ContainsFunc(rows, func(r revision) bool { return expected[r.ID] != r.Revision })) {
+		return fmt.Errorf("%w: a person changed a run meanwhile", ErrStale)
+	}
+	return err
+}
+
+func updateRuns(tx *gorm.DB, runs []flow.Run) error {
+	for _, run := range runs {
+		err := tx.Exec("UPDATE runs SET state = ?, started_at = ?, ended_at = ?, wait_code = ?, wait_text = ? WHERE id = ?",
+			run.State, run.StartedAt, run.EndedAt, run.Wait.Code, run.Wait.Text, run.ID).Error
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func settleAttempts(tx *gorm.DB, ids []int64) error {
+	matched, err := execIn(tx, "UPDATE attempts SET state = 'settled' WHERE state = 'ended' AND id IN ?", ids)
+	if err == nil && matched != len(ids) {
+		return fmt.Errorf("%w: an attempt was settled already", ErrStale)
+	}
+	return err
+}
+
+type attemptRow struct {
+	flow.Attempt
+	Spec []byte
+}
+
+func (attemptRow) TableName() string { return "attempts" }
+
+func (s *Store) attemptRows(admitted []flow.Admission) ([]attemptRow, error) {
+	rows := make([]attemptRow, len(admitted))
+	for i, admission := range admitted {
+		spec, err := s.seal(admission.Spec)
+		if err != nil {
+			return nil, err
+		}
+		rows[i] = attemptRow{admission.Attempt, spec}
+	}
+	return rows, nil
+}
+
+// insertAttempts also drops the XComs of the instances' earlier attempts.
+func insertAttempts(tx *gorm.DB, rows []attemptRow) error {
+	var retried []int64
+	for _, row := range rows {
+		if row.TryNumber > 1 {
+			retried = append(retried, row.InstanceID)
+		}
+	}
+	if err := dropXComs(tx, retried); err != nil {
+		return err
+	}
+	// A statement must fit the server's packet, and a spec can hold a large script.
+	const statementBytes = 2 << 20
+	for start, size, i := 0, 0, 0; i < len(rows); i++ {
+		if size += len(rows[i].Spec); size > statementBytes || i == len(rows)-1 {
+			err := tx.Create(rows[start : i+1]).Error
+			if errors.Is(err, gorm.ErrDuplicatedKey) {
+				return fmt.Errorf("%w: an attempt's id is taken", ErrStale)
+			} else if err != nil {
+				return err
+			}
+			start, size = i+1, 0
+		}
+	}
+	return nil
+}
+
+func applyStops(tx *gorm.DB, stops []flow.Stop) error {
+	byReason := map[string][]int64{}
+	for _, stop := range stops {
+		byReason[stop.Reason] = append(byReason[stop.Reason], stop.AttemptID)
+	}
+	for reason, ids := range byReason {
+		if err := stopAttempts(tx, ids, reason); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// instanceWrite is a change without its instance's id, so that like changes share a statement.
+type instanceWrite struct {
+	from, state                        flow.State
+	tryNumber, maxTries, interruptions int
+	attemptID                          int64
+	unstartedSince, retryAt, endedAt   time.Time
+	skips                              string
+	wait                               flow.Reason
+}
+
+func updateInstances(tx *gorm.DB, changes []flow.InstanceChange) error {
+	groups := map[instanceWrite][]*flow.Instance{}
+	for i := range changes {
+		next := &changes[i].Instance
+		key := instanceWrite{
+			changes[i].From, next.State, next.TryNumber, next.MaxTries, next.Interruptions, next.AttemptID,
+			valueOf(next.UnstartedSince), valueOf(next.RetryAt), valueOf(next.EndedAt), valueOf(jsonList(next.Skips)), next.Wait,
+		}
+		groups[key] = append(groups[key], next)
+	}
+	for key, instances := range groups {
+		expected := []flow.State{key.from}
+		if key.from.Active() {
+			expected = []flow.State{flow.Queued, flow.Running} // the worker moves it from one to the other
+		}
+		next := instances[0]
+		matched, err := execIn(tx, `UPDATE instances SET state = ?, try_number = ?, max_tries = ?, interruptions = ?, attempt_id = ?,
+			unstarted_since = ?, retry_at = ?, ended_at = ?, skips = ?, wait_code = ?, wait_text = ? WHERE state IN ? AND id IN ?`,
+			collect(instances, func(instance *flow.Instance) int64 { return instance.ID }),
+			next.State, next.TryNumber, next.MaxTries, next.Interruptions, next.AttemptID,
+			next.UnstartedSince, next.RetryAt, next.EndedAt, jsonList(next.Skips), next.Wait.Code, fit(next.Wait.Text), expected)
+		if err != nil {
+			return err
+		}
+		if matched != len(instances) {
+			return fmt.Errorf("%w: a task instance is no longer %q", ErrStale, key.from)
+		}
+	}
+	return nil
+}
+
+// insertScheduledRuns passes over a period that a manual run has taken.
+func insertScheduledRuns(tx *gorm.DB, runs []flow.NewRun) ([]int64, error) {
+	var ids []int64
+	for _, planned := range runs {
+		run := planned.Run
+		pin, err := currentPin(tx, run.DAGID)
+		if err != nil {
+			return nil, err
+		}
+		if pin.VersionID != planned.Version.ID {
+			return nil, fmt.Errorf("%w: DAG %s has a new version", ErrStale, planned.Version.DAG.ID)
+		}
+		run.VersionID, run.DeployID = pin.VersionID, pin.DeployID
+		if err := insertRun(tx, &run, planned.Version); err == nil {
+			ids = append(ids, run.ID)
+		} else if !errors.Is(err, gorm.ErrDuplicatedKey) {
+			return nil, err
+		}
+	}
+	return ids, nil
+}
+
+func updateCursors(tx *gorm.DB, cursors map[int64]flow.Cursor) error {
+	for _, id := range slices.Sorted(maps.Keys(cursors)) {
+		cursor, row := cursors[id], DAG{}
+		if cursor.Last != nil {
+			row.LastIntervalStart, row.LastIntervalEnd = &cursor.Last.Start, &cursor.Last.End
+		}
+		if cursor.Next != nil {
+			row.NextIntervalStart, row.NextIntervalEnd, row.NextRunAfter = &cursor.Next.Start, &cursor.Next.End, &cursor.Next.RunAfter
+		}
+		err := tx.Exec(`UPDATE dags SET last_interval_start = ?, last_interval_end = ?, next_interval_start = ?,
+			next_interval_end = ?, next_run_after = ?, wait_code = ?, wait_text = ? WHERE id = ?`,
+			row.LastIntervalStart, row.LastIntervalEnd, row.NextIntervalStart, row.NextIntervalEnd, row.NextRunAfter,
+			cursor.Wait.Code, cursor.Wait.Text, id).Error
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func dropChanges(tx *gorm.DB, changes []Change) error {
+	_, err := execIn(tx, "DELETE FROM inbox WHERE id IN ?", collect(changes, func(change Change) int64 { return change.ID }))
+	return err
+}

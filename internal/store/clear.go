@@ -1,0 +1,77 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// Clear asks for task instances to run again.
+type Clear struct {
+	RunIDs []int64
+	flow.Selection
+	// KeepVersion reruns on the run's own code instead of the latest.
+	KeepVersion bool
+	DryRun      bool
+	// By names the person.
+	By string
+}
+
+// Clear resets the selected instances, stops any that are running, and reopens their runs. It gives the
+// instances as they were.
+func (s *Store) Clear(ctx context.Context, request Clear) ([]flow.Instance, error) {
+	return s.editRuns(ctx, request.RunIDs, request.DryRun, func(e *runEdit) ([]flow.Instance, error) {
+		selected := request.Pick(e.graph, e.instances)
+		if len(selected) == 0 {
+			return nil, nil
+		}
+		if !request.KeepVersion {
+			if err := e.moveToLatest(); err != nil {
+				return nil, err
+			}
+			// A task that the latest version lacks has just been marked as removed.
+			selected = slices.DeleteFunc(selected, func(instance flow.Instance) bool { return e.graph.Node(instance.TaskID) == nil })
+		}
+		if err := e.reset(selected, "cleared by "+request.By); err != nil {
+			return nil, err
+		}
+		e.reopen()
+		return selected, e.commit()
+	})
+}
+
+// moveToLatest pins the run to its DAG's live code, and gives it that version's tasks.
+func (e *runEdit) moveToLatest() error {
+	pin, err := currentPin(e.tx, e.run.DAGID)
+	if err != nil {
+		return err
+	}
+	changed := pin.VersionID != e.run.VersionID
+	if e.run.VersionID, e.run.DeployID = pin.VersionID, pin.DeployID; !changed {
+		return nil
+	}
+	version, err := e.version(e.tx, pin.VersionID)
+	if err != nil {
+		return err
+	}
+	e.graph = version.Graph
+	present := map[string]bool{}
+	var gone, back []flow.Instance
+	for _, instance := range e.instances {
+		present[instance.TaskID] = true
+		if defined, removed := e.graph.Node(instance.TaskID) != nil, instance.State == flow.Removed; !defined && !removed {
+			gone = append(gone, instance)
+		} else if defined && removed {
+			back = append(back, instance)
+		}
+	}
+	if err := e.end(gone, flow.Removed, "the DAG no longer has this task"); err != nil {
+		return err
+	}
+	if err := e.reset(back, ""); err != nil {
+		return err
+	}
+	added := slices.DeleteFunc(slices.Clone(e.graph.Nodes), func(node *flow.Node) bool { return present[node.ID] })
+	return addInstances(e.tx, e.run, added)
+}

@@ -1,0 +1,141 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// runEdit is a person's change to one run, made while its row is locked.
+type runEdit struct {
+	*Store
+	tx        *gorm.DB
+	run       *flow.Run
+	graph     *flow.Graph
+	instances []flow.Instance
+}
+
+var errRollBack = errors.New("roll back")
+
+// editRuns makes one change to each run, all or none. A dry run does the same work and rolls it back, so
+// that a preview cannot differ from the real thing.
+func (s *Store) editRuns(ctx context.Context, runIDs []int64, dryRun bool, change func(*runEdit) ([]flow.Instance, error)) ([]flow.Instance, error) {
+	var changed []flow.Instance
+	err := s.write(ctx, func(tx *gorm.DB) error {
+		changed = nil
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(runIDs))) {
+			edit, err := s.beginEdit(tx, id)
+			if err != nil {
+				return err
+			}
+			instances, err := change(edit)
+			if err != nil {
+				return err
+			}
+			changed = append(changed, instances...)
+		}
+		if dryRun {
+			return errRollBack
+		}
+		return nil
+	})
+	if errors.Is(err, errRollBack) {
+		err = nil
+	}
+	return changed, err
+}
+
+func (s *Store) beginEdit(tx *gorm.DB, runID int64) (*runEdit, error) {
+	run, err := selectOne[flow.Run](tx, flow.NotFoundf("there is no run number %d", runID), "SELECT * FROM runs WHERE id = ?"+s.forUpdate(), runID)
+	if err != nil {
+		return nil, err
+	}
+	version, err := s.version(tx, run.VersionID)
+	if err != nil {
+		return nil, err
+	}
+	edit := &runEdit{Store: s, tx: tx, run: run, graph: version.Graph}
+	edit.instances, err = instancesOf(tx, runID)
+	return edit, err
+}
+
+func (e *runEdit) pick(keep func(flow.Instance) bool) []flow.Instance {
+	var picked []flow.Instance
+	for _, instance := range e.instances {
+		if keep(instance) {
+			picked = append(picked, instance)
+		}
+	}
+	return picked
+}
+
+// stop ends the attempts that carry any of the instances.
+func (e *runEdit) stop(instances []flow.Instance, reason string) error {
+	var ids []int64
+	for _, instance := range instances {
+		if instance.State.Active() {
+			ids = append(ids, instance.AttemptID)
+		}
+	}
+	return stopAttempts(e.tx, ids, reason)
+}
+
+// end gives instances a final state.
+func (e *runEdit) end(instances []flow.Instance, state flow.State, reason string) error {
+	if err := e.stop(instances, reason); err != nil {
+		return err
+	}
+	_, err := execIn(e.tx, "UPDATE instances SET state = ?, ended_at = ?, retry_at = NULL, wait_code = ?, wait_text = ? WHERE id IN ?",
+		instanceIDs(instances), state, flow.Now(), flow.EndMarked, reason)
+	return err
+}
+
+// reset lets instances run again, with all their retries.
+func (e *runEdit) reset(instances []flow.Instance, reason string) error {
+	if err := e.stop(instances, reason); err != nil {
+		return err
+	}
+	if err := dropXComs(e.tx, instanceIDs(instances)); err != nil {
+		return err
+	}
+	byRetries := map[int][]int64{}
+	for _, instance := range instances {
+		retries := e.graph.Node(instance.TaskID).Retries
+		byRetries[retries] = append(byRetries[retries], instance.ID)
+	}
+	for retries, ids := range byRetries {
+		_, err := execIn(e.tx, `UPDATE instances SET state = '', max_tries = try_number + ?, attempt_id = 0, interruptions = 0,
+			unstarted_since = NULL, retry_at = NULL, ended_at = NULL, skips = NULL, wait_code = '', wait_text = '' WHERE id IN ?`, ids, retries)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reopen queues a finished run again, so that it waits its turn under max_active_runs.
+func (e *runEdit) reopen() {
+	if e.run.State.Done() {
+		e.run.State, e.run.QueuedAt, e.run.StartedAt, e.run.EndedAt, e.run.Wait = flow.Queued, flow.Now(), nil, nil, flow.Reason{}
+	}
+}
+
+// commit stores the run under a new revision and tells the scheduler.
+func (e *runEdit) commit() error {
+	run := e.run
+	err := e.tx.Exec(`UPDATE runs SET state = ?, version_id = ?, deploy_id = ?, queued_at = ?, started_at = ?, ended_at = ?,
+		wait_code = ?, wait_text = ?, revision = revision + 1 WHERE id = ?`,
+		run.State, run.VersionID, run.DeployID, run.QueuedAt, run.StartedAt, run.EndedAt, run.Wait.Code, run.Wait.Text, run.ID).Error
+	if err != nil {
+		return err
+	}
+	return announce(e.tx, ChangedRun, run.ID)
+}
+
+func instanceIDs(instances []flow.Instance) []int64 {
+	return collect(instances, func(instance flow.Instance) int64 { return instance.ID })
+}

@@ -1,0 +1,35 @@
+package store
+
+import (
+	"context"
+
+	"gorm.io/gorm"
+)
+
+// ChangeKind says what a row of the inbox is about.
+type ChangeKind string
+
+// What the scheduler may have to read again.
+const (
+	ChangedDAG         ChangeKind = "dag"
+	ChangedRun         ChangeKind = "run"
+	ChangedCapacity    ChangeKind = "capacity" // pools or workers
+	ChangedVariables   ChangeKind = "variables"
+	ChangedConnections ChangeKind = "connections"
+)
+
+// Change is a row of the inbox. Whoever causes one should then wake the scheduler.
+type Change struct {
+	ID        int64
+	Kind      ChangeKind
+	SubjectID int64
+}
+
+// Changes gives the inbox, which Term.Apply empties.
+func (s *Store) Changes(ctx context.Context) ([]Change, error) {
+	return selectAll[Change](s.read(ctx), "SELECT * FROM inbox ORDER BY id")
+}
+
+func announce(tx *gorm.DB, kind ChangeKind, subjectID int64) error {
+	return tx.Exec("INSERT INTO inbox (kind, subject_id) VALUES (?, ?)", kind, subjectID).Error
+}

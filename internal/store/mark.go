@@ -1,0 +1,99 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// Mark asks for task instances to be given a state by hand.
+type Mark struct {
+	RunIDs []int64
+	flow.Selection
+	// State is Success, Failed or Skipped.
+	State  flow.State
+	DryRun bool
+	// By names the person.
+	By string
+}
+
+// Mark sets the selected instances' state and stops any that are running; marking a running task as failed
+// is how one stops it. Tasks below them that had failed for their sake get another chance. It gives the
+// marked instances as they were.
+func (s *Store) Mark(ctx context.Context, request Mark) ([]flow.Instance, error) {
+	if !slices.Contains([]flow.State{flow.Success, flow.Failed, flow.Skipped}, request.State) {
+		return nil, flow.Invalidf("a task can be marked success, failed or skipped, not %q", request.State)
+	}
+	return s.editRuns(ctx, request.RunIDs, request.DryRun, func(e *runEdit) ([]flow.Instance, error) {
+		marked := slices.DeleteFunc(request.Pick(e.graph, e.instances), func(instance flow.Instance) bool { return instance.State == request.State })
+		if len(marked) == 0 {
+			return nil, nil
+		}
+		if err := e.end(marked, request.State, markReason(request.State, request.By)); err != nil {
+			return nil, err
+		}
+		if err := e.reset(e.blockedBy(marked), ""); err != nil {
+			return nil, err
+		}
+		e.reopen()
+		return marked, e.commit()
+	})
+}
+
+// blockedBy gives the upstream_failed instances below the given ones.
+func (e *runEdit) blockedBy(instances []flow.Instance) []flow.Instance {
+	below := map[string]bool{}
+	for _, node := range flow.Reach(collect(instances, func(i flow.Instance) *flow.Node { return e.graph.Node(i.TaskID) }), flow.Downstream) {
+		below[node.ID] = true
+	}
+	for _, instance := range instances {
+		delete(below, instance.TaskID)
+	}
+	return e.pick(func(instance flow.Instance) bool {
+		return below[instance.TaskID] && instance.State == flow.UpstreamFailed
+	})
+}
+
+// MarkRun sets a run's state by hand. Success makes every task a success. Failed stops the run: its running
+// tasks fail, and those that have not started are skipped. Queued lets a finished run go on.
+func (s *Store) MarkRun(ctx context.Context, runID int64, state flow.State, by string) error {
+	if !slices.Contains([]flow.State{flow.Success, flow.Failed, flow.Queued}, state) {
+		return flow.Invalidf("a run can be marked success, failed or queued, not %q", state)
+	}
+	_, err := s.editRuns(ctx, []int64{runID}, false, func(e *runEdit) ([]flow.Instance, error) {
+		if state == flow.Queued {
+			e.reopen()
+			return nil, e.commit()
+		}
+		reason := markReason(state, by)
+		byState := map[flow.State][]flow.Instance{}
+		for _, instance := range e.instances {
+			if next := stateInMarkedRun(instance.State, state); next != instance.State {
+				byState[next] = append(byState[next], instance)
+			}
+		}
+		for next, instances := range byState {
+			if err := e.end(instances, next, "the run was "+reason); err != nil {
+				return nil, err
+			}
+		}
+		e.run.State, e.run.EndedAt, e.run.Wait = state, new(flow.Now()), flow.Reason{Code: flow.EndMarked, Text: reason}
+		return nil, e.commit()
+	})
+	return err
+}
+
+func stateInMarkedRun(instance, run flow.State) flow.State {
+	switch {
+	case instance == flow.Removed, run == flow.Failed && instance.Done():
+		return instance
+	case run == flow.Success, instance.Active():
+		return run
+	default:
+		return flow.Skipped
+	}
+}
+
+func markReason(state flow.State, by string) string { return fmt.Sprintf("marked %s by %s", state, by) }

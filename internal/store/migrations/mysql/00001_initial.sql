@@ -1,0 +1,245 @@
+-- MySQL commits each CREATE by itself, so every statement here can be repeated after an interruption.
+-- +goose NO TRANSACTION
+-- +goose Up
+
+-- Values that the whole installation shares, such as its id.
+CREATE TABLE IF NOT EXISTS settings (
+    name VARCHAR(250) NOT NULL PRIMARY KEY,
+    value TEXT NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- One row. Every scheduling transaction checks the term.
+CREATE TABLE IF NOT EXISTS leadership (
+    id INT NOT NULL PRIMARY KEY,
+    term BIGINT NOT NULL,
+    holder VARCHAR(250) NOT NULL,
+    heartbeat_at DATETIME(6) NULL,
+    last_attempt_id BIGINT NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+INSERT IGNORE INTO leadership VALUES (1, 0, '', NULL, 0);
+
+-- Files and manifests, compressed, by the SHA-256 of their content.
+CREATE TABLE IF NOT EXISTS blobs (
+    hash CHAR(64) NOT NULL PRIMARY KEY,
+    content LONGBLOB NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- Each content that the DAG folder has had. The latest row is live.
+CREATE TABLE IF NOT EXISTS deploys (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    manifest_hash CHAR(64) NOT NULL,
+    commit_hash VARCHAR(64) NOT NULL,
+    created_at DATETIME(6) NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- held_deploy_id keeps a DAG on its last good code; 0 follows the live deploy.
+CREATE TABLE IF NOT EXISTS dags (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    name VARCHAR(250) NOT NULL,
+    display_name TEXT NOT NULL,
+    file TEXT NOT NULL,
+    version_id BIGINT NOT NULL,
+    held_deploy_id BIGINT NOT NULL,
+    paused BOOLEAN NOT NULL,
+    stale BOOLEAN NOT NULL,
+    airflow_version INT NOT NULL,
+    description LONGTEXT NULL,
+    owners LONGTEXT NOT NULL,
+    schedule TEXT NOT NULL,
+    timezone VARCHAR(250) NOT NULL,
+    max_active_runs BIGINT NOT NULL,
+    max_active_tasks BIGINT NOT NULL,
+    loaded_at DATETIME(6) NOT NULL,
+    last_interval_start DATETIME(6) NULL,
+    last_interval_end DATETIME(6) NULL,
+    next_interval_start DATETIME(6) NULL,
+    next_interval_end DATETIME(6) NULL,
+    next_run_after DATETIME(6) NULL,
+    wait_code VARCHAR(32) NOT NULL,
+    wait_text TEXT NOT NULL,
+    UNIQUE (name)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS dag_tags (
+    dag_id BIGINT NOT NULL,
+    name VARCHAR(100) NOT NULL,
+    PRIMARY KEY (dag_id, name),
+    INDEX dag_tags_by_name (name)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- content is the definition and the Variables that it read, compressed and encrypted.
+CREATE TABLE IF NOT EXISTS dag_versions (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    dag_id BIGINT NOT NULL,
+    number INT NOT NULL,
+    deploy_id BIGINT NOT NULL,
+    content LONGBLOB NOT NULL,
+    created_at DATETIME(6) NOT NULL,
+    UNIQUE (dag_id, number)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- The current errors and warnings of the DAG folder's files.
+CREATE TABLE IF NOT EXISTS problems (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    file TEXT NOT NULL,
+    line INT NOT NULL,
+    is_error BOOLEAN NOT NULL,
+    message LONGTEXT NOT NULL,
+    traceback LONGTEXT NOT NULL,
+    deploy_id BIGINT NOT NULL,
+    created_at DATETIME(6) NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS runs (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    dag_id BIGINT NOT NULL,
+    name VARCHAR(250) NOT NULL,
+    scope BIGINT NOT NULL,
+    type VARCHAR(32) NOT NULL,
+    state VARCHAR(32) NOT NULL,
+    version_id BIGINT NOT NULL,
+    deploy_id BIGINT NOT NULL,
+    logical_date DATETIME(6) NULL,
+    interval_start DATETIME(6) NULL,
+    interval_end DATETIME(6) NULL,
+    run_after DATETIME(6) NOT NULL,
+    conf LONGTEXT NOT NULL,
+    note TEXT NOT NULL,
+    triggered_by VARCHAR(250) NOT NULL,
+    queued_at DATETIME(6) NOT NULL,
+    started_at DATETIME(6) NULL,
+    ended_at DATETIME(6) NULL,
+    wait_code VARCHAR(32) NOT NULL,
+    wait_text TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    UNIQUE (dag_id, name),
+    UNIQUE (dag_id, scope, logical_date),
+    INDEX runs_by_state (state),
+    INDEX runs_by_time (dag_id, run_after)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS instances (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    run_id BIGINT NOT NULL,
+    task_id VARCHAR(250) NOT NULL,
+    map_index INT NOT NULL,
+    state VARCHAR(32) NOT NULL,
+    try_number INT NOT NULL,
+    max_tries INT NOT NULL,
+    attempt_id BIGINT NOT NULL,
+    interruptions INT NOT NULL,
+    unstarted_since DATETIME(6) NULL,
+    retry_at DATETIME(6) NULL,
+    ended_at DATETIME(6) NULL,
+    skips LONGTEXT NULL,
+    wait_code VARCHAR(32) NOT NULL,
+    wait_text TEXT NOT NULL,
+    UNIQUE (run_id, task_id, map_index)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- The leader numbers attempts from leadership.last_attempt_id. spec is encrypted.
+CREATE TABLE IF NOT EXISTS attempts (
+    id BIGINT NOT NULL PRIMARY KEY,
+    instance_id BIGINT NOT NULL,
+    run_id BIGINT NOT NULL,
+    deploy_id BIGINT NOT NULL,
+    try_number INT NOT NULL,
+    state VARCHAR(32) NOT NULL,
+    queue VARCHAR(250) NOT NULL,
+    pool VARCHAR(250) NOT NULL,
+    pool_slots INT NOT NULL,
+    worker_id BIGINT NOT NULL,
+    lease INT NOT NULL,
+    handle TEXT NOT NULL,
+    log_url TEXT NOT NULL,
+    log_bytes BIGINT NOT NULL,
+    stop_reason TEXT NOT NULL,
+    wait_code VARCHAR(32) NOT NULL,
+    wait_text TEXT NOT NULL,
+    queued_at DATETIME(6) NOT NULL,
+    started_at DATETIME(6) NULL,
+    ended_at DATETIME(6) NULL,
+    outcome VARCHAR(32) NOT NULL,
+    cause VARCHAR(32) NOT NULL,
+    blame VARCHAR(32) NOT NULL,
+    message TEXT NOT NULL,
+    exit_code INT NULL,
+    last_lines TEXT NOT NULL,
+    image_digest TEXT NOT NULL,
+    skips LONGTEXT NULL,
+    report LONGTEXT NULL,
+    spec LONGBLOB NULL,
+    INDEX attempts_by_state (state),
+    INDEX attempts_by_instance (instance_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS xcoms (
+    attempt_id BIGINT NOT NULL,
+    name VARCHAR(250) NOT NULL,
+    value LONGTEXT NOT NULL,
+    pushed_at DATETIME(6) NOT NULL,
+    PRIMARY KEY (attempt_id, name)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- An archived log, in compressed pieces. Only those under the attempt's final lease count.
+CREATE TABLE IF NOT EXISTS log_chunks (
+    attempt_id BIGINT NOT NULL,
+    lease INT NOT NULL,
+    number INT NOT NULL,
+    content LONGBLOB NOT NULL,
+    PRIMARY KEY (attempt_id, lease, number)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS workers (
+    id BIGINT NOT NULL PRIMARY KEY,
+    address VARCHAR(250) NOT NULL,
+    queues TEXT NULL,
+    slots INT NOT NULL,
+    runner VARCHAR(32) NOT NULL,
+    beats BIGINT NOT NULL,
+    heartbeat_at DATETIME(6) NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- What others have changed, for the scheduler to read again.
+CREATE TABLE IF NOT EXISTS inbox (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    kind VARCHAR(32) NOT NULL,
+    subject_id BIGINT NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- Side effects, written with the change that calls for them and removed once they have happened.
+CREATE TABLE IF NOT EXISTS outbox (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    kind VARCHAR(32) NOT NULL,
+    subject_id BIGINT NOT NULL,
+    created_at DATETIME(6) NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS pools (
+    name VARCHAR(250) NOT NULL PRIMARY KEY,
+    slots INT NOT NULL,
+    description TEXT NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+INSERT IGNORE INTO pools VALUES ('default_pool', 128, 'The pool of tasks that name no other');
+
+-- value is encrypted, here and in connections.
+CREATE TABLE IF NOT EXISTS variables (
+    name VARCHAR(250) NOT NULL PRIMARY KEY,
+    value LONGBLOB NOT NULL,
+    description TEXT NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS connections (
+    name VARCHAR(250) NOT NULL PRIMARY KEY,
+    value LONGBLOB NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS users (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    name VARCHAR(250) NOT NULL,
+    password_hash TEXT NOT NULL,
+    created_at DATETIME(6) NOT NULL,
+    UNIQUE (name)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;

@@ -1,0 +1,232 @@
+-- The same tables as for MySQL, whose migration describes them.
+-- +goose Up
+
+CREATE TABLE settings (
+    name TEXT NOT NULL PRIMARY KEY,
+    value TEXT NOT NULL
+);
+
+CREATE TABLE leadership (
+    id INT NOT NULL PRIMARY KEY,
+    term BIGINT NOT NULL,
+    holder TEXT NOT NULL,
+    heartbeat_at DATETIME NULL,
+    last_attempt_id BIGINT NOT NULL
+);
+
+INSERT INTO leadership VALUES (1, 0, '', NULL, 0);
+
+CREATE TABLE blobs (
+    hash CHAR(64) NOT NULL PRIMARY KEY,
+    content BLOB NOT NULL
+);
+
+CREATE TABLE deploys (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    manifest_hash CHAR(64) NOT NULL,
+    commit_hash VARCHAR(64) NOT NULL,
+    created_at DATETIME NOT NULL
+);
+
+CREATE TABLE dags (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    display_name TEXT NOT NULL,
+    file TEXT NOT NULL,
+    version_id BIGINT NOT NULL,
+    held_deploy_id BIGINT NOT NULL,
+    paused BOOLEAN NOT NULL,
+    stale BOOLEAN NOT NULL,
+    airflow_version INT NOT NULL,
+    description TEXT NULL,
+    owners TEXT NOT NULL,
+    schedule TEXT NOT NULL,
+    timezone TEXT NOT NULL,
+    max_active_runs BIGINT NOT NULL,
+    max_active_tasks BIGINT NOT NULL,
+    loaded_at DATETIME NOT NULL,
+    last_interval_start DATETIME NULL,
+    last_interval_end DATETIME NULL,
+    next_interval_start DATETIME NULL,
+    next_interval_end DATETIME NULL,
+    next_run_after DATETIME NULL,
+    wait_code TEXT NOT NULL,
+    wait_text TEXT NOT NULL,
+    UNIQUE (name)
+);
+
+CREATE TABLE dag_tags (
+    dag_id BIGINT NOT NULL,
+    name VARCHAR(100) NOT NULL,
+    PRIMARY KEY (dag_id, name)
+);
+CREATE INDEX dag_tags_by_name ON dag_tags (name);
+
+CREATE TABLE dag_versions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    dag_id BIGINT NOT NULL,
+    number INT NOT NULL,
+    deploy_id BIGINT NOT NULL,
+    content BLOB NOT NULL,
+    created_at DATETIME NOT NULL,
+    UNIQUE (dag_id, number)
+);
+
+CREATE TABLE problems (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    file TEXT NOT NULL,
+    line INT NOT NULL,
+    is_error BOOLEAN NOT NULL,
+    message TEXT NOT NULL,
+    traceback TEXT NOT NULL,
+    deploy_id BIGINT NOT NULL,
+    created_at DATETIME NOT NULL
+);
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    dag_id BIGINT NOT NULL,
+    name TEXT NOT NULL,
+    scope BIGINT NOT NULL,
+    type TEXT NOT NULL,
+    state TEXT NOT NULL,
+    version_id BIGINT NOT NULL,
+    deploy_id BIGINT NOT NULL,
+    logical_date DATETIME NULL,
+    interval_start DATETIME NULL,
+    interval_end DATETIME NULL,
+    run_after DATETIME NOT NULL,
+    conf TEXT NOT NULL,
+    note TEXT NOT NULL,
+    triggered_by TEXT NOT NULL,
+    queued_at DATETIME NOT NULL,
+    started_at DATETIME NULL,
+    ended_at DATETIME NULL,
+    wait_code TEXT NOT NULL,
+    wait_text TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    UNIQUE (dag_id, name),
+    UNIQUE (dag_id, scope, logical_date)
+);
+CREATE INDEX runs_by_state ON runs (state);
+CREATE INDEX runs_by_time ON runs (dag_id, run_after);
+
+CREATE TABLE instances (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run_id BIGINT NOT NULL,
+    task_id TEXT NOT NULL,
+    map_index INT NOT NULL,
+    state TEXT NOT NULL,
+    try_number INT NOT NULL,
+    max_tries INT NOT NULL,
+    attempt_id BIGINT NOT NULL,
+    interruptions INT NOT NULL,
+    unstarted_since DATETIME NULL,
+    retry_at DATETIME NULL,
+    ended_at DATETIME NULL,
+    skips TEXT NULL,
+    wait_code TEXT NOT NULL,
+    wait_text TEXT NOT NULL,
+    UNIQUE (run_id, task_id, map_index)
+);
+
+CREATE TABLE attempts (
+    id INTEGER PRIMARY KEY,
+    instance_id BIGINT NOT NULL,
+    run_id BIGINT NOT NULL,
+    deploy_id BIGINT NOT NULL,
+    try_number INT NOT NULL,
+    state TEXT NOT NULL,
+    queue TEXT NOT NULL,
+    pool TEXT NOT NULL,
+    pool_slots INT NOT NULL,
+    worker_id BIGINT NOT NULL,
+    lease INT NOT NULL,
+    handle TEXT NOT NULL,
+    log_url TEXT NOT NULL,
+    log_bytes BIGINT NOT NULL,
+    stop_reason TEXT NOT NULL,
+    wait_code TEXT NOT NULL,
+    wait_text TEXT NOT NULL,
+    queued_at DATETIME NOT NULL,
+    started_at DATETIME NULL,
+    ended_at DATETIME NULL,
+    outcome TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    blame TEXT NOT NULL,
+    message TEXT NOT NULL,
+    exit_code INT NULL,
+    last_lines TEXT NOT NULL,
+    image_digest TEXT NOT NULL,
+    skips TEXT NULL,
+    report TEXT NULL,
+    spec BLOB NULL
+);
+CREATE INDEX attempts_by_state ON attempts (state);
+CREATE INDEX attempts_by_instance ON attempts (instance_id);
+
+CREATE TABLE xcoms (
+    attempt_id BIGINT NOT NULL,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    pushed_at DATETIME NOT NULL,
+    PRIMARY KEY (attempt_id, name)
+);
+
+CREATE TABLE log_chunks (
+    attempt_id BIGINT NOT NULL,
+    lease INT NOT NULL,
+    number INT NOT NULL,
+    content BLOB NOT NULL,
+    PRIMARY KEY (attempt_id, lease, number)
+);
+
+CREATE TABLE workers (
+    id INTEGER PRIMARY KEY,
+    address TEXT NOT NULL,
+    queues TEXT NULL,
+    slots INT NOT NULL,
+    runner TEXT NOT NULL,
+    beats BIGINT NOT NULL,
+    heartbeat_at DATETIME NOT NULL
+);
+
+CREATE TABLE inbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,
+    subject_id BIGINT NOT NULL
+);
+
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,
+    subject_id BIGINT NOT NULL,
+    created_at DATETIME NOT NULL
+);
+
+CREATE TABLE pools (
+    name TEXT NOT NULL PRIMARY KEY,
+    slots INT NOT NULL,
+    description TEXT NOT NULL
+);
+
+INSERT INTO pools VALUES ('default_pool', 128, 'The pool of tasks that name no other');
+
+CREATE TABLE variables (
+    name TEXT NOT NULL PRIMARY KEY,
+    value BLOB NOT NULL,
+    description TEXT NOT NULL
+);
+
+CREATE TABLE connections (
+    name TEXT NOT NULL PRIMARY KEY,
+    value BLOB NOT NULL
+);
+
+CREATE TABLE users (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    password_hash TEXT NOT NULL,
+    created_at DATETIME NOT NULL,
+    UNIQUE (name)
+);

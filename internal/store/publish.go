@@ -1,0 +1,192 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// FileResult is what one file of the DAG folder gives now. A file that is gone gives nothing.
+type FileResult struct {
+	File string
+	// Error leaves the file's DAGs as they are.
+	Error    *flow.Problem
+	Warnings []flow.Problem
+	// Versions are compiled.
+	Versions []*flow.Version
+}
+
+// Problem is a stored error or warning.
+type Problem struct {
+	ID int64
+	flow.Problem
+	IsError   bool
+	DeployID  int64
+	CreatedAt time.Time
+}
+
+// Problems gives the DAG folder's current errors and warnings, by file.
+func (s *Store) Problems(ctx context.Context) ([]Problem, error) {
+	return selectAll[Problem](s.read(ctx), "SELECT * FROM problems ORDER BY file, line, id")
+}
+
+// PublishFiles makes the files' results live. pauseNew applies to a new DAG that leaves it to the site.
+func (t *Term) PublishFiles(ctx context.Context, deployID int64, results []FileResult, pauseNew bool) error {
+	return t.lead(ctx, func(tx *gorm.DB) error {
+		p := publication{Store: t.Store, tx: tx, deployID: deployID, pauseNew: pauseNew, now: flow.Now()}
+		if err := p.replaceProblems(results); err != nil {
+			return err
+		}
+		var sound []string
+		defined := map[string]bool{}
+		for _, result := range results {
+			if result.Error != nil {
+				continue
+			}
+			sound = append(sound, result.File)
+			for _, version := range result.Versions {
+				defined[version.DAG.ID] = true
+				if err := p.putDAG(version); err != nil {
+					return err
+				}
+			}
+		}
+		return p.retire(sound, defined)
+	})
+}
+
+type publication struct {
+	*Store
+	tx       *gorm.DB
+	deployID int64
+	pauseNew bool
+	now      time.Time
+}
+
+func (p *publication) replaceProblems(results []FileResult) error {
+	var files []string
+	var rows []Problem
+	add := func(problem flow.Problem, isError bool) {
+		problem.Message, problem.Traceback = fit(problem.Message), strings.ToValidUTF8(problem.Traceback, "\uFFFD")
+		rows = append(rows, Problem{Problem: problem, IsError: isError, DeployID: p.deployID, CreatedAt: p.now})
+	}
+	for _, result := range results {
+		files = append(files, result.File)
+		if result.Error != nil {
+			add(*result.Error, true)
+		}
+		for _, warning := range result.Warnings {
+			add(warning, false)
+		}
+	}
+	if _, err := execIn(p.tx, "DELETE FROM problems WHERE file IN ?", files); err != nil || len(rows) == 0 {
+		return err
+	}
+	return p.tx.Create(rows).Error
+}
+
+// retire marks as stale the DAGs that these files used to define.
+func (p *publication) retire(files []string, defined map[string]bool) error {
+	dags, err := selectIn[DAG](p.tx, "SELECT id, name FROM dags WHERE NOT stale AND file IN ?", files)
+	if err != nil {
+		return err
+	}
+	for _, dag := range dags {
+		if defined[dag.Name] {
+			continue
+		}
+		if err := p.tx.Exec("UPDATE dags SET stale = ? WHERE id = ?", true, dag.ID).Error; err != nil {
+			return err
+		}
+		if err := announce(p.tx, ChangedDAG, dag.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *publication) putDAG(version *flow.Version) error {
+	definition := version.DAG
+	dag, err := findDAG(p.tx, definition.ID)
+	if errors.Is(err, flow.ErrNotFound) {
+		dag = &DAG{Name: definition.ID, Paused: p.pauseNew, Owners: []string{}, LoadedAt: p.now}
+		if definition.PausedAtCreation != nil {
+			dag.Paused = *definition.PausedAtCreation
+		}
+		err = p.tx.Create(dag).Error
+	}
+	if err != nil {
+		return err
+	}
+	same, err := p.isLive(dag, version)
+	if err != nil {
+		return err
+	}
+	if !same {
+		if err := p.addVersion(dag.ID, version); err != nil {
+			return err
+		}
+	}
+	err = p.tx.Exec("UPDATE dags SET held_deploy_id = 0, stale = ?, loaded_at = ? WHERE id = ?", false, p.now, dag.ID).Error
+	if err != nil || (same && !dag.Stale) {
+		return err
+	}
+	return announce(p.tx, ChangedDAG, dag.ID)
+}
+
+func (p *publication) isLive(dag *DAG, version *flow.Version) (bool, error) {
+	if dag.VersionID == 0 {
+		return false, nil
+	}
+	live, err := p.version(p.tx, dag.VersionID)
+	if errors.Is(err, ErrUnreadable) {
+		return false, nil // the new version replaces it
+	}
+	return err == nil && live.Same(version), err
+}
+
+func (p *publication) addVersion(dagID int64, version *flow.Version) error {
+	content, err := p.seal(version)
+	if err != nil {
+		return err
+	}
+	row := dagVersion{DAGID: dagID, DeployID: p.deployID, Content: content, CreatedAt: p.now}
+	if err := p.tx.Raw("SELECT COALESCE(MAX(number), 0) + 1 FROM dag_versions WHERE dag_id = ?", dagID).Scan(&row.Number).Error; err != nil {
+		return err
+	}
+	if err := p.tx.Create(&row).Error; err != nil {
+		return err
+	}
+	definition := version.DAG
+	owners := "[]"
+	if list := jsonList(definition.Owners()); list != nil {
+		owners = *list
+	}
+	err = p.tx.Exec(`UPDATE dags SET version_id = ?, display_name = ?, file = ?, airflow_version = ?, description = ?,
+		owners = ?, schedule = ?, timezone = ?, max_active_runs = ?, max_active_tasks = ? WHERE id = ?`,
+		row.ID, fit(definition.DisplayName), definition.File, definition.AirflowVersion, definition.Description,
+		owners, fit(version.Timetable.Summary()), definition.Timezone, definition.MaxActiveRuns, definition.MaxActiveTasks, dagID).Error
+	if err != nil {
+		return err
+	}
+	return p.replaceTags(dagID, definition.Tags)
+}
+
+func (p *publication) replaceTags(dagID int64, tags []string) error {
+	if err := p.tx.Exec("DELETE FROM dag_tags WHERE dag_id = ?", dagID).Error; err != nil {
+		return err
+	}
+	for _, tag := range slices.Compact(slices.Sorted(slices.Values(tags))) {
+		// MySQL takes two tags that differ only in trailing spaces for one.
+		if err := p.tx.Exec("REPLACE INTO dag_tags (dag_id, name) VALUES (?, ?)", dagID, tag).Error; err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// ErrAttemptOver refuses a task's write once its attempt has a result.
+var ErrAttemptOver = flow.Invalidf("the attempt has ended")
+
+// whileOpen runs a task's own write, provided that its attempt is still going.
+func (s *Store) whileOpen(ctx context.Context, attemptID int64, transaction func(tx *gorm.DB) error) error {
+	return s.write(ctx, func(tx *gorm.DB) error {
+		_, err := selectOne[int64](tx, ErrAttemptOver,
+			"SELECT id FROM attempts WHERE id = ? AND state IN ('preparing', 'claimed', 'running')"+s.forUpdate(), attemptID)
+		if err != nil {
+			return err
+		}
+		return transaction(tx)
+	})
+}
+
+// PutReport stores what a Python task says of itself.
+func (s *Store) PutReport(ctx context.Context, attemptID int64, report flow.Report) error {
+	report.Message = fit(report.Message)
+	text, err := json.Marshal(report)
+	if err != nil {
+		return err
+	}
+	return s.whileOpen(ctx, attemptID, func(tx *gorm.DB) error {
+		return tx.Exec("UPDATE attempts SET report = ? WHERE id = ?", string(text), attemptID).Error
+	})
+}
+
+// PushXCom stores a value under an attempt.
+func (s *Store) PushXCom(ctx context.Context, attemptID int64, key string, value json.RawMessage) error {
+	switch {
+	case !flow.ValidName(key):
+		return flow.Invalidf("an XCom's key must have 1 to %d characters", flow.MaxIDLength)
+	case len(value) > flow.MaxXComBytes:
+		return flow.Invalidf("the XCom %q has %d bytes of JSON, and the limit is %d; store the data elsewhere and pass its address",
+			key, len(value), flow.MaxXComBytes)
+	case !json.Valid(value):
+		return flow.Invalidf("the XCom %q is not JSON", key)
+	}
+	return s.whileOpen(ctx, attemptID, func(tx *gorm.DB) error { return putXCom(tx, attemptID, key, value) })
+}
+
+func putXCom(tx *gorm.DB, attemptID int64, key string, value json.RawMessage) error {
+	return tx.Exec("REPLACE INTO xcoms (attempt_id, name, value, pushed_at) VALUES (?, ?, ?, ?)", attemptID, key, string(value), flow.Now()).Error
+}
+
+func dropXComs(tx *gorm.DB, instanceIDs []int64) error {
+	attemptIDs, err := selectIn[int64](tx, "SELECT id FROM attempts WHERE instance_id IN ?", instanceIDs)
+	if err == nil {
+		_, err = execIn(tx, "DELETE FROM xcoms WHERE attempt_id IN ?", attemptIDs)
+	}
+	return err
+}
+
+type xcomRow struct {
+	TaskID   string
+	MapIndex int
+	Name     string
+	Value    string
+	PushedAt time.Time
+}
+
+// XComs gives the values of a run's current attempts, the latest pushed first. No task ids means every task,
+// and no key every key.
+func (s *Store) XComs(ctx context.Context, runID int64, taskIDs []string, key string) ([]flow.XCom, error) {
+	var rows []xcomRow
+	find := func(taskIDs []string) error {
+		query := s.read(ctx).Table("instances i").Select("i.task_id, i.map_index, x.name, x.value, x.pushed_at").
+			Joins("JOIN xcoms x ON x.attempt_id = i.attempt_id").Where("i.run_id = ?", runID)
+		if len(taskIDs) > 0 {
+			query = query.Where("i.task_id IN ?", taskIDs)
+		}
+		if key != "" {
+			query = query.Where("x.name = ?", key)
+		}
+		var found []xcomRow
+		err := query.Scan(&found).Error
+		rows = append(rows, found...)
+		return err
+	}
+	var err error
+	if len(taskIDs) == 0 {
+		err = find(nil)
+	} else {
+		err = inBatches(taskIDs, find)
+	}
+	slices.SortStableFunc(rows, func(a, b xcomRow) int { return b.PushedAt.Compare(a.PushedAt) })
+	return collect(rows, func(row xcomRow) flow.XCom {
+		return flow.XCom{TaskID: row.TaskID, MapIndex: row.MapIndex, Key: row.Name, Value: json.RawMessage(row.Value)}
+	}), err
+}
+
+// LatestRunWithXCom gives the latest run, up to a logical date, in which the task, or any task if taskID is
+// empty, pushed the key. It gives 0 when there is none.
+func (s *Store) LatestRunWithXCom(ctx context.Context, upTo *flow.Run, taskID, key string) (int64, error) {
+	id, err := selectOne[int64](s.read(ctx), nil, `SELECT r.id FROM runs r
+		JOIN instances i ON i.run_id = r.id JOIN xcoms x ON x.attempt_id = i.attempt_id
+		WHERE r.dag_id = ? AND r.scope = ? AND (r.id = ? OR r.logical_date <= ?) AND ? IN ('', i.task_id) AND x.name = ?
+		ORDER BY r.id = ? DESC, r.logical_date DESC LIMIT 1`, upTo.DAGID, upTo.Scope, upTo.ID, placeInTime(upTo), taskID, key, upTo.ID)
+	return valueOf(id), err
+}
+
+// PreviousSuccess gives the latest successful run before this one, or nil.
+func (s *Store) PreviousSuccess(ctx context.Context, run *flow.Run) (*flow.Run, error) {
+	return selectOne[flow.Run](s.read(ctx), nil, `SELECT * FROM runs WHERE dag_id = ? AND scope = ? AND logical_date < ? AND state = 'success'
+		ORDER BY logical_date DESC LIMIT 1`, run.DAGID, run.Scope, placeInTime(run))
+}
+
+// placeInTime places a run among the logical dates, whether or not it has one.
+func placeInTime(run *flow.Run) time.Time {
+	if run.LogicalDate != nil {
+		return *run.LogicalDate
+	}
+	return run.RunAfter
+}

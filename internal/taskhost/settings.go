@@ -1,0 +1,32 @@
+// Package taskhost answers what a running task asks of Medusa, whether it asks from a pod or from a fork.
+package taskhost
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+// Settings finds Variables and Connections as Airflow does: in the environment, then in the database.
+type Settings struct {
+	// Store is nil for the commands that work on a folder alone.
+	Store *store.Store
+}
+
+// Variable gives a Variable's value.
+func (s Settings) Variable(ctx context.Context, key string) (string, bool, error) {
+	if value, found := os.LookupEnv("AIRFLOW_VAR_" + strings.ToUpper(key)); found || s.Store == nil {
+		return value, found, nil
+	}
+	return s.Store.Variable(ctx, key)
+}
+
+// Connection gives a Connection as a URI or a JSON object.
+func (s Settings) Connection(ctx context.Context, id string) (string, bool, error) {
+	if text, found := os.LookupEnv("AIRFLOW_CONN_" + strings.ToUpper(id)); found || s.Store == nil {
+		return text, found, nil
+	}
+	return s.Store.Connection(ctx, id)
+}

@@ -1,0 +1,33 @@
+package tasklog
+
+import (
+	"bytes"
+	"unicode"
+)
+
+// MaxLastLineBytes limits the line that a shell task can return as its XCom.
+const MaxLastLineBytes = 512 << 10
+
+// tail keeps the end of a stream in bounded memory.
+type tail struct {
+	kept []byte
+	cut  bool
+}
+
+func (t *tail) add(output []byte) {
+	t.kept = append(t.kept, output...)
+	if len(t.kept) > 2*MaxLastLineBytes {
+		const lineEnds = 3 // the line's own CR LF, and the LF before it
+		t.kept, t.cut = t.kept[:copy(t.kept, t.kept[len(t.kept)-MaxLastLineBytes-lineEnds:])], true
+	}
+}
+
+func (t *tail) lastLine() (string, bool) {
+	text := bytes.TrimSuffix(t.kept, []byte("\n"))
+	start := bytes.LastIndexByte(text, '\n') + 1
+	line := bytes.TrimRightFunc(text[start:], unicode.IsSpace)
+	if len(line) > MaxLastLineBytes || (start == 0 && t.cut) {
+		return "", false
+	}
+	return string(line), true
+}

@@ -1,0 +1,122 @@
+// Package tasklog writes an attempt's log on its worker, serves it from there, and reads it back from the
+// worker or from the archive.
+package tasklog
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+)
+
+// MaxBytes limits one attempt's log. The task runs on, and what it prints beyond is dropped.
+const MaxBytes = 2 << 30
+
+// Writer is the log of a running attempt. It is safe for concurrent use.
+type Writer struct {
+	mu      sync.Mutex
+	file    *os.File
+	size    int64
+	midLine bool
+	full    bool
+	err     error
+	masker  masker
+	tail    tail
+	echo    io.Writer
+}
+
+// Create starts a log in which the secrets are masked. echo, if set, gets a copy.
+func Create(path string, secrets []string, echo io.Writer) (*Writer, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{file: file, masker: newMasker(secrets), echo: echo}, nil
+}
+
+// Path is the log's file.
+func (w *Writer) Path() string { return w.file.Name() }
+
+// Write takes the task's own output. It never fails: a full disk must not end the task.
+func (w *Writer) Write(output []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.tail.add(output)
+	w.store(w.masker.pass(output))
+	return len(output), nil
+}
+
+// Notef adds a line of Medusa's own.
+func (w *Writer) Notef(format string, args ...any) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.store(w.masker.flush())
+	w.note(w.masker.mask(fmt.Sprintf(format, args...)))
+}
+
+func (w *Writer) note(text string) {
+	if w.midLine {
+		w.append([]byte("\n"))
+	}
+	w.append([]byte("[medusa] " + text + "\n"))
+}
+
+func (w *Writer) store(output []byte) {
+	if w.full {
+		return
+	}
+	if w.full = w.size+int64(len(output)) > MaxBytes; w.full {
+		w.note(fmt.Sprintf("The log has reached its limit of %d GiB; the rest is dropped.", MaxBytes>>30))
+		return
+	}
+	w.append(output)
+}
+
+func (w *Writer) append(text []byte) {
+	if len(text) == 0 {
+		return
+	}
+	written, err := w.file.Write(text)
+	if w.size += int64(written); err != nil {
+		w.err = err
+	}
+	w.midLine = text[len(text)-1] != '\n'
+	if w.echo != nil {
+		_, _ = w.echo.Write(text) // the copy is a courtesy
+	}
+}
+
+// Mask hides the secrets in a text that is stored beside the log.
+func (w *Writer) Mask(text string) string { return w.masker.mask(text) }
+
+// LastLine gives the last line that the task printed, unmasked. It fails for a line too long to have been kept.
+func (w *Writer) LastLine() (string, bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.tail.lastLine()
+}
+
+// LastLines gives the end of what the task printed, masked.
+func (w *Writer) LastLines() string {
+	const lines, limit = 20, 4 << 10
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	text := bytes.TrimRight([]byte(w.masker.mask(string(w.tail.kept))), "\r\n")
+	text = text[max(0, len(text)-limit):]
+	for bytes.Count(text, []byte("\n")) >= lines {
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+	}
+	return string(text)
+}
+
+// Contents gives all that has been written, and the error that lost any of it.
+func (w *Writer) Contents() (*io.SectionReader, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.store(w.masker.flush())
+	return io.NewSectionReader(w.file, 0, w.size), w.err
+}
+
+// Close keeps the file.
+func (w *Writer) Close() error { return w.file.Close() }
