@@ -113,7 +113,7 @@ func (c *Client) Ping(ctx context.Context) error {
 		err = urlErr.Err
 	}
 	switch {
-	case err == nil:
+	case err == nil, apierrors.IsForbidden(err):
 		return nil
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("the cluster at %s does not accept the credentials: log in again, or check the kubeconfig", c.server)

@@ -51,8 +51,7 @@ type follower struct {
 	client  *Client
 	ref     Ref
 	options FollowOptions
-	// order is our own reason to end the Job, until one is written on it.
-	order *stopOrder
+	request *stopOrder // set by Stop
 
 	watch     *namespaceWatch
 	view      *view
@@ -130,43 +129,45 @@ func (f *follower) await(ctx context.Context) (Outcome, error) {
 
 // step acts once on the present state.
 func (f *follower) step(ctx context.Context) (outcome Outcome, ended bool, err error) {
-	s := f.view.snapshot()
-	outcome, ended = s.outcome()
-	// A Job's news and its pod's travel apart, so all but a plain exit is confirmed.
-	plainExit := outcome.Succeeded || outcome.Cause == Exited || outcome.Cause == OutOfMemory
-	if ended && !plainExit || time.Now().After(f.refreshAt) {
+	if time.Now().After(f.refreshAt) {
 		if err := f.refresh(ctx); err != nil {
 			return Outcome{}, false, err
 		}
-		sawPod := s.pod != nil
-		wasEnded := ended
-		s = f.view.snapshot()
-		if outcome, ended = s.outcome(); ended && !wasEnded && !sawPod && s.pod == nil && !s.jobGone {
-			f.refreshAt = time.Time{} // the watch may have brought a Job newer than the list of pods
-			return Outcome{}, false, nil
+	}
+	s := f.view.snapshot()
+	outcome, ended = s.outcome()
+	// A Job's news and its pod's travel apart, so all but a plain exit is confirmed.
+	if plainExit := outcome.Succeeded || outcome.Cause == Exited || outcome.Cause == OutOfMemory; ended && !plainExit {
+		if err := f.refresh(ctx); err != nil {
+			return Outcome{}, false, err
 		}
+		s = f.view.snapshot()
+		outcome, ended = s.outcome()
 	}
 	f.noteProgress(ctx, s, ended)
 	if ended {
 		f.keepProof(ctx, s, outcome)
 		return outcome, true, nil
 	}
-
-	if f.order == nil && s.stopOrder() == nil {
-		if f.order = f.reasonToEnd(s); f.order != nil {
-			// A watch that has fallen behind must not end a Job that has moved on.
-			if err := f.refresh(ctx); err != nil {
-				f.order = nil
-				return Outcome{}, false, err
-			}
-			s = f.view.snapshot()
-			if _, ended := s.outcome(); ended || f.reasonToEnd(s) == nil {
-				f.order = nil
-				return Outcome{}, false, nil
-			}
-		}
+	if s.stopOrder() != nil || f.request != nil {
+		return Outcome{}, false, f.enforceStop(ctx, s, f.request)
 	}
-	return Outcome{}, false, f.enforceStop(ctx, s)
+	return Outcome{}, false, f.enforceTimeouts(ctx, s)
+}
+
+func (f *follower) enforceTimeouts(ctx context.Context, s snapshot) error {
+	if f.reasonToEnd(s) == nil {
+		return nil
+	}
+	// A watch that has fallen behind must not end a Job that has moved on.
+	if err := f.refresh(ctx); err != nil {
+		return err
+	}
+	s = f.view.snapshot()
+	if _, ended := s.outcome(); ended {
+		return nil
+	}
+	return f.enforceStop(ctx, s, f.reasonToEnd(s))
 }
 
 func (f *follower) refresh(ctx context.Context) error {

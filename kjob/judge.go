@@ -31,7 +31,7 @@ func (s snapshot) outcome() (Outcome, bool) {
 		outcome.Succeeded, outcome.Cause, outcome.Message, outcome.Permanent = false, order.Cause, order.Message, order.Permanent
 		if order.Cause == CouldNotStart && outcome.Started {
 			outcome.Cause, outcome.Permanent = Interrupted, false
-			outcome.Message = "the container may have started just as it was given up: " + order.Message
+			outcome.Message = "the container may have started before it was given up: " + order.Message
 		}
 	} else if s.jobGone {
 		outcome.Succeeded, outcome.Cause, outcome.Permanent = false, Lost, false
@@ -65,7 +65,7 @@ func (s snapshot) outcomeWithoutPod() (Outcome, bool) {
 	case s.job.Status.Failed+s.job.Status.Succeeded > 0, jobIs(s.job, batchv1.JobFailed), jobIs(s.job, batchv1.JobComplete):
 		return lost, true
 	case s.stopOrder() != nil && isSuspended(s.job) && jobIs(s.job, batchv1.JobSuspended):
-		return Outcome{Cause: Stopped}, true
+		return Outcome{Cause: Stopped, Started: s.stopOrder().MayHaveRun}, true
 	}
 	return Outcome{}, false
 }
@@ -100,7 +100,7 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 
 	interruption := interruptionOf(pod)
 	switch init := failedInitContainer(pod); {
-	case pod.Status.Reason == "DeadlineExceeded" && outcome.Started:
+	case pod.Status.Reason == deadlineExceeded && outcome.Started && !finishedInTime(pod, outcome.FinishedAt):
 		outcome.Cause, outcome.Message = TimedOut, "timed out: the node ended the pod at its deadline"
 	case interruption != "":
 		outcome.Cause, outcome.Message = Interrupted, interruption
@@ -109,7 +109,7 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 		outcome.Succeeded = outcome.Cause == ""
 	case exited:
 		outcome.Cause, outcome.Permanent = CouldNotStart, strings.Contains(exit.Message, "exec")
-		outcome.Message = "the container could not start: " + cmp.Or(exit.Message, exit.Reason)
+		outcome.Message = "the runtime refused the container: " + cmp.Or(exit.Message, exit.Reason)
 	case init != nil && !outcome.Started:
 		cause, message := explainExit(pod, *init)
 		outcome.Cause, outcome.Permanent, outcome.Message = CouldNotStart, true, "the init container "+init.Name+" "+message
@@ -117,7 +117,7 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 			outcome.Cause = OutOfMemory
 		}
 	case !outcome.Started:
-		outcome.Cause, outcome.Message = CouldNotStart, "the node did not start the pod: "+cmp.Or(pod.Status.Message, pod.Status.Reason, "it gave no reason")
+		outcome.Cause, outcome.Message = CouldNotStart, "the node gave up on the pod: "+cmp.Or(pod.Status.Message, pod.Status.Reason, "it gave no reason")
 	case terminal:
 		outcome.Cause, outcome.Message = Interrupted, "the node lost the container: "+cmp.Or(pod.Status.Message, pod.Status.Reason, "it gave no reason")
 	default:
@@ -137,7 +137,7 @@ func interruptionOf(pod *corev1.Pod) string {
 		return "the pod was interrupted: " + cmp.Or(disruption.Message, disruption.Reason)
 	case pod.DeletionTimestamp != nil:
 		return "the pod was deleted"
-	case pod.Status.Reason != "" && hasRun(mainStatus(pod)):
+	case pod.Status.Reason != "" && pod.Status.Reason != deadlineExceeded && hasRun(mainStatus(pod)):
 		return "the pod was ended by its node: " + cmp.Or(pod.Status.Message, pod.Status.Reason)
 	}
 	return ""

@@ -32,6 +32,8 @@ type stopOrder struct {
 	Cause     Cause  `json:"cause"`
 	Message   string `json:"message"`
 	Permanent bool   `json:"permanent,omitempty"`
+	// MayHaveRun is set if someone else had suspended the Job, which removes a pod without trace.
+	MayHaveRun bool `json:"mayHaveRun,omitempty"`
 }
 
 func (o stopOrder) encode() string {

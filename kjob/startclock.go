@@ -32,7 +32,7 @@ func (c *startClock) advance(now time.Time, w wait, timeout time.Duration, waitF
 	case w.outlook == hopeless, w.outlook == doubtful && now.Sub(c.doubtfulSince) >= c.settle:
 		order = &stopOrder{Cause: CouldNotStart, Permanent: true, Message: w.reason}
 	case waited >= timeout:
-		order = &stopOrder{Cause: CouldNotStart, Message: fmt.Sprintf("did not start within %s: %s", timeout, w.reason)}
+		order = &stopOrder{Cause: CouldNotStart, Message: fmt.Sprintf("still waiting after %s: %s", timeout, w.reason)}
 	}
 	return order, announce
 }

@@ -48,6 +48,17 @@ func failedInitContainer(pod *corev1.Pod) *corev1.ContainerStatus {
 	return nil
 }
 
+const deadlineExceeded = "DeadlineExceeded"
+
+// finishedInTime tells a main container that had finished from one that the pod's deadline ended.
+// A sidecar can keep a pod until its deadline.
+func finishedInTime(pod *corev1.Pod, finishedAt time.Time) bool {
+	if finishedAt.IsZero() || pod.Status.StartTime == nil || pod.Spec.ActiveDeadlineSeconds == nil {
+		return false
+	}
+	return finishedAt.Before(pod.Status.StartTime.Add(time.Duration(*pod.Spec.ActiveDeadlineSeconds) * time.Second))
+}
+
 func podCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == kind {

@@ -21,16 +21,16 @@ var errMayNotStop = errors.New("cannot stop the Job")
 // it never starts. It returns once that is so. The Job and its log remain, and [Client.Follow] reports [Stopped].
 // A Job that has already ended keeps its outcome, and one that has gone is no error.
 func (c *Client) Stop(ctx context.Context, ref Ref) error {
-	_, err := (&follower{client: c, ref: ref, order: &stopOrder{Cause: Stopped, Message: "stopped on request"}}).run(ctx)
+	_, err := (&follower{client: c, ref: ref, request: &stopOrder{Cause: Stopped, Message: "stopped on request"}}).run(ctx)
 	return err
 }
 
 type object = map[string]any
 
-// enforceStop takes the next step in ending a Job that has not ended, if anyone has asked for that.
-func (f *follower) enforceStop(ctx context.Context, s snapshot) error {
+// enforceStop takes the next step in ending a Job that has not ended, under the order written on it or else under ours.
+func (f *follower) enforceStop(ctx context.Context, s snapshot, ours *stopOrder) error {
 	written := s.stopOrder()
-	order := cmp.Or(written, f.order)
+	order := cmp.Or(written, ours)
 	if order == nil {
 		return nil
 	}
@@ -39,6 +39,7 @@ func (f *follower) enforceStop(ctx context.Context, s snapshot) error {
 	var err error
 	switch {
 	case written == nil && !s.jobGone:
+		order.MayHaveRun = isSuspended(s.job) && s.job.Annotations[annotationState] != stateCreated
 		err = f.patchJob(ctx, s.job, map[string]string{annotationState: stateStopped, annotationStop: order.encode()}, nil)
 	case s.pod != nil:
 		err = f.endPod(ctx, s.pod, *order)

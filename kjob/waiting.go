@@ -31,8 +31,16 @@ type wait struct {
 var (
 	noSuchImage  = regexp.MustCompile(`(?i)not found|manifest unknown|name unknown|does not exist|no match for platform`)
 	accessDenied = regexp.MustCompile(`(?i)unauthorized|access denied|authorization failed|403 Forbidden`)
+	pullPreamble = regexp.MustCompile(`^.*(ErrImagePull:|desc =|failed to (pull and unpack image|resolve reference|resolve image)( "[^"]*")?:) `)
 	quotaAmounts = regexp.MustCompile(`requested: (\S+), used: \S+, limited: (\S+)`)
 )
+
+// explainsWait picks the warnings that hold a pod up and show nowhere else.
+func explainsWait(event *corev1.Event) bool {
+	return slices.Contains([]string{
+		"FailedCreate", "FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox", "NetworkNotReady",
+	}, event.Reason)
+}
 
 // waiting explains a Job that has neither started nor ended. The warning is the latest event
 // about its pod or, if it has none, about the Job; it may be nil.
@@ -71,7 +79,7 @@ func podWaiting(pod *corev1.Pod, warning *corev1.Event) wait {
 		}
 	}
 	sandboxReady := podCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue
-	if warning != nil && warning.Reason != "FailedScheduling" && !sandboxReady {
+	if warning != nil && !sandboxReady {
 		// A volume that cannot be mounted shows only as an event. It stays after the fault has cleared,
 		// while a large image is pulled, so it is no ground for giving up until it recurs.
 		w := wait{reason: warning.Message, outlook: passing}
@@ -103,9 +111,7 @@ func containerWaiting(status corev1.ContainerStatus) wait {
 	case "InvalidImageName", "ErrImageNeverPull":
 		return wait{reason: "cannot use the image " + status.Image + ": " + message, outlook: hopeless}
 	case "ErrImagePull", "ImagePullBackOff":
-		if _, detail, found := strings.Cut(message, "ErrImagePull: "); found {
-			message = detail
-		}
+		message = pullPreamble.ReplaceAllString(message, "")
 		w := wait{reason: "cannot pull the image " + status.Image + ": " + message, outlook: passing}
 		if noSuchImage.MatchString(message) {
 			w.outlook = hopeless

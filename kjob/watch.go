@@ -121,12 +121,12 @@ func (w *namespaceWatch) required(source *cache.ListWatch) *cache.ListWatch {
 	return source
 }
 
-// latestWarning gives the newest warning about an object, or nil.
+// latestWarning gives the newest warning that could explain why an object is waiting, or nil.
 func (w *namespaceWatch) latestWarning(subject types.UID) *corev1.Event {
 	items, _ := w.warnings.GetIndexer().ByIndex(bySubject, string(subject)) // fails only for an unknown index
 	var latest *corev1.Event
 	for _, item := range items {
-		if event := item.(*corev1.Event); latest == nil || newer(event.ResourceVersion, latest.ResourceVersion) {
+		if event := item.(*corev1.Event); explainsWait(event) && (latest == nil || newer(event.ResourceVersion, latest.ResourceVersion)) {
 			latest = event
 		}
 	}
