@@ -1,0 +1,74 @@
+// Package edge is where Medusa's errors and values become HTTP.
+package edge
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// Error is a refusal with a status of its own.
+type Error struct {
+	Status  int
+	Message string
+	// Location names a field at fault, such as {"query", "limit"}.
+	Location []string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf makes an Error.
+func Errorf(status int, format string, args ...any) error {
+	return &Error{Status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+// BadField refuses one field of a request. place is "query", "path" or "body".
+func BadField(place, field, format string, args ...any) error {
+	return &Error{http.StatusUnprocessableEntity, field + " " + fmt.Sprintf(format, args...), []string{place, field}}
+}
+
+// Refusal gives what the client is told of an error. A fault of our own goes to the log instead, as its
+// text may quote a query.
+func Refusal(logger *slog.Logger, r *http.Request, err error) *Error {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal
+	}
+	switch {
+	case errors.Is(err, flow.ErrInvalid):
+		return &Error{Status: http.StatusBadRequest, Message: err.Error()}
+	case errors.Is(err, flow.ErrNotFound):
+		return &Error{Status: http.StatusNotFound, Message: err.Error()}
+	case errors.Is(err, flow.ErrConflict):
+		return &Error{Status: http.StatusConflict, Message: err.Error()}
+	}
+	LogFault(logger, r, err)
+	return &Error{Status: http.StatusInternalServerError, Message: "Medusa could not answer; the log of its web process says why"}
+}
+
+// LogFault records a failure, unless it is only that the client has gone.
+func LogFault(logger *slog.Logger, r *http.Request, err error) {
+	if r.Context().Err() == nil {
+		logger.Error("a request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+	}
+}
+
+// Abort breaks off a response that has begun, so that the client cannot take a part for the whole.
+func Abort(logger *slog.Logger, r *http.Request, err error) {
+	LogFault(logger, r, err)
+	panic(http.ErrAbortHandler)
+}
+
+// WriteError answers with {"detail": ...}. As in Airflow, the detail of a bad field is a list.
+func WriteError(w http.ResponseWriter, refusal *Error) {
+	var detail any = refusal.Message
+	if refusal.Location != nil {
+		detail = []map[string]any{{"loc": refusal.Location, "msg": refusal.Message, "type": "value_error"}}
+	}
+	if refusal.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	_ = WriteJSON(w, refusal.Status, map[string]any{"detail": detail}) // strings always marshal
+}

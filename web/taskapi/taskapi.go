@@ -1,0 +1,106 @@
+// Package taskapi serves a Python task's pod: its runtime, its pinned code, its context and its calls.
+//
+// A pod repeats a request that gets a 5xx and gives up on a 4xx, so only the task's own mistakes are 4xx.
+package taskapi
+
+import (
+	"errors"
+	"log/slog"
+	"net/http"
+	"strconv"
+
+	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/secret"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/taskhost"
+	"github.com/medusa-scheduler/medusa/web/internal/edge"
+)
+
+// maxCallBytes leaves room for the largest Variable with every byte escaped, and so for the largest XCom.
+const maxCallBytes = 8 << 20
+
+// API is the task API.
+type API struct {
+	Store  *store.Store
+	Broker broker.Broker
+	Key    *secret.Key
+	Logger *slog.Logger
+}
+
+type handler func(w http.ResponseWriter, r *http.Request, attempt *flow.Attempt, spec *flow.Spec) error
+
+// Register adds the routes under /task/v1.
+func (a *API) Register(mux *http.ServeMux) {
+	mux.Handle("GET /task/v1/runtime.zip", a.serve(a.runtime))
+	mux.Handle("GET /task/v1/code.zip", a.serve(a.code))
+	mux.Handle("GET /task/v1/context", a.serve(taskContext))
+	mux.Handle("POST /task/v1/call/{method}", a.serve(a.call))
+	mux.Handle("/task/", a.serve(func(_ http.ResponseWriter, r *http.Request, _ *flow.Attempt, _ *flow.Spec) error {
+		return flow.NotFoundf("the task API has no %s %s", r.Method, r.URL.Path)
+	}))
+}
+
+func (a *API) serve(handle handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		attempt, spec, err := taskhost.Authenticate(r.Context(), a.Store, a.Key, edge.BearerToken(r))
+		if errors.Is(err, taskhost.ErrBadToken) {
+			err = edge.Errorf(http.StatusUnauthorized, "%v", err)
+		} else if err == nil {
+			err = handle(w, r, attempt, spec)
+		}
+		if err == nil {
+			return
+		}
+		refusal := edge.Refusal(a.Logger, r, err)
+		if refusal.Status == http.StatusInternalServerError {
+			refusal.Status = http.StatusServiceUnavailable
+		}
+		edge.WriteError(w, refusal)
+	}
+}
+
+func (a *API) runtime(w http.ResponseWriter, r *http.Request, _ *flow.Attempt, _ *flow.Spec) error {
+	archive, err := a.Store.Runtime(r.Context())
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/zip")
+	w.Header().Set("Content-Length", strconv.Itoa(len(archive)))
+	_, _ = w.Write(archive) // the pod asks again
+	return nil
+}
+
+func (a *API) code(w http.ResponseWriter, r *http.Request, attempt *flow.Attempt, _ *flow.Spec) error {
+	manifest, err := a.Store.Manifest(r.Context(), attempt.DeployID)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/zip")
+	if err := dagfolder.Zip(w, manifest, func(hash string) ([]byte, error) { return a.Store.Blob(r.Context(), hash) }); err != nil {
+		edge.Abort(a.Logger, r, err)
+	}
+	return nil
+}
+
+func taskContext(w http.ResponseWriter, _ *http.Request, _ *flow.Attempt, spec *flow.Spec) error {
+	return edge.WriteJSON(w, http.StatusOK, spec.Context)
+}
+
+func (a *API) call(w http.ResponseWriter, r *http.Request, attempt *flow.Attempt, spec *flow.Spec) error {
+	params, err := edge.ReadBody(w, r, maxCallBytes)
+	if err != nil {
+		return err
+	}
+	method := r.PathValue("method")
+	result, err := python.Call(r.Context(), taskhost.New(a.Store, attempt, &spec.Context), method, params)
+	if err != nil {
+		return err
+	}
+	if method == "set_variable" || method == "delete_variable" {
+		a.Broker.Wake(broker.Schedulers) // DAG files may read it
+	}
+	return edge.WriteJSON(w, http.StatusOK, result)
+}

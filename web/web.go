@@ -1,0 +1,94 @@
+// Package web is Medusa's HTTP server: the REST API, the UI, and the task API that pods call. It keeps no
+// state of its own, so any number of replicas can share a database.
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/secret"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/web/internal/edge"
+	"github.com/medusa-scheduler/medusa/web/taskapi"
+)
+
+// shutdownGrace is how long requests in flight may take once the server is told to stop.
+const shutdownGrace = 5 * time.Second
+
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Config is what a Server needs.
+type Config struct {
+	Store  *store.Store
+	Broker broker.Broker
+	Key    *secret.Key
+	// Logger is slog.Default() if nil.
+	Logger *slog.Logger
+}
+
+// Server is the web component.
+type Server struct {
+	handler http.Handler
+	logger  *slog.Logger
+	// endStreams ends the responses that would otherwise never let a shutdown finish.
+	endStreams context.CancelFunc
+}
+
+// New makes a Server. ctx bounds only this call.
+func New(ctx context.Context, config Config) (*Server, error) {
+	if config.Store == nil || config.Broker == nil || config.Key == nil {
+		return nil, errors.New("the web needs a store, a broker and a key")
+	}
+	logger := cmp.Or(config.Logger, slog.Default())
+	_, endStreams := context.WithCancel(context.WithoutCancel(ctx))
+	mux := http.NewServeMux()
+	(&taskapi.API{Store: config.Store, Broker: config.Broker, Key: config.Key, Logger: logger}).Register(mux)
+	return &Server{protect(mux), logger, endStreams}, nil
+}
+
+// protect refuses changes that another site's page asks for, and confines our own pages.
+func protect(next http.Handler) http.Handler {
+	origins := http.NewCrossOriginProtection()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		if err := origins.Check(r); err != nil {
+			edge.WriteError(w, &edge.Error{Status: http.StatusForbidden, Message: err.Error()})
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// Run serves until ctx ends, lets the requests in flight finish, and closes the listener.
+func (s *Server) Run(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler: s.handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	s.endStreams()
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if err := server.Shutdown(grace); err != nil {
+		return server.Close()
+	}
+	<-failed
+	return nil
+}
