@@ -1,0 +1,86 @@
+package kjob
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+type stampedLine struct {
+	stamp time.Time
+	text  string
+}
+
+// served is what a node sends for a given sinceTime.
+func served(lines []stampedLine, since time.Time) string {
+	var stream strings.Builder
+	for _, line := range lines {
+		if !line.stamp.Before(since) {
+			stream.WriteString(line.stamp.UTC().Format("2006-01-02T15:04:05.000000000Z ") + line.text)
+		}
+	}
+	return stream.String()
+}
+
+func TestLogIsWholeWhereverItsStreamsAreCut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var lines []stampedLine
+		var want strings.Builder
+		now := time.Unix(1e9, 0)
+		stamp := now
+		for i := range rapid.IntRange(0, 30).Draw(t, "lines") {
+			switch rapid.SampledFrom([]string{"same stamp", "later", "out of order"}).Draw(t, "stamp") {
+			case "later":
+				now = now.Add(700 * time.Millisecond)
+				stamp = now
+			case "out of order":
+				stamp = now.Add(-time.Duration(i + 1))
+			}
+			text := rapid.SampledFrom([]string{"\n", "twin\n", fmt.Sprintf(" %d\r\n", i), strings.Repeat("long ", 15000) + "\n"}).Draw(t, "text")
+			lines = append(lines, stampedLine{stamp, text})
+			want.WriteString(text)
+		}
+		lines = append(lines, stampedLine{now.Add(1), "no line end"})
+		want.WriteString("no line end")
+
+		var got strings.Builder
+		cursor := logCursor{out: &got}
+		for range rapid.IntRange(0, 10).Draw(t, "cuts") {
+			stream := served(lines, cursor.since())
+			cut := strings.NewReader(stream[:rapid.IntRange(0, len(stream)).Draw(t, "cut")])
+			if cursor.copy(io.MultiReader(cut, iotest.ErrReader(io.ErrUnexpectedEOF))) == nil {
+				t.Fatal("a cut stream passed for a whole one")
+			}
+		}
+		err := cursor.copy(strings.NewReader(served(lines, cursor.since())))
+		if err != nil || cursor.rotated || got.String() != want.String() {
+			t.Fatalf("error %v, rotated %v, %d bytes of %d", err, cursor.rotated, got.Len(), want.Len())
+		}
+	})
+}
+
+func TestRotationIsNoticedAndLosesNothingMore(t *testing.T) {
+	var got strings.Builder
+	cursor := logCursor{out: &got}
+	for i, text := range []string{"before\n", "after\n"} {
+		expect(t, "rotated", cursor.rotated, false)
+		file := []stampedLine{{time.Unix(1e9, int64(i)), text}}
+		expect(t, "error", cursor.copy(strings.NewReader(served(file, cursor.since()))), nil)
+	}
+	expect(t, "rotated", cursor.rotated, true)
+	expect(t, "log", got.String(), "before\nafter\n")
+}
+
+func TestNodeComplaintIsNotOutput(t *testing.T) {
+	var got strings.Builder
+	err := (&logCursor{out: &got}).copy(strings.NewReader("unable to retrieve container logs for containerd://1"))
+	if !errors.Is(err, errLogRemoved) || got.Len() > 0 {
+		t.Errorf("error %v, log %q", err, got.String())
+	}
+}
