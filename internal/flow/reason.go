@@ -28,6 +28,7 @@ const (
 	EndBranch      ReasonCode = "branch"
 	EndRunTimeout  ReasonCode = "run_timeout"
 	EndMarked      ReasonCode = "marked"
+	EndUnreadable  ReasonCode = "unreadable"
 )
 
 // Reason says why something waits, or why it ended without running. The zero value is no reason.

@@ -21,6 +21,8 @@ type Cursor struct {
 	// Last is the interval of the latest scheduled run, and Next the run that will follow it.
 	Last *timetable.Interval
 	Next *timetable.Period
+	// NextVersionID is the version for which Next was worked out.
+	NextVersionID int64
 	// Wait says why a period that is due has no run.
 	Wait Reason
 }
@@ -78,7 +80,7 @@ type Transitions struct {
 
 // Empty reports whether there is nothing to apply.
 func (t *Transitions) Empty() bool {
-	return len(t.Revisions)+len(t.Cursors)+len(t.NewRuns) == 0
+	return len(t.Revisions)+len(t.Cursors)+len(t.NewRuns)+len(t.Settled) == 0
 }
 
 // NewRun is a run to be made.

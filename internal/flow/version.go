@@ -17,9 +17,10 @@ type Version struct {
 
 	DAG *DAG `json:"dag"`
 	// Source is a hash of the files and Variables that the evaluation read.
-	Source    string             `json:"source"`
-	Variables map[string]*string `json:"variables,omitempty"`
-	Secrets   []string           `json:"secrets,omitempty"`
+	Source      string             `json:"source"`
+	Variables   map[string]*string `json:"variables,omitempty"`
+	Secrets     []string           `json:"secrets,omitempty"`
+	EvaluatedAt time.Time          `json:"evaluated_at"`
 
 	Graph     *Graph               `json:"-"`
 	Timetable *timetable.Timetable `json:"-"`
@@ -56,20 +57,29 @@ func (v *Version) neighbours(run *Run) (previous, next *time.Time) {
 	return previous, next
 }
 
-// Same reports whether evaluating a file again has changed nothing. Start and end dates that moved although
-// no input did come from the clock, as with start_date=datetime.now(), and the first ones stand.
-func (v *Version) Same(other *Version) bool {
-	return v.Source == other.Source && slices.Equal(v.Secrets, other.Secrets) && bytes.Equal(v.DAG.undated(), other.DAG.undated())
-}
-
-func (d *DAG) undated() []byte {
-	dag := *d
-	dag.StartDate, dag.EndDate, dag.Tasks = nil, nil, slices.Clone(d.Tasks)
-	for i := range dag.Tasks {
-		dag.Tasks[i].StartDate, dag.Tasks[i].EndDate = nil, nil
+// Same reports whether a later evaluation of the file has changed nothing. Dates that have merely kept pace
+// with the clock, as start_date=days_ago(1) does, are no change: the first ones stand.
+func (v *Version) Same(later *Version) bool {
+	if v.Source != later.Source || !slices.Equal(v.Secrets, later.Secrets) || len(v.DAG.Tasks) != len(later.DAG.Tasks) {
+		return false
 	}
-	text, _ := json.Marshal(dag) // it was read from JSON
-	return text
+	pace := later.EvaluatedAt.Sub(v.EvaluatedAt) + 24*time.Hour
+	rewind := func(first *time.Time, moved **time.Time) {
+		if first != nil && *moved != nil && (*moved).After(*first) && (*moved).Sub(*first) <= pace {
+			*moved = first
+		}
+	}
+	dag := *later.DAG
+	dag.Tasks = slices.Clone(dag.Tasks)
+	rewind(v.DAG.StartDate, &dag.StartDate)
+	rewind(v.DAG.EndDate, &dag.EndDate)
+	for i := range dag.Tasks {
+		rewind(v.DAG.Tasks[i].StartDate, &dag.Tasks[i].StartDate)
+		rewind(v.DAG.Tasks[i].EndDate, &dag.Tasks[i].EndDate)
+	}
+	before, errBefore := json.Marshal(v.DAG)
+	after, errAfter := json.Marshal(dag)
+	return errBefore == nil && errAfter == nil && bytes.Equal(before, after)
 }
 
 // Owners gives the tasks' owners, sorted.

@@ -205,9 +205,9 @@ func updateCursors(tx *gorm.DB, cursors map[int64]flow.Cursor) error {
 			row.NextIntervalStart, row.NextIntervalEnd, row.NextRunAfter = &cursor.Next.Start, &cursor.Next.End, &cursor.Next.RunAfter
 		}
 		err := tx.Exec(`UPDATE dags SET last_interval_start = ?, last_interval_end = ?, next_interval_start = ?,
-			next_interval_end = ?, next_run_after = ?, wait_code = ?, wait_text = ? WHERE id = ?`,
+			next_interval_end = ?, next_run_after = ?, next_version_id = ?, wait_code = ?, wait_text = ? WHERE id = ?`,
 			row.LastIntervalStart, row.LastIntervalEnd, row.NextIntervalStart, row.NextIntervalEnd, row.NextRunAfter,
-			cursor.Wait.Code, cursor.Wait.Text, id).Error
+			cursor.NextVersionID, cursor.Wait.Code, cursor.Wait.Text, id).Error
 		if err != nil {
 			return err
 		}
@@ -218,4 +218,21 @@ func updateCursors(tx *gorm.DB, cursors map[int64]flow.Cursor) error {
 func dropChanges(tx *gorm.DB, changes []Change) error {
 	_, err := execIn(tx, "DELETE FROM inbox WHERE id IN ?", collect(changes, func(change Change) int64 { return change.ID }))
 	return err
+}
+
+// Abandon fails a run that cannot be planned, and stops its attempts.
+func (t *Term) Abandon(ctx context.Context, snapshot flow.RunSnapshot, reason flow.Reason) error {
+	now := flow.Now()
+	return t.lead(ctx, func(tx *gorm.DB) error {
+		err := tx.Exec(`UPDATE runs SET state = 'failed', ended_at = ?, wait_code = ?, wait_text = ?
+			WHERE id = ? AND state IN ('queued', 'running')`, now, reason.Code, reason.Text, snapshot.Run.ID).Error
+		if err != nil {
+			return err
+		}
+		if err := stopAttempts(tx, collect(snapshot.Attempts, func(a flow.Attempt) int64 { return a.ID }), reason.Text); err != nil {
+			return err
+		}
+		return tx.Exec(`UPDATE instances SET state = 'failed', ended_at = ?, wait_code = ?, wait_text = ?
+			WHERE run_id = ? AND state IN ('', 'scheduled', 'queued', 'running', 'up_for_retry')`, now, reason.Code, reason.Text, snapshot.Run.ID).Error
+	})
 }

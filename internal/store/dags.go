@@ -36,6 +36,7 @@ type DAG struct {
 	NextIntervalStart *time.Time
 	NextIntervalEnd   *time.Time
 	NextRunAfter      *time.Time
+	NextVersionID     int64
 	Wait              flow.Reason `gorm:"embedded;embeddedPrefix:wait_"`
 }
 
@@ -43,7 +44,7 @@ type DAG struct {
 func (DAG) TableName() string { return "dags" }
 
 func (d *DAG) cursor() flow.Cursor {
-	cursor := flow.Cursor{Wait: d.Wait}
+	cursor := flow.Cursor{NextVersionID: d.NextVersionID, Wait: d.Wait}
 	if d.LastIntervalStart != nil {
 		cursor.Last = &timetable.Interval{Start: *d.LastIntervalStart, End: *d.LastIntervalEnd}
 	}

@@ -56,6 +56,7 @@ CREATE TABLE IF NOT EXISTS dags (
     next_interval_start DATETIME(6) NULL,
     next_interval_end DATETIME(6) NULL,
     next_run_after DATETIME(6) NULL,
+    next_version_id BIGINT NOT NULL,
     wait_code VARCHAR(32) NOT NULL,
     wait_text TEXT NOT NULL,
     UNIQUE (name)

@@ -50,6 +50,7 @@ CREATE TABLE dags (
     next_interval_start DATETIME NULL,
     next_interval_end DATETIME NULL,
     next_run_after DATETIME NULL,
+    next_version_id BIGINT NOT NULL,
     wait_code TEXT NOT NULL,
     wait_text TEXT NOT NULL,
     UNIQUE (name)

@@ -1,0 +1,92 @@
+// Package service has what the background loops of every component share: being woken, and outlasting an
+// outage without flooding the log.
+package service
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+// Bell wakes one loop. Rings merge while the loop is busy.
+type Bell chan struct{}
+
+// NewBell makes a Bell.
+func NewBell() Bell { return make(Bell, 1) }
+
+// Ring never blocks.
+func (b Bell) Ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+}
+
+// Sleep waits, and reports whether ctx is still alive.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// Every calls pass now, and then after each interval or wake-up, until ctx ends.
+func Every(ctx context.Context, interval time.Duration, wake <-chan struct{}, pass func()) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		pass()
+		select {
+		case <-ctx.Done():
+		case <-wake:
+		case <-ticker.C:
+		}
+	}
+}
+
+// Outage logs a job's failure once when it begins, again each minute, and once when it is over.
+type Outage struct {
+	Logger *slog.Logger
+	// Job completes "cannot ...", such as "reach the database".
+	Job string
+
+	mu       sync.Mutex
+	reported time.Time
+}
+
+// Note takes the result of one try. An error that comes of ctx having ended is no outage.
+func (o *Outage) Note(ctx context.Context, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch {
+	case ctx.Err() != nil:
+	case err != nil && time.Since(o.reported) > time.Minute:
+		o.Logger.Warn("cannot "+o.Job+"; still trying", "error", err)
+		o.reported = time.Now()
+	case err == nil && !o.reported.IsZero():
+		o.Logger.Info("can " + o.Job + " again")
+		o.reported = time.Time{}
+	}
+}
+
+// Insist calls try until it succeeds, ctx ends, or final says that its error will not pass.
+func (o *Outage) Insist(ctx context.Context, final func(error) bool, try func() error) error {
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		err := try()
+		if err != nil && final(err) {
+			return err
+		}
+		if o.Note(ctx, err); err == nil {
+			return nil
+		}
+		if !Sleep(ctx, pause) {
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// Never is the final of a job that no error ends.
+func Never(error) bool { return false }

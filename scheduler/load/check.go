@@ -1,0 +1,76 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+// Checked is a folder that has been evaluated once, with no database.
+type Checked struct {
+	Snapshot *dagfolder.Snapshot
+	// Files are in the order of their paths. Of two that define one DAG, the later is refused.
+	Files []store.FileResult
+}
+
+// Check evaluates every DAG file of a folder.
+func Check(ctx context.Context, folder *Folder) (*Checked, error) {
+	snapshot, err := folder.scanner().Scan()
+	if err != nil {
+		return nil, err
+	}
+	tree, evaluator := newTree(snapshot), newEvaluator(folder)
+	evaluations := make([]*evaluation, len(snapshot.DAGFiles))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(cap(evaluator.all))
+	for i, file := range snapshot.DAGFiles {
+		group.Go(func() (err error) {
+			if evaluations[i], err = evaluator.evaluate(ctx, tree, file, 0); errors.Is(err, dagfolder.ErrChanged) {
+				return fmt.Errorf("%s, or a file that it reads, changed while it was loading; try again", file)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	checked, owners := &Checked{Snapshot: snapshot}, map[string]string{}
+	for _, evaluation := range evaluations {
+		result := evaluation.claim(func(dagID string) string { return owners[dagID] })
+		for _, version := range result.Versions {
+			owners[version.DAG.ID] = result.File
+		}
+		checked.Files = append(checked.Files, result)
+	}
+	return checked, nil
+}
+
+// Version finds a DAG, or gives nil.
+func (c *Checked) Version(dagID string) *flow.Version {
+	for _, file := range c.Files {
+		for _, version := range file.Versions {
+			if version.DAG.ID == dagID {
+				return version
+			}
+		}
+	}
+	return nil
+}
+
+// Publish stores the folder and makes one of its DAGs live.
+func (c *Checked) Publish(ctx context.Context, term *store.Term, version *flow.Version) error {
+	if err := term.PutFiles(ctx, c.Snapshot.Manifest, c.Snapshot.Read); err != nil {
+		return err
+	}
+	deployID, err := term.PutDeploy(ctx, c.Snapshot.Manifest, "", nil)
+	if err != nil {
+		return err
+	}
+	return term.PublishFiles(ctx, deployID, []store.FileResult{{File: version.DAG.File, Versions: []*flow.Version{version}}}, false)
+}

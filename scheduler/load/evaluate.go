@@ -1,0 +1,141 @@
+// Package load turns the DAG folder into stored versions.
+//
+// Files are evaluated where they lie, side by side, and each result goes live by itself, so a slow or broken
+// file holds up no other. A file is evaluated again only when something that it read has changed.
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
+)
+
+// Folder says how to read a DAG folder.
+type Folder struct {
+	Path string
+	// Exclude is a folder to leave out, should it lie inside.
+	Exclude string
+	// AirflowVersion is 2 or 3 to settle it for every file, else 0.
+	AirflowVersion int
+	Limits         python.Limits
+	Interpreter    *python.Interpreter
+	Settings       python.Settings
+	// Output takes what files print; nil drops it.
+	Output io.Writer
+}
+
+func (f *Folder) scanner() *dagfolder.Scanner {
+	scanner := dagfolder.NewScanner(f.Path, f.AirflowVersion)
+	scanner.Exclude = f.Exclude
+	return scanner
+}
+
+// evaluation is what one file gave, and what that depended on.
+type evaluation struct {
+	store.FileResult
+	// lines gives the line on which each DAG is defined.
+	lines       map[string]int
+	inputs      python.Inputs
+	fingerprint string
+	at          time.Time
+}
+
+// evaluator runs evaluations, as many at once as there are cores.
+type evaluator struct {
+	*Folder
+	brisk, all chan struct{}
+}
+
+// slowAfter is when an evaluation is taken to be waiting or stuck, and makes room for another.
+const slowAfter = time.Second
+
+func newEvaluator(folder *Folder) *evaluator {
+	cores := runtime.GOMAXPROCS(0)
+	return &evaluator{folder, make(chan struct{}, cores), make(chan struct{}, 2*cores+12)}
+}
+
+// evaluate fails with dagfolder.ErrChanged if what it read is no longer what the snapshot lists.
+func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, liveVersion int) (*evaluation, error) {
+	loaded, err := e.load(ctx, python.LoadRequest{
+		Folder: tree.Root, File: file, AirflowVersion: e.AirflowVersion, LiveVersion: liveVersion,
+		Limits: e.Limits, Settings: e.Settings, Output: e.Output,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := tree.verify(file, loaded.Inputs); errors.Is(err, dagfolder.ErrChanged) {
+		return nil, err
+	}
+	result := &evaluation{
+		FileResult: store.FileResult{File: file, Error: loaded.Error, Warnings: loaded.Warnings},
+		lines:      loaded.Lines, inputs: loaded.Inputs, fingerprint: tree.fingerprint(file, loaded.Inputs), at: flow.Now(),
+	}
+	if problem := result.Error; problem != nil {
+		problem.Message, problem.Traceback = tasklog.Mask(problem.Message, loaded.Secrets), tasklog.Mask(problem.Traceback, loaded.Secrets)
+	}
+	source := tree.source(file, loaded.Inputs)
+	for _, dag := range loaded.DAGs {
+		version := &flow.Version{DAG: dag, Source: source, Variables: loaded.Inputs.Variables, Secrets: loaded.Secrets, EvaluatedAt: result.at}
+		if err := version.Compile(); err != nil {
+			result.FileResult = result.refused(dag.ID, err.Error())
+			break
+		}
+		result.Versions = append(result.Versions, version)
+	}
+	return result, nil
+}
+
+func (e *evaluator) load(ctx context.Context, request python.LoadRequest) (*python.Loaded, error) {
+	for _, slots := range []chan struct{}{e.all, e.brisk} {
+		select {
+		case slots <- struct{}{}:
+		case <-ctx.Done():
+			if slots == e.brisk {
+				<-e.all
+			}
+			return nil, ctx.Err()
+		}
+	}
+	makeRoom := sync.OnceFunc(func() { <-e.brisk })
+	slow := time.AfterFunc(slowAfter, makeRoom)
+	defer func() {
+		slow.Stop()
+		makeRoom()
+		<-e.all
+	}()
+	return e.Interpreter.Load(ctx, request)
+}
+
+// refused gives the file's result when one of its DAGs is at fault.
+func (e *evaluation) refused(dagID, message string) store.FileResult {
+	line := e.lines[dagID]
+	return store.FileResult{File: e.File, Error: &flow.Problem{
+		File: e.File, Line: line, Message: message, Traceback: fmt.Sprintf("  File %q, line %d\n%s", e.File, line, message),
+	}}
+}
+
+// claim gives the file's result, refused if owner names another file for any of its DAGs.
+func (e *evaluation) claim(owner func(dagID string) string) store.FileResult {
+	for _, version := range e.Versions {
+		id := version.DAG.ID
+		if other := owner(id); other != "" && other != e.File {
+			return e.refused(id, fmt.Sprintf("duplicate DAG id: %s is already defined in %s; give one of them another id", id, other))
+		}
+	}
+	return e.FileResult
+}
+
+func (e *evaluation) defines(dagID string) bool {
+	_, found := e.lines[dagID]
+	return found
+}

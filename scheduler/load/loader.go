@@ -1,0 +1,248 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/service"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+// Config configures a Loader.
+type Config struct {
+	Folder
+	Store *store.Store
+	// PauseNew pauses a new DAG that does not say otherwise.
+	PauseNew bool
+	// ReloadInterval is how often a file is evaluated again if it is broken or reads what cannot be
+	// watched, such as the network. Zero means never.
+	ReloadInterval time.Duration
+	// Published is called after each change to the stored DAGs.
+	Published func()
+	Logger    *slog.Logger
+}
+
+// Loader keeps every file of the folder evaluated and, while its scheduler leads, stored.
+type Loader struct {
+	Config
+	evaluator *evaluator
+	// requests run on the loop's goroutine, which alone touches the fields below.
+	requests chan func(context.Context)
+	stopped  chan struct{}
+	children sync.WaitGroup
+
+	scanner   *dagfolder.Scanner
+	tree      *tree
+	files     map[string]*file
+	publisher *publisher
+	// liveVersions gives the Airflow version of each file that has live DAGs.
+	liveVersions map[string]int
+
+	variablesChanged, connectionsChanged service.Bell
+	scanning, evaluating, publishing     service.Outage
+}
+
+// file is the state of one DAG file.
+type file struct {
+	// latest is nil until an evaluation ends, and again once it is out of date.
+	latest *evaluation
+	// cancel is set while an evaluation of the content with this hash is under way.
+	cancel context.CancelFunc
+	hash   string
+}
+
+// New makes a Loader.
+func New(config Config) *Loader {
+	l := &Loader{
+		Config: config, requests: make(chan func(context.Context), 256), stopped: make(chan struct{}),
+		scanner: config.scanner(), files: map[string]*file{}, liveVersions: map[string]int{},
+		variablesChanged: service.NewBell(), connectionsChanged: service.NewBell(),
+		scanning:   service.Outage{Logger: config.Logger, Job: "read the DAG folder"},
+		evaluating: service.Outage{Logger: config.Logger, Job: "evaluate DAG files"},
+		publishing: service.Outage{Logger: config.Logger, Job: "store the DAGs"},
+	}
+	l.evaluator = newEvaluator(&l.Folder)
+	return l
+}
+
+// Lead has the Loader store its results under a term, or stop storing them if it is nil.
+func (l *Loader) Lead(term *store.Term) {
+	l.request(func(context.Context) {
+		if l.publisher = nil; term != nil {
+			l.publisher = newPublisher(l, term)
+			l.variablesChanged.Ring() // only a leader hears of changes
+		}
+	})
+}
+
+// Changed tells the Loader of a change that it may have to act on.
+func (l *Loader) Changed(kind store.ChangeKind) {
+	switch kind {
+	case store.ChangedVariables:
+		l.variablesChanged.Ring()
+	case store.ChangedConnections:
+		l.connectionsChanged.Ring()
+	}
+}
+
+func (l *Loader) request(do func(context.Context)) {
+	select {
+	case l.requests <- do:
+	case <-l.stopped:
+	}
+}
+
+// Run works until ctx ends.
+func (l *Loader) Run(ctx context.Context) {
+	defer l.children.Wait()
+	defer close(l.stopped)
+	if l.publishing.Insist(ctx, service.Never, func() error { return l.readLiveVersions(ctx) }) != nil {
+		return
+	}
+	changes := dagfolder.Watch(ctx, l.Path, l.Logger, l.Exclude)
+	l.scan(ctx)
+	for {
+		var retry <-chan time.Time
+		if l.publisher != nil && l.tree != nil {
+			if err := l.publisher.publish(ctx); err != nil {
+				retry = time.After(time.Second)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changes:
+			l.scan(ctx)
+		case <-retry:
+			l.scan(ctx)
+		case <-l.variablesChanged:
+			l.checkVariables(ctx)
+		case <-l.connectionsChanged:
+			l.redo(ctx, func(e *evaluation) bool { return len(e.inputs.Connections) > 0 })
+		case do := <-l.requests:
+			for do(ctx); len(l.requests) > 0; {
+				(<-l.requests)(ctx)
+			}
+		}
+	}
+}
+
+func (l *Loader) readLiveVersions(ctx context.Context) error {
+	dags, err := l.Store.LiveDAGs(ctx)
+	for _, dag := range dags {
+		l.liveVersions[dag.File] = dag.AirflowVersion
+	}
+	return err
+}
+
+// scan looks at the folder, and starts the evaluations that its changes call for.
+func (l *Loader) scan(ctx context.Context) {
+	snapshot, err := l.scanner.Scan()
+	if l.scanning.Note(ctx, err); err != nil {
+		return
+	}
+	old := l.tree
+	changed := old == nil || old.Root != snapshot.Root || !slices.Equal(old.Manifest, snapshot.Manifest) ||
+		!slices.Equal(old.DAGFiles, snapshot.DAGFiles) || !slices.Equal(old.Warnings, snapshot.Warnings)
+	if changed {
+		l.tree = newTree(snapshot)
+		l.trackFiles()
+	}
+	l.redo(ctx, func(e *evaluation) bool {
+		if l.ReloadInterval > 0 && (e.Error != nil || e.inputs.Volatile) && time.Since(e.at) > l.ReloadInterval {
+			return true
+		}
+		// What a broken file lacks may be any file that has just appeared.
+		return changed && (e.fingerprint != l.tree.fingerprint(e.File, e.inputs) || e.Error != nil && old.listings()[""] != l.tree.listings()[""])
+	})
+}
+
+// trackFiles brings the set of files up to date, and gives up evaluations of content that is gone.
+func (l *Loader) trackFiles() {
+	files := make(map[string]*file, len(l.tree.DAGFiles))
+	for _, path := range l.tree.DAGFiles {
+		entry, _ := l.tree.Manifest.Lookup(path)
+		if files[path] = l.files[path]; files[path] == nil || files[path].hash != entry.Hash {
+			files[path] = &file{hash: entry.Hash}
+		}
+	}
+	for path, f := range l.files {
+		if files[path] != f && f.cancel != nil {
+			f.cancel()
+		}
+	}
+	l.files = files
+}
+
+// redo evaluates the files that have no result, and those whose result is outdated.
+func (l *Loader) redo(ctx context.Context, outdated func(*evaluation) bool) {
+	if l.tree == nil {
+		return
+	}
+	for _, path := range l.tree.DAGFiles {
+		if f := l.files[path]; f.cancel == nil && (f.latest == nil || outdated(f.latest)) {
+			l.start(ctx, path, f)
+		}
+	}
+}
+
+func (l *Loader) start(ctx context.Context, path string, f *file) {
+	tree, liveVersion := l.tree, l.liveVersions[path]
+	evaluating, cancel := context.WithCancel(ctx)
+	f.latest, f.cancel = nil, cancel
+	l.children.Go(func() {
+		defer cancel()
+		result, err := l.evaluator.evaluate(evaluating, tree, path, liveVersion)
+		if !errors.Is(err, dagfolder.ErrChanged) {
+			l.evaluating.Note(evaluating, err)
+		}
+		if err != nil {
+			service.Sleep(evaluating, time.Second) // usually a scan replaces the file before then
+		}
+		l.request(func(ctx context.Context) { l.finish(ctx, path, f, result) })
+	})
+}
+
+func (l *Loader) finish(ctx context.Context, path string, f *file, result *evaluation) {
+	if f.cancel = nil; l.files[path] != f {
+		return
+	}
+	if result == nil || result.fingerprint != l.tree.fingerprint(path, result.inputs) {
+		l.start(ctx, path, f)
+		return
+	}
+	if f.latest = result; len(result.inputs.Variables) > 0 {
+		l.variablesChanged.Ring() // one may have changed while the file was loading
+	}
+	if l.publisher != nil {
+		l.publisher.unpublished[path] = true
+	}
+}
+
+// checkVariables evaluates again each file that read a Variable whose value is another now.
+func (l *Loader) checkVariables(ctx context.Context) {
+	current := map[string]*string{}
+	var failure error
+	l.redo(ctx, func(e *evaluation) bool {
+		for key, read := range e.inputs.Variables {
+			if _, known := current[key]; !known && failure == nil {
+				value, found, err := l.Settings.Variable(ctx, key)
+				if current[key], failure = nil, err; found {
+					current[key] = &value
+				}
+			}
+			if now := current[key]; failure == nil && ((now == nil) != (read == nil) || now != nil && *now != *read) {
+				return true
+			}
+		}
+		return false
+	})
+	if failure != nil {
+		time.AfterFunc(time.Second, l.variablesChanged.Ring)
+	}
+}

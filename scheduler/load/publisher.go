@@ -1,0 +1,220 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+// filesPerTransaction keeps a large folder from holding the database for long.
+const filesPerTransaction = 100
+
+// publisher stores a Loader's results for one term.
+type publisher struct {
+	loader *Loader
+	term   *store.Term
+
+	// deployed is the tree that deployID stands for.
+	deployed *tree
+	deployID int64
+	// stored gives, for each file that has DAGs or problems in the database, its DAGs. owners is its inverse.
+	stored map[string][]string
+	owners map[string]string
+	// unpublished holds the files whose latest result is not stored, and duplicates those that were refused
+	// for a DAG id which may come free.
+	unpublished, duplicates map[string]bool
+}
+
+func newPublisher(loader *Loader, term *store.Term) *publisher {
+	p := &publisher{loader: loader, term: term, unpublished: map[string]bool{}, duplicates: map[string]bool{}}
+	for path := range loader.files {
+		p.unpublished[path] = true
+	}
+	return p
+}
+
+// publish stores what is new. After a failure it can simply be called again.
+func (p *publisher) publish(ctx context.Context) error {
+	err := p.readStored(ctx)
+	if err == nil && p.deployed != p.loader.tree {
+		err = p.deploy(ctx, p.loader.tree)
+	}
+	for more := true; err == nil && more; {
+		more, err = p.publishReady(ctx)
+	}
+	if !errors.Is(err, dagfolder.ErrChanged) && !errors.Is(err, store.ErrDeposed) {
+		p.loader.publishing.Note(ctx, err)
+	}
+	return err
+}
+
+func (p *publisher) readStored(ctx context.Context) error {
+	if p.stored != nil {
+		return nil
+	}
+	dags, err := p.term.LiveDAGs(ctx)
+	if err != nil {
+		return err
+	}
+	problems, err := p.term.Problems(ctx)
+	if err != nil {
+		return err
+	}
+	p.stored, p.owners = map[string][]string{}, map[string]string{}
+	for _, problem := range problems {
+		p.stored[problem.File] = nil
+	}
+	for _, dag := range dags {
+		p.stored[dag.File], p.owners[dag.Name] = append(p.stored[dag.File], dag.Name), dag.File
+	}
+	return nil
+}
+
+// deploy makes a tree live, holding back each DAG whose file is not known to give the same in it.
+func (p *publisher) deploy(ctx context.Context, tree *tree) error {
+	entries := []dagfolder.Entry(tree.Manifest)
+	if p.deployed != nil {
+		entries = slices.DeleteFunc(slices.Clone(entries), func(entry dagfolder.Entry) bool {
+			old, found := p.deployed.Manifest.Lookup(entry.Path)
+			return found && old.Hash == entry.Hash
+		})
+	}
+	if err := p.term.PutFiles(ctx, entries, tree.Read); err != nil {
+		return err
+	}
+	var changing []string
+	for path := range p.stored {
+		f := p.loader.files[path]
+		if f == nil {
+			p.unpublished[path] = true
+		}
+		if f == nil || f.latest == nil || f.latest.Error != nil || p.unpublished[path] || p.duplicates[path] {
+			changing = append(changing, path)
+		}
+	}
+	for _, warning := range tree.Warnings {
+		p.unpublished[warning.File] = true
+	}
+	id, err := p.term.PutDeploy(ctx, tree.Manifest, "", changing)
+	if err == nil {
+		p.deployed, p.deployID = tree, id
+	}
+	return err
+}
+
+// publishReady stores one batch of results, and says whether there may be more.
+func (p *publisher) publishReady(ctx context.Context) (bool, error) {
+	var batch []store.FileResult
+	claimed := map[string]string{}
+	for _, path := range slices.Sorted(maps.Keys(p.unpublished)) {
+		result, ready := p.resultOf(path, claimed)
+		if !ready {
+			continue
+		}
+		for _, version := range result.Versions {
+			claimed[version.DAG.ID] = path
+		}
+		if batch = append(batch, result); len(batch) == filesPerTransaction {
+			break
+		}
+	}
+	if len(batch) == 0 {
+		return false, nil
+	}
+	if err := p.term.PublishFiles(ctx, p.deployID, batch, p.loader.PauseNew); err != nil {
+		return false, err
+	}
+	p.record(batch)
+	p.loader.Published()
+	return true, nil
+}
+
+// resultOf gives what to store for a path. It is not ready while the file is being evaluated, or the file
+// from which it may be taking over a DAG.
+func (p *publisher) resultOf(path string, claimed map[string]string) (result store.FileResult, ready bool) {
+	f := p.loader.files[path]
+	if f == nil {
+		return p.resultOfAbsent(path), true
+	}
+	if f.latest == nil {
+		return result, false
+	}
+	ready = true
+	result = f.latest.claim(func(dagID string) string {
+		if other := claimed[dagID]; other != "" {
+			return other
+		}
+		owner := p.owners[dagID]
+		switch other := p.loader.files[owner]; {
+		case other == nil:
+			return ""
+		case other.latest == nil:
+			ready = false
+		case other.latest.Error == nil && !other.latest.defines(dagID):
+			return ""
+		}
+		return owner
+	})
+	return result, ready
+}
+
+// resultOfAbsent covers a file that is gone, or that only the scan has something to say about.
+func (p *publisher) resultOfAbsent(path string) store.FileResult {
+	result := store.FileResult{File: path}
+	for _, warning := range p.deployed.Warnings {
+		if warning.File == path {
+			result.Warnings = append(result.Warnings, warning)
+		}
+	}
+	if len(p.stored[path]) > 0 && (len(result.Warnings) > 0 || p.deployed.Unreadable(path)) {
+		problem := flow.Problem{File: path, Message: "the file cannot be read"}
+		if len(result.Warnings) > 0 {
+			problem, result.Warnings = result.Warnings[0], nil
+		}
+		problem.Traceback, result.Error = problem.Message, &problem
+	}
+	return result
+}
+
+// record notes what a stored batch has changed.
+func (p *publisher) record(batch []store.FileResult) {
+	freed := false
+	for _, result := range batch {
+		path := result.File
+		delete(p.unpublished, path)
+		delete(p.duplicates, path)
+		if result.Error != nil {
+			p.loader.Logger.Warn("a DAG file does not load", "file", path, "line", result.Error.Line, "error", result.Error.Message)
+			if f := p.loader.files[path]; f != nil && f.latest.Error == nil {
+				p.duplicates[path] = true
+			}
+			p.stored[path] = slices.Clip(p.stored[path])
+			continue
+		}
+		var ids []string
+		for _, version := range result.Versions {
+			ids = append(ids, version.DAG.ID)
+			p.owners[version.DAG.ID], p.loader.liveVersions[path] = path, version.DAG.AirflowVersion
+		}
+		for _, id := range p.stored[path] {
+			if p.owners[id] == path && !slices.Contains(ids, id) {
+				delete(p.owners, id)
+				freed = true
+			}
+		}
+		if p.stored[path] = ids; len(ids) == 0 {
+			delete(p.loader.liveVersions, path)
+			if len(result.Warnings) == 0 {
+				delete(p.stored, path)
+			}
+		}
+	}
+	if freed {
+		maps.Copy(p.unpublished, p.duplicates)
+	}
+}

@@ -1,0 +1,81 @@
+package load
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"path"
+	"sync"
+
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/python"
+)
+
+// tree is a snapshot that can say whether an evaluation still holds.
+type tree struct {
+	*dagfolder.Snapshot
+	// listings gives a hash of the names in each folder, and under "" of all paths.
+	listings func() map[string]string
+}
+
+func newTree(snapshot *dagfolder.Snapshot) *tree {
+	return &tree{snapshot, sync.OnceValue(func() map[string]string {
+		names := map[string][]string{}
+		for _, entry := range snapshot.Manifest {
+			names[""] = append(names[""], entry.Path)
+			for name := entry.Path; name != "."; name = path.Dir(name) {
+				folder := path.Dir(name)
+				if listed := names[folder]; len(listed) == 0 || listed[len(listed)-1] != name {
+					names[folder] = append(listed, name)
+				}
+			}
+		}
+		listings := make(map[string]string, len(names))
+		for folder, listed := range names {
+			listings[folder] = digest(listed)
+		}
+		return listings
+	})}
+}
+
+// contents gives the hash of the file and of each existing one that it read.
+func (t *tree) contents(file string, inputs python.Inputs) map[string]string {
+	contents := map[string]string{}
+	for _, name := range append([]string{file}, inputs.Files...) {
+		if entry, found := t.Manifest.Lookup(name); found {
+			contents[name] = entry.Hash
+		}
+	}
+	return contents
+}
+
+// source identifies the code and Variables that a version came from.
+func (t *tree) source(file string, inputs python.Inputs) string {
+	return digest(t.contents(file, inputs), inputs.Variables)
+}
+
+// fingerprint differs between two trees when evaluating the file in them could give different results.
+func (t *tree) fingerprint(file string, inputs python.Inputs) string {
+	listings := make([]string, len(inputs.Folders))
+	for i, folder := range inputs.Folders {
+		listings[i] = t.listings()[path.Clean(folder)]
+	}
+	return digest(t.contents(file, inputs), listings)
+}
+
+// verify checks that the files which an evaluation read are still those of the snapshot.
+func (t *tree) verify(file string, inputs python.Inputs) error {
+	for name := range t.contents(file, inputs) {
+		entry, _ := t.Manifest.Lookup(name)
+		if _, err := t.Read(entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func digest(values ...any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(values) // they are strings, and a hash never fails to write
+	return hex.EncodeToString(hash.Sum(nil))
+}

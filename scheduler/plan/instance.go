@@ -1,0 +1,77 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+type instance struct {
+	flow.Instance
+	place
+	stored flow.Instance
+	run    *run
+	// node is nil when the run's version no longer has the task.
+	node *flow.Node
+	// lane is set while the instance waits for a slot.
+	lane *lane
+}
+
+func (i *instance) wake(w *World) { w.dirtyInstances.add(i) }
+
+// before orders instances that compete for a slot: by priority, then the older run.
+func (i *instance) before(other *instance) bool {
+	return cmp.Or(cmp.Compare(other.node.Priority, i.node.Priority), i.run.RunAfter.Compare(other.run.RunAfter), cmp.Compare(i.ID, other.ID)) < 0
+}
+
+// evaluate takes an instance through its gates.
+func (w *World) evaluate(i *instance) {
+	if w.runs[i.run.ID] != i.run || i.run.State != flow.Running || i.State.Done() || i.State.Active() {
+		return
+	}
+	w.touchedInstances.add(i)
+	switch v := chainOf(i.run).judge(w, i); {
+	case v.end != flow.None:
+		w.end(i, v.end, v.reason)
+	case v.waits():
+		w.leaveLane(i)
+		if i.Wait = v.reason; i.State == flow.Scheduled {
+			i.State = flow.None
+		}
+	case i.node.Kind == flow.KindEmpty:
+		i.TryNumber++
+		w.end(i, flow.Success, flow.Reason{})
+	default:
+		i.State = flow.Scheduled
+		w.joinLane(i)
+	}
+}
+
+// end gives an instance its final state, and has all that waits for it looked at.
+func (w *World) end(i *instance, state flow.State, reason flow.Reason) {
+	w.leaveLane(i)
+	w.timers.cancel(i)
+	w.touchedInstances.add(i)
+	i.State, i.Wait, i.EndedAt, i.RetryAt, i.UnstartedSince = state, reason, new(w.now), nil, nil
+	r := i.run
+	r.count(i)
+	for _, child := range i.node.Children {
+		w.reconsiderTask(r, child)
+	}
+	for _, taskID := range i.Skips {
+		w.reconsiderTask(r, r.version.Graph.Node(taskID))
+	}
+	w.tellFollowers(i)
+	if r.unfinished == 0 {
+		w.dirtyRuns.add(r)
+	}
+}
+
+func (w *World) reconsiderTask(r *run, node *flow.Node) {
+	if node == nil {
+		return
+	}
+	for _, i := range r.tasks[node.Index].instances {
+		w.dirtyInstances.add(i)
+	}
+}

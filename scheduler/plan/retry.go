@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"fmt"
+	"hash/fnv"
+	"math"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+const (
+	// freeInterruptions is how often an interrupted task is repeated without spending a retry.
+	freeInterruptions = 3
+	// startPatience is how long attempts that never start are repeated free, startPause apart.
+	startPatience = 30 * time.Minute
+	startPause    = 5 * time.Second
+	// longestBackoff caps a growing delay, as in Airflow.
+	longestBackoff = 24 * time.Hour
+)
+
+// retry puts an instance whose attempt has failed up for another, if it is entitled to one.
+func retry(i *flow.Instance, task *flow.Task, blame flow.Blame, now time.Time) bool {
+	unstartedSince := i.UnstartedSince
+	if i.UnstartedSince = nil; unstartedSince == nil {
+		unstartedSince = &now
+	}
+	var delay time.Duration
+	switch {
+	case blame == flow.BlameNotStarted && now.Sub(*unstartedSince) < startPatience:
+		i.TryNumber--
+		i.UnstartedSince, delay = unstartedSince, startPause
+	case blame == flow.BlameInterrupted && task.Retries > 0 && i.Interruptions < freeInterruptions:
+		i.Interruptions++
+		i.MaxTries++
+	case blame != flow.BlameFinal && i.TryNumber <= i.MaxTries:
+		delay = retryDelay(i, task)
+	default:
+		return false
+	}
+	i.State, i.RetryAt, i.EndedAt = flow.UpForRetry, new(flow.Instant(now.Add(delay))), &now
+	return true
+}
+
+// retryDelay grows with each try if the task asks for back-off. Up to as much again is then added, by a hash,
+// so that tasks which failed together do not return together.
+func retryDelay(i *flow.Instance, task *flow.Task) time.Duration {
+	if task.RetryBackoff == 0 {
+		return task.RetryDelay.Duration()
+	}
+	grown := float64(task.RetryDelay) * math.Pow(task.RetryBackoff, float64(min(i.TryNumber-1, 64)))
+	seconds := uint64(max(1, min(math.Ceil(grown), longestBackoff.Seconds())))
+	hash := fnv.New64a()
+	_, _ = fmt.Fprint(hash, i.ID, " ", i.TryNumber) // a hash never fails to write
+	delay := min(time.Duration(seconds+hash.Sum64()%seconds)*time.Second, longestBackoff)
+	if task.MaxRetryDelay != nil {
+		delay = min(delay, task.MaxRetryDelay.Duration())
+	}
+	return delay
+}

@@ -1,0 +1,106 @@
+// Package plan holds the rules of scheduling. It does no I/O and reads no clock.
+//
+// A World is a snapshot of the unfinished work. The scheduler tells it what others have changed, and Step
+// gives the transitions that follow, with a reason for every wait. Step assumes that they will be applied;
+// if they are not, the World must be thrown away and read again.
+//
+// A step looks only at what an event or a timer has touched, so its cost does not depend on how many DAGs
+// are idle or how many instances are waiting.
+package plan
+
+import (
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// World is the scheduler's picture of the unfinished work. One goroutine uses it.
+type World struct {
+	// ManualOnly keeps schedules from making runs.
+	ManualOnly bool
+
+	dags map[int64]*dag
+	runs map[int64]*run
+	// followers holds, by the id of a run, those whose past it is.
+	followers     map[int64]map[*run]bool
+	lastAttemptID int64
+	timers        timers
+	admission
+
+	// What the next step must look at.
+	results        []flow.Attempt
+	dirtyDAGs      worklist[*dag]
+	dirtyRuns      worklist[*run]
+	dirtyInstances worklist[*instance]
+	wantPast       worklist[*run]
+
+	// What the current step has done.
+	now              time.Time
+	out              *flow.Transitions
+	touchedRuns      worklist[*run]
+	touchedInstances worklist[*instance]
+}
+
+// New makes an empty World, which will number attempts from after lastAttemptID.
+func New(lastAttemptID int64) *World {
+	return &World{
+		dags: map[int64]*dag{}, runs: map[int64]*run{}, followers: map[int64]map[*run]bool{},
+		lastAttemptID: lastAttemptID, timers: newTimers(), admission: newAdmission(),
+	}
+}
+
+// Step decides all that follows from the changes since the last step and from the time.
+func (w *World) Step(now time.Time) *flow.Transitions {
+	w.now, w.out = now, &flow.Transitions{Revisions: map[int64]int64{}, Cursors: map[int64]flow.Cursor{}}
+	for _, attempt := range w.results {
+		w.settle(attempt)
+	}
+	w.results = nil
+	w.fireTimers()
+
+	var schedules worklist[*dag]
+	for w.dirtyInstances.len()+w.dirtyRuns.len()+w.dirtyDAGs.len() > 0 {
+		w.dirtyInstances.drain(w.evaluate)
+		w.dirtyRuns.drain(w.review)
+		w.dirtyDAGs.drain(func(d *dag) {
+			w.startRuns(d)
+			schedules.add(d)
+		})
+	}
+	w.admit()
+	schedules.drain(w.makeRuns)
+	w.collect()
+	return w.out
+}
+
+// NextStep gives the time by which Step must be called again, if there is one.
+func (w *World) NextStep() (time.Time, bool) {
+	if len(w.results)+w.dirtyDAGs.len()+w.dirtyRuns.len()+w.dirtyInstances.len() > 0 {
+		return w.now, true
+	}
+	return w.timers.next()
+}
+
+// collect turns what the step has changed into transitions, one for each row.
+func (w *World) collect() {
+	w.touchedInstances.drain(func(i *instance) {
+		if !sameInstance(&i.stored, &i.Instance) {
+			w.out.Instances = append(w.out.Instances, flow.InstanceChange{From: i.stored.State, Instance: i.Instance})
+			w.out.Revisions[i.run.ID], i.stored = i.run.Revision, i.Instance
+		}
+	})
+	w.touchedRuns.drain(func(r *run) {
+		if r.State != r.storedState || r.Wait != r.storedWait {
+			w.out.Runs = append(w.out.Runs, r.Run)
+			w.out.Revisions[r.ID], r.storedState, r.storedWait = r.Revision, r.State, r.Wait
+		}
+		if r.State.Done() && len(r.attempts) == 0 {
+			w.forget(r)
+		}
+	})
+}
+
+// sameInstance compares the fields that no other changes without.
+func sameInstance(a, b *flow.Instance) bool {
+	return a.State == b.State && a.AttemptID == b.AttemptID && a.Wait == b.Wait
+}

@@ -1,0 +1,106 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/service"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/scheduler/plan"
+)
+
+// planner is the loop that reads changes, steps the World and applies what it decides.
+type planner struct {
+	*Config
+	term     *store.Term
+	renderer *renderer
+	sweeper  *sweeper
+	// world is nil when it has to be read again.
+	world *plan.World
+}
+
+func (p *planner) run(ctx context.Context, outage *service.Outage) error {
+	wakeUps := p.Broker.Listen(ctx, broker.Schedulers)
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-wakeUps:
+		case <-timer.C:
+		}
+		if err := outage.Insist(ctx, deposed, func() error { return p.pass(ctx) }); err != nil {
+			return err
+		}
+		wait := p.SweepInterval
+		if p.world == nil {
+			wait = 0
+		} else if at, ok := p.world.NextStep(); ok {
+			wait = min(wait, time.Until(at))
+		}
+		timer.Reset(wait)
+	}
+}
+
+// pass does one round. The World is dropped on any error, as it may be ahead of the database.
+func (p *planner) pass(ctx context.Context) error {
+	changes, err := p.read(ctx)
+	if err == nil {
+		err = p.step(ctx, changes)
+	}
+	if err != nil {
+		p.world = nil
+	}
+	if errors.Is(err, store.ErrStale) {
+		p.Logger.Debug("planning again", "reason", err)
+		return nil
+	}
+	return err
+}
+
+func (p *planner) step(ctx context.Context, changes []store.Change) error {
+	transitions := p.world.Step(flow.Now())
+	if !transitions.Empty() || len(changes) > 0 {
+		newRunIDs, err := p.term.Apply(ctx, transitions, changes)
+		if err != nil {
+			return err
+		}
+		p.dispatch(ctx, transitions, changes)
+		if err := p.readRuns(ctx, newRunIDs); err != nil {
+			return err
+		}
+	}
+	for _, request := range p.world.TakePastRequests() {
+		past, err := p.term.Past(ctx, &request.Run, request.Catchup)
+		if err != nil {
+			return err
+		}
+		p.world.PutPast(request.Run.ID, past)
+	}
+	return nil
+}
+
+// dispatch does what had to wait for the commit.
+func (p *planner) dispatch(ctx context.Context, transitions *flow.Transitions, changes []store.Change) {
+	for _, admission := range transitions.Admitted {
+		if attempt := admission.Attempt; attempt.State == flow.AttemptPreparing {
+			p.renderer.prepare(ctx, attempt.ID)
+		} else {
+			p.Broker.Publish(attempt.Queue, attempt.ID)
+		}
+	}
+	if len(transitions.Stops) > 0 {
+		p.sweeper.bell.Ring()
+	}
+	for _, change := range changes {
+		if change.Kind == store.ChangedRun || change.Kind == store.ChangedCapacity {
+			p.sweeper.bell.Ring() // there may be attempts to stop, or to offer to a new worker
+		} else if p.Loader != nil {
+			p.Loader.Changed(change.Kind)
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package scheduler
+
+import (
+	"context"
+	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/scheduler/plan"
+)
+
+// read brings the World up to date, and gives the rows of the inbox that it has taken into account. The
+// inbox is read first, so that no change can be dropped from it unseen.
+func (p *planner) read(ctx context.Context) ([]store.Change, error) {
+	changes, err := p.term.Changes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if p.world == nil {
+		err = p.readEverything(ctx)
+	} else {
+		err = p.readChanged(ctx, changes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	ended, err := p.term.EndedAttempts(ctx)
+	p.world.PutResults(ended)
+	return changes, err
+}
+
+func (p *planner) readEverything(ctx context.Context) error {
+	leadership, err := p.term.Leadership(ctx)
+	if err != nil {
+		return err
+	}
+	if leadership.Term != p.term.Number {
+		return store.ErrDeposed
+	}
+	p.world = plan.New(leadership.LastAttemptID)
+	p.world.ManualOnly = p.ManualOnly
+	dagIDs, runIDs, err := p.term.ActiveIDs(ctx)
+	if err != nil {
+		return err
+	}
+	return p.readSome(ctx, true, dagIDs, runIDs)
+}
+
+func (p *planner) readChanged(ctx context.Context, changes []store.Change) error {
+	ids := map[store.ChangeKind][]int64{}
+	for _, change := range changes {
+		ids[change.Kind] = append(ids[change.Kind], change.SubjectID)
+	}
+	distinct := func(kind store.ChangeKind) []int64 { return slices.Compact(slices.Sorted(slices.Values(ids[kind]))) }
+	return p.readSome(ctx, len(ids[store.ChangedCapacity]) > 0, distinct(store.ChangedDAG), distinct(store.ChangedRun))
+}
+
+func (p *planner) readSome(ctx context.Context, capacity bool, dagIDs, runIDs []int64) error {
+	if capacity {
+		pools, err := p.term.Pools(ctx)
+		if err != nil {
+			return err
+		}
+		workers, err := p.term.Workers(ctx)
+		if err != nil {
+			return err
+		}
+		p.world.PutCapacity(pools, workers)
+	}
+	if err := p.readDAGs(ctx, dagIDs, nil); err != nil {
+		return err
+	}
+	return p.readRuns(ctx, runIDs)
+}
+
+// readDAGs puts DAGs into the World. One whose live version cannot be read gets no new runs; if it has runs
+// to finish, standIn gives it their limits.
+func (p *planner) readDAGs(ctx context.Context, ids []int64, standIn *flow.Version) error {
+	snapshots, err := p.term.DAGSnapshots(ctx, ids)
+	for _, snapshot := range snapshots {
+		if snapshot.Version == nil {
+			p.Logger.Error("a DAG's stored definition cannot be read; it waits for its file to be loaded again", "dag_number", snapshot.ID)
+			snapshot.Version, snapshot.Stale = standIn, true
+		}
+		if snapshot.Version != nil {
+			p.world.PutDAG(snapshot)
+		}
+	}
+	return err
+}
+
+func (p *planner) readRuns(ctx context.Context, ids []int64) error {
+	snapshots, err := p.term.RunSnapshots(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for _, snapshot := range snapshots {
+		if snapshot.Version == nil {
+			reason := flow.Reason{Code: flow.EndUnreadable, Text: "the stored definition of this run cannot be read"}
+			if err := p.term.Abandon(ctx, snapshot, reason); err != nil {
+				return err
+			}
+			continue
+		}
+		if dagID := snapshot.Run.DAGID; !p.world.HasDAG(dagID) {
+			if err := p.readDAGs(ctx, []int64{dagID}, snapshot.Version); err != nil {
+				return err
+			}
+		}
+		p.world.PutRun(snapshot)
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/codecache"
+	"github.com/medusa-scheduler/medusa/internal/leader"
+	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/service"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/scheduler/load"
+)
+
+// Defaults of Config.
+const (
+	DefaultSweepInterval = 2 * time.Second
+	DefaultWorkerTimeout = 15 * time.Second
+)
+
+// Config configures a Scheduler.
+type Config struct {
+	Store       *store.Store
+	Broker      broker.Broker
+	Elector     leader.Elector
+	Interpreter *python.Interpreter
+	Code        *codecache.Cache
+	// Loader is nil to work with the stored DAGs alone.
+	Loader *load.Loader
+	// Identity names this process as the leader.
+	Identity string
+	// ManualOnly keeps schedules from making runs.
+	ManualOnly bool
+	// ServePods stores the Python runtime that tasks in pods start from.
+	ServePods    bool
+	RenderLimits python.Limits
+	// SweepInterval bounds what a lost message costs.
+	SweepInterval time.Duration
+	// WorkerTimeout is how long a worker may be silent before its attempts are offered to others.
+	WorkerTimeout time.Duration
+	Logger        *slog.Logger
+}
+
+// Scheduler is one candidate for the lead.
+type Scheduler struct {
+	Config
+}
+
+// New makes a Scheduler.
+func New(config Config) *Scheduler {
+	config.SweepInterval = cmp.Or(config.SweepInterval, DefaultSweepInterval)
+	config.WorkerTimeout = cmp.Or(config.WorkerTimeout, DefaultWorkerTimeout)
+	return &Scheduler{config}
+}
+
+// Run schedules whenever this process leads, until ctx ends.
+func (s *Scheduler) Run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer stop()
+	if s.Loader != nil {
+		background.Go(func() { s.Loader.Run(ctx) })
+	}
+	var runtime []byte
+	if s.ServePods {
+		var err error
+		if runtime, err = s.Interpreter.Runtime(ctx); err != nil && ctx.Err() == nil {
+			return err
+		}
+	}
+	for ctx.Err() == nil {
+		leading, resign, err := s.Elector.Campaign(ctx)
+		if ctx.Err() != nil {
+			break
+		} else if err != nil {
+			return err
+		}
+		err = s.lead(leading, runtime)
+		if resign(); ctx.Err() == nil {
+			s.Logger.Warn("no longer leading", "reason", err)
+		}
+	}
+	return nil
+}
+
+func deposed(err error) bool { return errors.Is(err, store.ErrDeposed) }
+
+// lead serves one term, and says why it ended.
+func (s *Scheduler) lead(ctx context.Context, runtime []byte) error {
+	outage := &service.Outage{Logger: s.Logger, Job: "use the database"}
+	var term *store.Term
+	err := outage.Insist(ctx, deposed, func() (err error) {
+		if term, err = s.Store.TakeTerm(ctx, s.Identity); err != nil || runtime == nil {
+			return err
+		}
+		return term.PutRuntime(ctx, runtime)
+	})
+	if err != nil {
+		return err
+	}
+	s.Logger.Info("leading", "term", term.Number)
+	if s.Loader != nil {
+		s.Loader.Lead(term)
+		defer s.Loader.Lead(nil)
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	renderer := newRenderer(&s.Config, term)
+	defer renderer.wait()
+	sweeper := newSweeper(&s.Config, term, renderer)
+	planner := &planner{Config: &s.Config, term: term, renderer: renderer, sweeper: sweeper}
+	group.Go(func() error { return planner.run(ctx, outage) })
+	group.Go(func() error { return sweeper.run(ctx, outage) })
+	return group.Wait()
+}

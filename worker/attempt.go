@@ -1,0 +1,88 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/service"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
+)
+
+// Attempt is a claimed attempt, as its runner sees it.
+type Attempt struct {
+	*flow.Attempt
+	lease  *store.Lease
+	spec   *flow.Spec
+	log    *tasklog.Writer
+	outage *service.Outage
+
+	// stopping ends, with the reason as its cause, once somebody wants the attempt stopped.
+	stopping context.Context
+	stop     context.CancelCauseFunc
+	// abandon ends the context of its run.
+	abandon context.CancelCauseFunc
+	// lateWrites are those that a runner does not wait for. The result is stored after them.
+	lateWrites sync.WaitGroup
+}
+
+func leaseLost(err error) bool { return errors.Is(err, store.ErrLeaseLost) }
+
+// write outlasts an outage of the database.
+func (a *Attempt) write(ctx context.Context, write func() error) error {
+	return a.outage.Insist(ctx, leaseLost, write)
+}
+
+// record stores where the task will be found. It must succeed before the task may start.
+func (a *Attempt) record(ctx context.Context, handle string) error {
+	err := a.write(ctx, func() error { return a.lease.Record(ctx, handle) })
+	if err == nil {
+		a.Handle = handle
+	}
+	return err
+}
+
+// started is record for a task that is running, or is about to be.
+func (a *Attempt) started(ctx context.Context, handle string, at time.Time) error {
+	return a.write(ctx, func() error { return a.lease.Started(ctx, handle, at) })
+}
+
+// waiting says why the task does not start. It is only a hint, so an outage drops it.
+func (a *Attempt) waiting(ctx context.Context, text string) {
+	a.log.Notef("Waiting: %s", text)
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	_ = a.lease.Waiting(ctx, flow.Reason{Code: flow.WaitStarting, Text: a.log.Mask(text)})
+}
+
+func (a *Attempt) stopped() flow.Result {
+	return flow.Failure(flow.CauseStopped, flow.BlameFinal, context.Cause(a.stopping).Error())
+}
+
+func (a *Attempt) timeout() time.Duration {
+	if a.spec.Timeout == nil {
+		return 0
+	}
+	return a.spec.Timeout.Duration()
+}
+
+// shellEnv gives a shell task's own variables, with those by which Airflow tells it where it is.
+func (a *Attempt) shellEnv() map[string]string {
+	task := &a.spec.Context
+	env := map[string]string{
+		"AIRFLOW_CTX_DAG_ID": task.DAGID, "AIRFLOW_CTX_TASK_ID": task.TaskID, "AIRFLOW_CTX_DAG_RUN_ID": task.RunID,
+		"AIRFLOW_CTX_DAG_OWNER": a.spec.Owner, "AIRFLOW_CTX_TRY_NUMBER": strconv.Itoa(task.TryNumber),
+	}
+	if task.LogicalDate != nil {
+		env["AIRFLOW_CTX_LOGICAL_DATE"] = flow.ISOFormat(*task.LogicalDate)
+		env["AIRFLOW_CTX_EXECUTION_DATE"] = env["AIRFLOW_CTX_LOGICAL_DATE"]
+	}
+	for name, value := range a.spec.Command.Env {
+		env[name] = value
+	}
+	return env
+}

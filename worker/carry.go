@@ -1,0 +1,161 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
+)
+
+// lastWordsTimeout is how long a stopping worker tries to store a result that it has.
+const lastWordsTimeout = 5 * time.Second
+
+// take carries a claimed attempt out in the background, and then frees its slot.
+func (w *Worker) take(working context.Context, lease *store.Lease) {
+	attempt := &Attempt{Attempt: &lease.Attempt, lease: lease, outage: w.outage}
+	ctx, abandon := context.WithCancelCause(working)
+	attempt.abandon = abandon
+	if attempt.stopping, attempt.stop = context.WithCancelCause(context.Background()); attempt.StopReason != "" {
+		attempt.stop(errors.New(attempt.StopReason))
+	}
+	w.mu.Lock()
+	w.attempts[attempt.ID] = attempt
+	w.mu.Unlock()
+	w.carrying.Go(func() {
+		stored := w.carry(ctx, attempt)
+		w.mu.Lock()
+		delete(w.attempts, attempt.ID)
+		w.mu.Unlock()
+		<-w.slots
+		if stored {
+			w.Broker.Wake(broker.Schedulers)
+			cleaning, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWordsTimeout)
+			w.Runner.Remove(cleaning, attempt)
+			cancel()
+		}
+		if attempt.log != nil {
+			_ = attempt.log.Close() // what matters of it is archived, or is the next worker's to fetch
+			if stored {
+				_ = os.Remove(attempt.log.Path())
+			}
+		}
+		abandon(nil)
+	})
+}
+
+// carry reports whether it has stored the attempt's result.
+func (w *Worker) carry(ctx context.Context, attempt *Attempt) bool {
+	var result flow.Result
+	err := w.open(attempt)
+	switch {
+	case err == nil:
+		result, err = w.Runner.Run(ctx, attempt)
+		attempt.lateWrites.Wait()
+	case attempt.Handle != "":
+		err = &declined{err.Error()} // it may be running, so it is not ours to fail
+	case errors.Is(err, store.ErrUnreadable):
+		result, err = couldNotStart(flow.BlameTask, err), nil
+	default:
+		result, err = couldNotStart(flow.BlameNotStarted, err), nil
+	}
+
+	// A result that is known is worth a few more seconds, even while the worker stops.
+	finishing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWordsTimeout, cancel) })()
+	if err == nil {
+		err = w.finish(finishing, attempt, result)
+	} else if ctx.Err() == nil && !leaseLost(err) {
+		w.Logger.Warn("leaving an attempt to another worker", "attempt", attempt.ID, "reason", err)
+		reason := flow.Reason{Code: flow.WaitStarting, Text: err.Error()}
+		_ = attempt.write(finishing, func() error { return attempt.lease.Release(finishing, reason) }) // or the worker's end releases it
+	}
+	return err == nil
+}
+
+// open reads the attempt's spec and starts its log.
+func (w *Worker) open(attempt *Attempt) error {
+	spec, err := attempt.lease.Spec()
+	if err != nil {
+		return err
+	}
+	path := attemptPath(w.LogDir, w.Store.Installation(), attempt.ID, fmt.Sprint(attempt.Lease, ".log"))
+	log, err := tasklog.Create(path, spec.Secrets, w.Echo)
+	if err != nil {
+		return fmt.Errorf("the worker cannot write a log: %w", err)
+	}
+	w.mu.Lock()
+	attempt.spec, attempt.log = spec, log
+	w.mu.Unlock()
+	return nil
+}
+
+// finish stores the result with the log.
+func (w *Worker) finish(ctx context.Context, attempt *Attempt, result flow.Result) error {
+	ending := store.Ending{Result: result}
+	if attempt.log != nil {
+		if err := conclude(ctx, attempt, &ending); err != nil {
+			return err
+		}
+		if err := w.archive(ctx, attempt, &ending); err != nil {
+			return err
+		}
+	}
+	return attempt.write(ctx, func() error { return attempt.lease.Finish(ctx, ending) })
+}
+
+// conclude makes the task's result of the runner's, and closes the log with it.
+func conclude(ctx context.Context, attempt *Attempt, ending *store.Ending) error {
+	log, command := attempt.log, attempt.spec.Command
+	if command != nil {
+		ending.Result = judgeCommand(ending.Result, command)
+	} else {
+		var report *flow.Report
+		if err := attempt.write(ctx, func() (err error) { report, err = attempt.lease.Report(ctx); return err }); err != nil {
+			return err
+		}
+		ending.Result = judgePython(ending.Result, report)
+	}
+	if ending.Outcome == flow.Success && command != nil && command.PushOutput {
+		if line, whole := log.LastLine(); whole {
+			ending.ReturnValue, _ = json.Marshal(line) // a string always marshals
+		} else {
+			log.Notef("The last line is longer than %d KiB, so it is not kept as an XCom.", tasklog.MaxLastLineBytes>>10)
+		}
+	}
+	if ending.Message = log.Mask(ending.Message); ending.Outcome == flow.Failed {
+		ending.LastLines = log.LastLines()
+	}
+	log.Notef("%s", closingLine(attempt.spec.Context.TaskID, ending.Result))
+	return nil
+}
+
+// archive stores every piece of the log but the last, which goes with the result.
+func (w *Worker) archive(ctx context.Context, attempt *Attempt, ending *store.Ending) error {
+	contents, err := attempt.log.Contents()
+	if err != nil {
+		w.Logger.Error("part of a task's log could not be written", "attempt", attempt.ID, "error", err)
+	}
+	for number := 0; ending.LogBytes < contents.Size(); number++ {
+		chunk := make([]byte, min(store.LogChunkBytes, contents.Size()-ending.LogBytes))
+		if _, err := io.ReadFull(contents, chunk); err != nil {
+			w.Logger.Error("part of a task's log could not be read back", "attempt", attempt.ID, "error", err)
+			return nil // the result matters more
+		}
+		if ending.LogTail != nil {
+			if err := attempt.write(ctx, func() error { return attempt.lease.PutLogChunk(ctx, number-1, ending.LogTail) }); err != nil {
+				return err
+			}
+		}
+		ending.LogTail, ending.LogBytes = chunk, ending.LogBytes+int64(len(chunk))
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package worker
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
+	"github.com/medusa-scheduler/medusa/kjob"
+)
+
+// Labels and annotations of a task's Job. Ids go in annotations, since a label cannot hold most of them.
+const (
+	keyPrefix         = "medusa-scheduler.github.io/"
+	labelInstallation = keyPrefix + "installation"
+	labelAttempt      = keyPrefix + "attempt"
+)
+
+// Environment is where and how a queue's Jobs run.
+type Environment struct {
+	Namespace      string
+	DefaultImage   string
+	ServiceAccount string
+	CPU, Memory    string
+	PullSecrets    []string
+	// OtherNamespaces and OtherServiceAccounts are those that a task may ask for besides.
+	OtherNamespaces, OtherServiceAccounts []string
+	StartTimeout                          time.Duration
+	// TaskAPI is the URL at which pods reach the web.
+	TaskAPI string
+}
+
+// Validate finds a setting that Kubernetes would refuse for every task.
+func (e *Environment) Validate() error {
+	_, _, err := kjob.Render(kjob.Spec{
+		Name: "check", Image: cmp.Or(e.DefaultImage, "unset"), Script: "true",
+		Namespace: e.Namespace, ServiceAccount: e.ServiceAccount, CPU: e.CPU, Memory: e.Memory,
+	})
+	return err
+}
+
+// jobSpec gives the Job of an attempt. token lets a Python task use the task API.
+func (e *Environment) jobSpec(attempt *Attempt, installation, token string) (kjob.Spec, error) {
+	spec, err := e.taskSpec(attempt, token)
+	if err != nil {
+		return spec, err
+	}
+	if spec.Image = cmp.Or(spec.Image, e.DefaultImage); spec.Image == "" {
+		return spec, fmt.Errorf("the task names no image, and the workers on queue %q have no --default-image", attempt.Queue)
+	}
+	if spec.Namespace, err = allowed("namespace", spec.Namespace, e.Namespace, e.OtherNamespaces); err != nil {
+		return spec, err
+	}
+	if spec.ServiceAccount, err = allowed("service-account", spec.ServiceAccount, e.ServiceAccount, e.OtherServiceAccounts); err != nil {
+		return spec, err
+	}
+	spec.CPU, spec.Memory = cmp.Or(spec.CPU, e.CPU), cmp.Or(spec.Memory, e.Memory)
+	spec.PullSecrets = slices.Concat(spec.PullSecrets, e.PullSecrets)
+	spec.StartTimeout = cmp.Or(spec.StartTimeout, e.StartTimeout)
+	if limit := attempt.timeout(); limit > 0 && (spec.Timeout == 0 || limit < spec.Timeout) {
+		spec.Timeout = limit
+	}
+	hideSecrets(&spec, attempt.spec.Secrets)
+	identify(&spec, attempt, installation)
+	return spec, nil
+}
+
+// taskSpec gives the part of the Job that the task decides.
+func (e *Environment) taskSpec(attempt *Attempt, token string) (kjob.Spec, error) {
+	if attempt.spec.Kind == flow.KindPython {
+		if e.TaskAPI == "" {
+			return kjob.Spec{}, errors.New("a Python task needs the task API; give the worker --url, the web's address as pods reach it")
+		}
+		return kjob.Spec{
+			Image: attempt.spec.Image, Script: python.PodScript,
+			Env: map[string]string{"MEDUSA_TASK_URL": e.TaskAPI}, SecretEnv: map[string]string{"MEDUSA_TASK_TOKEN": token},
+		}, nil
+	}
+	spec, err := containerOf(attempt)
+	if err != nil {
+		return kjob.Spec{}, err
+	}
+	if command := attempt.spec.Command; spec == nil {
+		spec = &kjob.Spec{Image: command.Image, Script: command.Script, Shell: kjob.BashOrSh, WorkingDir: command.Cwd}
+	}
+	env := attempt.shellEnv()
+	maps.Copy(env, spec.Env)
+	maps.DeleteFunc(env, func(name, _ string) bool { _, secret := spec.SecretEnv[name]; return secret })
+	spec.Env = env
+	return *spec, nil
+}
+
+func allowed(kind, asked, own string, others []string) (string, error) {
+	if asked != "" && asked != own && !slices.Contains(others, asked) {
+		return "", fmt.Errorf("this environment does not let tasks use the %s %q; its workers can, with --allow-%s", strings.ReplaceAll(kind, "-", " "), asked, kind)
+	}
+	return cmp.Or(asked, own), nil
+}
+
+// hideSecrets moves whatever holds a secret out of the Job, which more people can read, into its Secret.
+func hideSecrets(spec *kjob.Spec, secrets []string) {
+	holdsSecret := func(text string) bool { return tasklog.Mask(text, secrets) != text }
+	spec.SecretScript = spec.SecretScript || holdsSecret(spec.Script)
+	for name, value := range spec.Env {
+		if holdsSecret(value) {
+			spec.SecretEnv = withEntries(spec.SecretEnv, map[string]string{name: value})
+			delete(spec.Env, name)
+		}
+	}
+}
+
+// identify names the Job after its attempt alone, so that every worker arrives at the same name.
+func identify(spec *kjob.Spec, attempt *Attempt, installation string) {
+	task, id := &attempt.spec.Context, strconv.FormatInt(attempt.ID, 10)
+	spec.Name = kjob.JobName(cmp.Or(spec.Name, task.DAGID+"-"+task.TaskID), installation+"/"+id)
+	spec.Labels = withEntries(spec.Labels, map[string]string{labelInstallation: installation, labelAttempt: id})
+	spec.Annotations = withEntries(spec.Annotations, map[string]string{
+		keyPrefix + "dag-id": task.DAGID, keyPrefix + "task-id": task.TaskID, keyPrefix + "run-id": task.RunID,
+		keyPrefix + "try-number": strconv.Itoa(task.TryNumber), keyPrefix + "queue": attempt.Queue,
+	})
+}
+
+func withEntries(base, entries map[string]string) map[string]string {
+	if base == nil {
+		return entries
+	}
+	maps.Copy(base, entries)
+	return base
+}

@@ -1,0 +1,47 @@
+package worker
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// judgeCommand applies skip_on_exit_code to how a shell or container task ended.
+func judgeCommand(result flow.Result, command *flow.Command) flow.Result {
+	exited := result.Outcome == flow.Success || result.Cause == flow.CauseExitCode
+	if exited && result.ExitCode != nil && slices.Contains(command.SkipExitCodes, *result.ExitCode) {
+		result.Outcome, result.Cause, result.Message = flow.Skipped, "", fmt.Sprintf("exit code %d asks for a skip", *result.ExitCode)
+	}
+	return result
+}
+
+// judgePython joins how a Python task's process ended with what the task reported. Either alone is no proof
+// of success.
+func judgePython(result flow.Result, report *flow.Report) flow.Result {
+	switch {
+	case result.Outcome != flow.Success && result.Cause != flow.CauseExitCode:
+	case report != nil && report.State == flow.Failed:
+		result.Outcome, result.Cause, result.Message = flow.Failed, flow.CauseException, report.Message
+		if report.NoRetry {
+			result.Blame = flow.BlameFinal
+		}
+	case result.Outcome != flow.Success:
+	case report == nil:
+		result.Outcome, result.Cause, result.Message = flow.Failed, flow.CauseExitCode, "the process exited with status 0 before the task had finished"
+	default:
+		result.Outcome, result.Message, result.Skips = report.State, report.Message, report.Skip
+	}
+	return result
+}
+
+func closingLine(taskID string, result flow.Result) string {
+	switch {
+	case result.Outcome == flow.Success:
+		return taskID + " succeeded."
+	case result.Message == "":
+		return fmt.Sprintf("%s %s.", taskID, result.Outcome)
+	default:
+		return fmt.Sprintf("%s %s: %s", taskID, result.Outcome, result.Message)
+	}
+}

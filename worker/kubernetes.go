@@ -1,0 +1,185 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/secret"
+	"github.com/medusa-scheduler/medusa/internal/service"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/taskhost"
+	"github.com/medusa-scheduler/medusa/kjob"
+)
+
+// Kubernetes runs each attempt as a Job.
+type Kubernetes struct {
+	Client *kjob.Client
+	Environment
+	Store  *store.Store
+	Key    *secret.Key
+	Logger *slog.Logger
+}
+
+// Name implements Runner.
+func (*Kubernetes) Name() string { return "kubernetes" }
+
+// TasksOutliveWorker implements Runner.
+func (*Kubernetes) TasksOutliveWorker() bool { return true }
+
+// Run implements Runner.
+func (k *Kubernetes) Run(ctx context.Context, attempt *Attempt) (flow.Result, error) {
+	var ref kjob.Ref
+	if attempt.Handle == "" {
+		var refusal *flow.Result
+		var err error
+		if ref, refusal, err = k.create(ctx, attempt); err != nil {
+			return flow.Result{}, err
+		} else if refusal != nil {
+			return *refusal, nil
+		}
+		attempt.log.Notef("Try %d is the Job %s.", attempt.TryNumber, ref)
+	} else if json.Unmarshal([]byte(attempt.Handle), &ref) != nil || ref.UID == "" {
+		return flow.Result{}, &declined{"it was started by a worker with another runner"}
+	} else {
+		attempt.log.Notef("Try %d is the Job %s, which this worker has taken over.", attempt.TryNumber, ref)
+	}
+	if attempt.stopping.Err() == nil {
+		err := k.insist(ctx, attempt, func() error { return k.Client.Resume(ctx, ref) })
+		if err != nil && !errors.Is(err, kjob.ErrNotFound) && attempt.stopping.Err() == nil { // following tells of those two
+			return flow.Result{}, err
+		}
+	}
+	return k.follow(ctx, attempt, ref)
+}
+
+// create makes the Job, suspended, and records it. A refusal is the result of an attempt that gets none.
+func (k *Kubernetes) create(ctx context.Context, attempt *Attempt) (ref kjob.Ref, refusal *flow.Result, err error) {
+	spec, err := k.jobSpec(attempt, k.Store.Installation(), taskhost.Token(k.Store, k.Key, attempt.ID))
+	if err == nil {
+		err = k.insist(ctx, attempt, func() (err error) { ref, err = k.Client.Create(ctx, spec); return err })
+	}
+	switch {
+	case ctx.Err() != nil:
+		return ref, nil, context.Cause(ctx)
+	case attempt.stopping.Err() != nil:
+		return ref, new(attempt.stopped()), nil // a Job that was made never starts, and the sweep removes it
+	case err != nil:
+		return ref, new(couldNotStart(flow.BlameTask, err)), nil
+	}
+	handle, _ := json.Marshal(ref) // strings always marshal
+	return ref, nil, attempt.record(ctx, string(handle))
+}
+
+// insist repeats a request through a full quota or an outage, saying why, until the attempt is stopped.
+func (k *Kubernetes) insist(ctx context.Context, attempt *Attempt, request func() error) error {
+	said := ""
+	for pause := 200 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
+		err := request()
+		if err == nil || !kjob.Retryable(err) || attempt.stopping.Err() != nil || ctx.Err() != nil {
+			return err
+		}
+		if err.Error() != said {
+			said = err.Error()
+			attempt.waiting(ctx, said)
+		}
+		service.Sleep(ctx, pause)
+	}
+}
+
+func (k *Kubernetes) follow(ctx context.Context, attempt *Attempt, ref kjob.Ref) (flow.Result, error) {
+	following, done := context.WithCancel(ctx)
+	defer done()
+	defer context.AfterFunc(attempt.stopping, func() {
+		outage := service.Outage{Logger: k.Logger, Job: "stop the Job " + ref.String()}
+		_ = outage.Insist(following, service.Never, func() error { return k.Client.Stop(following, ref) }) // it fails only once following is over
+	})()
+	outcome, err := k.Client.Follow(ctx, ref, kjob.FollowOptions{
+		Log: attempt.log, WaitForQuota: true,
+		OnWaiting: func(reason string) { attempt.waiting(ctx, reason) },
+		OnStarted: func(at time.Time) {
+			// The node's clock has only whole seconds, so the moment of seeing it is better unless that came late.
+			if now := time.Now(); now.Sub(at) < 2*time.Second {
+				at = now
+			}
+			attempt.lateWrites.Go(func() { _ = attempt.started(ctx, attempt.Handle, at) }) // a lost lease shows when the result is stored
+		},
+	})
+	if err != nil {
+		return flow.Result{}, err
+	}
+	if outcome.LogGap != "" {
+		attempt.log.Notef("Lines may be missing from this log: %s", outcome.LogGap)
+	}
+	return resultOf(outcome, attempt), nil
+}
+
+func resultOf(outcome kjob.Outcome, attempt *Attempt) flow.Result {
+	result := flow.Result{Outcome: flow.Failed, Message: outcome.Message, ExitCode: outcome.ExitCode, ImageDigest: outcome.ImageDigest}
+	switch outcome.Cause {
+	case kjob.Exited:
+		result.Cause = flow.CauseExitCode
+	case kjob.OutOfMemory:
+		result.Cause = flow.CauseOutOfMemory
+	case kjob.TimedOut:
+		result.Cause = flow.CauseTimedOut
+	case kjob.CouldNotStart:
+		result.Cause = flow.CauseCouldNotStart
+	case kjob.Interrupted:
+		result.Cause, result.Blame = flow.CauseEvicted, flow.BlameInterrupted
+	case kjob.Stopped:
+		if result.Cause = flow.CauseStopped; attempt.stopping.Err() != nil {
+			result.Message, result.Blame = attempt.stopped().Message, flow.BlameFinal
+		}
+		return result
+	default:
+		result.Cause, result.Blame = flow.CauseLost, flow.BlameInterrupted
+	}
+	if outcome.Succeeded {
+		result.Outcome, result.Cause, result.Blame, result.Message = flow.Success, "", "", ""
+	} else if !outcome.Started && !outcome.Permanent {
+		result.Blame = flow.BlameNotStarted
+	}
+	return result
+}
+
+// Remove implements Runner.
+func (k *Kubernetes) Remove(ctx context.Context, attempt *Attempt) {
+	var ref kjob.Ref
+	if json.Unmarshal([]byte(attempt.Handle), &ref) != nil {
+		return // it never had a Job
+	}
+	if err := k.Client.Delete(ctx, ref); err != nil {
+		k.Logger.Warn("cannot delete a finished Job yet", "job", ref.String(), "error", err)
+	}
+}
+
+// Sweep implements Runner.
+func (k *Kubernetes) Sweep(ctx context.Context, over func([]int64) (map[int64]bool, error)) error {
+	var ids []int64
+	var refs []kjob.Ref
+	for _, namespace := range append([]string{cmp.Or(k.Namespace, k.Client.Namespace())}, k.OtherNamespaces...) {
+		jobs, err := k.Client.List(ctx, namespace, map[string]string{labelInstallation: k.Store.Installation()})
+		if err != nil {
+			return fmt.Errorf("namespace %s: %w", namespace, err)
+		}
+		for _, job := range jobs {
+			if id, err := strconv.ParseInt(job.Labels[labelAttempt], 10, 64); err == nil {
+				ids, refs = append(ids, id), append(refs, job.Ref)
+			}
+		}
+	}
+	ended, err := over(ids)
+	for i, id := range ids {
+		if ended[id] {
+			err = errors.Join(err, k.Client.Delete(ctx, refs[i]))
+		}
+	}
+	return err
+}

@@ -1,0 +1,156 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/codecache"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/taskhost"
+)
+
+// killGrace is the time between asking a process to end and killing it.
+const killGrace = 5 * time.Second
+
+// Process runs each attempt on the worker's own machine: a shell, or a fork of the warm interpreter.
+type Process struct {
+	Store       *store.Store
+	Interpreter *python.Interpreter
+	Code        *codecache.Cache
+	// Dir holds each attempt's lock file and working folder.
+	Dir string
+	// IgnoreImages runs a container task's script in a local shell.
+	IgnoreImages bool
+}
+
+// child is a task's running process, which leads a process group.
+type child interface {
+	PID() int
+	Signal(syscall.Signal)
+	// Wait returns once the process has ended and its output is written.
+	Wait() (python.Exit, error)
+}
+
+// launcher starts a child that holds the lock open.
+type launcher func(lock *os.File) (child, error)
+
+// Name implements Runner.
+func (*Process) Name() string { return "process" }
+
+// TasksOutliveWorker implements Runner.
+func (*Process) TasksOutliveWorker() bool { return false }
+
+// Run implements Runner.
+func (p *Process) Run(ctx context.Context, attempt *Attempt) (flow.Result, error) {
+	if attempt.Handle != "" {
+		return endOrphan(ctx, attempt)
+	}
+	if attempt.stopping.Err() != nil {
+		return attempt.stopped(), nil
+	}
+	var launch launcher
+	var err error
+	if attempt.spec.Kind == flow.KindPython {
+		code, err := p.Code.Acquire(ctx, attempt.DeployID)
+		if err != nil {
+			return couldNotStart(flow.BlameNotStarted, err), nil
+		}
+		defer code.Release()
+		launch = p.pythonLauncher(ctx, attempt, code.Path)
+	} else if launch, err = p.shellLauncher(attempt); err != nil {
+		return couldNotStart(flow.BlameTask, err), nil
+	}
+
+	lock, handle, err := lockProcess(p.path(attempt, "pid"), attempt.log.Path())
+	if err != nil {
+		return couldNotStart(flow.BlameNotStarted, err), nil
+	}
+	defer func() { _ = lock.Close() }()
+	if err := attempt.started(ctx, handle, time.Now()); err != nil {
+		return flow.Result{}, err
+	}
+	process, err := launch(lock)
+	if err != nil {
+		return couldNotStart(flow.BlameTask, err), nil
+	}
+	_, _ = fmt.Fprintln(lock, process.PID()) // without it an orphan is waited for instead of killed
+	return supervise(ctx, attempt, process), nil
+}
+
+func (p *Process) path(attempt *Attempt, suffix string) string {
+	return attemptPath(p.Dir, p.Store.Installation(), attempt.ID, suffix)
+}
+
+func (p *Process) pythonLauncher(ctx context.Context, attempt *Attempt, folder string) launcher {
+	if image := attempt.spec.Image; image != "" {
+		attempt.log.Notef("The process runner does not use the image %s.", image)
+	}
+	return func(lock *os.File) (child, error) {
+		task := &attempt.spec.Context
+		return p.Interpreter.StartTask(ctx, python.TaskRequest{
+			Folder: folder, Context: *task, Host: patientHost{taskhost.New(p.Store, attempt.Attempt, task), attempt.outage},
+			Output: attempt.log, Hold: lock,
+		})
+	}
+}
+
+// supervise waits for a process, and ends it if it runs too long or is no longer wanted.
+func supervise(ctx context.Context, attempt *Attempt, process child) flow.Result {
+	ended := make(chan flow.Result, 1)
+	go func() { ended <- exitResult(process.Wait()) }()
+	var timeout <-chan time.Time
+	if limit := attempt.timeout(); limit > 0 {
+		timeout = time.After(limit)
+	}
+	var result flow.Result
+	select {
+	case result = <-ended:
+		return result
+	case <-timeout:
+		result = flow.Failure(flow.CauseTimedOut, flow.BlameTask, fmt.Sprintf("it ran longer than its execution_timeout of %s", attempt.timeout()))
+	case <-attempt.stopping.Done():
+		result = attempt.stopped()
+	case <-ctx.Done():
+		result = flow.Failure(flow.CauseStopped, flow.BlameInterrupted, context.Cause(ctx).Error())
+	}
+	process.Signal(syscall.SIGTERM)
+	kill := time.AfterFunc(killGrace, func() { process.Signal(syscall.SIGKILL) })
+	result.ExitCode = (<-ended).ExitCode
+	kill.Stop()
+	_ = syscall.Kill(-process.PID(), syscall.SIGKILL) // for whatever it started that is still there
+	return result
+}
+
+func exitResult(exit python.Exit, err error) flow.Result {
+	if err != nil {
+		return flow.Failure(flow.CauseLost, flow.BlameInterrupted, err.Error())
+	}
+	result := flow.Result{Outcome: flow.Success, ExitCode: &exit.Code}
+	if exit.Code == 0 {
+		return result
+	}
+	result.Outcome, result.Cause, result.Message = flow.Failed, flow.CauseExitCode, fmt.Sprintf("exit code %d", exit.Code)
+	if signal := syscall.Signal(exit.Code - 128); exit.Signaled && signal == syscall.SIGKILL {
+		result.Message = "it was killed (SIGKILL), possibly because the machine ran out of memory"
+	} else if exit.Signaled {
+		result.Message = fmt.Sprintf("it was ended by signal %d (%s)", signal, signal)
+	}
+	return result
+}
+
+// Remove implements Runner.
+func (p *Process) Remove(_ context.Context, attempt *Attempt) {
+	// The sweep reports what cannot be removed.
+	_ = errors.Join(os.Remove(p.path(attempt, "pid")), os.RemoveAll(p.path(attempt, "work")), os.Remove(p.path(attempt, "sh")))
+}
+
+// Sweep implements Runner.
+func (p *Process) Sweep(_ context.Context, over func([]int64) (map[int64]bool, error)) error {
+	return sweepFiles(p.Dir, p.Store.Installation(), over)
+}

@@ -1,0 +1,183 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"math"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/secret"
+	"github.com/medusa-scheduler/medusa/internal/service"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
+)
+
+// DefaultHeartbeat is the time between a worker's heartbeats.
+const DefaultHeartbeat = 3 * time.Second
+
+// Config configures a Worker.
+type Config struct {
+	Store  *store.Store
+	Broker broker.Broker
+	Key    *secret.Key
+	Runner Runner
+	// Queues is empty to serve every queue, which needs the in-process broker.
+	Queues []string
+	Slots  int
+	// LogDir holds the logs of running attempts. They are served on LogListener, which the web reaches at
+	// Address, an IP and a port.
+	LogDir      string
+	LogListener net.Listener
+	Address     string
+	// Echo, if set, gets a copy of every log.
+	Echo io.Writer
+	// StopTimeout is how long a stopping worker waits for tasks that would not outlive it.
+	StopTimeout time.Duration
+	Heartbeat   time.Duration
+	Logger      *slog.Logger
+}
+
+// Worker serves some queues.
+type Worker struct {
+	Config
+	id     int64
+	outage *service.Outage
+	// slots holds a token for each attempt that is being carried out.
+	slots    chan struct{}
+	carrying sync.WaitGroup
+
+	mu       sync.Mutex
+	attempts map[int64]*Attempt
+}
+
+// New makes a Worker.
+func New(config Config) *Worker {
+	config.Heartbeat = cmp.Or(config.Heartbeat, DefaultHeartbeat)
+	return &Worker{
+		Config: config, id: 1 + rand.Int64N(math.MaxInt64>>11), // it stays exact in JSON
+		outage: &service.Outage{Logger: config.Logger, Job: "use the database"},
+		slots:  make(chan struct{}, config.Slots), attempts: map[int64]*Attempt{},
+	}
+}
+
+// Run works until ctx ends. It then hands its Jobs over to other workers, or lets its processes finish.
+func (w *Worker) Run(ctx context.Context) error {
+	if err := os.MkdirAll(w.LogDir, 0o700); err != nil {
+		return err
+	}
+	subscription, err := w.Broker.Subscribe(w.Queues)
+	if err != nil {
+		return err
+	}
+	defer subscription.Close()
+	if w.outage.Insist(ctx, service.Never, func() error { return w.beat(ctx) }) != nil {
+		return nil // it was stopped before it had begun
+	}
+
+	// Attempts, and the loops that serve them, go on for a while after ctx has ended.
+	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
+	var background sync.WaitGroup
+	server := &http.Server{Handler: tasklog.Handler(w.Key, w.findLog), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	background.Go(func() { _ = server.Serve(w.LogListener) }) // it returns when it is closed below
+	background.Go(func() { w.keepInTouch(working) })
+	background.Go(func() { w.sweep(working) })
+
+	w.consume(ctx, working, subscription)
+	subscription.Pause()
+	w.drain()
+	stopWorking(errShuttingDown)
+	w.carrying.Wait()
+	err = server.Close()
+	background.Wait()
+	return errors.Join(err, w.leave(ctx))
+}
+
+// consume takes an attempt whenever a slot is free.
+func (w *Worker) consume(ctx, working context.Context, subscription broker.Subscription) {
+	for {
+		select {
+		case w.slots <- struct{}{}:
+		default:
+			subscription.Pause()
+			select {
+			case w.slots <- struct{}{}:
+			case <-ctx.Done():
+				return
+			}
+		}
+		delivery, err := subscription.Next(ctx)
+		if err != nil {
+			return
+		}
+		lease := w.claim(ctx, delivery.AttemptID)
+		if delivery.Ack(); lease == nil {
+			<-w.slots
+			continue
+		}
+		w.take(working, lease)
+	}
+}
+
+// claim gives nil if the attempt is not to be had.
+func (w *Worker) claim(ctx context.Context, attemptID int64) (lease *store.Lease) {
+	if w.find(attemptID) != nil {
+		return nil // the next heartbeat makes sure that it is still ours
+	}
+	_ = w.outage.Insist(ctx, leaseLost, func() (err error) {
+		lease, err = w.Store.Claim(ctx, attemptID, w.id, tasklog.URL(w.Address, attemptID))
+		return err
+	})
+	return lease
+}
+
+func (w *Worker) find(attemptID int64) *Attempt {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.attempts[attemptID]
+}
+
+func (w *Worker) findLog(attemptID int64) *tasklog.Writer {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if attempt := w.attempts[attemptID]; attempt != nil {
+		return attempt.log
+	}
+	return nil
+}
+
+// drain waits for the tasks that would be lost with the worker.
+func (w *Worker) drain() {
+	w.mu.Lock()
+	running := len(w.attempts)
+	w.mu.Unlock()
+	if running == 0 || w.Runner.TasksOutliveWorker() {
+		return
+	}
+	w.Logger.Info("waiting for running tasks before stopping", "tasks", running, "at_most", w.StopTimeout)
+	done := make(chan struct{})
+	go func() {
+		w.carrying.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-time.After(w.StopTimeout):
+	}
+}
+
+// leave hands over whatever the worker still holds. If it fails, the scheduler does the same a little later.
+func (w *Worker) leave(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	defer w.Broker.Wake(broker.Schedulers)
+	return w.Store.Leave(ctx, w.id)
+}
