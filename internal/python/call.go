@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 // callParams holds the parameters of every method that has no type of its own.
@@ -37,6 +39,8 @@ func Call(ctx context.Context, host Host, method string, params json.RawMessage)
 		return withParams(params, func(p callParams) (any, error) { return nil, pushXCom(ctx, host, p) })
 	case "previous_success":
 		return host.PreviousSuccess(ctx)
+	case "next_run_after":
+		return withParams(params, nextRunAfter)
 	case "report":
 		return withParams(params, func(r flow.Report) (any, error) { return nil, report(ctx, host, r) })
 	default:
@@ -90,6 +94,24 @@ func report(ctx context.Context, host Host, r flow.Report) error {
 		return flow.Invalidf("a task cannot report the state %q", r.State)
 	}
 	return host.Report(ctx, r)
+}
+
+// scheduleQuery asks about the run that follows an interval.
+type scheduleQuery struct {
+	Schedule timetable.Spec     `json:"schedule"`
+	Interval timetable.Interval `json:"interval"`
+}
+
+// nextRunAfter says when the following run is due, if there is one. Only Go can read a schedule.
+func nextRunAfter(query scheduleQuery) (any, error) {
+	table, err := timetable.New(query.Schedule)
+	if err != nil {
+		return nil, flow.Invalidf("%v", err)
+	}
+	if next, found := table.Next(&query.Interval, timetable.Bounds{Catchup: true}, time.Now()); found {
+		return next.RunAfter, nil
+	}
+	return nil, nil
 }
 
 // isFinal matches the errors that the HTTP transport answers with a 4xx status.

@@ -1,0 +1,155 @@
+"""@task, @setup and @teardown."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import inspect
+import typing
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+from airflow.builtin import decorated
+from airflow.core import scope
+from airflow.core.context_values import KEYS
+from airflow.core.exceptions import AirflowSkipException, UnsupportedFeature
+from airflow.core.operator import BaseOperator
+from airflow.core.unsupported import refuse_mapping
+from airflow.core.xcom_arg import XComArg
+
+__all__ = ["Task", "TaskDecorator", "setup", "task", "teardown"]
+
+
+def _returns_mapping(function: Callable[..., Any]) -> bool:
+    annotation = getattr(function, "__annotations__", {}).get("return")
+    if isinstance(annotation, str):
+        # Only this annotation is evaluated, as the others may name what is imported for type checkers alone.
+        holder = SimpleNamespace(__annotations__={"return": annotation})
+        try:
+            annotation = typing.get_type_hints(holder, getattr(inspect.unwrap(function), "__globals__", {}))["return"]
+        except (NameError, TypeError, AttributeError):
+            return False
+    kind = typing.get_origin(annotation) or annotation
+    return isinstance(kind, type) and issubclass(kind, Mapping)
+
+
+class Task:
+    """A decorated function. Each call of it makes a task."""
+
+    def __init__(self, function: Callable[..., Any], operator: type[BaseOperator], arguments: dict[str, Any]) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self.function = function
+        self.operator_class = operator
+        self.kwargs = {"task_id": getattr(function, "__name__", None), **arguments}
+        if operator is decorated.DecoratedPython and self.kwargs.get("multiple_outputs") is None:
+            self.kwargs["multiple_outputs"] = _returns_mapping(function)
+        self._signature = inspect.signature(function)
+        self._adjustments: tuple[Callable[[BaseOperator], object], ...] = ()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> XComArg:
+        self._check_arguments(args, kwargs)
+        arguments = dict(self.kwargs)
+        dag, group = scope.place(arguments.get("dag"), arguments.get("task_group"))
+        if dag and group:
+            arguments["task_id"] = scope.unused_label(arguments["task_id"], group, dag.task_dict)
+        arguments.setdefault("doc_md", inspect.getdoc(self.function))
+        operator = self.operator_class(python_callable=self.function, op_args=args, op_kwargs=kwargs, **arguments)
+        for adjust in self._adjustments:
+            adjust(operator)
+        return operator.output
+
+    def _check_arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        try:
+            given = self._signature.bind_partial(*args, **kwargs).arguments
+            self._signature.bind(
+                *args, **kwargs, **dict.fromkeys(KEYS.intersection(self._signature.parameters) - given.keys())
+            )
+        except TypeError as error:
+            raise TypeError(f"the task {self.kwargs['task_id']} is called wrongly: {error}") from None
+
+    def override(self, **arguments: Any) -> Task:
+        changed = copy.copy(self)
+        changed.kwargs = {**self.kwargs, **arguments}
+        return changed
+
+    def adjusted(self, adjust: Callable[[BaseOperator], object]) -> Task:
+        """Give a copy that passes each task that it makes to `adjust`."""
+        changed = copy.copy(self)
+        changed._adjustments = (*self._adjustments, adjust)
+        return changed
+
+    def expand(self, *args: Any, **kwargs: Any) -> NoReturn:
+        refuse_mapping(f"expand or partial on {self.kwargs['task_id']}")
+
+    partial = expand_kwargs = expand
+
+
+TaskDecorator = Task
+
+
+def _variant(operator: type[BaseOperator]) -> Callable[..., Any]:
+    def decorate(self: TaskDecorators, python_callable: Callable[..., Any] | None = None, **arguments: Any) -> Any:
+        if python_callable is None:
+            return functools.partial(decorate, self, **arguments)
+        if not callable(python_callable):
+            raise TypeError(f"@task takes keyword arguments only; write task_id={python_callable!r}")
+        return Task(python_callable, operator, {**self._preset, **arguments})
+
+    return decorate
+
+
+def _skipping(condition: Callable[[Any], object], skip_when: bool, message: str) -> Callable[[Task], Task]:
+    def guard(operator: BaseOperator) -> None:
+        earlier = operator._pre_execute_hook
+
+        def check(context: Any) -> None:
+            if earlier:
+                earlier(context)
+            if bool(condition(context)) == skip_when:
+                raise AirflowSkipException(message)
+
+        operator._pre_execute_hook = check
+
+    return lambda function: function.adjusted(guard)
+
+
+class TaskDecorators:
+    def __init__(self, **preset: Any) -> None:
+        self._preset = preset
+
+    __call__ = python = _variant(decorated.DecoratedPython)
+    bash = _variant(decorated.DecoratedBash)
+    branch = _variant(decorated.DecoratedBranch)
+    sensor = _variant(decorated.DecoratedSensor)
+    short_circuit = _variant(decorated.DecoratedShortCircuit)
+
+    def run_if(self, condition: Callable[[Any], object], skip_message: str | None = None) -> Callable[[Task], Task]:
+        return _skipping(condition, False, skip_message or "the condition of run_if is false")
+
+    def skip_if(self, condition: Callable[[Any], object], skip_message: str | None = None) -> Callable[[Task], Task]:
+        return _skipping(condition, True, skip_message or "the condition of skip_if is true")
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise UnsupportedFeature(f"@task.{name}", "use @task, and give it an image with executor_config")
+
+
+task = TaskDecorators()
+
+
+def _as_task(function: Callable[..., Any]) -> Task:
+    return function if isinstance(function, Task) else Task(function, decorated.DecoratedPython, {})
+
+
+def setup(function: Callable[..., Any]) -> Task:
+    return _as_task(function).adjusted(lambda operator: operator.as_setup())
+
+
+def teardown(function: Callable[..., Any] | None = None, *, on_failure_fail_dagrun: bool = False) -> Any:
+    if function is None:
+        return functools.partial(teardown, on_failure_fail_dagrun=on_failure_fail_dagrun)
+    return _as_task(function).adjusted(
+        lambda operator: operator.as_teardown(on_failure_fail_dagrun=on_failure_fail_dagrun)
+    )

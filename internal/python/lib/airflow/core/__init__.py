@@ -1,0 +1,1 @@
+"""DAGs, operators and the services that they use."""

@@ -1,0 +1,99 @@
+"""Airflow's settings, which here come from AIRFLOW__SECTION__KEY variables alone."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+from airflow.core.enums import NOTSET
+from airflow.core.exceptions import AirflowConfigException
+
+__all__ = ["AIRFLOW_HOME", "AirflowConfigException", "conf", "get", "getboolean", "getfloat", "getint"]
+
+AIRFLOW_HOME = os.path.expanduser(os.environ.get("AIRFLOW_HOME", "~/airflow"))
+
+defaults = {
+    ("api", "base_url"): "http://localhost:8080",
+    ("core", "default_task_retries"): "0",
+    ("core", "default_task_retry_delay"): "300",
+    ("core", "default_task_weight_rule"): "downstream",
+    ("core", "default_timezone"): "utc",
+    ("core", "dag_run_conf_overrides_params"): "True",
+    ("core", "max_active_runs_per_dag"): "16",
+    ("core", "max_active_tasks_per_dag"): "16",
+    ("kubernetes", "namespace"): "default",
+    ("kubernetes_executor", "namespace"): "default",
+    ("logging", "base_log_folder"): os.path.join(AIRFLOW_HOME, "logs"),
+    ("logging", "logging_level"): "INFO",
+    ("operators", "default_deferrable"): "False",
+    ("operators", "default_owner"): "airflow",
+    ("operators", "default_queue"): "default",
+    ("sensors", "default_timeout"): "604800",
+    ("webserver", "base_url"): "http://localhost:8080",
+}
+
+
+def _boolean(text: str) -> bool:
+    word = text.strip().lower()
+    if word not in ("t", "true", "1", "f", "false", "0"):
+        raise ValueError("it is neither True nor False")
+    return word in ("t", "true", "1")
+
+
+class AirflowConfigParser:
+    def _read(self, section: str, key: str, fallback: Any, convert: Callable[[str], Any]) -> Any:
+        variable = f"AIRFLOW__{section.replace('.', '_')}__{key}".upper()
+        text = os.environ.get(variable, defaults.get((section.lower(), key.lower())))
+        if text is None:
+            if fallback is NOTSET:
+                raise AirflowConfigException(f"the setting [{section}] {key} has no value; set {variable}")
+            return fallback
+        try:
+            return convert(text)
+        except ValueError as error:
+            raise AirflowConfigException(f"{variable} is wrong: {error}") from None
+
+    def get(self, section: str, key: str, fallback: Any = NOTSET, **_: Any) -> Any:
+        return self._read(section, key, fallback, str)
+
+    get_mandatory_value = get
+
+    def getint(self, section: str, key: str, fallback: Any = NOTSET) -> Any:
+        return self._read(section, key, fallback, int)
+
+    def getfloat(self, section: str, key: str, fallback: Any = NOTSET) -> Any:
+        return self._read(section, key, fallback, float)
+
+    def getboolean(self, section: str, key: str, fallback: Any = NOTSET) -> Any:
+        return self._read(section, key, fallback, _boolean)
+
+    def getjson(self, section: str, key: str, fallback: Any = None) -> Any:
+        return self._read(section, key, fallback, json.loads)
+
+    def getlist(self, section: str, key: str, delimiter: str = ",", fallback: Any = NOTSET) -> Any:
+        return self._read(section, key, fallback, lambda text: [s.strip() for s in text.split(delimiter) if s.strip()])
+
+    def has_option(self, section: str, option: str) -> bool:
+        return self.get(section, option, fallback=None) is not None
+
+    def getsection(self, section: str) -> dict[str, str] | None:
+        prefix = f"AIRFLOW__{section.upper()}__"
+        found = {key: text for (name, key), text in defaults.items() if name == section}
+        found.update(
+            (name[len(prefix) :].lower(), text) for name, text in os.environ.items() if name.startswith(prefix)
+        )
+        return found or None
+
+    def has_section(self, section: str) -> bool:
+        return self.getsection(section) is not None
+
+    def __getitem__(self, section: str) -> dict[str, str]:
+        if found := self.getsection(section):
+            return found
+        raise KeyError(section)
+
+
+conf = AirflowConfigParser()
+get, getboolean, getfloat, getint = conf.get, conf.getboolean, conf.getfloat, conf.getint

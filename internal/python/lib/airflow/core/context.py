@@ -1,0 +1,113 @@
+"""The context: what templates and callables are told of their run."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
+from typing import Any, NamedTuple
+
+from airflow.core import edition
+from airflow.core.exceptions import AirflowException
+
+__all__ = [
+    "AirflowParsingContext",
+    "Context",
+    "context_to_airflow_vars",
+    "determine_kwargs",
+    "get_current_context",
+    "get_parsing_context",
+]
+
+
+class Lazy(functools.partial):  # type: ignore[type-arg]
+    """A value of the context that costs a call to Medusa, and so is fetched only when used."""
+
+
+class Context(MutableMapping[str, Any]):
+    def __init__(self, values: Mapping[str, Any] | None = None, **more: Any) -> None:
+        self._values: dict[str, Any] = {**(values._values if isinstance(values, Context) else values or {}), **more}
+
+    def __getitem__(self, key: str) -> Any:
+        value = self._values[key]
+        return value() if isinstance(value, Lazy) else value
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._values[key] = value
+
+    def __delitem__(self, key: str) -> None:
+        del self._values[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    def copy(self) -> Context:
+        return Context(self)
+
+    __copy__ = copy
+
+
+class AirflowParsingContext(NamedTuple):
+    """The task for which a file is being imported, if any."""
+
+    dag_id: str | None = None
+    task_id: str | None = None
+
+
+current: Context | None = None
+parsing = AirflowParsingContext()
+
+
+def get_current_context() -> Context:
+    if current is None:
+        raise AirflowException("there is no current context, as no task is running")
+    return current
+
+
+def get_parsing_context() -> AirflowParsingContext:
+    return parsing
+
+
+def determine_kwargs(func: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    """Pick the keyword arguments that a callable takes, beyond those that `args` fills."""
+    try:
+        parameters = list(inspect.signature(func).parameters.values())
+    except ValueError:  # Some built-in functions have no signature.
+        return {}
+    positional = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    filled = positional[: len(args)]
+    if any(p.kind is p.VAR_KEYWORD for p in parameters):
+        names = list(kwargs)
+    else:
+        names = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    return {name: kwargs[name] for name in names if name in kwargs and name not in filled}
+
+
+def context_to_airflow_vars(context: Mapping[str, Any], in_env_var_format: bool = False) -> dict[str, str]:
+    instance = context["ti"]
+    logical_date = instance.logical_date and instance.logical_date.isoformat()
+    values = {
+        "dag_id": instance.dag_id,
+        "task_id": instance.task_id,
+        "dag_run_id": instance.run_id,
+        "try_number": instance.try_number,
+        "dag_owner": instance.task.owner,
+        "dag_email": instance.task.email,
+        "execution_date" if edition.major() == 2 else "logical_date": logical_date,
+    }
+    return {
+        f"AIRFLOW_CTX_{name.upper()}" if in_env_var_format else f"airflow.ctx.{name}": (
+            ",".join(map(str, value)) if isinstance(value, (list, tuple)) else str(value)
+        )
+        for name, value in values.items()
+        if value
+    }

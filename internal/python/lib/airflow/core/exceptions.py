@@ -1,0 +1,100 @@
+"""The exceptions that DAG files raise and catch."""
+
+
+class AirflowException(Exception):
+    """The base of Airflow's errors."""
+
+
+class AirflowSkipException(AirflowException):
+    """Ends the task as skipped."""
+
+
+class AirflowFailException(AirflowException):
+    """Fails the task, whatever retries it has left."""
+
+
+class AirflowSensorTimeout(AirflowException):
+    """A sensor waited too long. It is not retried."""
+
+
+class AirflowTaskTimeout(BaseException):
+    """The task ran too long."""
+
+
+class AirflowTaskTerminated(BaseException):
+    """The task was told to stop."""
+
+
+class AirflowRuntimeError(Exception):
+    """Airflow 3's error for a request that was refused."""
+
+
+class AirflowConfigException(AirflowException):
+    """A setting is missing or malformed."""
+
+
+class AirflowBadRequest(AirflowException):
+    """A request was malformed."""
+
+
+class AirflowNotFoundException(AirflowException):
+    """Something that was asked for does not exist."""
+
+
+class AirflowOptionalProviderFeatureException(AirflowException):
+    """A feature needs a package that is not installed."""
+
+
+class AirflowDagCycleException(AirflowException):
+    """A task depends on itself."""
+
+
+class AirflowDagDuplicatedIdException(AirflowException):
+    """Two DAGs have one id."""
+
+
+class AirflowTimetableInvalid(AirflowException):
+    """A schedule cannot be used."""
+
+
+class DuplicateTaskIdFound(AirflowException):
+    """Two tasks or groups have one id."""
+
+
+class DagNotFound(AirflowNotFoundException):
+    """No DAG has the id."""
+
+
+class DagRunNotFound(AirflowNotFoundException):
+    """No run has the id."""
+
+
+class TaskNotFound(AirflowNotFoundException):
+    """No task has the id."""
+
+
+class VariableNotFound(KeyError, AirflowRuntimeError):
+    """No Variable has the key. Airflow 2 raises the first base, and Airflow 3 the second."""
+
+
+class XComNotFound(AirflowException):
+    """No XCom has the key."""
+
+
+class ParamValidationError(AirflowException, ValueError):
+    """A parameter's value does not fit its schema."""
+
+
+class UnsupportedFeature(AirflowException):
+    """The file uses a part of Airflow that Medusa lacks."""
+
+    def __init__(self, feature: str, advice: str = "") -> None:
+        super().__init__(f"Medusa does not support {feature}" + (f"; {advice}" if advice else ""))
+
+
+class AirflowProviderDeprecationWarning(DeprecationWarning):
+    """A provider's feature is going away."""
+
+
+class RemovedInAirflow3Warning(DeprecationWarning):
+    """A feature is not in Airflow 3."""

@@ -1,0 +1,46 @@
+"""Which values are secret, and how they are hidden."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from airflow.core import host
+from airflow.core.configuration import conf
+
+__all__ = ["mask_secret", "should_hide_value_for_key"]
+
+SENSITIVE_WORDS = """access_key access_token api_key apikey authorization connection_string keyfile_dict passphrase
+    passwd password private_key proxies proxy secret service_account token""".split()
+# Hiding shorter values would blot out much of a log.
+SHORTEST_SECRET = 3
+MASK = "***"
+
+# The longest come first, so that one secret inside another leaves nothing showing.
+secrets: list[str] = []
+
+
+def should_hide_value_for_key(name: object) -> bool:
+    more = conf.getlist("core", "sensitive_var_conn_names", fallback=[])
+    return isinstance(name, str) and any(word.lower() in name.lower() for word in (*SENSITIVE_WORDS, *more))
+
+
+def mask_secret(secret: Any, name: str | None = None) -> None:
+    """Hide a value from now on: always if it has no name, else if the name, or a key within it, is sensitive."""
+    if isinstance(secret, dict):
+        hide_all = should_hide_value_for_key(name)
+        for key, value in secret.items():
+            mask_secret(value, name if hide_all else str(key))
+    elif isinstance(secret, (list, tuple, set)):
+        for value in secret:
+            mask_secret(value, name)
+    elif isinstance(secret, str) and (name is None or should_hide_value_for_key(name)):
+        secret = secret.strip()
+        if len(secret) >= SHORTEST_SECRET and secret not in secrets:
+            secrets[:] = sorted([*secrets, secret], key=len, reverse=True)
+            host.transport.note("secret", secret)
+
+
+def mask(text: str) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+    return text

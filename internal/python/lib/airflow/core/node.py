@@ -1,0 +1,136 @@
+"""A task's place in its DAG: its relatives, and its role as a setup or a teardown."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+from airflow.core.edges import DependencyMixin, cross_downstream
+from airflow.core.enums import TriggerRule
+from airflow.core.exceptions import AirflowException
+
+if TYPE_CHECKING:
+    from airflow.core.dag import DAG
+    from airflow.core.operator import BaseOperator
+    from airflow.core.task_group import TaskGroup
+
+
+class Node(DependencyMixin):
+    task_id: str
+    trigger_rule: str
+    upstream_task_ids: set[str]
+    downstream_task_ids: set[str]
+    task_group: TaskGroup | None = None
+    is_setup = False
+    is_teardown = False
+    on_failure_fail_dagrun = False
+    _dag: DAG | None = None
+
+    def get_dag(self) -> DAG | None:
+        return self._dag
+
+    def has_dag(self) -> bool:
+        return self._dag is not None
+
+    @property
+    def dag(self) -> DAG:
+        if self._dag is None:
+            raise AirflowException(f"the task {self.task_id} is not in a DAG")
+        return self._dag
+
+    @dag.setter
+    def dag(self, dag: DAG | None) -> None:
+        if dag is not None and dag is not self._dag:
+            dag.add_task(self.roots[0])
+
+    @property
+    def dag_id(self) -> str:
+        return self._dag.dag_id if self._dag else "adhoc"
+
+    @property
+    def node_id(self) -> str:
+        return self.task_id
+
+    @property
+    def roots(self) -> Sequence[BaseOperator]:
+        return [cast("BaseOperator", self)]
+
+    @property
+    def leaves(self) -> Sequence[BaseOperator]:
+        return self.roots
+
+    @property
+    def upstream_list(self) -> list[BaseOperator]:
+        return self.get_direct_relatives(upstream=True)
+
+    @property
+    def downstream_list(self) -> list[BaseOperator]:
+        return self.get_direct_relatives(upstream=False)
+
+    def get_direct_relative_ids(self, upstream: bool = False) -> set[str]:
+        return self.upstream_task_ids if upstream else self.downstream_task_ids
+
+    def get_direct_relatives(self, upstream: bool = False) -> list[BaseOperator]:
+        return [self.dag.task_dict[task_id] for task_id in sorted(self.get_direct_relative_ids(upstream))]
+
+    def get_flat_relative_ids(self, upstream: bool = False) -> set[str]:
+        found: set[str] = set()
+        pending = list(self.get_direct_relative_ids(upstream))
+        while pending:
+            if (task_id := pending.pop()) not in found:
+                found.add(task_id)
+                pending.extend(self.dag.task_dict[task_id].get_direct_relative_ids(upstream))
+        return found
+
+    def get_flat_relatives(self, upstream: bool = False) -> list[BaseOperator]:
+        return [self.dag.task_dict[task_id] for task_id in sorted(self.get_flat_relative_ids(upstream))]
+
+    def as_setup(self) -> Any:
+        if self.is_teardown:
+            raise ValueError(f"the task {self.task_id} cannot be both a setup and a teardown")
+        self.is_setup = True
+        return self
+
+    def as_teardown(self, *, setups: Any = None, on_failure_fail_dagrun: bool | None = None) -> Any:
+        if self.is_setup:
+            raise ValueError(f"the task {self.task_id} cannot be both a setup and a teardown")
+        self.is_teardown = True
+        self.trigger_rule = TriggerRule.ALL_DONE_SETUP_SUCCESS
+        if on_failure_fail_dagrun is not None:
+            self.on_failure_fail_dagrun = on_failure_fail_dagrun
+        for setup in [setups] if isinstance(setups, DependencyMixin) else setups or ():
+            self.set_upstream(setup)
+            for task in setup.leaves:
+                task.as_setup()
+        return self
+
+    def __enter__(self) -> SetupBlock:
+        if not (self.is_setup or self.is_teardown):
+            raise AirflowException(f"only a setup or a teardown can open a `with` block, and {self.task_id} is neither")
+        self._block = SetupBlock(self.roots[0])
+        return self._block
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if error is None:
+            self._block.close()
+
+
+class SetupBlock:
+    """Puts the tasks made within `with setup >> teardown:` between the two."""
+
+    def __init__(self, task: BaseOperator) -> None:
+        self._dag = task.dag
+        self._setups = [task] if task.is_setup else [other for other in task.upstream_list if other.is_setup]
+        paired = {other for setup in self._setups for other in setup.downstream_list if other.is_teardown}
+        self._teardowns = list(paired | {task} if task.is_teardown else paired)
+        self._outside = set(task.dag.task_dict)
+
+    def add_task(self, task: DependencyMixin) -> None:
+        self._outside.difference_update(root.task_id for root in task.roots)
+
+    def close(self) -> None:
+        inside = {task_id: task for task_id, task in self._dag.task_dict.items() if task_id not in self._outside}
+        first = [task for task in inside.values() if task.upstream_task_ids.isdisjoint(inside)]
+        last = [task for task in inside.values() if task.downstream_task_ids.isdisjoint(inside)]
+        cross_downstream(self._setups, first)
+        cross_downstream(last, self._teardowns)

@@ -1,0 +1,94 @@
+"""XCom values as JSON. One that JSON lacks becomes {"__medusa__": its type, "value": its nearest JSON}."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import sys
+from collections.abc import Callable, Mapping
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+from uuid import UUID
+
+from airflow.core import timezone
+
+__all__ = ["XCOM_RETURN_KEY"]
+
+XCOM_RETURN_KEY = "return_value"
+_TAG = "__medusa__"
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "tuple": tuple,
+    "set": set,
+    "frozenset": frozenset,
+    "float": float,
+    "decimal": Decimal,
+    "uuid": UUID,
+    "date": date.fromisoformat,
+    "timedelta": lambda seconds: timedelta(seconds=seconds),
+}
+
+
+def _tagged(kind: str, value: Any, **details: Any) -> dict[str, Any]:
+    return {_TAG: kind, "value": value, **details}
+
+
+def encode(value: Any) -> Any:
+    if isinstance(value, Enum):
+        return encode(value.value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return _tagged("float", str(value))
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, list):
+        return [encode(item) for item in value]
+    if isinstance(value, Mapping):
+        if _TAG in value:
+            raise TypeError(f"an XCom cannot hold the key {_TAG!r}")
+        return {
+            key if isinstance(key, (int, float)) or key is None else str(key): encode(v) for key, v in value.items()
+        }
+    if isinstance(value, tuple):
+        return _tagged("tuple", encode(list(value)))
+    if isinstance(value, (set, frozenset)):
+        return _tagged("set" if isinstance(value, set) else "frozenset", encode(sorted(value, key=repr)))
+    if isinstance(value, datetime):
+        zone = value.tzinfo and timezone.zone_name(value.tzinfo, value)
+        return _tagged("pendulum" if hasattr(value, "in_timezone") else "datetime", value.isoformat(), zone=zone)
+    if isinstance(value, date):
+        return _tagged("date", value.isoformat())
+    if isinstance(value, timedelta):
+        return _tagged("timedelta", value.total_seconds())
+    if isinstance(value, (Decimal, UUID)):
+        return _tagged("decimal" if isinstance(value, Decimal) else "uuid", str(value))
+    kind = type(value)
+    if dataclasses.is_dataclass(kind):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(kind) if field.init}
+        return _tagged("dataclass", encode(fields), module=kind.__module__, name=kind.__qualname__)
+    if kind.__module__ == "numpy" and hasattr(value, "tolist"):
+        return encode(value.tolist())
+    raise TypeError(f"a value of type {kind.__name__} cannot be an XCom, as it is not JSON serializable")
+
+
+def decode(data: Any) -> Any:
+    if isinstance(data, list):
+        return [decode(item) for item in data]
+    if not isinstance(data, dict):
+        return data
+    if _TAG not in data:
+        return {key: decode(item) for key, item in data.items()}
+    kind, value = data[_TAG], decode(data["value"])
+    if kind in ("datetime", "pendulum"):
+        moment = datetime.fromisoformat(value)
+        if data["zone"] and data["zone"][0] not in "+-":
+            moment = moment.astimezone(timezone.parse_timezone(data["zone"]))
+        return timezone.coerce_datetime(moment) if kind == "pendulum" and moment.tzinfo else moment
+    if kind == "dataclass":
+        # Stored data must not cause an import, or a call of anything else.
+        cls = getattr(sys.modules.get(data["module"]), data["name"], None)
+        if not (isinstance(cls, type) and dataclasses.is_dataclass(cls)):
+            raise TypeError(f"an XCom holds a {data['name']}; define or import that dataclass at the top of the file")
+        return cls(**value)
+    return _READERS[kind](value)

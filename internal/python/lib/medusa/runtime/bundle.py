@@ -1,0 +1,44 @@
+"""Builds runtime.zip, from which a pod runs Python tasks."""
+
+from __future__ import annotations
+
+import base64
+import importlib.util
+import io
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+_OURS = ("airflow", "medusa")
+# pytzdata holds the zones of pendulum 2.
+_VENDORED = ("dateutil", "jinja2", "markupsafe", "pendulum", "pytzdata", "six", "typing_extensions", "tzdata")
+# What is compiled would suit only this interpreter, and each library has a fallback for it.
+_LEFT_OUT = (".c", ".dylib", ".pyc", ".pyd", ".pyi", ".so")
+
+
+def _files(name: str) -> Iterator[tuple[str, Path]]:
+    spec = importlib.util.find_spec(name)
+    if spec is None or spec.origin is None:
+        return
+    origin = Path(spec.origin)
+    if spec.submodule_search_locations is None:
+        yield origin.name, origin
+        return
+    for path in origin.parent.rglob("*"):
+        if path.is_file() and path.suffix not in _LEFT_OUT and "__pycache__" not in path.parts:
+            yield path.relative_to(origin.parent.parent).as_posix(), path
+
+
+def as_base64() -> str:
+    members = {
+        f"{top}/{relative}": path
+        for top, names in (("lib", _OURS), ("vendor", _VENDORED))
+        for name in names
+        for relative, path in _files(name)
+    }
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        for member in sorted(members):
+            # A ZipInfo of our own has a fixed date.
+            files.writestr(zipfile.ZipInfo(member), members[member].read_bytes(), zipfile.ZIP_DEFLATED)
+    return base64.b64encode(archive.getvalue()).decode()

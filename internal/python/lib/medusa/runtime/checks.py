@@ -1,0 +1,59 @@
+"""What must hold of a DAG as a whole, and what its author should be warned of."""
+
+from __future__ import annotations
+
+import graphlib
+
+from airflow.core import dag as dags
+from airflow.core import edition, operator, source
+from airflow.core.dag import DAG
+from airflow.core.enums import NOTSET, TriggerRule
+from airflow.core.exceptions import AirflowDagCycleException, AirflowException
+
+_TASKS_SHOWN = 20
+
+
+def check(dag: DAG, schedule_kind: str) -> None:
+    _check_acyclic(dag)
+    starts = [start for start in (dag.start_date, *(task.start_date for task in dag.tasks)) if start]
+    if schedule_kind != "none":
+        dag.params.validate()  # A scheduled run has no conf to supply them.
+        chose_schedule = dag._schedule is not NOTSET or edition.major() == 3
+        if chose_schedule and dag.catchup and not (starts or dag.default_args.get("start_date")):
+            raise ValueError("a DAG with a schedule and catchup needs a start_date")
+        if any(getattr(start, "microsecond", 0) for start in starts):
+            source.warn(
+                "start_date seems to come from the clock, so it moves at each load; give a fixed date", dag._line
+            )
+    if schedule_kind == "continuous" and dag.max_active_runs > 1:
+        raise AirflowException("the schedule @continuous needs max_active_runs=1")
+    for name in dags.IGNORED_ARGUMENTS:
+        if getattr(dag, name):
+            source.warn_ignored(f"a DAG's {name}", dag._line)
+    for task in dag.tasks:
+        _check_task(task)
+
+
+def _check_task(task: operator.BaseOperator) -> None:
+    for name in operator.IGNORED_ARGUMENTS:
+        if getattr(task, name) and (name != "email" or task.email_on_failure or task.email_on_retry):
+            source.warn_ignored(name, task._line)
+    for child in task.downstream_list if task.is_setup else ():
+        if not child.is_teardown and child.trigger_rule != TriggerRule.ALL_SUCCESS:
+            with source.blame(child._line, f"the task {child.task_id}"):
+                raise ValueError("a task that follows a setup must have the trigger rule all_success")
+
+
+def _check_acyclic(dag: DAG) -> None:
+    try:
+        graphlib.TopologicalSorter({task.task_id: sorted(task.upstream_task_ids) for task in dag.tasks}).prepare()
+    except graphlib.CycleError as error:
+        cycle = error.args[1]
+    else:
+        return
+    # The edge drawn last is the one that closed the cycle.
+    edges = set(zip(cycle, cycle[1:]))
+    line = next((line for edge, line in reversed(dag.edge_lines.items()) if edge in edges), 0)
+    shown = cycle if len(cycle) <= _TASKS_SHOWN else [*cycle[:_TASKS_SHOWN], "...", cycle[-1]]
+    with source.blame(line or dag._line, ""):
+        raise AirflowDagCycleException(f"the DAG {dag.dag_id} has a cycle: {' >> '.join(shown)}")

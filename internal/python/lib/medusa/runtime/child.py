@@ -1,0 +1,50 @@
+"""A forked child: it reads one request from its channel and carries it out."""
+
+from __future__ import annotations
+
+import functools
+import os
+import subprocess
+import traceback
+from typing import Any
+
+from airflow.core import host
+from medusa.runtime import evaluation, output, task
+from medusa.runtime.channel import Channel
+
+
+def main(channel_descriptor: int, output_descriptor: int, hold: int | None = None) -> int:
+    os.set_blocking(output_descriptor, True)
+    os.dup2(output_descriptor, 1)
+    os.dup2(output_descriptor, 2)
+    os.close(output_descriptor)
+    if hold is not None:
+        _pass_on(hold)
+    try:
+        channel = host.transport = Channel(channel_descriptor)
+        request = channel.receive()
+        if request["op"] == "run":
+            return task.run(request["folder"], request["context"])
+        result = evaluation.evaluate(request, channel_descriptor)
+        output.finish()
+        channel.send({"result": result})
+        return 0
+    except BaseException:
+        traceback.print_exc()
+        return 1
+    finally:
+        output.finish()
+
+
+def _pass_on(descriptor: int) -> None:
+    """Keep a descriptor open in every process that this one starts, although subprocess closes all by default."""
+    os.set_inheritable(descriptor, True)
+    start = subprocess.Popen.__init__
+
+    @functools.wraps(start)
+    def start_holding(self: Any, *args: Any, **options: Any) -> None:
+        if options.get("close_fds", True):
+            options["pass_fds"] = (*options.get("pass_fds", ()), descriptor)
+        start(self, *args, **options)
+
+    subprocess.Popen.__init__ = start_holding  # type: ignore[method-assign]

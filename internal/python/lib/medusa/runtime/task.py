@@ -1,0 +1,110 @@
+"""Runs one attempt of a Python task, in a fork or in a pod."""
+
+from __future__ import annotations
+
+import atexit
+import logging
+import os
+import signal
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from airflow.core import context, context_values, edition, host
+from airflow.core.exceptions import (
+    AirflowFailException,
+    AirflowSensorTimeout,
+    AirflowSkipException,
+    AirflowTaskTerminated,
+)
+from airflow.core.masking import mask
+from airflow.core.operator import BaseOperator
+from airflow.core.xcom import XCOM_RETURN_KEY
+from medusa.runtime import dag_file, output, problems
+from medusa.runtime.folder import Folder
+
+TERMINATED_STATUS = 128 + signal.SIGTERM
+
+log = logging.getLogger("medusa")
+
+
+class _Attempt:
+    def __init__(self) -> None:
+        self.task: BaseOperator | None = None
+        self.terminated = False
+        self._pid = os.getpid()
+
+    def terminate(self, *_: object) -> None:
+        if os.getpid() != self._pid:  # A process that the task forked has inherited this handler.
+            os._exit(TERMINATED_STATUS)
+        if self.terminated:
+            return
+        self.terminated = True
+        try:
+            if self.task:
+                self.task.on_kill()
+        except Exception:
+            log.exception("on_kill failed")
+        raise AirflowTaskTerminated("the task was told to stop")
+
+    def carry_out(self, folder: str, facts: dict[str, Any]) -> dict[str, Any]:
+        """Give the flow.Report."""
+        try:
+            task = dag_file.load_task(Folder(folder), facts)
+            values = context.current = context_values.build(task, facts)
+            os.environ.update(context.context_to_airflow_vars(values, in_env_var_format=True))
+            task.prepare_template()
+            task.render_template_fields(values)
+            self.task, instance = task, values["ti"]
+            _execute(task, values, self)
+            return {"state": "success", "skip": sorted(instance.skipped_task_ids)}
+        except AirflowSkipException as skip:
+            log.info("Skipped: %s", skip)
+            return {"state": "skipped", "message": " ".join(mask(str(skip)).splitlines())}
+        except BaseException as error:
+            print(problems.for_log(error), end="", file=sys.stderr)
+            final = isinstance(error, (AirflowFailException, AirflowSensorTimeout))
+            return {"state": "failed", "message": problems.message(error), "no_retry": final}
+
+
+def _execute(task: BaseOperator, values: context.Context, attempt: _Attempt) -> None:
+    instance = values["ti"]
+    task.pre_execute(context=values)
+    try:
+        result = task.execute(values)
+    except SystemExit as exit_request:
+        if exit_request.code or edition.major() == 3:
+            raise
+        result = None  # Airflow 2 takes sys.exit(0) for success.
+    if attempt.terminated:
+        raise AirflowTaskTerminated("the task was told to stop")
+    if task.do_xcom_push and result is not None:
+        if task.multiple_outputs:
+            if not (isinstance(result, Mapping) and all(isinstance(key, str) for key in result)):
+                raise TypeError(
+                    f"multiple_outputs needs a dict with string keys, and this {type(result).__name__} is not"
+                )
+            for key, value in result.items():
+                instance.xcom_push(key, value)
+        instance.xcom_push(XCOM_RETURN_KEY, result)
+    task.post_execute(context=values, result=result)
+
+
+def run(folder: str, facts: dict[str, Any]) -> int:
+    """Give the exit status."""
+    attempt = _Attempt()
+    try:
+        signal.signal(signal.SIGTERM, attempt.terminate)
+        report = attempt.carry_out(folder, facts)
+        attempt.task = None
+        atexit._run_exitfuncs()
+        output.finish()
+        if attempt.terminated:
+            return TERMINATED_STATUS
+        host.call("report", **report)
+    except AirflowTaskTerminated:
+        return TERMINATED_STATUS
+    except host.TaskAPIError as error:
+        log.error("The task's outcome could not be reported: %s", error)
+        return 1
+    return 1 if report["state"] == "failed" else 0

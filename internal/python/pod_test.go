@@ -1,0 +1,120 @@
+package python_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
+)
+
+// taskAPI serves task t of a folder, and fails the first request for each path.
+func taskAPI(t *testing.T, root string, h *host) string {
+	t.Helper()
+	runtime, err := shared.Runtime(t.Context())
+	must(t, err)
+	var code bytes.Buffer
+	archive := zip.NewWriter(&code)
+	must(t, errors.Join(archive.AddFS(os.DirFS(root)), archive.Close()))
+	var asked sync.Map
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		path := strings.TrimPrefix(r.URL.Path, "/task/v1/")
+		_, again := asked.LoadOrStore(path, true)
+		switch {
+		case r.Header.Get("Authorization") != "Bearer right":
+			w.WriteHeader(http.StatusUnauthorized)
+		case !again && path == "call/variable":
+			panic(http.ErrAbortHandler)
+		case !again:
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case path == "runtime.zip":
+			_, _ = w.Write(runtime)
+		case path == "code.zip":
+			_, _ = w.Write(code.Bytes())
+		case path == "context":
+			_ = json.NewEncoder(w).Encode(taskContext("t"))
+		default:
+			params, _ := io.ReadAll(r.Body)
+			result, err := python.Call(r.Context(), h, strings.TrimPrefix(path, "call/"), params)
+			if err != nil {
+				w.WriteHeader(http.StatusBadRequest)
+				result = map[string]string{"detail": err.Error()}
+			}
+			_ = json.NewEncoder(w).Encode(result)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func runPod(t *testing.T, url, token string) (int, string) {
+	t.Helper()
+	pod := exec.Command("/bin/sh", "-c", python.PodScript)
+	pod.Env = []string{"PATH=" + filepath.Dir(barePython(t)), "TMPDIR=" + t.TempDir(), "MEDUSA_TASK_URL=" + url, "MEDUSA_TASK_TOKEN=" + token}
+	output, _ := pod.CombinedOutput()
+	return pod.ProcessState.ExitCode(), string(output)
+}
+
+func TestAPodNeedsOnlyPython(t *testing.T) {
+	root := folder(t, header+`
+import helper
+with DAG("d", schedule=None):
+    @task
+    def t(day, logical_date):
+        assert "MEDUSA_TASK_TOKEN" not in os.environ
+        print(Variable.get("password", "missing"))
+        return [day, logical_date.in_timezone("Asia/Tokyo").format("HH:mm dddd"), helper.VALUE]
+    t("{{ macros.ds_add(ds, 1) }}")
+`, "helper.py", "VALUE = 7")
+	h := &host{variables: map[string]string{"password": "hunter2"}}
+	status, output := runPod(t, taskAPI(t, root, h), "right")
+	equal(t, output, status, 0)
+	equal(t, "result", h.result(), `["2024-03-02","09:00 Friday",7]`)
+	equal(t, "state", h.reports[0].State, flow.Success)
+	contains(t, output, "\n***\n", "trying again")
+}
+
+func TestARefusalIsFinalInAPod(t *testing.T) {
+	h := &host{failures: []error{flow.Invalidf("refused")}}
+	url := taskAPI(t, oneTask(t, "return Variable.get('x', 'default')"), h)
+	status, output := runPod(t, url, "wrong")
+	equal(t, "status", status, 1)
+	contains(t, output, "401")
+
+	status, output = runPod(t, url, "right")
+	equal(t, output, status, 1)
+	equal(t, "reports", h.reports, []flow.Report{{State: flow.Failed, Message: "TaskAPIError: refused"}})
+}
+
+func TestRuntimeIsSmallAndReproducible(t *testing.T) {
+	first, err := shared.Runtime(t.Context())
+	must(t, err)
+	elsewhere := options()
+	elsewhere.CacheDir = t.TempDir()
+	second, err := start(t, elsewhere).Runtime(t.Context())
+	must(t, err)
+	if !bytes.Equal(first, second) || len(first) > 8<<20 {
+		t.Errorf("two builds have %d and %d bytes", len(first), len(second))
+	}
+}
+
+func TestCallRefusesWhatIsMalformed(t *testing.T) {
+	for method, params := range map[string]string{
+		"unknown": `{}`, "variable": `{"key": 1}`, "push_xcom": `{"key": "k"}`, "report": `{"state": "running"}`, "pull_xcoms": ``,
+	} {
+		if _, err := python.Call(t.Context(), &host{}, method, []byte(params)); !errors.Is(err, flow.ErrInvalid) {
+			t.Errorf("%s: got %v", method, err)
+		}
+	}
+}
