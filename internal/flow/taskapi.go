@@ -45,7 +45,8 @@ type XComQuery struct {
 	RunID string `json:"run_id,omitempty"`
 	// TaskIDs is empty to search every task.
 	TaskIDs []string `json:"task_ids,omitempty"`
-	Key     string   `json:"key"`
+	// Key is empty to match any key.
+	Key string `json:"key"`
 	// IncludePriorDates falls back on each task's latest earlier run that has the key.
 	IncludePriorDates bool `json:"include_prior_dates,omitempty"`
 }

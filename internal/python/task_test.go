@@ -34,7 +34,7 @@ func TestOutcomes(t *testing.T) {
 		equal(t, body, report.NoRetry, want.NoRetry)
 	}
 	_, output := new(host).run(t, oneTask(t, "return 'x' * (5 << 20)"), "t", flow.Failed)
-	contains(t, output, "Traceback", "the limit is 4194304")
+	contains(t, output, "the limit is 4194304")
 }
 
 func TestXComRoundTrip(t *testing.T) {
@@ -114,7 +114,7 @@ logging.getLogger("mine").info("b %s", secret)
 for letter in secret: print(letter, end="", flush=True)
 print(" c to", file=sys.stderr, end="")
 raise ValueError(secret)`), "t", flow.Failed)
-	contains(t, output, "a ***\n", "INFO - b ***\n*** c to", "ValueError: ***")
+	contains(t, output, "a ***\n", "INFO - b ***\n*** c to", "Traceback", "ValueError: ***")
 	equal(t, "message", report.Message, "ValueError: ***")
 }
 
@@ -165,11 +165,7 @@ func TestHoldReachesSubprocessesWhichEndWithTheTask(t *testing.T) {
 	defer func() { _ = released.Close() }()
 	root := oneTask(t, `
 import subprocess
-subprocess.run([sys.executable, "-c", """
-import os
-for descriptor in range(3, 64):
-    try: os.write(descriptor, b'held')
-    except OSError: pass"""])
+subprocess.run([sys.executable, "-c", "import os\nfor fd in range(3, 64):\n try: os.write(fd, b'held')\n except OSError: pass"])
 subprocess.Popen(["sleep", "600"])`)
 	process, err := shared.StartTask(t.Context(), python.TaskRequest{Folder: root, Context: taskContext("t"), Host: &host{}, Hold: hold})
 	must(t, errors.Join(err, hold.Close()))

@@ -21,7 +21,7 @@ def _files(name: str) -> Iterator[tuple[str, Path]]:
     if spec is None or spec.origin is None:
         return
     origin = Path(spec.origin)
-    if spec.submodule_search_locations is None:
+    if origin.name != "__init__.py":
         yield origin.name, origin
         return
     for path in origin.parent.rglob("*"):

@@ -18,6 +18,8 @@ from medusa.runtime import output, task
 from medusa.runtime.channel import encode
 
 _REQUEST_SECONDS = 60
+# flow.MaxXComBytes, and room for the key.
+_LARGEST_CALL = (4 << 20) + 4096
 
 
 class TaskAPI(host.Transport):
@@ -46,7 +48,12 @@ class TaskAPI(host.Transport):
             raise host.Unavailable("its answer is not JSON") from None
 
     def call(self, method: str, params: dict[str, Any]) -> Any:
-        return self.fetch_json(f"call/{method}", encode(params))
+        body = encode(params)
+        # The server would cut such a request off, which looks like an outage.
+        if len(body) > _LARGEST_CALL:
+            advice = "store the data elsewhere and pass its address"
+            raise host.TaskAPIError(f"{method} was given {len(body)} bytes and the limit is 4 MiB; {advice}")
+        return self.fetch_json(f"call/{method}", body)
 
 
 def _detail(error: urllib.error.HTTPError) -> str:
