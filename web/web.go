@@ -14,6 +14,9 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
+	"github.com/medusa-scheduler/medusa/web/api"
+	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 	"github.com/medusa-scheduler/medusa/web/taskapi"
 )
@@ -47,8 +50,12 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		return nil, errors.New("the web needs a store, a broker and a key")
 	}
 	logger := cmp.Or(config.Logger, slog.Default())
-	_, endStreams := context.WithCancel(context.WithoutCancel(ctx))
-	mux := http.NewServeMux()
+	streams, endStreams := context.WithCancel(context.WithoutCancel(ctx))
+	logins, mux := auth.New(config.Store, config.Key), http.NewServeMux()
+	(&api.API{
+		Store: config.Store, Broker: config.Broker, Auth: logins, Logs: tasklog.NewReader(config.Store, config.Key),
+		Logger: logger, Stopping: streams.Done(),
+	}).Register(mux)
 	(&taskapi.API{Store: config.Store, Broker: config.Broker, Key: config.Key, Logger: logger}).Register(mux)
 	return &Server{protect(mux), logger, endStreams}, nil
 }

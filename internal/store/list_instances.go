@@ -1,0 +1,163 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// ListedInstance is a task instance with what surrounds it.
+type ListedInstance struct {
+	flow.Instance
+	Run *ListedRun
+	// Task is nil for an instance that is removed.
+	Task *flow.Node
+	// Attempt is the current attempt without its result, or nil.
+	Attempt *flow.Attempt
+}
+
+// Reason says why the instance waits, or why it ended without running.
+func (i *ListedInstance) Reason() flow.Reason {
+	switch {
+	case i.State.Active() && i.Attempt != nil:
+		return i.Attempt.Wait
+	case i.Wait.Code == "" && !i.State.Done() && i.Run.State == flow.Queued:
+		return i.Run.Wait
+	default:
+		return i.Wait
+	}
+}
+
+// Times gives its start and its end. One that ended without running started at that same moment.
+func (i *ListedInstance) Times() (start, end *time.Time) {
+	if i.Attempt == nil {
+		return i.EndedAt, i.EndedAt
+	}
+	return cmp.Or(i.Attempt.StartedAt, i.EndedAt), cmp.Or(i.EndedAt, i.Attempt.EndedAt)
+}
+
+// The two expressions agree with Times.
+const (
+	instanceStart = "COALESCE(a.started_at, i.ended_at)"
+	instanceEnd   = "COALESCE(i.ended_at, a.ended_at)"
+)
+
+// InstanceFilter selects task instances. Its zero value selects all.
+type InstanceFilter struct {
+	Runs                   RunFilter
+	TaskID                 string
+	States                 []flow.State
+	TryNumbers, MapIndexes []int
+	Started, Ended         Span
+}
+
+// ListInstances gives a page of task instances, and how many match.
+func (s *Store) ListInstances(ctx context.Context, filter InstanceFilter, page Page) ([]ListedInstance, int, error) {
+	l := &listing{
+		columns: "i.*", from: "instances i JOIN runs r ON r.id = i.run_id LEFT JOIN attempts a ON a.id = i.attempt_id", key: "i.id",
+		orders: map[string]string{
+			"id": "i.id", "task_id": "i.task_id", "state": "i.state", "try_number": "i.try_number",
+			"map_index": "i.map_index", "rendered_map_index": "i.map_index",
+			"start_date": instanceStart, "end_date": instanceEnd, "duration": s.elapsed(instanceStart, instanceEnd),
+			"logical_date": "r.logical_date", "run_after": "r.run_after",
+			"data_interval_start": "r.interval_start", "data_interval_end": "r.interval_end",
+		},
+	}
+	filter.Runs.apply(l)
+	whereSet(l, "i.task_id = ?", filter.TaskID)
+	whereIn(l, "i.state", filter.States)
+	whereIn(l, "i.try_number", filter.TryNumbers)
+	whereIn(l, "i.map_index", filter.MapIndexes)
+	l.within(instanceStart, filter.Started)
+	l.within(instanceEnd, filter.Ended)
+	instances, total, err := list[flow.Instance](ctx, s, l, page)
+	if err != nil {
+		return nil, 0, err
+	}
+	listed, err := s.surround(ctx, instances)
+	return listed, total, err
+}
+
+// ListedInstance finds one task instance of a run.
+func (s *Store) ListedInstance(ctx context.Context, run *ListedRun, taskID string, mapIndex int) (*ListedInstance, error) {
+	instance, err := selectOne[flow.Instance](s.read(ctx), flow.NotFoundf("run %q of DAG %q has no instance of task %q", run.Name, run.DAGName, taskID),
+		"SELECT * FROM instances WHERE run_id = ? AND task_id = ? AND map_index = ?", run.ID, taskID, mapIndex)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := s.surround(ctx, []flow.Instance{*instance})
+	if err != nil {
+		return nil, err
+	}
+	return &listed[0], nil
+}
+
+// Relist gives instances as they are now, in the order in which they were made.
+func (s *Store) Relist(ctx context.Context, instances []flow.Instance) ([]ListedInstance, error) {
+	current, err := selectIn[flow.Instance](s.read(ctx), "SELECT * FROM instances WHERE id IN ? ORDER BY id", slices.Sorted(slices.Values(instanceIDs(instances))))
+	if err != nil {
+		return nil, err
+	}
+	return s.surround(ctx, current)
+}
+
+func (s *Store) surround(ctx context.Context, instances []flow.Instance) ([]ListedInstance, error) {
+	runs, err := selectIn[ListedRun](s.read(ctx), "SELECT "+runColumns+" FROM "+runTables+" WHERE r.id IN ?",
+		distinct(instances, func(i flow.Instance) int64 { return i.RunID }))
+	if err != nil {
+		return nil, err
+	}
+	attempts, err := selectIn[flow.Attempt](s.read(ctx), `SELECT id, try_number, state, queue, pool, pool_slots, log_url,
+		wait_code, wait_text, queued_at, started_at, ended_at FROM attempts WHERE id IN ?`,
+		distinct(instances, func(i flow.Instance) int64 { return i.AttemptID }))
+	if err != nil {
+		return nil, err
+	}
+	runByID, attemptByID, versions := map[int64]*ListedRun{}, map[int64]*flow.Attempt{}, map[int64]*flow.Version{}
+	for i, run := range runs {
+		runByID[run.ID] = &runs[i]
+		if versions[run.VersionID], err = s.Version(ctx, run.VersionID); err != nil {
+			return nil, err
+		}
+	}
+	for i, attempt := range attempts {
+		attemptByID[attempt.ID] = &attempts[i]
+	}
+	return collect(instances, func(instance flow.Instance) ListedInstance {
+		run := runByID[instance.RunID]
+		return ListedInstance{instance, run, versions[run.VersionID].Graph.Node(instance.TaskID), attemptByID[instance.AttemptID]}
+	}), nil
+}
+
+// AttemptsOf gives all the attempts of a task instance, oldest first.
+func (s *Store) AttemptsOf(ctx context.Context, instanceID int64) ([]flow.Attempt, error) {
+	return selectAll[flow.Attempt](s.read(ctx), "SELECT "+attemptColumns+" FROM attempts WHERE instance_id = ? ORDER BY id", instanceID)
+}
+
+// TaskStates gives the state of every task instance of some runs, by run and task.
+func (s *Store) TaskStates(ctx context.Context, runIDs []int64) (map[int64]map[string]flow.State, error) {
+	states := map[int64]map[string]flow.State{}
+	for _, id := range runIDs {
+		states[id] = map[string]flow.State{}
+	}
+	// A grid reads tens of thousands of rows, which is too many for gorm's reflection.
+	return states, inBatches(runIDs, func(batch []int64) error {
+		rows, err := s.read(ctx).Raw("SELECT run_id, task_id, state FROM instances WHERE run_id IN ?", batch).Rows()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = rows.Close() }()
+		for rows.Next() {
+			var runID int64
+			var taskID, state string
+			if err := rows.Scan(&runID, &taskID, &state); err != nil {
+				return err
+			}
+			states[runID][taskID] = flow.State(state)
+		}
+		return rows.Err()
+	})
+}

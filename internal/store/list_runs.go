@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// ListedRun is a run with the names of its DAG and of its code.
+type ListedRun struct {
+	flow.Run
+	DAGName  string
+	DAGTitle string
+	Version  VersionLabel `gorm:"embedded;embeddedPrefix:version_"`
+}
+
+// RunFilter selects runs. Its zero value selects all.
+type RunFilter struct {
+	DAGID                                 int64
+	Name                                  string
+	NamePattern, UserPattern              string
+	States                                []flow.State
+	Types                                 []string
+	VersionNumbers                        []int
+	RunAfter, LogicalDate, Started, Ended Span
+	// HavingInstanceIn keeps the runs that have a task instance in one of these states.
+	HavingInstanceIn []flow.State
+}
+
+const (
+	runColumns = "r.*, d.name AS dag_name, " + dagTitle + ` AS dag_title,
+		v.number AS version_number, v.created_at AS version_created_at, p.commit_hash AS version_commit_hash`
+	runTables = "runs r JOIN dags d ON d.id = r.dag_id JOIN dag_versions v ON v.id = r.version_id JOIN deploys p ON p.id = r.deploy_id"
+)
+
+func (f RunFilter) apply(l *listing) {
+	whereSet(l, "r.dag_id = ?", f.DAGID)
+	whereSet(l, "r.name = ?", f.Name)
+	l.like("r.name", f.NamePattern)
+	l.like("r.triggered_by", f.UserPattern)
+	whereIn(l, "r.state", f.States)
+	whereIn(l, "r.type", f.Types)
+	whereIn(l, "(SELECT number FROM dag_versions WHERE id = r.version_id)", f.VersionNumbers)
+	l.within("r.run_after", f.RunAfter)
+	l.within("r.logical_date", f.LogicalDate)
+	l.within("r.started_at", f.Started)
+	l.within("r.ended_at", f.Ended)
+	if len(f.HavingInstanceIn) > 0 {
+		l.where("EXISTS (SELECT 1 FROM instances WHERE run_id = r.id AND state IN ?)", f.HavingInstanceIn)
+	}
+}
+
+// ListRuns gives a page of runs, and how many match.
+func (s *Store) ListRuns(ctx context.Context, filter RunFilter, page Page) ([]ListedRun, int, error) {
+	l := &listing{columns: runColumns, from: runTables, key: "r.id", orders: map[string]string{
+		"id": "r.id", "state": "r.state", "dag_id": "d.name", "run_id": "r.name", "dag_run_id": "r.name", "conf": "r.conf",
+		"logical_date": "r.logical_date", "run_after": "r.run_after", "start_date": "r.started_at", "end_date": "r.ended_at",
+		"duration": s.elapsed("r.started_at", "r.ended_at"),
+	}}
+	filter.apply(l)
+	return list[ListedRun](ctx, s, l, page)
+}
+
+// ListedRun finds a run by its DAG's id and its run id.
+func (s *Store) ListedRun(ctx context.Context, dagName, name string) (*ListedRun, error) {
+	run, err := selectOne[ListedRun](s.read(ctx), nil, "SELECT "+runColumns+" FROM "+runTables+" WHERE d.name = ? AND r.name = ?", dagName, name)
+	if run != nil || err != nil {
+		return run, err
+	}
+	if _, err := s.DAG(ctx, dagName); err != nil {
+		return nil, err
+	}
+	return nil, flow.NotFoundf("DAG %q has no run %q", dagName, name)
+}
+
+// RunsLaterThan counts the runs of a run's DAG that follow it in the order of run_after.
+func (s *Store) RunsLaterThan(ctx context.Context, run *flow.Run) (count int, err error) {
+	err = s.read(ctx).Raw("SELECT COUNT(*) FROM runs WHERE dag_id = ? AND run_after >= ? AND (run_after > ? OR id > ?)",
+		run.DAGID, flow.Instant(run.RunAfter), flow.Instant(run.RunAfter), run.ID).Scan(&count).Error
+	return count, err
+}
+
+// RecentRuns gives, by DAG, the latest runs of a page of DAGs, oldest first and with only their names, states and dates.
+func (s *Store) RecentRuns(ctx context.Context, dagIDs []int64, each int) (map[int64][]flow.Run, error) {
+	if len(dagIDs) == 0 {
+		return nil, nil
+	}
+	// One small read of the index for each DAG, where a window function would read all history.
+	var parts []string
+	var args []any
+	for i, id := range dagIDs {
+		parts = append(parts, fmt.Sprintf(`SELECT * FROM (SELECT id, dag_id, name, state, logical_date, run_after FROM runs
+			WHERE dag_id = ? ORDER BY run_after DESC, id DESC LIMIT ?) recent%d`, i))
+		args = append(args, id, each)
+	}
+	runs, err := selectAll[flow.Run](s.read(ctx), strings.Join(parts, " UNION ALL ")+" ORDER BY run_after, id", args...)
+	byDAG := map[int64][]flow.Run{}
+	for _, run := range runs {
+		byDAG[run.DAGID] = append(byDAG[run.DAGID], run)
+	}
+	return byDAG, err
+}
+
+// SetRunNote replaces a run's note, which the scheduler never reads or writes.
+func (s *Store) SetRunNote(ctx context.Context, runID int64, note string) error {
+	if len(note) > flow.MaxNoteBytes {
+		return flow.Invalidf("note has %d bytes, and the limit is %d", len(note), flow.MaxNoteBytes)
+	}
+	return s.write(ctx, func(tx *gorm.DB) error { return tx.Exec("UPDATE runs SET note = ? WHERE id = ?", note, runID).Error })
+}

@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// ListedXCom is an XCom without its value.
+type ListedXCom struct {
+	RunID       int64
+	VersionID   int64
+	DAGName     string
+	DAGTitle    string
+	RunName     string
+	LogicalDate *time.Time
+	RunAfter    time.Time
+	TaskID      string
+	MapIndex    int
+	Name        string
+	PushedAt    time.Time
+}
+
+// XComFilter selects the XComs of current attempts. Its zero value selects all.
+type XComFilter struct {
+	Runs                                     RunFilter
+	TaskID, Key                              string
+	TaskPattern, KeyPattern, DAGTitlePattern string
+	MapIndexes                               []int
+}
+
+// ListXComs gives a page of XComs, and how many match.
+func (s *Store) ListXComs(ctx context.Context, filter XComFilter, page Page) ([]ListedXCom, int, error) {
+	l := &listing{
+		columns: "i.run_id, r.version_id, d.name AS dag_name, " + dagTitle + ` AS dag_title, r.name AS run_name,
+			r.logical_date, r.run_after, i.task_id, i.map_index, x.name, x.pushed_at`,
+		from: "instances i JOIN xcoms x ON x.attempt_id = i.attempt_id JOIN runs r ON r.id = i.run_id JOIN dags d ON d.id = r.dag_id",
+		key:  "d.name, i.task_id, r.name, i.map_index, x.name",
+	}
+	filter.Runs.apply(l)
+	whereSet(l, "i.task_id = ?", filter.TaskID)
+	whereSet(l, "x.name = ?", filter.Key)
+	whereIn(l, "i.map_index", filter.MapIndexes)
+	l.like("i.task_id", filter.TaskPattern)
+	l.like("x.name", filter.KeyPattern)
+	l.like(dagTitle, filter.DAGTitlePattern)
+	return list[ListedXCom](ctx, s, l, page)
+}

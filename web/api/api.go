@@ -1,0 +1,96 @@
+// Package api serves Airflow 3's REST API under /api/v2, and what Airflow has no words for under
+// /api/medusa/v1.
+//
+// A handler gives a value or an error. Who may call it, and how either becomes a response, is settled
+// here, for every route alike.
+package api
+
+import (
+	"log/slog"
+	"net/http"
+	"sync"
+
+	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
+	"github.com/medusa-scheduler/medusa/web/auth"
+	"github.com/medusa-scheduler/medusa/web/internal/edge"
+)
+
+// API is the REST API.
+type API struct {
+	Store  *store.Store
+	Broker broker.Broker
+	Auth   *auth.Authenticator
+	Logs   *tasklog.Reader
+	Logger *slog.Logger
+	// Stopping is closed when the server shuts down, which ends the logs that are being followed.
+	Stopping <-chan struct{}
+
+	// taskLimits holds a taskLimitFact by DAG, so that a list need not decode every definition.
+	taskLimits sync.Map
+}
+
+// access is what a route asks of its caller.
+type access int
+
+const (
+	anybody access = iota
+	reader
+	editor
+)
+
+type route struct {
+	pattern string
+	access  access
+	handle  func(*call) (any, error)
+}
+
+// The results of a handler that do not become a 200 with JSON.
+type (
+	created   struct{ body any }
+	noContent struct{}
+	streamed  struct{}
+)
+
+// Register adds the routes.
+func (a *API) Register(mux *http.ServeMux) {
+	for _, route := range a.routes() {
+		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
+			if err := a.serve(route, newCall(w, r)); err != nil {
+				edge.WriteError(w, edge.Refusal(a.Logger, r, err))
+			}
+		})
+	}
+}
+
+func (a *API) serve(route route, c *call) error {
+	if route.access != anybody {
+		user, err := a.Auth.Identify(c.r)
+		if err != nil {
+			return err
+		}
+		c.user = user.Name
+	}
+	if c.fault != nil {
+		return c.fault
+	}
+	result, err := route.handle(c)
+	if route.access == editor {
+		a.Broker.Wake(broker.Schedulers) // even an error may have followed a commit
+	}
+	if err != nil {
+		return err
+	}
+	switch result := result.(type) {
+	case streamed:
+		return nil
+	case noContent:
+		c.w.WriteHeader(http.StatusNoContent)
+		return nil
+	case created:
+		return edge.WriteJSON(c.w, http.StatusCreated, result.body)
+	default:
+		return edge.WriteJSON(c.w, http.StatusOK, result)
+	}
+}

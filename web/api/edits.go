@@ -1,0 +1,231 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/web/internal/edge"
+)
+
+// maxEditedRuns limits one clear or mark, which locks all its runs at once.
+const maxEditedRuns = 1000
+
+// reach is how far a clear or a mark spreads from what it names.
+type reach struct {
+	Upstream   bool `json:"include_upstream"`
+	Downstream bool `json:"include_downstream"`
+	Past       bool `json:"include_past"`
+	Future     bool `json:"include_future"`
+}
+
+// around selects a run and, if asked, those before or after it.
+func (r reach) around(run *store.ListedRun) (store.RunFilter, error) {
+	if !r.Past && !r.Future {
+		return store.RunFilter{DAGID: run.DAGID, Name: run.Name}, nil
+	}
+	if run.LogicalDate == nil {
+		return store.RunFilter{}, flow.Invalidf("include_past and include_future need a run with a logical date, and %q has none", run.Name)
+	}
+	return store.RunFilter{DAGID: run.DAGID, LogicalDate: r.widen(store.Span{From: run.LogicalDate, To: run.LogicalDate})}, nil
+}
+
+func (r reach) widen(span store.Span) store.Span {
+	if r.Past {
+		span.From = nil
+	}
+	if r.Future {
+		span.To = nil
+	}
+	return span
+}
+
+func (a *API) runsToEdit(c *call, filter store.RunFilter) ([]store.ListedRun, error) {
+	runs, total, err := a.Store.ListRuns(c.ctx, filter, store.Page{Limit: maxEditedRuns})
+	if total > maxEditedRuns {
+		return nil, flow.Invalidf("the request reaches %d runs, and the limit is %d; give a narrower span of dates", total, maxEditedRuns)
+	}
+	return runs, err
+}
+
+func runIDs(runs []store.ListedRun) []int64 {
+	return convert(runs, func(run *store.ListedRun) int64 { return run.ID })
+}
+
+// edited answers with the instances that an edit touched, as they are now.
+func (a *API) edited(c *call, instances []flow.Instance) (any, error) {
+	listed, err := a.Store.Relist(c.ctx, instances)
+	return collection("task_instances", convert(listed, newInstanceBody), len(listed)), err
+}
+
+// clearOptions are the fields of both kinds of clear. Their defaults differ, so the handlers set them.
+type clearOptions struct {
+	DryRun     bool `json:"dry_run"`
+	OnlyFailed bool `json:"only_failed"`
+	Latest     bool `json:"run_on_latest_version"`
+}
+
+func (a *API) clearRun(c *call) (any, error) {
+	body := clearOptions{DryRun: true, Latest: true}
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	run, err := a.run(c)
+	if err != nil {
+		return nil, err
+	}
+	cleared, err := a.Store.Clear(c.ctx, store.Clear{
+		RunIDs: []int64{run.ID}, Selection: flow.Selection{OnlyFailed: body.OnlyFailed}, KeepVersion: !body.Latest, DryRun: body.DryRun, By: c.user,
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case body.DryRun:
+		return a.edited(c, cleared)
+	default:
+		return a.getRun(c)
+	}
+}
+
+type clearBody struct {
+	clearOptions
+	reach
+	OnlyRunning bool    `json:"only_running"`
+	ResetRuns   bool    `json:"reset_dag_runs"`
+	RunName     *string `json:"dag_run_id"`
+	StartDate   *string `json:"start_date"`
+	EndDate     *string `json:"end_date"`
+	// Tasks holds task ids, and pairs of a task id and a map index.
+	Tasks []any `json:"task_ids"`
+}
+
+func (b *clearBody) selection() (flow.Selection, error) {
+	selection := flow.Selection{Upstream: b.Upstream, Downstream: b.Downstream, OnlyFailed: b.OnlyFailed, OnlyRunning: b.OnlyRunning}
+	switch {
+	case b.OnlyFailed && b.OnlyRunning:
+		return selection, edge.BadField("body", "only_running", "needs only_failed to be false, which is true by default")
+	case b.RunName != nil && (b.StartDate != nil || b.EndDate != nil):
+		return selection, edge.BadField("body", "dag_run_id", "cannot be given with start_date or end_date")
+	case b.Tasks != nil && len(b.Tasks) == 0:
+		return selection, edge.BadField("body", "task_ids", "names no task; leave it out to clear every task")
+	case !b.ResetRuns:
+		return selection, edge.Errorf(http.StatusNotImplemented, "reset_dag_runs cannot be false: Medusa always reopens the run of a task that it clears")
+	}
+	for _, task := range b.Tasks {
+		if pair, ok := task.([]any); ok && len(pair) == 2 && pair[1] == float64(flow.Unmapped) {
+			task = pair[0]
+		}
+		id, ok := task.(string)
+		if !ok {
+			return selection, edge.BadField("body", "task_ids", "must hold task ids, or pairs of a task id and the map index -1")
+		}
+		selection.TaskIDs = append(selection.TaskIDs, id)
+	}
+	return selection, nil
+}
+
+func (a *API) runsToClear(c *call, dag *store.DAG, body *clearBody) ([]store.ListedRun, error) {
+	span := store.Span{From: c.bodyTime("start_date", body.StartDate), To: c.bodyTime("end_date", body.EndDate)}
+	if c.fault != nil {
+		return nil, c.fault
+	}
+	if span.From != nil && span.To != nil && span.To.Before(*span.From) {
+		return nil, edge.BadField("body", "end_date", "is before start_date")
+	}
+	filter := store.RunFilter{DAGID: dag.ID, LogicalDate: body.widen(span)}
+	if body.RunName != nil {
+		run, err := a.Store.ListedRun(c.ctx, dag.Name, *body.RunName)
+		if err != nil {
+			return nil, err
+		}
+		if filter, err = body.around(run); err != nil {
+			return nil, err
+		}
+	} else if body.OnlyFailed {
+		filter.HavingInstanceIn = []flow.State{flow.Failed, flow.UpstreamFailed} // so that sound history does not count toward the limit
+	}
+	return a.runsToEdit(c, filter)
+}
+
+// checkTaskIDs refuses an id that neither the live version nor that of any of the runs has.
+func (a *API) checkTaskIDs(c *call, dag *store.DAG, runs []store.ListedRun, ids []string) error {
+	unknown := slices.Clone(ids)
+	versionIDs := append([]int64{dag.VersionID}, convert(runs, func(run *store.ListedRun) int64 { return run.VersionID })...)
+	for _, versionID := range slices.Compact(versionIDs) {
+		version, err := a.Store.Version(c.ctx, versionID)
+		if err != nil {
+			return err
+		}
+		if unknown = slices.DeleteFunc(unknown, func(id string) bool { return version.Graph.Node(id) != nil }); len(unknown) == 0 {
+			return nil
+		}
+	}
+	return flow.NotFoundf("task_ids names %q, which is not a task of DAG %q", unknown[0], dag.Name)
+}
+
+func (a *API) clearInstances(c *call) (any, error) {
+	body := clearBody{clearOptions: clearOptions{DryRun: true, OnlyFailed: true, Latest: true}, ResetRuns: true}
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	selection, fault := body.selection()
+	dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
+	if err = cmp.Or(fault, err); err != nil {
+		return nil, err
+	}
+	runs, err := a.runsToClear(c, dag, &body)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.checkTaskIDs(c, dag, runs, selection.TaskIDs); err != nil {
+		return nil, err
+	}
+	cleared, err := a.Store.Clear(c.ctx, store.Clear{RunIDs: runIDs(runs), Selection: selection, KeepVersion: !body.Latest, DryRun: body.DryRun, By: c.user})
+	if err != nil {
+		return nil, err
+	}
+	return a.edited(c, cleared)
+}
+
+type markBody struct {
+	reach
+	State flow.State `json:"new_state"`
+	Note  string     `json:"note"`
+}
+
+func (a *API) markInstance(dryRun bool) func(*call) (any, error) {
+	return func(c *call) (any, error) {
+		var body markBody
+		switch err := c.decodePatch(&body); {
+		case err != nil:
+			return nil, err
+		case body.Note != "":
+			return nil, edge.Errorf(http.StatusNotImplemented, "Medusa keeps no note on a task instance; put it on the run")
+		case !slices.Contains([]flow.State{flow.Success, flow.Failed, flow.Skipped}, body.State):
+			return nil, edge.BadField("body", "new_state", "must be success, failed or skipped, not %q", body.State)
+		}
+		instance, err := a.instance(c)
+		if err != nil {
+			return nil, err
+		}
+		filter, err := body.around(instance.Run)
+		if err != nil {
+			return nil, err
+		}
+		runs, err := a.runsToEdit(c, filter)
+		if err != nil {
+			return nil, err
+		}
+		selection := flow.Selection{TaskIDs: []string{instance.TaskID}, Upstream: body.Upstream, Downstream: body.Downstream}
+		marked, err := a.Store.Mark(c.ctx, store.Mark{RunIDs: runIDs(runs), Selection: selection, State: body.State, DryRun: dryRun, By: c.user})
+		if err != nil {
+			return nil, err
+		}
+		if len(marked) == 0 && !dryRun {
+			return nil, flow.Conflictf("task %q is already %s", instance.TaskID, instance.State)
+		}
+		return a.edited(c, marked)
+	}
+}

@@ -1,0 +1,88 @@
+package api
+
+import (
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/web/internal/attempts"
+)
+
+// standingBody is where a task instance stands, and why.
+type standingBody struct {
+	TaskID    string       `json:"task_id"`
+	MapIndex  int          `json:"map_index"`
+	State     *flow.State  `json:"state"`
+	Reason    *flow.Reason `json:"reason"`
+	TryNumber int          `json:"try_number"`
+	RetryAt   *string      `json:"retry_at"`
+}
+
+func newStandingBody(i *store.ListedInstance) standingBody {
+	return standingBody{i.TaskID, i.MapIndex, orNull(i.State), orNull(i.Reason()), i.TryNumber, stamp(i.RetryAt)}
+}
+
+type attemptBody struct {
+	ID          int64        `json:"id"`
+	TryNumber   int          `json:"try_number"`
+	State       flow.State   `json:"state"`
+	Reason      *flow.Reason `json:"reason"`
+	Queue       string       `json:"queue"`
+	Pool        string       `json:"pool"`
+	Worker      *string      `json:"worker"`
+	QueuedAt    *string      `json:"queued_at"`
+	StartedAt   *string      `json:"start_date"`
+	EndedAt     *string      `json:"end_date"`
+	Cause       *flow.Cause  `json:"cause"`
+	ExitCode    *int         `json:"exit_code"`
+	Message     *string      `json:"message"`
+	LastLines   *string      `json:"last_lines"`
+	StopReason  *string      `json:"stop_reason"`
+	LogURL      *string      `json:"log_url"`
+	LogBytes    int64        `json:"log_bytes"`
+	ImageDigest *string      `json:"image_digest"`
+}
+
+func newAttemptBody(a *flow.Attempt) attemptBody {
+	return attemptBody{
+		ID: a.ID, TryNumber: a.TryNumber, State: attempts.State(a), Reason: orNull(a.Wait), Queue: a.Queue, Pool: a.Pool,
+		Worker: orNull(attempts.Worker(a)), QueuedAt: stamp(&a.QueuedAt), StartedAt: stamp(a.StartedAt), EndedAt: stamp(a.EndedAt),
+		Cause: orNull(a.Cause), ExitCode: a.ExitCode, Message: orNull(a.Message), LastLines: orNull(a.LastLines),
+		StopReason: orNull(a.StopReason), LogURL: orNull(a.LogURL), LogBytes: a.LogBytes, ImageDigest: orNull(a.ImageDigest),
+	}
+}
+
+func (a *API) explainDAG(c *call) (any, error) {
+	dag, err := a.Store.ListedDAG(c.ctx, c.r.PathValue("dag"))
+	if err != nil {
+		return nil, err
+	}
+	return map[string]any{
+		"dag_id": dag.Name, "is_paused": dag.Paused, "is_stale": dag.Stale, "has_import_errors": dag.Broken, "timezone": dag.Timezone,
+		"airflow_version": dag.AirflowVersion, "next_run_after": stamp(dag.NextRunAfter), "reason": orNull(dag.Wait),
+	}, nil
+}
+
+func (a *API) explainRun(c *call) (any, error) {
+	run, err := a.run(c)
+	if err != nil {
+		return nil, err
+	}
+	instances, _, err := a.Store.ListInstances(c.ctx, store.InstanceFilter{Runs: store.RunFilter{DAGID: run.DAGID, Name: run.Name}},
+		store.Page{Limit: flow.MaxTasksPerDAG})
+	return map[string]any{
+		"dag_id": run.DAGName, "dag_run_id": run.Name, "state": run.State, "reason": orNull(run.Wait),
+		"version_number": run.Version.Number, "task_instances": convert(instances, newStandingBody),
+	}, err
+}
+
+func (a *API) explainInstance(c *call) (any, error) {
+	instance, history, err := a.instanceHistory(c)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		DAGID   string `json:"dag_id"`
+		RunName string `json:"dag_run_id"`
+		standingBody
+		Attempts []attemptBody `json:"attempts"`
+	}{instance.Run.DAGName, instance.Run.Name, newStandingBody(instance), convert(history, newAttemptBody)}, nil
+}

@@ -1,0 +1,96 @@
+package api
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+const hidden = "***"
+
+// sensitiveWords make a name sensitive wherever they stand in it.
+var sensitiveWords = []string{
+	"access_key", "api_key", "apikey", "authorization", "connection_string", "keyfile_dict", "passphrase", "passwd", "password",
+	"private_key", "proxies", "proxy", "secret", "service_account", "token",
+}
+
+func sensitive(name string) bool {
+	name = strings.ReplaceAll(strings.ToLower(name), "-", "_")
+	return slices.ContainsFunc(sensitiveWords, func(word string) bool { return strings.Contains(name, word) })
+}
+
+// mask hides a text whose name is sensitive, and the sensitive fields of one that is JSON.
+func mask(name, text string) string {
+	if sensitive(name) && text != "" {
+		return hidden
+	}
+	return editJSON(text, maskFields)
+}
+
+func maskFields(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, field := range value {
+			if sensitive(name) && field != nil {
+				value[name] = hidden
+			} else {
+				maskFields(field)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			maskFields(item)
+		}
+	}
+}
+
+// unmask puts back what mask hid, so that a client that reads, edits and writes does not store the stars.
+func unmask(name, text, stored string) string {
+	if text == mask(name, stored) {
+		return stored
+	}
+	return editJSON(text, func(value any) { unmaskFields(value, parseJSON(stored)) })
+}
+
+func unmaskFields(value, stored any) {
+	switch value := value.(type) {
+	case map[string]any:
+		before, _ := stored.(map[string]any)
+		for name, field := range value {
+			if field == hidden && sensitive(name) && before[name] != nil {
+				value[name] = before[name]
+			} else {
+				unmaskFields(field, before[name])
+			}
+		}
+	case []any:
+		before, _ := stored.([]any)
+		for i := range min(len(value), len(before)) {
+			unmaskFields(value[i], before[i])
+		}
+	}
+}
+
+// editJSON gives the text byte for byte unless it is JSON that the edit changes.
+func editJSON(text string, edit func(any)) string {
+	value := parseJSON(text)
+	if edit(value); reflect.DeepEqual(value, parseJSON(text)) {
+		return text
+	}
+	var edited strings.Builder
+	encoder := json.NewEncoder(&edited)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it was read from JSON
+	return strings.TrimSuffix(edited.String(), "\n")
+}
+
+// parseJSON gives nil for a text that is not JSON. Numbers keep their digits.
+func parseJSON(text string) (value any) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	if !json.Valid([]byte(text)) || decoder.Decode(&value) != nil {
+		return nil
+	}
+	return value
+}
