@@ -114,16 +114,9 @@ type Spec struct {
 // NewSpec gives the spec of an instance's latest try. A templated task's Command is still nil.
 func NewSpec(version *Version, run *Run, instance *Instance) *Spec {
 	task := version.Graph.Node(instance.TaskID)
-	context := TaskContext{
-		File: version.DAG.File, AirflowVersion: version.DAG.AirflowVersion, DAGID: version.DAG.ID,
-		TaskID: task.ID, MapIndex: instance.MapIndex, TryNumber: instance.TryNumber, MaxTries: instance.MaxTries,
-		RunID: run.Name, RunType: run.Type, ExternalTrigger: run.TriggeredBy != "",
-		LogicalDate: run.LogicalDate, IntervalStart: run.IntervalStart, IntervalEnd: run.IntervalEnd,
-		RunAfter: run.RunAfter, RunStartedAt: run.StartedAt,
-	}
+	context := version.briefContext(run, instance)
 	if task.Command == nil {
-		context.Conf, context.LoadVariables = []byte(run.Conf), version.Variables
-		context.PreviousLogicalDate, context.NextLogicalDate = version.neighbours(run)
+		context = version.TemplateContext(run, instance)
 	}
 	return &Spec{
 		Format: SpecFormat, Kind: task.Kind, Context: context, Owner: task.Owner,
@@ -133,3 +126,22 @@ func NewSpec(version *Version, run *Run, instance *Instance) *Spec {
 
 // NeedsRendering reports whether the interpreter has yet to supply the Command.
 func (s *Spec) NeedsRendering() bool { return s.Kind != KindPython && s.Command == nil }
+
+// briefContext says only which attempt this is, which is enough for a command with no template.
+func (v *Version) briefContext(run *Run, instance *Instance) TaskContext {
+	return TaskContext{
+		File: v.DAG.File, AirflowVersion: v.DAG.AirflowVersion, DAGID: v.DAG.ID,
+		TaskID: instance.TaskID, MapIndex: instance.MapIndex, TryNumber: instance.TryNumber, MaxTries: instance.MaxTries,
+		RunID: run.Name, RunType: run.Type, ExternalTrigger: run.TriggeredBy != "",
+		LogicalDate: run.LogicalDate, IntervalStart: run.IntervalStart, IntervalEnd: run.IntervalEnd,
+		RunAfter: run.RunAfter, RunStartedAt: run.StartedAt,
+	}
+}
+
+// TemplateContext gives all that Python needs to render or run an instance's latest try.
+func (v *Version) TemplateContext(run *Run, instance *Instance) TaskContext {
+	context := v.briefContext(run, instance)
+	context.Conf, context.LoadVariables = []byte(run.Conf), v.Variables
+	context.PreviousLogicalDate, context.NextLogicalDate = v.neighbours(run)
+	return context
+}

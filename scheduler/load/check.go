@@ -19,8 +19,10 @@ type Checked struct {
 	Files []store.FileResult
 }
 
-// Check evaluates every DAG file of a folder.
-func Check(ctx context.Context, folder *Folder) (*Checked, error) {
+var errFound = errors.New("found")
+
+// Check evaluates every DAG file of a folder or, given the id of a DAG, as many as it takes to find it.
+func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error) {
 	snapshot, err := folder.scanner().Scan()
 	if err != nil {
 		return nil, err
@@ -34,14 +36,20 @@ func Check(ctx context.Context, folder *Folder) (*Checked, error) {
 			if evaluations[i], err = evaluator.evaluate(ctx, tree, file, 0); errors.Is(err, dagfolder.ErrChanged) {
 				return fmt.Errorf("%s, or a file that it reads, changed while it was loading; try again", file)
 			}
+			if err == nil && evaluations[i].Error == nil && evaluations[i].defines(wanted) {
+				return errFound
+			}
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
+	if err := group.Wait(); err != nil && !errors.Is(err, errFound) {
 		return nil, err
 	}
 	checked, owners := &Checked{Snapshot: snapshot}, map[string]string{}
 	for _, evaluation := range evaluations {
+		if evaluation == nil {
+			continue
+		}
 		result := evaluation.claim(func(dagID string) string { return owners[dagID] })
 		for _, version := range result.Versions {
 			owners[version.DAG.ID] = result.File

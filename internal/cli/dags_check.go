@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/scheduler/load"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var folder folderFlags
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Load a folder of DAG files and report what is wrong (needs no server)",
+		Long:  "Load a folder of DAG files, list its DAGs and report what is wrong. The exit status is 1 if any file is refused.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withFolder(cmd.Context(), &folder, "", func(loaded offline) error {
+				report := newCheckReport(loaded.Checked)
+				if !a.wantsJSON() {
+					a.printCheck(report, folder.path)
+				} else if err := a.printJSON(report); err != nil {
+					return err
+				}
+				if len(report.Errors) > 0 {
+					return errReported
+				}
+				return nil
+			})
+		},
+	}
+	folder.add(cmd.Flags())
+	return cmd
+}
+
+type checkReport struct {
+	DAGs     []checkedDAG     `json:"dags"`
+	Errors   []checkedProblem `json:"import_errors"`
+	Warnings []checkedProblem `json:"warnings"`
+}
+
+type checkedProblem struct {
+	File      string `json:"filename"`
+	Line      int    `json:"line"`
+	Message   string `json:"message"`
+	Traceback string `json:"stack_trace,omitempty"`
+}
+
+type checkedDAG struct {
+	ID             string        `json:"dag_id"`
+	File           string        `json:"relative_fileloc"`
+	AirflowVersion int           `json:"airflow_version"`
+	Description    *string       `json:"description"`
+	Tags           []string      `json:"tags"`
+	Schedule       string        `json:"timetable_summary"`
+	Timezone       string        `json:"timezone"`
+	StartDate      *time.Time    `json:"start_date"`
+	EndDate        *time.Time    `json:"end_date"`
+	Catchup        bool          `json:"catchup"`
+	MaxActiveRuns  int           `json:"max_active_runs"`
+	MaxActiveTasks int           `json:"max_active_tasks"`
+	Tasks          []checkedTask `json:"tasks"`
+}
+
+type checkedTask struct {
+	ID               string           `json:"task_id"`
+	Operator         string           `json:"operator_name"`
+	Group            *string          `json:"task_group_id"`
+	Downstream       []string         `json:"downstream_task_ids"`
+	TriggerRule      flow.TriggerRule `json:"trigger_rule"`
+	Owner            string           `json:"owner"`
+	Retries          int              `json:"retries"`
+	RetryDelay       flow.Seconds     `json:"retry_delay"`
+	ExecutionTimeout *flow.Seconds    `json:"execution_timeout"`
+	Queue            string           `json:"queue"`
+	Pool             string           `json:"pool"`
+	PriorityWeight   int              `json:"priority_weight"`
+	DependsOnPast    bool             `json:"depends_on_past"`
+	IsMapped         bool             `json:"is_mapped"`
+	IsSetup          bool             `json:"is_setup"`
+	IsTeardown       bool             `json:"is_teardown"`
+}
+
+func newCheckReport(checked *load.Checked) checkReport {
+	report := checkReport{DAGs: []checkedDAG{}, Errors: []checkedProblem{}, Warnings: []checkedProblem{}}
+	for _, warning := range checked.Snapshot.Warnings {
+		report.Warnings = append(report.Warnings, checkedProblem(warning))
+	}
+	for _, file := range checked.Files {
+		if file.Error != nil {
+			report.Errors = append(report.Errors, checkedProblem(*file.Error))
+		}
+		for _, warning := range file.Warnings {
+			report.Warnings = append(report.Warnings, checkedProblem(warning))
+		}
+		for _, version := range file.Versions {
+			report.DAGs = append(report.DAGs, newCheckedDAG(version))
+		}
+	}
+	slices.SortFunc(report.DAGs, func(a, b checkedDAG) int { return cmp.Compare(a.ID, b.ID) })
+	return report
+}
+
+func newCheckedDAG(version *flow.Version) checkedDAG {
+	dag := version.DAG
+	checked := checkedDAG{
+		ID: dag.ID, File: dag.File, AirflowVersion: dag.AirflowVersion, Description: dag.Description, Tags: orEmpty(dag.Tags),
+		Schedule: version.Timetable.Summary(), Timezone: dag.Timezone, StartDate: dag.StartDate, EndDate: dag.EndDate,
+		Catchup: dag.Catchup, MaxActiveRuns: dag.MaxActiveRuns, MaxActiveTasks: dag.MaxActiveTasks, Tasks: []checkedTask{},
+	}
+	for _, task := range dag.Tasks {
+		row := checkedTask{
+			ID: task.ID, Operator: task.Operator, Downstream: orEmpty(task.Downstream), TriggerRule: task.TriggerRule,
+			Owner: task.Owner, Retries: task.Retries, RetryDelay: task.RetryDelay, ExecutionTimeout: task.ExecutionTimeout,
+			Queue: task.Queue, Pool: task.Pool, PriorityWeight: task.PriorityWeight, DependsOnPast: task.DependsOnPast,
+			IsSetup: task.IsSetup, IsTeardown: task.IsTeardown,
+		}
+		if task.Group != "" {
+			row.Group = &task.Group
+		}
+		checked.Tasks = append(checked.Tasks, row)
+	}
+	return checked
+}
+
+// printCheck gives paths from the working folder, so that editors and CI can link to them.
+func (a *app) printCheck(report checkReport, folder string) {
+	var rows [][]any
+	for _, dag := range report.DAGs {
+		rows = append(rows, []any{dag.ID, dag.File, dag.AirflowVersion, dag.Schedule, dag.Timezone, len(dag.Tasks)})
+	}
+	if a.table("DAG|FILE|AIRFLOW|SCHEDULE|TIME ZONE|TASKS", rows); len(rows) > 0 {
+		a.printf("\n")
+	}
+	list := func(kind string, problems []checkedProblem) {
+		for _, problem := range problems {
+			problem.File = filepath.Join(folder, problem.File)
+			a.printf("%s: %s: %s\n", cell(place(flow.Problem(problem))), kind, cell(problem.Message))
+		}
+	}
+	list("warning", report.Warnings)
+	list("error", report.Errors)
+	a.printf("%s loaded, %s refused, %s.\n", plural(len(report.DAGs), "DAG"), plural(len(report.Errors), "file"), plural(len(report.Warnings), "warning"))
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+)
+
+type plannedRun struct {
+	LogicalDate   time.Time `json:"logical_date"`
+	IntervalStart time.Time `json:"data_interval_start"`
+	IntervalEnd   time.Time `json:"data_interval_end"`
+	RunAfter      time.Time `json:"run_after"`
+}
+
+func (a *app) nextExecutionCommand() *cobra.Command {
+	var folder folderFlags
+	var after moment
+	limit := count(1)
+	cmd := &cobra.Command{
+		Use:     "next-execution DAG_ID",
+		Short:   "List a DAG's scheduled runs (needs no server)",
+		Long:    "List a DAG's scheduled runs from its start date, as if catch-up were on.",
+		Example: "  medusa dags next-execution sales -n 5 --after 2024-03-01",
+		Args:    arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withFolder(cmd.Context(), &folder, args[0], func(loaded offline) error {
+				runs := plannedRuns(loaded.version, after.at, int(limit))
+				if a.wantsJSON() {
+					return a.printJSON(map[string]any{"dag_id": args[0], "runs": orEmpty(runs)})
+				}
+				return a.printPlannedRuns(loaded.version, runs)
+			})
+		},
+	}
+	folder.add(cmd.Flags())
+	cmd.Flags().VarP(&limit, "num-executions", "n", "how many runs to list")
+	cmd.Flags().Var(&after, "after", "leave out the runs that are due by this time; it also stands in for a missing start date")
+	return cmd
+}
+
+func plannedRuns(version *flow.Version, after *time.Time, limit int) []plannedRun {
+	bounds, now := version.DAG.Bounds(), flow.Now()
+	bounds.Catchup = true
+	var period timetable.Period
+	var more bool
+	if after == nil && bounds.Start != nil {
+		period, more = version.Timetable.Next(nil, bounds, now)
+	} else {
+		period, more = version.Timetable.After(*cmp.Or(after, &now), bounds)
+	}
+	var runs []plannedRun
+	for more && len(runs) < limit {
+		runs = append(runs, plannedRun{period.Start, period.Start, period.End, period.RunAfter})
+		period, more = version.Timetable.Next(&period.Interval, bounds, now)
+	}
+	return runs
+}
+
+func (a *app) printPlannedRuns(version *flow.Version, runs []plannedRun) error {
+	zone, err := timetable.Location(version.DAG.Timezone)
+	if err != nil {
+		return err
+	}
+	var rows [][]any
+	for _, run := range runs {
+		rows = append(rows, []any{run.RunAfter.In(zone), run.IntervalStart.In(zone), run.IntervalEnd.In(zone), run.LogicalDate.Format(time.DateOnly)})
+	}
+	if a.table("DUE|DATA FROM|DATA TO|DS", rows); len(rows) == 0 {
+		a.printf("%s has no such runs. Its schedule is: %s.\n", version.DAG.ID, version.Timetable.Summary())
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/leader"
+	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/scheduler"
+	"github.com/medusa-scheduler/medusa/scheduler/load"
+)
+
+type schedulerFlags struct {
+	folderFlags
+	pauseNew                                     bool
+	reloadInterval, sweepInterval, workerTimeout time.Duration
+}
+
+func (s *schedulerFlags) add(flags *pflag.FlagSet) {
+	s.folderFlags.add(flags)
+	flags.BoolVar(&s.pauseNew, "paused-at-creation", true, "pause a new DAG, unless it sets is_paused_upon_creation")
+	spanVar(flags, &s.reloadInterval, "reload-interval", 5*time.Minute,
+		"how often to load again a file that is broken or reads from outside the DAG folder; 0 is never")
+	spanVar(flags, &s.sweepInterval, "sweep-interval", scheduler.DefaultSweepInterval, "how often to look for what a lost message has left waiting")
+	spanVar(flags, &s.workerTimeout, "worker-timeout", scheduler.DefaultWorkerTimeout, "how long a worker may be silent before others take its tasks over")
+}
+
+// loadingSchedulerConfig gives a scheduler that follows the DAG folder.
+func (a *app) loadingSchedulerConfig(p *parts, interpreter *python.Interpreter, elector leader.Elector, flags *schedulerFlags) (scheduler.Config, error) {
+	config := a.schedulerConfig(p, interpreter, elector, &flags.folderFlags)
+	folder, err := flags.folder(interpreter, p.store)
+	folder.Exclude = p.dir
+	config.SweepInterval, config.WorkerTimeout = flags.sweepInterval, flags.workerTimeout
+	config.Loader = load.New(load.Config{
+		Folder: folder, Store: p.store, PauseNew: flags.pauseNew, ReloadInterval: flags.reloadInterval,
+		Published: func() { p.broker.Wake(broker.Schedulers) }, Logger: a.logger,
+	})
+	return config, err
+}
+
+func (a *app) schedulerCommand() *cobra.Command {
+	var cluster clusterFlags
+	var flags schedulerFlags
+	cmd := &cobra.Command{
+		Use:   "scheduler",
+		Short: "Run a cluster's scheduler",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withCluster(cmd.Context(), &cluster, func(p *parts) error { return a.runScheduler(cmd.Context(), p, &flags) })
+		},
+	}
+	cluster.add(cmd.Flags())
+	flags.add(cmd.Flags())
+	return cmd
+}
+
+func (a *app) runScheduler(ctx context.Context, p *parts, flags *schedulerFlags) (err error) {
+	interpreter, err := a.startPython(ctx, flags.pythonFlags)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, interpreter.Close()) }()
+	config, err := a.loadingSchedulerConfig(p, interpreter, &leader.Sole{}, flags)
+	if err != nil {
+		return err
+	}
+	config.ServePods = true
+	return scheduler.New(config).Run(ctx)
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/medusa-scheduler/medusa/scheduler"
+	"github.com/medusa-scheduler/medusa/worker"
+)
+
+type standaloneFlags struct {
+	schedulerFlags
+	runnerFlags
+	home, listen, secretKey string
+	parallelism             count
+}
+
+func (a *app) standaloneCommand() *cobra.Command {
+	s := &standaloneFlags{parallelism: defaultSlots}
+	cmd := &cobra.Command{
+		Use:   "standalone",
+		Short: "Run the scheduler, a worker and the web in one process, with no servers",
+		Long: "Run the scheduler, a worker for every queue and the web in one process, on SQLite. The first user is admin;\nits password is " +
+			adminPassword + ", or else generated and printed.",
+		Example: "  medusa standalone --dags-folder dags",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runStandalone(cmd.Context(), s) },
+	}
+	flags := cmd.Flags()
+	s.schedulerFlags.add(flags)
+	s.runnerFlags.add(flags, "process")
+	addListen(flags, &s.listen)
+	flags.StringVar(&s.home, "home", "", "the folder for the database and working files (default: ~/.medusa)")
+	flags.StringVar(&s.secretKey, "secret-key", "", "the key that encrypts and signs (default: one kept in the home folder)")
+	flags.Var(&s.parallelism, "parallelism", "how many tasks run at once")
+	return cmd
+}
+
+func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error) {
+	a.warnOfUnusedFlags(&s.runnerFlags)
+	if s.home == "" {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return fmt.Errorf("--home is needed: %w", err)
+		}
+		s.home = filepath.Join(user, ".medusa")
+	}
+	home, err := openHome(ctx, s.home, s.secretKey)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, home.close()) }()
+	listener, err := listen(s.listen)
+	if err != nil {
+		return err
+	}
+	interpreter, err := a.startPython(ctx, s.pythonFlags)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, interpreter.Close()) }()
+
+	runner := home.processRunner(interpreter, s.ignoreImages)
+	if s.onKubernetes() {
+		if ip := listener.Addr().(*net.TCPAddr).IP; s.environment.TaskAPI == "" && !ip.IsLoopback() && !ip.IsUnspecified() {
+			s.environment.TaskAPI = "http://" + listener.Addr().String()
+		}
+		if runner, err = a.kubernetesRunner(ctx, home.parts, &s.runnerFlags); err != nil {
+			return err
+		}
+	}
+	schedulerConfig, err := a.loadingSchedulerConfig(home.parts, interpreter, home.lock, &s.schedulerFlags)
+	if err != nil {
+		return err
+	}
+	schedulerConfig.ServePods = s.onKubernetes()
+	workerConfig, err := a.workerConfig(home.parts, runner, "127.0.0.1:0", "")
+	if err != nil {
+		return err
+	}
+	workerConfig.Slots, workerConfig.StopTimeout = int(s.parallelism), s.stopTimeout
+	server, err := a.newWeb(ctx, home.parts, listener)
+	if err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return scheduler.New(schedulerConfig).Run(ctx) })
+	group.Go(func() error { return worker.New(workerConfig).Run(ctx) })
+	group.Go(func() error { return server.Run(ctx, listener) })
+	return group.Wait()
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/medusa-scheduler/medusa/web"
+)
+
+const (
+	defaultListen = "127.0.0.1:8080"
+	// adminPassword is no flag, since a command line is there for all to read.
+	adminPassword = "MEDUSA_ADMIN_PASSWORD"
+)
+
+func addListen(flags *pflag.FlagSet, target *string) {
+	flags.StringVar(target, "listen", defaultListen, "the address of the UI and the APIs")
+}
+
+func (a *app) webCommand() *cobra.Command {
+	var cluster clusterFlags
+	var address string
+	cmd := &cobra.Command{
+		Use:   "web",
+		Short: "Run a cluster's UI, REST API and task API",
+		Long:  "Run a cluster's UI, REST API and task API. The first user is admin; its password is " + adminPassword + ", or else generated and printed.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			return a.withCluster(ctx, &cluster, func(p *parts) error {
+				listener, err := listen(address)
+				if err != nil {
+					return err
+				}
+				server, err := a.newWeb(ctx, p, listener)
+				if err != nil {
+					return err
+				}
+				return server.Run(ctx, listener)
+			})
+		},
+	}
+	cluster.add(cmd.Flags())
+	addListen(cmd.Flags(), &address)
+	return cmd
+}
+
+// newWeb makes the web and its first user, and says how to log in.
+func (a *app) newWeb(ctx context.Context, p *parts, listener net.Listener) (*web.Server, error) {
+	chosen := strings.TrimRight(os.Getenv(adminPassword), "\r\n")
+	generated, err := web.EnsureAdmin(ctx, p.store, chosen)
+	if err != nil {
+		return nil, err
+	}
+	server, err := web.New(ctx, web.Config{Store: p.store, Broker: p.broker, Key: p.key, Logger: a.logger})
+	if err != nil {
+		return nil, err
+	}
+	ip := ""
+	if listener.Addr().(*net.TCPAddr).IP.IsUnspecified() {
+		ip = "127.0.0.1"
+	}
+	a.printf("Medusa is at http://%s\n", reachedAt(listener, ip))
+	switch {
+	case generated != "":
+		a.printf("Log in as admin, with the password %s\nIt is shown only this once. To choose another, start with %s set.\n", generated, adminPassword)
+	case chosen == "":
+		a.printf("Log in as admin, with the password from the first start. To choose another, start with %s set.\n", adminPassword)
+	}
+	return server, nil
+}
