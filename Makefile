@@ -22,7 +22,7 @@ build:
 
 # An interpreter that MEDUSA_PYTHON names is used as it is.
 run: build $(if $(MEDUSA_PYTHON),,python)
-	$(if $(MEDUSA_PYTHON),,$(WITH_PYTHON)) bin/medusa standalone --dags-folder dags --home .medusa
+	$(if $(MEDUSA_PYTHON),,$(WITH_PYTHON)) bin/medusa standalone --dags-folder dags --home .medusa --ignore-images
 
 test: build python-dev
 	$(WITH_PYTHON) go test ./...
