@@ -20,6 +20,7 @@ import (
 const bootstrap = `import sys
 if sys.version_info < (3, 9): sys.exit("it is Python %d.%d" % sys.version_info[:2])
 sys.path[:] = [sys.argv.pop()] + [p for p in sys.path if p]
+sys.dont_write_bytecode = False
 from medusa.runtime.server import main
 main()`
 

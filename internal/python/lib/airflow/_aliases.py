@@ -74,7 +74,9 @@ class Finder:
         if name in SOURCES:
             return ModuleSpec(name, self, origin="Medusa", is_package=True)  # type: ignore[arg-type]
         lacking = (
-            "Medusa does not support this provider" if rest.startswith("providers.") else "Medusa does not have it"
+            "Medusa does not support this provider"
+            if rest.rpartition(".")[0] == "providers"
+            else "Medusa does not have it"
         )
         raise ModuleNotFoundError(f"No module named {name!r}: {lacking}", name=name)
 

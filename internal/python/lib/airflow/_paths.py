@@ -29,16 +29,18 @@ PATHS = {
     "core.masking": "utils.log.secrets_masker sdk.log sdk.execution_time.secrets_masker",
     "core.templating": "utils.template sdk sdk.definitions.template",
     "core.timetables": "timetables.base timetables.events timetables.interval timetables.simple timetables.trigger",
+    "core.assets": ". datasets sdk sdk.definitions.asset",
     "core.inert": """models models.baseoperator models.baseoperatorlink notifications.basenotifier plugins_manager
         utils.decorators sdk sdk.bases.notifier sdk.bases.operatorlink""",
-    "core.unsupported": """. datasets datasets.metadata models models.dagbag models.mappedoperator models.xcom
+    "core.unsupported": """datasets.metadata models models.dagbag models.mappedoperator models.xcom
         operators.email operators.email_operator operators.dagrun_operator operators.trigger_dagrun operators.subdag
         operators.subdag_operator operators.python operators.python_operator operators.sensors sensors.external_task
         sensors.external_task_sensor settings timetables.assets timetables.datasets utils.db utils.email utils.session
         providers.standard.operators.python providers.standard.operators.trigger_dagrun
         providers.standard.sensors.external_task sdk sdk.definitions.asset""",
     "builtin.bash": "operators operators.bash operators.bash_operator providers.standard.operators.bash",
-    "builtin.empty": "operators operators.empty operators.dummy operators.dummy_operator providers.standard.operators.empty",
+    "builtin.empty": """operators operators.empty operators.dummy operators.dummy_operator
+        providers.standard.operators.empty""",
     "builtin.python": "operators operators.python operators.python_operator providers.standard.operators.python",
     "builtin.branch": """models models.skipmixin operators.branch operators.branch_operator operators.latest_only
         operators.latest_only_operator providers.standard.operators.branch providers.standard.operators.latest_only

@@ -83,6 +83,7 @@ def build(task: BaseOperator, facts: dict[str, Any]) -> Context:
     def of_previous_success(field: str) -> Lazy:
         return Lazy(lambda: instant(previous_success().get(field)))
 
+    day = DATE_FILTERS["ds_nodash"](run.logical_date)
     context = instance.context = Context(
         conn=_Connections(),
         dag=task.dag,
@@ -97,7 +98,7 @@ def build(task: BaseOperator, facts: dict[str, Any]) -> Context:
         run_id=run.run_id,
         task=task,
         task_instance=instance,
-        task_instance_key_str=f"{run.dag_id}__{task.task_id}__{DATE_FILTERS['ds_nodash'](run.logical_date) or run.run_id}",
+        task_instance_key_str=f"{run.dag_id}__{task.task_id}__{day or run.run_id}",
         ti=instance,
         var={"json": _Variables(as_json=True), "value": _Variables(as_json=False)},
     )

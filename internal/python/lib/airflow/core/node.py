@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from airflow.core.edges import DependencyMixin, cross_downstream
 from airflow.core.enums import TriggerRule
@@ -111,26 +111,33 @@ class Node(DependencyMixin):
         return self._block
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        if error is None:
-            self._block.close()
+        self._block.close()
 
 
 class SetupBlock:
-    """Puts the tasks made within `with setup >> teardown:` between the two."""
+    """Puts the work made within `with setup >> teardown:` between the two."""
+
+    _open: ClassVar[list[SetupBlock]] = []
 
     def __init__(self, task: BaseOperator) -> None:
         self._dag = task.dag
         self._setups = [task] if task.is_setup else [other for other in task.upstream_list if other.is_setup]
-        paired = {other for setup in self._setups for other in setup.downstream_list if other.is_teardown}
-        self._teardowns = list(paired | {task} if task.is_teardown else paired)
+        self._teardowns = [task] if task.is_teardown else [other for other in task.downstream_list if other.is_teardown]
         self._outside = set(task.dag.task_dict)
+        self._open.append(self)
 
     def add_task(self, task: DependencyMixin) -> None:
         self._outside.difference_update(root.task_id for root in task.roots)
 
     def close(self) -> None:
-        inside = {task_id: task for task_id, task in self._dag.task_dict.items() if task_id not in self._outside}
-        first = [task for task in inside.values() if task.upstream_task_ids.isdisjoint(inside)]
-        last = [task for task in inside.values() if task.downstream_task_ids.isdisjoint(inside)]
-        cross_downstream(self._setups, first)
-        cross_downstream(last, self._teardowns)
+        """As in Airflow, join only the loose ends, or if there are none the first and the last task."""
+        self._open.pop()
+        inside = [task for task_id, task in self._dag.task_dict.items() if task_id not in self._outside]
+        work = [task for task in inside if not (task.is_setup or task.is_teardown)]
+        cross_downstream(self._setups, [task for task in work if not task.upstream_task_ids] or work[:1])
+        cross_downstream([task for task in work if not task.downstream_task_ids] or work[-1:], self._teardowns)
+        for outer in self._open:
+            outer._outside.update(task.task_id for task in inside)
+        for outer in self._open[-1:]:
+            cross_downstream(outer._setups, self._setups)
+            cross_downstream(self._teardowns, outer._teardowns)

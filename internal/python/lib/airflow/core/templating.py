@@ -71,7 +71,10 @@ def leaves(value: Any, seen: set[int]) -> Iterator[Any]:
     if id(value) not in seen:
         seen.add(id(value))
         for part in parts:
-            yield from leaves(part, seen)
+            if isinstance(part, str):
+                yield part
+            elif part is not None:
+                yield from leaves(part, seen)
 
 
 def _has_fields(value: Any) -> bool:

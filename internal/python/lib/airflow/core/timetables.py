@@ -8,6 +8,7 @@ from typing import Any
 
 from airflow.core import edition, source
 from airflow.core import timezone as zones
+from airflow.core.assets import is_asset_schedule
 from airflow.core.configuration import conf
 from airflow.core.exceptions import AirflowTimetableInvalid, UnsupportedFeature
 
@@ -119,6 +120,8 @@ def for_schedule(schedule: Any, zone: str) -> Timetable:
     if isinstance(schedule, Timetable):
         return schedule
     if schedule is None or schedule == []:
+        return NullTimetable()
+    if is_asset_schedule(schedule):
         return NullTimetable()
     if not isinstance(schedule, str):
         return DeltaDataIntervalTimetable(schedule) if makes_intervals("delta") else DeltaTriggerTimetable(schedule)

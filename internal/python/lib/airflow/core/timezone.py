@@ -15,7 +15,7 @@ except ImportError:
     pendulum = None
 
 __all__ = """coerce_datetime convert_to_utc datetime from_timestamp is_localized is_naive make_aware make_naive parse
-    parse_timezone utc utc_epoch utcnow""".split()  # noqa: PLE0605
+    parse_timezone utc utc_epoch utcnow""".split()
 
 utc: dt.tzinfo = pendulum.timezone("UTC") if pendulum else dt.timezone.utc
 

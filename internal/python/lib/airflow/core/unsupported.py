@@ -10,8 +10,7 @@ from airflow.core.exceptions import UnsupportedFeature
 
 _NO_DATABASE = "tasks cannot reach its database, so use the REST API"
 _ADVICE = {
-    "Asset AssetAlias AssetAll AssetAny AssetWatcher AssetOrTimeSchedule Dataset DatasetAlias DatasetAll DatasetAny "
-    "DatasetOrTimeSchedule Metadata asset": "give the DAG a time schedule",
+    "AssetOrTimeSchedule AssetWatcher DatasetOrTimeSchedule Metadata asset": "give the DAG a time schedule",
     "ExternalTaskMarker ExternalTaskSensor": "put the tasks in one DAG, or poll the REST API from a PythonSensor",
     "TriggerDagRunOperator": "call the REST API from a task",
     "SubDagOperator": "use a TaskGroup",
@@ -47,7 +46,7 @@ globals().update(_REFUSED)
 
 NEW_SESSION = None
 
-__all__ = ["NEW_SESSION", "provide_session", *_REFUSED]  # noqa: PLE0604
+__all__ = ["NEW_SESSION", "provide_session", *_REFUSED]
 
 
 def provide_session(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -22,7 +22,7 @@ class Channel(host.Transport):
     def __init__(self, descriptor: int) -> None:
         os.set_inheritable(descriptor, False)
         self._descriptor = descriptor
-        self._lines = open(descriptor, "rb", closefd=False)  # noqa: SIM115
+        self._lines = open(descriptor, "rb", closefd=False)
         self._noted: set[tuple[str, str]] = set()
         # Whoever has taken the byte in this pipe has the channel. Unlike a Lock, that holds across forks.
         self._take, self._give = os.pipe()

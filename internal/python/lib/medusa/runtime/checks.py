@@ -6,6 +6,7 @@ import graphlib
 
 from airflow.core import dag as dags
 from airflow.core import edition, operator, source
+from airflow.core.assets import is_asset_schedule
 from airflow.core.dag import DAG
 from airflow.core.enums import NOTSET, TriggerRule
 from airflow.core.exceptions import AirflowDagCycleException, AirflowException
@@ -25,6 +26,8 @@ def check(dag: DAG, schedule_kind: str) -> None:
             source.warn(
                 "start_date seems to come from the clock, so it moves at each load; give a fixed date", dag._line
             )
+    if is_asset_schedule(dag.schedule):
+        source.warn(f"Medusa does not schedule on assets, so {dag.dag_id} runs only when triggered", dag._line)
     if schedule_kind == "continuous" and dag.max_active_runs > 1:
         raise AirflowException("the schedule @continuous needs max_active_runs=1")
     for name in dags.IGNORED_ARGUMENTS:

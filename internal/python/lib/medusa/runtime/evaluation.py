@@ -29,8 +29,8 @@ def _load(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
         definitions = [definition.describe(dags[dag_id], folder, file) for dag_id in sorted(dags)]
     if dags and edition.major() != evidence.suggested() and not (evidence.declared() or evidence.folder):
         source.warn(
-            f"the file's imports suggest Airflow {evidence.suggested()}, but its DAGs stay on Airflow {evidence.live} so "
-            "that their dates do not move; to choose, set AIRFLOW_VERSION = 2 or 3 in the file"
+            f"the file's imports suggest Airflow {evidence.suggested()}, but its DAGs stay on Airflow {evidence.live} "
+            "so that their dates do not move; to choose, set AIRFLOW_VERSION = 2 or 3 in the file"
         )
     warnings = sorted((line, mask(folder.shorten(text))) for text, line in source.warnings.items())
     return {

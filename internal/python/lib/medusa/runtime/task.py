@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import faulthandler
 import logging
 import os
 import signal
@@ -93,6 +94,7 @@ def _execute(task: BaseOperator, values: context.Context, attempt: _Attempt) -> 
 def run(folder: str, facts: dict[str, Any]) -> int:
     """Give the exit status."""
     attempt = _Attempt()
+    faulthandler.enable(2)
     try:
         signal.signal(signal.SIGTERM, attempt.terminate)
         report = attempt.carry_out(folder, facts)
