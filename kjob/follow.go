@@ -137,12 +137,17 @@ func (f *follower) step(ctx context.Context) (outcome Outcome, ended bool, err e
 	s := f.view.snapshot()
 	outcome, ended = s.outcome()
 	// A Job's news and its pod's travel apart, so all but a plain exit is confirmed.
-	if plainExit := outcome.Succeeded || outcome.Cause == Exited || outcome.Cause == OutOfMemory; ended && !plainExit {
+	if ended && !outcome.isPlainExit() {
 		if err := f.refresh(ctx); err != nil {
 			return Outcome{}, false, err
 		}
 		s = f.view.snapshot()
 		outcome, ended = s.outcome()
+	}
+	if outcome.isPlainExit() || outcome.Cause == Interrupted && s.pod != nil {
+		if outcome, err = f.checkForEviction(ctx, s.pod, outcome); err != nil {
+			return Outcome{}, false, err
+		}
 	}
 	f.noteProgress(ctx, s, ended)
 	if ended {

@@ -88,7 +88,7 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 	// A pod that was failed because its node has gone shows only what that node last said.
 	nodeSpoke := terminal && podCondition(pod, corev1.DisruptionTarget).Reason != "DeletionByPodGC"
 	outcome := Outcome{
-		Started:   hasRun(status) || !neverPlaced && !nodeSpoke && !exited,
+		Started:   hasRun(status) || pod.Status.Phase == corev1.PodSucceeded || !neverPlaced && !nodeSpoke && !exited,
 		StartedAt: startTime(status),
 	}
 	if _, digest, found := strings.Cut(status.ImageID, "sha256:"); found {

@@ -185,3 +185,14 @@ func TestStartClock(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnEvictionBeforeTheExitCounts(t *testing.T) {
+	success, _ := snapshotOf(t, "", placed+`status: {phase: Succeeded, `+exit0+`}`).outcome()
+	for fields, want := range map[string]Cause{
+		`reason: Evicted, firstTimestamp: "2026-01-01T00:00:10Z"`:   Interrupted,
+		`reason: Evicted, firstTimestamp: "2026-01-01T00:00:11Z"`:   "",
+		`reason: Unhealthy, firstTimestamp: "2026-01-01T00:00:05Z"`: "",
+	} {
+		expect(t, fields, withEviction(success, []corev1.Event{*parse[corev1.Event](t, fields)}).Cause, want)
+	}
+}

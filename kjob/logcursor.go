@@ -18,7 +18,7 @@ type logCursor struct {
 	rank    int
 	written int
 	newest  time.Time // differs from stamp when stdout and stderr were stamped out of order
-	total   int64
+	total   int64     // bytes so far, counted about as the node's file counts them
 	// rotated is set when a stream no longer reached back to our place.
 	rotated bool
 }
@@ -89,6 +89,7 @@ func (c *logCursor) copy(stream io.Reader) error {
 
 func (c *logCursor) begin(stamp time.Time, rank int) {
 	c.stamp, c.rank, c.written = stamp, rank, 0
+	c.total += int64(len(time.RFC3339Nano))
 	if stamp.After(c.newest) {
 		c.newest = stamp
 	}

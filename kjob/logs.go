@@ -18,6 +18,10 @@ const (
 	lastLogRetry  = 5 * time.Second
 	// drainSilence is how long a live stream may say nothing once its container has ended.
 	drainSilence = 200 * time.Millisecond
+	// A node's stream can fall silent when it rotates the log, and ten seconds later the next rotation can
+	// take what we missed. So a log large enough to rotate is given less time to be silent.
+	rotatingSize    = 4 << 20
+	rotatingSilence = 2 * time.Second
 )
 
 var errSilent = errors.New("the log stream fell silent")
@@ -25,10 +29,12 @@ var errSilent = errors.New("the log stream fell silent")
 // logCopier copies one container's log in the background.
 type logCopier struct {
 	client *Client
+	out    io.Writer
 	cursor logCursor
 	fail   context.CancelCauseFunc
 
 	namespace, pod, container string
+	largeAndGrewAt            atomic.Pointer[time.Time]
 
 	ended chan struct{} // closed when the container has ended
 	done  chan struct{} // nil until begin
@@ -36,11 +42,13 @@ type logCopier struct {
 }
 
 func newLogCopier(client *Client, out io.Writer, fail context.CancelCauseFunc) *logCopier {
-	return &logCopier{client: client, cursor: logCursor{out: out}, fail: fail, ended: make(chan struct{})}
+	l := &logCopier{client: client, out: out, fail: fail, ended: make(chan struct{})}
+	l.cursor.out = l
+	return l
 }
 
 func (l *logCopier) begin(ctx context.Context, pod *corev1.Pod, container string, ended bool) {
-	if l.cursor.out == nil {
+	if l.out == nil {
 		return
 	}
 	l.namespace, l.pod, l.container, l.done = pod.Namespace, pod.Name, container, make(chan struct{})
@@ -124,13 +132,9 @@ func (l *logCopier) read(ctx context.Context, live bool) error {
 	if since := l.cursor.since(); !since.IsZero() {
 		options.SinceTime = &metav1.Time{Time: since}
 	}
-	guard := &silenceGuard{}
+	guard := &silenceGuard{limit: func() time.Duration { return l.allowedSilence(live) }}
 	guard.listen()
-	var ended <-chan struct{}
-	if live {
-		ended = l.ended
-	}
-	go guard.run(ctx, hangUp, l.client.patience.silence, ended)
+	go guard.run(ctx, hangUp)
 
 	stream, err := l.client.core.Pods(l.namespace).GetLogs(l.pod, options).Stream(ctx)
 	if err == nil {
@@ -147,9 +151,34 @@ func (l *logCopier) read(ctx context.Context, live bool) error {
 	return err
 }
 
+// allowedSilence may be called from any goroutine.
+func (l *logCopier) allowedSilence(live bool) time.Duration {
+	if !live {
+		return l.client.patience.silence
+	}
+	select {
+	case <-l.ended:
+		return drainSilence
+	default:
+	}
+	if grewAt := l.largeAndGrewAt.Load(); grewAt != nil && time.Since(*grewAt) < l.client.patience.silence {
+		return rotatingSilence
+	}
+	return l.client.patience.silence
+}
+
+// Write passes the cursor's output on, and notes when a large log last grew.
+func (l *logCopier) Write(text []byte) (int, error) {
+	if l.cursor.total > rotatingSize {
+		l.largeAndGrewAt.Store(new(time.Now()))
+	}
+	return l.out.Write(text)
+}
+
 // silenceGuard hangs up on a stream that keeps its reader waiting. Time spent on a slow destination does not count.
 type silenceGuard struct {
 	stream         io.Reader
+	limit          func() time.Duration
 	listeningSince atomic.Pointer[time.Time]
 }
 
@@ -161,22 +190,17 @@ func (g *silenceGuard) Read(p []byte) (int, error) {
 	return g.stream.Read(p)
 }
 
-func (g *silenceGuard) run(ctx context.Context, hangUp context.CancelCauseFunc, limit time.Duration, ended <-chan struct{}) {
+func (g *silenceGuard) run(ctx context.Context, hangUp context.CancelCauseFunc) {
+	ticker := time.NewTicker(drainSilence)
+	defer ticker.Stop()
 	for {
-		left := limit
-		if since := g.listeningSince.Load(); since != nil {
-			left -= time.Since(*since)
-		}
-		if left <= 0 {
-			hangUp(errSilent)
-			return
-		}
 		select {
-		case <-time.After(left):
-		case <-ended:
-			limit, ended = drainSilence, nil
+		case <-ticker.C:
 		case <-ctx.Done():
 			return
+		}
+		if since := g.listeningSince.Load(); since != nil && time.Since(*since) > g.limit() {
+			hangUp(errSilent)
 		}
 	}
 }

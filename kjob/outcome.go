@@ -43,3 +43,8 @@ type Outcome struct {
 	// LogGap says why lines may be missing from the log, and is empty if none is known to be.
 	LogGap string
 }
+
+// isPlainExit reports a container that seems to have ended by itself.
+func (o Outcome) isPlainExit() bool {
+	return o.Succeeded || o.Cause == Exited || o.Cause == OutOfMemory
+}

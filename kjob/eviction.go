@@ -1,0 +1,42 @@
+package kjob
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// checkForEviction corrects an outcome by the pod's events. When a node evicts a pod and the script
+// exits 0, the pod is marked Succeeded, and only an event says otherwise.
+func (f *follower) checkForEviction(ctx context.Context, pod *corev1.Pod, outcome Outcome) (Outcome, error) {
+	// A node that evicts reports the exit only after it has stopped the sandbox.
+	if podCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue {
+		return outcome, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	warnings, err := f.client.core.Events(pod.Namespace).List(ctx, metav1.ListOptions{
+		FieldSelector: "type=" + corev1.EventTypeWarning + ",involvedObject.uid=" + string(pod.UID),
+	})
+	if apierrors.IsForbidden(err) {
+		return outcome, nil
+	}
+	if err != nil {
+		return Outcome{}, apiError("cannot read the pod's events", err)
+	}
+	return withEviction(outcome, warnings.Items), nil
+}
+
+// withEviction passes over an eviction that came after the exit, as one of a lingering sidecar does.
+func withEviction(outcome Outcome, warnings []corev1.Event) Outcome {
+	for _, event := range warnings {
+		afterExit := !outcome.FinishedAt.IsZero() && event.FirstTimestamp.After(outcome.FinishedAt)
+		if (event.Reason == "Evicted" || event.Reason == "Preempting") && !afterExit {
+			outcome.Succeeded, outcome.Permanent, outcome.Cause = false, false, Interrupted
+			outcome.Message = oneLine("the pod was evicted: " + event.Message)
+		}
+	}
+	return outcome
+}
