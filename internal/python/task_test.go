@@ -135,6 +135,15 @@ if not child: os._exit(not right)
 assert right and os.waitpid(child, 0)[1] == 0`), "t", flow.Success)
 }
 
+func TestATaskCanUseAProcessPoolAndCopyItself(t *testing.T) {
+	h := &host{}
+	h.run(t, oneTask(t, `
+import copy, multiprocessing
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    return copy.deepcopy(context["task"]).task_id, pool.map(abs, [-1, -2])`), "t", flow.Success)
+	equal(t, "result", h.result(), `["t",[1,2]]`)
+}
+
 func TestSIGTERMCallsOnKillAndNeverSucceeds(t *testing.T) {
 	root := folder(t, header+`
 from airflow.models import BaseOperator

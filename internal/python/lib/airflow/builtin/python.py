@@ -13,6 +13,7 @@ from airflow.core.operator import BaseOperator
 
 class PythonOperator(BaseOperator):
     template_fields: Sequence[str] = ("templates_dict", "op_args", "op_kwargs")
+    shallow_copy_attrs: Sequence[str] = ("python_callable", "op_kwargs")
 
     def __init__(
         self,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -145,6 +146,12 @@ class BaseOperator(Node, LoggingMixin):
 
     def __repr__(self) -> str:
         return f"<Task({self.task_type}): {vars(self).get('task_id')}>"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> BaseOperator:
+        twin = memo[id(self)] = object.__new__(type(self))
+        for name, value in vars(self).items():
+            vars(twin)[name] = copy.copy(value) if name in self.shallow_copy_attrs else copy.deepcopy(value, memo)
+        return twin
 
     @property
     def task_type(self) -> str:
