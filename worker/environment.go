@@ -107,6 +107,13 @@ func allowed(kind, asked, own string, others []string) (string, error) {
 // hideSecrets moves whatever holds a secret out of the Job, which more people can read, into its Secret.
 func hideSecrets(spec *kjob.Spec, secrets []string) {
 	holdsSecret := func(text string) bool { return tasklog.Mask(text, secrets) != text }
+	if slices.ContainsFunc(spec.Command, holdsSecret) {
+		spec.Script = "exec"
+		for _, word := range spec.Command {
+			spec.Script += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		spec.Command = nil
+	}
 	spec.SecretScript = spec.SecretScript || holdsSecret(spec.Script)
 	for name, value := range spec.Env {
 		if holdsSecret(value) {

@@ -49,7 +49,12 @@ func parseKJobLine(script string, env map[string]string) (*kjobLine, error) {
 		return nil, nil
 	}
 	line := &kjobLine{env: env}
-	config := &expand.Config{Env: expand.FuncEnviron(func(name string) string { return env[name] })}
+	config := &expand.Config{Env: expand.FuncEnviron(func(name string) string {
+		if strings.HasPrefix(name, "HOME ") { // the expander's way to ask for ~user, who is not this machine's to know
+			return "~" + name[len("HOME "):]
+		}
+		return env[name]
+	})}
 	syntax.Walk(call, func(node syntax.Node) bool {
 		if used, ok := node.(*syntax.ParamExp); ok && used.Param != nil && used.Exp == nil {
 			if _, set := env[used.Param.Value]; !set && !slices.Contains(line.unset, used.Param.Value) {

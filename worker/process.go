@@ -94,7 +94,7 @@ func (p *Process) pythonLauncher(ctx context.Context, attempt *Attempt, folder s
 	return func(lock *os.File) (child, error) {
 		task := &attempt.spec.Context
 		return p.Interpreter.StartTask(ctx, python.TaskRequest{
-			Folder: folder, Context: *task, Host: patientHost{taskhost.New(p.Store, attempt.Attempt, task), attempt.outage},
+			Folder: folder, Context: *task, Host: taskhost.New(p.Store, attempt.Attempt, task),
 			Output: attempt.log, Hold: lock,
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/scheduler"
@@ -176,7 +177,7 @@ func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow
 		}
 		for _, xcom := range xcoms {
 			if xcom.MapIndex == instance.MapIndex {
-				row.XCom[xcom.Key] = xcom.Value
+				row.XCom[xcom.Key] = python.PlainXCom(xcom.Value)
 			}
 		}
 		if row.Reason == "" && instance.AttemptID != 0 {

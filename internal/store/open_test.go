@@ -1,0 +1,51 @@
+package store
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/medusa-scheduler/medusa/internal/secret"
+)
+
+func TestOpenSaysWhatIsWrong(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, location Location) {
+		expect := func(key *secret.Key, mentions string) {
+			t.Helper()
+			if _, err := Open(t.Context(), location, key); err == nil || !strings.Contains(err.Error(), mentions) {
+				t.Fatalf("want an error that mentions %q, got %v", mentions, err)
+			}
+		}
+		expect(testKey, "medusa db migrate")
+
+		var together errgroup.Group
+		for range map[bool]int{true: 2, false: 1}[location.mysql != nil] { // a home's lock keeps two from one SQLite file
+			together.Go(func() error { _, _, err := Migrate(t.Context(), location); return err })
+		}
+		if err := together.Wait(); err != nil {
+			t.Fatal(err)
+		}
+		s := must(Open(t.Context(), location, testKey))(t)
+		defer func() { _ = s.Close() }()
+		expect(must(secret.NewKey("another key"))(t), "--secret-key")
+
+		if err := s.writer.Exec("INSERT INTO schema_versions (version_id, is_applied) VALUES (999, true)").Error; err != nil {
+			t.Fatal(err)
+		}
+		expect(testKey, "newer Medusa")
+	})
+}
+
+func TestALocationNeverShowsItsPassword(t *testing.T) {
+	for _, bad := range []string{"mysql://me:hunter2@host", "postgres://me:hunter2@host/db", "mysql://me:hunter2%@host/db", "me:hunter2@tcp(host)/db"} {
+		if _, err := ParseLocation(bad); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", bad, err)
+		}
+	}
+	_, err := Open(t.Context(), must(ParseLocation("mysql://me:hunter2@127.0.0.1:1/db"))(t), testKey)
+	if !errors.Is(err, ErrUnavailable) || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "127.0.0.1:1/db") {
+		t.Errorf("got %v", err)
+	}
+}

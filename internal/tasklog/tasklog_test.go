@@ -1,0 +1,86 @@
+package tasklog
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/medusa-scheduler/medusa/internal/secret"
+)
+
+func create(t *testing.T, secrets ...string) *Writer {
+	w, err := Create(filepath.Join(t.TempDir(), "log"), secrets, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = w.Close() })
+	return w
+}
+
+func TestMaskingDoesNotDependOnWhereWritesDivide(t *testing.T) {
+	secrets := []string{"hunter2", "hunter2-extended", "abab1", "two\nlines"}
+	rapid.Check(t, func(t *rapid.T) {
+		words := append([]string{"hun", "ab", " ", "\n", "-ext", "two"}, secrets...)
+		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(words)).Draw(t, "words"), "")
+		m := newMasker(secrets)
+		var got []byte
+		for rest := text; rest != ""; {
+			n := rapid.IntRange(1, len(rest)).Draw(t, "write")
+			got, rest = append(got, m.pass([]byte(rest[:n]))...), rest[n:]
+		}
+		if got = append(got, m.flush()...); string(got) != Mask(text, secrets) {
+			t.Fatalf("got %q, want %q", got, Mask(text, secrets))
+		}
+	})
+}
+
+func TestNotesStandOnTheirOwnLineAndAreNotTheTasksOutput(t *testing.T) {
+	w := create(t, "hunter2")
+	_, _ = io.WriteString(w, "first\r\nthe password is hunter2 ")
+	w.Notef("ended with %s", "hunter2")
+	contents, _ := w.Contents()
+	if got, _ := io.ReadAll(contents); string(got) != "first\r\nthe password is *** \n[medusa] ended with ***\n" {
+		t.Errorf("the log holds %q", got)
+	}
+	if line, _ := w.LastLine(); line != "the password is hunter2" {
+		t.Errorf("the last line is %q", line)
+	}
+	if lines := w.LastLines(); lines != "first\r\nthe password is *** " {
+		t.Errorf("the last lines are %q", lines)
+	}
+}
+
+func TestLastLineAtItsLimit(t *testing.T) {
+	for size, kept := range map[int]bool{MaxLastLineBytes: true, MaxLastLineBytes + 1: false, 5 * MaxLastLineBytes: false} {
+		w := create(t)
+		_, _ = io.WriteString(w, strings.Repeat("earlier\n", 100_000)+strings.Repeat("x", size)+"\r\n")
+		if line, whole := w.LastLine(); whole != kept || kept && len(line) != size {
+			t.Errorf("a line of %d bytes: got %d bytes, whole %v", size, len(line), whole)
+		}
+	}
+}
+
+func TestAWorkerServesOnlyWhatIsSignedForThatAttempt(t *testing.T) {
+	key, _ := secret.NewKey("the cluster's key")
+	other, _ := secret.NewKey("another key")
+	log := create(t)
+	_, _ = io.WriteString(log, "hello")
+	handler := Handler(key, func(int64) *Writer { return log })
+	for header, want := range map[string]int{
+		authorization(key, 7): http.StatusOK, authorization(key, 8): http.StatusForbidden,
+		authorization(other, 7): http.StatusForbidden, "": http.StatusForbidden,
+		"Signed 1." + key.Sign(signaturePurpose, "7 1"): http.StatusForbidden,
+	} {
+		request, response := httptest.NewRequest(http.MethodGet, "/logs/7?offset=1", nil), httptest.NewRecorder()
+		request.Header.Set("Authorization", header)
+		handler.ServeHTTP(response, request)
+		if response.Code != want || (want == http.StatusOK) != (response.Body.String() == "ello") {
+			t.Errorf("%q: got %d %q", header, response.Code, response.Body)
+		}
+	}
+}

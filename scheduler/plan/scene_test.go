@@ -1,0 +1,258 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+)
+
+var epoch = time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC)
+
+type failer interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+// scene drives a World as the scheduler does, with maps for a database and a clock that it sets.
+type scene struct {
+	t       failer
+	world   *World
+	now     time.Time
+	pools   []flow.Pool
+	workers []flow.Worker
+
+	dags      map[string]*flow.DAGSnapshot
+	runs      []*flow.RunSnapshot
+	instances map[int64]*flow.Instance
+	// live holds the attempts that are not settled.
+	live          map[int64]flow.Attempt
+	lastAttemptID int64
+	// writes counts the rows of instances that were written. admitted is called for each new attempt.
+	writes   int
+	admitted func(flow.Attempt)
+}
+
+func newScene(t failer, slots int) *scene {
+	s := &scene{
+		t: t, now: epoch, pools: []flow.Pool{{Name: flow.DefaultPool, Slots: -1}}, workers: []flow.Worker{{Slots: slots}},
+		dags: map[string]*flow.DAGSnapshot{}, instances: map[int64]*flow.Instance{}, live: map[int64]flow.Attempt{},
+	}
+	s.restart()
+	return s
+}
+
+func names(prefix string, n int) string {
+	ids := make([]string, n)
+	for i := range ids {
+		ids[i] = fmt.Sprintf("%s%05d", prefix, i)
+	}
+	return strings.Join(ids, ",")
+}
+
+// restart reads everything into a new World, as a new leader does.
+func (s *scene) restart() {
+	s.world = New(s.lastAttemptID)
+	s.world.PutCapacity(s.pools, s.workers)
+	for _, id := range slices.Sorted(maps.Keys(s.dags)) {
+		s.world.PutDAG(*s.dags[id])
+	}
+	for _, run := range s.runs {
+		s.putRun(run)
+	}
+	s.step()
+}
+
+func (s *scene) putRun(run *flow.RunSnapshot) {
+	snapshot := *run
+	for _, attempt := range s.live {
+		if attempt.RunID == run.Run.ID {
+			snapshot.Attempts = append(snapshot.Attempts, attempt)
+		}
+	}
+	s.world.PutRun(snapshot)
+}
+
+func (s *scene) add(dag flowtest.Definition) { s.addVersion(dag.Version()) }
+
+func (s *scene) addVersion(version *flow.Version) {
+	version.ID = int64(len(s.dags) + 1)
+	s.dags[version.DAG.ID] = &flow.DAGSnapshot{ID: version.ID, Version: version}
+	s.pause(version.DAG.ID, false)
+}
+
+func (s *scene) pause(dagID string, paused bool) {
+	s.dags[dagID].Paused = paused
+	s.world.PutDAG(*s.dags[dagID])
+	s.step()
+}
+
+func (s *scene) setPool(name string, slots int) {
+	s.pools = append(slices.DeleteFunc(s.pools, func(p flow.Pool) bool { return p.Name == name }), flow.Pool{Name: name, Slots: slots})
+	s.world.PutCapacity(s.pools, s.workers)
+	s.step()
+}
+
+func (s *scene) trigger(dagID string, logicalDate *time.Time) int {
+	dag := s.dags[dagID]
+	run, err := flow.Trigger{LogicalDate: logicalDate}.Run(dag.Version, s.now)
+	if err != nil {
+		s.t.Fatalf("trigger: %v", err)
+	}
+	run.DAGID = dag.ID
+	s.insert(run, dag.Version)
+	s.step()
+	return len(s.runs)
+}
+
+func (s *scene) insert(run flow.Run, version *flow.Version) {
+	run.ID = int64(len(s.runs) + 1)
+	snapshot := &flow.RunSnapshot{Run: run, Version: version, Instances: make([]flow.Instance, len(version.Graph.Nodes))}
+	for i, node := range version.Graph.Nodes {
+		snapshot.Instances[i] = flow.NewInstance(run.ID, node)
+		snapshot.Instances[i].ID = int64(len(s.instances) + 1)
+		s.instances[snapshot.Instances[i].ID] = &snapshot.Instances[i]
+	}
+	s.runs = append(s.runs, snapshot)
+	s.putRun(snapshot)
+}
+
+// step plans until nothing more is due.
+func (s *scene) step() {
+	for range 10_000 {
+		s.apply(s.world.Step(s.now))
+		for _, request := range s.world.TakePastRequests() {
+			s.world.PutPast(request.Run.ID, s.past(request.Run))
+		}
+		if at, ok := s.world.NextStep(); !ok || at.After(s.now) {
+			return
+		}
+	}
+	s.t.Fatalf("planning never comes to rest")
+}
+
+func (s *scene) apply(transitions *flow.Transitions) {
+	for _, run := range transitions.Runs {
+		s.runs[run.ID-1].Run = run
+	}
+	for _, change := range transitions.Instances {
+		stored := s.instances[change.Instance.ID]
+		if _, guarded := transitions.Revisions[stored.RunID]; stored.State != change.From || !guarded {
+			s.t.Fatalf("%s is %q, and the plan expects %q (guarded: %v)", stored.TaskID, stored.State, change.From, guarded)
+		}
+		*stored = change.Instance
+		s.writes++
+	}
+	for _, id := range transitions.Settled {
+		delete(s.live, id)
+	}
+	for _, admission := range transitions.Admitted {
+		s.live[admission.Attempt.ID], s.lastAttemptID = admission.Attempt, admission.Attempt.ID
+		if s.admitted != nil {
+			s.admitted(admission.Attempt)
+		}
+	}
+	for _, stop := range transitions.Stops {
+		attempt := s.live[stop.AttemptID]
+		attempt.StopReason = stop.Reason
+		s.live[stop.AttemptID] = attempt
+	}
+	for _, dag := range s.dags {
+		if cursor, moved := transitions.Cursors[dag.ID]; moved {
+			dag.Cursor = cursor
+		}
+	}
+	for _, planned := range transitions.NewRuns {
+		s.insert(planned.Run, planned.Version)
+	}
+}
+
+func (s *scene) past(of flow.Run) *flow.Past {
+	past := &flow.Past{}
+	for _, run := range s.runs {
+		if date := *run.Run.LogicalDate; run.Run.DAGID == of.DAGID && date.Before(*of.LogicalDate) && date.After(past.LogicalDate) {
+			past = &flow.Past{RunID: run.Run.ID, Name: run.Run.Name, LogicalDate: date, States: map[string]flow.State{}}
+			for _, instance := range run.Instances {
+				past.States[instance.TaskID] = instance.State
+			}
+		}
+	}
+	return past
+}
+
+func (s *scene) pass(d time.Duration) {
+	s.now = s.now.Add(d)
+	s.step()
+}
+
+// instance finds a task in the run with this number, counted from 1.
+func (s *scene) instance(run int, taskID string) *flow.Instance {
+	return &s.runs[run-1].Instances[s.runs[run-1].Version.Graph.Node(taskID).Index]
+}
+
+func (s *scene) endAttempt(id int64, result flow.Result) {
+	s.t.Helper()
+	attempt, live := s.live[id]
+	if !live {
+		s.t.Fatalf("attempt %d is not running", id)
+	}
+	attempt.Result = result
+	s.world.PutResults([]flow.Attempt{attempt})
+	s.step()
+}
+
+func (s *scene) end(run int, taskID string, result flow.Result) {
+	s.t.Helper()
+	s.endAttempt(s.instance(run, taskID).AttemptID, result)
+}
+
+var (
+	succeeded = flow.Result{Outcome: flow.Success}
+	failed    = flow.Failure(flow.CauseExitCode, flow.BlameTask, "")
+)
+
+func (s *scene) liveIDs() []int64 { return slices.Sorted(maps.Keys(s.live)) }
+
+func (s *scene) finishAll() {
+	for len(s.live) > 0 {
+		s.endAttempt(s.liveIDs()[0], succeeded)
+	}
+}
+
+// clear does what the store does for a person.
+func (s *scene) clear(run int, taskID string) {
+	instance, snapshot := s.instance(run, taskID), s.runs[run-1]
+	*instance = flow.Instance{
+		ID: instance.ID, RunID: instance.RunID, TaskID: taskID, TryNumber: instance.TryNumber,
+		MaxTries: instance.TryNumber + snapshot.Version.Graph.Node(taskID).Retries,
+	}
+	if snapshot.Run.State.Done() {
+		snapshot.Run.State = flow.Queued
+	}
+	s.putRun(snapshot)
+	s.step()
+}
+
+// expect checks a run's tasks against a text such as "a=success b=:upstream", where a reason's code may
+// follow the state.
+func (s *scene) expect(run int, want string) {
+	s.t.Helper()
+	for field := range strings.FieldsSeq(want) {
+		taskID, wanted, _ := strings.Cut(field, "=")
+		state, wait := s.runs[run-1].Run.State, s.runs[run-1].Run.Wait
+		if taskID != "RUN" {
+			state, wait = s.instance(run, taskID).State, s.instance(run, taskID).Wait
+		}
+		got := string(state)
+		if strings.Contains(wanted, ":") {
+			got += ":" + string(wait.Code)
+		}
+		if got != wanted {
+			s.t.Fatalf("run %d: %s is %q (%s), want %q", run, taskID, got, wait.Text, wanted)
+		}
+	}
+}
