@@ -13,17 +13,16 @@ import (
 	"time"
 )
 
-// MaxFileBytes is the size of the largest file that a manifest lists.
-const MaxFileBytes = 8 << 20
-
+// The limits of a folder. A larger file is left out, and a larger folder is refused.
 const (
-	maxFiles      = 100_000
-	maxTotalBytes = 1 << 30
-
-	// settleTime exceeds the coarsest step of a file system's clock. Until it has passed, a file can be
-	// edited again with no change in its status.
-	settleTime = 3 * time.Second
+	MaxFileBytes  = 8 << 20
+	MaxFiles      = 100_000
+	MaxTotalBytes = 1 << 30
 )
+
+// settleTime exceeds the coarsest step of a file system's clock. Until it has passed, a file can be edited
+// again with no change in its status.
+const settleTime = 3 * time.Second
 
 var errTooBig = fmt.Errorf("it is larger than %d MiB", MaxFileBytes>>20)
 
@@ -81,6 +80,7 @@ func (s *Scanner) scan() (*Snapshot, error) {
 		return nil, err
 	}
 
+	marker, markerErr := listed.takeMarker()
 	records := make(map[string]*record, len(listed.files))
 	unreadable := listed.unreadable
 	for _, file := range listed.files {
@@ -95,8 +95,12 @@ func (s *Scanner) scan() (*Snapshot, error) {
 	if moved(s.dir, rootBefore.id) {
 		return s.scan()
 	}
+	if markerErr != nil {
+		return nil, markerErr
+	}
 
 	snapshot := &Snapshot{Root: root}
+	snapshot.mark(marker)
 	for _, problem := range listed.skipped {
 		snapshot.warn(problem.path, 0, "left out: %v", problem.err)
 	}
@@ -199,8 +203,8 @@ func checkTotalSize(files []treeFile) error {
 			total += file.status.size
 		}
 	}
-	if total > maxTotalBytes {
-		return fmt.Errorf("it holds %d MiB, and the limit is %d MiB; keep data and libraries elsewhere", total>>20, maxTotalBytes>>20)
+	if total > MaxTotalBytes {
+		return fmt.Errorf("it holds %d MiB, and the limit is %d MiB; keep data and libraries elsewhere", total>>20, MaxTotalBytes>>20)
 	}
 	return nil
 }

@@ -163,7 +163,7 @@ func TestSizeLimits(t *testing.T) {
 		t.Errorf("got %+v", snapshot)
 	}
 	must(t, os.Truncate(dir+"/big.py", MaxFileBytes))
-	for i := range maxTotalBytes / MaxFileBytes {
+	for i := range MaxTotalBytes / MaxFileBytes {
 		link(t, "big.py", fmt.Sprint(dir, "/copy", i))
 	}
 	if _, err := NewScanner(dir, 2).Scan(); err == nil || !strings.Contains(err.Error(), "1024 MiB") {

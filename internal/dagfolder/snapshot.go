@@ -20,7 +20,9 @@ var ErrChanged = errors.New("the file has changed since the folder was scanned")
 // Snapshot is what one scan found.
 type Snapshot struct {
 	// Root is absolute, with symbolic links resolved.
-	Root     string
+	Root string
+	// Origin is zero unless the folder was laid out from git.
+	Origin   Origin
 	Manifest Manifest
 	// DAGFiles are the paths worth loading, sorted.
 	DAGFiles []string

@@ -104,8 +104,8 @@ func (t *tree) addFolder(folder string, ancestors []fileID) error {
 			return err
 		}
 		// Folders count too, as links can multiply them without end.
-		if len(t.files) > maxFiles || len(t.folders) > maxFiles {
-			return fmt.Errorf("it holds more than %d files or folders; keep data and libraries elsewhere", maxFiles)
+		if len(t.files) > MaxFiles || len(t.folders) > MaxFiles {
+			return fmt.Errorf("it holds more than %d files or folders; keep data and libraries elsewhere", MaxFiles)
 		}
 	}
 	return nil
