@@ -1,0 +1,33 @@
+package harness
+
+import (
+	"slices"
+	"testing"
+)
+
+// Standalone is a `medusa standalone` with a DAG folder and a home of its own.
+type Standalone struct {
+	*API
+	Process *Process
+	DAGs    Folder
+	// Scratch is where tasks find $SCRATCH, to leave proof in or to wait for a file.
+	Scratch Folder
+	Home    string
+	t       testing.TB
+}
+
+// NewStandalone makes the folders, and starts nothing yet.
+func NewStandalone(t testing.TB) *Standalone {
+	return &Standalone{API: &API{}, DAGs: NewFolder(t), Scratch: NewFolder(t), Home: NewFolder(t).Path, t: t}
+}
+
+// Start starts it, or starts it again, with further flags.
+func (s *Standalone) Start(flags ...string) *Standalone {
+	s.t.Helper()
+	s.Process = Start(s.t, slices.Concat([]string{
+		"SCRATCH=" + s.Scratch.Path, "MEDUSA_DAGS_FOLDER=" + s.DAGs.Path,
+		"standalone", "--home", s.Home, "--listen", "127.0.0.1:0", "--stop-timeout", "0",
+	}, flags)...)
+	*s.API = *Connect(s.t, s.Process)
+	return s
+}
