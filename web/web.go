@@ -19,6 +19,7 @@ import (
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 	"github.com/medusa-scheduler/medusa/web/taskapi"
+	"github.com/medusa-scheduler/medusa/web/ui"
 )
 
 // shutdownGrace is how long requests in flight may take once the server is told to stop.
@@ -57,6 +58,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Logger: logger, Stopping: streams.Done(),
 	}).Register(mux)
 	(&taskapi.API{Store: config.Store, Broker: config.Broker, Key: config.Key, Logger: logger}).Register(mux)
+	(&ui.UI{Store: config.Store, Auth: logins, Logger: logger}).Register(mux)
 	return &Server{protect(mux), logger, endStreams}, nil
 }
 
