@@ -1,0 +1,27 @@
+// Package e2e tests the medusa command as its users meet it, with no servers.
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/medusa-scheduler/medusa/test/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+func expectEqual(t *testing.T, what, got, want string) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %q, want %q", what, got, want)
+	}
+}
+
+func expectContains(t *testing.T, text string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is missing from:\n%s", want, text)
+		}
+	}
+}
