@@ -59,7 +59,9 @@ func Decode(body []byte, into any) error {
 		return nil
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return BadField("body", mismatch.Field, "must be %s, and is a JSON %s", describe(mismatch.Type), mismatch.Value)
+		// Bodies are flat, so all but the last part of the path are the names of embedded structs.
+		field := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
+		return BadField("body", field, "must be %s, and is a JSON %s", describe(mismatch.Type), mismatch.Value)
 	}
 	if field, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		return BadField("body", strings.Trim(field, `"`), "is not a field of this request")

@@ -1,0 +1,168 @@
+package web_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"maps"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+)
+
+func (s *site) deploy(files map[string]string) {
+	var manifest dagfolder.Manifest
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		manifest = append(manifest, dagfolder.Entry{Path: path, Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(files[path]))), Size: int64(len(files[path]))})
+	}
+	s.check(s.store.PutFiles(s.Context(), manifest, func(entry dagfolder.Entry) ([]byte, error) { return []byte(files[entry.Path]), nil }))
+	s.deployID = must(s.term.PutDeploy(s.Context(), manifest, "", nil))
+}
+
+// chain defines a DAG whose tasks run one after another.
+func chain(id string, tasks ...string) *flow.DAG {
+	dag := &flow.DAG{
+		Format: flow.DefinitionFormat, ID: id, File: id + ".py", AirflowVersion: 3, Timezone: "Asia/Shanghai",
+		Schedule: timetable.Spec{Kind: timetable.KindNone}, MaxActiveRuns: 16, MaxActiveTasks: 16,
+	}
+	for i, task := range tasks {
+		dag.Tasks = append(dag.Tasks, flow.Task{
+			ID: task, Operator: "BashOperator", Kind: flow.KindShell, Owner: "data", Downstream: tasks[i+1 : min(i+2, len(tasks))],
+			TriggerRule: flow.AllSuccess, Queue: flow.DefaultQueue, Pool: flow.DefaultPool, PoolSlots: 1, PriorityWeight: 1,
+			WeightRule: flow.WeightDownstream, RetryDelay: 90_000.5, Command: &flow.Command{Script: "true"},
+		})
+	}
+	return dag
+}
+
+func (s *site) publish(dags ...*flow.DAG) {
+	for _, dag := range dags {
+		version := &flow.Version{DAG: dag}
+		s.check(version.Compile())
+		s.load(store.FileResult{File: dag.File, Versions: []*flow.Version{version}})
+	}
+}
+
+func (s *site) load(result store.FileResult) {
+	s.check(s.term.PublishFiles(s.Context(), s.deployID, []store.FileResult{result}, false))
+}
+
+// trigger makes a run whose logical date is a day of January 2026.
+func (s *site) trigger(dag, run string, day int) {
+	date := time.Date(2026, time.January, day, 0, 0, 0, 0, time.UTC)
+	must(s.store.Trigger(s.Context(), dag, flow.Trigger{Name: run, LogicalDate: &date, RunAfter: &date, By: "admin"}))
+}
+
+func (s *site) apply(plan flow.Transitions) { must(s.term.Apply(s.Context(), &plan, nil)) }
+
+func (s *site) instance(dag, run, task string) *store.ListedInstance {
+	return must(s.store.ListedInstance(s.Context(), must(s.store.ListedRun(s.Context(), dag, run)), task, flow.Unmapped))
+}
+
+func (s *site) setRun(dag, name string, state flow.State, reason flow.Reason) {
+	run := must(s.store.ListedRun(s.Context(), dag, name)).Run
+	if run.State, run.Wait = state, reason; state != flow.Queued {
+		run.StartedAt = &run.QueuedAt
+	}
+	if state.Done() {
+		run.EndedAt = new(flow.Now())
+	}
+	s.apply(flow.Transitions{Runs: []flow.Run{run}})
+}
+
+func (s *site) setInstance(listed *store.ListedInstance, change func(*flow.Instance)) flow.InstanceChange {
+	instance := listed.Instance
+	change(&instance)
+	return flow.InstanceChange{From: listed.State, Instance: instance}
+}
+
+func (s *site) end(dag, run, task string, state flow.State) {
+	s.apply(flow.Transitions{Instances: []flow.InstanceChange{s.setInstance(s.instance(dag, run, task), func(i *flow.Instance) {
+		i.State, i.EndedAt, i.Wait = state, new(flow.Now()), flow.Reason{}
+	})}})
+}
+
+// job is an attempt on a worker that serves its log.
+type job struct {
+	*site
+	dag, run, task string
+	id             int64
+	lease          *store.Lease
+	log            *tasklog.Writer
+	worker         *httptest.Server
+}
+
+func (s *site) admit(dag, run, task string, try int) *job {
+	listed := s.instance(dag, run, task)
+	id := must(s.store.Leadership(s.Context())).LastAttemptID + 1
+	change := s.setInstance(listed, func(i *flow.Instance) {
+		i.State, i.AttemptID, i.TryNumber, i.Wait, i.EndedAt = flow.Queued, id, try, flow.Reason{}, nil
+	})
+	spec := flow.NewSpec(must(s.store.Version(s.Context(), listed.Run.VersionID)), &listed.Run.Run, &change.Instance)
+	s.apply(flow.Transitions{Instances: []flow.InstanceChange{change}, Admitted: []flow.Admission{{Spec: spec, Attempt: flow.Attempt{
+		ID: id, InstanceID: listed.ID, RunID: listed.RunID, DeployID: listed.Run.DeployID, TryNumber: try, State: flow.AttemptQueued,
+		Queue: flow.DefaultQueue, Pool: flow.DefaultPool, PoolSlots: 1, QueuedAt: flow.Now(),
+	}}}})
+	return &job{site: s, dag: dag, run: run, task: task, id: id}
+}
+
+// claim takes the attempt on a new worker, with a new log.
+func (j *job) claim() *job {
+	log := must(tasklog.Create(filepath.Join(j.TempDir(), "log"), nil, nil))
+	worker := httptest.NewServer(tasklog.Handler(j.key, func(int64) *tasklog.Writer { return log }))
+	j.Cleanup(func() { worker.Close(); _ = log.Close() })
+	j.log, j.worker = log, worker
+	j.lease = must(j.store.Claim(j.Context(), j.id, 1, tasklog.URL(worker.Listener.Addr().String(), j.id)))
+	return j
+}
+
+func (s *site) start(dag, run, task string) *job {
+	j := s.admit(dag, run, task, s.instance(dag, run, task).TryNumber+1).claim()
+	s.check(j.lease.Started(s.Context(), "handle", time.Now()))
+	return j
+}
+
+func (j *job) print(text string) *job {
+	must(j.log.Write([]byte(text)))
+	return j
+}
+
+// finish archives the log, stops the worker, and settles the attempt.
+func (j *job) finish(result flow.Result) {
+	text := must(io.ReadAll(must(j.log.Contents())))
+	ending := store.Ending{Result: result, LogBytes: int64(len(text))}
+	for number := 0; len(text) > store.LogChunkBytes; number, text = number+1, text[store.LogChunkBytes:] {
+		j.check(j.lease.PutLogChunk(j.Context(), number, text[:store.LogChunkBytes]))
+	}
+	ending.LogTail = text
+	j.check(j.lease.Finish(j.Context(), ending))
+	j.worker.Close()
+	j.apply(flow.Transitions{Settled: []int64{j.id}})
+	j.end(j.dag, j.run, j.task, result.Outcome)
+}
+
+var (
+	succeeded = flow.Result{Outcome: flow.Success, ExitCode: new(0)}
+	exited3   = flow.Result{
+		Outcome: flow.Failed, Cause: flow.CauseExitCode, ExitCode: new(3), Message: "the script exited with status 3",
+		LastLines: "<b>no source file</b>", ImageDigest: "sha256:abc",
+	}
+)
+
+// failedRun makes a run of etl in which extract succeeded, transform failed and load never ran.
+func (s *site) failedRun(run string, day int) {
+	s.trigger("etl", run, day)
+	s.start("etl", run, "extract").print("extracted\n").finish(succeeded)
+	s.start("etl", run, "transform").print("reading\n<b>no source file</b>\n").finish(exited3)
+	s.end("etl", run, "load", flow.UpstreamFailed)
+	s.setRun("etl", run, flow.Failed, flow.Reason{})
+}
+
+func etl() *flow.DAG { return chain("etl", "extract", "transform", "load") }

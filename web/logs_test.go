@@ -1,0 +1,147 @@
+package web_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+const (
+	eventsURL = runURL + "/taskInstances/extract/logs/1"
+	rawLogURL = ourURL + "/taskInstances/extract/log"
+	events    = "content.*.event"
+)
+
+func (s *site) startExtract() *job {
+	s.publish(etl())
+	s.trigger("etl", "one", 1)
+	return s.start("etl", "one", "extract")
+}
+
+// takeOver loses the worker, and has another claim the attempt.
+func (j *job) takeOver() *job {
+	j.check(j.lease.Release(j.Context(), flow.Reason{}))
+	return j.claim()
+}
+
+// numbered gives lines whose characters straddle the edges of reads.
+func numbered(count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "第%d行数据数据数据数据数据数据\n", i)
+	}
+	return text.String()
+}
+
+func logEvents(s *site) {
+	job := s.startExtract().print("one\r\ntw")
+	first := s.get(eventsURL)
+	s.has(first, events, "one")
+	job.print("o\n")
+	second := s.get(eventsURL + "?token=" + first.at("continuation_token"))
+	s.has(second, events, "two")
+	resume := eventsURL + "?token=" + second.at("continuation_token")
+
+	job.worker.Close()
+	away := s.get(resume)
+	s.mentions(away, "does not answer")
+	s.has(away, "continuation_token", second.at("continuation_token"))
+	job.takeOver().print("again\nno newline")
+	lines := s.get(resume, "Accept", "application/x-ndjson")
+	s.mentions(lines, "starts again.\"}\n{\"event\":\"again\"}\n")
+	job.finish(succeeded)
+	s.has(s.get(eventsURL+"?token="+lines.Header.Get("Airflow-Continuation-Token")), events, "no newline", "continuation_token", "null")
+	s.want(400, "GET", eventsURL+"?token=x", "")
+	s.has(s.get(runURL+"/taskInstances/load/logs/0"), "content", "[]")
+}
+
+func TestLogOfATryIsItsLatestAttempt(t *testing.T) {
+	s := newSite(t)
+	s.publish(etl())
+	s.trigger("etl", "one", 1)
+	s.admit("etl", "one", "extract", 1).claim().print("no quota\n").finish(flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, ""))
+	s.admit("etl", "one", "extract", 1).claim().print("ran\n").finish(succeeded)
+	s.has(s.get(eventsURL), events, "ran")
+	s.mentions(s.get(rawLogURL+"?try_number=1"), "ran")
+	s.mentions(s.get(rawLogURL+"?attempt=1"), "no quota")
+	s.has(s.get(runURL+"/taskInstances/extract/tries"), states, "success")
+	s.want(404, "GET", ourURL+"/taskInstances/load/log?attempt=1", "")
+}
+
+func TestLargeLogArrivesWhole(t *testing.T) {
+	s := newSite(t)
+	text := numbered(30_000) + strings.Repeat("长", 500_000) + "\nlast\n"
+	job := s.startExtract().print(text)
+	check := func(way, got, want string) {
+		t.Helper()
+		if got != want {
+			t.Errorf("%s gave %d bytes that differ from the %d wanted", way, len(got), len(want))
+		}
+	}
+	unbroken := strings.NewReplacer("\n", "", " ", "").Replace
+	var paged, token string
+	for !strings.HasSuffix(paged, "last") {
+		page := s.get(eventsURL + "?token=" + token)
+		paged, token = paged+page.at(events), page.at("continuation_token")
+	}
+	check("paging", unbroken(paged), unbroken(text))
+	readEveryWay := func() {
+		check("the raw log", s.get(rawLogURL).text, text)
+		check("full_content", unbroken(s.get(eventsURL+"?full_content=true").at(events)), unbroken(text))
+		window := s.get(rawLogURL + "/window")
+		backward := window.at("text")
+		for window.at("start") != "0" {
+			window = s.get(rawLogURL + "/window?before=" + window.at("start"))
+			backward = window.at("text") + backward
+		}
+		check("windows from the end", backward, text)
+		forward := window.at("text")
+		for window.at("more") == "true" {
+			window = s.get(rawLogURL + "/window?from=" + window.at("end"))
+			forward += window.at("text")
+		}
+		check("windows from the start", forward, text)
+	}
+	readEveryWay()
+	job.finish(succeeded)
+	readEveryWay()
+}
+
+func (s *site) readLine(from *bufio.Reader, want string) {
+	s.Helper()
+	if line, err := from.ReadString('\n'); err != nil || !strings.Contains(line, want) {
+		s.Fatalf("read %q (%v), want %q", line, err, want)
+	}
+}
+
+func TestFollowingOutlastsAWorker(t *testing.T) {
+	s := newSite(t)
+	job := s.startExtract()
+	stream := bufio.NewReader(s.open("GET", rawLogURL+"?follow=true", "").Body)
+	job.print("first\n")
+	s.readLine(stream, "first")
+	job.worker.Close()
+	s.readLine(stream, "does not answer")
+	s.want(503, "GET", rawLogURL, "")
+	s.has(s.get(rawLogURL+"/window"), "worker_away", "true")
+	job.takeOver().print("first\nsecond\n").finish(succeeded)
+	s.readLine(stream, "starts again")
+	if rest := string(must(io.ReadAll(stream))); rest != "first\nsecond\n" {
+		t.Errorf("the rest is %q", rest)
+	}
+}
+
+func TestShutdownBreaksAFollowedLog(t *testing.T) {
+	s := newSite(t)
+	s.startExtract().print("first\n")
+	stream := bufio.NewReader(s.open("GET", rawLogURL+"?follow=true", "").Body)
+	s.readLine(stream, "first")
+	s.check(s.stop())
+	if _, err := io.ReadAll(stream); err == nil {
+		t.Error("the log seemed to end, although the task still runs")
+	}
+}
