@@ -3,22 +3,18 @@
 package broker
 
 import (
-	"cmp"
 	"crypto/rand"
-	"io"
 	"log/slog"
-	"net"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
-)
 
-var serverURL = cmp.Or(os.Getenv("MEDUSA_TEST_BROKER"), "amqp://guest:guest@127.0.0.1:25673/")
+	"github.com/medusa-scheduler/medusa/test/servers"
+)
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -62,7 +58,7 @@ type rig struct {
 
 func newRig(t *testing.T, address string) rig {
 	t.Helper()
-	conn, err := amqp.Dial(serverURL)
+	conn, err := amqp.Dial(servers.Broker)
 	must(t, err)
 	direct, err := conn.Channel()
 	must(t, err)
@@ -84,75 +80,18 @@ func newRig(t *testing.T, address string) rig {
 	}}, log, direct}
 }
 
-// proxy stands between a broker and the server, and can cut them apart.
-type proxy struct {
-	url     string
-	mu      sync.Mutex
-	cut     bool
-	turned  int
-	sockets []net.Conn
-}
-
-func newProxy(t *testing.T) *proxy {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	address, err := url.Parse(serverURL)
-	must(t, err)
-	server := address.Host
-	address.Host = listener.Addr().String()
-	p := &proxy{url: address.String()}
-	t.Cleanup(func() {
-		must(t, listener.Close())
-		p.setCut(true)
-	})
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			p.relay(client, server)
-		}
-	}()
-	return p
-}
-
-func (p *proxy) relay(client net.Conn, address string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.cut {
-		if server, err := net.Dial("tcp", address); err == nil {
-			p.sockets = append(p.sockets, client, server)
-			go func() { _, _ = io.Copy(client, server) }()
-			go func() { _, _ = io.Copy(server, client) }()
-			return
-		}
-	}
-	p.turned++
-	_ = client.Close()
-}
-
-func (p *proxy) setCut(cut bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.cut = cut
-	for _, socket := range p.sockets {
-		_ = socket.Close()
-	}
-	p.sockets = nil
-}
-
-func (p *proxy) turnedAway() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.turned
-}
-
 func TestRabbitMQContract(t *testing.T) {
 	for name, check := range contract {
-		t.Run(name, func(t *testing.T) { check(t, newRig(t, serverURL).fixture) })
+		t.Run(name, func(t *testing.T) { check(t, newRig(t, servers.Broker).fixture) })
 	}
 }
 
 func TestRabbitMQOutlastsACutConnection(t *testing.T) {
-	p := newProxy(t)
-	r := newRig(t, p.url)
+	address, err := url.Parse(servers.Broker)
+	must(t, err)
+	p := servers.NewProxy(t, address.Host)
+	address.Host = p.Address
+	r := newRig(t, address.String())
 	s, wakes := subscribe(t, r, r.queue("")), r.Listen(t.Context(), "test-cut")
 	hear(t, wakes)
 	r.Publish(r.queue(""), 1)
@@ -161,16 +100,16 @@ func TestRabbitMQOutlastsACutConnection(t *testing.T) {
 	const total = 1000
 	for id := int64(2); id <= total; id++ {
 		if id == total/2 {
-			p.setCut(true)
+			p.Cut()
 		}
 		r.Publish(r.queue(""), id)
 	}
-	eventually(t, "three tries", func() bool { return p.turnedAway() >= 3 })
+	eventually(t, "three tries", func() bool { return p.TurnedAway() >= 3 })
 	if r.Healthy() == nil {
 		t.Error("healthy while cut off")
 	}
 	stale.Ack()
-	p.setCut(false)
+	p.Restore()
 
 	for seen := map[int64]bool{}; len(seen) < total; {
 		seen[next(t, s).AttemptID] = true
@@ -184,7 +123,7 @@ func TestRabbitMQOutlastsACutConnection(t *testing.T) {
 }
 
 func TestRabbitMQNamesARefusedLogin(t *testing.T) {
-	address, err := url.Parse(serverURL)
+	address, err := url.Parse(servers.Broker)
 	must(t, err)
 	address.User = url.UserPassword("medusa-test-nobody", "mistyped")
 	r := newRig(t, address.String())
@@ -195,7 +134,7 @@ func TestRabbitMQNamesARefusedLogin(t *testing.T) {
 }
 
 func TestRabbitMQCloseSendsWhatIsPending(t *testing.T) {
-	r := newRig(t, serverURL)
+	r := newRig(t, servers.Broker)
 	r.Publish(r.queue(""), 7)
 	must(t, r.Close())
 	m, ok, err := r.direct.Get("medusa.queue."+r.queue(""), true)
@@ -205,7 +144,7 @@ func TestRabbitMQCloseSendsWhatIsPending(t *testing.T) {
 }
 
 func TestRabbitMQDropsMalformedMessagesFromAnOperatorsQueue(t *testing.T) {
-	r := newRig(t, serverURL)
+	r := newRig(t, servers.Broker)
 	name := queueName(r.queue(""))
 	_, err := r.direct.QueueDeclare(name, true, false, false, false, amqp.Table{amqp.QueueTypeArg: amqp.QueueTypeQuorum})
 	must(t, err)
@@ -222,7 +161,7 @@ func TestRabbitMQDropsMalformedMessagesFromAnOperatorsQueue(t *testing.T) {
 }
 
 func TestRabbitMQRemakesADeletedQueue(t *testing.T) {
-	r := newRig(t, serverURL)
+	r := newRig(t, servers.Broker)
 	s := subscribe(t, r, r.queue(""))
 	for id := range int64(3) {
 		r.Publish(r.queue(""), id+1)

@@ -18,6 +18,8 @@ var (
 	MySQL   = cmp.Or(os.Getenv("MEDUSA_TEST_MYSQL"), "mysql://root@127.0.0.1:23307")
 	MariaDB = cmp.Or(os.Getenv("MEDUSA_TEST_MARIADB"), "mysql://root@127.0.0.1:23306")
 	Broker  = cmp.Or(os.Getenv("MEDUSA_TEST_BROKER"), "amqp://guest:guest@127.0.0.1:25673/")
+
+	ZooKeeper = cmp.Or(os.Getenv("MEDUSA_TEST_ZOOKEEPER"), "127.0.0.1:22181")
 )
 
 // Unique gives a name that no other test uses.
