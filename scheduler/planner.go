@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
@@ -18,6 +19,7 @@ type planner struct {
 	term     *store.Term
 	renderer *renderer
 	sweeper  *sweeper
+	lastPass *atomic.Pointer[time.Time]
 	// world is nil when it has to be read again.
 	world *plan.World
 }
@@ -36,6 +38,7 @@ func (p *planner) run(ctx context.Context, outage *service.Outage) error {
 		if err := outage.Insist(ctx, deposed, func() error { return p.pass(ctx) }); err != nil {
 			return err
 		}
+		p.lastPass.Store(new(time.Now()))
 		wait := p.SweepInterval
 		if p.world == nil {
 			wait = 0

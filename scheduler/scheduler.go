@@ -5,13 +5,16 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/codecache"
+	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/leader"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/service"
@@ -51,13 +54,21 @@ type Config struct {
 // Scheduler is one candidate for the lead.
 type Scheduler struct {
 	Config
+	// lastPass is when the planning loop last got through a pass.
+	lastPass atomic.Pointer[time.Time]
+}
+
+// Progressing reports whether the planning loop is turning, so that a stuck leader can be made to give way.
+func (s *Scheduler) Progressing() bool {
+	last := s.lastPass.Load()
+	return last != nil && time.Since(*last) < 3*s.SweepInterval
 }
 
 // New makes a Scheduler.
 func New(config Config) *Scheduler {
 	config.SweepInterval = cmp.Or(config.SweepInterval, DefaultSweepInterval)
 	config.WorkerTimeout = cmp.Or(config.WorkerTimeout, DefaultWorkerTimeout)
-	return &Scheduler{config}
+	return &Scheduler{Config: config}
 }
 
 // Run schedules whenever this process leads, until ctx ends.
@@ -69,10 +80,11 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	if s.Loader != nil {
 		background.Go(func() { s.Loader.Run(ctx) })
 	}
-	var runtime []byte
+	background.Go(func() { s.keepVersionsWarm(ctx) })
+	var podRuntime []byte
 	if s.ServePods {
 		var err error
-		if runtime, err = s.Interpreter.Runtime(ctx); err != nil && ctx.Err() == nil {
+		if podRuntime, err = s.Interpreter.Runtime(ctx); err != nil && ctx.Err() == nil {
 			return err
 		}
 	}
@@ -83,7 +95,7 @@ func (s *Scheduler) Run(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		err = s.lead(leading, runtime)
+		err = s.lead(leading, podRuntime)
 		if resign(); ctx.Err() == nil {
 			s.Logger.Warn("no longer leading", "reason", err)
 		}
@@ -91,17 +103,30 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	return nil
 }
 
+// keepVersionsWarm lets a standby start planning the moment that it leads.
+func (s *Scheduler) keepVersionsWarm(ctx context.Context) {
+	var held map[int64]*flow.Version
+	service.Every(ctx, s.SweepInterval, nil, func() {
+		if s.Progressing() {
+			held = nil // the World holds them
+		} else if versions, err := s.Store.LiveVersions(ctx); err == nil { // leading reports an outage
+			held = versions
+		}
+	})
+	runtime.KeepAlive(held)
+}
+
 func deposed(err error) bool { return errors.Is(err, store.ErrDeposed) }
 
 // lead serves one term, and says why it ended.
-func (s *Scheduler) lead(ctx context.Context, runtime []byte) error {
+func (s *Scheduler) lead(ctx context.Context, podRuntime []byte) error {
 	outage := &service.Outage{Logger: s.Logger, Job: "use the database"}
 	var term *store.Term
 	err := outage.Insist(ctx, deposed, func() (err error) {
-		if term, err = s.Store.TakeTerm(ctx, s.Identity); err != nil || runtime == nil {
+		if term, err = s.Store.TakeTerm(ctx, s.Identity); err != nil || podRuntime == nil {
 			return err
 		}
-		return term.PutRuntime(ctx, runtime)
+		return term.PutRuntime(ctx, podRuntime)
 	})
 	if err != nil {
 		return err
@@ -116,7 +141,7 @@ func (s *Scheduler) lead(ctx context.Context, runtime []byte) error {
 	renderer := newRenderer(&s.Config, term)
 	defer renderer.wait()
 	sweeper := newSweeper(&s.Config, term, renderer)
-	planner := &planner{Config: &s.Config, term: term, renderer: renderer, sweeper: sweeper}
+	planner := &planner{Config: &s.Config, term: term, renderer: renderer, sweeper: sweeper, lastPass: &s.lastPass}
 	group.Go(func() error { return planner.run(ctx, outage) })
 	group.Go(func() error { return sweeper.run(ctx, outage) })
 	return group.Wait()

@@ -23,7 +23,7 @@ func (s *site) deploy(files map[string]string) {
 		manifest = append(manifest, dagfolder.Entry{Path: path, Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(files[path]))), Size: int64(len(files[path]))})
 	}
 	s.check(s.store.PutFiles(s.Context(), manifest, func(entry dagfolder.Entry) ([]byte, error) { return []byte(files[entry.Path]), nil }))
-	s.deployID = must(s.term.PutDeploy(s.Context(), manifest, "", nil))
+	s.deployID = must(s.term.PutDeploy(s.Context(), manifest, store.Deploy{}, nil))
 }
 
 // chain defines a DAG whose tasks run one after another.

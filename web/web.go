@@ -13,6 +13,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/secret"
+	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/api"
@@ -59,6 +60,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}).Register(mux)
 	(&taskapi.API{Store: config.Store, Broker: config.Broker, Key: config.Key, Logger: logger}).Register(mux)
 	(&ui.UI{Store: config.Store, Auth: logins, Logger: logger}).Register(mux)
+	service.Health(mux, config.Store.Ping)
 	return &Server{protect(mux), logger, endStreams}, nil
 }
 

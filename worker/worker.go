@@ -74,6 +74,10 @@ func (w *Worker) Run(ctx context.Context) error {
 	if err := os.MkdirAll(w.LogDir, 0o700); err != nil {
 		return err
 	}
+	mux := http.NewServeMux()
+	mux.Handle("/logs/", tasklog.Handler(w.Key, w.findLog))
+	service.Health(mux, func(ctx context.Context) error { return errors.Join(w.Store.Ping(ctx), w.Broker.Healthy()) })
+	defer service.ServeInBackground(w.LogListener, mux)()
 	subscription, err := w.Broker.Subscribe(w.Queues)
 	if err != nil {
 		return err
@@ -86,8 +90,6 @@ func (w *Worker) Run(ctx context.Context) error {
 	// Attempts, and the loops that serve them, go on for a while after ctx has ended.
 	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
 	var background sync.WaitGroup
-	server := &http.Server{Handler: tasklog.Handler(w.Key, w.findLog), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
-	background.Go(func() { _ = server.Serve(w.LogListener) }) // it returns when it is closed below
 	background.Go(func() { w.keepInTouch(working) })
 	background.Go(func() { w.sweep(working) })
 
@@ -96,9 +98,8 @@ func (w *Worker) Run(ctx context.Context) error {
 	w.drain()
 	stopWorking(errShuttingDown)
 	w.carrying.Wait()
-	err = server.Close()
 	background.Wait()
-	return errors.Join(err, w.leave(ctx))
+	return w.leave(ctx)
 }
 
 // consume takes an attempt whenever a slot is free.

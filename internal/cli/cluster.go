@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/leader"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -20,12 +21,17 @@ import (
 // clusterFlags are shared by every process of a cluster.
 type clusterFlags struct {
 	database, broker, secretKey, home string
+	zookeeper                         leader.ZooKeeperConfig
 	connectTimeout                    time.Duration
 }
 
 func (c *clusterFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&c.database, "database", "", "MySQL or MariaDB, as mysql://user:password@host:port/name")
 	flags.StringVar(&c.broker, "broker", "", "RabbitMQ, as amqp://user:password@host:port/vhost")
+	flags.StringVar(&c.zookeeper.Servers, "zookeeper", "", "ZooKeeper, as host:port,...[/chroot]; without it only one scheduler may run")
+	flags.StringVar(&c.zookeeper.Auth, "zookeeper-auth", "", "user:password for ZooKeeper's digest scheme")
+	spanVar(flags, &c.zookeeper.Refresh, "leader-refresh", 5*time.Second, "how often the leader's key and each process's registration are rewritten")
+	spanVar(flags, &c.zookeeper.Timeout, "leader-timeout", 30*time.Second, "how long they outlive a process that has fallen silent")
 	flags.StringVar(&c.secretKey, "secret-key", "", "the key, the same for every process, that encrypts and signs")
 	flags.StringVar(&c.home, "home", "", "the folder for working files (default: medusa in the user's cache folder)")
 	spanVar(flags, &c.connectTimeout, "connect-timeout", time.Minute, "how long to wait, at the start, for the database and its schema")

@@ -121,7 +121,7 @@ func prepareTrial(ctx context.Context, s *store.Store, loaded offline) error {
 func (t *trial) execute(ctx context.Context, home *home, loaded offline, run *flow.Run) (*flow.Run, error) {
 	schedulerConfig := t.schedulerConfig(home.parts, loaded.interpreter, home.lock, &t.folder)
 	schedulerConfig.ManualOnly = true
-	workerConfig, err := t.workerConfig(home.parts, home.processRunner(loaded.interpreter, t.ignoreImages), "127.0.0.1:0", "")
+	workerConfig, err := t.localWorkerConfig(home.parts, home.processRunner(loaded.interpreter, t.ignoreImages))
 	if err != nil {
 		return nil, err
 	}

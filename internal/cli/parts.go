@@ -46,16 +46,21 @@ func (a *app) schedulerConfig(p *parts, interpreter *python.Interpreter, elector
 	}
 }
 
-// workerConfig opens the log server's port. ip is how others reach it, if not by the address that it listens on.
-func (a *app) workerConfig(p *parts, runner worker.Runner, address, ip string) (worker.Config, error) {
-	listener, err := listen(address)
+// workerConfig gives a worker whose logs the web reaches at address.
+func (a *app) workerConfig(p *parts, runner worker.Runner, listener net.Listener, address string) worker.Config {
+	return worker.Config{
+		Store: p.store, Broker: p.broker, Key: p.key, Runner: runner, Logger: a.logger,
+		LogDir: filepath.Join(p.dir, "logs"), LogListener: listener, Address: address,
+	}
+}
+
+// localWorkerConfig gives a worker for a web in the same process.
+func (a *app) localWorkerConfig(p *parts, runner worker.Runner) (worker.Config, error) {
+	listener, err := listen("127.0.0.1:0")
 	if err != nil {
 		return worker.Config{}, err
 	}
-	return worker.Config{
-		Store: p.store, Broker: p.broker, Key: p.key, Runner: runner, Logger: a.logger,
-		LogDir: filepath.Join(p.dir, "logs"), LogListener: listener, Address: reachedAt(listener, ip),
-	}, nil
+	return a.workerConfig(p, runner, listener, listener.Addr().String()), nil
 }
 
 func listen(address string) (net.Listener, error) {

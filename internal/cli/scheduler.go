@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/leader"
 	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/scheduler"
 	"github.com/medusa-scheduler/medusa/scheduler/load"
 )
@@ -37,7 +39,7 @@ func (a *app) loadingSchedulerConfig(p *parts, interpreter *python.Interpreter, 
 	folder.Exclude = p.dir
 	config.SweepInterval, config.WorkerTimeout = flags.sweepInterval, flags.workerTimeout
 	config.Loader = load.New(load.Config{
-		Folder: folder, Store: p.store, PauseNew: flags.pauseNew, ReloadInterval: flags.reloadInterval,
+		Folder: folder, Store: p.store, Code: p.code, PauseNew: flags.pauseNew, ReloadInterval: flags.reloadInterval,
 		Published: func() { p.broker.Wake(broker.Schedulers) }, Logger: a.logger,
 	})
 	return config, err
@@ -46,20 +48,27 @@ func (a *app) loadingSchedulerConfig(p *parts, interpreter *python.Interpreter, 
 func (a *app) schedulerCommand() *cobra.Command {
 	var cluster clusterFlags
 	var flags schedulerFlags
+	var member memberFlags
 	cmd := &cobra.Command{
 		Use:   "scheduler",
 		Short: "Run a cluster's scheduler",
+		Long:  "Run a cluster's scheduler. With --zookeeper any number may run: one leads, and the others stand by.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withCluster(cmd.Context(), &cluster, func(p *parts) error { return a.runScheduler(cmd.Context(), p, &flags) })
+			return a.withCluster(cmd.Context(), &cluster, func(p *parts) error { return a.runScheduler(cmd.Context(), p, &cluster, &member, &flags) })
 		},
 	}
 	cluster.add(cmd.Flags())
 	flags.add(cmd.Flags())
+	member.add(cmd.Flags(), "where it answers /healthz and /readyz")
 	return cmd
 }
 
-func (a *app) runScheduler(ctx context.Context, p *parts, flags *schedulerFlags) (err error) {
+func (a *app) runScheduler(ctx context.Context, p *parts, cluster *clusterFlags, member *memberFlags, flags *schedulerFlags) (err error) {
+	listener, address, err := member.open(cluster)
+	if err != nil {
+		return err
+	}
 	interpreter, err := a.startPython(ctx, flags.pythonFlags)
 	if err != nil {
 		return err
@@ -69,6 +78,27 @@ func (a *app) runScheduler(ctx context.Context, p *parts, flags *schedulerFlags)
 	if err != nil {
 		return err
 	}
-	config.ServePods = true
-	return scheduler.New(config).Run(ctx)
+	config.ServePods, config.Identity = true, address
+	s := scheduler.New(config)
+	checks := []func() error{p.broker.Healthy, config.Loader.Ready}
+	if cluster.zookeeper.Servers != "" {
+		keeper, failure := a.join(cluster, address, s.Progressing, map[string]any{"role": "scheduler"})
+		if failure != nil {
+			return failure
+		}
+		defer func() { err = errors.Join(err, keeper.Close()) }()
+		s.Elector, checks = keeper, append(checks, keeper.Healthy)
+	}
+
+	mux := http.NewServeMux()
+	service.Health(mux, func(ctx context.Context) error {
+		unready := p.store.Ping(ctx)
+		for _, check := range checks {
+			unready = errors.Join(unready, check())
+		}
+		return unready
+	})
+	defer service.ServeInBackground(listener, mux)()
+	a.logger.Info("started", "address", address)
+	return s.Run(ctx)
 }

@@ -81,7 +81,7 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 		return err
 	}
 	schedulerConfig.ServePods = s.onKubernetes()
-	workerConfig, err := a.workerConfig(home.parts, runner, "127.0.0.1:0", "")
+	workerConfig, err := a.localWorkerConfig(home.parts, runner)
 	if err != nil {
 		return err
 	}

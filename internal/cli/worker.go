@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -22,10 +18,10 @@ type workerFlags struct {
 	clusterFlags
 	pythonFlags
 	runnerFlags
-	queues     []string
-	slots      count
-	listen, ip string
-	heartbeat  time.Duration
+	memberFlags
+	queues    []string
+	slots     count
+	heartbeat time.Duration
 }
 
 func (a *app) workerCommand() *cobra.Command {
@@ -49,8 +45,7 @@ func (a *app) workerCommand() *cobra.Command {
 	w.runnerFlags.add(flags, "kubernetes")
 	flags.StringSliceVarP(&w.queues, "queue", "q", []string{flow.DefaultQueue}, "the queue whose tasks it runs")
 	flags.Var(&w.slots, "slots", "how many tasks it runs at once")
-	flags.StringVar(&w.listen, "listen", "", "where it serves running tasks' logs to the web (default: a free port)")
-	flags.StringVar(&w.ip, "advertise-ip", "", "the IP at which the web reaches it (default: the one from which it reaches the servers)")
+	w.memberFlags.add(flags, "where it serves running tasks' logs to the web, and answers /healthz and /readyz")
 	spanVar(flags, &w.heartbeat, "heartbeat", worker.DefaultHeartbeat, "how often it shows that it is alive")
 	return cmd
 }
@@ -62,9 +57,6 @@ func (w *workerFlags) validate() error {
 	w.queues = slices.Compact(slices.Sorted(slices.Values(w.queues)))
 	if len(w.queues) == 0 || slices.ContainsFunc(w.queues, func(name string) bool { return !flow.ValidName(name) }) {
 		return fmt.Errorf("--queue needs a name of 1 to %d characters", flow.MaxIDLength)
-	}
-	if _, err := netip.ParseAddr(w.ip); w.ip != "" && err != nil {
-		return fmt.Errorf("--advertise-ip must be an IP address, not %q", w.ip)
 	}
 	return nil
 }
@@ -83,42 +75,19 @@ func (a *app) runWorker(ctx context.Context, p *parts, w *workerFlags) (err erro
 		defer func() { err = errors.Join(err, interpreter.Close()) }()
 		runner = p.processRunner(interpreter, w.ignoreImages)
 	}
-	address, ip := w.logAddress()
-	config, err := a.workerConfig(p, runner, address, ip)
+	listener, address, err := w.open(&w.clusterFlags)
 	if err != nil {
 		return err
 	}
+	if w.zookeeper.Servers != "" {
+		keeper, failure := a.join(&w.clusterFlags, address, nil, map[string]any{"role": "worker", "queues": w.queues, "slots": w.slots})
+		if failure != nil {
+			return failure
+		}
+		defer func() { err = errors.Join(err, keeper.Close()) }()
+	}
+	config := a.workerConfig(p, runner, listener, address)
 	config.Queues, config.Slots, config.StopTimeout, config.Heartbeat = w.queues, int(w.slots), w.stopTimeout, w.heartbeat
 	a.logger.Info("working", "queue", strings.Join(w.queues, ","), "slots", config.Slots, "runner", runner.Name(), "address", config.Address)
 	return worker.New(config).Run(ctx)
-}
-
-// logAddress gives where to listen, and the IP to announce if that address does not say it.
-func (w *workerFlags) logAddress() (address, ip string) {
-	if w.listen == "" && w.ip == "" {
-		return net.JoinHostPort(ownIP(w.database, w.broker), "0"), ""
-	}
-	host, _, _ := net.SplitHostPort(w.listen) // listening reports a bad one
-	if parsed, err := netip.ParseAddr(host); w.ip == "" && (host == "" || err == nil && parsed.IsUnspecified()) {
-		return w.listen, ownIP(w.database, w.broker)
-	}
-	return cmp.Or(w.listen, ":0"), w.ip
-}
-
-// ownIP gives the address from which this machine reaches the first server that is not on loopback.
-// Connecting a UDP socket only looks the route up.
-func ownIP(serverURLs ...string) string {
-	for _, text := range serverURLs {
-		server, err := url.Parse(text)
-		if err != nil {
-			continue
-		}
-		if route, err := net.Dial("udp", net.JoinHostPort(server.Hostname(), "9")); err == nil {
-			ip := route.LocalAddr().(*net.UDPAddr).IP
-			if _ = route.Close(); !ip.IsLoopback() {
-				return ip.String()
-			}
-		}
-	}
-	return "127.0.0.1"
 }

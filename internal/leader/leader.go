@@ -23,7 +23,7 @@ type Sole struct {
 // Campaign implements Elector.
 func (s *Sole) Campaign(ctx context.Context) (context.Context, func(), error) {
 	if s.led {
-		return nil, nil, errors.New("another scheduler has taken over this database, so this one stops")
+		return nil, nil, errors.New("another scheduler has taken over this database, so this one stops; to run several, give them --zookeeper")
 	}
 	s.led = true
 	leading, resign := context.WithCancel(ctx)

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"time"
 )
@@ -19,4 +20,11 @@ func Health(mux *http.ServeMux, ready func(context.Context) error) {
 		}
 		_, _ = io.WriteString(w, "ok\n")
 	})
+}
+
+// ServeInBackground serves one of a process's own ports until the function that it gives is called.
+func ServeInBackground(listener net.Listener, handler http.Handler) (stop func()) {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }() // it ends only by being closed
+	return func() { _ = server.Close() }
 }

@@ -69,7 +69,7 @@ func (r *rig) expectError(err, want error) {
 func (r *rig) deploy(content string, changing ...string) int64 {
 	r.Helper()
 	manifest := dagfolder.Manifest{{Path: "d.py", Hash: must(r.putBlob(r.Context(), []byte(content)))(r), Size: int64(len(content))}}
-	return must(r.PutDeploy(r.Context(), manifest, "", changing))(r)
+	return must(r.PutDeploy(r.Context(), manifest, Deploy{}, changing))(r)
 }
 
 func (r *rig) publish(deployID int64, dag flowtest.Definition) {

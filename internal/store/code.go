@@ -7,7 +7,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -15,15 +14,6 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
-
-// Deploy is one content of the DAG folder.
-type Deploy struct {
-	ID           int64
-	ManifestHash string
-	// CommitHash is empty for a folder that did not come from git.
-	CommitHash string
-	CreatedAt  time.Time
-}
 
 type blobRow struct {
 	Hash    string
@@ -86,11 +76,6 @@ func (s *Store) Blob(ctx context.Context, hash string) ([]byte, error) {
 	return decompress(row.Content)
 }
 
-// Deploy gives one deploy.
-func (s *Store) Deploy(ctx context.Context, id int64) (*Deploy, error) {
-	return selectOne[Deploy](s.read(ctx), flow.NotFoundf("there is no deploy %d", id), "SELECT * FROM deploys WHERE id = ?", id)
-}
-
 // Manifest lists the files of a deploy.
 func (s *Store) Manifest(ctx context.Context, deployID int64) (dagfolder.Manifest, error) {
 	deploy, err := s.Deploy(ctx, deployID)
@@ -102,42 +87,6 @@ func (s *Store) Manifest(ctx context.Context, deployID int64) (dagfolder.Manifes
 		return nil, err
 	}
 	return dagfolder.DecodeManifest(encoded)
-}
-
-var errNoDeploy = flow.NotFoundf("no DAG folder has been loaded yet")
-
-func liveDeploy(db *gorm.DB) (*Deploy, error) {
-	return selectOne[Deploy](db, errNoDeploy, "SELECT * FROM deploys ORDER BY id DESC LIMIT 1")
-}
-
-// PutDeploy makes a manifest, whose files are stored, the live one. The DAGs of the changing files stay on
-// the code that they have until PublishFiles brings their new definitions.
-func (t *Term) PutDeploy(ctx context.Context, manifest dagfolder.Manifest, commit string, changing []string) (int64, error) {
-	hash, err := t.putBlob(ctx, manifest.Encode())
-	if err != nil {
-		return 0, err
-	}
-	var id int64
-	err = t.lead(ctx, func(tx *gorm.DB) error {
-		live, err := liveDeploy(tx)
-		switch {
-		case errors.Is(err, errNoDeploy):
-		case err != nil:
-			return err
-		case live.ManifestHash == hash && live.CommitHash == commit:
-			id = live.ID
-			return nil
-		default:
-			if _, err := execIn(tx, "UPDATE dags SET held_deploy_id = ? WHERE held_deploy_id = 0 AND file IN ?", changing, live.ID); err != nil {
-				return err
-			}
-		}
-		deploy := Deploy{ManifestHash: hash, CommitHash: commit, CreatedAt: flow.Now()}
-		err = tx.Create(&deploy).Error
-		id = deploy.ID
-		return err
-	})
-	return id, err
 }
 
 const runtimeSetting = "python_runtime"

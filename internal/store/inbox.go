@@ -14,6 +14,7 @@ const (
 	ChangedDAG         ChangeKind = "dag"
 	ChangedRun         ChangeKind = "run"
 	ChangedCapacity    ChangeKind = "capacity" // pools or workers
+	ChangedRollback    ChangeKind = "rollback"
 	ChangedVariables   ChangeKind = "variables"
 	ChangedConnections ChangeKind = "connections"
 )

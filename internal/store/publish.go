@@ -1,8 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -26,14 +26,16 @@ type FileResult struct {
 type Problem struct {
 	ID int64
 	flow.Problem
-	IsError   bool
-	DeployID  int64
-	CreatedAt time.Time
+	IsError  bool
+	DeployID int64
+	// CommitHash is that of the deploy in which it was found.
+	CommitHash string `gorm:"->"`
+	CreatedAt  time.Time
 }
 
 // Problems gives the DAG folder's current errors and warnings, by file.
 func (s *Store) Problems(ctx context.Context) ([]Problem, error) {
-	return selectAll[Problem](s.read(ctx), "SELECT * FROM problems ORDER BY file, line, id")
+	return selectAll[Problem](s.read(ctx), "SELECT p.*, d.commit_hash FROM problems p JOIN deploys d ON d.id = p.deploy_id ORDER BY p.file, p.line, p.id")
 }
 
 // PublishFiles makes the files' results live. pauseNew applies to a new DAG that leaves it to the site.
@@ -44,20 +46,16 @@ func (t *Term) PublishFiles(ctx context.Context, deployID int64, results []FileR
 			return err
 		}
 		var sound []string
-		defined := map[string]bool{}
+		var versions []*flow.Version
 		for _, result := range results {
-			if result.Error != nil {
-				continue
-			}
-			sound = append(sound, result.File)
-			for _, version := range result.Versions {
-				defined[version.DAG.ID] = true
-				if err := p.putDAG(version); err != nil {
-					return err
-				}
+			if result.Error == nil {
+				sound, versions = append(sound, result.File), append(versions, result.Versions...)
 			}
 		}
-		return p.retire(sound, defined)
+		if err := p.putDAGs(versions); err != nil {
+			return err
+		}
+		return p.retire(sound, versions)
 	})
 }
 
@@ -92,7 +90,11 @@ func (p *publication) replaceProblems(results []FileResult) error {
 }
 
 // retire marks as stale the DAGs that these files used to define.
-func (p *publication) retire(files []string, defined map[string]bool) error {
+func (p *publication) retire(files []string, current []*flow.Version) error {
+	defined := map[string]bool{}
+	for _, version := range current {
+		defined[version.DAG.ID] = true
+	}
 	dags, err := selectIn[DAG](p.tx, "SELECT id, name FROM dags WHERE NOT stale AND file IN ?", files)
 	if err != nil {
 		return err
@@ -111,44 +113,50 @@ func (p *publication) retire(files []string, defined map[string]bool) error {
 	return nil
 }
 
-func (p *publication) putDAG(version *flow.Version) error {
-	definition := version.DAG
-	dag, err := findDAG(p.tx, definition.ID)
-	if errors.Is(err, flow.ErrNotFound) {
-		dag = &DAG{Name: definition.ID, Paused: p.pauseNew, Owners: []string{}, LoadedAt: p.now}
-		if definition.PausedAtCreation != nil {
-			dag.Paused = *definition.PausedAtCreation
+// putDAGs reads what is stored in two statements, and writes nothing for a DAG that has not changed.
+func (p *publication) putDAGs(versions []*flow.Version) error {
+	dags, err := selectIn[DAG](p.tx, "SELECT * FROM dags WHERE name IN ?", collect(versions, func(v *flow.Version) string { return v.DAG.ID }))
+	if err != nil {
+		return err
+	}
+	live, err := p.readableVersions(p.tx, collect(dags, func(dag DAG) int64 { return dag.VersionID }))
+	if err != nil {
+		return err
+	}
+	byName := map[string]*DAG{}
+	for i := range dags {
+		byName[dags[i].Name] = &dags[i]
+	}
+	for _, version := range versions {
+		dag := byName[version.DAG.ID]
+		if dag == nil {
+			dag = &DAG{Name: version.DAG.ID, Paused: *cmp.Or(version.DAG.PausedAtCreation, &p.pauseNew), Owners: []string{}, LoadedAt: p.now}
+			if err := p.tx.Create(dag).Error; err != nil {
+				return err
+			}
 		}
-		err = p.tx.Create(dag).Error
+		if err := p.putDAG(dag, live[dag.VersionID], version); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	same, err := p.isLive(dag, version)
-	if err != nil {
-		return err
+	return nil
+}
+
+func (p *publication) putDAG(dag *DAG, live, version *flow.Version) error {
+	same := live != nil && live.Same(version)
+	if same && !dag.Stale && dag.HeldDeployID == 0 {
+		return nil
 	}
 	if !same {
 		if err := p.addVersion(dag.ID, version); err != nil {
 			return err
 		}
 	}
-	err = p.tx.Exec("UPDATE dags SET held_deploy_id = 0, stale = ?, loaded_at = ? WHERE id = ?", false, p.now, dag.ID).Error
+	err := p.tx.Exec("UPDATE dags SET held_deploy_id = 0, stale = ?, loaded_at = ? WHERE id = ?", false, p.now, dag.ID).Error
 	if err != nil || (same && !dag.Stale) {
 		return err
 	}
 	return announce(p.tx, ChangedDAG, dag.ID)
-}
-
-func (p *publication) isLive(dag *DAG, version *flow.Version) (bool, error) {
-	if dag.VersionID == 0 {
-		return false, nil
-	}
-	live, err := p.version(p.tx, dag.VersionID)
-	if errors.Is(err, ErrUnreadable) {
-		return false, nil // the new version replaces it
-	}
-	return err == nil && live.Same(version), err
 }
 
 func (p *publication) addVersion(dagID int64, version *flow.Version) error {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -32,15 +31,13 @@ func (s *Store) DAGSnapshots(ctx context.Context, ids []int64) ([]flow.DAGSnapsh
 	if err != nil {
 		return nil, err
 	}
-	snapshots := make([]flow.DAGSnapshot, len(dags))
-	for i, dag := range dags {
-		version, err := s.Version(ctx, dag.VersionID)
-		if err != nil && !errors.Is(err, ErrUnreadable) {
-			return nil, err
-		}
-		snapshots[i] = flow.DAGSnapshot{ID: dag.ID, Version: version, Paused: dag.Paused, Stale: dag.Stale, Cursor: dag.cursor()}
+	versions, err := s.readableVersions(s.read(ctx), collect(dags, func(dag DAG) int64 { return dag.VersionID }))
+	if err != nil {
+		return nil, err
 	}
-	return snapshots, nil
+	return collect(dags, func(dag DAG) flow.DAGSnapshot {
+		return flow.DAGSnapshot{ID: dag.ID, Version: versions[dag.VersionID], Paused: dag.Paused, Stale: dag.Stale, Cursor: dag.cursor()}
+	}), nil
 }
 
 // RunSnapshots reads runs for planning. One whose version is unreadable has a nil Version.
@@ -54,14 +51,14 @@ func (s *Store) RunSnapshots(ctx context.Context, ids []int64) ([]flow.RunSnapsh
 		return nil, err
 	}
 	slices.SortFunc(runs, func(a, b flow.Run) int { return int(a.ID - b.ID) })
+	versions, err := s.readableVersions(db, collect(runs, func(run flow.Run) int64 { return run.VersionID }))
+	if err != nil {
+		return nil, err
+	}
 	snapshots := make([]flow.RunSnapshot, len(runs))
 	byRun := make(map[int64]*flow.RunSnapshot, len(runs))
 	for i, run := range runs {
-		version, err := s.Version(ctx, run.VersionID)
-		if err != nil && !errors.Is(err, ErrUnreadable) {
-			return nil, err
-		}
-		snapshots[i] = flow.RunSnapshot{Run: run, Version: version}
+		snapshots[i] = flow.RunSnapshot{Run: run, Version: versions[run.VersionID]}
 		byRun[run.ID] = &snapshots[i]
 	}
 	instances, err := selectIn[flow.Instance](db, "SELECT * FROM instances WHERE run_id IN ?", ids)

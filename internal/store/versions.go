@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 	"weak"
@@ -58,12 +59,42 @@ func (s *Store) version(db *gorm.DB, id int64) (*flow.Version, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.compile(row)
+}
+
+// readableVersions gives versions by their ids, leaving out any that cannot be read.
+func (s *Store) readableVersions(db *gorm.DB, ids []int64) (map[int64]*flow.Version, error) {
+	versions := make(map[int64]*flow.Version, len(ids))
+	var missing []int64
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		if versions[id] = s.versions.get(id); versions[id] == nil {
+			missing = append(missing, id)
+		}
+	}
+	rows, err := selectIn[dagVersion](db, "SELECT * FROM dag_versions WHERE id IN ?", missing)
+	for i := range rows {
+		versions[rows[i].ID], _ = s.compile(&rows[i]) // Version says what is wrong with it
+	}
+	return versions, err
+}
+
+// LiveVersions gives each DAG's live version. They need not be read again for as long as the caller holds them.
+func (s *Store) LiveVersions(ctx context.Context) (map[int64]*flow.Version, error) {
+	ids, err := selectAll[int64](s.read(ctx), "SELECT version_id FROM dags WHERE NOT stale")
+	if err != nil {
+		return nil, err
+	}
+	return s.readableVersions(s.read(ctx), ids)
+}
+
+func (s *Store) compile(row *dagVersion) (*flow.Version, error) {
 	version := &flow.Version{ID: row.ID, Number: row.Number}
-	if err = s.unseal(row.Content, version); err == nil {
+	err := s.unseal(row.Content, version)
+	if err == nil {
 		err = version.Compile()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("DAG version %d %w: %v", id, ErrUnreadable, err)
+		return nil, fmt.Errorf("DAG version %d %w: %v", row.ID, ErrUnreadable, err)
 	}
 	s.versions.put(version)
 	return version, nil

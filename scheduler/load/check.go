@@ -76,7 +76,7 @@ func (c *Checked) Publish(ctx context.Context, term *store.Term, version *flow.V
 	if err := term.PutFiles(ctx, c.Snapshot.Manifest, c.Snapshot.Read); err != nil {
 		return err
 	}
-	deployID, err := term.PutDeploy(ctx, c.Snapshot.Manifest, "", nil)
+	deployID, err := term.PutDeploy(ctx, c.Snapshot.Manifest, store.Deploy{}, nil)
 	if err != nil {
 		return err
 	}

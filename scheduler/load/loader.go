@@ -3,11 +3,14 @@ package load
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/codecache"
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -17,6 +20,8 @@ import (
 type Config struct {
 	Folder
 	Store *store.Store
+	// Code supplies the files of a deploy that a person has rolled back to.
+	Code *codecache.Cache
 	// PauseNew pauses a new DAG that does not say otherwise.
 	PauseNew bool
 	// ReloadInterval is how often a file is evaluated again if it is broken or reads what cannot be
@@ -40,11 +45,17 @@ type Loader struct {
 	tree      *tree
 	files     map[string]*file
 	publisher *publisher
+	// rollback stands in for the folder while it is set. rollbackKnown is false until it has been read.
+	rollback      *rollback
+	rollbackKnown bool
+	// pending counts the evaluations under way, and loaded is set the first time that there are none.
+	pending int
+	loaded  atomic.Bool
 	// liveVersions gives the Airflow version of each file that has live DAGs.
 	liveVersions map[string]int
 
-	variablesChanged, connectionsChanged service.Bell
-	scanning, evaluating, publishing     service.Outage
+	variablesChanged, connectionsChanged, rollbackChanged service.Bell
+	scanning, evaluating, publishing                      service.Outage
 }
 
 // file is the state of one DAG file.
@@ -61,7 +72,7 @@ func New(config Config) *Loader {
 	l := &Loader{
 		Config: config, requests: make(chan func(context.Context), 256), stopped: make(chan struct{}),
 		scanner: config.scanner(), files: map[string]*file{}, liveVersions: map[string]int{},
-		variablesChanged: service.NewBell(), connectionsChanged: service.NewBell(),
+		variablesChanged: service.NewBell(), connectionsChanged: service.NewBell(), rollbackChanged: service.NewBell(),
 		scanning:   service.Outage{Logger: config.Logger, Job: "read the DAG folder"},
 		evaluating: service.Outage{Logger: config.Logger, Job: "evaluate DAG files"},
 		publishing: service.Outage{Logger: config.Logger, Job: "store the DAGs"},
@@ -75,7 +86,9 @@ func (l *Loader) Lead(term *store.Term) {
 	l.request(func(context.Context) {
 		if l.publisher = nil; term != nil {
 			l.publisher = newPublisher(l, term)
-			l.variablesChanged.Ring() // only a leader hears of changes
+			// Only a leader hears of changes.
+			l.variablesChanged.Ring()
+			l.rollbackKnown = false
 		}
 	})
 }
@@ -87,7 +100,17 @@ func (l *Loader) Changed(kind store.ChangeKind) {
 		l.variablesChanged.Ring()
 	case store.ChangedConnections:
 		l.connectionsChanged.Ring()
+	case store.ChangedRollback:
+		l.rollbackChanged.Ring()
 	}
+}
+
+// Ready gives nil once every file of the folder has been evaluated.
+func (l *Loader) Ready() error {
+	if !l.loaded.Load() {
+		return fmt.Errorf("the DAG folder %s is not loaded yet", l.Path)
+	}
+	return nil
 }
 
 func (l *Loader) request(do func(context.Context)) {
@@ -99,6 +122,7 @@ func (l *Loader) request(do func(context.Context)) {
 
 // Run works until ctx ends.
 func (l *Loader) Run(ctx context.Context) {
+	defer func() { l.rollback.release() }()
 	defer l.children.Wait()
 	defer close(l.stopped)
 	if l.publishing.Insist(ctx, service.Never, func() error { return l.readLiveVersions(ctx) }) != nil {
@@ -108,10 +132,11 @@ func (l *Loader) Run(ctx context.Context) {
 	l.scan(ctx)
 	for {
 		var retry <-chan time.Time
-		if l.publisher != nil && l.tree != nil {
-			if err := l.publisher.publish(ctx); err != nil {
-				retry = time.After(time.Second)
-			}
+		if l.publisher != nil && l.publish(ctx) != nil {
+			retry = time.After(time.Second)
+		}
+		if l.tree != nil && l.pending == 0 {
+			l.loaded.Store(true)
 		}
 		select {
 		case <-ctx.Done():
@@ -120,6 +145,8 @@ func (l *Loader) Run(ctx context.Context) {
 			l.scan(ctx)
 		case <-retry:
 			l.scan(ctx)
+		case <-l.rollbackChanged:
+			l.rollbackKnown = false
 		case <-l.variablesChanged:
 			l.checkVariables(ctx)
 		case <-l.connectionsChanged:
@@ -132,6 +159,17 @@ func (l *Loader) Run(ctx context.Context) {
 	}
 }
 
+func (l *Loader) publish(ctx context.Context) error {
+	err := l.followRollback(ctx)
+	if err == nil && l.tree != nil {
+		err = l.publisher.publish(ctx)
+	}
+	if !errors.Is(err, dagfolder.ErrChanged) && !errors.Is(err, store.ErrDeposed) {
+		l.publishing.Note(ctx, err)
+	}
+	return err
+}
+
 func (l *Loader) readLiveVersions(ctx context.Context) error {
 	dags, err := l.Store.LiveDAGs(ctx)
 	for _, dag := range dags {
@@ -142,12 +180,12 @@ func (l *Loader) readLiveVersions(ctx context.Context) error {
 
 // scan looks at the folder, and starts the evaluations that its changes call for.
 func (l *Loader) scan(ctx context.Context) {
-	snapshot, err := l.scanner.Scan()
+	snapshot, err := l.snapshot()
 	if l.scanning.Note(ctx, err); err != nil {
 		return
 	}
 	old := l.tree
-	changed := old == nil || old.Root != snapshot.Root || !slices.Equal(old.Manifest, snapshot.Manifest) ||
+	changed := old == nil || old.Root != snapshot.Root || old.Origin != snapshot.Origin || !slices.Equal(old.Manifest, snapshot.Manifest) ||
 		!slices.Equal(old.DAGFiles, snapshot.DAGFiles) || !slices.Equal(old.Warnings, snapshot.Warnings)
 	if changed {
 		l.tree = newTree(snapshot)
@@ -195,6 +233,7 @@ func (l *Loader) start(ctx context.Context, path string, f *file) {
 	tree, liveVersion := l.tree, l.liveVersions[path]
 	evaluating, cancel := context.WithCancel(ctx)
 	f.latest, f.cancel = nil, cancel
+	l.pending++
 	l.children.Go(func() {
 		defer cancel()
 		result, err := l.evaluator.evaluate(evaluating, tree, path, liveVersion)
@@ -209,6 +248,7 @@ func (l *Loader) start(ctx context.Context, path string, f *file) {
 }
 
 func (l *Loader) finish(ctx context.Context, path string, f *file, result *evaluation) {
+	l.pending--
 	if f.cancel = nil; l.files[path] != f {
 		return
 	}

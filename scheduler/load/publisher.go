@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -46,9 +45,6 @@ func (p *publisher) publish(ctx context.Context) error {
 	}
 	for more := true; err == nil && more; {
 		more, err = p.publishReady(ctx)
-	}
-	if !errors.Is(err, dagfolder.ErrChanged) && !errors.Is(err, store.ErrDeposed) {
-		p.loader.publishing.Note(ctx, err)
 	}
 	return err
 }
@@ -100,11 +96,18 @@ func (p *publisher) deploy(ctx context.Context, tree *tree) error {
 	for _, warning := range tree.Warnings {
 		p.unpublished[warning.File] = true
 	}
-	id, err := p.term.PutDeploy(ctx, tree.Manifest, "", changing)
-	if err == nil {
-		p.deployed, p.deployID = tree, id
+	origin := tree.Origin
+	id, err := p.term.PutDeploy(ctx, tree.Manifest, store.Deploy{
+		CommitHash: origin.Commit, Subject: origin.Subject, Author: origin.Author, FolderSequence: origin.Sequence, IsRollback: p.loader.rollback != nil,
+	}, changing)
+	if err != nil {
+		return err
 	}
-	return err
+	if origin.Commit != "" && id != p.deployID {
+		p.loader.Logger.Info("deployed", "commit", origin.Commit)
+	}
+	p.deployed, p.deployID = tree, id
+	return nil
 }
 
 // publishReady stores one batch of results, and says whether there may be more.

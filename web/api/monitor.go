@@ -67,6 +67,11 @@ type workerBody struct {
 }
 
 func (a *API) listWorkers(c *call) (any, error) {
+	workers, err := a.workers(c)
+	return collection("workers", workers, len(workers)), err
+}
+
+func (a *API) workers(c *call) ([]workerBody, error) {
 	workers, err := a.Store.Workers(c.ctx)
 	if err != nil {
 		return nil, err
@@ -83,5 +88,5 @@ func (a *API) listWorkers(c *call) (any, error) {
 	for i, w := range workers {
 		bodies[i] = workerBody{w.Address, orEmpty(w.Queues), w.Runner, w.Slots, busy[w.ID], stamp(&w.HeartbeatAt)}
 	}
-	return collection("workers", bodies, len(bodies)), nil
+	return bodies, nil
 }

@@ -66,6 +66,7 @@ type problemBody struct {
 	Message   string  `json:"message"`
 	Traceback *string `json:"traceback"`
 	CreatedAt *string `json:"timestamp"`
+	Commit    *string `json:"commit"`
 }
 
 // listProblems has the warnings too, which are of none of the kinds that Airflow's dagWarnings knows.
@@ -77,6 +78,6 @@ func (a *API) listProblems(c *call) (any, error) {
 	}
 	shown, err := problemOrders.page(problems, page)
 	return collection("problems", convert(shown, func(p *store.Problem) problemBody {
-		return problemBody{p.File, orNull(p.Line), p.IsError, p.Message, orNull(p.Traceback), stamp(&p.CreatedAt)}
+		return problemBody{p.File, orNull(p.Line), p.IsError, p.Message, orNull(p.Traceback), stamp(&p.CreatedAt), orNull(p.CommitHash)}
 	}), len(problems)), err
 }

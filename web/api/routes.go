@@ -68,6 +68,10 @@ func (a *API) routes() []route {
 		{"GET /api/medusa/v1" + instance + "/log/window", reader, a.getLogWindow},
 		{"GET /api/medusa/v1/problems", reader, a.listProblems},
 		{"GET /api/medusa/v1/workers", reader, a.listWorkers},
+		{"GET /api/medusa/v1/cluster", reader, a.getCluster},
+		{"GET /api/medusa/v1/deploys", reader, a.listDeploys},
+		{"POST /api/medusa/v1/deploys/rollback", editor, a.rollBack},
+		{"POST /api/medusa/v1/deploys/resume", editor, a.resume},
 
 		// Without the first two the mux would redirect Airflow's bulk calls to the routes for one item.
 		{"PATCH /api/v2/pools", reader, notImplemented},

@@ -30,7 +30,19 @@ CREATE TABLE IF NOT EXISTS deploys (
     id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
     manifest_hash CHAR(64) NOT NULL,
     commit_hash VARCHAR(64) NOT NULL,
+    subject TEXT NOT NULL,
+    author TEXT NOT NULL,
+    folder_sequence BIGINT NOT NULL,
+    is_rollback BOOLEAN NOT NULL,
     created_at DATETIME(6) NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- One row while a person keeps an earlier deploy live, and none otherwise.
+CREATE TABLE IF NOT EXISTS rollbacks (
+    id INT NOT NULL PRIMARY KEY,
+    deploy_id BIGINT NOT NULL,
+    asked_by VARCHAR(250) NOT NULL,
+    asked_at DATETIME(6) NOT NULL
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 -- held_deploy_id keeps a DAG on its last good code; 0 follows the live deploy.

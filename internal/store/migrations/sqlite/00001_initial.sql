@@ -25,7 +25,18 @@ CREATE TABLE deploys (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     manifest_hash CHAR(64) NOT NULL,
     commit_hash VARCHAR(64) NOT NULL,
+    subject TEXT NOT NULL,
+    author TEXT NOT NULL,
+    folder_sequence BIGINT NOT NULL,
+    is_rollback BOOLEAN NOT NULL,
     created_at DATETIME NOT NULL
+);
+
+CREATE TABLE rollbacks (
+    id INT NOT NULL PRIMARY KEY,
+    deploy_id BIGINT NOT NULL,
+    asked_by TEXT NOT NULL,
+    asked_at DATETIME NOT NULL
 );
 
 CREATE TABLE dags (

@@ -1,0 +1,73 @@
+package load
+
+import (
+	"context"
+
+	"github.com/medusa-scheduler/medusa/internal/codecache"
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+)
+
+// rollback is an earlier deploy, laid out from the database. It needs neither git nor the commit to exist still.
+type rollback struct {
+	deployID int64
+	code     *codecache.Folder
+	snapshot *dagfolder.Snapshot
+}
+
+func (r *rollback) release() {
+	if r != nil {
+		r.code.Release()
+	}
+}
+
+// snapshot gives what should be live.
+func (l *Loader) snapshot() (*dagfolder.Snapshot, error) {
+	if l.rollback != nil {
+		return l.rollback.snapshot, nil
+	}
+	return l.scanner.Scan()
+}
+
+// followRollback switches between the folder and the deploy that a person has pinned. Nothing may be
+// published until it has succeeded.
+func (l *Loader) followRollback(ctx context.Context) error {
+	if l.rollbackKnown {
+		return nil
+	}
+	wanted, err := l.Store.Rollback(ctx)
+	if err != nil {
+		return err
+	}
+	var next *rollback
+	if wanted != nil && l.rollback != nil && wanted.DeployID == l.rollback.deployID {
+		next = l.rollback
+	} else if wanted != nil {
+		if next, err = l.layOut(ctx, wanted.DeployID); err != nil {
+			return err
+		}
+	}
+	if l.rollbackKnown = true; next != l.rollback {
+		l.rollback.release()
+		l.rollback = next
+		l.scan(ctx)
+	}
+	return nil
+}
+
+func (l *Loader) layOut(ctx context.Context, deployID int64) (*rollback, error) {
+	deploy, err := l.Store.Deploy(ctx, deployID)
+	if err != nil {
+		return nil, err
+	}
+	code, err := l.Code.Acquire(ctx, deployID)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := dagfolder.NewScanner(code.Path, l.AirflowVersion).Scan()
+	if err != nil {
+		code.Release()
+		return nil, err
+	}
+	snapshot.Origin = dagfolder.Origin{Commit: deploy.CommitHash, Subject: deploy.Subject, Author: deploy.Author}
+	return &rollback{deployID, code, snapshot}, nil
+}
