@@ -99,7 +99,7 @@ func pages(s *site) {
 	s.failedRun("one", 1)
 	s.mentions(s.get("/?q=A%26B"), "&lt;script&gt;", `href="/?tag=a%26b"`, "Failed: 2026-01-01 08:00 Asia/Shanghai")
 	s.mentions(s.get("/?q=%25"), "No DAG matches")
-	s.mentions(s.get("/dags/etl?run=one&task=transform"), "Exit code 3", "&lt;b&gt;no source file", `id="retry"`)
+	s.mentions(s.get("/dags/etl?run=one&task=transform"), "The script exited with status 3", "&lt;b&gt;no source file", `id="retry"`)
 	s.mentions(s.get("/dags/etl?run=one"), exited3.Message, `id="clear-failed"`)
 	s.mentions(s.get("/dags/etl?run=one&task=nope"), "no instance of task")
 	s.mentions(s.want(404, "GET", "/dags/nope", ""), "There is no DAG")

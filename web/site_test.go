@@ -34,7 +34,7 @@ type site struct {
 	stop     func() error
 	deployID int64
 	// observe sees every JSON exchange.
-	observe func(method, path string, response *reply)
+	observe func(*reply)
 }
 
 func must[T any](value T, err error) T {
@@ -120,7 +120,7 @@ func (s *site) want(status int, method, path, body string, headers ...string) *r
 		s.Fatalf("%s %s: got %d, want %d: %.500s", method, path, r.StatusCode, status, r.text)
 	}
 	if s.observe != nil && r.Header.Get("Content-Type") == "application/json" {
-		s.observe(method, response.Request.URL.Path, r)
+		s.observe(r)
 	}
 	return r
 }

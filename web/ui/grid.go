@@ -81,14 +81,15 @@ func (u *UI) grid(ctx context.Context, dag *dagRow, pager pager, runName, taskID
 }
 
 func (g *grid) labelColumns() {
-	dates, days, onTheHour := make([]time.Time, len(g.Columns)), map[string]bool{}, true
+	dates, days, onTheHour, atMidnight := make([]time.Time, len(g.Columns)), map[string]bool{}, true, true
 	for i, column := range g.Columns {
 		dates[i] = dataDate(column.Run).In(g.Zone.location)
 		days[dates[i].Format(time.DateOnly)] = true
 		onTheHour = onTheHour && dates[i].Minute() == 0
+		atMidnight = atMidnight && onTheHour && dates[i].Hour() == 0
 	}
 	// A few manual runs do not make a daily DAG's columns hours.
-	periodLayout, labelLayout, daily := "Jan 2", "15", len(days) > 1 && 3*len(days) > 2*len(dates)
+	periodLayout, labelLayout, daily := "Jan 2", "15", atMidnight || (len(days) > 1 && 3*len(days) > 2*len(dates))
 	if daily {
 		periodLayout, labelLayout = "Jan 2006", "2"
 	}

@@ -27,6 +27,8 @@ function selected() {
 
 function reveal() {
   const scroller = document.getElementById("grid-scroll");
+  // Keeps the name of a day or month in view beside the tasks' names.
+  document.documentElement.style.setProperty("--names-width", `${scroller.querySelector("th")?.offsetWidth ?? 0}px`);
   if (matchMedia("(max-width: 900px)").matches) document.querySelector(".panel")?.scrollIntoView({ block: "nearest" });
   else if (selected()) selected().scrollIntoView({ block: "nearest", inline: "nearest" });
   if (!selected()) scroller.scrollLeft = scroller.scrollWidth;
