@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 )
 
@@ -47,7 +48,7 @@ func TestTaskAPIBlamesNoTaskForTheDatabase(t *testing.T) {
 
 func TestCodeWithAMissingFileNeverLooksWhole(t *testing.T) {
 	s := newSite(t)
-	s.deployID = must(s.term.PutDeploy(t.Context(), dagfolder.Manifest{{Path: "etl.py", Hash: strings.Repeat("0", 64)}}, "", nil))
+	s.deployID = must(s.term.PutDeploy(t.Context(), dagfolder.Manifest{{Path: "etl.py", Hash: strings.Repeat("0", 64)}}, store.Deploy{}, nil))
 	request := must(http.NewRequestWithContext(t.Context(), "GET", s.url+"/task/v1/code.zip", nil))
 	request.Header.Set("Authorization", "Bearer "+taskhost.Token(s.store, s.key, s.startExtract().id))
 	response, err := client.Do(request)
