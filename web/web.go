@@ -34,6 +34,10 @@ type Config struct {
 	Store  *store.Store
 	Broker broker.Broker
 	Key    *secret.Key
+	// Webhook, if set, answers POST /webhook, and checks its callers itself.
+	Webhook http.Handler
+	// Ready, if set, is a further condition of /readyz.
+	Ready func(context.Context) error
 	// Logger is slog.Default() if nil.
 	Logger *slog.Logger
 }
@@ -60,7 +64,15 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}).Register(mux)
 	(&taskapi.API{Store: config.Store, Broker: config.Broker, Key: config.Key, Logger: logger}).Register(mux)
 	(&ui.UI{Store: config.Store, Auth: logins, Logger: logger}).Register(mux)
-	service.Health(mux, config.Store.Ping)
+	service.Health(mux, func(ctx context.Context) error {
+		if err := config.Store.Ping(ctx); err != nil || config.Ready == nil {
+			return err
+		}
+		return config.Ready(ctx)
+	})
+	if config.Webhook != nil {
+		mux.Handle("POST /webhook", config.Webhook)
+	}
 	return &Server{protect(mux), logger, endStreams}, nil
 }
 

@@ -14,16 +14,21 @@ import (
 
 func (a *app) checkCommand() *cobra.Command {
 	var folder folderFlags
+	var against string
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Load a folder of DAG files and report what is wrong (needs no server)",
 		Long:  "Load a folder of DAG files, list its DAGs and report what is wrong. The exit status is 1 if any file is refused.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withFolder(cmd.Context(), &folder, "", func(loaded offline) error {
+			return a.withFolder(cmd.Context(), &folder, "", func(loaded offline) (err error) {
 				report := newCheckReport(loaded.Checked)
+				if report.Against, err = a.compareWith(cmd.Context(), against, &folder, loaded); err != nil {
+					return err
+				}
 				if !a.wantsJSON() {
 					a.printCheck(report, folder.path)
+					a.printAgainst(report.Against)
 				} else if err := a.printJSON(report); err != nil {
 					return err
 				}
@@ -35,6 +40,7 @@ func (a *app) checkCommand() *cobra.Command {
 		},
 	}
 	folder.add(cmd.Flags())
+	cmd.Flags().StringVar(&against, "against", "", "also say what has changed since this git revision, such as origin/main")
 	return cmd
 }
 
@@ -42,6 +48,7 @@ type checkReport struct {
 	DAGs     []checkedDAG     `json:"dags"`
 	Errors   []checkedProblem `json:"import_errors"`
 	Warnings []checkedProblem `json:"warnings"`
+	Against  *againstReport   `json:"against,omitempty"`
 }
 
 type checkedProblem struct {

@@ -81,11 +81,12 @@ Every flag can also be set as an environment variable: --dags-folder is MEDUSA_D
 	flags.Var(&a.logLevel, "log-level", "the least important messages to log")
 	flags.Var(&a.logFormat, "log-format", "how to write log messages")
 	root.AddCommand(
-		a.standaloneCommand(), a.schedulerCommand(), a.workerCommand(), a.webCommand(),
+		a.standaloneCommand(), a.schedulerCommand(), a.workerCommand(), a.webCommand(), a.watcherCommand(), a.confdCommand(),
 		group("db", "Look after the database", a.migrateCommand()),
 		group("dags", "Check, try out and control DAGs", a.checkCommand(), a.nextExecutionCommand(), a.testCommand()),
 		group("tasks", "Inspect and control tasks", a.renderCommand()),
 	)
+	a.addRemoteCommands(root)
 	return root
 }
 

@@ -18,6 +18,7 @@ import (
 type standaloneFlags struct {
 	schedulerFlags
 	runnerFlags
+	follow                  followFlags
 	home, listen, secretKey string
 	parallelism             count
 }
@@ -29,13 +30,14 @@ func (a *app) standaloneCommand() *cobra.Command {
 		Short: "Run the scheduler, a worker and the web in one process, with no servers",
 		Long: "Run the scheduler, a worker for every queue and the web in one process, on SQLite. The first user is admin;\nits password is " +
 			adminPassword + ", or else generated and printed.",
-		Example: "  medusa standalone --dags-folder dags",
+		Example: "  medusa standalone --dags-folder dags\n  medusa standalone --git https://git.example.com/data/dags.git",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runStandalone(cmd.Context(), s) },
 	}
 	flags := cmd.Flags()
 	s.schedulerFlags.add(flags)
 	s.runnerFlags.add(flags, "process")
+	s.follow.add(flags)
 	addListen(flags, &s.listen)
 	flags.StringVar(&s.home, "home", "", "the folder for the database and working files (default: ~/.medusa)")
 	flags.StringVar(&s.secretKey, "secret-key", "", "the key that encrypts and signs (default: one kept in the home folder)")
@@ -57,6 +59,10 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 		return err
 	}
 	defer func() { err = errors.Join(err, home.close()) }()
+	follower, err := a.newFollower(&s.follow, home.dir, &s.folderFlags)
+	if err != nil {
+		return err
+	}
 	listener, err := listen(s.listen)
 	if err != nil {
 		return err
@@ -86,7 +92,7 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 		return err
 	}
 	workerConfig.Slots, workerConfig.StopTimeout = int(s.parallelism), s.stopTimeout
-	server, err := a.newWeb(ctx, home.parts, listener)
+	server, err := a.newWeb(ctx, home.parts, listener, follower)
 	if err != nil {
 		return err
 	}
@@ -95,5 +101,6 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 	group.Go(func() error { return scheduler.New(schedulerConfig).Run(ctx) })
 	group.Go(func() error { return worker.New(workerConfig).Run(ctx) })
 	group.Go(func() error { return server.Run(ctx, listener) })
+	follower.start(ctx, group)
 	return group.Wait()
 }

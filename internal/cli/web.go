@@ -37,7 +37,7 @@ func (a *app) webCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				server, err := a.newWeb(ctx, p, listener)
+				server, err := a.newWeb(ctx, p, listener, nil)
 				if err != nil {
 					return err
 				}
@@ -51,13 +51,15 @@ func (a *app) webCommand() *cobra.Command {
 }
 
 // newWeb makes the web and its first user, and says how to log in.
-func (a *app) newWeb(ctx context.Context, p *parts, listener net.Listener) (*web.Server, error) {
+func (a *app) newWeb(ctx context.Context, p *parts, listener net.Listener, git *follower) (*web.Server, error) {
 	chosen := strings.TrimRight(os.Getenv(adminPassword), "\r\n")
 	generated, err := web.EnsureAdmin(ctx, p.store, chosen)
 	if err != nil {
 		return nil, err
 	}
-	server, err := web.New(ctx, web.Config{Store: p.store, Broker: p.broker, Key: p.key, Logger: a.logger})
+	config := web.Config{Store: p.store, Broker: p.broker, Key: p.key, Logger: a.logger}
+	git.mount(&config)
+	server, err := web.New(ctx, config)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,128 @@
+package confd
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/gitsource"
+)
+
+// keptTrees lets a reader finish with a tree while a few more merges land.
+const keptTrees = 5
+
+// folder is the link, and its sibling that holds everything else:
+//
+//	dags -> dags.medusa/trees/<sequence>-<random>
+//	dags.medusa/{lock,mirror,staging,trees}
+type folder struct {
+	link, sibling string
+	lock          *os.File
+	// current is nil until this process has laid a tree out.
+	current *gitsource.Layout
+}
+
+func claimFolder(link string) (*folder, error) {
+	link, err := filepath.Abs(link)
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{link: link, sibling: link + ".medusa"}
+	if err := f.clearTheWay(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(f.trees(), 0o755); err != nil {
+		return nil, fmt.Errorf("the folder above --dags-folder must be writable: %w", err)
+	}
+	if f.lock, err = os.OpenFile(filepath.Join(f.sibling, "lock"), os.O_CREATE|os.O_RDWR, 0o600); err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(f.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = f.lock.Close()
+		return nil, fmt.Errorf("another confd has %s; give each its own --dags-folder: %w", link, err)
+	}
+	return f, nil
+}
+
+func (f *folder) trees() string  { return filepath.Join(f.sibling, "trees") }
+func (f *folder) mirror() string { return filepath.Join(f.sibling, "mirror") }
+
+// target is relative, as containers may mount the volume in different places.
+func (f *folder) target(tree string) string {
+	return filepath.Join(filepath.Base(f.sibling), "trees", filepath.Base(tree))
+}
+
+// clearTheWay removes an empty folder at once, since a scheduler would take it to say that there are no DAGs.
+func (f *folder) clearTheWay() error {
+	if target, err := os.Readlink(f.link); err == nil {
+		if target != f.target(target) {
+			return fmt.Errorf("%s is a link that confd did not make; remove it, or give --dags-folder a new path", f.link)
+		}
+		return nil
+	}
+	switch err := syscall.Rmdir(f.link); {
+	case err == nil, errors.Is(err, fs.ErrNotExist):
+		return nil
+	case errors.Is(err, fs.ErrExist), errors.Is(err, syscall.ENOTDIR):
+		return fmt.Errorf("%s is not an empty folder, and confd would replace it by a link; move it away, or give --dags-folder a new path", f.link)
+	default:
+		return fmt.Errorf("cannot replace %s by a link (%w); if it is a volume, give --dags-folder a path inside it, such as %s",
+			f.link, err, filepath.Join(f.link, "live"))
+	}
+}
+
+// intact says whether the link still leads to the tree that was laid out last.
+func (f *folder) intact() bool {
+	target, _ := os.Readlink(f.link)
+	_, err := os.Stat(filepath.Join(f.link, dagfolder.MarkerName))
+	return err == nil && f.current != nil && target == f.target(f.current.Dir)
+}
+
+// switchTo writes a new tree, and moves the link only when that is complete.
+func (f *folder) switchTo(commit *gitsource.Commit, subfolder string, sequence int64) error {
+	if err := f.clearTheWay(); err != nil {
+		return err
+	}
+	staging := filepath.Join(f.sibling, "staging")
+	written, link := filepath.Join(staging, "tree"), filepath.Join(staging, "link")
+	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(written, 0o755), os.MkdirAll(f.trees(), 0o755)); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(staging) }()
+	layout, err := commit.LayOut(subfolder, written, f.current)
+	if err != nil {
+		return err
+	}
+	layout.Origin.Sequence = sequence
+	if err := dagfolder.WriteMarker(written, layout.Origin, layout.Omissions); err != nil {
+		return err
+	}
+	layout.Dir = filepath.Join(f.trees(), fmt.Sprintf("%019d-%.8s", sequence, rand.Text()))
+	if err := os.Symlink(f.target(layout.Dir), link); err != nil {
+		return err
+	}
+	if err := os.Rename(written, layout.Dir); err != nil {
+		return err
+	}
+	if err := os.Rename(link, f.link); err != nil {
+		return errors.Join(err, os.RemoveAll(layout.Dir))
+	}
+	f.current = layout
+	return nil
+}
+
+// prune removes all but the latest trees, whose names sort by sequence.
+func (f *folder) prune() error {
+	older, err := os.ReadDir(f.trees())
+	older = slices.DeleteFunc(older, func(tree fs.DirEntry) bool { return tree.Name() == filepath.Base(f.current.Dir) })
+	for _, tree := range older[:max(0, len(older)+1-keptTrees)] {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(f.trees(), tree.Name())))
+	}
+	return err
+}

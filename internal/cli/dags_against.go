@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/dagdiff"
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/gitsource"
+	"github.com/medusa-scheduler/medusa/scheduler/load"
+)
+
+// againstReport is what a merge into Ref would change.
+type againstReport struct {
+	Ref    string `json:"ref"`
+	Commit string `json:"commit"`
+	dagdiff.Changes
+}
+
+// compareWith loads the folder as it was at ref, and gives nil if there is no ref.
+func (a *app) compareWith(ctx context.Context, ref string, flags *folderFlags, loaded offline) (*againstReport, error) {
+	if ref == "" {
+		return nil, nil
+	}
+	dir, err := os.MkdirTemp("", "medusa-against-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	layout, err := gitsource.Export(flags.path, ref, dir)
+	if err != nil {
+		return nil, fmt.Errorf("--against: %w", err)
+	}
+	if err := dagfolder.WriteMarker(dir, layout.Origin, layout.Omissions); err != nil {
+		return nil, err
+	}
+	folder, err := flags.folder(loaded.interpreter, nil)
+	if err != nil {
+		return nil, err
+	}
+	folder.Path = dir
+	before, err := load.Check(ctx, &folder, "")
+	if err != nil {
+		return nil, fmt.Errorf("--against: %w", err)
+	}
+	return &againstReport{ref, layout.Origin.Commit, dagdiff.Compare(comparedFolder(before), comparedFolder(loaded.Checked), flow.Now())}, nil
+}
+
+func comparedFolder(checked *load.Checked) dagdiff.Folder {
+	versions, failed := map[string]*flow.Version{}, map[string]bool{}
+	for _, file := range checked.Files {
+		failed[file.File] = file.Error != nil
+		for _, version := range file.Versions {
+			versions[version.DAG.ID] = version
+		}
+	}
+	return dagdiff.Folder{
+		Root: checked.Snapshot.Root, Versions: versions,
+		Failed: func(file string) bool { return failed[file] || checked.Snapshot.Unreadable(file) },
+	}
+}
+
+func (a *app) printAgainst(report *againstReport) {
+	if report == nil {
+		return
+	}
+	a.printf("\nAgainst %s (%.12s):\n", cell(report.Ref), report.Commit)
+	for _, dag := range report.Added {
+		a.printf("+ %s (%s): %s, schedule %s\n", cell(dag.ID), cell(dag.File), plural(dag.Tasks, "task"), cell(dag.Schedule))
+		if dag.Mended {
+			a.printf("    its file did not load before, so it may be live already\n")
+		}
+		a.printCatchUp(dag.CatchUp)
+	}
+	for _, dag := range report.Removed {
+		a.printf("- %s (%s)\n", cell(dag.ID), cell(dag.File))
+	}
+	for _, dag := range report.Changed {
+		a.printChangedDAG(dag)
+	}
+	for _, dag := range report.Kept {
+		a.printf("! %s (%s): the file does not load, so its last good version would stay live\n", cell(dag.ID), cell(dag.File))
+	}
+	a.printf("%s added, %d removed, %d changed.\n", plural(len(report.Added), "DAG"), len(report.Removed), len(report.Changed))
+}
+
+func (a *app) printChangedDAG(dag dagdiff.Changed) {
+	var lines []string
+	if dag.Schedule != nil {
+		lines = append(lines, describeSetting(*dag.Schedule))
+	}
+	for _, setting := range dag.Settings {
+		lines = append(lines, describeSetting(setting))
+	}
+	for _, id := range dag.TasksAdded {
+		lines = append(lines, "+ task "+id)
+	}
+	for _, id := range dag.TasksRemoved {
+		lines = append(lines, "- task "+id)
+	}
+	for _, task := range dag.TasksChanged {
+		for _, setting := range task.Settings {
+			lines = append(lines, "~ task "+task.ID+", "+describeSetting(setting))
+		}
+	}
+	for _, edge := range dag.EdgesAdded {
+		lines = append(lines, "+ edge "+edge.From+" >> "+edge.To)
+	}
+	for _, edge := range dag.EdgesRemoved {
+		lines = append(lines, "- edge "+edge.From+" >> "+edge.To)
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "its code, or a file that it reads, has changed")
+	}
+	a.printf("~ %s (%s)\n", cell(dag.ID), cell(dag.File))
+	for _, line := range lines {
+		a.printf("    %s\n", cell(line))
+	}
+	a.printCatchUp(dag.CatchUp)
+}
+
+func (a *app) printCatchUp(due dagdiff.CatchUp) {
+	if due.More {
+		a.printf("    catch-up would start more than %s\n", plural(due.Runs, "run"))
+	} else if due.Runs > 0 {
+		a.printf("    catch-up would start %s\n", plural(due.Runs, "run"))
+	}
+}
+
+func describeSetting(setting dagdiff.Setting) string {
+	const mostRunes = 60
+	show := func(value any) string {
+		if value == nil {
+			return "not set"
+		}
+		var text strings.Builder
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(value) // It was decoded from JSON.
+		if runes := []rune(strings.TrimSpace(text.String())); len(runes) > mostRunes {
+			return string(runes[:mostRunes]) + "..."
+		}
+		return strings.TrimSpace(text.String())
+	}
+	return fmt.Sprintf("%s: %s -> %s", setting.Name, show(setting.Before), show(setting.After))
+}

@@ -1,0 +1,223 @@
+package gitsource
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+)
+
+const (
+	maxLinkHops  = 40
+	maxNameBytes = 255
+	maxPathBytes = 1024
+)
+
+// ErrRefused means that a commit cannot be laid out, and that trying again will not help.
+var ErrRefused = errors.New("the commit is refused")
+
+var errNoSubfolder = errors.New("it has no folder")
+
+// omission is the reason for leaving one path out.
+type omission string
+
+func (o omission) Error() string { return string(o) }
+
+const (
+	leavesTree  omission = "it links to a place outside the repository"
+	brokenLink  omission = "it links to nothing"
+	linkLoop    omission = "it links to a folder that contains it"
+	isSubmodule omission = "it is a git submodule, and those are not fetched"
+	isLFS       omission = "it is kept in Git LFS, which is not fetched"
+	badName     omission = "its name is too long, or not one that a file may have"
+)
+
+// node is an entry of the repository, at a path that passes through no link.
+type node struct {
+	path string
+	mode filemode.FileMode
+	hash plumbing.Hash
+}
+
+// blobAt is a file to write.
+type blobAt struct {
+	path       string
+	hash       plumbing.Hash
+	executable bool
+}
+
+// walk lists a commit's files, with every link replaced by what it leads to, so that nothing in the result
+// can point outside. go-git's own walker would take an unreadable folder for the end of the tree.
+type walk struct {
+	*Commit
+	trees map[plumbing.Hash]*object.Tree
+	seen  int
+
+	// folders come before what they hold.
+	folders   []string
+	files     []blobAt
+	omissions []dagfolder.Omission
+}
+
+func (c *Commit) walk(subfolder string) (*walk, error) {
+	w := &walk{Commit: c, trees: map[plumbing.Hash]*object.Tree{}}
+	top, err := w.resolve(subfolder)
+	reason, leftOut := errors.AsType[omission](err)
+	switch {
+	case reason == brokenLink, err == nil && top.mode != filemode.Dir:
+		return nil, fmt.Errorf("%w: %w %q; check --git-subfolder", ErrRefused, errNoSubfolder, subfolder)
+	case leftOut:
+		return nil, fmt.Errorf("%w for its folder %q: %w", ErrRefused, subfolder, reason)
+	case err != nil:
+		return nil, err
+	}
+	return w, w.addFolder(".", top, nil)
+}
+
+func (w *walk) entries(folder node) ([]object.TreeEntry, error) {
+	if w.trees[folder.hash] == nil {
+		tree, err := object.GetTree(w.objects, folder.hash)
+		if err != nil {
+			return nil, damaged(err)
+		}
+		w.trees[folder.hash] = tree
+	}
+	return w.trees[folder.hash].Entries, nil
+}
+
+// addFolder lists folder under name. above holds the repository's paths of the folders that led here.
+func (w *walk) addFolder(name string, folder node, above []string) error {
+	entries, err := w.entries(folder)
+	if err != nil {
+		return err
+	}
+	above = append(above, folder.path)
+	for _, entry := range entries {
+		if w.seen++; w.seen > dagfolder.MaxFiles {
+			return tooLarge(fmt.Sprintf("%d files and folders", dagfolder.MaxFiles))
+		}
+		child := strings.TrimPrefix(name+"/"+entry.Name, "./")
+		if child == dagfolder.MarkerName {
+			continue
+		}
+		err = badName
+		if isFileName(entry.Name) && len(child) <= maxPathBytes {
+			err = w.add(child, node{path.Join(folder.path, entry.Name), entry.Mode, entry.Hash}, above)
+		}
+		if reason, ok := errors.AsType[omission](err); ok {
+			w.omit(child, reason)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walk) add(name string, n node, above []string) (err error) {
+	if n.mode == filemode.Symlink {
+		if n, err = w.resolve(n.path); err != nil {
+			return err
+		}
+		contains := func(folder string) bool { return n.path == "." || strings.HasPrefix(folder+"/", n.path+"/") }
+		if slices.ContainsFunc(above, contains) {
+			return linkLoop
+		}
+	}
+	switch n.mode {
+	case filemode.Submodule:
+		return isSubmodule
+	case filemode.Dir:
+		w.folders = append(w.folders, name)
+		return w.addFolder(name, n, above)
+	}
+	w.files = append(w.files, blobAt{name, n.hash, n.mode == filemode.Executable})
+	return nil
+}
+
+func (w *walk) omit(name string, reason omission) {
+	w.omissions = append(w.omissions, dagfolder.Omission{Path: strings.ToValidUTF8(name, "?"), Reason: string(reason)})
+}
+
+// resolve follows a path from the top of the repository, as the system would in a checkout.
+func (w *walk) resolve(name string) (node, error) {
+	trail, rest := []node{{".", filemode.Dir, w.commit.TreeHash}}, strings.Split(name, "/")
+	for hops := 0; len(rest) > 0; {
+		here, part := trail[len(trail)-1], rest[0]
+		rest = rest[1:]
+		switch {
+		case here.mode == filemode.Submodule:
+			return node{}, isSubmodule
+		case here.mode != filemode.Dir, hops > maxLinkHops:
+			return node{}, brokenLink
+		case part == "" || part == ".":
+			continue
+		case part == ".." && len(trail) == 1:
+			return node{}, leavesTree
+		case part == "..":
+			trail = trail[:len(trail)-1]
+			continue
+		}
+		next, err := w.child(here, part)
+		if err != nil {
+			return node{}, err
+		}
+		if next.mode != filemode.Symlink {
+			trail = append(trail, next)
+			continue
+		}
+		target, err := w.target(next)
+		if err != nil {
+			return node{}, err
+		}
+		hops, rest = hops+1, append(strings.Split(target, "/"), rest...)
+	}
+	if found := trail[len(trail)-1]; found.mode != filemode.Submodule {
+		return found, nil
+	}
+	return node{}, isSubmodule
+}
+
+func (w *walk) child(folder node, name string) (node, error) {
+	entries, err := w.entries(folder)
+	if err != nil {
+		return node{}, err
+	}
+	i := slices.IndexFunc(entries, func(entry object.TreeEntry) bool { return entry.Name == name })
+	if i < 0 {
+		return node{}, brokenLink
+	}
+	return node{path.Join(folder.path, name), entries[i].Mode, entries[i].Hash}, nil
+}
+
+func (w *walk) target(link node) (string, error) {
+	size, err := w.size(link.hash)
+	if err != nil {
+		return "", err
+	}
+	if size == 0 || size > maxPathBytes {
+		return "", brokenLink
+	}
+	target, err := w.read(link.hash)
+	if path.IsAbs(string(target)) {
+		return "", leavesTree
+	}
+	return string(target), err
+}
+
+func isFileName(name string) bool {
+	return name != "" && name != "." && name != ".." && !strings.EqualFold(name, ".git") && len(name) <= maxNameBytes &&
+		utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return r == '/' || unicode.IsControl(r) })
+}
+
+func tooLarge(limit string) error {
+	return fmt.Errorf("%w: it holds more than %s; keep data and libraries elsewhere, or name the DAGs' folder with --git-subfolder", ErrRefused, limit)
+}

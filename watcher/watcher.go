@@ -1,0 +1,130 @@
+// Package watcher keeps the live commit equal to the tip of a git branch.
+//
+// A webhook only wakes it: it asks the repository for the tip itself, and polls as well, so a delivery that is
+// lost, late or replayed costs time and nothing else. Any number of watchers may run.
+package watcher
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/gitsource"
+	"github.com/medusa-scheduler/medusa/internal/livecommit"
+	"github.com/medusa-scheduler/medusa/internal/service"
+)
+
+const (
+	// DefaultPollInterval is how often the branch is looked at with no webhook.
+	DefaultPollInterval = 10 * time.Second
+	// firstRetry doubles with each failure, up to the poll interval.
+	firstRetry = 250 * time.Millisecond
+)
+
+// Config is what a Watcher needs.
+type Config struct {
+	Remote *gitsource.Remote
+	Key    livecommit.Key
+	// Secret is shared with the forge. Without it, webhooks are refused.
+	Secret string
+	// PollInterval is DefaultPollInterval if zero.
+	PollInterval time.Duration
+	// Logger is slog.Default() if nil.
+	Logger *slog.Logger
+}
+
+// Watcher is the watcher component.
+type Watcher struct {
+	config Config
+	bell   service.Bell
+	// highest is the greatest sequence number seen, which shows up an etcd that was restored from a backup.
+	highest                        int64
+	git, branch, readKey, writeKey service.Outage
+	// trouble is the result of the last pass.
+	trouble atomic.Pointer[error]
+}
+
+// New makes a Watcher.
+func New(config Config) *Watcher {
+	config.Logger, config.PollInterval = cmp.Or(config.Logger, slog.Default()), cmp.Or(config.PollInterval, DefaultPollInterval)
+	w := &Watcher{
+		config: config, bell: service.NewBell(),
+		git:      service.Outage{Logger: config.Logger, Job: "read the git repository"},
+		branch:   service.Outage{Logger: config.Logger, Job: "find the branch"},
+		readKey:  service.Outage{Logger: config.Logger, Job: "read the live commit"},
+		writeKey: service.Outage{Logger: config.Logger, Job: "write the live commit"},
+	}
+	w.trouble.Store(new(errors.New("the branch has not been looked at yet")))
+	return w
+}
+
+// Ready gives nil if the last look left the key equal to the branch's tip, and otherwise why not.
+func (w *Watcher) Ready(context.Context) error { return *w.trouble.Load() }
+
+// Run follows the branch until ctx ends. While it cannot, the key stays as it is.
+func (w *Watcher) Run(ctx context.Context) error {
+	c := w.config
+	c.Logger.Info("following the branch", "repository", c.Remote.String(), "branch", c.Remote.Branch(), "poll_interval", c.PollInterval)
+	if c.Secret == "" {
+		c.Logger.Info("there is no --webhook-secret, so webhooks are refused and only polling finds a merge")
+	}
+	for retry := firstRetry; ctx.Err() == nil; {
+		err := w.pass(ctx)
+		w.trouble.Store(&err)
+		pause := c.PollInterval
+		if err == nil {
+			retry = firstRetry
+		} else {
+			pause = min(retry, pause)
+			retry = 2 * pause
+		}
+		select {
+		case <-ctx.Done():
+		case <-w.bell:
+		case <-time.After(pause):
+		}
+	}
+	return nil
+}
+
+// pass reads the key before the tip, so that a slow watcher's older tip fails to replace a newer one.
+func (w *Watcher) pass(ctx context.Context) error {
+	for {
+		old, err := w.config.Key.Get(ctx)
+		if w.readKey.Note(ctx, err); err != nil {
+			return err
+		}
+		tip, err := w.tip(ctx)
+		if err != nil {
+			return err
+		}
+		w.highest = max(w.highest, old.Sequence)
+		if old.Commit == tip && !old.ByHand && old.Sequence == w.highest {
+			return nil
+		}
+		sequence := livecommit.After(w.highest)
+		swapped, err := w.config.Key.Swap(ctx, old, tip, sequence)
+		if w.writeKey.Note(ctx, err); err != nil {
+			return err
+		}
+		if swapped {
+			w.highest = sequence
+			w.config.Logger.Info("announced a commit", "commit", tip, "sequence", sequence)
+			return nil
+		}
+	}
+}
+
+func (w *Watcher) tip(ctx context.Context) (string, error) {
+	tip, err := w.config.Remote.Tip(ctx)
+	if err != nil && !errors.Is(err, gitsource.ErrNoBranch) {
+		w.git.Note(ctx, err)
+		return "", err
+	}
+	w.git.Note(ctx, nil)
+	w.branch.Note(ctx, err)
+	return tip, err
+}
