@@ -31,6 +31,7 @@ func TestAPIOnMySQL(t *testing.T) {
 type openAPI struct {
 	compiler *jsonschema.Compiler
 	paths    map[string]any
+	checked  int
 }
 
 var placeholder = regexp.MustCompile(`\{\w+\}`)
@@ -56,6 +57,7 @@ func (o *openAPI) validate(t *testing.T, r *reply) {
 		}
 		return
 	}
+	o.checked++
 	pointer := "#/paths/" + url.PathEscape(strings.ReplaceAll(template, "/", "~1")) + "/" + method + "/responses/" + status + "/content/application~1json/schema"
 	if err := must(o.compiler.Compile("airflow.json" + pointer)).Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(r.text)))); err != nil {
 		t.Errorf("%s %s: %v", method, r.Request.URL.RequestURI(), err)
@@ -68,7 +70,7 @@ func TestResponsesFitAirflowsSchema(t *testing.T) {
 		t.Skip("set AIRFLOW_OPENAPI to a copy of the /openapi.json that Airflow 3 serves")
 	}
 	document := must(jsonschema.UnmarshalJSON(strings.NewReader(string(must(os.ReadFile(path))))))
-	schema := &openAPI{jsonschema.NewCompiler(), document.(map[string]any)["paths"].(map[string]any)}
+	schema := &openAPI{compiler: jsonschema.NewCompiler(), paths: document.(map[string]any)["paths"].(map[string]any)}
 	schema.compiler.AssertFormat()
 	if err := schema.compiler.AddResource("airflow.json", document); err != nil {
 		t.Fatal(err)
@@ -79,5 +81,8 @@ func TestResponsesFitAirflowsSchema(t *testing.T) {
 			s.observe = func(r *reply) { schema.validate(t, r) }
 			scenario(s)
 		})
+	}
+	if t.Logf("checked %d responses", schema.checked); schema.checked == 0 {
+		t.Error("the file describes none of the calls")
 	}
 }

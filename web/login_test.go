@@ -111,5 +111,5 @@ func pages(s *site) {
 	if latest := s.get("/dags/etl"); strings.Contains(latest.text, `data-run="one"`) || !strings.Contains(latest.text, `href="?page=2"`) {
 		s.Error("the first page should lead to the oldest run, and not show it")
 	}
-	s.mentions(s.get("/dags/etl?run=one&task=load"), `<th scope="col" data-run="one" class="selected">`, `id="later-runs"`)
+	s.mentions(s.get("/dags/etl?run=one&task=load"), `<th scope="col" data-run="one" class="selected">`, `id="later-runs"`, `href="?page=2" title="Close`)
 }

@@ -1,11 +1,12 @@
 package ui
 
 import (
+	"context"
 	"errors"
 	"net/http"
+	"net/url"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
 // dagPage is a DAG's grid, with a panel for the run or the task instance that the URL selects.
@@ -29,39 +30,34 @@ func (u *UI) dagPage(r *http.Request) (*view, error) {
 	if page.Problems, err = u.problems(ctx, dag.File); err != nil {
 		return nil, err
 	}
-	run, err := u.openPanel(r, page)
-	if errors.Is(err, flow.ErrNotFound) {
-		page.Missing = err.Error()
-	} else if err != nil {
-		return nil, err
-	}
-	pager := newPager(r, runsPerPage)
-	if run != nil {
-		later, err := u.Store.RunsLaterThan(ctx, &run.Run)
-		if err != nil {
+	pager, asked := newPager(r, runsPerPage), r.URL.Query()
+	if asked.Get("run") != "" {
+		if err := u.openPanel(ctx, page, &pager, asked); errors.Is(err, flow.ErrNotFound) {
+			page.Missing = err.Error()
+		} else if err != nil {
 			return nil, err
 		}
-		pager.Number = later/runsPerPage + 1
 	}
-	asked := r.URL.Query()
 	page.Grid, err = u.grid(ctx, &page.DAG, pager, asked.Get("run"), asked.Get("task"))
 	return &view{template: "dag", Title: dag.Title(), Content: page}, err
 }
 
-// openPanel gives the selected run, if it exists, even when the selected task does not.
-func (u *UI) openPanel(r *http.Request, page *dagPage) (*store.ListedRun, error) {
-	ctx, asked := r.Context(), r.URL.Query()
-	if asked.Get("run") == "" {
-		return nil, nil
-	}
+// openPanel also turns the grid to the page that has the selected run.
+func (u *UI) openPanel(ctx context.Context, page *dagPage, pager *pager, asked url.Values) error {
 	run, err := u.Store.ListedRun(ctx, page.DAG.Name, asked.Get("run"))
 	if err != nil {
-		return nil, err
+		return err
 	}
+	later, err := u.Store.RunsLaterThan(ctx, &run.Run)
+	if err != nil {
+		return err
+	}
+	pager.Number = later/runsPerPage + 1
+	around := setting{page.DAG.Zone, pager.Number}
 	if task := asked.Get("task"); task != "" {
-		page.Task, err = u.taskPanel(ctx, run, page.DAG.Zone, task, asked.Get("attempt"))
+		page.Task, err = u.taskPanel(ctx, run, around, task, asked.Get("attempt"))
 	} else {
-		page.Run, err = u.runPanel(ctx, run, page.DAG.Zone)
+		page.Run, err = u.runPanel(ctx, run, around)
 	}
-	return run, err
+	return err
 }

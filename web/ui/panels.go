@@ -20,9 +20,16 @@ var stateOrder = []flow.State{
 	flow.None, flow.Scheduled, flow.Queued, flow.Running, flow.UpForRetry, flow.Success, flow.Skipped, flow.Failed, flow.UpstreamFailed, flow.Removed,
 }
 
+// setting is what a panel takes from the page around it.
+type setting struct {
+	Zone zone
+	// Page is the grid's, which stays when the panel closes.
+	Page int
+}
+
 type runPanel struct {
 	*store.ListedRun
-	Zone   zone
+	setting
 	Counts []stateCount
 	// Notable are the tasks that failed or are under way.
 	Notable []taskLink
@@ -39,12 +46,12 @@ type taskLink struct {
 	Detail          string
 }
 
-func (u *UI) runPanel(ctx context.Context, run *store.ListedRun, zone zone) (*runPanel, error) {
+func (u *UI) runPanel(ctx context.Context, run *store.ListedRun, around setting) (*runPanel, error) {
 	states, err := u.Store.TaskStates(ctx, []int64{run.ID})
 	if err != nil {
 		return nil, err
 	}
-	panel, counts := &runPanel{ListedRun: run, Zone: zone}, map[flow.State]int{}
+	panel, counts := &runPanel{ListedRun: run, setting: around}, map[flow.State]int{}
 	for _, state := range states[run.ID] {
 		counts[state]++
 	}
@@ -76,7 +83,7 @@ func (u *UI) runPanel(ctx context.Context, run *store.ListedRun, zone zone) (*ru
 
 type taskPanel struct {
 	*store.ListedInstance
-	Zone    zone
+	setting
 	History []flow.Attempt
 	// Shown is the attempt that the URL picks, or else the latest. Past says that it no longer counts.
 	Shown *flow.Attempt
@@ -85,12 +92,12 @@ type taskPanel struct {
 	Blockers []taskLink
 }
 
-func (u *UI) taskPanel(ctx context.Context, run *store.ListedRun, zone zone, taskID, attemptID string) (*taskPanel, error) {
+func (u *UI) taskPanel(ctx context.Context, run *store.ListedRun, around setting, taskID, attemptID string) (*taskPanel, error) {
 	instance, err := u.Store.ListedInstance(ctx, run, taskID, flow.Unmapped)
 	if err != nil {
 		return nil, err
 	}
-	panel := &taskPanel{ListedInstance: instance, Zone: zone}
+	panel := &taskPanel{ListedInstance: instance, setting: around}
 	if panel.History, err = u.Store.AttemptsOf(ctx, instance.ID); err != nil {
 		return nil, err
 	}
