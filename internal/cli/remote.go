@@ -1,0 +1,224 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/service"
+)
+
+const (
+	// userPassword is no flag, since a command line is there for all to read.
+	userPassword = "MEDUSA_PASSWORD"
+	pollInterval = 500 * time.Millisecond
+)
+
+// addRemoteCommands adds the commands that are clients of the REST API, each to its group.
+func (a *app) addRemoteCommands(root *cobra.Command) {
+	for _, added := range []*cobra.Command{
+		group("auth", "Log in to the REST API", a.tokenCommand()),
+		group("dags", "", a.listDAGsCommand(), a.importErrorsCommand(), a.pauseCommand(true), a.pauseCommand(false),
+			a.listRunsCommand(), a.triggerCommand(), a.runStateCommand(), a.stopRunCommand()),
+		group("tasks", "", a.listTasksCommand(), a.taskStatesCommand(), a.taskStateCommand(), a.logsCommand(),
+			a.clearCommand(), a.markCommand(), a.stopTaskCommand()),
+		group("pools", "Look after pools", pools.commands(a, a.getCommand(pools), a.setPoolCommand())...),
+		group("variables", "Look after Variables", variables.commands(a, a.getVariableCommand(), a.setVariableCommand())...),
+		group("connections", "Look after Connections", connections.commands(a, a.getCommand(connections), a.addConnectionCommand())...),
+		group("cluster", "Inspect the cluster", a.clusterStatusCommand()),
+		group("deploys", "List deploys, and roll back", a.listDeploysCommand(), a.rollbackCommand(), a.resumeCommand()),
+	} {
+		if i := slices.IndexFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() == added.Name() }); i >= 0 {
+			root.Commands()[i].AddCommand(added.Commands()...)
+		} else {
+			root.AddCommand(added)
+		}
+	}
+}
+
+type remoteAction func(ctx context.Context, api *remote.Client, args []string) error
+
+// remoteCommand makes a command that logs in and acts. use names its arguments, the optional ones in brackets.
+func (a *app) remoteCommand(use, summary string, act remoteAction) *cobra.Command {
+	var login loginFlags
+	names := strings.Fields(use)[1:]
+	cmd := &cobra.Command{
+		Use: use, Short: summary, Args: arguments(len(names)-strings.Count(use, "["), len(names)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkArguments(names, args); err != nil {
+				return err
+			}
+			api, err := login.connect(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if err = act(cmd.Context(), api, args); remote.Refused(err, http.StatusUnauthorized) {
+				return fmt.Errorf("%s refuses the token, which may have expired; `medusa auth token` gives a new one", login.url)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&login.url, "url", "http://127.0.0.1:8080", "the web's address")
+	cmd.Flags().StringVar(&login.token, "token", "", "a token to use instead of logging in")
+	cmd.Flags().StringVar(&login.username, "username", "admin", "whom to log in as, with the password in "+userPassword+" or "+adminPassword)
+	return cmd
+}
+
+// checkArguments refuses an empty name, which is mostly a shell variable that was not set.
+func checkArguments(names, args []string) error {
+	for i, arg := range args {
+		switch name := strings.Trim(names[i], "[]"); {
+		case arg == "" && name != "VALUE" && name != "DESCRIPTION":
+			return fmt.Errorf("%s is empty", name)
+		case !utf8.ValidString(arg):
+			return fmt.Errorf("%s is not UTF-8 text", name)
+		}
+	}
+	return nil
+}
+
+type loginFlags struct{ url, token, username string }
+
+func (l *loginFlags) connect(ctx context.Context) (*remote.Client, error) {
+	if strings.ContainsAny(l.url, "@?#") { // not echoed, as it may hold a secret
+		return nil, errors.New("--url must look like http://host:8080, with no login or query; use --token or --username")
+	}
+	if err := checkURL(l.url); err != nil {
+		return nil, err
+	}
+	api := remote.New(l.url)
+	if api.Token = strings.TrimSpace(l.token); strings.ContainsFunc(api.Token, unicode.IsControl) {
+		return nil, errors.New("--token must be the one line that `medusa auth token` prints")
+	} else if api.Token != "" {
+		return api, nil
+	}
+	source := userPassword
+	if os.Getenv(source) == "" {
+		source = adminPassword
+	}
+	password := strings.TrimRight(os.Getenv(source), "\r\n")
+	if password == "" {
+		return nil, fmt.Errorf("to use %s, set %s to the password of %s, or give --token", l.url, userPassword, l.username)
+	}
+	err := api.LogIn(ctx, l.username, password)
+	if remote.Refused(err, http.StatusUnauthorized) {
+		return nil, fmt.Errorf("%s refuses %q with the password in %s", l.url, l.username, source)
+	}
+	return api, err
+}
+
+func (a *app) tokenCommand() *cobra.Command {
+	cmd := a.remoteCommand("token", "Log in and print a token", func(_ context.Context, api *remote.Client, _ []string) error {
+		return a.report(remote.Object{"access_token": api.Token}, "%s", api.Token)
+	})
+	cmd.Example = "  export MEDUSA_TOKEN=$(medusa auth token)"
+	// The token in hand may be the one that has expired.
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return cmd.Flags().Set("token", "") }
+	cmd.Flags().Lookup("token").Hidden = true
+	return cmd
+}
+
+// report prints a result as JSON, or else as a line.
+func (a *app) report(result any, format string, args ...any) error {
+	if a.wantsJSON() {
+		return a.printJSON(result)
+	}
+	a.printf(format+"\n", args...)
+	return nil
+}
+
+// printList prints objects whole as JSON, or else some of their fields as a table.
+func (a *app) printList(objects []remote.Object, nouns string, fields ...string) error {
+	if a.wantsJSON() {
+		return a.printJSON(orEmpty(objects))
+	}
+	if len(objects) == 0 {
+		a.tell("There are no %s.", nouns)
+	}
+	a.objectTable(objects, fields...)
+	return nil
+}
+
+func (a *app) objectTable(objects []remote.Object, fields ...string) {
+	rows := make([][]any, len(objects))
+	for i, object := range objects {
+		for _, field := range fields {
+			rows[i] = append(rows[i], shown(object, field))
+		}
+	}
+	a.table(strings.ToUpper(strings.Join(fields, "|")), rows)
+}
+
+var timeSuffixes = []string{"_date", "_at", "run_after", "heartbeat"}
+
+// shown gives a field as people read it.
+func shown(object remote.Object, field string) string {
+	if slices.ContainsFunc(timeSuffixes, func(suffix string) bool { return strings.HasSuffix(field, suffix) }) {
+		if at, err := time.Parse(time.RFC3339, object.Text(field)); err == nil {
+			return cell(at.UTC())
+		}
+	}
+	items, isList := object[field].([]any)
+	if !isList {
+		return cell(object[field])
+	}
+	names := make([]string, len(items))
+	for i, item := range items {
+		named, _ := item.(map[string]any)
+		names[i] = cmp.Or(remote.Object(named).Text("name"), fmt.Sprint(item))
+	}
+	return cell(strings.Join(names, ", "))
+}
+
+// confirm shows what would change, beside the result, and asks.
+func (a *app) confirm(ctx context.Context, question string, objects []remote.Object, fields ...string) error {
+	(&app{stdout: a.stderr}).objectTable(objects, fields...)
+	_, _ = io.WriteString(a.stderr, question+" [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no input is a no
+		answers <- line
+	}()
+	var answer string
+	select {
+	case answer = <-answers:
+	case <-ctx.Done():
+	}
+	if !strings.HasSuffix(answer, "\n") {
+		a.tell("")
+	}
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errors.New("nothing was changed; answer y, or give --yes")
+	}
+	return nil
+}
+
+// poll reads an object until it is what done wants. It outlasts a restart of the web.
+func (a *app) poll(ctx context.Context, api *remote.Client, path string, done func(remote.Object) bool) (remote.Object, error) {
+	outage := &service.Outage{Logger: a.logger, Job: "reach the web"}
+	for {
+		object, err := api.Get(ctx, path)
+		if err != nil && !errors.Is(err, remote.ErrUnavailable) {
+			return nil, err
+		}
+		if outage.Note(ctx, err); err == nil && done(object) {
+			return object, nil
+		}
+		if !service.Sleep(ctx, pollInterval) {
+			return nil, context.Cause(ctx)
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// instanceArguments name a task instance, in Airflow's order.
+const instanceArguments = "DAG_ID TASK_ID RUN_ID_OR_DATE"
+
+func instancePath(instance remote.Object) string {
+	return runPath(instance) + remote.Path("taskInstances", instance.Text("task_id"))
+}
+
+// findInstance takes the instanceArguments.
+func findInstance(ctx context.Context, api *remote.Client, args []string) (remote.Object, error) {
+	run, err := findRun(ctx, api, args[0], args[2])
+	if err != nil {
+		return nil, err
+	}
+	return api.Get(ctx, remote.Airflow+runPath(run)+remote.Path("taskInstances", args[1]))
+}
+
+func stateName(instance remote.Object) string { return cmp.Or(instance.Text("state"), "none") }
+
+func (a *app) listTasksCommand() *cobra.Command {
+	return a.remoteCommand("list DAG_ID", "List a DAG's tasks", func(ctx context.Context, api *remote.Client, args []string) error {
+		tasks, err := api.All(ctx, remote.Airflow+dagPath(args[0])+"/tasks", "tasks")
+		if err != nil {
+			return err
+		}
+		return a.printList(tasks, "tasks", "task_id", "operator_name", "queue", "pool", "downstream_task_ids")
+	})
+}
+
+func (a *app) taskStateCommand() *cobra.Command {
+	return a.remoteCommand("state "+instanceArguments, "Print a task instance's state", func(ctx context.Context, api *remote.Client, args []string) error {
+		instance, err := findInstance(ctx, api, args)
+		if err != nil {
+			return err
+		}
+		return a.report(instance, "%s", stateName(instance))
+	})
+}
+
+func (a *app) taskStatesCommand() *cobra.Command {
+	const summary = "List a run's task instances, with why each waits or failed"
+	return a.remoteCommand("states-for-dag-run DAG_ID RUN_ID_OR_DATE", summary, func(ctx context.Context, api *remote.Client, args []string) error {
+		run, err := findRun(ctx, api, args[0], args[1])
+		if err != nil {
+			return err
+		}
+		instances, err := api.All(ctx, remote.Airflow+runPath(run)+"/taskInstances", "task_instances")
+		if err != nil {
+			return err
+		}
+		explained, err := api.Get(ctx, remote.Medusa+runPath(run))
+		if err != nil {
+			return err
+		}
+		standings := map[string]remote.Object{}
+		for _, standing := range explained.List("task_instances") {
+			standings[standing.Text("task_id")] = standing
+		}
+		for _, instance := range instances {
+			if err := explainInstance(ctx, api, instance, standings[instance.Text("task_id")]); err != nil {
+				return err
+			}
+		}
+		return a.printList(instances, "tasks", "task_id", "state", "try_number", "start_date", "end_date", "why")
+	})
+}
+
+// explainInstance adds the fields reason, for a wait or an end without running; cause, for a failed attempt;
+// and why, which puts both in words.
+func explainInstance(ctx context.Context, api *remote.Client, instance, standing remote.Object) error {
+	// The standing is the later reading, and its reason goes with its state.
+	instance["state"], instance["reason"], instance["cause"] = standing["state"], standing["reason"], nil
+	reason := standing.Child("reason")
+	var why []string
+	if state := stateOf(standing); (state == flow.Failed && reason == nil) || state == flow.UpForRetry {
+		history, err := api.Get(ctx, remote.Medusa+instancePath(instance))
+		if err != nil {
+			return err
+		}
+		if attempts := history.List("attempts"); len(attempts) > 0 {
+			last := attempts[len(attempts)-1]
+			instance["cause"], why = last["cause"], append(why, cmp.Or(last.Text("message"), last.Text("cause")))
+		}
+	}
+	why = slices.DeleteFunc(append(why, reason.Text("text")), func(text string) bool { return text == "" })
+	instance["why"] = strings.Join(why, "; ")
+	return nil
+}
+
+func (a *app) logsCommand() *cobra.Command {
+	var follow bool
+	var try count
+	cmd := a.remoteCommand("logs "+instanceArguments, "Print a task's log", func(ctx context.Context, api *remote.Client, args []string) error {
+		instance, err := findInstance(ctx, api, args)
+		if err != nil {
+			return err
+		}
+		path, query := remote.Medusa+instancePath(instance), url.Values{"follow": {strconv.FormatBool(follow)}}
+		if try > 0 {
+			query.Set("try_number", try.String())
+		}
+		if follow {
+			if err := a.awaitTry(ctx, api, path, int(try)); err != nil {
+				return err
+			}
+		}
+		if path += "/log?" + query.Encode(); !a.wantsJSON() {
+			return api.Copy(ctx, a.stdout, path)
+		}
+		var log strings.Builder
+		if err := api.Copy(ctx, &log, path); err != nil {
+			return err
+		}
+		return a.printJSON(remote.Object{"dag_id": args[0], "task_id": args[1], "dag_run_id": instance["dag_run_id"], "log": log.String()})
+	})
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "wait for the try to start, and print its log until it ends")
+	cmd.Flags().Var(&try, "try-number", "the try to show, instead of the latest")
+	return cmd
+}
+
+// awaitTry waits until a try has begun, or never will. For 0, that is the try that runs or comes next.
+func (a *app) awaitTry(ctx context.Context, api *remote.Client, path string, try int) error {
+	var told string
+	_, err := a.poll(ctx, api, path, func(instance remote.Object) bool {
+		begun := slices.ContainsFunc(instance.List("attempts"), func(attempt remote.Object) bool { return attempt.Number("try_number") == try })
+		if state := stateOf(instance); begun || state.Done() || (try == 0 && state.Active()) {
+			return true
+		}
+		if reason := instance.Child("reason"); reason != nil && reason.Text("code") != told {
+			told = reason.Text("code")
+			a.tell("Waiting: %s", shown(reason, "text"))
+		}
+		return false
+	})
+	return err
+}
