@@ -24,6 +24,8 @@ type Attempt struct {
 	InstanceID int64
 	RunID      int64
 	DeployID   int64
+	// CommitHash is the deploy's. Only a listing for people reads it.
+	CommitHash string `gorm:"->"`
 	TryNumber  int
 	State      AttemptState
 	Queue      string

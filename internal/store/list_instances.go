@@ -134,7 +134,8 @@ func (s *Store) surround(ctx context.Context, instances []flow.Instance) ([]List
 
 // AttemptsOf gives all the attempts of a task instance, oldest first.
 func (s *Store) AttemptsOf(ctx context.Context, instanceID int64) ([]flow.Attempt, error) {
-	return selectAll[flow.Attempt](s.read(ctx), "SELECT "+attemptColumns+" FROM attempts WHERE instance_id = ? ORDER BY id", instanceID)
+	return selectAll[flow.Attempt](s.read(ctx), "SELECT "+attemptColumns+`,
+		(SELECT commit_hash FROM deploys WHERE deploys.id = deploy_id) AS commit_hash FROM attempts WHERE instance_id = ? ORDER BY id`, instanceID)
 }
 
 // TaskStates gives the state of every task instance of some runs, by run and task.

@@ -191,7 +191,16 @@ func (r DAGRun) Log(taskID string) string {
 // AwaitLog waits until the latest try's log holds a text.
 func (r DAGRun) AwaitLog(taskID, text string) {
 	r.api.t.Helper()
-	Eventually(r.api.t, fmt.Sprintf("%q in the log of %s", text, taskID), func() bool { return strings.Contains(r.Log(taskID), text) })
+	var log string
+	defer func() {
+		if !strings.Contains(log, text) {
+			r.api.t.Logf("the log was:\n%s", log)
+		}
+	}()
+	Eventually(r.api.t, fmt.Sprintf("%q in the log of %s", text, taskID), func() bool {
+		log = r.Log(taskID)
+		return strings.Contains(log, text)
+	})
 }
 
 // XCom gives a task's return value.

@@ -91,7 +91,7 @@ func Start(t testing.TB, args ...string) *Process {
 		p.Signal(syscall.SIGCONT)
 		p.Stop()
 		if output := p.Output(); t.Failed() || strings.Contains(output, "DATA RACE") || strings.Contains(output, "panic:") {
-			t.Errorf("the output of medusa %s:\n%s", strings.Join(args, " "), output)
+			t.Errorf("the output of medusa %s:\n%s", strings.Join(p.cmd.Args[1:], " "), output)
 		}
 	})
 	return p

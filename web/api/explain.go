@@ -39,6 +39,7 @@ type attemptBody struct {
 	LogURL      *string      `json:"log_url"`
 	LogBytes    int64        `json:"log_bytes"`
 	ImageDigest *string      `json:"image_digest"`
+	Commit      *string      `json:"commit"`
 }
 
 func newAttemptBody(a *flow.Attempt) attemptBody {
@@ -47,6 +48,7 @@ func newAttemptBody(a *flow.Attempt) attemptBody {
 		Worker: orNull(attempts.Worker(a)), QueuedAt: stamp(&a.QueuedAt), StartedAt: stamp(a.StartedAt), EndedAt: stamp(a.EndedAt),
 		Cause: orNull(a.Cause), ExitCode: a.ExitCode, Message: orNull(a.Message), LastLines: orNull(a.LastLines),
 		StopReason: orNull(a.StopReason), LogURL: orNull(a.LogURL), LogBytes: a.LogBytes, ImageDigest: orNull(a.ImageDigest),
+		Commit: orNull(a.CommitHash),
 	}
 }
 
@@ -70,7 +72,7 @@ func (a *API) explainRun(c *call) (any, error) {
 		store.Page{Limit: flow.MaxTasksPerDAG})
 	return map[string]any{
 		"dag_id": run.DAGName, "dag_run_id": run.Name, "state": run.State, "reason": orNull(run.Wait),
-		"version_number": run.Version.Number, "task_instances": convert(instances, newStandingBody),
+		"version_number": run.Version.Number, "commit": orNull(run.Version.CommitHash), "task_instances": convert(instances, newStandingBody),
 	}, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -75,9 +76,10 @@ func (a *API) getXCom(c *call) (any, error) {
 	if key == "" || len(bodies) == 0 || len(values) == 0 {
 		return nil, flow.NotFoundf("task %q has no XCom %q in run %q", instance.TaskID, key, instance.Run.Name)
 	}
-	var value any = values[0].Value
+	plain := python.PlainXCom(values[0].Value)
+	var value any = plain
 	if stringify {
-		value = asText(values[0].Value)
+		value = asText(plain)
 	}
 	return struct {
 		xcomBody

@@ -44,9 +44,16 @@ func (u *UI) Register(mux *http.ServeMux) {
 	mux.HandleFunc("POST /logout", u.logOut)
 	mux.Handle("GET /{$}", u.page(u.dagList))
 	mux.Handle("GET /dags/{dag}", u.page(u.dagPage))
+	mux.HandleFunc("GET /dags/{dag}/runs/{run}", openPanel)
+	mux.HandleFunc("GET /dags/{dag}/runs/{run}/tasks/{task}", openPanel)
 	mux.Handle("/", u.page(func(r *http.Request) (*view, error) {
 		return nil, flow.NotFoundf("there is no page %s", r.URL.Path)
 	}))
+}
+
+// openPanel follows the addresses of Airflow's UI, which ti.log_url gives.
+func openPanel(w http.ResponseWriter, r *http.Request) {
+	http.Redirect(w, r, "/dags/"+url.PathEscape(r.PathValue("dag"))+query("run", r.PathValue("run"), "task", r.PathValue("task")), http.StatusFound)
 }
 
 // page serves a view to somebody who has logged in.

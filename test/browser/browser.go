@@ -1,0 +1,95 @@
+//go:build cluster
+
+// Package browser drives Medusa's UI in a headless Chromium.
+package browser
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+// Browser is a tab that has logged in. Any error in its console fails the test.
+type Browser struct {
+	t testing.TB
+	// Context is for chromedp's own calls.
+	Context context.Context
+}
+
+// Open goes to a page, and logs in as admin on the way.
+func Open(t testing.TB, url, password string) *Browser {
+	t.Helper()
+	program, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1360, 900),
+		chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-sync", true))
+	ctx, giveUp := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, closeBrowser := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	console, drained := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(drained)
+		for message, err := range console {
+			if err != nil {
+				return
+			}
+			if message.IsException() || message.Type == "error" {
+				t.Errorf("the console says: %s", message)
+			}
+		}
+	}()
+	t.Cleanup(func() { closeTab(); closeBrowser(); giveUp(); <-drained })
+	b := &Browser{t, ctx}
+	b.Do(chromedp.Navigate(url), chromedp.SendKeys(chromedp.CSS("#username"), "admin"), chromedp.SendKeys(chromedp.CSS("#password"), password))
+	b.Click("#login")
+	b.Loaded("#logout")
+	return b
+}
+
+// Do takes steps that must succeed.
+func (b *Browser) Do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if err := chromedp.Do(b.Context, steps...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// Click clicks each element in turn.
+func (b *Browser) Click(selectors ...string) {
+	b.t.Helper()
+	for _, selector := range selectors {
+		b.Do(chromedp.Click(chromedp.CSS(selector)))
+	}
+}
+
+// Loaded waits for a new page that has the element, and for its scripts.
+func (b *Browser) Loaded(selector string) {
+	b.t.Helper()
+	b.Do(chromedp.WaitVisible(chromedp.CSS(selector)))
+	b.Until(`document.readyState === "complete"`)
+}
+
+// Until waits for a JavaScript condition.
+func (b *Browser) Until(format string, args ...any) {
+	b.t.Helper()
+	condition := fmt.Sprintf(format, args...)
+	poll := chromedp.Poll[bool]("!!("+condition+")", chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(90*time.Second))
+	if _, err := chromedp.Run(b.Context, poll); err != nil {
+		b.t.Fatalf("waiting for %s: %v", condition, err)
+	}
+}
+
+// Sees waits until an element holds a text.
+func (b *Browser) Sees(selector, text string) {
+	b.t.Helper()
+	b.Until("document.querySelector(%q)?.textContent.includes(%q)", selector, text)
+}
