@@ -81,12 +81,8 @@ func (s *Scheduler) Run(ctx context.Context) error {
 		background.Go(func() { s.Loader.Run(ctx) })
 	}
 	background.Go(func() { s.keepVersionsWarm(ctx) })
-	var podRuntime []byte
 	if s.ServePods {
-		var err error
-		if podRuntime, err = s.Interpreter.Runtime(ctx); err != nil && ctx.Err() == nil {
-			return err
-		}
+		background.Go(func() { _, _ = s.Interpreter.Runtime(ctx) }) // it is kept for when this process leads
 	}
 	for ctx.Err() == nil {
 		leading, resign, err := s.Elector.Campaign(ctx)
@@ -95,7 +91,7 @@ func (s *Scheduler) Run(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		err = s.lead(leading, podRuntime)
+		err = s.lead(leading)
 		if resign(); ctx.Err() == nil {
 			s.Logger.Warn("no longer leading", "reason", err)
 		}
@@ -119,14 +115,12 @@ func (s *Scheduler) keepVersionsWarm(ctx context.Context) {
 func deposed(err error) bool { return errors.Is(err, store.ErrDeposed) }
 
 // lead serves one term, and says why it ended.
-func (s *Scheduler) lead(ctx context.Context, podRuntime []byte) error {
+func (s *Scheduler) lead(ctx context.Context) error {
 	outage := &service.Outage{Logger: s.Logger, Job: "use the database"}
 	var term *store.Term
 	err := outage.Insist(ctx, deposed, func() (err error) {
-		if term, err = s.Store.TakeTerm(ctx, s.Identity); err != nil || podRuntime == nil {
-			return err
-		}
-		return term.PutRuntime(ctx, podRuntime)
+		term, err = s.Store.TakeTerm(ctx, s.Identity)
+		return err
 	})
 	if err != nil {
 		return err
@@ -144,5 +138,20 @@ func (s *Scheduler) lead(ctx context.Context, podRuntime []byte) error {
 	planner := &planner{Config: &s.Config, term: term, renderer: renderer, sweeper: sweeper, lastPass: &s.lastPass}
 	group.Go(func() error { return planner.run(ctx, outage) })
 	group.Go(func() error { return sweeper.run(ctx, outage) })
+	if s.ServePods {
+		group.Go(func() error { return s.storeRuntime(ctx, term) })
+	}
 	return group.Wait()
+}
+
+// storeRuntime holds nothing up: a pod that comes too early asks again.
+func (s *Scheduler) storeRuntime(ctx context.Context, term *store.Term) error {
+	outage := service.Outage{Logger: s.Logger, Job: "store the Python runtime for pods"}
+	return outage.Insist(ctx, deposed, func() error {
+		archive, err := s.Interpreter.Runtime(ctx)
+		if err != nil {
+			return err
+		}
+		return term.PutRuntime(ctx, archive)
+	})
 }

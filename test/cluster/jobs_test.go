@@ -22,7 +22,7 @@ import pendulum
 from lib.shop import total
 day = pendulum.datetime(2024, 3, 1, tz="Asia/Shanghai")
 with DAG("sales", schedule="@daily", start_date=day, end_date=day, default_args=ARGS):
-    fetch = bash("fetch", f"""kjob --image {os.environ["SHELL_IMAGE"]} --script 'echo fetching {{{{ ds }}}} as $$; {until("go")}; echo fetched; sleep 1'""")
+    fetch = bash("fetch", f"""kjob --image {os.environ["SHELL_IMAGE"]} --script 'echo fetching {{{{ ds }}}} with $(echo dollars); {until("go")}; echo fetched; sleep 1'""")
     plain = bash("plain", "echo {{ conn.db.password }}; echo {{ ti.xcom_pull('fetch') }} in $(cat /run/secrets/kubernetes.io/serviceaccount/namespace); sleep 1")
 
     @task(queue=ARGS["queue"] + "-python")
@@ -45,7 +45,7 @@ with DAG("sales", schedule="@daily", start_date=day, end_date=day, default_args=
 	run.AwaitTask("fetch", "no_worker", "reason", "code")
 
 	shellWorker := s.podWorker(s.queue, shellSpace, shellImage)
-	run.AwaitLog("fetch", "fetching 2024-02-29 as 1\n")
+	run.AwaitLog("fetch", "fetching 2024-02-29 with dollars\n")
 	run.AwaitTask("fetch", "running", "state")
 	logURL, _ := url.Parse(run.Task("fetch").At("attempts", 0, "log_url").String())
 	if _, err := netip.ParseAddrPort(logURL.Host); err != nil {
@@ -63,7 +63,7 @@ with DAG("sales", schedule="@daily", start_date=day, end_date=day, default_args=
 	awaitNoJobs(t, pythonSpace)
 	shellWorker.Kill()
 	expectEqual(t, "a worker's exit status", pythonWorker.Stop(), 0)
-	expectContains(t, run.Log("fetch"), "fetching 2024-02-29 as 1\nfetched\n")
+	expectContains(t, run.Log("fetch"), "fetching 2024-02-29 with dollars\nfetched\n")
 	expectContains(t, run.Log("plain"), "\n***\nfetched in")
 }
 
@@ -163,7 +163,7 @@ func TestStandaloneRunsJobsAndRejoinsThemAfterACrash(t *testing.T) {
 	s, ledger := harness.NewStandalone(t), newLedger(t)
 	s.DAGs.WriteDAG("d.py", `
 with manual("d"):
-    bash("shell", "wget -q -O - `+ledger.URL+`/note/start; echo started; wget -q -O - `+ledger.URL+`/until/go") >> task(os.getpid, task_id="python")()
+    bash("shell", "wget -q -O - `+ledger.URL+`/note/start; echo started; wget -q -O - `+ledger.URL+`/until/go") >> task(lambda: os.uname().nodename, task_id="python")()
 `)
 	flags := []string{"--runner", "kubernetes", "--namespace", newNamespace(t), "--default-image", pythonImage, "--listen", hostIP + ":0"}
 	run := s.Start(flags...).Trigger("d", nil)
@@ -173,5 +173,5 @@ with manual("d"):
 	ledger.say("go")
 	run.Await("success")
 	expectEqual(t, "starts", ledger.count("start"), 1)
-	expectEqual(t, "the process id in a container", run.XCom("python"), "1")
+	expectContains(t, run.XCom("python"), "d-python-")
 }
