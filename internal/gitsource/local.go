@@ -3,6 +3,7 @@ package gitsource
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/storage/filesystem"
+	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 )
@@ -25,34 +27,58 @@ func newObjectStore(dir billy.Filesystem) *objectStore {
 	})
 }
 
+// openLocal opens a working tree or a bare repository. go-git's PlainOpen refuses those that sparse checkouts and
+// CI systems leave behind, for an extension that has no bearing on objects or refs.
 func openLocal(path string) (*objectStore, error) {
-	repository, err := git.PlainOpenWithOptions(path, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
+	dir := path
+	if dotGit := filepath.Join(path, git.GitDirName); exists(dotGit) {
+		dir = pointedTo(dotGit, "gitdir:", dotGit)
+	}
+	if !exists(filepath.Join(dir, "HEAD")) {
+		return nil, git.ErrRepositoryNotExists
+	}
+	objects := newObjectStore(dotgit.NewRepositoryFilesystem(osfs.New(dir), osfs.New(pointedTo(filepath.Join(dir, "commondir"), "", dir))))
+	config, err := objects.Config()
 	if err != nil {
 		return nil, err
 	}
-	return reopen(repository), nil
+	if extensions := config.Raw.Section("extensions"); extensions.Option("objectFormat") == "sha256" || extensions.Option("refStorage") == "reftable" {
+		return nil, errors.New("repositories that use SHA-256 or reftable cannot be read")
+	}
+	return objects, nil
 }
 
-// reopen applies our options, which PlainOpen does not take.
-func reopen(repository *git.Repository) *objectStore {
-	return newObjectStore(repository.Storer.(*objectStore).Filesystem())
+// pointedTo reads one of the files by which a linked working tree names a folder, if there is such a file.
+func pointedTo(file, prefix, otherwise string) string {
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return otherwise
+	}
+	target := strings.TrimSpace(strings.TrimPrefix(string(content), prefix))
+	if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(filepath.Dir(file), target)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // Export writes a folder of a working tree to the empty folder dir, as it was at a revision such as
 // origin/main or HEAD~1. If the folder was not there yet, dir stays empty.
 func Export(folder, revision, dir string) (*Layout, error) {
-	repository, subfolder, err := enclosing(folder)
+	objects, subfolder, err := enclosing(folder)
 	if err != nil {
 		return nil, err
 	}
-	objects := reopen(repository)
 	defer func() { _ = objects.Close() }()
-	repository.Storer = objects
 	// go-git would pass over these parts, and so resolve another commit.
 	if strings.Contains(revision, "@{") || strings.Contains(revision, ":") {
 		return nil, fmt.Errorf("%q is not understood; name a branch, a tag or a hash, with ~N or ^N if need be", revision)
 	}
-	hash, err := repository.ResolveRevision(plumbing.Revision(revision))
+	hash, err := (&git.Repository{Storer: objects}).ResolveRevision(plumbing.Revision(revision))
 	if err != nil {
 		if cut, _ := objects.Shallow(); len(cut) > 0 {
 			return nil, fmt.Errorf("this shallow clone lacks %q; fetch it first, as with `git fetch --depth 1 origin main:refs/remotes/origin/main`, or clone in full", revision)
@@ -74,7 +100,7 @@ func Export(folder, revision, dir string) (*Layout, error) {
 }
 
 // enclosing finds the repository whose working tree holds folder, and the folder's path in it.
-func enclosing(folder string) (*git.Repository, string, error) {
+func enclosing(folder string) (*objectStore, string, error) {
 	folder, err := filepath.Abs(folder)
 	if err == nil {
 		folder, err = filepath.EvalSymlinks(folder)
@@ -82,16 +108,15 @@ func enclosing(folder string) (*git.Repository, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	repository, err := git.PlainOpenWithOptions(folder, &git.PlainOpenOptions{DetectDotGit: true, EnableDotGitCommonDir: true})
-	if errors.Is(err, git.ErrRepositoryNotExists) {
-		return nil, "", fmt.Errorf("%s is not in a git repository", folder)
-	} else if err != nil {
-		return nil, "", fmt.Errorf("the repository of %s: %w", folder, err)
+	top := folder
+	for ; !exists(filepath.Join(top, git.GitDirName)); top = filepath.Dir(top) {
+		if top == filepath.Dir(top) {
+			return nil, "", fmt.Errorf("%s is not in a git repository", folder)
+		}
 	}
-	worktree, err := repository.Worktree()
+	objects, err := openLocal(top)
 	if err != nil {
-		return nil, "", err
+		return nil, "", fmt.Errorf("%s: %w", top, err)
 	}
-	subfolder, err := filepath.Rel(worktree.Filesystem.Root(), folder)
-	return repository, filepath.ToSlash(subfolder), err
+	return objects, strings.TrimPrefix(folder[len(top):], "/"), nil
 }
