@@ -22,8 +22,17 @@ func (a *app) clusterStatusCommand() *cobra.Command {
 		if a.wantsJSON() {
 			return a.printJSON(cluster)
 		}
-		a.printf("Leader:  %s\nDeploy:  %s\nWorkers: %d\n", describeLeader(cluster.Child("leader")), describeDeploy(cluster.Child("deploy")), len(cluster.List("workers")))
-		a.objectTable(cluster.List("workers"), "address", "queues", "runner", "slots", "busy_slots", "latest_heartbeat")
+		workers := cluster.List("workers")
+		for _, worker := range workers {
+			if len(worker.List("queues")) == 0 {
+				worker["queues"] = "(all)"
+			}
+		}
+		a.printf("Leader:  %s\nDeploy:  %s\nWorkers: %d\n", describeLeader(cluster.Child("leader")), describeDeploy(cluster.Child("deploy")), len(workers))
+		a.objectTable(workers, "address", "queues", "runner", "slots", "busy_slots", "latest_heartbeat")
+		if pin := cluster.Child("pinned"); pin != nil {
+			a.printf("%s\n", describePin(pin))
+		}
 		return nil
 	})
 }
