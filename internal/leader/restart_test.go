@@ -3,12 +3,15 @@
 package leader
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 // ownServer is a ZooKeeper that a test may stop, unlike the shared one.
@@ -34,6 +37,20 @@ func (s *ownServer) start(data string) {
 		"-cp", "/usr/share/java/zookeeper.jar", "org.apache.zookeeper.server.ZooKeeperServerMain", config)
 	must(s.t, s.process.Start())
 	s.t.Cleanup(s.stop)
+	eventually(s.t, "the test's own server to start", s.serving)
+}
+
+// serving spares the test's plain client a server that is starting, which can take a connection and never answer.
+func (s *ownServer) serving() bool {
+	socket, err := net.Dial("tcp", s.address)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = socket.Close() }()
+	_ = socket.SetDeadline(time.Now().Add(time.Second))
+	_, _ = io.WriteString(socket, "srvr")
+	status, _ := io.ReadAll(socket)
+	return bytes.Contains(status, []byte("Mode: standalone"))
 }
 
 func (s *ownServer) stop() {

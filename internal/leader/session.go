@@ -15,8 +15,12 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/service"
 )
 
-// retryPause is the wait after a request that failed.
-const retryPause = 200 * time.Millisecond
+const (
+	// retryPause is the wait after a request that failed.
+	retryPause = 200 * time.Millisecond
+	// maxHandshake is how long one server gets. One that is starting can take a connection and never answer.
+	maxHandshake = 5 * time.Second
+)
 
 var errExpired = errors.New("the ZooKeeper session expired")
 
@@ -118,13 +122,13 @@ func (s *session) dial(network, address string, _ time.Duration) (net.Conn, erro
 	if s.expired.Load() {
 		return nil, errExpired
 	}
-	patience := s.timeout() / time.Duration(len(s.z.servers)+2) // time enough to try them all
-	socket, err := (&net.Dialer{Timeout: patience}).DialContext(s.z.ctx, network, address)
+	limit := min(maxHandshake, s.timeout()/time.Duration(s.Len()+2)) // time enough to try them all
+	socket, err := (&net.Dialer{Timeout: limit}).DialContext(s.z.ctx, network, address)
 	if s.failure = err; err != nil {
 		return nil, err
 	}
 	s.failure = fmt.Errorf("%s takes the connection but grants no session", address)
-	s.handshake = time.AfterFunc(patience, func() { _ = socket.Close() }) // the library would wait for minutes
+	s.handshake = time.AfterFunc(limit, func() { _ = socket.Close() }) // the library would wait for minutes
 	return socket, nil
 }
 
