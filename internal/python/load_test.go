@@ -63,6 +63,7 @@ with DAG("d", schedule=None):
     BashOperator(task_id="shell.file", bash_command="run.sh")
     BashOperator(task_id="shell.xcom", bash_command=plain.output)
     BashOperator(task_id="shell.own_path", bash_command=f"cat {__file__}")
+    BashOperator(task_id="shell.static-neighbour", bash_command="cat " + __file__.replace("/dag.py", "-old/x"), executor_config={"image": "tools"})
     KJobOperator(task_id="container.static", image="tools", script="run.sh")
     KJobOperator(task_id="container.template", image="tools:{{ ds }}", script="true")
     EmptyOperator(task_id="empty.plain")
@@ -70,11 +71,11 @@ with DAG("d", schedule=None):
     Wrapped(task_id="python.subclass", bash_command="true")
     task.bash(task_id="python.decorated")(lambda: "true")()
 `)})
-	equal(t, "tasks", len(loaded.DAGs[0].Tasks), 11)
+	equal(t, "tasks", len(loaded.DAGs[0].Tasks), 12)
 	for _, task := range loaded.DAGs[0].Tasks {
 		kind, variant, _ := strings.Cut(task.ID, ".")
 		equal(t, task.ID, task.Kind, flow.TaskKind(kind))
-		equal(t, task.ID+" has a command", task.Command != nil, variant == "static")
+		equal(t, task.ID+" has a command", task.Command != nil, strings.HasPrefix(variant, "static"))
 		if task.Command != nil {
 			equal(t, task.ID+" image", task.Command.Image, "tools")
 		}

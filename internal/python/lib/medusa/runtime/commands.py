@@ -99,4 +99,4 @@ def static(task: BaseOperator, folder: Folder) -> dict[str, Any] | None:
     command = rendered(plain)
     # A path into the DAG folder must lead to the run's pinned copy, which only rendering knows.
     texts = [leaf for leaf in templating.leaves(command, set()) if isinstance(leaf, str)]
-    return None if any(prefix[:-1] in text for text in texts for prefix in folder.prefixes) else command
+    return None if any(map(folder.is_named_in, texts)) else command

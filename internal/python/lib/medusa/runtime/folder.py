@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import re
 import sys
 from importlib import machinery
 from types import CodeType, ModuleType
@@ -24,6 +25,10 @@ class Folder:
             if path.startswith(prefix):
                 return path[len(prefix) : -1] or "."
         return None
+
+    def is_named_in(self, text: str) -> bool:
+        """Tell the folder's own path from a longer name that merely holds it, such as dags-old."""
+        return any(re.search(rf"{re.escape(prefix[:-1])}(?![\w.-])", text) for prefix in self.prefixes)
 
     def shorten(self, text: str) -> str:
         """Remove the folder's place, which differs from one commit and one machine to the next."""
