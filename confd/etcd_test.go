@@ -89,9 +89,12 @@ func (k lateKey) Wait(ctx context.Context, seen livecommit.Value) error {
 func TestACompactedWatchMissesNothing(t *testing.T) {
 	s, etcd := newSite(t), etcdserver.New(t)
 	key, client := lateKey{keyIn(t, etcd), make(chan func(), 1)}, etcd.Client()
-	hash := s.git.Commit("First", nil)
+	// With a commit to start from there is nothing to retry, so only the watch can end the wait.
+	s.Key = key
+	s.announceAs(s.git.Commit("First", nil), 1)
+	hash := s.git.Commit("Second", nil)
 	key.meanwhile <- func() {
-		s.announceAs(hash, 1)
+		s.announceAs(hash, 2)
 		later, err := client.Put(t.Context(), "/other", "")
 		if err == nil {
 			_, err = client.Compact(t.Context(), later.Header.Revision)
@@ -100,7 +103,6 @@ func TestACompactedWatchMissesNothing(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	s.Key = key
 	if s.start().await(hash, 0); s.log.Count("compacted") != 1 {
 		t.Error("want one line about the compaction")
 	}
