@@ -30,6 +30,9 @@ type Environment struct {
 	ServiceAccount string
 	CPU, Memory    string
 	PullSecrets    []string
+	// Env holds variables for every task, and Secrets names Secrets whose keys become variables too.
+	Env     map[string]string
+	Secrets []string
 	// OtherNamespaces and OtherServiceAccounts are those that a task may ask for besides.
 	OtherNamespaces, OtherServiceAccounts []string
 	StartTimeout                          time.Duration
@@ -41,7 +44,7 @@ type Environment struct {
 func (e *Environment) Validate() error {
 	_, _, err := kjob.Render(kjob.Spec{
 		Name: "check", Image: cmp.Or(e.DefaultImage, "unset"), Script: "true",
-		Namespace: e.Namespace, ServiceAccount: e.ServiceAccount, CPU: e.CPU, Memory: e.Memory,
+		Namespace: e.Namespace, ServiceAccount: e.ServiceAccount, CPU: e.CPU, Memory: e.Memory, Env: e.Env,
 	})
 	return err
 }
@@ -63,6 +66,15 @@ func (e *Environment) jobSpec(attempt *Attempt, installation, token string) (kjo
 	}
 	spec.CPU, spec.Memory = cmp.Or(spec.CPU, e.CPU), cmp.Or(spec.Memory, e.Memory)
 	spec.PullSecrets = slices.Concat(spec.PullSecrets, e.PullSecrets)
+	for name, value := range e.Env {
+		_, plain := spec.Env[name]
+		if _, secret := spec.SecretEnv[name]; !plain && !secret {
+			spec.Env[name] = value
+		}
+	}
+	for _, name := range e.Secrets {
+		spec.Secrets = append(spec.Secrets, kjob.SecretRef{Name: name})
+	}
 	spec.StartTimeout = cmp.Or(spec.StartTimeout, e.StartTimeout)
 	if limit := attempt.timeout(); limit > 0 && (spec.Timeout == 0 || limit < spec.Timeout) {
 		spec.Timeout = limit

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -21,6 +22,7 @@ type runnerFlags struct {
 	kind         choice
 	cluster      kjob.Config
 	environment  worker.Environment
+	taskEnv      []string
 	ignoreImages bool
 	stopTimeout  time.Duration
 	// only names, for each runner, the flags that the other has no use for.
@@ -47,6 +49,8 @@ func (r *runnerFlags) add(flags *pflag.FlagSet, defaultKind string) {
 	jobs.StringVar(&e.ServiceAccount, "service-account", "", "the service account of the Jobs")
 	jobs.StringVar(&e.CPU, "cpu", "", "the CPU of a Job that asks for none, such as 500m")
 	jobs.StringVar(&e.Memory, "memory", "", "the memory of a Job that asks for none, such as 1Gi")
+	jobs.StringArrayVar(&r.taskEnv, "task-env", nil, "a variable for every Job, as NAME=VALUE, or NAME to pass this process's own on; may be repeated")
+	jobs.StringSliceVar(&e.Secrets, "task-secret", nil, "a Secret whose keys become variables of every Job")
 	jobs.StringSliceVar(&e.PullSecrets, "image-pull-secret", nil, "a Secret for pulling images")
 	jobs.StringSliceVar(&e.OtherNamespaces, "allow-namespace", nil, "another namespace that a task may ask for")
 	jobs.StringSliceVar(&e.OtherServiceAccounts, "allow-service-account", nil, "another service account that a task may ask for")
@@ -77,6 +81,16 @@ func (a *app) kubernetesRunner(ctx context.Context, p *parts, r *runnerFlags) (w
 		if err := checkURL(environment.TaskAPI); err != nil {
 			return nil, err
 		}
+	}
+	environment.Env = map[string]string{}
+	for _, entry := range r.taskEnv {
+		name, value, given := strings.Cut(entry, "=")
+		if !given {
+			if value, given = os.LookupEnv(name); !given {
+				return nil, fmt.Errorf("--task-env %s: this process has no such variable; give it as %[1]s=VALUE", name)
+			}
+		}
+		environment.Env[name] = value
 	}
 	client, err := kjob.Connect(r.cluster)
 	if err != nil {

@@ -23,7 +23,7 @@ from lib.shop import total
 day = pendulum.datetime(2024, 3, 1, tz="Asia/Shanghai")
 with DAG("sales", schedule="@daily", start_date=day, end_date=day, default_args=ARGS):
     fetch = bash("fetch", f"""kjob --image {os.environ["SHELL_IMAGE"]} --script 'echo fetching {{{{ ds }}}} with $(echo dollars); {until("go")}; echo fetched; sleep 1'""")
-    plain = bash("plain", "echo {{ conn.db.password }}; echo {{ ti.xcom_pull('fetch') }} in $(cat /run/secrets/kubernetes.io/serviceaccount/namespace); sleep 1")
+    plain = bash("plain", "echo {{ conn.db.password }}; echo {{ ti.xcom_pull('fetch') }} in $(cat /var/run/secrets/kubernetes.io/serviceaccount/namespace); sleep 1")
 
     @task(queue=ARGS["queue"] + "-python")
     def extract(data_interval_start=None):
@@ -31,7 +31,7 @@ with DAG("sales", schedule="@daily", start_date=day, end_date=day, default_args=
 
     @task(queue=ARGS["queue"] + "-python")
     def report(rows):
-        where = open("/run/secrets/kubernetes.io/serviceaccount/namespace").read()
+        where = open("/var/run/secrets/kubernetes.io/serviceaccount/namespace").read()
         return f"{Variable.get('team')} {rows['day']}: {total(rows)} in {where}"
 
     rows = extract()

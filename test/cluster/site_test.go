@@ -47,9 +47,9 @@ func newSite(t testing.TB, databaseServer string) *site {
 	s.settings = []string{
 		"MEDUSA_DATABASE=" + database, "MEDUSA_BROKER=" + servers.Broker, "MEDUSA_SECRET_KEY=the key of this test's site",
 		"MEDUSA_ZOOKEEPER=" + servers.ZooKeeper + s.zookeeper, "MEDUSA_PAUSED_AT_CREATION=false",
-		"MEDUSA_SWEEP_INTERVAL=500ms", "MEDUSA_HEARTBEAT=500ms", "MEDUSA_WORKER_TIMEOUT=4s",
 		"QUEUE=" + s.queue, "LEDGER=" + s.ledger.URL, "SHELL_IMAGE=" + shellImage,
 	}
+	s.settings = append(s.settings, quickTiming...)
 	t.Cleanup(func() {
 		s.onBroker(func(channel *amqp.Channel) error {
 			_, err := channel.QueueDelete(brokerQueue(s.queue), false, false, false)
@@ -62,6 +62,12 @@ func newSite(t testing.TB, databaseServer string) *site {
 	}
 	s.API = harness.Connect(t, web)
 	return s
+}
+
+var quickTiming = []string{"MEDUSA_SWEEP_INTERVAL=500ms", "MEDUSA_HEARTBEAT=500ms", "MEDUSA_WORKER_TIMEOUT=4s"}
+
+func (s *site) defaultTiming() {
+	s.settings = slices.DeleteFunc(s.settings, func(setting string) bool { return slices.Contains(quickTiming, setting) })
 }
 
 // start runs a process on a machine of its own, as far as its files go.
@@ -78,7 +84,8 @@ func (s *site) processWorker(flags ...string) *harness.Process {
 }
 
 func (s *site) podWorker(queue, namespace, image string) *harness.Process {
-	return s.start("worker", "--queue", queue, "--namespace", namespace, "--default-image", image, "--url", s.URL)
+	return s.start("worker", "--queue", queue, "--namespace", namespace, "--default-image", image, "--url", s.URL,
+		"--task-env", "LEDGER", "--task-env", "SHELL_IMAGE", "--task-env", "QUEUE="+s.queue)
 }
 
 // prelude gives DAG files note(word), a shell command that writes to the ledger, and until(word), one that waits.

@@ -32,6 +32,15 @@ func NewFolder(t testing.TB) Folder {
 	return f
 }
 
+// FolderAt gives a folder that something else has made.
+func FolderAt(t testing.TB, path string) Folder { return Folder{t, path} }
+
+// Has reports whether a file exists.
+func (f Folder) Has(name string) bool {
+	_, err := os.Stat(filepath.Join(f.Path, name))
+	return err == nil
+}
+
 func (f Folder) check(err error) {
 	f.t.Helper()
 	if err != nil {

@@ -20,6 +20,7 @@ var (
 	Broker  = cmp.Or(os.Getenv("MEDUSA_TEST_BROKER"), "amqp://guest:guest@127.0.0.1:25673/")
 
 	ZooKeeper = cmp.Or(os.Getenv("MEDUSA_TEST_ZOOKEEPER"), "127.0.0.1:22181")
+	Etcd      = cmp.Or(os.Getenv("MEDUSA_TEST_ETCD"), "http://127.0.0.1:22379")
 )
 
 // Unique gives a name that no other test uses.
