@@ -1,6 +1,9 @@
 package flow
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // AttemptState is how far an attempt has come. It only moves forward.
 type AttemptState string
@@ -108,7 +111,9 @@ type Spec struct {
 	// Command is nil for a Python task, which has an Image of its own at most.
 	Command *Command `json:"command,omitempty"`
 	Image   string   `json:"image,omitempty"`
-	Timeout *Seconds `json:"timeout,omitempty"`
+	// Pod is the task's.
+	Pod     json.RawMessage `json:"pod,omitempty"`
+	Timeout *Seconds        `json:"timeout,omitempty"`
 	// Secrets are masked in the log.
 	Secrets []string `json:"secrets,omitempty"`
 }
@@ -122,7 +127,7 @@ func NewSpec(version *Version, run *Run, instance *Instance) *Spec {
 	}
 	return &Spec{
 		Format: SpecFormat, Kind: task.Kind, Context: context, Owner: task.Owner,
-		Command: task.Command, Image: task.Image, Timeout: task.ExecutionTimeout, Secrets: version.Secrets,
+		Command: task.Command, Image: task.Image, Pod: task.Pod, Timeout: task.ExecutionTimeout, Secrets: version.Secrets,
 	}
 }
 
@@ -144,6 +149,7 @@ func (v *Version) briefContext(run *Run, instance *Instance) TaskContext {
 func (v *Version) TemplateContext(run *Run, instance *Instance) TaskContext {
 	context := v.briefContext(run, instance)
 	context.Conf, context.LoadVariables = []byte(run.Conf), v.Variables
+	context.Loading = v.DAG.Loading
 	context.PreviousLogicalDate, context.NextLogicalDate = v.neighbours(run)
 	return context
 }

@@ -53,6 +53,13 @@ type DAG struct {
 	PausedAtCreation *bool   `json:"is_paused_upon_creation,omitempty"`
 	Params           []Param `json:"params,omitempty"`
 	Groups           []Group `json:"groups,omitempty"`
+	// Assets makes a run whenever it holds, beside those of Schedule.
+	Assets *AssetCondition `json:"assets,omitempty"`
+	// Callbacks are the events of a run that the file has a callback for.
+	Callbacks []Event `json:"callbacks,omitempty"`
+	// FailFast ends the other tasks of a run, teardowns aside, once one has failed.
+	FailFast bool    `json:"fail_fast,omitempty"`
+	Loading  Loading `json:"loading,omitzero"`
 	// Tasks are sorted by id.
 	Tasks []Task `json:"tasks"`
 }
@@ -70,6 +77,8 @@ type Group struct {
 	ID      string `json:"group_id"`
 	Parent  string `json:"parent,omitempty"`
 	Tooltip string `json:"tooltip,omitempty"`
+	// Mapping expands each task in the group, and in the groups within it.
+	Mapping *Length `json:"mapping,omitempty"`
 }
 
 // TaskKind says what carries a task out.
@@ -81,21 +90,24 @@ const (
 	KindShell     TaskKind = "shell"     // a Command for bash
 	KindContainer TaskKind = "container" // a Command for /bin/sh that needs its own image
 	KindPython    TaskKind = "python"    // the operator's execute method
+	KindWait      TaskKind = "wait"      // a Condition that the scheduler watches
 )
 
 // Task is one node of a DAG.
 type Task struct {
-	ID          string      `json:"task_id"`
-	DisplayName string      `json:"display_name,omitempty"`
-	Operator    string      `json:"operator"`
-	Kind        TaskKind    `json:"kind"`
-	Group       string      `json:"group,omitempty"`
-	Doc         string      `json:"doc,omitempty"`
-	Owner       string      `json:"owner"`
-	Downstream  []string    `json:"downstream,omitempty"`
-	TriggerRule TriggerRule `json:"trigger_rule"`
-	StartDate   *time.Time  `json:"start_date,omitempty"`
-	EndDate     *time.Time  `json:"end_date,omitempty"`
+	ID          string   `json:"task_id"`
+	DisplayName string   `json:"display_name,omitempty"`
+	Operator    string   `json:"operator"`
+	Kind        TaskKind `json:"kind"`
+	Group       string   `json:"group,omitempty"`
+	Doc         string   `json:"doc,omitempty"`
+	Owner       string   `json:"owner"`
+	Downstream  []string `json:"downstream,omitempty"`
+	// Labels names edges, by the id of the downstream task.
+	Labels      map[string]string `json:"labels,omitempty"`
+	TriggerRule TriggerRule       `json:"trigger_rule"`
+	StartDate   *time.Time        `json:"start_date,omitempty"`
+	EndDate     *time.Time        `json:"end_date,omitempty"`
 
 	Queue          string     `json:"queue"`
 	Pool           string     `json:"pool"`
@@ -121,25 +133,27 @@ type Task struct {
 	// TeardownFailsRun is Airflow's on_failure_fail_dagrun.
 	TeardownFailsRun bool `json:"on_failure_fail_dagrun,omitempty"`
 
+	// Mapping is set for a task that is expanded by itself. See also Group.Mapping.
+	Mapping *Length `json:"mapping,omitempty"`
+	// IsSensor marks a Python task that pokes, and so may take only a share of the slots.
+	IsSensor bool `json:"is_sensor,omitempty"`
+	// Condition is set for a task of KindWait that needs no interpreter to say what it waits for.
+	Condition *Condition `json:"condition,omitempty"`
+	// Outlets get an event each time that an instance succeeds.
+	Outlets []Asset `json:"outlets,omitempty"`
+	// Callbacks are the events of an instance that the task has a callback for.
+	Callbacks []Event `json:"callbacks,omitempty"`
+	Alerts    *Alerts `json:"alerts,omitempty"`
+	// SLA is how long after a scheduled run falls due the task should have succeeded.
+	SLA *Seconds `json:"sla,omitempty"`
+
+	// Pod is what executor_config asks of the pod, as the JSON of a v1.Pod.
+	Pod json.RawMessage `json:"pod,omitempty"`
 	// Image replaces the environment's default image for a Python task.
 	Image string `json:"image,omitempty"`
 	// Command is set for a shell or container task that holds no template. Without it the
 	// interpreter renders one for each attempt.
 	Command *Command `json:"command,omitempty"`
-}
-
-// Command is what a shell or container task runs, with every template rendered.
-type Command struct {
-	Script string `json:"script"`
-	// Image is required of a container task, and replaces the default image of a shell task.
-	Image string            `json:"image,omitempty"`
-	Env   map[string]string `json:"env,omitempty"`
-	// ReplaceEnv keeps a local shell from inheriting the worker's variables.
-	ReplaceEnv    bool   `json:"replace_env,omitempty"`
-	Cwd           string `json:"cwd,omitempty"`
-	SkipExitCodes []int  `json:"skip_exit_codes,omitempty"`
-	// PushOutput stores the last line of output as the XCom return_value.
-	PushOutput bool `json:"push_output,omitempty"`
 }
 
 // TriggerRule says which outcomes of its parents let a task run.

@@ -34,6 +34,16 @@ type TaskContext struct {
 	PreviousLogicalDate *time.Time `json:"prev_logical_date"`
 	NextLogicalDate     *time.Time `json:"next_logical_date"`
 
+	// SensingSince is when a sensor's first poke began, over its reschedules and its retries, and Pokes
+	// counts its reschedules.
+	SensingSince *time.Time `json:"sensing_since,omitempty"`
+	Pokes        int        `json:"pokes,omitempty"`
+	// Callback is set when callbacks are to be called, and the task is not to be run.
+	Callback *Callback `json:"callback,omitempty"`
+	// BaseURL is where people reach the web, with no slash at its end. It may be empty.
+	BaseURL string `json:"base_url,omitempty"`
+
+	Loading Loading `json:"loading,omitzero"`
 	// LoadVariables answers the Variables that the file reads while it is imported again, so that it
 	// gives the pinned definition. A nil value is a Variable that did not exist.
 	LoadVariables map[string]*string `json:"load_variables,omitempty"`
@@ -47,6 +57,11 @@ type XComQuery struct {
 	TaskIDs []string `json:"task_ids,omitempty"`
 	// Key is empty to match any key.
 	Key string `json:"key"`
+	// MapIndexes is empty to match any instance.
+	MapIndexes []int `json:"map_indexes,omitempty"`
+	// Nth keeps only that match, counted from 0 in the order of map indexes, so that an instance that is
+	// mapped over another task's instances need not read them all. It takes one task and a key.
+	Nth *int `json:"nth,omitempty"`
 	// IncludePriorDates falls back on each task's latest earlier run that has the key.
 	IncludePriorDates bool `json:"include_prior_dates,omitempty"`
 }
@@ -71,7 +86,7 @@ type PastRun struct {
 // Report is what a Python task says of itself just before it exits. Success needs both this and exit
 // status 0.
 type Report struct {
-	// State is Success, Skipped or Failed.
+	// State is Success, Skipped, Failed or UpForReschedule.
 	State State `json:"state"`
 	// Message is the exception, on one line, or why the task skipped.
 	Message string `json:"message,omitempty"`
@@ -79,4 +94,9 @@ type Report struct {
 	NoRetry bool `json:"no_retry,omitempty"`
 	// Skip lists the tasks that a branch or a short circuit did not choose.
 	Skip []string `json:"skip,omitempty"`
+	// PokeAgainIn is how long a sensor that is UpForReschedule rests.
+	PokeAgainIn Seconds `json:"poke_again_in,omitempty"`
+	// MapLabel is the rendered map_index_template.
+	MapLabel string        `json:"map_label,omitempty"`
+	Assets   []AssetUpdate `json:"assets,omitempty"`
 }

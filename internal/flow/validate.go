@@ -46,7 +46,7 @@ func (d *DAG) fault() error {
 
 func (t *Task) fault() error {
 	switch {
-	case !slices.Contains([]TaskKind{KindEmpty, KindShell, KindContainer, KindPython}, t.Kind):
+	case !slices.Contains([]TaskKind{KindEmpty, KindShell, KindContainer, KindPython, KindWait}, t.Kind):
 		return fmt.Errorf("unknown kind %q", t.Kind)
 	case !slices.Contains(TriggerRules, t.TriggerRule):
 		return fmt.Errorf("unknown trigger_rule %q", t.TriggerRule)

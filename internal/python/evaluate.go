@@ -50,27 +50,6 @@ func (in *Interpreter) Load(ctx context.Context, load LoadRequest) (*Loaded, err
 	return loaded, nil
 }
 
-// Render renders a task's templates. A fault of the file or of a template is a *UserError.
-func (in *Interpreter) Render(ctx context.Context, task TaskRequest) (*Rendered, error) {
-	talk := &conversation{
-		request: request{Op: "render", Folder: task.Folder, File: task.Context.File, Context: &task.Context},
-		answer: func(ctx context.Context, method string, params json.RawMessage) (any, error) {
-			return Call(ctx, task.Host, method, params)
-		},
-		output: task.Output,
-	}
-	rendered := &Rendered{}
-	problem, err := in.evaluate(ctx, talk, task.Limits, rendered)
-	if err != nil {
-		return nil, err
-	}
-	if problem != nil {
-		return nil, &UserError{*problem}
-	}
-	rendered.Secrets = talk.notes.secrets()
-	return rendered, nil
-}
-
 // evaluate runs a child within the limits, and decodes its result or gives the user's fault.
 func (in *Interpreter) evaluate(ctx context.Context, talk *conversation, limits Limits, result any) (*flow.Problem, error) {
 	timeout := cmp.Or(limits.Timeout, DefaultTimeout)

@@ -24,13 +24,14 @@ const (
 
 // request tells a child what to do.
 type request struct {
-	Op             string            `json:"op"`
-	Folder         string            `json:"folder,omitempty"`
-	File           string            `json:"file,omitempty"`
-	AirflowVersion int               `json:"airflow_version"`
-	LiveVersion    int               `json:"live_version"`
-	MemoryBytes    int64             `json:"memory_bytes"`
-	Context        *flow.TaskContext `json:"context,omitempty"`
+	Op             string             `json:"op"`
+	Folder         string             `json:"folder,omitempty"`
+	File           string             `json:"file,omitempty"`
+	AirflowVersion int                `json:"airflow_version"`
+	LiveVersion    int                `json:"live_version"`
+	MemoryBytes    int64              `json:"memory_bytes"`
+	Context        *flow.TaskContext  `json:"context,omitempty"`
+	Timetable      *TimetableQuestion `json:"timetable,omitempty"`
 }
 
 // message is a line from a child: a call, a note or the result.

@@ -2,10 +2,8 @@ package python
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"log/slog"
-	"os"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -26,19 +24,6 @@ type Settings interface {
 	Variable(ctx context.Context, key string) (value string, found bool, err error)
 	// Connection gives a URI or a JSON object, as AIRFLOW_CONN_* holds them.
 	Connection(ctx context.Context, id string) (text string, found bool, err error)
-}
-
-// Host is the task API: what one attempt may ask and tell.
-type Host interface {
-	Settings
-	SetVariable(ctx context.Context, key, value, description string) error
-	DeleteVariable(ctx context.Context, key string) error
-	// PullXComs gives the matches, the latest pushed first.
-	PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error)
-	PushXCom(ctx context.Context, key string, value json.RawMessage) error
-	// PreviousSuccess gives nil when no earlier run has succeeded.
-	PreviousSuccess(ctx context.Context) (*flow.PastRun, error)
-	Report(ctx context.Context, report flow.Report) error
 }
 
 // Limits bound one evaluation of a DAG file. Zero means the default.
@@ -84,30 +69,6 @@ type Inputs struct {
 	Connections []string
 	// Volatile is set when the file used the network, a subprocess or data outside the DAG folder.
 	Volatile bool
-}
-
-// TaskRequest asks to render or to run one attempt.
-type TaskRequest struct {
-	// Folder is an absolute folder that holds the run's pinned code.
-	Folder  string
-	Context flow.TaskContext
-	Host    Host
-	// Limits bound a render. A running task has none: its caller ends it.
-	Limits Limits
-	// Output takes what the task prints, on stdout and stderr alike; nil drops it.
-	Output io.Writer
-	// Hold, if set, stays open in the task's process and in all that it starts.
-	Hold *os.File
-}
-
-// Rendered holds a task's rendered templates.
-type Rendered struct {
-	// Fields has each of the operator's template fields.
-	Fields map[string]json.RawMessage
-	// Command is set for shell and container tasks.
-	Command *flow.Command
-	// Secrets are the sensitive values that the file and its templates read.
-	Secrets []string
 }
 
 // UserError is a fault of the DAG file or of its templates, which trying again will not mend.

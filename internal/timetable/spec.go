@@ -13,6 +13,7 @@ const (
 	KindCron       Kind = "cron"
 	KindDelta      Kind = "delta"
 	KindEvents     Kind = "events" // a list of instants
+	KindCustom     Kind = "custom" // a Timetable class of the DAG's own, which only the interpreter can ask
 )
 
 // Spec is a schedule as a DAG's definition stores it.
@@ -29,6 +30,8 @@ type Spec struct {
 	// Window is how far back a trigger schedule's data interval reaches.
 	Window *Delta      `json:"window,omitempty"`
 	Events []time.Time `json:"events,omitempty"`
+	// Summary describes a custom schedule.
+	Summary string `json:"summary,omitempty"`
 }
 
 // Delta is a timedelta, which has Seconds alone, or a relativedelta.

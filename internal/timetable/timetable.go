@@ -33,6 +33,8 @@ func New(spec Spec) (*Timetable, error) {
 	switch spec.Kind {
 	case KindNone, "":
 		return &Timetable{events{}, "none"}, nil
+	case KindCustom:
+		return &Timetable{events{}, spec.Summary}, nil
 	case KindOnce:
 		return &Timetable{once{}, "@once"}, nil
 	case KindContinuous:

@@ -12,7 +12,7 @@ from typing import Any
 from airflow._paths import PATHS
 from airflow.core import edition
 
-REAL_PACKAGES = ("core", "builtin")
+REAL_PACKAGES = ("core", "builtin", "_paths")
 
 
 def _with_parents(paths: dict[str, str]) -> dict[str, list[str]]:

@@ -130,9 +130,13 @@ class TaskDecorators:
     def skip_if(self, condition: Callable[[Any], object], skip_message: str | None = None) -> Callable[[Task], Task]:
         return _skipping(condition, True, skip_message or "the condition of skip_if is true")
 
-    def __getattr__(self, name: str) -> NoReturn:
+    def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
+        from airflow.builtin import isolated
+
+        if name in isolated.VARIANTS:
+            return functools.partial(_variant(isolated.VARIANTS[name]), self)
         raise UnsupportedFeature(f"@task.{name}", "use @task, and give it an image with executor_config")
 
 

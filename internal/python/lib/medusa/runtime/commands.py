@@ -39,6 +39,19 @@ def kind(task: BaseOperator) -> str:
     return "python"
 
 
+def likely_kind(operator: type[BaseOperator]) -> str:
+    """Give the kind of a mapped task, whose arguments are not known yet. Rendering settles it."""
+    for base, name in ((EmptyOperator, "empty"), (KJobOperator, "container"), (BashOperator, "shell")):
+        if issubclass(operator, base) and all(getattr(operator, each) is getattr(base, each) for each in _EXECUTION):
+            return name
+    return "python"
+
+
+def pod(task: BaseOperator) -> dict[str, Any] | None:
+    """Give what executor_config asks of the task's pod."""
+    return None
+
+
 def image(task: BaseOperator) -> str:
     """Give the image that executor_config names, in any of its three spellings."""
     config = task.executor_config

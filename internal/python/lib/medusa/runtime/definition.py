@@ -116,6 +116,7 @@ def _task(task: BaseOperator, folder: Folder) -> dict[str, Any]:
             "is_setup": bool(task.is_setup),
             "is_teardown": bool(task.is_teardown),
             "on_failure_fail_dagrun": bool(task.on_failure_fail_dagrun),
+            "pod": commands.pod(task),
             "image": commands.image(task),
             "command": commands.static(task, folder),
         }

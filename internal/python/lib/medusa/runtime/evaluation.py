@@ -1,14 +1,13 @@
-"""The requests that end in a result: load, render and bundle."""
+"""The requests that end in a result: load, render, timetable and bundle."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from airflow.core import context, context_values, edition, source, templating
+from airflow.core import edition, source
 from airflow.core.masking import mask
-from medusa.runtime import commands, dag_file, definition, inputs, limits, problems
+from medusa.runtime import dag_file, definition, inputs, limits, problems, rendering, schedule
 from medusa.runtime.folder import Folder
-from medusa.runtime.values import jsonable
 
 
 def evaluate(request: dict[str, Any], channel_descriptor: int) -> dict[str, Any]:
@@ -16,7 +15,8 @@ def evaluate(request: dict[str, Any], channel_descriptor: int) -> dict[str, Any]
     limits.dump_stack_on_death(channel_descriptor)
     try:
         with limits.memory(request["memory_bytes"]):
-            return {"value": {"load": _load, "render": _render, "bundle": _bundle}[request["op"]](request, folder)}
+            operations = {"load": _load, "render": rendering.render, "timetable": schedule.ask, "bundle": _bundle}
+            return {"value": operations[request["op"]](request, folder)}
     except BaseException as error:
         return {"problem": problems.describe(error, folder, request.get("file", ""))}
 
@@ -38,18 +38,6 @@ def _load(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
         "lines": {dag_id: dag._line for dag_id, dag in dags.items()},
         "warnings": [{"file": file, "line": line, "message": text} for line, text in warnings],
     }
-
-
-def _render(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
-    task = dag_file.load_task(folder, request["context"])
-    with source.blame(task._line, f"the task {task.task_id}"):
-        context.current = context_values.build(task, request["context"])
-        task.prepare_template()
-        task.render_template_fields(context.current)
-        return {
-            "fields": {name: jsonable(getattr(task, name)) for name in templating.field_names(task)},
-            "command": commands.rendered(task),
-        }
 
 
 def _bundle(request: dict[str, Any], folder: Folder) -> str:

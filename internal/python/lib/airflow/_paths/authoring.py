@@ -1,7 +1,4 @@
-"""The import paths of Airflow 1.10, 2 and 3.
-
-A key names modules of ours, and its value the paths under `airflow` that hold their names. "." is `airflow` itself.
-"""
+"""DAGs, tasks, and the operators that need no other system."""
 
 PATHS = {
     "core.dag": ". models models.dag sdk sdk.definitions.dag",
@@ -12,32 +9,13 @@ PATHS = {
     "core.xcom_arg": ". models models.xcom_arg sdk sdk.definitions.xcom_arg",
     "core.xcom": "models.xcom models.taskinstance utils.xcom",
     "core.param": "models models.param sdk sdk.definitions.param",
-    "core.variable": "models models.variable sdk sdk.definitions.variable",
-    "core.connection": "models models.connection sdk sdk.definitions.connection",
-    "core.hook": "hooks hooks.base hooks.base_hook sdk sdk.bases.hook",
     "core.instances": "models models.taskinstance models.dagrun sdk.types sdk.execution_time.task_runner",
     "core.context": """models.taskinstance operators.python operators.python_operator utils.context
         utils.dag_parsing_context utils.operator_helpers providers.standard.operators.python sdk
         sdk.definitions.context""",
-    "core.exceptions": ". exceptions sdk.exceptions",
-    "core.enums": "utils.state utils.trigger_rule utils.weight_rule utils.types task.trigger_rule task.weight_rule sdk",
-    "core.timezone": "utils.timezone sdk.timezone",
-    "core.dates": "utils.dates",
-    "core.macros": "macros sdk.execution_time.macros",
-    "core.configuration": "configuration settings",
-    "core.logs": "utils.log.logging_mixin",
-    "core.masking": "utils.log.secrets_masker sdk.log sdk.execution_time.secrets_masker",
     "core.templating": "utils.template sdk sdk.definitions.template",
     "core.timetables": "timetables.base timetables.events timetables.interval timetables.simple timetables.trigger",
     "core.assets": ". datasets sdk sdk.definitions.asset",
-    "core.inert": """models models.baseoperator models.baseoperatorlink notifications.basenotifier plugins_manager
-        utils.decorators sdk sdk.bases.notifier sdk.bases.operatorlink""",
-    "core.unsupported": """datasets.metadata models models.dagbag models.mappedoperator models.xcom
-        operators.email operators.email_operator operators.dagrun_operator operators.trigger_dagrun operators.subdag
-        operators.subdag_operator operators.python operators.python_operator operators.sensors sensors.external_task
-        sensors.external_task_sensor settings timetables.assets timetables.datasets utils.db utils.email utils.session
-        providers.standard.operators.python providers.standard.operators.trigger_dagrun
-        providers.standard.sensors.external_task sdk sdk.definitions.asset""",
     "builtin.bash": "operators operators.bash operators.bash_operator providers.standard.operators.bash",
     "builtin.empty": """operators operators.empty operators.dummy operators.dummy_operator
         providers.standard.operators.empty""",
@@ -54,5 +32,4 @@ PATHS = {
     "builtin.taskflow": "decorators decorators.base operators.python sdk sdk.definitions.decorators",
     "builtin.factories": """decorators decorators.task_group models.dag sdk sdk.definitions.dag
         sdk.definitions.decorators sdk.definitions.decorators.task_group""",
-    "": "version",
 }

@@ -1,0 +1,74 @@
+package python
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// Host is the task API: what one attempt may ask and tell.
+type Host interface {
+	Settings
+	SetVariable(ctx context.Context, key, value, description string) error
+	DeleteVariable(ctx context.Context, key string) error
+	// PullXComs gives the matches, the latest pushed first.
+	PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error)
+	PushXCom(ctx context.Context, key string, value json.RawMessage) error
+	// PreviousSuccess gives nil when no earlier run has succeeded.
+	PreviousSuccess(ctx context.Context) (*flow.PastRun, error)
+	Report(ctx context.Context, report flow.Report) error
+}
+
+// TaskRequest asks to render or to run one attempt.
+type TaskRequest struct {
+	// Folder is an absolute folder that holds the run's pinned code.
+	Folder  string
+	Context flow.TaskContext
+	Host    Host
+	// Limits bound a render. A running task has none: its caller ends it.
+	Limits Limits
+	// Output takes what the task prints, on stdout and stderr alike; nil drops it.
+	Output io.Writer
+	// Hold, if set, stays open in the task's process and in all that it starts.
+	Hold *os.File
+}
+
+// Rendered holds a task's rendered templates.
+type Rendered struct {
+	// Fields has each of the operator's template fields.
+	Fields map[string]json.RawMessage
+	// Kind is the task's, which for a mapped task only its arguments settle.
+	Kind flow.TaskKind
+	// Condition is set for a task of KindWait.
+	Condition *flow.Condition
+	// MapLabel is the rendered map_index_template.
+	MapLabel string `json:"map_label"`
+	// Command is set for shell and container tasks.
+	Command *flow.Command
+	// Secrets are the sensitive values that the file and its templates read.
+	Secrets []string
+}
+
+// Render renders a task's templates. A fault of the file or of a template is a *UserError.
+func (in *Interpreter) Render(ctx context.Context, task TaskRequest) (*Rendered, error) {
+	talk := &conversation{
+		request: request{Op: "render", Folder: task.Folder, File: task.Context.File, Context: &task.Context},
+		answer: func(ctx context.Context, method string, params json.RawMessage) (any, error) {
+			return Call(ctx, task.Host, method, params)
+		},
+		output: task.Output,
+	}
+	rendered := &Rendered{}
+	problem, err := in.evaluate(ctx, talk, task.Limits, rendered)
+	if err != nil {
+		return nil, err
+	}
+	if problem != nil {
+		return nil, &UserError{*problem}
+	}
+	rendered.Secrets = talk.notes.secrets()
+	return rendered, nil
+}
