@@ -109,7 +109,7 @@ func TestBadFilesNameTheirLine(t *testing.T) {
 		"invalid id":     {"dag = DAG('a b')", 2, "'a b'"},
 		"bad value":      {"with DAG('d'):\n  EmptyOperator(task_id='a', trigger_rule='al_done')\nx = 1", 3, "'al_done' (in the task a)"},
 		"no start date":  {"dag = DAG('d', schedule='@daily')", 2, "start_date"},
-		"mapping":        {"with DAG('d'):\n  task(lambda x: x).expand(x=[1])", 3, "dynamic task mapping"},
+		"mapping":        {"with DAG('d'):\n  task(task_id='t')(lambda x: x).expand(x='ab')", 3, "unexpected type 'str'"},
 		"provider":       {"from airflow.providers.slack.hooks import x", 2, "airflow.providers.slack"},
 		"later feature":  {"from airflow.sensors.external_task import ExternalTaskSensor\nExternalTaskSensor()", 3, "support ExternalTaskSensor"},
 	} {

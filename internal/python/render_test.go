@@ -32,7 +32,7 @@ func TestTemplatesOfAScheduledRun(t *testing.T) {
 		"{{ ti.xcom_pull('other') }} {{ conn.get('absent') }}":         "[1] None",
 		"script.sh": "echo 2024-03-01\necho done",
 	} {
-		h := &host{variables: map[string]string{"region": "current"}, xcoms: []flow.XCom{{TaskID: "other", Key: flow.ReturnValueKey, Value: []byte("[1]")}}}
+		h := &host{variables: map[string]string{"region": "current"}, xcoms: []flow.XCom{{TaskID: "other", MapIndex: -1, Key: flow.ReturnValueKey, Value: []byte("[1]")}}}
 		rendered, err := render(t, h, context, template)
 		must(t, err)
 		equal(t, template, rendered.Command.Script, want)

@@ -7,6 +7,7 @@ PATHS = {
         sdk.definitions.edges""",
     "core.task_group": "utils.task_group sdk sdk.definitions.taskgroup",
     "core.xcom_arg": ". models models.xcom_arg sdk sdk.definitions.xcom_arg",
+    "core.mapped": "models models.mappedoperator sdk.definitions.mappedoperator",
     "core.xcom": "models.xcom models.taskinstance utils.xcom",
     "core.param": "models models.param sdk sdk.definitions.param",
     "core.instances": "models models.taskinstance models.dagrun sdk.types sdk.execution_time.task_runner",

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
+from airflow.builtin.taskflow import check_parameters
 from airflow.core.dag import DAG
-from airflow.core.task_group import TaskGroup
-from airflow.core.unsupported import refuse_mapping
+from airflow.core.expansion import Expansion, MappedArgument, Product, Rows
+from airflow.core.mapped import refuse_duplicates
+from airflow.core.task_group import MappedTaskGroup, TaskGroup
 
 __all__ = ["dag", "task_group"]
 
@@ -47,19 +50,43 @@ class GroupFactory:
             "add_suffix_on_collision": True,
             **arguments,
         }
+        self._fixed: dict[str, Any] = {}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        with TaskGroup(**self._arguments) as group:
-            result = self.function(*args, **kwargs)
+        return self._fill(TaskGroup(**self._arguments), args, kwargs)
+
+    def _fill(self, group: TaskGroup, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        with group:
+            result = self.function(*args, **{**self._fixed, **kwargs})
         return group if result is None else result
 
     def override(self, **arguments: Any) -> GroupFactory:
-        return GroupFactory(self.function, {**self._arguments, **arguments})
+        changed = copy.copy(self)
+        changed._arguments = {**self._arguments, **arguments}
+        return changed
 
-    def expand(self, *args: Any, **kwargs: Any) -> NoReturn:
-        refuse_mapping(f"expand or partial on the group {self._arguments['group_id']}")
+    def partial(self, **fixed: Any) -> GroupFactory:
+        check_parameters(self.function, "partial", fixed)
+        refuse_duplicates(self._fixed, fixed)
+        changed = copy.copy(self)
+        changed._fixed = {**self._fixed, **fixed}
+        return changed
 
-    partial = expand_kwargs = expand
+    def expand(self, **mapped: Any) -> Any:
+        check_parameters(self.function, "expand", mapped)
+        refuse_duplicates(self._fixed, mapped)
+        return self._expand(Product(mapped), list(mapped), {})
+
+    def expand_kwargs(self, kwargs: Any) -> Any:
+        parameters = inspect.signature(self.function).parameters.values()
+        if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters):
+            raise TypeError("expand_kwargs() cannot expand a group whose function takes *args or **kwargs")
+        defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+        return self._expand(Rows(kwargs), [each.name for each in parameters if each.name not in self._fixed], defaults)
+
+    def _expand(self, expansion: Expansion, names: list[str], defaults: dict[str, Any]) -> Any:
+        group = MappedTaskGroup(expansion=expansion, **self._arguments)
+        return self._fill(group, (), {name: MappedArgument(expansion, name, defaults) for name in names})
 
 
 def task_group(python_callable: Any = None, **arguments: Any) -> Any:

@@ -6,16 +6,17 @@ import copy
 import functools
 import inspect
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any
 
 from airflow.builtin import decorated
-from airflow.core import scope
+from airflow.core import default_args, scope
 from airflow.core.context_values import KEYS
-from airflow.core.exceptions import AirflowSkipException, UnsupportedFeature
+from airflow.core.exceptions import AirflowException, AirflowSkipException, UnsupportedFeature
+from airflow.core.expansion import Expansion, Product, Rows
+from airflow.core.mapped import MappedOperator, refuse_duplicates
 from airflow.core.operator import BaseOperator
-from airflow.core.unsupported import refuse_mapping
 from airflow.core.xcom_arg import XComArg
 
 __all__ = ["Task", "TaskDecorator", "setup", "task", "teardown"]
@@ -34,6 +35,23 @@ def _returns_mapping(function: Callable[..., Any]) -> bool:
     return isinstance(kind, type) and issubclass(kind, Mapping)
 
 
+def check_parameters(function: Callable[..., Any], method: str, names: Iterable[str]) -> None:
+    try:
+        inspect.signature(function).bind_partial(**dict.fromkeys(names))
+    except TypeError as error:
+        raise TypeError(f"{getattr(function, '__name__', 'the task')}.{method}() {error}") from None
+
+
+class DecoratedMappedOperator(MappedOperator):
+    """What is mapped are the function's arguments, and not the operator's."""
+
+    def _merge(self, mapped: dict[str, Any]) -> dict[str, Any]:
+        fixed = self.partial_kwargs["op_kwargs"]
+        if self._strict:
+            refuse_duplicates(fixed, mapped)
+        return {**self.partial_kwargs, "op_kwargs": {**fixed, **mapped}}
+
+
 class Task:
     """A decorated function. Each call of it makes a task."""
 
@@ -46,15 +64,27 @@ class Task:
             self.kwargs["multiple_outputs"] = _returns_mapping(function)
         self._signature = inspect.signature(function)
         self._adjustments: tuple[Callable[[BaseOperator], object], ...] = ()
+        self._fixed: dict[str, Any] = {}
 
     def __call__(self, *args: Any, **kwargs: Any) -> XComArg:
+        kwargs = {**self._from_default_args(len(args)), **self._fixed, **kwargs}
         self._check_arguments(args, kwargs)
-        arguments = dict(self.kwargs)
+        return self._finish(self.operator_class(**self._operator_arguments(args, kwargs)))
+
+    def _from_default_args(self, positional: int) -> dict[str, Any]:
+        """As in Airflow, default_args also fills the function's own parameters."""
+        defaults = default_args.in_force(self.kwargs)
+        named = [p.name for p in self._signature.parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+        return {name: defaults[name] for name in named[positional:] if name in defaults and name != "params"}
+
+    def _operator_arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        arguments: dict[str, Any] = {"doc_md": inspect.getdoc(self.function), **self.kwargs}
         dag, group = scope.place(arguments.get("dag"), arguments.get("task_group"))
         if dag and group:
             arguments["task_id"] = scope.unused_label(arguments["task_id"], group, dag.task_dict)
-        arguments.setdefault("doc_md", inspect.getdoc(self.function))
-        operator = self.operator_class(python_callable=self.function, op_args=args, op_kwargs=kwargs, **arguments)
+        return {**arguments, "python_callable": self.function, "op_args": args, "op_kwargs": kwargs}
+
+    def _finish(self, operator: BaseOperator) -> XComArg:
         for adjust in self._adjustments:
             adjust(operator)
         return operator.output
@@ -79,10 +109,28 @@ class Task:
         changed._adjustments = (*self._adjustments, adjust)
         return changed
 
-    def expand(self, *args: Any, **kwargs: Any) -> NoReturn:
-        refuse_mapping(f"expand or partial on {self.kwargs['task_id']}")
+    def _check_mapping(self, method: str, arguments: dict[str, Any]) -> None:
+        if reserved := sorted(KEYS.intersection(arguments)):
+            raise ValueError(f"{method}() cannot set {reserved[0]!r}, which the context supplies; rename the parameter")
+        check_parameters(self.function, method, arguments)
+        refuse_duplicates(self._fixed, arguments)
 
-    partial = expand_kwargs = expand
+    def partial(self, **fixed: Any) -> Task:
+        self._check_mapping("partial", fixed)
+        changed = copy.copy(self)
+        changed._fixed = {**self._fixed, **fixed}
+        return changed
+
+    def expand(self, **mapped: Any) -> XComArg:
+        self._check_mapping("expand", mapped)
+        return self._expand(Product(mapped), strict=False)
+
+    def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> XComArg:
+        return self._expand(Rows(kwargs), strict)
+
+    def _expand(self, expansion: Expansion, strict: bool) -> XComArg:
+        arguments = self._operator_arguments((), self._fixed)
+        return self._finish(DecoratedMappedOperator.of(self.operator_class, arguments, expansion, strict))
 
 
 TaskDecorator = Task
@@ -144,6 +192,8 @@ task = TaskDecorators()
 
 
 def _as_task(function: Callable[..., Any]) -> Task:
+    if hasattr(function, "expand") and not isinstance(function, Task):
+        raise AirflowException("a task group cannot be a setup or a teardown; mark the tasks within it")
     return function if isinstance(function, Task) else Task(function, decorated.DecoratedPython, {})
 
 

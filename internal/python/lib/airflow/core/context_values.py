@@ -75,6 +75,18 @@ def _days(prefix: str, moment: datetime | None) -> dict[str, Any]:
     return {prefix + name: DATE_FILTERS[name](moment) for name in ("ds", "ds_nodash")}
 
 
+def bind(context: Context, task: BaseOperator) -> None:
+    """Put in what depends on the operator, which for a mapped task is made from the rest of the context."""
+    context["ti"].task = task
+    context.update(
+        inlets=list(task.inlets or ()),
+        map_index_template=task.map_index_template,
+        outlets=list(task.outlets or ()),
+        params=_params(task, context["dag_run"]),
+        task=task,
+    )
+
+
 def build(task: BaseOperator, facts: dict[str, Any]) -> Context:
     run = DagRun(task.dag, facts)
     instance = TaskInstance(task, run, facts)
@@ -88,20 +100,16 @@ def build(task: BaseOperator, facts: dict[str, Any]) -> Context:
         conn=_Connections(),
         dag=task.dag,
         dag_run=run,
-        inlets=list(task.inlets or ()),
         macros=macros,
-        map_index_template=None,
-        outlets=list(task.outlets or ()),
-        params=_params(task, run),
         prev_end_date_success=of_previous_success("end_date"),
         prev_start_date_success=of_previous_success("start_date"),
         run_id=run.run_id,
-        task=task,
         task_instance=instance,
         task_instance_key_str=f"{run.dag_id}__{task.task_id}__{day or run.run_id}",
         ti=instance,
         var={"json": _Variables(as_json=True), "value": _Variables(as_json=False)},
     )
+    bind(context, task)
     # Airflow 2 has no run without a logical date, so its files count on these.
     date = run.logical_date or (run.run_after if edition.major() == 2 else None)
     if date:
@@ -113,6 +121,9 @@ def build(task: BaseOperator, facts: dict[str, Any]) -> Context:
             prev_data_interval_start_success=of_previous_success("data_interval_start"),
             prev_data_interval_end_success=of_previous_success("data_interval_end"),
         )
+    if edition.major() == 2:
+        expansion = task.expansion
+        context["expanded_ti_count"] = expansion and Lazy(functools.cache(lambda: expansion.count(context)))
     if edition.major() == 3:
         context["task_reschedule_count"] = 0
     elif date:
@@ -120,7 +131,6 @@ def build(task: BaseOperator, facts: dict[str, Any]) -> Context:
         context.update(
             conf=conf,
             execution_date=date,
-            expanded_ti_count=None,
             next_execution_date=following,
             prev_execution_date=previous,
             prev_execution_date_success=of_previous_success("logical_date"),

@@ -19,7 +19,7 @@ def checked(default_args: Mapping[str, Any] | None) -> dict[str, Any]:
     return dict(default_args or {})
 
 
-def _in_force(arguments: dict[str, Any]) -> dict[str, Any]:
+def in_force(arguments: dict[str, Any]) -> dict[str, Any]:
     dag, group = scope.place(arguments.get("dag"), arguments.get("task_group"))
     layers = (
         dag.default_args if dag else {},
@@ -47,7 +47,7 @@ def with_defaults(init: Callable[..., None], also: Iterable[str] = ()) -> Callab
             raise AirflowException(f"{type(self).__name__} takes keyword arguments only")
         outermost = "_defaults" not in vars(self)
         # A subclass may choose the DAG or add defaults on its way to the base class.
-        self._defaults = defaults = {**vars(self).get("_defaults", {}), **_in_force(arguments)}
+        self._defaults = defaults = {**vars(self).get("_defaults", {}), **in_force(arguments)}
         for name in accepted.intersection(defaults):
             arguments.setdefault(name, defaults[name])
         if missing := [name for name in required if name not in arguments]:
@@ -56,5 +56,5 @@ def with_defaults(init: Callable[..., None], also: Iterable[str] = ()) -> Callab
         if outermost:
             self.set_xcomargs_dependencies()
 
-    vars(initialise)["applies_defaults"] = True
+    vars(initialise).update(applies_defaults=True, argument_names=accepted)
     return initialise

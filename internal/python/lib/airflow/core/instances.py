@@ -8,10 +8,11 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import quote
 
-from airflow.core import edition, host, timezone, xcom
+from airflow.core import edition, host, pulling, timezone, xcom
 from airflow.core.configuration import conf
-from airflow.core.enums import DagRunState, DagRunType, TaskInstanceState
+from airflow.core.enums import NOTSET, DagRunState, DagRunType, TaskInstanceState
 from airflow.core.exceptions import UnsupportedFeature
+from airflow.core.sequences import InstanceXComs, is_mappable
 
 if TYPE_CHECKING:
     from airflow.core.context import Context
@@ -113,8 +114,12 @@ class TaskInstance:
 
     get_previous_ti = get_previous_dagrun = set_state = staticmethod(_refuse_query)
 
-    def xcom_push(self, key: str, value: Any) -> None:
-        host.call("push_xcom", key=key, value=xcom.encode(value))
+    def xcom_push(self, key: str, value: Any, execution_date: datetime | None = None) -> None:
+        if execution_date not in (None, self.logical_date):
+            raise UnsupportedFeature("an XCom for another date than its run's", "leave execution_date out")
+        # The scheduler expands other tasks by the length, and never reads the value.
+        length = {"length": len(value)} if is_mappable(value) else {}
+        host.call("push_xcom", key=key, value=xcom.encode(value), **length)
 
     def xcom_pull(
         self,
@@ -123,33 +128,30 @@ class TaskInstance:
         key: str | None = xcom.XCOM_RETURN_KEY,
         include_prior_dates: bool = False,
         *,
-        map_indexes: Any = None,
+        map_indexes: Any = NOTSET,
         default: Any = None,
         run_id: str | None = None,
     ) -> Any:
-        """Give one task's XCom, or a list for several tasks.
-
-        With no task, Airflow 2 searches them all and Airflow 3 only this one. In a list, Airflow 2 leaves out
-        the tasks that pushed nothing.
-        """
-        if task_ids is None and edition.major() == 3:
-            task_ids = self.task_id
-        single = task_ids is None or isinstance(task_ids, str)
-        wanted = [task_ids] if isinstance(task_ids, str) else list(task_ids or ())
-        if not (single or wanted):
-            return []
-        found = host.call(
-            "pull_xcoms",
-            dag_id="" if dag_id in (None, self.dag_id) else dag_id,
-            run_id=run_id or "",
-            task_ids=wanted,
-            key=key or "",
-            include_prior_dates=bool(include_prior_dates),
-        )
-        if single:
-            return xcom.decode(found[0]["value"]) if found else default
-        latest = {item["task_id"]: xcom.decode(item["value"]) for item in reversed(found or ())}
-        return [latest.get(task_id, default) for task_id in wanted if task_id in latest or edition.major() == 3]
+        """Give one XCom, or a list for several tasks or instances."""
+        elsewhere = dag_id not in (None, self.dag_id) or run_id not in (None, self.run_id)
+        query = {
+            "dag_id": "" if dag_id in (None, self.dag_id) else dag_id,
+            "run_id": run_id or "",
+            "key": key or "",
+            "include_prior_dates": bool(include_prior_dates),
+        }
+        if edition.major() == 3:
+            return pulling.as_airflow_3(query, self.task_id if task_ids is None else task_ids, map_indexes, default)
+        if (
+            map_indexes in (NOTSET, None)
+            and isinstance(task_ids, str)
+            and key
+            and not (elsewhere or include_prior_dates)
+        ):
+            other = self.dag_run.dag.task_dict.get(task_ids)
+            if other and other.expansion:
+                return InstanceXComs(task_ids, key) or default
+        return pulling.as_airflow_2(query, task_ids, None if map_indexes is NOTSET else map_indexes, default)
 
 
 RuntimeTaskInstance = RuntimeTaskInstanceProtocol = TaskInstance

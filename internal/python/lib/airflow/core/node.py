@@ -11,12 +11,15 @@ from airflow.core.exceptions import AirflowException
 
 if TYPE_CHECKING:
     from airflow.core.dag import DAG
+    from airflow.core.expansion import Expansion
+    from airflow.core.mapped import MappedOperator
     from airflow.core.operator import BaseOperator
     from airflow.core.task_group import TaskGroup
 
 
 class Node(DependencyMixin):
     task_id: str
+    task_display_name: str
     trigger_rule: str
     upstream_task_ids: set[str]
     downstream_task_ids: set[str]
@@ -24,6 +27,11 @@ class Node(DependencyMixin):
     is_setup = False
     is_teardown = False
     on_failure_fail_dagrun = False
+    is_mapped = False
+    # Whether another task expands over this one's result.
+    is_mapped_over = False
+    # The mapped task of which this operator carries out an instance.
+    stands_for: MappedOperator | None = None
     _dag: DAG | None = None
 
     def get_dag(self) -> DAG | None:
@@ -50,6 +58,19 @@ class Node(DependencyMixin):
     @property
     def node_id(self) -> str:
         return self.task_id
+
+    @property
+    def label(self) -> str:
+        if self.task_display_name != self.task_id:
+            return self.task_display_name
+        return self.task_id.removeprefix(self.task_group.child_id("") if self.task_group else "")
+
+    @property
+    def expansion(self) -> Expansion | None:
+        """What gives the task several instances: its own expand, or its group's."""
+        if self.stands_for:
+            return self.stands_for.expansion
+        return self.task_group.expansion if self.task_group else None
 
     @property
     def roots(self) -> Sequence[BaseOperator]:

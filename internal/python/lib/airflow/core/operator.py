@@ -15,26 +15,24 @@ from airflow.core.exceptions import UnsupportedFeature
 from airflow.core.logs import LoggingMixin
 from airflow.core.node import Node
 from airflow.core.param import ParamsDict
-from airflow.core.unsupported import refuse_mapping
 from airflow.core.xcom import XCOM_RETURN_KEY
 from airflow.core.xcom_arg import XComArg
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
-
     from airflow.core.dag import DAG
+    from airflow.core.mapped import OperatorPartial
     from airflow.core.task_group import TaskGroup
+    from jinja2 import Environment
 
 __all__ = ["BaseOperator", "Operator"]
 
 # These arguments get a warning when they are set.
-IGNORED_ARGUMENTS = """email executor inlets map_index_template on_execute_callback
+IGNORED_ARGUMENTS = """email executor inlets on_execute_callback
     on_failure_callback on_retry_callback on_skipped_callback on_success_callback outlets resources run_as_user sla
     wait_for_past_depends_before_skipping""".split()
 # These are only kept as attributes.
-_KEPT_ARGUMENTS = (
-    "doc doc_json doc_md doc_rst doc_yaml ignore_first_depends_on_past logger_name allow_nested_operators".split()
-)
+_KEPT_ARGUMENTS = """allow_nested_operators doc doc_json doc_md doc_rst doc_yaml ignore_first_depends_on_past
+    logger_name map_index_template provide_context""".split()
 _PLAIN_ARGUMENTS = frozenset(IGNORED_ARGUMENTS + _KEPT_ARGUMENTS)
 
 
@@ -50,7 +48,12 @@ class BaseOperator(Node, LoggingMixin):
     outlets: Any = ()
     email: Any = None
     doc_md: str | None = None
+    map_index_template: str | None = None
+    # Values that came from another task, by their ids. They are data, and not templates.
+    verbatim: Mapping[int, Any] = {}
     _defaults: dict[str, Any]
+
+    CALLBACKS = tuple(f"on_{event}_callback" for event in ("execute", "success", "failure", "retry", "skipped"))
 
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)
@@ -139,7 +142,9 @@ class BaseOperator(Node, LoggingMixin):
         self._post_execute_hook = post_execute
         self.email_on_failure = email_on_failure
         self.email_on_retry = email_on_retry
-        if dag:
+        if self.stands_for:
+            self.stands_for.hand_over(self)
+        elif dag:
             dag.add_task(self, task_group)
 
     __init__ = with_defaults(__init__, also=_PLAIN_ARGUMENTS)
@@ -166,8 +171,17 @@ class BaseOperator(Node, LoggingMixin):
         return XComArg(self)
 
     @classmethod
-    def partial(cls, **arguments: Any) -> NoReturn:
-        refuse_mapping(f"{cls.__name__}.partial")
+    def argument_names(cls) -> frozenset[str] | None:
+        """Give the names that the class and its bases accept, or None if it takes any."""
+        return frozenset(
+            name for base in cls.__mro__ for name in getattr(vars(base).get("__init__"), "argument_names", ())
+        )
+
+    @classmethod
+    def partial(cls, **arguments: Any) -> OperatorPartial:
+        from airflow.core.mapped import OperatorPartial
+
+        return OperatorPartial(cls, arguments)
 
     def defer(self, **arguments: Any) -> NoReturn:
         raise UnsupportedFeature("deferring to a trigger", "wait within execute")

@@ -12,6 +12,7 @@ from airflow.core.exceptions import AirflowException
 
 if TYPE_CHECKING:
     from airflow.core.dag import DAG
+    from airflow.core.expansion import Expansion
     from airflow.core.operator import BaseOperator
 
 
@@ -36,6 +37,7 @@ class TaskGroup(DependencyMixin):
             raise AirflowException(f"the TaskGroup {group_id} needs a DAG: open one with `with`, or give dag=")
         self.dag = dag
         self.parent_group = parent_group
+        self.expansion: Expansion | None = parent_group.expansion if parent_group else None
         self.prefix_group_id = prefix_group_id
         self.default_args: dict[str, Any] = {
             **(parent_group.default_args if parent_group else {}),
@@ -129,3 +131,20 @@ class TaskGroup(DependencyMixin):
     def _follow(self, tasks: Sequence[BaseOperator]) -> None:
         super()._follow(tasks)
         self._followed = [*self._followed, *tasks]
+
+
+class MappedTaskGroup(TaskGroup):
+    """A group whose every task has one instance for each set of arguments."""
+
+    def __init__(self, *, expansion: Expansion, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        if self.expansion:
+            raise NotImplementedError(
+                f"nested mapping is not supported, and the group {self.group_id} expands within an expanded group"
+            )
+        self.expansion = expansion
+        self._outputs = expansion.outputs
+
+    def __exit__(self, *error: object) -> None:
+        super().__exit__(*error)
+        self.set_upstream(self._outputs)

@@ -9,9 +9,8 @@ from datetime import date
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
-
     from airflow.core.dag import DAG
+    from jinja2 import Environment
 
 __all__ = ["LiteralValue", "literal"]
 
@@ -133,6 +132,8 @@ class Renderer:
         return self._custom or text.endswith(self._extensions) or any(marker in text for marker in _MARKERS)
 
     def render(self, value: Any) -> Any:
+        if id(value) in self._task.verbatim:
+            return value
         if isinstance(value, str):
             return self._render_text(value)
         if isinstance(value, Resolvable):

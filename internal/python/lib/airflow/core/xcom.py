@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -63,6 +63,8 @@ def encode(value: Any) -> Any:
         return _tagged("timedelta", value.total_seconds())
     if isinstance(value, (Decimal, UUID)):
         return _tagged("decimal" if isinstance(value, Decimal) else "uuid", str(value))
+    if isinstance(value, Sequence) and not isinstance(value, (bytes, bytearray)):
+        return [encode(item) for item in value]
     kind = type(value)
     if dataclasses.is_dataclass(kind):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(kind) if field.init}

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from airflow.core import host, sequences, xcom
 from airflow.core.edges import DependencyMixin
 from airflow.core.enums import NOTSET
 from airflow.core.exceptions import XComNotFound
 from airflow.core.templating import Resolvable
-from airflow.core.unsupported import refuse_mapping
 from airflow.core.xcom import XCOM_RETURN_KEY
 
 if TYPE_CHECKING:
     from airflow.core.node import SetupBlock
     from airflow.core.operator import BaseOperator
+
+__all__ = ["PlainXComArg", "XComArg"]
+
+# A flow.Length.
+Length = dict[str, Any]
 
 
 class XComArg(DependencyMixin, Resolvable):
@@ -22,13 +27,17 @@ class XComArg(DependencyMixin, Resolvable):
         self.operator = operator
         self.key = key
 
+    def references(self) -> Sequence[XComArg]:
+        """Give the plain outputs that this is made of."""
+        return [self]
+
     @property
     def roots(self) -> Sequence[BaseOperator]:
-        return [self.operator]
+        return [output.operator for output in self.references()]
 
     @property
     def leaves(self) -> Sequence[BaseOperator]:
-        return [self.operator]
+        return self.roots
 
     def __getitem__(self, key: str) -> XComArg:
         if not isinstance(key, str):
@@ -39,7 +48,7 @@ class XComArg(DependencyMixin, Resolvable):
         raise TypeError(f"the output of {self.operator.task_id} is not iterable, as it exists only when the DAG runs")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, XComArg) and (self.operator, self.key) == (other.operator, other.key)
+        return type(other) is XComArg and (self.operator, self.key) == (other.operator, other.key)
 
     def __hash__(self) -> int:
         return hash((self.operator, self.key))
@@ -51,10 +60,33 @@ class XComArg(DependencyMixin, Resolvable):
         arguments = f"task_ids={self.operator.task_id!r}, dag_id={self.operator.dag_id!r}, key={self.key!r}"
         return f"{{{{ task_instance.xcom_pull({arguments}) }}}}"
 
+    def length(self) -> Length:
+        return {"op": "xcom", "task_id": self.operator.task_id}
+
+    def _is_many(self, context: Mapping[str, Any]) -> bool:
+        """Within a mapped group a task sees its own instance of another. From outside, it sees them all."""
+        expansion = self.operator.expansion
+        return expansion is not None and expansion is not context["ti"].task.expansion
+
+    def _stored(self, context: Mapping[str, Any]) -> Any:
+        index = context["ti"].map_index if self.operator.expansion else -1
+        found = host.call("pull_xcoms", task_ids=[self.operator.task_id], key=self.key, map_indexes=[index])
+        return found[0]["value"] if found else NOTSET
+
+    def mapped_items(self, context: Mapping[str, Any]) -> Sequence[Any]:
+        """Give the items to map over. Only those that are used are decoded."""
+        if self._is_many(context):
+            return sequences.InstanceXComs(self.operator.task_id, self.key)
+        stored = self._stored(context)
+        if isinstance(stored, list):
+            return sequences.Transformed(stored, xcom.decode)
+        return sequences.items_of(None if stored is NOTSET else xcom.decode(stored))
+
     def resolve(self, context: Mapping[str, Any]) -> Any:
-        value = context["ti"].xcom_pull(task_ids=self.operator.task_id, key=self.key, default=NOTSET)
-        if value is not NOTSET:
-            return value
+        if self._is_many(context):
+            return sequences.InstanceXComs(self.operator.task_id, self.key)
+        if (stored := self._stored(context)) is not NOTSET:
+            return xcom.decode(stored)
         if self.key == XCOM_RETURN_KEY or self.operator.multiple_outputs:
             return None
         advice = "to index a returned dict, give that task multiple_outputs=True"
@@ -74,10 +106,80 @@ class XComArg(DependencyMixin, Resolvable):
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         self.operator.__exit__(kind, error, traceback)
 
-    def map(self, *arguments: Any, **options: Any) -> NoReturn:
-        refuse_mapping("map, zip or concat on a task's output")
+    def map(self, f: Callable[[Any], Any]) -> XComArg:
+        if hasattr(f, "operator_class") or not callable(f):
+            raise ValueError("map() needs a plain function; to run a @task for each item, use its expand()")
+        return _Mapped(self, f)
 
-    zip = concat = map
+    def zip(self, *others: XComArg, fillvalue: Any = NOTSET) -> XComArg:
+        return _Zipped([self, *others], fillvalue)
+
+    def concat(self, *others: XComArg) -> XComArg:
+        return _Concatenated([self, *others], "concat()")
 
 
 PlainXComArg = XComArg
+
+
+class Derived(XComArg):
+    """A value that is worked out from outputs, by the task that uses it."""
+
+    def __init__(self, parts: Sequence[XComArg], name: str) -> None:
+        for part in parts:
+            if not isinstance(part, XComArg):
+                raise TypeError(f"{name} takes the outputs of tasks, not {part!r:.100}")
+        self._parts = parts
+        self._description = name
+
+    def references(self) -> Sequence[XComArg]:
+        return [plain for part in self._parts for plain in part.references()]
+
+    def mapped_items(self, context: Mapping[str, Any]) -> Sequence[Any]:
+        return sequences.items_of(self.resolve(context))
+
+    def __getitem__(self, key: str) -> NoReturn:
+        raise TypeError(f"{self!r} cannot be indexed, as it exists only when the DAG runs; index it within a task")
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError(f"{self!r} is not iterable, as it exists only when the DAG runs")
+
+    def __repr__(self) -> str:
+        return f"<{self._description}>"
+
+    __str__ = __repr__
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+
+class _Mapped(Derived):
+    def __init__(self, output: XComArg, function: Callable[[Any], Any]) -> None:
+        super().__init__([output], "map()")
+        self._function = function
+
+    def length(self) -> Length:
+        return self._parts[0].length()
+
+    def resolve(self, context: Mapping[str, Any]) -> Any:
+        return sequences.Transformed(self._parts[0].mapped_items(context), self._function)
+
+
+class _Zipped(Derived):
+    def __init__(self, parts: Sequence[XComArg], fillvalue: Any) -> None:
+        super().__init__(parts, "zip()")
+        self._fillvalue = fillvalue
+
+    def length(self) -> Length:
+        return {"op": "min" if self._fillvalue is NOTSET else "max", "of": [part.length() for part in self._parts]}
+
+    def resolve(self, context: Mapping[str, Any]) -> Any:
+        return sequences.Zipped([part.mapped_items(context) for part in self._parts], self._fillvalue)
+
+
+class _Concatenated(Derived):
+    def length(self) -> Length:
+        return {"op": "sum", "of": [part.length() for part in self._parts]}
+
+    def resolve(self, context: Mapping[str, Any]) -> Any:
+        values = [part.resolve(context) for part in self._parts]
+        # Here, unlike elsewhere, Airflow takes a dict's keys.
+        return sequences.Chained([list(v) if isinstance(v, Mapping) else sequences.items_of(v) for v in values])

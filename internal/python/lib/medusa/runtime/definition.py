@@ -9,7 +9,8 @@ from airflow.core.dag import DAG
 from airflow.core.enums import NOTSET, TriggerRule, WeightRule
 from airflow.core.operator import BaseOperator
 from airflow.core.param import Param
-from medusa.runtime import checks, commands, values
+from airflow.core.task_group import MappedTaskGroup, TaskGroup
+from medusa.runtime import checks, commands, kinds, values
 from medusa.runtime.folder import Folder
 
 FORMAT = 1
@@ -42,14 +43,7 @@ def describe(dag: DAG, folder: Folder, file: str) -> dict[str, Any]:
             "dagrun_timeout": values.seconds(dag.dagrun_timeout, "dagrun_timeout"),
             "is_paused_upon_creation": None if paused is None else bool(paused),
             "params": [_param(name, dag.params.get_param(name)) for name in dag.params],
-            "groups": [
-                {
-                    "group_id": group_id,
-                    "parent": group.parent_group and group.parent_group.group_id,
-                    "tooltip": str(group.tooltip or ""),
-                }
-                for group_id, group in sorted(dag.task_group_dict.items())
-            ],
+            "groups": [_group(group) for _, group in sorted(dag.task_group_dict.items())],
             "tasks": [_task(dag.task_dict[task_id], folder) for task_id in sorted(dag.task_dict)],
         }
 
@@ -82,14 +76,26 @@ def _param(name: str, param: Param) -> dict[str, Any]:
     return described
 
 
+def _group(group: TaskGroup) -> dict[str, Any]:
+    return {
+        "group_id": group.group_id,
+        "parent": group.parent_group and group.parent_group.group_id,
+        "tooltip": str(group.tooltip or ""),
+        "mapping": group.expansion.length() if isinstance(group, MappedTaskGroup) and group.expansion else None,
+    }
+
+
 def _task(task: BaseOperator, folder: Folder) -> dict[str, Any]:
     with source.blame(task._line, f"the task {task.task_id}"):
         backoff, owner = task.retry_exponential_backoff, task.owner
+        kind = kinds.kind(task)
+        # Only rendering can tell the instances of a task apart.
+        varies = task.is_mapped or bool(task.expansion and task.map_index_template)
         described = {
             "task_id": task.task_id,
             "display_name": None if task.task_id.endswith(task.task_display_name) else str(task.task_display_name),
             "operator": task.operator_name,
-            "kind": commands.kind(task),
+            "kind": kind,
             "group": task.task_group and task.task_group.group_id,
             "doc": next((str(doc) for name in _DOC_FIELDS if (doc := getattr(task, name))), None),
             "owner": ", ".join(map(str, owner)) if isinstance(owner, (list, tuple)) else str(owner),
@@ -116,8 +122,9 @@ def _task(task: BaseOperator, folder: Folder) -> dict[str, Any]:
             "is_setup": bool(task.is_setup),
             "is_teardown": bool(task.is_teardown),
             "on_failure_fail_dagrun": bool(task.on_failure_fail_dagrun),
+            "mapping": task.expansion.length() if task.is_mapped and task.expansion else None,
             "pod": commands.pod(task),
             "image": commands.image(task),
-            "command": commands.static(task, folder),
+            "command": commands.static(task, folder) if kind in ("shell", "container") and not varies else None,
         }
         return {name: value for name, value in described.items() if value is not None and value is not False}

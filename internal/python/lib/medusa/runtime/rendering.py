@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from airflow.core import context, context_values, source, templating
-from medusa.runtime import commands, dag_file
+from airflow.core import source, templating
+from airflow.core.exceptions import AirflowSkipException
+from medusa.runtime import commands, dag_file, kinds, preparation
 from medusa.runtime.folder import Folder
 from medusa.runtime.values import jsonable
 
@@ -13,11 +14,16 @@ from medusa.runtime.values import jsonable
 def render(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
     task = dag_file.load_task(folder, request["context"])
     with source.blame(task._line, f"the task {task.task_id}"):
-        context.current = context_values.build(task, request["context"])
-        task.prepare_template()
-        task.render_template_fields(context.current)
+        values = preparation.open_context(task, request["context"])
+        try:
+            task = preparation.render(values)
+        except AirflowSkipException:
+            # A function given to map() may skip its instance, which only a Python attempt can report.
+            return {"fields": {}, "kind": "python"}
+        kind = kinds.kind(task)
         return {
             "fields": {name: jsonable(getattr(task, name)) for name in templating.field_names(task)},
-            "kind": commands.kind(task),
-            "command": commands.rendered(task),
+            "kind": kind,
+            "command": commands.rendered(task) if kind in ("shell", "container") else None,
+            "map_label": "" if kind == "python" else preparation.map_label(values),
         }

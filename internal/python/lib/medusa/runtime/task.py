@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import faulthandler
 import logging
 import os
@@ -11,8 +12,9 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from airflow.core import context, context_values, edition, host
+from airflow.core import context, edition, host
 from airflow.core.exceptions import (
+    AirflowException,
     AirflowFailException,
     AirflowSensorTimeout,
     AirflowSkipException,
@@ -20,8 +22,9 @@ from airflow.core.exceptions import (
 )
 from airflow.core.masking import mask
 from airflow.core.operator import BaseOperator
+from airflow.core.sequences import is_mappable
 from airflow.core.xcom import XCOM_RETURN_KEY
-from medusa.runtime import dag_file, output, problems
+from medusa.runtime import dag_file, output, preparation, problems
 from medusa.runtime.folder import Folder
 
 TERMINATED_STATUS = 128 + signal.SIGTERM
@@ -51,14 +54,12 @@ class _Attempt:
     def carry_out(self, folder: str, facts: dict[str, Any]) -> dict[str, Any]:
         """Give the flow.Report."""
         try:
-            task = dag_file.load_task(Folder(folder), facts)
-            values = context.current = context_values.build(task, facts)
+            values = preparation.open_context(dag_file.load_task(Folder(folder), facts), facts)
             os.environ.update(context.context_to_airflow_vars(values, in_env_var_format=True))
-            task.prepare_template()
-            task.render_template_fields(values)
-            self.task, instance = task, values["ti"]
-            _execute(task, values, self)
-            return {"state": "success", "skip": sorted(instance.skipped_task_ids)}
+            self.task = preparation.render(values)
+            _execute(self.task, values, self)
+            skip = sorted(values["ti"].skipped_task_ids)
+            return {"state": "success", "skip": skip, "map_label": preparation.map_label(values)}
         except AirflowSkipException as skip:
             log.info("Skipped: %s", skip)
             return {"state": "skipped", "message": " ".join(mask(str(skip)).splitlines())}
@@ -79,6 +80,8 @@ def _execute(task: BaseOperator, values: context.Context, attempt: _Attempt) -> 
         result = None  # Airflow 2 takes sys.exit(0) for success.
     if attempt.terminated:
         raise AirflowTaskTerminated("the task was told to stop")
+    if task.is_mapped_over and not task.expansion:
+        _check_mappable(result if task.do_xcom_push else None)
     if task.do_xcom_push and result is not None:
         if task.multiple_outputs:
             if not (isinstance(result, Mapping) and all(isinstance(key, str) for key in result)):
@@ -91,6 +94,16 @@ def _execute(task: BaseOperator, values: context.Context, attempt: _Attempt) -> 
     task.post_execute(context=values, result=result)
 
 
+def _check_mappable(result: Any) -> None:
+    if result is None:
+        raise AirflowException("another task expands over this one's result, and it pushed none")
+    if not is_mappable(result):
+        raise AirflowException(
+            f"another task expands over this one's result, whose type {type(result).__name__} is unmappable; "
+            "return a list or a dict"
+        )
+
+
 def run(folder: str, facts: dict[str, Any]) -> int:
     """Give the exit status."""
     attempt = _Attempt()
@@ -99,6 +112,9 @@ def run(folder: str, facts: dict[str, Any]) -> int:
         signal.signal(signal.SIGTERM, attempt.terminate)
         report = attempt.carry_out(folder, facts)
         attempt.task = None
+        if context.current and "map_label" not in report:
+            with contextlib.suppress(Exception):  # The template may need what the task did not get to.
+                report["map_label"] = preparation.map_label(context.current)
         atexit._run_exitfuncs()
         output.finish()
         if attempt.terminated:

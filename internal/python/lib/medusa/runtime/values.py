@@ -10,6 +10,7 @@ from enum import Enum
 from typing import Any
 
 from airflow.core import timezone
+from airflow.core.sequences import LazySequence
 
 _LARGEST_COUNT = 2**31 - 1
 
@@ -22,7 +23,7 @@ def jsonable(value: Any) -> Any:
         return value
     if isinstance(value, Mapping):
         return {str(key): jsonable(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
+    if isinstance(value, (list, tuple, LazySequence)):
         return [jsonable(item) for item in value]
     if isinstance(value, (set, frozenset)):
         return sorted(map(jsonable, value), key=repr)
