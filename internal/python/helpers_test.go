@@ -199,7 +199,7 @@ func (h *host) PullXComs(_ context.Context, query flow.XComQuery) (found []flow.
 }
 
 func (h *host) PushXCom(_ context.Context, key string, value json.RawMessage) error {
-	h.xcoms = append(h.xcoms, flow.XCom{TaskID: h.taskID, MapIndex: -1, MapIndex: -1, Key: key, Value: value})
+	h.xcoms = append(h.xcoms, flow.XCom{TaskID: h.taskID, MapIndex: -1, Key: key, Value: value})
 	return nil
 }
 
