@@ -71,7 +71,7 @@ func (c *CommandLine) readFiles(spec *Spec, readFile func(string) ([]byte, error
 		if spec.PodTemplate, err = readFile(c.podTemplate); err != nil {
 			return nil, rejectf("--pod-template: %w", err)
 		}
-		if _, err := parseTemplate(spec.PodTemplate); err != nil {
+		if _, err := ParseTemplate(spec.PodTemplate); err != nil {
 			return nil, rejectf("%s: %w", c.podTemplate, err)
 		}
 	}

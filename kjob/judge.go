@@ -23,6 +23,7 @@ func (s snapshot) outcome() (Outcome, bool) {
 	outcome, ended := s.outcomeWithoutPod()
 	if s.pod != nil {
 		outcome, ended = podOutcome(s.pod, s.podGone)
+		outcome.Pod = s.pod.Name
 	}
 	if !ended {
 		return Outcome{}, false

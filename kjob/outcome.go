@@ -36,6 +36,8 @@ type Outcome struct {
 	ExitCode *int
 	// Message is one line for a person.
 	Message string
+	// Pod is the name of the pod, if there was one.
+	Pod string
 	// ImageDigest is the "sha256:..." of the image that ran, if known.
 	ImageDigest string
 	// StartedAt and FinishedAt are the container's, by its node's clock and to the second, or zero if unknown.

@@ -42,7 +42,12 @@ func (b *podBuilder) build() error {
 	b.setProgram()
 	b.setEnv()
 	b.addSecretRefs()
-	return cmp.Or(b.setImage(), b.setResource(corev1.ResourceCPU, b.spec.CPU), b.setResource(corev1.ResourceMemory, b.spec.Memory))
+	err := cmp.Or(b.setImage(), b.setResource(corev1.ResourceCPU, b.spec.CPU), b.setResource(corev1.ResourceMemory, b.spec.Memory))
+	if len(b.spec.Concealed) > 0 {
+		b.conceal()
+	}
+	b.addResultReader()
+	return err
 }
 
 func (b *podBuilder) setProgram() {

@@ -49,14 +49,14 @@ func render(spec Spec, secretName string) (*batchv1.Job, *corev1.Secret, error) 
 	if err := spec.validate(); err != nil {
 		return nil, nil, err
 	}
-	template, err := parseTemplate(spec.PodTemplate)
+	template, err := ParseTemplate(spec.PodTemplate)
 	if err != nil {
 		return nil, nil, err
 	}
 	namespace := cmp.Or(spec.Namespace, template.Namespace)
 	template.Namespace = ""
 
-	pod := podBuilder{spec: spec, pod: &template.Spec, main: ensureMainContainer(&template.Spec), secretName: secretName}
+	pod := podBuilder{spec: spec, pod: &template.Spec, main: ensureMainContainer(&template.Spec, cmp.Or(spec.MainContainer, mainContainerName)), secretName: secretName}
 	if err := pod.build(); err != nil {
 		return nil, nil, err
 	}

@@ -3,6 +3,7 @@ package kjob
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -49,6 +50,8 @@ type Spec struct {
 	Env map[string]string
 	// SecretEnv holds variables that travel in a Secret that the Job owns.
 	SecretEnv map[string]string
+	// Concealed are texts that travel in that Secret too, wherever a container's command, arguments or variables hold them.
+	Concealed []string
 	// Secrets refers to Secrets that exist in the namespace.
 	Secrets []SecretRef
 
@@ -69,9 +72,14 @@ type Spec struct {
 	StartTimeout time.Duration
 
 	// PodTemplate is the YAML or JSON of a Pod, PodTemplate or Job to start from. The other fields override it.
-	// Its main container is the one named "main", or else the first, and keeps its own command
-	// if Script and Command are empty.
-	PodTemplate []byte
+	// Its main container is the one that MainContainer names ("main" by default), or else the first,
+	// and keeps its own command if Script and Command are empty.
+	PodTemplate   []byte
+	MainContainer string
+
+	// ResultFile is a file, in a folder of its own, that the container may write and [Client.Result] gives.
+	// A sidecar reads it, in ResultImage or else the main image, which must have sh, head, base64 and tr.
+	ResultFile, ResultImage string
 }
 
 // SecretRef gives the container an existing Secret. With Name alone, every key becomes a variable.
@@ -90,6 +98,9 @@ func (s Spec) validate() error {
 	}
 	if s.Namespace != "" && len(validation.IsDNS1123Label(s.Namespace)) > 0 {
 		return rejectf("%q cannot name a namespace: use lower-case letters, digits and inner dashes", s.Namespace)
+	}
+	if s.ResultFile != "" && (!path.IsAbs(s.ResultFile) || path.Dir(s.ResultFile) == "/") {
+		return rejectf("%q cannot be the result file: give an absolute path in a folder of its own", s.ResultFile)
 	}
 	if s.Timeout < 0 || s.StartTimeout < 0 {
 		return rejectf("a timeout cannot be negative")

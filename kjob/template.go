@@ -15,8 +15,8 @@ import (
 
 const mainContainerName = "main"
 
-// parseTemplate reads a pod template. Unknown fields are errors, since a misspelt one would be dropped unseen.
-func parseTemplate(text []byte) (corev1.PodTemplateSpec, error) {
+// ParseTemplate reads the PodTemplate of a [Spec]. Unknown fields are errors, since a misspelt one would be dropped unseen.
+func ParseTemplate(text []byte) (corev1.PodTemplateSpec, error) {
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	var header metav1.TypeMeta
 	if err := yaml.Unmarshal(text, &header); err != nil {
@@ -63,12 +63,12 @@ func templateError(err error) error {
 }
 
 // ensureMainContainer gives the container that runs the script, adding one if the pod has none.
-func ensureMainContainer(pod *corev1.PodSpec) *corev1.Container {
+func ensureMainContainer(pod *corev1.PodSpec, name string) *corev1.Container {
 	if len(pod.Containers) == 0 {
 		pod.Containers = []corev1.Container{{}}
 	}
-	named := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == mainContainerName })
+	named := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == name })
 	main := &pod.Containers[max(named, 0)]
-	main.Name = cmp.Or(main.Name, mainContainerName)
+	main.Name = cmp.Or(main.Name, name)
 	return main
 }

@@ -105,6 +105,9 @@ func containerWaiting(status corev1.ContainerStatus) wait {
 		return wait{}
 	}
 	message := cmp.Or(state.Message, state.Reason)
+	if last := status.LastTerminationState.Terminated; status.Name == resultContainer && last != nil && last.Reason == "StartError" {
+		return wait{reason: "the image " + status.Image + " cannot read the result file, as it has no shell: " + last.Message, outlook: hopeless}
+	}
 	switch state.Reason {
 	case "", "ContainerCreating", "PodInitializing":
 		return wait{}

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strconv"
 	"sync"
@@ -21,11 +22,18 @@ type Attempt struct {
 	log    *tasklog.Writer
 	outage *service.Outage
 
+	// returnValue and xcoms are what a runner has found for the worker to store.
+	returnValue json.RawMessage
+	xcoms       map[string]json.RawMessage
+
 	// stopping ends, with the reason as its cause, once somebody wants the attempt stopped.
 	stopping context.Context
 	stop     context.CancelCauseFunc
 	// abandon ends the context of its run.
 	abandon context.CancelCauseFunc
+	// holding keeps a heartbeat from taking back an attempt that the worker itself has released.
+	holding  sync.Mutex
+	released bool
 	// lateWrites are those that a runner does not wait for. The result is stored after them.
 	lateWrites sync.WaitGroup
 }
@@ -57,6 +65,24 @@ func (a *Attempt) waiting(ctx context.Context, text string) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	_ = a.lease.Waiting(ctx, flow.Reason{Code: flow.WaitStarting, Text: a.log.Mask(text)})
+}
+
+// release offers the attempt to other workers.
+func (a *Attempt) release(ctx context.Context, reason flow.Reason) error {
+	a.holding.Lock()
+	a.released = true
+	a.holding.Unlock()
+	return a.write(ctx, func() error { return a.lease.Release(ctx, reason) })
+}
+
+// keep takes back an attempt that was released while its worker was silent.
+func (a *Attempt) keep(ctx context.Context, workerID int64) error {
+	a.holding.Lock()
+	defer a.holding.Unlock()
+	if a.released {
+		return nil
+	}
+	return a.lease.Keep(ctx, workerID)
 }
 
 func (a *Attempt) stopped() flow.Result {

@@ -20,7 +20,7 @@ const lastWordsTimeout = 5 * time.Second
 
 // take carries a claimed attempt out in the background, and then frees its slot.
 func (w *Worker) take(working context.Context, lease *store.Lease) {
-	attempt := &Attempt{Attempt: &lease.Attempt, lease: lease, outage: w.outage}
+	attempt := &Attempt{Attempt: &lease.Attempt, lease: lease, outage: w.outage, xcoms: map[string]json.RawMessage{}}
 	ctx, abandon := context.WithCancelCause(working)
 	attempt.abandon = abandon
 	if attempt.stopping, attempt.stop = context.WithCancelCause(context.Background()); attempt.StopReason != "" {
@@ -56,6 +56,9 @@ func (w *Worker) carry(ctx context.Context, attempt *Attempt) bool {
 	var result flow.Result
 	err := w.open(attempt)
 	switch {
+	case err == nil && attempt.spec.Command != nil && attempt.spec.Command.Settled != nil:
+		settled := attempt.spec.Command.Settled
+		result, attempt.returnValue = flow.Result{Outcome: settled.State, Message: settled.Message}, settled.Value
 	case err == nil:
 		result, err = w.Runner.Run(ctx, attempt)
 		attempt.lateWrites.Wait()
@@ -76,7 +79,7 @@ func (w *Worker) carry(ctx context.Context, attempt *Attempt) bool {
 	} else if ctx.Err() == nil && !leaseLost(err) {
 		w.Logger.Warn("leaving an attempt to another worker", "attempt", attempt.ID, "reason", err)
 		reason := flow.Reason{Code: flow.WaitStarting, Text: err.Error()}
-		_ = attempt.write(finishing, func() error { return attempt.lease.Release(finishing, reason) }) // or the worker's end releases it
+		_ = attempt.release(finishing, reason) // or the worker's end releases it
 	}
 	return err == nil
 }
@@ -100,7 +103,10 @@ func (w *Worker) open(attempt *Attempt) error {
 
 // finish stores the result with the log.
 func (w *Worker) finish(ctx context.Context, attempt *Attempt, result flow.Result) error {
-	ending := store.Ending{Result: result}
+	ending := store.Ending{Result: result, ReturnValue: attempt.returnValue}
+	if err := w.pushXComs(ctx, attempt); err != nil {
+		return err
+	}
 	if attempt.log != nil {
 		if err := conclude(ctx, attempt, &ending); err != nil {
 			return err

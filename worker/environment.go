@@ -35,13 +35,22 @@ type Environment struct {
 	Secrets []string
 	// OtherNamespaces and OtherServiceAccounts are those that a task may ask for besides.
 	OtherNamespaces, OtherServiceAccounts []string
-	StartTimeout                          time.Duration
+	// Privileges are those of [Privileges] that a task's pod may have.
+	Privileges []string
+	// XComImage reads a pod's result file. It defaults to DefaultImage, and then to the pod's own.
+	XComImage    string
+	StartTimeout time.Duration
 	// TaskAPI is the URL at which pods reach the web.
 	TaskAPI string
 }
 
 // Validate finds a setting that Kubernetes would refuse for every task.
 func (e *Environment) Validate() error {
+	for _, privilege := range e.Privileges {
+		if !slices.Contains(Privileges, privilege) {
+			return fmt.Errorf("--allow-pod takes %s, not %q", strings.Join(Privileges, ", "), privilege)
+		}
+	}
 	_, _, err := kjob.Render(kjob.Spec{
 		Name: "check", Image: cmp.Or(e.DefaultImage, "unset"), Script: "true",
 		Namespace: e.Namespace, ServiceAccount: e.ServiceAccount, CPU: e.CPU, Memory: e.Memory, Env: e.Env,
@@ -55,6 +64,10 @@ func (e *Environment) jobSpec(attempt *Attempt, installation, token string) (kjo
 	if err != nil {
 		return spec, err
 	}
+	main, err := e.shape(&spec, attempt)
+	if err != nil {
+		return spec, err
+	}
 	if spec.Image = cmp.Or(spec.Image, e.DefaultImage); spec.Image == "" {
 		return spec, fmt.Errorf("the task names no image, and the workers on queue %q have no --default-image", attempt.Queue)
 	}
@@ -64,11 +77,13 @@ func (e *Environment) jobSpec(attempt *Attempt, installation, token string) (kjo
 	if spec.ServiceAccount, err = allowed("service-account", spec.ServiceAccount, e.ServiceAccount, e.OtherServiceAccounts); err != nil {
 		return spec, err
 	}
-	spec.CPU, spec.Memory = cmp.Or(spec.CPU, e.CPU), cmp.Or(spec.Memory, e.Memory)
+	spec.CPU = cmp.Or(spec.CPU, defaultAmount(main, "cpu", e.CPU))
+	spec.Memory = cmp.Or(spec.Memory, defaultAmount(main, "memory", e.Memory))
+	spec.ResultImage = cmp.Or(e.XComImage, e.DefaultImage)
 	spec.PullSecrets = slices.Concat(spec.PullSecrets, e.PullSecrets)
 	for name, value := range e.Env {
 		_, plain := spec.Env[name]
-		if _, secret := spec.SecretEnv[name]; !plain && !secret {
+		if _, secret := spec.SecretEnv[name]; !plain && !secret && !hasVariable(main, name) {
 			spec.Env[name] = value
 		}
 	}
@@ -119,13 +134,7 @@ func allowed(kind, asked, own string, others []string) (string, error) {
 // hideSecrets moves whatever holds a secret out of the Job, which more people can read, into its Secret.
 func hideSecrets(spec *kjob.Spec, secrets []string) {
 	holdsSecret := func(text string) bool { return tasklog.Mask(text, secrets) != text }
-	if slices.ContainsFunc(spec.Command, holdsSecret) {
-		spec.Script = "exec"
-		for _, word := range spec.Command {
-			spec.Script += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		spec.Command = nil
-	}
+	spec.Concealed = slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return !holdsSecret(secret) }) // too short to hide
 	spec.SecretScript = spec.SecretScript || holdsSecret(spec.Script)
 	for name, value := range spec.Env {
 		if holdsSecret(value) {

@@ -48,8 +48,8 @@ func (w *Worker) checkAttempts(ctx context.Context) error {
 		case row.StopReason != "":
 			attempt.stop(errors.New(row.StopReason))
 		}
-		if row.WorkerID == 0 && row.Wait.Code == flow.WaitWorkerLost {
-			if failure := attempt.lease.Keep(ctx, w.id); !leaseLost(failure) {
+		if row.WorkerID == 0 {
+			if failure := attempt.keep(ctx, w.id); !leaseLost(failure) {
 				err = errors.Join(err, failure)
 			}
 		}

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -17,7 +18,10 @@ import (
 func containerOf(attempt *Attempt) (*kjob.Spec, error) {
 	command := attempt.spec.Command
 	if attempt.spec.Kind == flow.KindContainer {
-		return &kjob.Spec{Image: command.Image, Script: command.Script, WorkingDir: command.Cwd}, nil
+		return &kjob.Spec{
+			Image: command.Image, Script: command.Script, WorkingDir: command.Cwd, SecretEnv: maps.Clone(command.SecretEnv),
+			ResultFile: command.ResultFile, StartTimeout: command.StartTimeout.Duration(),
+		}, nil
 	}
 	line, err := parseKJobLine(command.Script, attempt.shellEnv())
 	if line == nil {

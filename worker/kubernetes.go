@@ -45,6 +45,9 @@ func (k *Kubernetes) Run(ctx context.Context, attempt *Attempt) (flow.Result, er
 			return *refusal, nil
 		}
 		attempt.log.Notef("Try %d is the Job %s.", attempt.TryNumber, ref)
+		if command := attempt.spec.Command; command != nil && len(command.CodePaths) > 0 {
+			attempt.log.Notef("The command names a path in the DAG folder, which its pod does not have. Put the file in the image, or use it as a template file.")
+		}
 	} else if json.Unmarshal([]byte(attempt.Handle), &ref) != nil || ref.UID == "" {
 		return flow.Result{}, &declined{"it was started by a worker with another runner"}
 	} else {
@@ -52,8 +55,12 @@ func (k *Kubernetes) Run(ctx context.Context, attempt *Attempt) (flow.Result, er
 	}
 	if attempt.stopping.Err() == nil {
 		err := k.insist(ctx, attempt, func() error { return k.Client.Resume(ctx, ref) })
-		if err != nil && !errors.Is(err, kjob.ErrNotFound) && attempt.stopping.Err() == nil { // following tells of those two
+		switch {
+		case err == nil, errors.Is(err, kjob.ErrNotFound), attempt.stopping.Err() != nil: // following tells of the last two
+		case kjob.Retryable(err):
 			return flow.Result{}, err
+		case attempt.StartedAt == nil:
+			return couldNotStart(flow.BlameTask, err), nil
 		}
 	}
 	return k.follow(ctx, attempt, ref)
@@ -117,7 +124,29 @@ func (k *Kubernetes) follow(ctx context.Context, attempt *Attempt, ref kjob.Ref)
 	if outcome.LogGap != "" {
 		attempt.log.Notef("Lines may be missing from this log: %s", outcome.LogGap)
 	}
-	return resultOf(outcome, attempt), nil
+	result := resultOf(outcome, attempt)
+	if isPodOperator(attempt) && outcome.Pod != "" {
+		attempt.xcoms["pod_name"], _ = json.Marshal(outcome.Pod) // a string always marshals
+		attempt.xcoms["pod_namespace"], _ = json.Marshal(ref.Namespace)
+	}
+	if command := attempt.spec.Command; outcome.Succeeded && command != nil && command.ResultFile != "" {
+		return k.readResult(ctx, attempt, ref, result)
+	}
+	return result, nil
+}
+
+func (k *Kubernetes) readResult(ctx context.Context, attempt *Attempt, ref kjob.Ref, result flow.Result) (flow.Result, error) {
+	var content []byte
+	err := k.insist(ctx, attempt, func() (err error) { content, err = k.Client.Result(ctx, ref); return err })
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return flow.Result{}, context.Cause(ctx)
+	case err != nil && attempt.stopping.Err() != nil:
+		return attempt.stopped(), nil
+	case errors.Is(err, kjob.ErrNotFound):
+		return flow.Failure(flow.CauseLost, flow.BlameInterrupted, err.Error()), nil
+	}
+	return attempt.keepResultFile(result, content, err), nil
 }
 
 func resultOf(outcome kjob.Outcome, attempt *Attempt) flow.Result {

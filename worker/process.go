@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
+	"path"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -54,16 +58,20 @@ func (p *Process) Run(ctx context.Context, attempt *Attempt) (flow.Result, error
 	if attempt.stopping.Err() != nil {
 		return attempt.stopped(), nil
 	}
-	var launch launcher
-	var err error
-	if attempt.spec.Kind == flow.KindPython {
+	command, folder := attempt.spec.Command, ""
+	if command == nil || len(command.CodePaths) > 0 {
 		code, err := p.Code.Acquire(ctx, attempt.DeployID)
 		if err != nil {
 			return couldNotStart(flow.BlameNotStarted, err), nil
 		}
 		defer code.Release()
-		launch = p.pythonLauncher(ctx, attempt, code.Path)
-	} else if launch, err = p.shellLauncher(attempt); err != nil {
+		folder = code.Path
+	}
+	var launch launcher
+	var err error
+	if attempt.spec.Kind == flow.KindPython {
+		launch = p.pythonLauncher(ctx, attempt, folder)
+	} else if launch, err = p.shellLauncher(attempt, folder); err != nil {
 		return couldNotStart(flow.BlameTask, err), nil
 	}
 
@@ -80,7 +88,24 @@ func (p *Process) Run(ctx context.Context, attempt *Attempt) (flow.Result, error
 		return couldNotStart(flow.BlameTask, err), nil
 	}
 	_, _ = fmt.Fprintln(lock, process.PID()) // without it an orphan is waited for instead of killed
-	return supervise(ctx, attempt, process), nil
+	result := supervise(ctx, attempt, process)
+	if result.Outcome == flow.Success && command != nil && command.ResultFile != "" {
+		content, err := readAtMost(filepath.Join(p.path(attempt, "work"), path.Base(command.ResultFile)), flow.MaxXComBytes+1)
+		result = attempt.keepResultFile(result, content, err)
+	}
+	return result, nil
+}
+
+// readAtMost gives nothing for a file that is missing.
+func readAtMost(name string, limit int64) ([]byte, error) {
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, limit))
 }
 
 func (p *Process) path(attempt *Attempt, suffix string) string {
@@ -90,6 +115,9 @@ func (p *Process) path(attempt *Attempt, suffix string) string {
 func (p *Process) pythonLauncher(ctx context.Context, attempt *Attempt, folder string) launcher {
 	if image := attempt.spec.Image; image != "" {
 		attempt.log.Notef("The process runner does not use the image %s.", image)
+	}
+	if len(attempt.spec.Pod) > 0 {
+		attempt.log.Notef("The process runner does not use the pod that executor_config describes.")
 	}
 	return func(lock *os.File) (child, error) {
 		task := &attempt.spec.Context

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -26,19 +27,28 @@ var bashPath = sync.OnceValue(func() string {
 	return "/bin/sh"
 })
 
-// shellLauncher prepares a shell or container task to run locally.
-func (p *Process) shellLauncher(attempt *Attempt) (launcher, error) {
+// shellLauncher prepares a shell or container task to run locally. code is the run's folder, if the task names it.
+func (p *Process) shellLauncher(attempt *Attempt, code string) (launcher, error) {
 	command, env := attempt.spec.Command, attempt.shellEnv()
 	words, dir := []string{bashPath(), "-c", command.Script}, command.Cwd
 	container, err := containerOf(attempt)
+	var leftOut []string
+	if command.Pod != nil {
+		container, leftOut, err = localPod(command)
+	}
 	switch {
 	case err != nil:
 		return nil, err
 	case container != nil && !p.IgnoreImages:
 		return nil, fmt.Errorf("this task runs in the image %s, and the process runner has no containers; "+
-			"use --runner kubernetes, or --ignore-images to run its script on this machine", container.Image)
+			"use --runner kubernetes, or --ignore-images to run its command on this machine", container.Image)
+	case container != nil && container.Script == "" && len(container.Command) == 0:
+		return nil, fmt.Errorf("only the image %s knows what this task runs; give the task a command, or use --runner kubernetes", container.Image)
 	case container != nil:
 		attempt.log.Notef("Running on this machine and not in the image %s, because of --ignore-images.", container.Image)
+		if len(leftOut) > 0 {
+			attempt.log.Notef("This leaves out %s.", strings.Join(leftOut, ", "))
+		}
 		if words, dir = []string{"/bin/sh", "-c", container.Script}, ""; len(container.Command) > 0 {
 			words = container.Command
 		}
@@ -47,8 +57,16 @@ func (p *Process) shellLauncher(attempt *Attempt) (launcher, error) {
 	case command.Image != "":
 		attempt.log.Notef("The process runner does not use the image %s.", command.Image)
 	}
+	here := p.relocation(attempt, code)
+	for i, word := range words {
+		words[i] = here.Replace(word)
+	}
+	for name, value := range env {
+		env[name] = here.Replace(value)
+	}
+	dir = here.Replace(dir)
 	return func(lock *os.File) (child, error) {
-		if script := words[len(words)-1]; len(script) > maxArgumentBytes && words[1] == "-c" {
+		if script := words[len(words)-1]; len(script) > maxArgumentBytes && len(words) == 3 && words[1] == "-c" {
 			words = []string{words[0], p.path(attempt, "sh")}
 			if err := os.WriteFile(words[1], []byte(script), 0o600); err != nil {
 				return nil, err
@@ -66,6 +84,18 @@ func (p *Process) shellLauncher(attempt *Attempt) (launcher, error) {
 		}
 		return startShell(cmd, attempt.log)
 	}, nil
+}
+
+// relocation leads the paths in a command to this machine's copy of the code, and to its place for the result file.
+func (p *Process) relocation(attempt *Attempt, code string) *strings.Replacer {
+	var moves []string
+	for _, rendered := range attempt.spec.Command.CodePaths {
+		moves = append(moves, rendered, code)
+	}
+	if file := attempt.spec.Command.ResultFile; file != "" {
+		moves = append(moves, path.Dir(file), p.path(attempt, "work"))
+	}
+	return strings.NewReplacer(moves...)
 }
 
 // environ never passes on Medusa's own settings, which hold its credentials.

@@ -30,7 +30,7 @@ type runnerFlags struct {
 }
 
 func addIgnoreImages(flags *pflag.FlagSet, target *bool) {
-	flags.BoolVar(target, "ignore-images", false, "run the script of a task that names an image on this machine, instead of failing it")
+	flags.BoolVar(target, "ignore-images", false, "run the command of a task that names an image on this machine, instead of failing it")
 }
 
 func (r *runnerFlags) add(flags *pflag.FlagSet, defaultKind string) {
@@ -54,6 +54,8 @@ func (r *runnerFlags) add(flags *pflag.FlagSet, defaultKind string) {
 	jobs.StringSliceVar(&e.PullSecrets, "image-pull-secret", nil, "a Secret for pulling images")
 	jobs.StringSliceVar(&e.OtherNamespaces, "allow-namespace", nil, "another namespace that a task may ask for")
 	jobs.StringSliceVar(&e.OtherServiceAccounts, "allow-service-account", nil, "another service account that a task may ask for")
+	jobs.StringSliceVar(&e.Privileges, "allow-pod", nil, "what a task's pod may have of its node: "+strings.Join(worker.Privileges, ", "))
+	jobs.StringVar(&e.XComImage, "xcom-image", "", "an image with a shell, which reads a pod's /airflow/xcom/return.json (default: --default-image, or else the pod's own)")
 	spanVar(jobs, &e.StartTimeout, "start-timeout", kjob.DefaultStartTimeout, "how long a Job's container may take to start")
 	jobs.StringVar(&e.TaskAPI, "url", "", "the web's address as pods reach it, which Python tasks need")
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from airflow.core.exceptions import UnsupportedFeature
-from airflow.core.operator import BaseOperator
+from airflow.builtin.bash import script_text, text_environment
+from medusa.containers.base import ContainerOperator
 
 
-class KJobOperator(BaseOperator):
+class KJobOperator(ContainerOperator):
     """Runs `script` with /bin/sh in `image`, as a Kubernetes Job. Its last line of output is its XCom."""
 
     template_fields: Sequence[str] = ("image", "script", "env")
@@ -20,5 +20,12 @@ class KJobOperator(BaseOperator):
         self.script = script
         self.env = env
 
-    def execute(self, context: Any) -> Any:
-        raise UnsupportedFeature("running a KJobOperator from Python", "put the Python code in a task of its own")
+    def container_command(self, context: Any) -> dict[str, Any]:
+        if not (self.image and isinstance(self.image, str)):
+            raise ValueError(f"image must name an image, and not be {self.image!r}")
+        return {
+            "script": script_text(self.script, "script"),
+            "image": self.image,
+            "env": text_environment(self.env),
+            "push_output": bool(self.do_xcom_push),
+        }

@@ -22,6 +22,19 @@ def text_environment(env: Any) -> dict[str, str]:
     return {str(name): str(value) for name, value in (env or {}).items()}
 
 
+def script_text(value: Any, name: str) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a string, not {value!r}")
+    if "\0" in value:
+        raise ValueError(f"{name} must not hold a NUL character")
+    return value
+
+
+def exit_codes(codes: int | Container[int] | None) -> list[int]:
+    wanted = [codes] if isinstance(codes, int) else codes or []
+    return [code for code in range(256) if code in wanted]
+
+
 def run_shell(script: str, env: Mapping[str, str], cwd: str | None = None, encoding: str = "utf-8") -> tuple[int, str]:
     """Run a script, printing its output so that secrets are masked. Give its exit status and last line."""
     last_line = ""

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Mapping
 from typing import Any
 
-from airflow.builtin.bash import BashOperator, text_environment
+from airflow.builtin.bash import BashOperator, exit_codes, script_text, text_environment
+from medusa.containers import executor_config, overrides
+from medusa.containers.base import ContainerOperator
 from airflow.builtin.empty import EmptyOperator
-from airflow.core import source, templating
+from airflow.core import configuration, context, source, templating
 from airflow.core.operator import BaseOperator
 from medusa.kjob import KJobOperator
 from medusa.runtime import values
@@ -17,7 +18,6 @@ from medusa.runtime.folder import Folder
 
 _EXECUTION = ("execute", "pre_execute", "post_execute")
 _RENDERING = ("get_template_env", "prepare_template", "render_template", "render_template_fields")
-_EXIT_CODES = range(256)
 
 
 def _inherits(task: BaseOperator, base: type, methods: tuple[str, ...]) -> bool:
@@ -27,12 +27,14 @@ def _inherits(task: BaseOperator, base: type, methods: tuple[str, ...]) -> bool:
 
 
 def kind(task: BaseOperator) -> str:
+    if isinstance(task, ContainerOperator):
+        if overrides.is_one_job(type(task)) and not task._post_execute_hook:
+            return "container"
+        source.warn(str(overrides.refusal(type(task))), task._line)
     if task._pre_execute_hook or task._post_execute_hook:
         return "python"
     if _inherits(task, EmptyOperator, _EXECUTION):
         return "empty"
-    if _inherits(task, KJobOperator, _EXECUTION):
-        return "container"
     if isinstance(task, BashOperator) and _inherits(task, BashOperator, (*_EXECUTION, "get_env", "on_kill")):
         is_utf8 = task.output_encoding.lower().replace("-", "") == "utf8"
         return "shell" if is_utf8 and not task.output_processor else "python"
@@ -41,64 +43,55 @@ def kind(task: BaseOperator) -> str:
 
 def likely_kind(operator: type[BaseOperator]) -> str:
     """Give the kind of a mapped task, whose arguments are not known yet. Rendering settles it."""
-    for base, name in ((EmptyOperator, "empty"), (KJobOperator, "container"), (BashOperator, "shell")):
+    if issubclass(operator, ContainerOperator):
+        return "container" if overrides.is_one_job(operator) else "python"
+    for base, name in ((EmptyOperator, "empty"), (BashOperator, "shell")):
         if issubclass(operator, base) and all(getattr(operator, each) is getattr(base, each) for each in _EXECUTION):
             return name
     return "python"
 
 
+def _has_own_pod(task: BaseOperator) -> bool:
+    operator = getattr(task, "operator_class", type(task))
+    return isinstance(operator, type) and issubclass(operator, ContainerOperator) and not issubclass(operator, KJobOperator)
+
+
 def pod(task: BaseOperator) -> dict[str, Any] | None:
-    """Give what executor_config asks of the task's pod."""
-    return None
+    """Give the flow.Pod that executor_config asks for."""
+    if not task.executor_config:
+        return None
+    if _has_own_pod(task):
+        source.warn("executor_config has no effect on a pod or Docker task, as no other pod launches it", task._line)
+        return None
+    return executor_config.pod(task)
 
 
 def image(task: BaseOperator) -> str:
     """Give the image that executor_config names, in any of its three spellings."""
-    config = task.executor_config
-    if not config:
-        return ""
-    if not isinstance(config, Mapping):
-        raise TypeError(f"executor_config must be a dict, not {config!r}")
-    settings = {**config.get("KubernetesExecutor", {}), **config}
-    settings.pop("KubernetesExecutor", None)
-    containers = getattr(getattr(settings.get("pod_override"), "spec", None), "containers", None)
-    name = settings.pop("image", None) or (containers and containers[0].image) or ""
-    if settings:
-        source.warn(
-            f"of executor_config, only the image has an effect in Medusa ({', '.join(sorted(settings))})", task._line
-        )
-    return values.text(name, "the image")
+    return values.text(executor_config.image(task), "the image") if task.executor_config else ""
 
 
 def rendered(task: BaseOperator) -> dict[str, Any] | None:
     """Give the command of a task whose templates have been rendered."""
-    if isinstance(task, KJobOperator) and kind(task) == "container":
-        if not task.image:
-            raise ValueError("image must not be empty")
-        return {
-            "script": _script(task.script, "script"),
-            "image": values.text(task.image, "image"),
-            "env": text_environment(task.env),
-            "push_output": bool(task.do_xcom_push),
-        }
-    if isinstance(task, BashOperator) and kind(task) == "shell":
-        codes = task.skip_on_exit_code
-        return {
-            "script": _script(task.bash_command, "bash_command"),
+    if isinstance(task, ContainerOperator) and kind(task) == "container":
+        command = overrides.command(task, context.current)
+    elif isinstance(task, BashOperator) and kind(task) == "shell":
+        command = {
+            "script": script_text(task.bash_command, "bash_command"),
             "image": image(task),
             "env": text_environment(task.env),
             "replace_env": task.env is not None and not task.append_env,
             "cwd": os.fspath(task.cwd or ""),
-            "skip_exit_codes": sorted(codes) if isinstance(codes, list) else [c for c in _EXIT_CODES if c in codes],
+            "skip_exit_codes": exit_codes(task.skip_on_exit_code),
             "push_output": bool(task.do_xcom_push),
         }
-    return None
-
-
-def _script(value: Any, name: str) -> str:
-    if "\0" in values.text(value, name):
-        raise ValueError(f"{name} must not hold a NUL character")
-    return str(value)
+    else:
+        return None
+    if top := configuration.defaults.get(("core", "dags_folder")):
+        folder = Folder(top)
+        if any(isinstance(leaf, str) and folder.is_named_in(leaf) for leaf in templating.leaves(command, set())):
+            command["code_paths"] = sorted({prefix[:-1] for prefix in folder.prefixes}, key=len, reverse=True)
+    return command
 
 
 def static(task: BaseOperator, folder: Folder) -> dict[str, Any] | None:
@@ -106,6 +99,8 @@ def static(task: BaseOperator, folder: Folder) -> dict[str, Any] | None:
     if kind(task) not in ("shell", "container") or not _inherits(task, BaseOperator, _RENDERING):
         return None
     if templating.Renderer(task, {}).needs_context(task):
+        return None
+    if isinstance(task, ContainerOperator) and (overrides.has_prelude(task) or task.varies()):
         return None
     plain = copy.copy(task)
     plain.render_template_fields({})
