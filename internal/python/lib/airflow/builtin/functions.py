@@ -75,7 +75,11 @@ def portable(context: Mapping[str, Any], function: Callable[..., Any]) -> dict[s
 
 
 def pack(
-    function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], serializer: str = "pickle", **more: Any
+    function: Callable[..., Any],
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    serializer: str = "pickle",
+    **more: Any,
 ) -> bytes:
     class Pickler(importlib.import_module(serializer).Pickler):  # type: ignore[misc]
         def persistent_id(self, value: Any) -> Any:

@@ -192,7 +192,9 @@ def _listed(value: Any) -> Any:
 def _index_url(conn_id: str) -> str:
     connection = BaseHook.get_connection(conn_id)
     url = urlsplit(connection.host or "")
-    login = f"{quote(connection.login, safe='')}:{quote(connection.password or '', safe='')}@" if connection.login else ""
+    login = (
+        f"{quote(connection.login, safe='')}:{quote(connection.password or '', safe='')}@" if connection.login else ""
+    )
     return url._replace(netloc=login + url.netloc).geturl()
 
 

@@ -6,9 +6,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from medusa.containers import models
-from airflow.core import configuration, source
+from airflow.core import configuration, source, templating
 from airflow.core.operator import BaseOperator
+from medusa.containers import models
 
 XCOM_FILE = "/airflow/xcom/return.json"
 
@@ -22,6 +22,12 @@ class ContainerOperator(BaseOperator):
 
     # Set while a subclass's own execute is run to see what it launches.
     _rehearsing = False
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        # These operators rebuild their lists and dicts, whose contents must stay data if they came from a task.
+        parts = templating.leaves(list(self.verbatim.values()), set())
+        self.verbatim = {**self.verbatim, **{id(part): part for part in parts}}
 
     def container_command(self, context: Any) -> dict[str, Any]:
         """Give the flow.Command, once templates are rendered."""

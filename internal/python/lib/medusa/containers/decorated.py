@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from airflow.builtin import functions
+from airflow.core.context import determine_kwargs
 from medusa.containers import base
 from medusa.containers.docker import DockerOperator
 from medusa.containers.pod import KubernetesPodOperator
-from airflow.core.context import determine_kwargs
 
 # Below Linux's limit on one variable.
 _PIECE = 100_000

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from airflow.builtin.bash import exit_codes, text_environment
-from medusa.containers import base, models
 from airflow.core import source
+from medusa.containers import base, models
 
 _ARGUMENTS = """cap_add command container_name cpus dns dns_search entrypoint env_file extra_hosts force_pull hostname
     ipc_mode labels mem_limit network_mode privileged shm_size skip_on_exit_code tty user volumes working_dir""".split()
@@ -59,14 +59,14 @@ class DockerOperator(base.ContainerOperator):
         self.mount_tmp_dir = mount_tmp_dir
         self.tmp_dir = tmp_dir
         if own["network_mode"] not in (None, "bridge", "default", "host"):
-            source.warn(f"network_mode={own['network_mode']!r} has no effect in Medusa: a pod is on its cluster's network")
+            source.warn(
+                f"network_mode={own['network_mode']!r} has no effect in Medusa: a pod is on its cluster's network"
+            )
         if own["ipc_mode"] not in (None, "private", "host"):
             source.warn_ignored(f"ipc_mode={own['ipc_mode']!r}")
         if isinstance(self.mounts, list):
             for option in {key for mount in self.mounts if isinstance(mount, Mapping) for key in mount} - _MOUNT_FIELDS:
                 source.warn_ignored(f"a Mount's {option}")
-        if not re.fullmatch(r"(\d+|root)?(:(\d+|root))?", str(own["user"] or "")):
-            source.warn(f"user={own['user']!r} fails the task: Kubernetes takes a number, such as '1000:1000'")
 
     def container_command(self, context: Any) -> dict[str, Any]:
         own = vars(self)
@@ -109,10 +109,6 @@ class DockerOperator(base.ContainerOperator):
             "skip_exit_codes": exit_codes(own["skip_on_exit_code"]),
             "push_output": bool(self.do_xcom_push),
         }
-
-    def varies(self) -> bool:
-        """Leave a user's name for the attempt to refuse, so that the file's other tasks can run."""
-        return not re.fullmatch(r"[\d:]*", str(vars(self)["user"] or ""))
 
     def _security(self) -> dict[str, Any]:
         own = vars(self)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from medusa.containers import base, models
-from medusa.containers.pod import requirements
 from airflow.core import source
 from airflow.core.operator import BaseOperator
+from medusa.containers import base, models
+from medusa.containers.pod import requirements
 
 # The keys of Airflow 1.10's KubernetesExecutor dict, by the part of the pod that has a field of that name.
 _METADATA = "annotations labels namespace".split()
@@ -55,7 +55,9 @@ def pod(task: BaseOperator) -> dict[str, Any] | None:
     }
     spec = {**take(_SPEC), "containers": [container]}
     if names := settings.pop("image_pull_secrets", None):
-        spec["image_pull_secrets"] = [{"name": n.strip()} for n in names.split(",")] if isinstance(names, str) else names
+        spec["image_pull_secrets"] = (
+            [{"name": n.strip()} for n in names.split(",")] if isinstance(names, str) else names
+        )
     layers = [{"metadata": take(_METADATA), "spec": spec}, settings.pop("pod_override", None)]
     template = ""
     if name := settings.pop("pod_template_file", None):

@@ -47,7 +47,9 @@ class _Library(ModuleType):
             return Mount
         members = {"__module__": self.__name__}
         is_error = name.endswith(("Error", "Exception", "NotFound"))
-        return vars(self).setdefault(name, type(name, (Exception,), members) if is_error else _Missing(name, (), members))
+        return vars(self).setdefault(
+            name, type(name, (Exception,), members) if is_error else _Missing(name, (), members)
+        )
 
 
 class _Finder:

@@ -51,7 +51,9 @@ class Model:
         if not self.attribute_map:
             self.attribute_map = {name: _camel(name) for name in fields}
         if unknown := sorted(fields.keys() - self.attribute_map.keys()):
-            raise TypeError(f"{type(self).__name__} has no field {unknown[0]!r}; it has {', '.join(self.attribute_map)}")
+            raise TypeError(
+                f"{type(self).__name__} has no field {unknown[0]!r}; it has {', '.join(self.attribute_map)}"
+            )
         vars(self).update(dict.fromkeys(self.attribute_map), **dict(zip(self.attribute_map, positional)), **fields)
 
     def to_dict(self) -> dict[str, Any]:

@@ -11,11 +11,11 @@ import functools
 import inspect
 from typing import Any
 
-from medusa.containers.base import ContainerOperator, Launch
 from airflow.builtin.functions import parse_function
 from airflow.core import xcom
 from airflow.core.exceptions import AirflowSkipException, UnsupportedFeature
 from airflow.core.operator import BaseOperator
+from medusa.containers.base import ContainerOperator, Launch
 
 
 def refusal(operator: type) -> UnsupportedFeature:
@@ -48,6 +48,7 @@ def _final_launches(body: list[ast.stmt], is_last: bool) -> int:
     return count
 
 
+@functools.cache
 def _ends_with_launch(method: Any) -> bool:
     try:
         function = parse_function(method).node
@@ -57,7 +58,6 @@ def _ends_with_launch(method: Any) -> bool:
     return not function.decorator_list and 0 < launches == _final_launches(function.body, True)
 
 
-@functools.cache
 def is_one_job(operator: type[ContainerOperator]) -> bool:
     own = operator.__mro__[: operator.__mro__.index(ContainerOperator)]
     return operator.post_execute is BaseOperator.post_execute and all(
@@ -67,7 +67,8 @@ def is_one_job(operator: type[ContainerOperator]) -> bool:
 
 def has_prelude(task: ContainerOperator) -> bool:
     return bool(task._pre_execute_hook) or any(
-        inspect.getattr_static(task, name) is not getattr(ContainerOperator, name) for name in ("pre_execute", "execute")
+        inspect.getattr_static(task, name) is not getattr(ContainerOperator, name)
+        for name in ("pre_execute", "execute")
     )
 
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-from medusa.containers import models
 from airflow.core.exceptions import AirflowException
+from medusa.containers import models
 
 
 class Secret:
@@ -35,7 +35,9 @@ class Secret:
     def to_volume_secret(self) -> tuple[Any, Any]:
         name = f"secret-{zlib.crc32(f'{self.secret}:{self.deploy_target}'.encode()):08x}"
         return (
-            models.build("V1Volume", {"name": name, "secret": {"secretName": self.secret, "items": self.items or None}}),
+            models.build(
+                "V1Volume", {"name": name, "secret": {"secretName": self.secret, "items": self.items or None}}
+            ),
             models.build("V1VolumeMount", {"name": name, "mountPath": self.deploy_target, "readOnly": True}),
         )
 

@@ -7,11 +7,10 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from medusa.containers import base, models
-from medusa.containers.parts import Resources
 from airflow.builtin.bash import exit_codes
 from airflow.core import source
-from airflow.core.exceptions import AirflowException
+from medusa.containers import base, models
+from medusa.containers.parts import Resources
 
 # Arguments that set one field of the pod's spec, or of its main container.
 _POD_FIELDS = {
@@ -27,7 +26,9 @@ _POD_FIELDS = {
     "termination_grace_period": "termination_grace_period_seconds",
 }
 _CONTAINER_FIELDS = {
-    **{name: name for name in "env_from image image_pull_policy ports termination_message_policy volume_mounts".split()},
+    **{
+        name: name for name in "env_from image image_pull_policy ports termination_message_policy volume_mounts".split()
+    },
     "container_security_context": "security_context",
 }
 _OTHER_ARGUMENTS = """annotations arguments base_container_name cmds configmaps container_resources env_vars
@@ -55,7 +56,9 @@ _IGNORED: dict[str, tuple[Any, ...]] = {
         startup_check_interval_seconds""".split(),
         (...,),
     ),
-    **dict.fromkeys("get_logs in_cluster is_delete_operator_pod random_name_suffix reattach_on_restart".split(), (True,)),
+    **dict.fromkeys(
+        "get_logs in_cluster is_delete_operator_pod random_name_suffix reattach_on_restart".split(), (True,)
+    ),
     **dict.fromkeys(
         "container_name_log_prefix_enabled init_container_logs log_events_on_failure log_pod_spec_on_failure".split(),
         (False,),
@@ -100,13 +103,7 @@ class KubernetesPodOperator(base.ContainerOperator):
                 source.warn(f"{self.task_type}.{method} is never called in Medusa, where a worker follows the pod")
 
     def varies(self) -> bool:
-        if type(self).build_pod_request_obj is not KubernetesPodOperator.build_pod_request_obj:
-            return True
-        name = vars(self)["pod_template_file"]
-        if name and not base.find_template(self, name):
-            source.warn(f"the pod_template_file {name} is not there; the task fails unless it is by then", self._line)
-            return True
-        return False
+        return type(self).build_pod_request_obj is not KubernetesPodOperator.build_pod_request_obj
 
     def build_pod_request_obj(self, context: Any = None) -> Any:
         """Give the pod that the arguments describe. A worker lays it over the template and full_pod_spec."""
@@ -144,7 +141,7 @@ class KubernetesPodOperator(base.ContainerOperator):
         template, layers = "", [own["full_pod_spec"], self.build_pod_request_obj(context)]
         if name := own["pod_template_file"]:
             if not (path := base.find_template(self, name)):
-                raise AirflowException(f"the pod_template_file {name} is not there; keep it in the DAG folder")
+                raise ValueError(f"the pod_template_file {name} is not there; keep it in the DAG folder")
             template = base.read_template(path)
         else:
             layers.insert(0, own["pod_template_dict"])

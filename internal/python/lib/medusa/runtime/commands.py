@@ -7,11 +7,11 @@ import os
 from typing import Any
 
 from airflow.builtin.bash import BashOperator, exit_codes, script_text, text_environment
-from medusa.containers import executor_config, overrides
-from medusa.containers.base import ContainerOperator
 from airflow.builtin.empty import EmptyOperator
 from airflow.core import configuration, context, source, templating
 from airflow.core.operator import BaseOperator
+from medusa.containers import executor_config, overrides
+from medusa.containers.base import ContainerOperator
 from medusa.kjob import KJobOperator
 from medusa.runtime import values
 from medusa.runtime.folder import Folder
@@ -53,7 +53,11 @@ def likely_kind(operator: type[BaseOperator]) -> str:
 
 def _has_own_pod(task: BaseOperator) -> bool:
     operator = getattr(task, "operator_class", type(task))
-    return isinstance(operator, type) and issubclass(operator, ContainerOperator) and not issubclass(operator, KJobOperator)
+    return (
+        isinstance(operator, type)
+        and issubclass(operator, ContainerOperator)
+        and not issubclass(operator, KJobOperator)
+    )
 
 
 def pod(task: BaseOperator) -> dict[str, Any] | None:
@@ -104,7 +108,14 @@ def static(task: BaseOperator, folder: Folder) -> dict[str, Any] | None:
         return None
     plain = copy.copy(task)
     plain.render_template_fields({})
-    command = rendered(plain)
+    try:
+        command = rendered(plain)
+    except (TypeError, ValueError) as error:
+        if not _has_own_pod(task):
+            raise
+        # Airflow finds these only when the task runs, so the file's other tasks must load.
+        source.warn(f"the task {task.task_id} will fail: {error}", task._line)
+        return None
     # A path into the DAG folder must lead to the run's pinned copy, which only rendering knows.
     texts = [leaf for leaf in templating.leaves(command, set()) if isinstance(leaf, str)]
     return None if any(map(folder.is_named_in, texts)) else command
