@@ -21,7 +21,7 @@ func TestLoadGivesTheDefinition(t *testing.T) {
 print("loading")
 zone = datetime.timezone(datetime.timedelta(hours=-3))
 with DAG("d", schedule="0 6 * * *", start_date=datetime.datetime(2024, 1, 1, tzinfo=zone), tags={"b", "a"},
-         default_args={"retries": "2", "on_failure_callback": print}, params={"n": 1}):
+         default_args={"retries": "2", "run_as_user": "etl"}, params={"n": 1}):
     BashOperator(task_id="z", bash_command="true\n", env={"A": "1"}) >> EmptyOperator(task_id="a")
 `
 	var first []byte
@@ -40,7 +40,7 @@ with DAG("d", schedule="0 6 * * *", start_date=datetime.datetime(2024, 1, 1, tzi
 		equal(t, "command", *dag.Tasks[1].Command,
 			flow.Command{Script: "true", Env: map[string]string{"A": "1"}, ReplaceEnv: true, SkipExitCodes: []int{99}, PushOutput: true})
 		equal(t, "warnings", loaded.Warnings,
-			[]flow.Problem{{File: "dag.py", Line: 6, Message: "on_failure_callback is accepted, but has no effect in Medusa"}})
+			[]flow.Problem{{File: "dag.py", Line: 6, Message: "run_as_user is accepted, but has no effect in Medusa"}})
 		encoded, err := json.Marshal(loaded)
 		must(t, err)
 		if first != nil {
@@ -111,7 +111,6 @@ func TestBadFilesNameTheirLine(t *testing.T) {
 		"no start date":  {"dag = DAG('d', schedule='@daily')", 2, "start_date"},
 		"mapping":        {"with DAG('d'):\n  task(task_id='t')(lambda x: x).expand(x='ab')", 3, "unexpected type 'str'"},
 		"provider":       {"from airflow.providers.slack.hooks import x", 2, "airflow.providers.slack"},
-		"later feature":  {"from airflow.sensors.external_task import ExternalTaskSensor\nExternalTaskSensor()", 3, "support ExternalTaskSensor"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

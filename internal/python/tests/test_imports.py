@@ -36,12 +36,5 @@ def test_a_submodule_does_not_replace_the_function_of_its_name():
 
 
 def test_what_is_lacking_can_be_imported_but_not_used():
-    from airflow.sensors.external_task import ExternalTaskSensor
-
-    class Wait(ExternalTaskSensor):
-        template_fields = (*ExternalTaskSensor.template_fields, "day")
-
-    with pytest.raises(UnsupportedFeature, match="ExternalTaskSensor"):
-        Wait(task_id="wait")
     with pytest.raises(UnsupportedFeature, match="XCom"):
         airflow.models.XCom.get_one()

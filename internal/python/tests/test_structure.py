@@ -4,13 +4,11 @@ from zoneinfo import ZoneInfo
 
 import pendulum
 import pytest
-from airflow.core import source
 from airflow.exceptions import AirflowException, UnsupportedFeature
 from airflow.operators.bash import BashOperator
 from airflow.operators.empty import EmptyOperator
-from airflow.sdk import DAG, Asset, BaseOperator, Label, TaskGroup, chain, task, task_group
+from airflow.sdk import DAG, BaseOperator, Label, TaskGroup, chain, task, task_group
 from airflow.sdk import dag as dag_decorator
-from airflow.timetables.base import Timetable
 from dateutil.relativedelta import relativedelta
 from medusa.runtime import definition
 from medusa.runtime.folder import Folder
@@ -143,14 +141,7 @@ def test_deltas(airflow_3, schedule, delta):
 
 
 def test_schedules_that_cannot_be_honoured_say_so(airflow_3):
-    class Workdays(Timetable):
-        def next_dagrun_info(self):
-            pass
-
-    for schedule in (Workdays(), relativedelta(day=1)):
-        with pytest.raises(UnsupportedFeature):
-            describe(DAG("d", schedule=schedule))
+    with pytest.raises(UnsupportedFeature):
+        describe(DAG("d", schedule=relativedelta(day=1)))
     with pytest.raises(TypeError, match="use schedule"):
         DAG("d", schedule_interval="@daily")
-    assert describe(DAG("d", schedule=Asset("a") | Asset("b")))["schedule"] == {"kind": "none"}
-    assert list(source.warnings) == ["Medusa does not schedule on assets, so d runs only when triggered"]

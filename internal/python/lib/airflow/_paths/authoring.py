@@ -15,8 +15,27 @@ PATHS = {
         utils.dag_parsing_context utils.operator_helpers providers.standard.operators.python sdk
         sdk.definitions.context""",
     "core.templating": "utils.template sdk sdk.definitions.template",
-    "core.timetables": "timetables.base timetables.events timetables.interval timetables.simple timetables.trigger",
-    "core.assets": ". datasets sdk sdk.definitions.asset",
+    "core.timetable_base": "timetables.base timetables.interval timetables.simple timetables.trigger",
+    "core.recurrence": "timetables._cron timetables._delta",
+    "core.timetables": """timetables.assets timetables.datasets timetables.events timetables.interval timetables.simple
+        timetables.trigger""",
+    "core.assets": """. datasets datasets.metadata sdk sdk.definitions.asset sdk.definitions.asset.metadata""",
+    "core.notifier": "notifications.basenotifier sdk sdk.bases.notifier",
+    "core.pauses": "exceptions sdk.exceptions",
+    "core.triggers": "triggers.base",
+    "builtin.triggers": """triggers.file triggers.temporal providers.standard.triggers.file
+        providers.standard.triggers.temporal""",
+    "builtin.asset_functions": "sdk sdk.definitions.asset.decorators",
+    "builtin.absent": """io.path operators.subdag operators.subdag_operator providers.standard.operators.hitl sdk
+        sdk.io sdk.io.path""",
+    "builtin.calendar": """contrib.sensors.weekday_sensor contrib.utils.weekday operators.datetime operators.weekday
+        sensors.weekday utils.weekday providers.standard.operators.datetime providers.standard.operators.weekday
+        providers.standard.sensors.weekday providers.standard.utils.weekday""",
+    "builtin.external": """operators.sensors sensors sensors.external_task sensors.external_task_sensor
+        providers.standard.sensors.external_task""",
+    "builtin.launch": """operators operators.dagrun_operator operators.trigger_dagrun
+        providers.standard.operators.trigger_dagrun""",
+    "builtin.mail": "operators operators.email operators.email_operator utils.email providers.smtp.operators.smtp",
     "builtin.bash": "operators operators.bash operators.bash_operator providers.standard.operators.bash",
     "builtin.empty": """operators operators.empty operators.dummy operators.dummy_operator
         providers.standard.operators.empty""",
@@ -26,9 +45,10 @@ PATHS = {
         providers.standard.utils.skipmixin""",
     "builtin.sensor": "operators.sensors sensors sensors.base sensors.base_sensor_operator sdk sdk.bases.sensor",
     "builtin.sensors": """operators.sensors contrib.sensors.bash_sensor contrib.sensors.file_sensor
-        contrib.sensors.python_sensor sensors.bash sensors.date_time sensors.date_time_sensor sensors.filesystem
-        sensors.python sensors.time_delta sensors.time_delta_sensor sensors.time_sensor providers.standard.sensors.bash
-        providers.standard.sensors.date_time providers.standard.sensors.filesystem providers.standard.sensors.python
+        contrib.sensors.python_sensor sensors.bash sensors.filesystem sensors.python providers.standard.sensors.bash
+        providers.standard.sensors.filesystem providers.standard.sensors.python""",
+    "builtin.time_sensors": """operators.sensors sensors sensors.date_time sensors.date_time_sensor sensors.time_delta
+        sensors.time_delta_sensor sensors.time_sensor providers.standard.sensors.date_time
         providers.standard.sensors.time providers.standard.sensors.time_delta""",
     "builtin.taskflow": "decorators decorators.base operators.python sdk sdk.definitions.decorators",
     "builtin.factories": """decorators decorators.task_group models.dag sdk sdk.definitions.dag

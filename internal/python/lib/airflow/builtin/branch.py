@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from airflow.core import edition, host, timezone
@@ -12,6 +13,7 @@ from airflow.core.exceptions import AirflowException
 from airflow.core.instances import instant
 from airflow.core.logs import LoggingMixin
 from airflow.core.operator import BaseOperator
+from airflow.core.timetable_base import DataInterval, TimeRestriction, Timetable
 
 
 class SkipMixin(LoggingMixin):
@@ -67,6 +69,14 @@ class BaseBranchOperator(BaseOperator, BranchMixIn):
         return self.do_branch(context, self.choose_branch(context))
 
 
+def _next_due(table: Timetable, last: DataInterval) -> datetime | None:
+    if (spec := table.spec())["kind"] != "custom":
+        interval = {"start": last.start.isoformat(), "end": last.end.isoformat()}
+        return instant(host.call("next_run_after", schedule=spec, interval=interval))
+    info = table.next_dagrun_info(last_automated_data_interval=last, restriction=TimeRestriction(None, None, True))
+    return info.run_after if info else None
+
+
 class LatestOnlyOperator(BaseBranchOperator):
     """Skips its children in every scheduled run but the latest."""
 
@@ -74,8 +84,7 @@ class LatestOnlyOperator(BaseBranchOperator):
         run = context["dag_run"]
         by_hand = run.external_trigger if edition.major() == 2 else run.run_type == DagRunType.MANUAL
         if not by_hand and run.data_interval_start and run.data_interval_end:
-            interval = {"start": run.data_interval_start.isoformat(), "end": run.data_interval_end.isoformat()}
-            next_due = instant(host.call("next_run_after", schedule=self.dag.timetable.spec(), interval=interval))
+            next_due = _next_due(self.dag.timetable, DataInterval(run.data_interval_start, run.data_interval_end))
             if next_due and next_due < timezone.utcnow():
                 return []
         return sorted(self.downstream_task_ids)

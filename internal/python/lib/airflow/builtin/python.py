@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from airflow.builtin.branch import BranchMixIn, SkipMixin
+from airflow.core.asset_events import call_yielding
 from airflow.core.context import determine_kwargs
 from airflow.core.exceptions import AirflowException
 from airflow.core.operator import BaseOperator
@@ -50,7 +51,7 @@ class PythonOperator(BaseOperator):
         return determine_kwargs(self.python_callable, self.op_args, context)
 
     def execute_callable(self) -> Any:
-        return self.python_callable(*self.op_args, **self.op_kwargs)
+        return call_yielding(self.python_callable, *self.op_args, **self.op_kwargs)
 
 
 class BranchPythonOperator(PythonOperator, BranchMixIn):

@@ -1,16 +1,14 @@
-"""The sensors that come with Airflow."""
+"""Sensors that call a function, run a command or look for a file."""
 
 from __future__ import annotations
 
-import glob
 import os
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime, time, timedelta
 from typing import Any
 
 from airflow.builtin.bash import run_shell, text_environment
 from airflow.builtin.sensor import BaseSensorOperator, PokeReturnValue
-from airflow.core import timezone
+from airflow.builtin.triggers import has_files
 from airflow.core.connection import Connection
 from airflow.core.context import determine_kwargs
 from airflow.core.exceptions import AirflowFailException, AirflowNotFoundException
@@ -70,7 +68,14 @@ class FileSensor(BaseSensorOperator):
     template_fields: Sequence[str] = ("filepath",)
 
     def __init__(
-        self, *, filepath: str, fs_conn_id: str = "fs_default", recursive: bool = False, **arguments: Any
+        self,
+        *,
+        filepath: str,
+        fs_conn_id: str = "fs_default",
+        recursive: bool = False,
+        start_from_trigger: bool = False,
+        trigger_kwargs: Any = None,
+        **arguments: Any,
     ) -> None:
         super().__init__(**arguments)
         self.filepath = filepath
@@ -84,35 +89,4 @@ class FileSensor(BaseSensorOperator):
             if self.fs_conn_id != "fs_default":
                 raise
             base = "/"  # Airflow installs that Connection.
-        matches = glob.glob(os.path.join(base, self.filepath), recursive=self.recursive)
-        return any(os.path.isfile(path) or any(files for _, _, files in os.walk(path)) for path in matches)
-
-
-class DateTimeSensor(BaseSensorOperator):
-    template_fields: Sequence[str] = ("target_time",)
-
-    def __init__(self, *, target_time: str | datetime, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        self.target_time = target_time.isoformat() if isinstance(target_time, datetime) else target_time
-
-    def poke(self, context: Any) -> bool:
-        return timezone.utcnow() > timezone.parse(str(self.target_time))
-
-
-class TimeDeltaSensor(BaseSensorOperator):
-    def __init__(self, *, delta: timedelta, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        self.delta = delta
-
-    def poke(self, context: Any) -> bool:
-        base: datetime = context.get("data_interval_end") or context["dag_run"].run_after
-        return timezone.utcnow() > base + self.delta
-
-
-class TimeSensor(BaseSensorOperator):
-    def __init__(self, *, target_time: time, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        self.target_time = target_time
-
-    def poke(self, context: Any) -> bool:
-        return datetime.now(self.target_time.tzinfo or self.dag.timezone).time() > self.target_time.replace(tzinfo=None)
+        return has_files(os.path.join(base, self.filepath), self.recursive)

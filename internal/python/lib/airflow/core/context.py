@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence, ValuesView
 from typing import Any, NamedTuple
 
 from airflow.core import edition
@@ -24,28 +24,32 @@ class Lazy(functools.partial):  # type: ignore[type-arg]
     """A value of the context that costs a call to Medusa, and so is fetched only when used."""
 
 
-class Context(MutableMapping[str, Any]):
+class Context(dict[str, Any]):
+    """A dict, as files expect, whose every way of reading goes through __getitem__."""
+
     def __init__(self, values: Mapping[str, Any] | None = None, **more: Any) -> None:
-        self._values: dict[str, Any] = {**(values._values if isinstance(values, Context) else values or {}), **more}
+        super().__init__(dict.items(values) if isinstance(values, Context) else values or {}, **more)
 
     def __getitem__(self, key: str) -> Any:
-        value = self._values[key]
+        value = super().__getitem__(key)
         return value() if isinstance(value, Lazy) else value
 
-    def __setitem__(self, key: str, value: Any) -> None:
-        self._values[key] = value
-
-    def __delitem__(self, key: str) -> None:
-        del self._values[key]
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._values
-
     def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
+        # Without this, CPython would copy the stored values for `**context` and dict(context).
+        return super().__iter__()
 
-    def __len__(self) -> int:
-        return len(self._values)
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self else default
+
+    def pop(self, key: str, *default: Any) -> Any:
+        value = super().pop(key, *default)
+        return value() if isinstance(value, Lazy) else value
+
+    def items(self) -> Any:
+        return ItemsView(self)
+
+    def values(self) -> Any:
+        return ValuesView(self)
 
     def __repr__(self) -> str:
         return repr(dict(self))
@@ -85,11 +89,16 @@ def determine_kwargs(func: Callable[..., Any], args: Sequence[Any], kwargs: Mapp
         return {}
     positional = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     filled = positional[: len(args)]
+    if reserved := [name for name in filled if name in kwargs]:
+        raise ValueError(
+            f"a positional argument fills the parameter {reserved[0]!r}, whose name is reserved by the context or "
+            "op_kwargs; rename it, or give it by keyword"
+        )
     if any(p.kind is p.VAR_KEYWORD for p in parameters):
         names = list(kwargs)
     else:
         names = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-    return {name: kwargs[name] for name in names if name in kwargs and name not in filled}
+    return {name: kwargs[name] for name in names if name in kwargs}
 
 
 def context_to_airflow_vars(context: Mapping[str, Any], in_env_var_format: bool = False) -> dict[str, str]:

@@ -6,7 +6,8 @@ import functools
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from airflow.core import edition, host, macros
+from airflow.core import assets, edition, host, macros
+from airflow.core.asset_events import InletEvents, OutletEvents, TriggeringEvents
 from airflow.core.configuration import conf
 from airflow.core.connection import Connection
 from airflow.core.context import Context, Lazy
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 # What a @task function may name as a parameter without being given it.
 KEYS = frozenset(
     """conf conn dag dag_run data_interval_end data_interval_start ds ds_nodash execution_date expanded_ti_count inlets
+    inlet_events outlet_events triggering_asset_events triggering_dataset_events
     logical_date macros map_index_template next_ds next_ds_nodash next_execution_date outlets params
     prev_data_interval_end_success prev_data_interval_start_success prev_ds prev_ds_nodash prev_end_date_success
     prev_execution_date prev_execution_date_success prev_start_date_success run_id task task_instance
@@ -63,11 +65,13 @@ class _Connections:
         return Connection.get(conn_id)
 
 
-def _params(task: BaseOperator, run: DagRun) -> dict[str, Any]:
+def _params(task: BaseOperator, run: DagRun, lenient: bool) -> dict[str, Any]:
     params = ParamsDict(task.dag.params)
     params.declare(task.params)
-    if conf.getboolean("core", "dag_run_conf_overrides_params"):
-        params.update(run.conf)
+    given = run.conf if conf.getboolean("core", "dag_run_conf_overrides_params") else {}
+    if lenient:  # A callback must be able to tell of the very failure that a wrong value caused.
+        return {**params.dump(), **given}
+    params.update(given)
     return params.validate()
 
 
@@ -79,10 +83,11 @@ def bind(context: Context, task: BaseOperator) -> None:
     """Put in what depends on the operator, which for a mapped task is made from the rest of the context."""
     context["ti"].task = task
     context.update(
-        inlets=list(task.inlets or ()),
+        inlet_events=InletEvents(task.inlets),
+        inlets=assets.listed(task.inlets),
         map_index_template=task.map_index_template,
-        outlets=list(task.outlets or ()),
-        params=_params(task, context["dag_run"]),
+        outlets=assets.listed(task.outlets),
+        params=_params(task, context["dag_run"], lenient=context["ti"].is_callback),
         task=task,
     )
 
@@ -101,6 +106,7 @@ def build(task: BaseOperator, facts: dict[str, Any]) -> Context:
         dag=task.dag,
         dag_run=run,
         macros=macros,
+        outlet_events=OutletEvents(),
         prev_end_date_success=of_previous_success("end_date"),
         prev_start_date_success=of_previous_success("start_date"),
         run_id=run.run_id,
@@ -109,6 +115,8 @@ def build(task: BaseOperator, facts: dict[str, Any]) -> Context:
         ti=instance,
         var={"json": _Variables(as_json=True), "value": _Variables(as_json=False)},
     )
+    triggering = "triggering_dataset_events" if edition.major() == 2 else "triggering_asset_events"
+    context[triggering] = TriggeringEvents(facts["run_type"] == "asset_triggered")
     bind(context, task)
     # Airflow 2 has no run without a logical date, so its files count on these.
     date = run.logical_date or (run.run_after if edition.major() == 2 else None)
@@ -122,10 +130,10 @@ def build(task: BaseOperator, facts: dict[str, Any]) -> Context:
             prev_data_interval_end_success=of_previous_success("data_interval_end"),
         )
     if edition.major() == 2:
-        expansion = task.expansion
+        expansion = task.expanded_by
         context["expanded_ti_count"] = expansion and Lazy(functools.cache(lambda: expansion.count(context)))
     if edition.major() == 3:
-        context["task_reschedule_count"] = 0
+        context["task_reschedule_count"] = instance.pokes
     elif date:
         previous, following = instant(facts["prev_logical_date"]), instant(facts["next_logical_date"])
         context.update(

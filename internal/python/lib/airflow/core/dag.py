@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
+import graphlib
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING, Any
 
-from airflow.core import edition, scope, source, templating, timetables, timezone
+from airflow.core import by_hand, edition, scope, source, templating, timetables, timezone
 from airflow.core.configuration import conf
 from airflow.core.default_args import checked
 from airflow.core.enums import NOTSET
 from airflow.core.exceptions import AirflowException, DuplicateTaskIdFound, TaskNotFound
+from airflow.core.instances import instant, stamp
 from airflow.core.logs import LoggingMixin
 from airflow.core.param import DagParam, ParamsDict
+from airflow.core.recurrence import Rhythm
 from airflow.core.task_group import TaskGroup
+from airflow.core.timetable_base import DataInterval, TimeRestriction, Timetable
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
-
     from airflow.core.operator import BaseOperator
+    from jinja2 import Environment
 
 __all__ = ["DAG"]
 
 # These arguments get a warning when they are set.
-IGNORED_ARGUMENTS = """access_control deadline default_view disable_bundle_versioning fail_fast fail_stop
-    max_consecutive_failed_dag_runs on_failure_callback on_success_callback orientation owner_links
-    sla_miss_callback""".split()
+IGNORED_ARGUMENTS = """access_control deadline default_view disable_bundle_versioning
+    max_consecutive_failed_dag_runs orientation owner_links""".split()
 _RENAMED_IN_3 = {"schedule_interval": "schedule", "timetable": "schedule", "concurrency": "max_active_tasks"}
 
 
@@ -56,6 +59,12 @@ class DAG(LoggingMixin):
         jinja_environment_kwargs: Mapping[str, Any] | None = None,
         render_template_as_native_obj: bool = False,
         auto_register: bool = True,
+        on_success_callback: Any = None,
+        on_failure_callback: Any = None,
+        sla_miss_callback: Any = None,
+        fail_fast: bool = False,
+        fail_stop: bool = False,
+        full_filepath: str | None = None,
         **others: Any,
     ) -> None:
         scope.check_id(dag_id, "dag_id")
@@ -63,7 +72,9 @@ class DAG(LoggingMixin):
         vars(self).update({name: others.get(name) for name in IGNORED_ARGUMENTS})
         self._line = source.current_line()
         self.dag_id = dag_id
-        self.fileloc = source.path
+        self.fileloc = self.full_filepath = source.path or os.path.abspath(sys.argv[0])
+        if full_filepath and full_filepath != self.fileloc:
+            source.warn_ignored("a DAG's full_filepath")
         self.description = description
         self.dag_display_name = dag_display_name or dag_id
         self.doc_md = doc_md
@@ -94,6 +105,10 @@ class DAG(LoggingMixin):
         self.dagrun_timeout = dagrun_timeout
         self.is_paused_upon_creation = is_paused_upon_creation
         self.auto_register = auto_register
+        self.on_success_callback = on_success_callback
+        self.on_failure_callback = on_failure_callback
+        self.sla_miss_callback = sla_miss_callback
+        self.fail_fast = fail_fast or fail_stop
 
         one_folder = isinstance(template_searchpath, (str, os.PathLike))
         self.template_searchpath = [template_searchpath] if one_folder else template_searchpath
@@ -108,13 +123,13 @@ class DAG(LoggingMixin):
         self.used_ids: set[str] = set()
         self.highest_suffix: dict[str, int] = {}
         self.edge_lines: dict[tuple[str, str], int] = {}
+        self.edge_labels: dict[tuple[str, str], str] = {}
         self.task_group = TaskGroup(None, dag=self)
 
     def _in_utc(self, value: Any, name: str) -> datetime | None:
         # Text is read in the DAG's zone, but a naive datetime in the site's.
-        return timezone.convert_to_utc(
-            timezone.as_datetime(value, name, self.timezone if isinstance(value, str) else None)
-        )
+        moment = timezone.as_datetime(value, name, self.timezone if isinstance(value, str) else None)
+        return instant(stamp(moment, name)) if moment else None
 
     def __repr__(self) -> str:
         return f"<DAG: {self.dag_id}>"
@@ -127,6 +142,19 @@ class DAG(LoggingMixin):
         scope.dags.pop()
         if self.auto_register:
             scope.registered.append(self)
+
+    def __rshift__(self, tasks: Any) -> Any:
+        """Airflow 1.10's way to put tasks in a DAG."""
+        self.add_tasks(tasks if isinstance(tasks, (list, tuple)) else [tasks])
+        return tasks
+
+    __lshift__ = __rshift__
+
+    def __rrshift__(self, tasks: Any) -> DAG:
+        self.__rshift__(tasks)
+        return self
+
+    __rlshift__ = __rrshift__
 
     @property
     def catchup(self) -> bool:
@@ -151,12 +179,42 @@ class DAG(LoggingMixin):
     schedule_interval = schedule
 
     @property
-    def timetable(self) -> timetables.Timetable:
+    def timetable(self) -> Timetable:
         return timetables.for_schedule(self.schedule, timezone.zone_name(self.timezone, self.start_date))
 
     @property
     def folder(self) -> str:
         return os.path.dirname(self.fileloc)
+
+    @property
+    def relative_fileloc(self) -> str:
+        return os.path.relpath(self.fileloc, conf.get("core", "dags_folder", fallback=self.folder))
+
+    filepath = relative_fileloc
+
+    def following_schedule(self, dttm: datetime) -> datetime | None:
+        moment: Any = timezone.convert_to_utc(dttm)
+        if isinstance(table := self.timetable, Rhythm) and table.spec()["kind"] != "custom":
+            return table._get_next(moment)
+        last = DataInterval.exact(moment)
+        info = table.next_dagrun_info(last_automated_data_interval=last, restriction=TimeRestriction(None, None, True))
+        if info is None:
+            return None
+        return info.logical_date if info.logical_date > moment else info.data_interval.end
+
+    def previous_schedule(self, dttm: datetime) -> datetime | None:
+        moment: Any = timezone.convert_to_utc(dttm)
+        return table._get_prev(moment) if isinstance(table := self.timetable, Rhythm) else None
+
+    def test(self, execution_date: datetime | None = None, **options: Any) -> None:
+        by_hand.test(self, {"execution_date": execution_date, **options})
+
+    def cli(self) -> None:
+        by_hand.cli(self)
+
+    def topological_sort(self, include_subdag_tasks: bool = False) -> tuple[BaseOperator, ...]:
+        graph = {task.task_id: sorted(task.upstream_task_ids) for task in self.tasks}
+        return tuple(self.task_dict[task_id] for task_id in graphlib.TopologicalSorter(graph).static_order())
 
     @property
     def owner(self) -> str:

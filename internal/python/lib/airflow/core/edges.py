@@ -33,17 +33,21 @@ class DependencyMixin:
 
     def set_downstream(self, task_or_task_list: Any, edge_modifier: EdgeModifier | None = None) -> None:
         for node in _nodes(task_or_task_list):
-            _link(self, node)
+            _link(self, node, edge_modifier.label if edge_modifier else None)
 
     def set_upstream(self, task_or_task_list: Any, edge_modifier: EdgeModifier | None = None) -> None:
         for node in _nodes(task_or_task_list):
-            _link(node, self)
+            _link(node, self, edge_modifier.label if edge_modifier else None)
 
     def __rshift__(self, other: T) -> T:
+        if _is_dag(other):
+            return NotImplemented
         self.set_downstream(other)
         return other
 
     def __lshift__(self, other: T) -> T:
+        if _is_dag(other):
+            return NotImplemented
         self.set_upstream(other)
         return other
 
@@ -69,6 +73,10 @@ def Label(label: str) -> EdgeModifier:
     return EdgeModifier(label)
 
 
+def _is_dag(value: Any) -> bool:
+    return hasattr(type(value), "add_edge")
+
+
 def _nodes(value: Any) -> Sequence[DependencyMixin]:
     nodes = value if isinstance(value, Sequence) and not isinstance(value, str) else [value]
     for node in nodes:
@@ -78,17 +86,20 @@ def _nodes(value: Any) -> Sequence[DependencyMixin]:
     return nodes
 
 
-def _link(upstream: DependencyMixin, downstream: DependencyMixin) -> None:
+def _link(upstream: DependencyMixin, downstream: DependencyMixin, label: str | None = None) -> None:
     if isinstance(upstream, EdgeModifier):
         upstream.after.append(downstream)
         for node in upstream.before:
-            _link(node, downstream)
+            _link(node, downstream, upstream.label)
     elif isinstance(downstream, EdgeModifier):
         downstream.before.append(upstream)
         for node in downstream.after:
-            _link(upstream, node)
+            _link(upstream, node, downstream.label)
     else:
-        downstream._follow(upstream.leaves)
+        leaves, roots = upstream.leaves, downstream.roots if label else ()
+        downstream._follow(leaves)
+        for root in roots:
+            root.dag.edge_labels.update(((leaf.task_id, root.task_id), str(label)) for leaf in leaves)
 
 
 def _add_edge(upstream: BaseOperator, downstream: BaseOperator) -> None:

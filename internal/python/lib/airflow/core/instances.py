@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 __all__ = ["DagRun", "DagRunProtocol", "RuntimeTaskInstance", "RuntimeTaskInstanceProtocol", "TaskInstance"]
 
+# MySQL stores no earlier one.
+_FIRST_YEAR = 1000
+
 
 def instant(text: str | None) -> datetime | None:
     """Read a time as Go writes it, with up to nine decimals and any offset."""
@@ -31,8 +34,27 @@ def instant(text: str | None) -> datetime | None:
     return timezone.convert_to_utc(datetime.fromisoformat(f"{whole}.{fraction[:6]:0<6}{offset}"))
 
 
+def stamp(value: Any, name: str) -> str:
+    """Write a time for Go."""
+    if not isinstance(value, (datetime, str)):
+        raise TypeError(f"{name} must be a datetime, not {value!r:.100}")
+    try:
+        moment = timezone.convert_to_utc(timezone.as_datetime(value, name))
+    except OverflowError:
+        moment = None
+    if moment is None or moment.year < _FIRST_YEAR:
+        raise ValueError(f"{name} must be in the years {_FIRST_YEAR} to 9999, not {value}")
+    return moment.isoformat()
+
+
+def run_states(dag_id: str, run_id: str = "", logical_date: Any = None) -> Any:
+    """Give the flow.RunStates of a run of any DAG."""
+    date = logical_date and stamp(logical_date, "a logical date")
+    return host.call("run_states", dag_id=dag_id, run_id=run_id, logical_date=date)
+
+
 def _refuse_query(*arguments: Any, **options: Any) -> NoReturn:
-    raise UnsupportedFeature("reading or changing other runs and task instances from a task", "use the REST API")
+    raise UnsupportedFeature("searching or changing other runs and task instances from a task", "use the REST API")
 
 
 class DagRun:
@@ -41,6 +63,8 @@ class DagRun:
         self.dag_id = dag.dag_id
         self.run_id: str = facts["run_id"]
         self.run_type = DagRunType(facts["run_type"] or "manual")
+        if self.run_type == DagRunType.ASSET_TRIGGERED and edition.major() == 2:
+            self.run_type = DagRunType.DATASET_TRIGGERED
         self.conf: dict[str, Any] = facts.get("conf") or {}
         self.state = DagRunState.RUNNING
         self.logical_date = instant(facts["logical_date"])
@@ -48,7 +72,8 @@ class DagRun:
         self.data_interval_end = instant(facts["data_interval_end"])
         self.run_after = instant(facts["run_after"])
         self.start_date = instant(facts["run_start_date"])
-        self.end_date = None
+        self.end_date: datetime | None = None
+        self._facts = facts
         if edition.major() == 2:
             self.execution_date = self.logical_date
             self.external_trigger: bool = facts["external_trigger"]
@@ -63,7 +88,25 @@ class DagRun:
     def get_dag(self) -> DAG:
         return self.dag
 
-    find = get_task_instance = get_task_instances = get_previous_dagrun = set_state = staticmethod(_refuse_query)
+    def get_task_instances(self, state: Any = None, session: object = None) -> list[TaskInstance]:
+        wanted = [state] if isinstance(state, str) else state
+        stored = run_states(self.dag_id, self.run_id)["instances"] or ()
+        found = (self._instance(each) for each in stored if self.dag.has_task(each["task_id"]))
+        return [instance for instance in found if not wanted or instance.state in wanted]
+
+    def get_task_instance(self, task_id: str, session: object = None, *, map_index: int = -1) -> TaskInstance | None:
+        return next(
+            (ti for ti in self.get_task_instances() if (ti.task_id, ti.map_index) == (task_id, map_index)), None
+        )
+
+    def _instance(self, stored: dict[str, Any]) -> TaskInstance:
+        task = self.dag.get_task(stored["task_id"])
+        instance = TaskInstance(task, self, {**self._facts, **stored, "max_tries": task.retries})
+        instance.state = TaskInstanceState(stored["state"]) if stored["state"] else None
+        instance.start_date, instance.end_date = instant(stored.get("start_date")), instant(stored["end_date"])
+        return instance
+
+    find = get_previous_dagrun = set_state = staticmethod(_refuse_query)
 
 
 class TaskInstance:
@@ -80,9 +123,13 @@ class TaskInstance:
         self.map_index: int = facts["map_index"]
         self.try_number: int = facts["try_number"]
         self.max_tries: int = facts["max_tries"]
-        self.state = TaskInstanceState.RUNNING
+        self.sensing_since = instant(facts.get("sensing_since"))
+        self.pokes: int = facts.get("pokes", 0)
+        self.is_callback = bool(facts.get("callback"))
+        self.state: TaskInstanceState | None = TaskInstanceState.RUNNING
         self.start_date = timezone.convert_to_utc(timezone.utcnow())
-        self.end_date = self.duration = None
+        self.end_date: datetime | None = None
+        self.duration: float | None = None
         self.hostname = os.uname().nodename
         self.pid = os.getpid()
         self.operator = task.task_type
@@ -101,7 +148,47 @@ class TaskInstance:
     @property
     def log_url(self) -> str:
         dag, run, task = (quote(part, safe="") for part in (self.dag_id, self.run_id, self.task_id))
-        return f"{conf.get('webserver', 'base_url').rstrip('/')}/dags/{dag}/runs/{run}/tasks/{task}"
+        base = self.dag_run._facts.get("base_url") or conf.get("webserver", "base_url").rstrip("/")
+        return f"{base}/dags/{dag}/runs/{run}/tasks/{task}"
+
+    mark_success_url = log_url
+
+    def current_state(self, session: object = None) -> TaskInstanceState | None:
+        stored = self.dag_run.get_task_instance(self.task_id, map_index=self.map_index)
+        return stored.state if stored else None
+
+    def get_first_reschedule_date(self, context: object = None) -> datetime | None:
+        return self.sensing_since if self.pokes else None
+
+    @staticmethod
+    def get_dagrun_state(dag_id: str, run_id: str) -> str | None:
+        return run_states(dag_id, run_id)["state"] or None
+
+    @staticmethod
+    def get_task_states(
+        dag_id: str,
+        map_index: int | None = None,
+        task_ids: list[str] | None = None,
+        task_group_id: str | None = None,
+        logical_dates: list[datetime] | None = None,
+        run_ids: list[str] | None = None,
+    ) -> dict[str, dict[str, str | None]]:
+        """Give the states of the named runs' instances, by run id."""
+        if not (logical_dates or run_ids):
+            _refuse_query()
+        runs = [run_states(dag_id, run_id) for run_id in run_ids or ()]
+        runs += [run_states(dag_id, logical_date=date) for date in logical_dates or ()]
+        return {
+            run["run_id"]: {
+                each["task_id"] + (f"_{each['map_index']}" if each["map_index"] >= 0 else ""): each["state"] or None
+                for each in run["instances"] or ()
+                if (not task_ids or each["task_id"] in task_ids)
+                and (not task_group_id or task_group_id in (run["groups"].get(each["task_id"]) or ()))
+                and map_index in (None, each["map_index"])
+            }
+            for run in runs
+            if run["run_id"]
+        }
 
     def get_dagrun(self) -> DagRun:
         return self.dag_run
@@ -117,6 +204,8 @@ class TaskInstance:
     def xcom_push(self, key: str, value: Any, execution_date: datetime | None = None) -> None:
         if execution_date not in (None, self.logical_date):
             raise UnsupportedFeature("an XCom for another date than its run's", "leave execution_date out")
+        if (self.task_id, self.map_index) != (self.dag_run._facts["task_id"], self.dag_run._facts["map_index"]):
+            _refuse_query()
         # The scheduler expands other tasks by the length, and never reads the value.
         length = {"length": len(value)} if is_mappable(value) else {}
         host.call("push_xcom", key=key, value=xcom.encode(value), **length)
@@ -149,7 +238,7 @@ class TaskInstance:
             and not (elsewhere or include_prior_dates)
         ):
             other = self.dag_run.dag.task_dict.get(task_ids)
-            if other and other.expansion:
+            if other and other.expanded_by:
                 return InstanceXComs(task_ids, key) or default
         return pulling.as_airflow_2(query, task_ids, None if map_indexes is NOTSET else map_indexes, default)
 

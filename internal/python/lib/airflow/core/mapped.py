@@ -43,7 +43,7 @@ class MappedOperator(BaseOperator):
         self.expand_input = expansion
         self._strict = strict
         super().__init__(**common)
-        if self.task_group and self.task_group.expansion:
+        if self.task_group and self.task_group.expanded_by:
             raise NotImplementedError(
                 f"nested mapping is not supported, and the task {self.task_id} expands within an expanded group"
             )
@@ -67,7 +67,7 @@ class MappedOperator(BaseOperator):
         return getattr(self.operator_class, "custom_operator_name", self.task_type)
 
     @property
-    def expansion(self) -> Expansion:
+    def expanded_by(self) -> Expansion:
         return self.expand_input
 
     def set_xcomargs_dependencies(self) -> None:

@@ -66,11 +66,11 @@ class Node(DependencyMixin):
         return self.task_id.removeprefix(self.task_group.child_id("") if self.task_group else "")
 
     @property
-    def expansion(self) -> Expansion | None:
+    def expanded_by(self) -> Expansion | None:
         """What gives the task several instances: its own expand, or its group's."""
         if self.stands_for:
-            return self.stands_for.expansion
-        return self.task_group.expansion if self.task_group else None
+            return self.stands_for.expanded_by
+        return self.task_group.expanded_by if self.task_group else None
 
     @property
     def roots(self) -> Sequence[BaseOperator]:

@@ -7,14 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from airflow.core import scope, source, templating, timezone
+from airflow.core import assets, scope, source, templating, timezone
+from airflow.core.asset_events import call_yielding
 from airflow.core.configuration import conf
 from airflow.core.default_args import with_defaults
 from airflow.core.enums import NOTSET, TriggerRule
-from airflow.core.exceptions import UnsupportedFeature
 from airflow.core.logs import LoggingMixin
 from airflow.core.node import Node
 from airflow.core.param import ParamsDict
+from airflow.core.pauses import TaskDeferralError, TaskDeferralTimeout, TaskDeferred
 from airflow.core.xcom import XCOM_RETURN_KEY
 from airflow.core.xcom_arg import XComArg
 
@@ -27,12 +28,11 @@ if TYPE_CHECKING:
 __all__ = ["BaseOperator", "Operator"]
 
 # These arguments get a warning when they are set.
-IGNORED_ARGUMENTS = """email executor inlets on_execute_callback
-    on_failure_callback on_retry_callback on_skipped_callback on_success_callback outlets resources run_as_user sla
-    wait_for_past_depends_before_skipping""".split()
-# These are only kept as attributes.
-_KEPT_ARGUMENTS = """allow_nested_operators doc doc_json doc_md doc_rst doc_yaml ignore_first_depends_on_past
-    logger_name map_index_template provide_context""".split()
+IGNORED_ARGUMENTS = "executor resources run_as_user wait_for_past_depends_before_skipping".split()
+# These are kept as they are given.
+_KEPT_ARGUMENTS = """allow_nested_operators doc doc_json doc_md doc_rst doc_yaml email ignore_first_depends_on_past
+    inlets logger_name map_index_template on_execute_callback on_failure_callback on_retry_callback on_skipped_callback
+    on_success_callback outlets provide_context sla""".split()
 _PLAIN_ARGUMENTS = frozenset(IGNORED_ARGUMENTS + _KEPT_ARGUMENTS)
 
 
@@ -47,6 +47,10 @@ class BaseOperator(Node, LoggingMixin):
     inlets: Any = ()
     outlets: Any = ()
     email: Any = None
+    sla: Any = None
+    on_execute_callback: Any = None
+    start_from_trigger = False
+    start_trigger_args: Any = None
     doc_md: str | None = None
     map_index_template: str | None = None
     # Values that came from another task, by their ids. They are data, and not templates.
@@ -100,6 +104,7 @@ class BaseOperator(Node, LoggingMixin):
         if unknown := sorted(others.keys() - _PLAIN_ARGUMENTS):
             raise TypeError(f"{type(self).__name__} (task {task_id}) has no argument {', '.join(map(repr, unknown))}")
         vars(self).update(others)
+        self.inlets, self.outlets = assets.listed(self.inlets), assets.listed(self.outlets)
         dag, task_group = scope.place(dag, task_group)
         self._line = source.current_line()
         scope.check_id(task_id, "task_id")
@@ -183,19 +188,29 @@ class BaseOperator(Node, LoggingMixin):
 
         return OperatorPartial(cls, arguments)
 
-    def defer(self, **arguments: Any) -> NoReturn:
-        raise UnsupportedFeature("deferring to a trigger", "wait within execute")
+    def defer(self, *, trigger: Any, method_name: str, kwargs: Any = None, timeout: Any = None) -> NoReturn:
+        raise TaskDeferred(trigger=trigger, method_name=method_name, kwargs=kwargs, timeout=timeout)
+
+    def resume_execution(self, next_method: str, next_kwargs: dict[str, Any] | None, context: Any) -> Any:
+        arguments = next_kwargs or {}
+        if next_method != "__fail__":
+            return getattr(self, next_method)(context, **arguments)
+        if arguments.get("traceback"):
+            self.log.error("The trigger failed:\n%s", "\n".join(arguments["traceback"]))
+        raise (TaskDeferralTimeout if arguments["error"] == "Trigger timeout" else TaskDeferralError)(
+            arguments["error"]
+        )
 
     def pre_execute(self, context: Any) -> None:
         if self._pre_execute_hook:
-            self._pre_execute_hook(context)
+            call_yielding(self._pre_execute_hook, context)
 
     def execute(self, context: Any) -> Any:
         raise NotImplementedError(f"{self.task_type} has no execute method")
 
     def post_execute(self, context: Any, result: Any = None) -> None:
         if self._post_execute_hook:
-            self._post_execute_hook(context, result)
+            call_yielding(self._post_execute_hook, context, result)
 
     def on_kill(self) -> None:
         """Called when the task is told to stop."""
@@ -225,8 +240,8 @@ class BaseOperator(Node, LoggingMixin):
                 self.set_upstream(value)
 
     @staticmethod
-    def xcom_push(context: Any, key: str, value: Any) -> None:
-        context["ti"].xcom_push(key=key, value=value)
+    def xcom_push(context: Any, key: str, value: Any, execution_date: datetime | None = None) -> None:
+        context["ti"].xcom_push(key=key, value=value, execution_date=execution_date)
 
     @staticmethod
     def xcom_pull(

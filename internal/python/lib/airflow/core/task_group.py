@@ -37,7 +37,7 @@ class TaskGroup(DependencyMixin):
             raise AirflowException(f"the TaskGroup {group_id} needs a DAG: open one with `with`, or give dag=")
         self.dag = dag
         self.parent_group = parent_group
-        self.expansion: Expansion | None = parent_group.expansion if parent_group else None
+        self.expanded_by: Expansion | None = parent_group.expanded_by if parent_group else None
         self.prefix_group_id = prefix_group_id
         self.default_args: dict[str, Any] = {
             **(parent_group.default_args if parent_group else {}),
@@ -138,11 +138,11 @@ class MappedTaskGroup(TaskGroup):
 
     def __init__(self, *, expansion: Expansion, **arguments: Any) -> None:
         super().__init__(**arguments)
-        if self.expansion:
+        if self.expanded_by:
             raise NotImplementedError(
                 f"nested mapping is not supported, and the group {self.group_id} expands within an expanded group"
             )
-        self.expansion = expansion
+        self.expanded_by = expansion
         self._outputs = expansion.outputs
 
     def __exit__(self, *error: object) -> None:

@@ -8,11 +8,12 @@ from typing import Any
 
 from airflow.core import edition, source
 from airflow.core import timezone as zones
-from airflow.core.assets import is_asset_schedule
+from airflow.core.assets import AssetAll, BaseAsset
 from airflow.core.configuration import conf
 from airflow.core.exceptions import AirflowTimetableInvalid, UnsupportedFeature
-
-Spec = dict[str, Any]
+from airflow.core.instances import stamp
+from airflow.core.recurrence import CronMixin, DeltaMixin, Intervals, Triggers
+from airflow.core.timetable_base import DagRunInfo, DataInterval, Spec, TimeRestriction, Timetable
 
 _ABSOLUTE_FIELDS = ("year", "month", "day", "weekday", "hour", "minute", "second", "microsecond")
 
@@ -34,70 +35,54 @@ def _delta(delta: Any) -> Spec:
     return {"months": months, "days": delta.days, "seconds": clock.total_seconds()}
 
 
-def _zone(zone: str | tzinfo) -> str:
-    if isinstance(zone, str):
-        return "UTC" if zone.lower() == "utc" else zone
-    return zones.zone_name(zone)
-
-
 def _window(interval: Any, run_immediately: Any) -> Spec:
     if run_immediately:
         source.warn_ignored("run_immediately")
     return {"window": _delta(interval)} if interval else {}
 
 
-class Timetable:
-    _spec: Spec
+class _Instants(Timetable):
+    periodic = False
 
-    def spec(self) -> Spec:
-        for cls in type(self).__mro__:
-            if cls.__module__ != __name__ and any(
-                callable(value) and not name.startswith("__") for name, value in vars(cls).items()
-            ):
-                raise UnsupportedFeature(
-                    f"custom timetables such as {cls.__name__}", "use cron or a built-in timetable"
-                )
-        return self._spec
+    def infer_manual_data_interval(self, *, run_after: datetime) -> DataInterval:
+        return DataInterval.exact(run_after)
+
+    def _dates(self, restriction: TimeRestriction) -> Iterable[datetime]:
+        return ()
+
+    def next_dagrun_info(
+        self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
+    ) -> DagRunInfo | None:
+        last, (earliest, latest, _) = last_automated_data_interval, restriction
+        for at in self._dates(restriction):
+            if (not last or at > last.end) and (earliest or at) <= at <= (latest or at):
+                return DagRunInfo.exact(at)
+        return None
 
 
-class NullTimetable(Timetable):
+class NullTimetable(_Instants):
+    can_be_scheduled = False
+    summary = "None"
     _spec = {"kind": "none"}
 
 
-class OnceTimetable(Timetable):
+class OnceTimetable(_Instants):
+    summary = "@once"
     _spec = {"kind": "once"}
 
+    def _dates(self, restriction: TimeRestriction) -> Iterable[datetime]:
+        return [restriction.earliest] if restriction.earliest else []
 
-class ContinuousTimetable(Timetable):
+
+class ContinuousTimetable(_Instants):
+    summary = "@continuous"
     _spec = {"kind": "continuous"}
 
-
-class CronDataIntervalTimetable(Timetable):
-    def __init__(self, cron: str, timezone: str | tzinfo) -> None:
-        self._spec = {"kind": "cron", "intervals": True, "crons": [cron], "timezone": _zone(timezone)}
+    def _dates(self, restriction: TimeRestriction) -> Iterable[datetime]:
+        return [max(zones.utcnow(), restriction.earliest)] if restriction.earliest else []
 
 
-class DeltaDataIntervalTimetable(Timetable):
-    def __init__(self, delta: Any) -> None:
-        self._spec = {"kind": "delta", "intervals": True, "delta": _delta(delta)}
-
-
-class MultipleCronTriggerTimetable(Timetable):
-    def __init__(self, *crons: str, timezone: str | tzinfo, interval: Any = None, run_immediately: Any = False) -> None:
-        self._spec = {"kind": "cron", "crons": crons, "timezone": _zone(timezone), **_window(interval, run_immediately)}
-
-
-class CronTriggerTimetable(MultipleCronTriggerTimetable):
-    def __init__(self, cron: str, **options: Any) -> None:
-        super().__init__(cron, **options)
-
-
-class DeltaTriggerTimetable(Timetable):
-    def __init__(self, delta: Any, *, interval: Any = None, run_immediately: Any = False) -> None:
-        self._spec = {"kind": "delta", "delta": _delta(delta), **_window(interval, run_immediately)}
-
-
-class EventsTimetable(Timetable):
+class EventsTimetable(_Instants):
     def __init__(
         self,
         event_dates: Iterable[datetime],
@@ -107,8 +92,85 @@ class EventsTimetable(Timetable):
     ) -> None:
         if restrict_to_events:
             source.warn_ignored("restrict_to_events")
-        events = sorted(set(filter(None, map(zones.convert_to_utc, event_dates))))
-        self._spec = {"kind": "events", "events": [event.isoformat() for event in events]}
+        self.event_dates = sorted(set(filter(None, map(zones.convert_to_utc, event_dates))))
+        self.description = description or f"{len(self.event_dates)} events"
+        self._spec = {"kind": "events", "events": [stamp(event, "an event") for event in self.event_dates]}
+
+    @property
+    def summary(self) -> str:
+        return self.description
+
+    def _dates(self, restriction: TimeRestriction) -> Iterable[datetime]:
+        return [at for at in self.event_dates if restriction.catchup or at >= zones.utcnow()]
+
+
+class CronDataIntervalTimetable(CronMixin, Intervals):
+    def __init__(self, cron: str, timezone: str | tzinfo) -> None:
+        super().__init__(cron, timezone)
+        self._spec = {**self._fires, "intervals": True}
+
+
+class DeltaDataIntervalTimetable(DeltaMixin, Intervals):
+    def __init__(self, delta: Any) -> None:
+        super().__init__(delta)
+        self._spec = {"kind": "delta", "intervals": True, "delta": _delta(delta)}
+
+
+class MultipleCronTriggerTimetable(CronMixin, Triggers):
+    def __init__(self, *crons: str, timezone: str | tzinfo, interval: Any = None, run_immediately: Any = False) -> None:
+        self._set_crons(list(crons), timezone)
+        self._interval = interval or timedelta()
+        self._spec = {**self._fires, **_window(interval, run_immediately)}
+
+
+class CronTriggerTimetable(MultipleCronTriggerTimetable):
+    def __init__(self, cron: str, **options: Any) -> None:
+        super().__init__(cron, **options)
+        self._expression = self.summary
+
+
+class DeltaTriggerTimetable(DeltaMixin, Triggers):
+    def __init__(self, delta: Any, *, interval: Any = None, run_immediately: Any = False) -> None:
+        super().__init__(delta)
+        self._interval = interval or timedelta()
+        self._spec = {"kind": "delta", "delta": _delta(delta), **_window(interval, run_immediately)}
+
+
+class AssetTriggeredTimetable(_Instants):
+    _spec = {"kind": "none"}
+
+    def __init__(self, assets: Any = None, *, datasets: Any = None) -> None:
+        given = assets or datasets
+        self.asset_condition = given if isinstance(given, BaseAsset) else AssetAll(*given or ())
+
+    @property
+    def summary(self) -> str:
+        return "Dataset" if edition.major() == 2 else "Asset"
+
+
+class AssetOrTimeSchedule(AssetTriggeredTimetable):
+    def __init__(self, *, timetable: Timetable, assets: Any = None, datasets: Any = None) -> None:
+        super().__init__(assets, datasets=datasets)
+        if not isinstance(timetable, Timetable) or timetable.asset_condition:
+            raise AirflowTimetableInvalid(f"timetable must be a timetable of times alone, not {timetable!r}")
+        self.timetable = timetable
+        self._spec = timetable.spec()
+
+    @property
+    def summary(self) -> str:
+        return f"{super().summary} or {self.timetable.summary}"
+
+    def validate(self) -> None:
+        self.timetable.validate()
+
+    def infer_manual_data_interval(self, *, run_after: datetime) -> DataInterval:
+        return self.timetable.infer_manual_data_interval(run_after=run_after)
+
+    def next_dagrun_info(self, **question: Any) -> DagRunInfo | None:  # type: ignore[override]
+        return self.timetable.next_dagrun_info(**question)
+
+
+DatasetTriggeredTimetable, DatasetOrTimeSchedule = AssetTriggeredTimetable, AssetOrTimeSchedule
 
 
 def for_schedule(schedule: Any, zone: str) -> Timetable:
@@ -121,8 +183,8 @@ def for_schedule(schedule: Any, zone: str) -> Timetable:
         return schedule
     if schedule is None or schedule == []:
         return NullTimetable()
-    if is_asset_schedule(schedule):
-        return NullTimetable()
+    if isinstance(schedule, (BaseAsset, list, tuple, set)):
+        return AssetTriggeredTimetable(sorted(schedule, key=repr) if isinstance(schedule, set) else schedule)
     if not isinstance(schedule, str):
         return DeltaDataIntervalTimetable(schedule) if makes_intervals("delta") else DeltaTriggerTimetable(schedule)
     if schedule == "@once":

@@ -65,11 +65,11 @@ class XComArg(DependencyMixin, Resolvable):
 
     def _is_many(self, context: Mapping[str, Any]) -> bool:
         """Within a mapped group a task sees its own instance of another. From outside, it sees them all."""
-        expansion = self.operator.expansion
-        return expansion is not None and expansion is not context["ti"].task.expansion
+        expansion = self.operator.expanded_by
+        return expansion is not None and expansion is not context["ti"].task.expanded_by
 
     def _stored(self, context: Mapping[str, Any]) -> Any:
-        index = context["ti"].map_index if self.operator.expansion else -1
+        index = context["ti"].map_index if self.operator.expanded_by else -1
         found = host.call("pull_xcoms", task_ids=[self.operator.task_id], key=self.key, map_indexes=[index])
         return found[0]["value"] if found else NOTSET
 

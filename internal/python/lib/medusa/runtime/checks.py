@@ -6,10 +6,11 @@ import graphlib
 
 from airflow.core import dag as dags
 from airflow.core import edition, operator, source
-from airflow.core.assets import is_asset_schedule
+from airflow.core.assets import BaseAsset, listed
 from airflow.core.dag import DAG
 from airflow.core.enums import NOTSET, TriggerRule
 from airflow.core.exceptions import AirflowDagCycleException, AirflowException
+from medusa.runtime import kinds
 
 _TASKS_SHOWN = 20
 
@@ -20,14 +21,23 @@ def check(dag: DAG, schedule_kind: str) -> None:
     if schedule_kind != "none":
         dag.params.validate()  # A scheduled run has no conf to supply them.
         chose_schedule = dag._schedule is not NOTSET or edition.major() == 3
-        if chose_schedule and dag.catchup and not (starts or dag.default_args.get("start_date")):
+        if (
+            chose_schedule
+            and schedule_kind != "custom"
+            and dag.catchup
+            and not (starts or dag.default_args.get("start_date"))
+        ):
             raise ValueError("a DAG with a schedule and catchup needs a start_date")
         if any(getattr(start, "microsecond", 0) for start in starts):
             source.warn(
                 "start_date seems to come from the clock, so it moves at each load; give a fixed date", dag._line
             )
-    if is_asset_schedule(dag.schedule):
-        source.warn(f"Medusa does not schedule on assets, so {dag.dag_id} runs only when triggered", dag._line)
+    table = dag.timetable
+    table.validate()
+    if hasattr(table, "generate_run_id"):
+        source.warn_ignored("a timetable's generate_run_id", dag._line)
+    if dag.sla_miss_callback and edition.major() == 3:
+        source.warn("Airflow 3 has no SLAs, so sla_miss_callback has no effect", dag._line)
     if schedule_kind == "continuous" and dag.max_active_runs > 1:
         raise AirflowException("the schedule @continuous needs max_active_runs=1")
     for name in dags.IGNORED_ARGUMENTS:
@@ -39,8 +49,19 @@ def check(dag: DAG, schedule_kind: str) -> None:
 
 def _check_task(task: operator.BaseOperator) -> None:
     for name in operator.IGNORED_ARGUMENTS:
-        if getattr(task, name) and (name != "email" or task.email_on_failure or task.email_on_retry):
+        if getattr(task, name):
             source.warn_ignored(name, task._line)
+    if task.sla and edition.major() == 3:
+        source.warn("Airflow 3 has no SLAs, so sla has no effect", task._line)
+    if task.on_execute_callback and kinds.kind(task) != "python":
+        source.warn_ignored("on_execute_callback of a task that runs its own image", task._line)
+    if not all(isinstance(each, BaseAsset) for each in [*listed(task.inlets), *listed(task.outlets)]):
+        source.warn_ignored("an inlet or an outlet that is not an asset", task._line)
+    if task.dag.fail_fast and task.trigger_rule not in (TriggerRule.ALL_SUCCESS, TriggerRule.ALL_DONE_SETUP_SUCCESS):
+        with source.blame(task._line, f"the task {task.task_id}"):
+            raise ValueError(
+                "in a DAG with fail_fast, every task but a teardown must have the trigger rule all_success"
+            )
     for child in task.downstream_list if task.is_setup else ():
         if not child.is_teardown and child.trigger_rule != TriggerRule.ALL_SUCCESS:
             with source.blame(child._line, f"the task {child.task_id}"):

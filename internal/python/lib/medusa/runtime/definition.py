@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from airflow.core import edition, source, timezone
+from airflow.core.asset_events import outlet_assets
 from airflow.core.dag import DAG
 from airflow.core.enums import NOTSET, TriggerRule, WeightRule
 from airflow.core.operator import BaseOperator
 from airflow.core.param import Param
 from airflow.core.task_group import MappedTaskGroup, TaskGroup
-from medusa.runtime import checks, commands, kinds, values
+from medusa.runtime import callbacks, checks, commands, kinds, values
 from medusa.runtime.folder import Folder
 
 FORMAT = 1
@@ -21,7 +22,8 @@ _DOC_FIELDS = ("doc_md", "doc", "doc_rst", "doc_yaml", "doc_json")
 
 def describe(dag: DAG, folder: Folder, file: str) -> dict[str, Any]:
     with source.blame(dag._line, f"the DAG {dag.dag_id}"):
-        schedule = dag.timetable.spec()
+        table = dag.timetable
+        schedule = table.spec()
         checks.check(dag, schedule["kind"])
         paused = dag.is_paused_upon_creation
         return {
@@ -44,6 +46,9 @@ def describe(dag: DAG, folder: Folder, file: str) -> dict[str, Any]:
             "is_paused_upon_creation": None if paused is None else bool(paused),
             "params": [_param(name, dag.params.get_param(name)) for name in dag.params],
             "groups": [_group(group) for _, group in sorted(dag.task_group_dict.items())],
+            "assets": table.asset_condition.condition() if table.asset_condition else None,
+            "callbacks": callbacks.events(dag),
+            "fail_fast": bool(dag.fail_fast),
             "tasks": [_task(dag.task_dict[task_id], folder) for task_id in sorted(dag.task_dict)],
         }
 
@@ -81,16 +86,16 @@ def _group(group: TaskGroup) -> dict[str, Any]:
         "group_id": group.group_id,
         "parent": group.parent_group and group.parent_group.group_id,
         "tooltip": str(group.tooltip or ""),
-        "mapping": group.expansion.length() if isinstance(group, MappedTaskGroup) and group.expansion else None,
+        "mapping": group.expanded_by.length() if isinstance(group, MappedTaskGroup) and group.expanded_by else None,
     }
 
 
 def _task(task: BaseOperator, folder: Folder) -> dict[str, Any]:
     with source.blame(task._line, f"the task {task.task_id}"):
         backoff, owner = task.retry_exponential_backoff, task.owner
-        kind = kinds.kind(task)
+        kind, labels = kinds.kind(task), task.dag.edge_labels
         # Only rendering can tell the instances of a task apart.
-        varies = task.is_mapped or bool(task.expansion and task.map_index_template)
+        varies = task.is_mapped or bool(task.expanded_by and task.map_index_template)
         described = {
             "task_id": task.task_id,
             "display_name": None if task.task_id.endswith(task.task_display_name) else str(task.task_display_name),
@@ -100,6 +105,12 @@ def _task(task: BaseOperator, folder: Folder) -> dict[str, Any]:
             "doc": next((str(doc) for name in _DOC_FIELDS if (doc := getattr(task, name))), None),
             "owner": ", ".join(map(str, owner)) if isinstance(owner, (list, tuple)) else str(owner),
             "downstream": sorted(task.downstream_task_ids),
+            "labels": {
+                child: labels[task.task_id, child]
+                for child in task.downstream_task_ids
+                if (task.task_id, child) in labels
+            }
+            or None,
             "trigger_rule": values.choice(task.trigger_rule, "trigger_rule", TriggerRule),
             "start_date": values.instant(task.start_date, "start_date"),
             "end_date": values.instant(task.end_date, "end_date"),
@@ -122,7 +133,13 @@ def _task(task: BaseOperator, folder: Folder) -> dict[str, Any]:
             "is_setup": bool(task.is_setup),
             "is_teardown": bool(task.is_teardown),
             "on_failure_fail_dagrun": bool(task.on_failure_fail_dagrun),
-            "mapping": task.expansion.length() if task.is_mapped and task.expansion else None,
+            "mapping": task.expanded_by.length() if task.is_mapped and task.expanded_by else None,
+            "is_sensor": kinds.is_sensor(task),
+            "condition": None if varies else kinds.static_condition(task),
+            "outlets": [{"name": asset.name, "uri": asset.uri} for asset in outlet_assets(task.outlets)] or None,
+            "callbacks": callbacks.events(task) or None,
+            "alerts": callbacks.alerts(task),
+            "sla": values.seconds(task.sla, "sla") if edition.major() == 2 else None,
             "pod": commands.pod(task),
             "image": commands.image(task),
             "command": commands.static(task, folder) if kind in ("shell", "container") and not varies else None,

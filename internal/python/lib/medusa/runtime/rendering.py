@@ -25,5 +25,6 @@ def render(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
             "fields": {name: jsonable(getattr(task, name)) for name in templating.field_names(task)},
             "kind": kind,
             "command": commands.rendered(task) if kind in ("shell", "container") else None,
+            "condition": kinds.condition(task, values),
             "map_label": "" if kind == "python" else preparation.map_label(values),
         }

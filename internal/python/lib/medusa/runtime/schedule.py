@@ -4,8 +4,57 @@ from __future__ import annotations
 
 from typing import Any
 
+from airflow.core import edition, source
+from airflow.core.dag import DAG
+from airflow.core.exceptions import DagNotFound
+from airflow.core.instances import instant, stamp
+from airflow.core.timetable_base import DagRunInfo, DataInterval, TimeRestriction, Timetable
+from medusa.runtime import dag_file
 from medusa.runtime.folder import Folder
 
 
 def ask(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
-    raise NotImplementedError
+    """Answer a timetable.Question."""
+    dag, question = _load(folder, request["context"]), request["timetable"]
+    with source.blame(dag._line, f"the timetable of the DAG {dag.dag_id}"):
+        table = dag.timetable
+        manual: list[Any] = [instant(at) for at in question["manual"] or ()]
+        return {
+            "periods": _periods(table, question),
+            "manual": [_spelled(table.infer_manual_data_interval(run_after=at)) for at in manual],
+        }
+
+
+def _load(folder: Folder, facts: dict[str, Any]) -> DAG:
+    edition.evidence.pinned = facts["airflow_version"]
+    if dag := dag_file.load(folder, facts["file"], facts.get("load_variables") or {}).get(facts["dag_id"]):
+        return dag
+    raise DagNotFound(
+        f"{facts['file']} gave no DAG {facts['dag_id']!r} this time; it must give the same DAGs everywhere"
+    )
+
+
+def _periods(table: Timetable, question: dict[str, Any]) -> list[dict[str, str]]:
+    bounds, last = question["bounds"], question["last"]
+    restriction = TimeRestriction(instant(bounds["start"]), instant(bounds["end"]), bounds["catchup"])
+    periods: list[dict[str, str]] = []
+    while len(periods) < question["count"]:
+        interval: Any = last and DataInterval._make(instant(last[edge]) for edge in ("start", "end"))
+        info = table.next_dagrun_info(last_automated_data_interval=interval, restriction=restriction)
+        if info is None:
+            break
+        if not isinstance(info, DagRunInfo):
+            raise TypeError(f"next_dagrun_info must return a DagRunInfo or None, not {info!r:.100}")
+        last = _spelled(info.data_interval)
+        periods.append({**last, "run_after": stamp(info.run_after, "run_after")})
+        restriction = restriction._replace(catchup=True)
+    return periods
+
+
+def _spelled(interval: Any) -> dict[str, str]:
+    if not isinstance(interval, DataInterval):
+        raise TypeError(f"a timetable must give a DataInterval, not {interval!r:.100}")
+    spelled = {edge: stamp(getattr(interval, edge), f"a data interval's {edge}") for edge in ("start", "end")}
+    if spelled["end"] < spelled["start"]:
+        raise ValueError(f"the data interval from {spelled['start']} to {spelled['end']} ends before it starts")
+    return spelled

@@ -9,10 +9,11 @@ import logging
 import os
 import signal
 import sys
+import time
 from collections.abc import Mapping
 from typing import Any
 
-from airflow.core import context, edition, host
+from airflow.core import context, edition, host, timezone
 from airflow.core.exceptions import (
     AirflowException,
     AirflowFailException,
@@ -22,9 +23,10 @@ from airflow.core.exceptions import (
 )
 from airflow.core.masking import mask
 from airflow.core.operator import BaseOperator
+from airflow.core.pauses import AirflowRescheduleException
 from airflow.core.sequences import is_mappable
 from airflow.core.xcom import XCOM_RETURN_KEY
-from medusa.runtime import dag_file, output, preparation, problems
+from medusa.runtime import callbacks, dag_file, deferral, output, preparation, problems
 from medusa.runtime.folder import Folder
 
 TERMINATED_STATUS = 128 + signal.SIGTERM
@@ -54,12 +56,24 @@ class _Attempt:
     def carry_out(self, folder: str, facts: dict[str, Any]) -> dict[str, Any]:
         """Give the flow.Report."""
         try:
-            values = preparation.open_context(dag_file.load_task(Folder(folder), facts), facts)
+            task = dag_file.load_task(Folder(folder), facts)
+            if facts.get("callback"):
+                return callbacks.carry_out(task, facts)
+            values = preparation.open_context(task, facts)
             os.environ.update(context.context_to_airflow_vars(values, in_env_var_format=True))
             self.task = preparation.render(values)
             _execute(self.task, values, self)
-            skip = sorted(values["ti"].skipped_task_ids)
-            return {"state": "success", "skip": skip, "map_label": preparation.map_label(values)}
+            return {
+                "state": "success",
+                "skip": sorted(values["ti"].skipped_task_ids),
+                "map_label": preparation.map_label(values),
+                "assets": values["outlet_events"].updates(self.task.outlets),
+            }
+        except AirflowRescheduleException as pause:
+            date = timezone.coerce_datetime(pause.reschedule_date)
+            rest = max(date.timestamp() - time.time(), 0) if date else 0
+            log.info("Not yet; the next poke is in %.0f s", rest)
+            return {"state": "up_for_reschedule", "poke_again_in": rest}
         except AirflowSkipException as skip:
             log.info("Skipped: %s", skip)
             return {"state": "skipped", "message": " ".join(mask(str(skip)).splitlines())}
@@ -72,15 +86,18 @@ class _Attempt:
 def _execute(task: BaseOperator, values: context.Context, attempt: _Attempt) -> None:
     instance = values["ti"]
     task.pre_execute(context=values)
+    callbacks.call_each(task, "execute", values)
     try:
-        result = task.execute(values)
+        result = deferral.execute(task, values)
     except SystemExit as exit_request:
         if exit_request.code or edition.major() == 3:
             raise
         result = None  # Airflow 2 takes sys.exit(0) for success.
     if attempt.terminated:
         raise AirflowTaskTerminated("the task was told to stop")
-    if task.is_mapped_over and not task.expansion:
+    if instance.skipped_task_ids and instance.map_index < 0 and edition.major() == 3:
+        return  # There a task ends as soon as it skips others, and so has no result.
+    if task.is_mapped_over and not task.expanded_by:
         _check_mappable(result if task.do_xcom_push else None)
     if task.do_xcom_push and result is not None:
         if task.multiple_outputs:

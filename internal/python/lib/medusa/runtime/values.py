@@ -10,6 +10,7 @@ from enum import Enum
 from typing import Any
 
 from airflow.core import timezone
+from airflow.core.instances import stamp
 from airflow.core.sequences import LazySequence
 
 _LARGEST_COUNT = 2**31 - 1
@@ -56,8 +57,7 @@ def seconds(value: Any, name: str) -> float | None:
 
 
 def instant(value: datetime | None, name: str) -> str | None:
-    moment = timezone.convert_to_utc(timezone.as_datetime(value, name))
-    return moment.isoformat() if moment else None
+    return None if value is None else stamp(value, name)
 
 
 def text(value: Any, name: str) -> str:

@@ -1,0 +1,119 @@
+"""Mail. Medusa's outbox sends it, so a task needs no way to the mail server."""
+
+from __future__ import annotations
+
+import base64
+import logging
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from airflow.core import host
+from airflow.core.operator import BaseOperator
+
+__all__ = ["EmailOperator", "get_email_address_list", "send_email", "send_email_smtp"]
+
+# flow.MaxMailBytes
+_LARGEST_MAIL = 5 << 20
+
+
+def get_email_address_list(addresses: str | Iterable[str] | None) -> list[str]:
+    listed = [addresses] if isinstance(addresses, str) else list(addresses or ())
+    if not all(isinstance(each, str) for each in listed):
+        raise TypeError(f"mail addresses must be strings, not {addresses!r}")
+    # A comma within quotes is part of a name.
+    parts = (part.strip() for each in listed for part in re.findall(r'(?:"[^"]*"|[^,;])+', each))
+    return [part for part in parts if part]
+
+
+def _attachment(path: str) -> dict[str, str]:
+    with open(path, "rb") as file:
+        return {"name": os.path.basename(path), "content": base64.b64encode(file.read()).decode()}
+
+
+def send_email(
+    to: str | Iterable[str],
+    subject: str,
+    html_content: str,
+    files: Sequence[str] | None = None,
+    dryrun: bool = False,
+    cc: str | Iterable[str] | None = None,
+    bcc: str | Iterable[str] | None = None,
+    mime_subtype: str = "mixed",
+    mime_charset: str = "utf-8",
+    conn_id: str | None = None,
+    custom_headers: Mapping[str, Any] | None = None,
+    from_email: str | None = None,
+    **others: Any,
+) -> None:
+    """Put a mail in the outbox. It is always multipart/mixed and UTF-8, which can carry any text."""
+    log = logging.getLogger("medusa")
+    for name in others:
+        log.warning("send_email's %s is accepted, but has no effect in Medusa", name)
+    if (size := len(str(html_content).encode()) + sum(map(os.path.getsize, files or ()))) > _LARGEST_MAIL:
+        raise ValueError(f"the mail has {size} bytes and the limit is {_LARGEST_MAIL}; send a link to the data")
+    mail = {
+        "from": from_email or "",
+        "to": get_email_address_list(to),
+        "cc": get_email_address_list(cc),
+        "bcc": get_email_address_list(bcc),
+        "subject": str(subject),
+        "html": str(html_content),
+        "headers": {str(name): str(value) for name, value in (custom_headers or {}).items()},
+        "files": [_attachment(path) for path in files or ()],
+        "connection": conn_id or "",
+    }
+    if not dryrun:
+        host.call("send_mail", **mail)
+        log.info("A mail to %s is in the outbox", ", ".join(get_email_address_list(to)))
+
+
+send_email_smtp = send_email
+
+
+class EmailOperator(BaseOperator):
+    template_fields: Sequence[str] = ("to", "from_email", "subject", "html_content", "files", "cc", "bcc")
+    template_ext: Sequence[str] = (".html",)
+
+    def __init__(
+        self,
+        *,
+        to: Any,
+        subject: str,
+        html_content: str,
+        from_email: str | None = None,
+        files: Any = None,
+        cc: Any = None,
+        bcc: Any = None,
+        mime_subtype: str = "mixed",
+        mime_charset: str = "utf-8",
+        conn_id: str | None = None,
+        custom_headers: Mapping[str, Any] | None = None,
+        **arguments: Any,
+    ) -> None:
+        super().__init__(**arguments)
+        self.to = to
+        self.subject = subject
+        self.html_content = html_content
+        self.from_email = from_email
+        self.files = files or []
+        self.cc = cc
+        self.bcc = bcc
+        self.mime_subtype = mime_subtype
+        self.mime_charset = mime_charset
+        self.conn_id = conn_id
+        self.custom_headers = custom_headers
+
+    def execute(self, context: Any) -> None:
+        send_email(
+            self.to,
+            self.subject,
+            self.html_content,
+            files=self.files,
+            cc=self.cc,
+            bcc=self.bcc,
+            conn_id=self.conn_id,
+            custom_headers=self.custom_headers,
+            from_email=self.from_email,
+        )
