@@ -27,10 +27,32 @@ const (
 // Load evaluates one DAG file. Whatever the file does wrong is in Loaded.Error: the error returned
 // means that Settings failed, that the interpreter was lost or that the context ended.
 func (in *Interpreter) Load(ctx context.Context, load LoadRequest) (*Loaded, error) {
+	if !load.AssumeVariables {
+		loaded, _, err := in.load(ctx, load, assumeNothing)
+		return loaded, err
+	}
+	loaded, read, err := in.load(ctx, load, assumeRequired)
+	if err == nil && loaded.Error != nil && len(read["optional"]) > 0 {
+		loaded, _, err = in.load(ctx, load, assumeOptional)
+	}
+	return loaded, err
+}
+
+// assumption says which lookups of a missing value get a stand-in; see lib/airflow/core/assumed.py.
+type assumption string
+
+const (
+	assumeNothing  assumption = ""
+	assumeRequired assumption = "required" // those that would raise
+	assumeOptional assumption = "optional" // and those that would give None
+)
+
+func (in *Interpreter) load(ctx context.Context, load LoadRequest, assume assumption) (*Loaded, notes, error) {
 	talk := &conversation{
 		request: request{
 			Op: "load", Folder: load.Folder, File: load.File,
 			AirflowVersion: load.AirflowVersion, LiveVersion: load.LiveVersion,
+			Loading: load.Loading, DeferImports: load.DeferImports, Survey: load.Survey, Assume: assume,
 		},
 		answer: func(ctx context.Context, method string, params json.RawMessage) (any, error) {
 			return callSettings(ctx, load.Settings, method, params)
@@ -38,16 +60,28 @@ func (in *Interpreter) Load(ctx context.Context, load LoadRequest) (*Loaded, err
 		output: load.Output,
 	}
 	talk.notes.add(note{Kind: "file", Name: load.File})
-	loaded := &Loaded{}
-	problem, err := in.evaluate(ctx, talk, load.Limits, loaded)
-	if err != nil {
-		return nil, err
+	var result struct {
+		Loaded
+		Deferred []string
 	}
+	problem, err := in.evaluate(ctx, talk, load.Limits, &result)
+	if err != nil {
+		return nil, nil, err
+	}
+	loaded := &result.Loaded
 	if problem != nil {
 		loaded = &Loaded{Error: problem}
 	}
+	for _, dag := range loaded.DAGs {
+		if dag.Loading = load.Loading; len(result.Deferred) > 0 {
+			dag.Loading.Deferred = result.Deferred
+		}
+	}
 	loaded.Inputs, loaded.Secrets = talk.notes.inputs(), talk.notes.secrets()
-	return loaded, nil
+	if load.Survey {
+		loaded.Needs = talk.notes.needs()
+	}
+	return loaded, talk.notes, nil
 }
 
 // evaluate runs a child within the limits, and decodes its result or gives the user's fault.

@@ -110,7 +110,8 @@ func TestBadFilesNameTheirLine(t *testing.T) {
 		"bad value":      {"with DAG('d'):\n  EmptyOperator(task_id='a', trigger_rule='al_done')\nx = 1", 3, "'al_done' (in the task a)"},
 		"no start date":  {"dag = DAG('d', schedule='@daily')", 2, "start_date"},
 		"mapping":        {"with DAG('d'):\n  task(task_id='t')(lambda x: x).expand(x='ab')", 3, "unexpected type 'str'"},
-		"provider":       {"from airflow.providers.slack.hooks import x", 2, "airflow.providers.slack"},
+		"provider":       {"from airflow.providers.slack.hooks import x\nlist(x)", 3, "apache-airflow-providers-slack"},
+		"database":       {"from airflow.models import DagBag\nlist(DagBag().dags)", 3, "support airflow.models.DagBag"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -3,6 +3,7 @@ package python
 import (
 	"maps"
 	"slices"
+	"strconv"
 )
 
 // note is one thing that a child has read.
@@ -25,7 +26,13 @@ func (n *notes) add(read note) {
 	(*n)[read.Kind][read.Name] = read.Value
 }
 
-func (n *notes) names(kind string) []string { return slices.Sorted(maps.Keys((*n)[kind])) }
+func (n *notes) names(kinds ...string) (names []string) {
+	for _, kind := range kinds {
+		names = slices.AppendSeq(names, maps.Keys((*n)[kind]))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 func (n *notes) secrets() []string { return n.names("secret") }
 
@@ -37,4 +44,18 @@ func (n *notes) inputs() Inputs {
 		Connections: n.names("connection"),
 		Volatile:    len((*n)["volatile"]) > 0,
 	}
+}
+
+func (n *notes) needs() *Needs {
+	needs := &Needs{
+		Modules: n.names("needed module"), Providers: n.names("needed provider"), Missing: n.names("missing"),
+		Variables: n.names("variable", "needed variable"), Connections: n.names("connection", "needed connection"),
+		IgnoredArguments: n.names("argument"), Unsupported: n.names("unsupported"),
+		AssumedVariables: n.names("assumed variable"), AssumedConnections: n.names("assumed connection"),
+		AssumedEnvironment: n.names("assumed environment"),
+	}
+	for version := range (*n)["airflow"] {
+		needs.AirflowVersion, _ = strconv.Atoi(version) // It stays 0 for a file that crashed Python.
+	}
+	return needs
 }

@@ -32,6 +32,10 @@ type request struct {
 	MemoryBytes    int64              `json:"memory_bytes"`
 	Context        *flow.TaskContext  `json:"context,omitempty"`
 	Timetable      *TimetableQuestion `json:"timetable,omitempty"`
+	Loading        flow.Loading       `json:"loading,omitzero"`
+	DeferImports   bool               `json:"defer_imports,omitempty"`
+	Survey         bool               `json:"survey,omitempty"`
+	Assume         assumption         `json:"assume,omitempty"`
 }
 
 // message is a line from a child: a call, a note or the result.

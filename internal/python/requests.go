@@ -41,8 +41,14 @@ type LoadRequest struct {
 	// LiveVersion is the answer that the file's live DAGs have, or 0. It wins over what the file's
 	// imports suggest, with a warning, and loses to AirflowVersion and to the file's AIRFLOW_VERSION.
 	LiveVersion int
-	Limits      Limits
-	Settings    Settings
+	// Loading gives the import paths.
+	Loading flow.Loading
+	// DeferImports makes a placeholder of each library that is missing.
+	DeferImports bool
+	// Survey asks for Loaded.Needs, and AssumeVariables for stand-ins. DAGs that rest on those must never run.
+	Survey, AssumeVariables bool
+	Limits                  Limits
+	Settings                Settings
 	// Output takes what the file prints; nil drops it.
 	Output io.Writer
 }
@@ -57,6 +63,19 @@ type Loaded struct {
 	Inputs Inputs
 	// Secrets are the sensitive values that the file read, to be masked in its tasks' logs.
 	Secrets []string
+	// Needs is set for a survey. That of a file with an Error covers what was reached.
+	Needs *Needs
+}
+
+// Needs is what a file and its tasks require of a site. Each list is sorted.
+type Needs struct {
+	AirflowVersion     int
+	Modules, Providers []string
+	// Missing are those Modules and Providers that the interpreter lacks.
+	Missing                                                  []string
+	Variables, Connections                                   []string
+	IgnoredArguments, Unsupported                            []string
+	AssumedVariables, AssumedConnections, AssumedEnvironment []string
 }
 
 // Inputs is what an evaluation depended on, so that a file is evaluated again only when one changes.

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// minSecretBytes is the length below which masking would garble a log and hide nothing.
-const minSecretBytes = 4
+// minSecretBytes is the length below which masking would garble a log and hide nothing. Python has the same.
+const minSecretBytes = 3
 
 // masker replaces secrets in a stream, wherever its writes happen to divide them.
 type masker struct {

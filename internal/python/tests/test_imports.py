@@ -13,7 +13,7 @@ from airflow.exceptions import UnsupportedFeature
         ("BashOperator", [".operators.bash", ".operators.bash_operator", ".providers.standard.operators.bash"]),
         ("chain", [".models.baseoperator", ".utils.helpers", ".sdk"]),
         ("get_current_context", [".operators.python", ".sdk"]),
-        ("TriggerRule", [".utils.trigger_rule", ".task.trigger_rule", ".sdk"]),
+        ("TriggerRule", [".utils.trigger_rule", ".task.trigger_rule"]),
         ("BaseHook", [".hooks.base", ".hooks.base_hook", ".sdk.bases.hook"]),
     ],
 )
@@ -36,5 +36,12 @@ def test_a_submodule_does_not_replace_the_function_of_its_name():
 
 
 def test_what_is_lacking_can_be_imported_but_not_used():
+    from airflow.models import DagModel
+
+    class Mine(DagModel):
+        pass
+
+    with pytest.raises(UnsupportedFeature, match="DagModel.*REST API"):
+        Mine()
     with pytest.raises(UnsupportedFeature, match="XCom"):
         airflow.models.XCom.get_one()

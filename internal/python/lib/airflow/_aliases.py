@@ -1,32 +1,36 @@
-"""Makes a module for each import path in the table, when it is first imported."""
+"""Makes a module for each import path in the tables, when it is first imported."""
 
 from __future__ import annotations
 
 import functools
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
 from airflow._paths import PATHS
-from airflow.core import edition
+from airflow._paths.services import SHIMS
+from airflow.absent import callers, features, moved, providers
+from airflow.core import edition, plugins
 
-REAL_PACKAGES = ("core", "builtin", "_paths")
+REAL_PACKAGES = ("absent", "builtin", "core", "_paths")
+# Airflow 1.10 also offered its classes, and those of plug-ins, straight from these packages.
+_FLAT_PACKAGES = ("airflow.hooks", "airflow.operators", "airflow.operators.sensors", "airflow.sensors")
 
 
-def _with_parents(paths: dict[str, str]) -> dict[str, list[str]]:
-    sources: dict[str, list[str]] = {}
+def _sources(paths: dict[str, str], others: Iterable[str]) -> dict[str, list[str]]:
+    sources: dict[str, list[str]] = {name: [] for name in others}
     for modules, aliases in paths.items():
         for alias in aliases.split():
-            name = "airflow" if alias == "." else f"airflow.{alias}"
-            sources.setdefault(name, []).extend(modules.split())
-            while name := name.rpartition(".")[0]:
-                sources.setdefault(name, [])
+            sources.setdefault("airflow" if alias == "." else f"airflow.{alias}", []).extend(modules.split())
+    for name in list(sources):
+        while name := name.rpartition(".")[0]:
+            sources.setdefault(name, [])
     return sources
 
 
-SOURCES = _with_parents(PATHS)
+SOURCES = _sources(PATHS, [*moved.MODULES, *(name.rpartition(".")[0] for name in (*features.MODULES, *features.NAMES))])
 
 
 @functools.cache
@@ -44,16 +48,37 @@ def exports(alias: str) -> dict[str, Any]:
     return found
 
 
+def release() -> str:
+    """A provider is told of Airflow 3 whatever the file is for, as it then keeps away from the database."""
+    return edition.RELEASES[3] if callers.is_provider(callers.caller()) else edition.release()
+
+
 def attribute(alias: str, name: str) -> Any:
     """Look a name up, importing a submodule if need be, so that `import airflow` is enough for any path."""
+    path = f"{alias}.{name}"
+    if path in ("airflow.__version__", "airflow.version.version"):
+        return release()
+    if alias in SHIMS:
+        holders = (f"airflow.{each}" for each in SHIMS[alias].split())
+        return attribute(next((h for h in holders if h in SOURCES and name in exports(h)), "airflow.sdk"), name)
     if not name.startswith("__") and name not in REAL_PACKAGES:
         if name in exports(alias):
             return exports(alias)[name]
-        if f"{alias}.{name}" in SOURCES:
-            return importlib.import_module(f"{alias}.{name}")
-        if (alias, name) == ("airflow.version", "version"):
-            return edition.release()
+        if path in SOURCES or path in features.MODULES:
+            return importlib.import_module(path)
+        if (found := _stand_in(alias, name)) is not None:
+            return found
     raise AttributeError(f"Medusa's {alias} has no {name!r}")
+
+
+def _stand_in(alias: str, name: str) -> Any:
+    if (found := features.find_name(f"{alias}.{name}")) is not None:
+        return found
+    if alias in moved.MODULES:
+        return moved.find_name(alias, name)
+    if alias in _FLAT_PACKAGES and (module := moved.FLAT.get(name)):
+        return moved.find_name(module, name)
+    return plugins.find_name(alias.removeprefix("airflow."), name)
 
 
 class Alias(ModuleType):
@@ -62,7 +87,7 @@ class Alias(ModuleType):
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Importing airflow.decorators.task_group must not replace the function of that name.
-        if not (isinstance(value, Alias) and name in exports(self.__name__)):
+        if not (isinstance(value, Alias) and self.__name__ in SOURCES and name in exports(self.__name__)):
             super().__setattr__(name, value)
 
 
@@ -71,20 +96,20 @@ class Finder:
         package, _, rest = name.partition(".")
         if package != "airflow" or not rest or rest.partition(".")[0] in REAL_PACKAGES:
             return None
-        if name in SOURCES:
+        if name in SOURCES or (name in SHIMS and not providers.installed(name)):
             return ModuleSpec(name, self, origin="Medusa", is_package=True)  # type: ignore[arg-type]
-        lacking = (
-            "Medusa does not support this provider"
-            if rest.rpartition(".")[0] == "providers"
-            else "Medusa does not have it"
-        )
-        raise ModuleNotFoundError(f"No module named {name!r}: {lacking}", name=name)
+        if name.startswith(providers.PREFIX):
+            return providers.find_spec(name)
+        if found := features.find_spec(name) or plugins.find_spec(name):
+            return found
+        raise ModuleNotFoundError(f"No module named {name!r}: Medusa knows of no Airflow that has it", name=name)
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         return Alias(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
-        names = exports(module.__name__)
+        names = exports(module.__name__) if module.__name__ in SOURCES else {}
         vars(module).update(names, __all__=list(names))
-        if module.__name__ == "airflow.sdk":
+        # A provider suits several versions, so its imports say nothing of the file's.
+        if module.__name__ == "airflow.sdk" and not callers.is_provider(callers.caller()):
             edition.evidence.imports_sdk = True

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from airflow.core import assumed
 from airflow.core.enums import NOTSET
 from airflow.core.exceptions import AirflowConfigException
 
@@ -16,6 +17,9 @@ AIRFLOW_HOME = os.path.expanduser(os.environ.get("AIRFLOW_HOME", "~/airflow"))
 
 defaults = {
     ("api", "base_url"): "http://localhost:8080",
+    ("core", "executor"): "KubernetesExecutor",
+    ("core", "unit_test_mode"): "False",
+    ("core", "security"): "",
     ("core", "default_task_retries"): "0",
     ("core", "default_task_retry_delay"): "300",
     ("core", "default_task_weight_rule"): "downstream",
@@ -46,6 +50,8 @@ class AirflowConfigParser:
     def _read(self, section: str, key: str, fallback: Any, convert: Callable[[str], Any]) -> Any:
         variable = f"AIRFLOW__{section.replace('.', '_')}__{key}".upper()
         text = os.environ.get(variable, defaults.get((section.lower(), key.lower())))
+        if text is None and fallback is NOTSET and assumed.enabled:
+            text = assumed.value("environment", variable)
         if text is None:
             if fallback is NOTSET:
                 raise AirflowConfigException(f"the setting [{section}] {key} has no value; set {variable}")
@@ -60,13 +66,13 @@ class AirflowConfigParser:
 
     get_mandatory_value = get
 
-    def getint(self, section: str, key: str, fallback: Any = NOTSET) -> Any:
+    def getint(self, section: str, key: str, fallback: Any = NOTSET, **_: Any) -> Any:
         return self._read(section, key, fallback, int)
 
     def getfloat(self, section: str, key: str, fallback: Any = NOTSET) -> Any:
         return self._read(section, key, fallback, float)
 
-    def getboolean(self, section: str, key: str, fallback: Any = NOTSET) -> Any:
+    def getboolean(self, section: str, key: str, fallback: Any = NOTSET, **_: Any) -> Any:
         return self._read(section, key, fallback, _boolean)
 
     def getjson(self, section: str, key: str, fallback: Any = None) -> Any:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
-from airflow.core import host
+from airflow.core import assumed, edition, host
 from airflow.core.exceptions import AirflowException, AirflowNotFoundException
 from airflow.core.masking import mask_secret
 
@@ -40,8 +41,17 @@ def _uri_fields(uri: str) -> dict[str, Any]:
         "password": parts.password and unquote(parts.password),
         "schema": unquote(parts.path[1:]),
         "port": parts.port,
-        "extra": query.get(_EXTRA_KEY, json.dumps(query)) if query else None,
+        "extra": query.get(_EXTRA_KEY, json.dumps(_typed(query))) if query else None,
     }
+
+
+def _typed(query: dict[str, str]) -> dict[str, Any]:
+    """Airflow 3 reads each value as JSON if it can."""
+    typed: dict[str, Any] = dict(query)
+    for key in query if edition.major() == 3 else ():
+        with contextlib.suppress(ValueError):
+            typed[key] = json.loads(query[key])
+    return typed
 
 
 class Connection:
@@ -93,6 +103,8 @@ class Connection:
         host.transport.note("connection", conn_id)
         text = os.environ.get(f"AIRFLOW_CONN_{conn_id.upper()}") or host.call("connection", key=conn_id)["text"]
         if text is None:
+            if assumed.enabled:
+                return assumed.connection(cls(conn_id))
             raise AirflowNotFoundException(f"the Connection {conn_id!r} does not exist")
         try:
             return cls.from_json(text, conn_id) if text.lstrip().startswith("{") else cls(conn_id, uri=text.strip())
@@ -104,12 +116,22 @@ class Connection:
     get_connection_from_secrets = get
 
     @property
-    def extra_dejson(self) -> dict[str, Any]:
+    def extra_dejson(self) -> Any:
+        if isinstance(self.extra, assumed.Value):
+            return self.extra
         try:
             extra = json.loads(self.extra or "{}")
         except ValueError:
             return {}
         return extra if isinstance(extra, dict) else {}
+
+    def get_extra_dejson(self, nested: bool = False) -> Any:
+        return self.extra_dejson
+
+    def get_hook(self, *, hook_params: dict[str, Any] | None = None) -> Any:
+        from airflow.core.provider_info import make_hook
+
+        return make_hook(self.conn_id, self.conn_type, hook_params or {})
 
     def get_password(self) -> str | None:
         return self.password

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from enum import Enum
 
+__all__ = """NOTSET SET_DURING_EXECUTION ArgNotSet DagRunState DagRunType State TaskInstanceState TriggerRule
+    WeightRule""".split()
+
 
 class ArgNotSet:
     """Marks an argument that was left out, where None has a meaning."""
@@ -13,6 +16,7 @@ class ArgNotSet:
 
 
 NOTSET = ArgNotSet()
+SET_DURING_EXECUTION = ArgNotSet()
 
 
 class _Word(str, Enum):

@@ -85,6 +85,34 @@ class ParamValidationError(AirflowException, ValueError):
     """A parameter's value does not fit its schema."""
 
 
+class AirflowClusterPolicyViolation(AirflowException):
+    """A site's policy refuses a DAG."""
+
+
+class AirflowClusterPolicySkipDag(AirflowException):
+    """A site's policy passes over a DAG."""
+
+
+class AirflowRescheduleException(AirflowException):
+    """Airflow's own sensors raise it to give up their slot."""
+
+
+class DagRunAlreadyExists(AirflowBadRequest):
+    """A run has the id or the logical date already."""
+
+
+class PoolNotFound(AirflowNotFoundException):
+    """No pool has the name."""
+
+
+class SerializationError(AirflowException):
+    """A value cannot be stored."""
+
+
+class TaskInstanceNotFound(AirflowNotFoundException):
+    """The run has no such task instance."""
+
+
 class UnsupportedFeature(AirflowException):
     """The file uses a part of Airflow that Medusa lacks."""
 
@@ -98,3 +126,7 @@ class AirflowProviderDeprecationWarning(DeprecationWarning):
 
 class RemovedInAirflow3Warning(DeprecationWarning):
     """A feature is not in Airflow 3."""
+
+
+class RemovedInAirflow4Warning(DeprecationWarning):
+    """A feature will not be in Airflow 4."""

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from airflow.core.logs import LoggingMixin
 
+__all__ = ["ID_LEN", "MAX_XCOM_SIZE", "BaseNotifier", "BaseOperatorLink", "TaskInstanceKey", "apply_defaults"]
+
 T = TypeVar("T")
+
+ID_LEN = 250
+# Providers cut their results to this.
+MAX_XCOM_SIZE = 49344
 
 
 def apply_defaults(init: T) -> T:
@@ -15,8 +21,12 @@ def apply_defaults(init: T) -> T:
     return init
 
 
-class AirflowPlugin:
-    """Plugins are not loaded, but the modules that define them may be imported."""
+class TaskInstanceKey(NamedTuple):
+    dag_id: str
+    task_id: str
+    run_id: str
+    try_number: int = 1
+    map_index: int = -1
 
 
 class BaseOperatorLink:

@@ -2,15 +2,30 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import time
 import uuid
 from datetime import datetime, timedelta
 from random import random
+from typing import Any
 
+from airflow.core import formats as yaml
 from airflow.core import timezone
 
-__all__ = ["datetime", "datetime_diff_for_humans", "ds_add", "ds_format", "json", "random", "time", "timedelta", "uuid"]
+__all__ = [
+    "datetime",
+    "datetime_diff_for_humans",
+    "ds_add",
+    "ds_format",
+    "ds_format_locale",
+    "json",
+    "random",
+    "time",
+    "timedelta",
+    "uuid",
+    "yaml",
+]
 
 try:
     import dateutil.parser
@@ -32,7 +47,23 @@ def ds_format(ds: str, input_format: str, output_format: str) -> str:
     return datetime.strptime(str(ds), input_format).strftime(output_format)
 
 
+def ds_format_locale(ds: str, input_format: str, output_format: str, locale: Any = None) -> str:
+    try:
+        dates = importlib.import_module("babel.dates")
+    except ImportError:
+        raise ModuleNotFoundError("ds_format_locale needs Babel; install it in Medusa's Python") from None
+    moment = datetime.strptime(str(ds), input_format)
+    return str(dates.format_datetime(moment, output_format, locale=locale or dates.LC_TIME or "en_US"))
+
+
 def datetime_diff_for_humans(dt: datetime, since: datetime | None = None) -> str:
     if not timezone.pendulum:
         raise ModuleNotFoundError("datetime_diff_for_humans needs pendulum; install it in Medusa's Python")
     return str(timezone.pendulum.instance(dt).diff_for_humans(since))
+
+
+def __getattr__(name: str) -> Any:
+    """Give the macros of a plug-in."""
+    from airflow import _aliases
+
+    return _aliases.attribute("airflow.macros", name)

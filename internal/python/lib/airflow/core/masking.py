@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
-from airflow.core import host
+from airflow.core import assumed, host
 from airflow.core.configuration import conf
 
-__all__ = ["mask_secret", "should_hide_value_for_key"]
+__all__ = ["mask_secret", "redact", "should_hide_value_for_key"]
 
 SENSITIVE_WORDS = """access_key access_token api_key apikey authorization connection_string keyfile_dict passphrase
     passwd password private_key proxies proxy secret service_account token""".split()
@@ -17,6 +18,8 @@ MASK = "***"
 
 # The longest come first, so that one secret inside another leaves nothing showing.
 secrets: list[str] = []
+# Each is told of a new secret.
+listeners: list[Callable[[str], None]] = []
 
 
 def should_hide_value_for_key(name: object) -> bool:
@@ -26,6 +29,8 @@ def should_hide_value_for_key(name: object) -> bool:
 
 def mask_secret(secret: Any, name: str | None = None) -> None:
     """Hide a value from now on: always if it has no name, else if the name, or a key within it, is sensitive."""
+    if isinstance(secret, assumed.Value):
+        return
     if isinstance(secret, dict):
         hide_all = should_hide_value_for_key(name)
         for key, value in secret.items():
@@ -38,9 +43,23 @@ def mask_secret(secret: Any, name: str | None = None) -> None:
         if len(secret) >= SHORTEST_SECRET and secret not in secrets:
             secrets[:] = sorted([*secrets, secret], key=len, reverse=True)
             host.transport.note("secret", secret)
+            for listener in listeners:
+                listener(secret)
 
 
 def mask(text: str) -> str:
     for secret in secrets:
         text = text.replace(secret, MASK)
     return text
+
+
+def redact(value: Any, name: str | None = None, max_depth: int | None = None) -> Any:
+    """Give a copy that is fit for a log."""
+    if isinstance(value, dict):
+        hide_all = should_hide_value_for_key(name)
+        return {key: redact(item, name if hide_all else key) for key, item in value.items()}
+    if isinstance(value, (list, tuple, set)):
+        return (list if isinstance(value, list) else tuple)(redact(item, name) for item in value)
+    if isinstance(value, str):
+        return MASK if should_hide_value_for_key(name) else mask(value)
+    return value

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from types import FrameType
 
+from airflow.core import host
+
 path = ""
 warnings: dict[str, int] = {}
 
@@ -26,6 +28,7 @@ def warn(message: str, line: int = 0) -> None:
 
 
 def warn_ignored(argument: str, line: int = 0) -> None:
+    host.transport.note("argument", argument)
     warn(f"{argument} is accepted, but has no effect in Medusa", line)
 
 

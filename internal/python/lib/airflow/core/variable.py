@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from airflow.core import host, source
+from airflow.core import assumed, host, source
 from airflow.core.enums import NOTSET
 from airflow.core.exceptions import VariableNotFound
 from airflow.core.masking import mask_secret
@@ -58,6 +58,8 @@ class Variable:
         text = _look_up(key)
         if text is None:
             fallback = default if default_var is NOTSET else default_var
+            if assumed.stands_in(fallback):
+                return assumed.value("variable", key)
             if fallback is NOTSET:
                 raise VariableNotFound(f"Variable {key} does not exist")
             return fallback

@@ -8,6 +8,7 @@ import subprocess
 import traceback
 from typing import Any
 
+from airflow.absent import providers
 from airflow.core import host
 from medusa.runtime import evaluation, output, task
 from medusa.runtime.channel import Channel
@@ -24,6 +25,7 @@ def main(channel_descriptor: int, output_descriptor: int, hold: int | None = Non
         channel = host.transport = Channel(channel_descriptor)
         request = channel.receive()
         if request["op"] == "run":
+            prepare_for_task()
             return task.run(request["folder"], request["context"])
         result = evaluation.evaluate(request, channel_descriptor)
         output.finish()
@@ -34,6 +36,11 @@ def main(channel_descriptor: int, output_descriptor: int, hold: int | None = Non
         return 1
     finally:
         output.finish()
+
+
+def prepare_for_task() -> None:
+    providers.expected = True
+    output.cover_subprocesses()
 
 
 def _pass_on(descriptor: int) -> None:

@@ -9,38 +9,58 @@ import zlib
 from types import CodeType, ModuleType
 from typing import Any
 
+from airflow.absent import callers, lack, libraries, modules, providers
 from airflow.core import context, edition, scope, source, variable
 from airflow.core.dag import DAG
 from airflow.core.exceptions import AirflowDagDuplicatedIdException, DagNotFound
 from airflow.core.operator import BaseOperator
-from medusa.runtime.folder import Folder
+from medusa.runtime.folder import Folder, imports_sdk
 
 
 def _imports_sdk(code: CodeType) -> bool:
     """Look through the whole file, as the import may come late or sit in a function."""
-    return any(name == "airflow.sdk" or name.startswith("airflow.sdk.") for name in code.co_names) or any(
-        _imports_sdk(constant) for constant in code.co_consts if isinstance(constant, CodeType)
-    )
+    return imports_sdk(code) or any(_imports_sdk(each) for each in code.co_consts if isinstance(each, CodeType))
 
 
-def load(folder: Folder, file: str, variables: dict[str, str | None]) -> dict[str, DAG]:
-    path = source.path = os.path.join(folder.path, file)
-    folder.open_for_imports()
-    with open(path, "rb") as text:
-        code = compile(text.read(), path, "exec", dont_inherit=True)
+def _zipped_files(archive: str) -> list[str]:
+    """Open a zipped DAG for imports, and give the files at its top that may define DAGs."""
+    import zipfile
+
+    sys.path.insert(1, archive)
+    with zipfile.ZipFile(archive) as files:
+        texts = {name: files.read(name).lower() for name in files.namelist() if re.fullmatch(r"[^/]+\.py", name)}
+    return [name for name, text in sorted(texts.items()) if b"airflow" in text and re.search(b"dag|asset", text)]
+
+
+def _execute(folder: Folder, file: str) -> list[DAG]:
+    path = source.path = os.path.normpath(os.path.join(folder.path, file))
+    code = compile(callers.read_source(path), path, "exec", dont_inherit=True)
     # The name must not hide a real module, and must be the same wherever the folder is.
     stem = re.sub(r"\W", "_", os.path.splitext(os.path.basename(file))[0])
     module = ModuleType(f"dag_file_{zlib.crc32(os.fsencode(file)):08x}_{stem}")
     module.__file__ = path
     sys.modules[module.__name__] = module
     edition.evidence.file_globals = vars(module)
-    edition.evidence.imports_sdk = _imports_sdk(code)
-    with variable.importing(variables):
+    edition.evidence.imports_sdk |= _imports_sdk(code)
+    try:
         exec(code, vars(module))
+    except NameError as error:
+        if modules.starred:
+            error.args = (f"{error}; it may be in {' or '.join(modules.starred)}, which is not installed",)
+        raise
+    return [value for value in vars(module).values() if issubclass(type(value), DAG)]
+
+
+def load(folder: Folder, file: str, variables: dict[str, str | None]) -> dict[str, DAG]:
+    folder.open_for_imports()
+    files = [file]
+    if file.endswith(".zip"):
+        files = [f"{file}/{name}" for name in _zipped_files(os.path.join(folder.path, file))]
+    with variable.importing(variables), lack.tolerating():
+        named = [dag for each in files for dag in _execute(folder, each)]
 
     dags: dict[str, DAG] = {}
-    found = [*scope.registered, *(value for value in vars(module).values() if issubclass(type(value), DAG))]
-    for dag in sorted(found, key=lambda dag: dag._line):
+    for dag in sorted([*scope.registered, *named], key=lambda dag: dag._line):
         first = dags.setdefault(dag.dag_id, dag)
         if first is not dag:
             with source.blame(dag._line, ""):
@@ -54,13 +74,21 @@ def load(folder: Folder, file: str, variables: dict[str, str | None]) -> dict[st
     return dags
 
 
-def load_task(folder: Folder, facts: dict[str, Any]) -> BaseOperator:
-    """Import a file again as it was when its run was pinned, and give the task that a flow.TaskContext names."""
+def load_dag(folder: Folder, facts: dict[str, Any]) -> DAG:
+    """Import a file again as it was when its run was pinned, and give the DAG that a flow.TaskContext names."""
     edition.evidence.pinned = facts["airflow_version"]
-    context.parsing = context.AirflowParsingContext(facts["dag_id"], facts["task_id"])
+    context.parsing = context.AirflowParsingContext(facts["dag_id"], facts["task_id"] or None)
+    loading = facts.get("loading") or {}
+    folder.arrange(loading)
+    if loading.get("deferred") and not providers.expected:
+        libraries.defer_named(loading["deferred"])
     dags = load(folder, facts["file"], facts.get("load_variables") or {})
     if facts["dag_id"] not in dags:
         raise DagNotFound(
             f"{facts['file']} gave no DAG {facts['dag_id']!r} this time; it must give the same DAGs everywhere"
         )
-    return dags[facts["dag_id"]].get_task(facts["task_id"])
+    return dags[facts["dag_id"]]
+
+
+def load_task(folder: Folder, facts: dict[str, Any]) -> BaseOperator:
+    return load_dag(folder, facts).get_task(facts["task_id"])

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
-from airflow.core import edition, source
+from airflow.absent import libraries
+from airflow.core import assumed, edition, source
+from airflow.core.dag import DAG
 from airflow.core.masking import mask
-from medusa.runtime import dag_file, definition, inputs, limits, problems, rendering, schedule
+from medusa.runtime import dag_file, definition, inputs, limits, problems, rendering, schedule, stored, survey
 from medusa.runtime.folder import Folder
 
 
@@ -16,17 +19,43 @@ def evaluate(request: dict[str, Any], channel_descriptor: int) -> dict[str, Any]
     try:
         with limits.memory(request["memory_bytes"]):
             operations = {"load": _load, "render": rendering.render, "timetable": schedule.ask, "bundle": _bundle}
-            return {"value": operations[request["op"]](request, folder)}
+            value = operations[request["op"]](request, folder)
+            stored.check_texts(value)
+            return {"value": value}
     except BaseException as error:
         return {"problem": problems.describe(error, folder, request.get("file", ""))}
+
+
+def _prepare(request: dict[str, Any], folder: Folder) -> None:
+    @functools.cache
+    def python_files() -> list[str]:
+        with inputs.unwatched():
+            return list(folder.python_files())
+
+    folder.arrange(request.get("loading") or {})
+    if request.get("defer_imports"):
+        libraries.defer_any(python_files)
+    if request.get("assume"):
+        assumed.enable(even_optional=request["assume"] == "optional")
+
+
+def _describe(dag: DAG, folder: Folder, file: str) -> dict[str, Any]:
+    stored.check_arguments(dag)
+    return definition.describe(dag, folder, file)
 
 
 def _load(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
     file, evidence = request["file"], edition.evidence
     evidence.folder, evidence.live = request["airflow_version"], request["live_version"]
-    with inputs.watch(folder):
-        dags = dag_file.load(folder, file, {})
-        definitions = [definition.describe(dags[dag_id], folder, file) for dag_id in sorted(dags)]
+    dags: dict[str, DAG] = {}
+    _prepare(request, folder)
+    try:
+        with inputs.watch(folder):
+            dags = dag_file.load(folder, file, {})
+            definitions = [_describe(dags[dag_id], folder, file) for dag_id in sorted(dags)]
+    finally:
+        if request.get("survey"):
+            survey.take(folder, dags.values())
     if dags and edition.major() != evidence.suggested() and not (evidence.declared() or evidence.folder):
         source.warn(
             f"the file's imports suggest Airflow {evidence.suggested()}, but its DAGs stay on Airflow {evidence.live} "
@@ -35,6 +64,7 @@ def _load(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
     warnings = sorted((line, mask(folder.shorten(text))) for text, line in source.warnings.items())
     return {
         "dags": definitions,
+        "deferred": sorted(libraries.deferred),
         "lines": {dag_id: dag._line for dag_id, dag in dags.items()},
         "warnings": [{"file": file, "line": line, "message": text} for line, text in warnings],
     }

@@ -74,9 +74,24 @@ class _Watcher:
         return noting_stat
 
 
+_watchers: list[_Watcher] = []
+
+
+@contextlib.contextmanager
+def unwatched() -> Iterator[None]:
+    """Keep what we read for ourselves out of the file's inputs."""
+    watcher = _watchers[-1]
+    was_active, watcher.active = watcher.active, False
+    try:
+        yield
+    finally:
+        watcher.active = was_active
+
+
 @contextlib.contextmanager
 def watch(folder: Folder) -> Iterator[None]:
     watcher = _Watcher(folder)
+    _watchers.append(watcher)
     sys.addaudithook(watcher.audit)
     # Asking whether a file exists raises no audit event. Before Python 3.11, pathlib keeps its own os.stat.
     os.stat = watcher.noting(os.stat)

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 from airflow.core import host
 from medusa.runtime import output, task
 from medusa.runtime.channel import encode
+from medusa.runtime.child import prepare_for_task
 
 _REQUEST_SECONDS = 60
 # flow.MaxXComBytes, and room for the key.
@@ -63,21 +64,23 @@ def _detail(error: urllib.error.HTTPError) -> str:
         return str(error)
 
 
-def _extract(archive: bytes, folder: str) -> None:
+def _extract(archive: bytes, folder: str) -> str:
+    """Give the DAG folder, whose place the archive's comment names if it has import paths beside it."""
     with zipfile.ZipFile(io.BytesIO(archive)) as files:
         for member in files.infolist():
             path = files.extract(member, folder)
-            if (member.external_attr >> 16) & stat.S_IXUSR:
-                os.chmod(path, 0o755)
+            os.chmod(path, 0o555 if (member.external_attr >> 16) & stat.S_IXUSR else 0o444)
+        return os.path.normpath(os.path.join(folder, files.comment.decode()))
 
 
 def main(url: str, token: str, home: str) -> NoReturn:
     os.environ.pop("PYTHONHASHSEED", None)
     output.capture()
     api = host.transport = TaskAPI(url, token)
-    folder, status = os.path.join(home, "dags"), 1
+    status = 1
+    prepare_for_task()
     try:
-        _extract(host.persist(lambda: api.fetch("code.zip")), folder)
+        folder = _extract(host.persist(lambda: api.fetch("code.zip")), os.path.join(home, "dags"))
         status = task.run(folder, host.persist(lambda: api.fetch_json("context")))
     except (host.TaskAPIError, zipfile.BadZipFile, OSError) as error:
         print(f"The task could not start: {error}")

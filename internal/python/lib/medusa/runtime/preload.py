@@ -19,7 +19,7 @@ def everything() -> list[str]:
         os.environ.pop(name, None)
     for alias in _aliases.SOURCES:
         # To import airflow.sdk is to choose Airflow 3, which each file does for itself.
-        if not alias.startswith("airflow.sdk"):
+        if _aliases.SOURCES[alias] and not alias.startswith("airflow.sdk"):
             importlib.import_module(alias)
         _aliases.exports(alias)
     output.capture()

@@ -1,0 +1,109 @@
+"""Whose code is asking: the repository's, a provider's or our own."""
+
+from __future__ import annotations
+
+import ast
+import dis
+import functools
+import sys
+from collections.abc import Callable, Iterator
+from types import FrameType
+
+_GO_BETWEENS = ("importlib", "_frozen_importlib", "airflow.absent", "airflow._aliases", "airflow.core.assumed")
+# These look at any object that they are handed, and decide nothing about a DAG by it.
+_INSPECTORS = frozenset(
+    "abc airflow asyncio copy dataclasses enum functools inspect logging medusa typing typing_extensions".split()
+)
+_IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
+
+# Says whether a file belongs to the DAG folder or to its import paths.
+in_repository: Callable[[str], bool] = lambda path: False  # noqa: E731
+
+
+def module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__", ""))
+
+
+def caller() -> FrameType:
+    """Give the frame that is importing or using something."""
+    frame = sys._getframe(1)
+    while frame.f_back and (module_of(frame) == "airflow" or module_of(frame).startswith(_GO_BETWEENS)):
+        if module_of(frame) == "importlib.util":  # find_spec is a question, which deserves a true answer.
+            break
+        frame = frame.f_back
+    return frame
+
+
+def is_provider(frame: FrameType) -> bool:
+    return module_of(frame).startswith("airflow.providers.")
+
+
+def is_repository(frame: FrameType) -> bool:
+    return in_repository(frame.f_code.co_filename)
+
+
+def is_inspector(frame: FrameType) -> bool:
+    return module_of(frame).partition(".")[0] in _INSPECTORS and not is_provider(frame)
+
+
+def instruction(frame: FrameType) -> str:
+    return dis.opname[frame.f_code.co_code[frame.f_lasti]]
+
+
+def statements(frame: FrameType) -> Iterator[ast.stmt]:
+    """Give the statements around a frame's line, from the outside in."""
+    pending: list[ast.AST] = [_syntax(frame.f_code.co_filename)]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.stmt):
+            if not _covers(node, frame.f_lineno):
+                continue
+            yield node
+        pending.extend(child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
+
+
+def has_fallback(frame: FrameType) -> bool:
+    """Say whether the code catches the ImportError of its current line, and carries on."""
+    handled = False
+    for node in statements(frame):
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            handled = False
+        elif isinstance(node, ast.Try) and any(_covers(part, frame.f_lineno) for part in node.body):
+            handled = handled or any(_names_import_error(h.type) and not _gives_up(h) for h in node.handlers)
+        elif isinstance(node, ast.With):
+            handled = handled or any(_names_import_error(item.context_expr) for item in node.items)
+    return handled
+
+
+def _covers(node: ast.stmt, line: int) -> bool:
+    return node.lineno <= line <= (node.end_lineno or node.lineno)
+
+
+def _names_import_error(node: ast.expr | None) -> bool:
+    return node is not None and any(getattr(part, "id", "") in _IMPORT_ERRORS for part in ast.walk(node))
+
+
+def _gives_up(handler: ast.ExceptHandler) -> bool:
+    last = handler.body[-1]
+    return isinstance(last, ast.Raise) or ast.unparse(last).startswith(("sys.exit(", "exit("))
+
+
+@functools.cache
+def _syntax(path: str) -> ast.Module:
+    try:
+        return ast.parse(read_source(path))
+    except (OSError, SyntaxError, ValueError):  # The code was compiled from a string.
+        return ast.Module([], [])
+
+
+def read_source(path: str) -> bytes:
+    """Read a Python file, which may be inside a zipped DAG."""
+    archive, separator, member = path.partition(".zip/")
+    if separator:
+        import zipfile
+
+        if zipfile.is_zipfile(archive + ".zip"):
+            with zipfile.ZipFile(archive + ".zip") as files:
+                return files.read(member)
+    with open(path, "rb") as file:
+        return file.read()

@@ -1,0 +1,102 @@
+"""What is missing, and the errors that name it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NoReturn
+
+from airflow.core import host, source
+from airflow.core.exceptions import AirflowException, UnsupportedFeature
+
+
+class PlaceholderError(AirflowException):
+    """A file asked a placeholder for something that only the real thing can tell."""
+
+
+# Placeholders are pliant only while the DAG file is imported.
+importing = False
+_misuse: list[Exception] = []
+
+
+@contextlib.contextmanager
+def tolerating() -> Iterator[None]:
+    """Let placeholders stand in. A misuse counts even if the file catches it, as its fallback would then decide."""
+    global importing
+    importing = True
+    try:
+        yield
+    except Exception:
+        if not _misuse:
+            raise
+    finally:
+        importing = False
+    if _misuse:
+        raise _misuse[0]
+
+
+@dataclass(frozen=True)
+class Lack:
+    name: str
+
+    def when_run(self, path: str) -> Exception:
+        raise NotImplementedError
+
+    def when_loaded(self, path: str, use: str) -> Exception:
+        raise NotImplementedError
+
+    def on_call(self, path: str) -> None:
+        """Called when the file, as it loads, calls something that is missing."""
+
+    def refuse(self, path: str, use: str) -> NoReturn:
+        if not importing:
+            raise self.when_run(path)
+        _misuse.append(self.when_loaded(path, use))
+        raise _misuse[-1]
+
+
+class Library(Lack):
+    def when_run(self, path: str) -> Exception:
+        advice = "install it in the Python that loads DAGs, or use it only within Python tasks"
+        return ModuleNotFoundError(f"{path} needs the module {self.name}; {advice}", name=self.name)
+
+    def when_loaded(self, path: str, use: str) -> Exception:
+        return PlaceholderError(
+            f"{path} is {use} while the file loads, but the module {self.name} is not installed; "
+            "install it in the Python that loads DAGs, or move this into a task"
+        )
+
+
+class Provider(Lack):
+    """Its name is that of its package."""
+
+    def when_run(self, path: str) -> Exception:
+        return ModuleNotFoundError(
+            f"{path} needs the provider {self.name}, in a release that has it; install that in the task's image, "
+            "or in Medusa's Python if tasks run as local processes",
+            name=path,
+        )
+
+    def when_loaded(self, path: str, use: str) -> Exception:
+        return PlaceholderError(
+            f"{path} is {use} while the file loads, but the provider {self.name} is not installed; "
+            "install it in the Python that loads DAGs, or move this into a task"
+        )
+
+
+@dataclass(frozen=True)
+class Feature(Lack):
+    advice: str
+
+    def note(self, path: str) -> None:
+        host.transport.note("unsupported", path)
+
+    def on_call(self, path: str) -> None:
+        source.warn(f"{path} is called while the file loads, but has no effect in Medusa; {self.advice}")
+
+    def when_run(self, path: str) -> Exception:
+        return UnsupportedFeature(path, self.advice)
+
+    def when_loaded(self, path: str, use: str) -> Exception:
+        return self.when_run(path)

@@ -1,0 +1,42 @@
+"""Finds a provider's modules on the path, so that they run on our package whether or not Airflow is installed."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+
+from airflow.absent import callers, lack, modules
+
+PREFIX = "airflow.providers."
+# These hold several providers, each with a package of its own.
+_FAMILIES = ("apache", "atlassian", "cncf", "common", "dbt", "microsoft")
+
+# Set in a task's own process, which is where a provider is meant to be.
+expected = False
+
+
+def package_of(module: str) -> str:
+    """Give the package that a module of a provider is installed from."""
+    parts = module.removeprefix(PREFIX).split(".")
+    return "-".join(["apache-airflow-providers", *parts[: 2 if parts[0] in _FAMILIES else 1]]).replace("_", "-")
+
+
+def folders(package: str) -> list[str]:
+    places = (os.path.join(entry, *package.split(".")) for entry in sys.path if not callers.in_repository(entry))
+    return [place for place in places if os.path.isdir(place)]
+
+
+def installed(name: str) -> ModuleSpec | None:
+    return PathFinder.find_spec(name, folders(name.rpartition(".")[0]))
+
+
+def find_spec(name: str) -> ModuleSpec:
+    if found := installed(name):
+        return found
+    missing, importer = lack.Provider(package_of(name)), callers.caller()
+    # A file's other tasks may have other images, so while it is imported a provider can be missing even here.
+    if lack.importing and not callers.is_provider(importer) and callers.module_of(importer) != "importlib.util":
+        if not (expected and callers.has_fallback(importer)):
+            return modules.spec(name, missing)
+    raise missing.when_run(name)

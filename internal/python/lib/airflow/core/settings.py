@@ -1,0 +1,14 @@
+"""What airflow.settings says of the site. The folders are filled in when a file is imported."""
+
+import json
+import os
+
+from airflow.core import timezone
+from airflow.core.configuration import AIRFLOW_HOME
+
+__all__ = ["DAGS_FOLDER", "LOGGING_LEVEL", "PLUGINS_FOLDER", "TIMEZONE", "json"]
+
+DAGS_FOLDER = os.path.join(AIRFLOW_HOME, "dags")
+PLUGINS_FOLDER = os.path.join(AIRFLOW_HOME, "plugins")
+LOGGING_LEVEL = 20
+TIMEZONE = timezone.default_zone()
