@@ -26,8 +26,7 @@ PATHS = {
     "core.plugins": "plugins_manager",
     "core.provider_info": "providers_manager",
     "core.inert": """models models.baseoperator models.baseoperatorlink models.taskinstance models.taskinstancekey
-        models.xcom notifications.basenotifier utils.decorators sdk sdk.bases.notifier sdk.bases.operatorlink
-        sdk.types""",
+        models.xcom utils.decorators sdk sdk.bases.operatorlink sdk.types""",
     "core.unsupported": "utils.db utils.session",
     "": "version",
 }

@@ -169,6 +169,7 @@ def _base_class(missing: lack.Lack, path: str) -> type:
     def new(cls: type, /, *arguments: Any, **options: Any) -> Any:
         return make(missing, path)(*arguments, **options)
 
-    return type(
-        name, (), {"__new__": new, "__init_subclass__": lambda cls, **_: None, "__class_getitem__": lambda cls, _: cls}
-    )
+    def same(cls: type, /, *arguments: Any, **options: Any) -> type:
+        return cls
+
+    return type(name, (), {"__new__": new, "__init_subclass__": same, "__class_getitem__": same})

@@ -93,10 +93,6 @@ class AirflowClusterPolicySkipDag(AirflowException):
     """A site's policy passes over a DAG."""
 
 
-class AirflowRescheduleException(AirflowException):
-    """Airflow's own sensors raise it to give up their slot."""
-
-
 class DagRunAlreadyExists(AirflowBadRequest):
     """A run has the id or the logical date already."""
 

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
-from airflow.core.logs import LoggingMixin
-
-__all__ = ["ID_LEN", "MAX_XCOM_SIZE", "BaseNotifier", "BaseOperatorLink", "TaskInstanceKey", "apply_defaults"]
+__all__ = ["ID_LEN", "MAX_XCOM_SIZE", "BaseOperatorLink", "TaskInstanceKey", "apply_defaults"]
 
 T = TypeVar("T")
 
@@ -31,9 +28,3 @@ class TaskInstanceKey(NamedTuple):
 
 class BaseOperatorLink:
     """A link on a task's page. None is shown."""
-
-
-class BaseNotifier(LoggingMixin):
-    """A callback. The argument that takes it gets the warning."""
-
-    template_fields: Sequence[str] = ()

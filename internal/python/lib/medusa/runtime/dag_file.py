@@ -9,7 +9,7 @@ import zlib
 from types import CodeType, ModuleType
 from typing import Any
 
-from airflow.absent import callers, lack, libraries, modules, providers
+from airflow.absent import callers, lack, modules
 from airflow.core import context, edition, scope, source, variable
 from airflow.core.dag import DAG
 from airflow.core.exceptions import AirflowDagDuplicatedIdException, DagNotFound
@@ -78,10 +78,7 @@ def load_dag(folder: Folder, facts: dict[str, Any]) -> DAG:
     """Import a file again as it was when its run was pinned, and give the DAG that a flow.TaskContext names."""
     edition.evidence.pinned = facts["airflow_version"]
     context.parsing = context.AirflowParsingContext(facts["dag_id"], facts["task_id"] or None)
-    loading = facts.get("loading") or {}
-    folder.arrange(loading)
-    if loading.get("deferred") and not providers.expected:
-        libraries.defer_named(loading["deferred"])
+    folder.arrange(facts.get("loading") or {})
     dags = load(folder, facts["file"], facts.get("load_variables") or {})
     if facts["dag_id"] not in dags:
         raise DagNotFound(

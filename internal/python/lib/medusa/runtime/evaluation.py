@@ -19,6 +19,7 @@ def evaluate(request: dict[str, Any], channel_descriptor: int) -> dict[str, Any]
     try:
         with limits.memory(request["memory_bytes"]):
             operations = {"load": _load, "render": rendering.render, "timetable": schedule.ask, "bundle": _bundle}
+            _prepare(request, folder)
             value = operations[request["op"]](request, folder)
             stored.check_texts(value)
             return {"value": value}
@@ -32,9 +33,12 @@ def _prepare(request: dict[str, Any], folder: Folder) -> None:
         with inputs.unwatched():
             return list(folder.python_files())
 
-    folder.arrange(request.get("loading") or {})
+    loading = request.get("context", request).get("loading") or {}
+    folder.arrange(loading)
     if request.get("defer_imports"):
         libraries.defer_any(python_files)
+    elif loading.get("deferred"):
+        libraries.defer_named(loading["deferred"])
     if request.get("assume"):
         assumed.enable(even_optional=request["assume"] == "optional")
 
@@ -48,7 +52,6 @@ def _load(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
     file, evidence = request["file"], edition.evidence
     evidence.folder, evidence.live = request["airflow_version"], request["live_version"]
     dags: dict[str, DAG] = {}
-    _prepare(request, folder)
     try:
         with inputs.watch(folder):
             dags = dag_file.load(folder, file, {})
