@@ -50,7 +50,8 @@ PATHS = {
     "builtin.time_sensors": """operators.sensors sensors sensors.date_time sensors.date_time_sensor sensors.time_delta
         sensors.time_delta_sensor sensors.time_sensor providers.standard.sensors.date_time
         providers.standard.sensors.time providers.standard.sensors.time_delta""",
-    "builtin.taskflow": "decorators decorators.base operators.python sdk sdk.definitions.decorators",
+    "builtin.taskflow": """decorators decorators.base decorators.setup_teardown operators.python sdk
+        sdk.definitions.decorators sdk.definitions.decorators.setup_teardown""",
     "builtin.factories": """decorators decorators.task_group models.dag sdk sdk.definitions.dag
         sdk.definitions.decorators sdk.definitions.decorators.task_group""",
 }

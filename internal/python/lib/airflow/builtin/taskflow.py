@@ -16,10 +16,11 @@ from airflow.core.context_values import KEYS
 from airflow.core.exceptions import AirflowException, AirflowSkipException, UnsupportedFeature
 from airflow.core.expansion import Expansion, Product, Rows
 from airflow.core.mapped import MappedOperator, refuse_duplicates
+from airflow.core.node import SetupBlock
 from airflow.core.operator import BaseOperator
 from airflow.core.xcom_arg import XComArg
 
-__all__ = ["Task", "TaskDecorator", "setup", "task", "teardown"]
+__all__ = ["Task", "TaskDecorator", "context_wrapper", "setup", "task", "teardown"]
 
 
 def _returns_mapping(function: Callable[..., Any]) -> bool:
@@ -207,3 +208,14 @@ def teardown(function: Callable[..., Any] | None = None, *, on_failure_fail_dagr
     return _as_task(function).adjusted(
         lambda operator: operator.as_teardown(on_failure_fail_dagrun=on_failure_fail_dagrun)
     )
+
+
+class context_wrapper(list[Any]):
+    """Lets several setups, or several teardowns, open one `with` block."""
+
+    def __enter__(self) -> SetupBlock:
+        self._block = SetupBlock([root for each in self for root in each.roots])
+        return self._block
+
+    def __exit__(self, *error: object) -> None:
+        self._block.close()

@@ -38,6 +38,8 @@ def stamp(value: Any, name: str) -> str:
     """Write a time for Go."""
     if not isinstance(value, (datetime, str)):
         raise TypeError(f"{name} must be a datetime, not {value!r:.100}")
+    if isinstance(value, datetime) and value.year == datetime.min.year and name == "start_date":
+        value = datetime(_FIRST_YEAR, 1, 1, tzinfo=timezone.utc)  # Files say "since ever" with datetime.min.
     try:
         moment = timezone.convert_to_utc(timezone.as_datetime(value, name))
     except OverflowError:

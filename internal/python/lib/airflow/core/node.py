@@ -126,9 +126,7 @@ class Node(DependencyMixin):
         return self
 
     def __enter__(self) -> SetupBlock:
-        if not (self.is_setup or self.is_teardown):
-            raise AirflowException(f"only a setup or a teardown can open a `with` block, and {self.task_id} is neither")
-        self._block = SetupBlock(self.roots[0])
+        self._block = SetupBlock(self.roots)
         return self._block
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
@@ -140,11 +138,17 @@ class SetupBlock:
 
     _open: ClassVar[list[SetupBlock]] = []
 
-    def __init__(self, task: BaseOperator) -> None:
-        self._dag = task.dag
-        self._setups = [task] if task.is_setup else [other for other in task.upstream_list if other.is_setup]
-        self._teardowns = [task] if task.is_teardown else [other for other in task.downstream_list if other.is_teardown]
-        self._outside = set(task.dag.task_dict)
+    def __init__(self, tasks: Sequence[BaseOperator]) -> None:
+        if not (all(task.is_setup for task in tasks) or all(task.is_teardown for task in tasks)):
+            names = ", ".join(task.task_id for task in tasks)
+            raise AirflowException(f"only setups, or only teardowns, can open a `with` block, and not {names}")
+        first = tasks[0]
+        self._dag = first.dag
+        self._setups = tasks if first.is_setup else [other for other in first.upstream_list if other.is_setup]
+        self._teardowns = (
+            tasks if first.is_teardown else [other for other in first.downstream_list if other.is_teardown]
+        )
+        self._outside = set(first.dag.task_dict)
         self._open.append(self)
 
     def add_task(self, task: DependencyMixin) -> None:

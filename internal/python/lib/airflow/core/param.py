@@ -29,6 +29,11 @@ class Param:
     def has_value(self) -> bool:
         return self.value is not NOTSET and self.value is not None
 
+    def serialize(self) -> dict[str, Any]:
+        return {"value": self.value if self.has_value else None, "description": self.description, "schema": self.schema}
+
+    dump = serialize
+
     def resolve(self, value: Any = NOTSET, suppress_exception: bool = False) -> Any:
         """Check a value, or else the default, and give it."""
         value = self.value if value is NOTSET else value

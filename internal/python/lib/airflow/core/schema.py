@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ipaddress
 import operator
 import re
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, time
 from typing import Any
 
-UNCHECKED_KEYWORDS = ("$ref", "contains", "dependencies", "if", "patternProperties", "propertyNames")
+UNCHECKED_KEYWORDS = ("$ref", "dependentSchemas", "unevaluatedItems", "unevaluatedProperties")
 
 _TYPES: dict[str, type | tuple[type, ...]] = {
     "null": type(None),
@@ -39,6 +40,10 @@ _FORMATS: dict[str, Callable[[str], object]] = {
     "date-time": lambda text: "T" in text.upper() and datetime.fromisoformat(_iso(text)),
     "time": lambda text: time.fromisoformat(_iso(text + "Z" if len(text) == len("00:00:00") else text)),
     "email": lambda text: "@" in text,
+    "ipv4": ipaddress.IPv4Address,
+    "ipv6": ipaddress.IPv6Address,
+    "regex": re.compile,
+    "uuid": lambda text: re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text, re.IGNORECASE),
     "idn-email": lambda text: "@" in text,
 }
 
@@ -71,14 +76,20 @@ def faults(value: Any, schema: dict[str, Any] | bool) -> Iterator[str]:
         yield f"{value!r} must {demand}"
     for part in schema.get("allOf", ()):
         yield from faults(value, part)
+    if "if" in schema:
+        yield from faults(value, schema.get("then" if _fits(value, schema["if"]) else "else", True))
     if _has_type(value, "array"):
         items = schema.get("items", True)
-        for item, part in zip(value, items if isinstance(items, list) else [items] * len(value)):
+        first, rest = (items, True) if isinstance(items, list) else (schema.get("prefixItems", []), items)
+        for item, part in zip(value, [*first, *[rest] * len(value)]):
             yield from faults(item, part)
     if _has_type(value, "object"):
         for key, item in value.items():
-            part = schema.get("properties", {}).get(key, schema.get("additionalProperties", True))
-            yield from (f"{key}: {fault}" for fault in faults(item, part))
+            yield from faults(key, schema.get("propertyNames", True))
+            parts = [part for pattern, part in schema.get("patternProperties", {}).items() if re.search(pattern, key)]
+            parts += [part for name, part in schema.get("properties", {}).items() if name == key]
+            for part in parts or [schema.get("additionalProperties", True)]:
+                yield from (f"{key}: {fault}" for fault in faults(item, part))
 
 
 def _unmet(value: Any, schema: dict[str, Any]) -> Iterator[str]:
@@ -115,12 +126,18 @@ def _unmet(value: Any, schema: dict[str, Any]) -> Iterator[str]:
     elif _has_type(value, "array"):
         if schema.get("uniqueItems") and any(item in value[:index] for index, item in enumerate(value)):
             yield "hold no item twice"
-    elif _has_type(value, "object") and isinstance(schema.get("required"), list):
-        yield from (f"have the key {key!r}" for key in schema["required"] if key not in value)
+        if "contains" in schema:
+            count = sum(_fits(item, schema["contains"]) for item in value)
+            if not schema.get("minContains", 1) <= count <= schema.get("maxContains", count):
+                yield f"not have {count} items that fit {schema['contains']!r}"
+    elif _has_type(value, "object"):
+        required = schema["required"] if isinstance(schema.get("required"), list) else []
+        implied = [key for name, keys in schema.get("dependentRequired", {}).items() if name in value for key in keys]
+        yield from (f"have the key {key!r}" for key in [*required, *implied] if key not in value)
 
 
 def _has_format(text: str, name: str) -> bool:
     try:
         return name not in _FORMATS or bool(_FORMATS[name](text))
-    except ValueError:
+    except (ValueError, re.error):
         return False
