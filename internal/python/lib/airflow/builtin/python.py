@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -51,7 +52,12 @@ class PythonOperator(BaseOperator):
         return determine_kwargs(self.python_callable, self.op_args, context)
 
     def execute_callable(self) -> Any:
-        return call_yielding(self.python_callable, *self.op_args, **self.op_kwargs)
+        result = call_yielding(self.python_callable, *self.op_args, **self.op_kwargs)
+        if not inspect.iscoroutine(result):
+            return result
+        import asyncio  # It is slow to import, and few tasks need it.
+
+        return asyncio.run(result)
 
 
 class BranchPythonOperator(PythonOperator, BranchMixIn):

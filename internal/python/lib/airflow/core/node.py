@@ -133,6 +133,16 @@ class Node(DependencyMixin):
         self._block.close()
 
 
+def _nearest(task: BaseOperator, upstream: bool) -> list[BaseOperator]:
+    """Give the closest setups before a task, or the closest teardowns after it."""
+    layer, seen = [task], {task}
+    while layer := [other for each in layer for other in each.get_direct_relatives(upstream) if other not in seen]:
+        if found := [other for other in layer if (other.is_setup if upstream else other.is_teardown)]:
+            return found
+        seen.update(layer)
+    return []
+
+
 class SetupBlock:
     """Puts the work made within `with setup >> teardown:` between the two."""
 
@@ -144,10 +154,8 @@ class SetupBlock:
             raise AirflowException(f"only setups, or only teardowns, can open a `with` block, and not {names}")
         first = tasks[0]
         self._dag = first.dag
-        self._setups = tasks if first.is_setup else [other for other in first.upstream_list if other.is_setup]
-        self._teardowns = (
-            tasks if first.is_teardown else [other for other in first.downstream_list if other.is_teardown]
-        )
+        self._setups = tasks if first.is_setup else _nearest(first, upstream=True)
+        self._teardowns = tasks if first.is_teardown else _nearest(first, upstream=False)
         self._outside = set(first.dag.task_dict)
         self._open.append(self)
 

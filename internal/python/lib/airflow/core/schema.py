@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+import itertools
 import operator
 import re
 from collections.abc import Callable, Iterator
@@ -124,7 +125,7 @@ def _unmet(value: Any, schema: dict[str, Any]) -> Iterator[str]:
         if not _has_format(value, schema.get("format", "")):
             yield f"be a valid {schema['format']}"
     elif _has_type(value, "array"):
-        if schema.get("uniqueItems") and any(item in value[:index] for index, item in enumerate(value)):
+        if schema.get("uniqueItems") and any(_same(*pair) for pair in itertools.combinations(value, 2)):
             yield "hold no item twice"
         if "contains" in schema:
             count = sum(_fits(item, schema["contains"]) for item in value)
