@@ -2,6 +2,7 @@ import pytest
 from airflow.core import host
 from airflow.core.sequences import InstanceXComs
 from airflow.operators.bash import BashOperator
+from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
 from airflow.sdk import task, task_group
 from test_structure import describe, edges
 
@@ -31,6 +32,11 @@ def test_lengths_and_edges(dag):
     )
     assert described["groups"][0]["mapping"] == of_a and "mapping" not in tasks["g.give"]
     assert edges(dag) == {"a>give", "b>give", "a>shell", "b>shell", "a>g.give"}
+
+
+def test_a_pod_operator_can_be_mapped(dag):
+    KubernetesPodOperator.partial(task_id="pod", image="etl", get_logs=True).expand(arguments=[["a"], ["b"]])
+    assert describe(dag)["tasks"][0]["kind"] == "container"
 
 
 @pytest.mark.parametrize(

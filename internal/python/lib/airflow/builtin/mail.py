@@ -19,7 +19,7 @@ _LARGEST_MAIL = 5 << 20
 
 
 def get_email_address_list(addresses: str | Iterable[str] | None) -> list[str]:
-    listed = [addresses] if isinstance(addresses, str) else list(addresses or ())
+    listed = [addresses] if isinstance(addresses, str) else [each for each in addresses or () if each is not None]
     if not all(isinstance(each, str) for each in listed):
         raise TypeError(f"mail addresses must be strings, not {addresses!r}")
     # A comma within quotes is part of a name.

@@ -129,7 +129,8 @@ class BaseSensorOperator(BaseOperator):
             if remaining <= 0:
                 raise AirflowSensorTimeout(f"the sensor timed out after {self.timeout:g} s")
             rest = min(self._rest(pokes), remaining)
-            if (is_the_task and self.reschedule) or (attributes and attributes == self._attributes()):
+            loses_nothing = attributes and not instance.has_pushed and attributes == self._attributes()
+            if loses_nothing or (is_the_task and self.reschedule):
                 raise AirflowRescheduleException(timezone.utcnow() + timedelta(seconds=rest))
             time.sleep(rest)
             pokes += 1

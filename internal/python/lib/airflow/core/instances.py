@@ -127,6 +127,7 @@ class TaskInstance:
         self.max_tries: int = facts["max_tries"]
         self.sensing_since = instant(facts.get("sensing_since"))
         self.pokes: int = facts.get("pokes", 0)
+        self.has_pushed = False
         self.is_callback = bool(facts.get("callback"))
         self.state: TaskInstanceState | None = TaskInstanceState.RUNNING
         self.start_date = timezone.convert_to_utc(timezone.utcnow())
@@ -208,6 +209,7 @@ class TaskInstance:
             raise UnsupportedFeature("an XCom for another date than its run's", "leave execution_date out")
         if (self.task_id, self.map_index) != (self.dag_run._facts["task_id"], self.dag_run._facts["map_index"]):
             _refuse_query()
+        self.has_pushed = True
         # The scheduler expands other tasks by the length, and never reads the value.
         length = {"length": len(value)} if is_mappable(value) else {}
         host.call("push_xcom", key=key, value=xcom.encode(value), **length)

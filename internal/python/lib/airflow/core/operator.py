@@ -177,7 +177,9 @@ class BaseOperator(Node, LoggingMixin):
 
     @classmethod
     def argument_names(cls) -> frozenset[str] | None:
-        """Give the names that the class and its bases accept, or None if it takes any."""
+        """Give the names that the class and its bases accept, or None if only making one can tell."""
+        if any(base.__module__.startswith("medusa.containers.") for base in cls.__mro__):
+            return None  # Their arguments are in tables.
         return frozenset(
             name for base in cls.__mro__ for name in getattr(vars(base).get("__init__"), "argument_names", ())
         )

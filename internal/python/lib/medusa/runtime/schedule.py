@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from airflow.core import edition, source
-from airflow.core.dag import DAG
-from airflow.core.exceptions import DagNotFound
+from airflow.core import source
 from airflow.core.instances import instant, stamp
 from airflow.core.timetable_base import DagRunInfo, DataInterval, TimeRestriction, Timetable
 from medusa.runtime import dag_file
@@ -15,7 +13,7 @@ from medusa.runtime.folder import Folder
 
 def ask(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
     """Answer a timetable.Question."""
-    dag, question = _load(folder, request["context"]), request["timetable"]
+    dag, question = dag_file.load_dag(folder, request["context"]), request["timetable"]
     with source.blame(dag._line, f"the timetable of the DAG {dag.dag_id}"):
         table = dag.timetable
         manual: list[Any] = [instant(at) for at in question["manual"] or ()]
@@ -23,15 +21,6 @@ def ask(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
             "periods": _periods(table, question),
             "manual": [_spelled(table.infer_manual_data_interval(run_after=at)) for at in manual],
         }
-
-
-def _load(folder: Folder, facts: dict[str, Any]) -> DAG:
-    edition.evidence.pinned = facts["airflow_version"]
-    if dag := dag_file.load(folder, facts["file"], facts.get("load_variables") or {}).get(facts["dag_id"]):
-        return dag
-    raise DagNotFound(
-        f"{facts['file']} gave no DAG {facts['dag_id']!r} this time; it must give the same DAGs everywhere"
-    )
 
 
 def _periods(table: Timetable, question: dict[str, Any]) -> list[dict[str, str]]:
