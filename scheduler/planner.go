@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,9 +20,17 @@ type planner struct {
 	term     *store.Term
 	renderer *renderer
 	sweeper  *sweeper
+	mailer   *mailer
+	// bell is rung by what the leader itself has left in the inbox, or in replies.
+	bell     service.Bell
 	lastPass *atomic.Pointer[time.Time]
 	// world is nil when it has to be read again.
 	world *plan.World
+	// callbacksPending is false once the outbox is known to hold none.
+	callbacksPending bool
+
+	repliesMu sync.Mutex
+	replies   []reply
 }
 
 func (p *planner) run(ctx context.Context, outage *service.Outage) error {
@@ -33,6 +42,7 @@ func (p *planner) run(ctx context.Context, outage *service.Outage) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-wakeUps:
+		case <-p.bell:
 		case <-timer.C:
 		}
 		if err := outage.Insist(ctx, deposed, func() error { return p.pass(ctx) }); err != nil {
@@ -51,9 +61,12 @@ func (p *planner) run(ctx context.Context, outage *service.Outage) error {
 
 // pass does one round. The World is dropped on any error, as it may be ahead of the database.
 func (p *planner) pass(ctx context.Context) error {
-	changes, err := p.read(ctx)
+	changes, callbacks, err := p.read(ctx)
 	if err == nil {
 		err = p.step(ctx, changes)
+	}
+	if err == nil {
+		err = p.callBack(ctx, callbacks)
 	}
 	if err != nil {
 		p.world = nil
@@ -77,24 +90,25 @@ func (p *planner) step(ctx context.Context, changes []store.Change) error {
 			return err
 		}
 	}
-	for _, request := range p.world.TakePastRequests() {
-		past, err := p.term.Past(ctx, &request.Run, request.Catchup)
-		if err != nil {
-			return err
-		}
-		p.world.PutPast(request.Run.ID, past)
-	}
-	return nil
+	return p.answer(ctx)
 }
 
 // dispatch does what had to wait for the commit.
 func (p *planner) dispatch(ctx context.Context, transitions *flow.Transitions, changes []store.Change) {
 	for _, admission := range transitions.Admitted {
-		if attempt := admission.Attempt; attempt.State == flow.AttemptPreparing {
+		switch attempt := admission.Attempt; attempt.State {
+		case flow.AttemptPreparing:
 			p.renderer.prepare(ctx, attempt.ID)
-		} else {
+		case flow.AttemptQueued:
 			p.Broker.Publish(attempt.Queue, attempt.ID)
 		}
+	}
+	p.callbacksPending = p.callbacksPending || len(transitions.Callbacks) > 0
+	if len(transitions.Mails) > 0 {
+		p.mailer.bell.Ring()
+	}
+	if len(transitions.Stops)+len(transitions.AssetEvents) > 0 {
+		p.bell.Ring()
 	}
 	if len(transitions.Stops) > 0 {
 		p.sweeper.bell.Ring()
@@ -102,7 +116,7 @@ func (p *planner) dispatch(ctx context.Context, transitions *flow.Transitions, c
 	for _, change := range changes {
 		if change.Kind == store.ChangedRun || change.Kind == store.ChangedCapacity {
 			p.sweeper.bell.Ring() // there may be attempts to stop, or to offer to a new worker
-		} else if p.Loader != nil {
+		} else if p.Loader != nil && change.Kind != store.ChangedAttempt {
 			p.Loader.Changed(change.Kind)
 		}
 	}

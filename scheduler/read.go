@@ -9,12 +9,11 @@ import (
 	"github.com/medusa-scheduler/medusa/scheduler/plan"
 )
 
-// read brings the World up to date, and gives the rows of the inbox that it has taken into account. The
-// inbox is read first, so that no change can be dropped from it unseen.
-func (p *planner) read(ctx context.Context) ([]store.Change, error) {
-	changes, err := p.term.Changes(ctx)
-	if err != nil {
-		return nil, err
+// read brings the World up to date, and gives the rows of the inbox that it has taken into account and the
+// callbacks that have ended. The inbox is read first, so that no change can be dropped from it unseen.
+func (p *planner) read(ctx context.Context) (changes []store.Change, callbacks []flow.Attempt, err error) {
+	if changes, err = p.term.Changes(ctx); err != nil {
+		return nil, nil, err
 	}
 	if p.world == nil {
 		err = p.readEverything(ctx)
@@ -22,11 +21,17 @@ func (p *planner) read(ctx context.Context) ([]store.Change, error) {
 		err = p.readChanged(ctx, changes)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	p.hearReplies()
 	ended, err := p.term.EndedAttempts(ctx)
-	p.world.PutResults(ended)
-	return changes, err
+	for _, attempt := range ended {
+		if attempt.Callback != "" {
+			callbacks = append(callbacks, attempt)
+		}
+	}
+	p.world.PutResults(slices.DeleteFunc(ended, func(attempt flow.Attempt) bool { return attempt.Callback != "" }))
+	return changes, callbacks, err
 }
 
 func (p *planner) readEverything(ctx context.Context) error {
@@ -38,7 +43,7 @@ func (p *planner) readEverything(ctx context.Context) error {
 		return store.ErrDeposed
 	}
 	p.world = plan.New(leadership.LastAttemptID)
-	p.world.ManualOnly = p.ManualOnly
+	p.world.ManualOnly, p.world.BaseURL, p.callbacksPending = p.ManualOnly, p.BaseURL, true
 	dagIDs, runIDs, err := p.term.ActiveIDs(ctx)
 	if err != nil {
 		return err
@@ -52,7 +57,12 @@ func (p *planner) readChanged(ctx context.Context, changes []store.Change) error
 		ids[change.Kind] = append(ids[change.Kind], change.SubjectID)
 	}
 	distinct := func(kind store.ChangeKind) []int64 { return slices.Compact(slices.Sorted(slices.Values(ids[kind]))) }
-	return p.readSome(ctx, len(ids[store.ChangedCapacity]) > 0, distinct(store.ChangedDAG), distinct(store.ChangedRun))
+	if err := p.readSome(ctx, len(ids[store.ChangedCapacity]) > 0, distinct(store.ChangedDAG), distinct(store.ChangedRun)); err != nil {
+		return err
+	}
+	waiting, err := p.term.Attempts(ctx, distinct(store.ChangedAttempt))
+	p.world.PutConditions(waiting)
+	return err
 }
 
 func (p *planner) readSome(ctx context.Context, capacity bool, dagIDs, runIDs []int64) error {

@@ -3,7 +3,6 @@ package scheduler
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -44,7 +43,10 @@ func (r *renderer) prepare(ctx context.Context, attemptID int64) {
 		defer r.busy.Delete(attemptID)
 		select {
 		case r.slots <- struct{}{}:
-			r.outage.Note(ctx, r.render(ctx, attemptID))
+			err := r.render(ctx, attemptID)
+			if r.outage.Note(ctx, err); err != nil {
+				_ = r.term.PreparingWaits(ctx, attemptID, "the scheduler cannot render its templates: "+err.Error()) // it is only a hint
+			}
 			<-r.slots
 		case <-ctx.Done():
 		}
@@ -61,6 +63,9 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 	if err != nil || attempt.State != flow.AttemptPreparing {
 		return err
 	}
+	if !spec.NeedsRendering() {
+		return r.startWaiting(ctx, attemptID, spec, spec.Condition)
+	}
 	code, err := r.Code.Acquire(ctx, attempt.DeployID)
 	if err != nil {
 		return err
@@ -74,23 +79,38 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 	} else if err != nil {
 		return err
 	}
-	if rendered.Command == nil {
+	spec.Secrets = slices.Concat(spec.Secrets, rendered.Secrets)
+	switch waits := spec.Kind == flow.KindWait; {
+	case waits && rendered.Condition != nil:
+		return r.startWaiting(ctx, attemptID, spec, rendered.Condition)
+	case rendered.Command != nil && !waits:
+		spec.Command = rendered.Command
+		spec.Context.Conf, spec.Context.LoadVariables = nil, nil // the worker has no use for them
+	case rendered.Kind == flow.KindPython: // a mapped task's arguments can make it one
+		spec.Kind = flow.KindPython
+	default:
 		return r.fail(ctx, attemptID, flow.CauseTemplate, "loading the file again made this a task of another kind", "")
 	}
-	spec.Command, spec.Secrets = rendered.Command, slices.Concat(spec.Secrets, rendered.Secrets)
-	spec.Context.Conf, spec.Context.LoadVariables = nil, nil // the worker has no use for them
-	if err := r.term.Prepared(ctx, attemptID, spec); err != nil {
+	if err := r.term.Prepared(ctx, attemptID, spec, tasklog.Mask(rendered.MapLabel, spec.Secrets)); err != nil {
 		return err
 	}
 	r.Broker.Publish(attempt.Queue, attemptID)
 	return nil
 }
 
+func (r *renderer) startWaiting(ctx context.Context, attemptID int64, spec *flow.Spec, condition *flow.Condition) error {
+	err := r.term.StartWaiting(ctx, attemptID, *condition, spec.Context.Name())
+	if errors.Is(err, flow.ErrInvalid) || errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrConflict) {
+		return r.fail(ctx, attemptID, flow.CauseExternal, tasklog.Mask(err.Error(), spec.Secrets), "")
+	}
+	r.Broker.Wake(broker.Schedulers)
+	return err
+}
+
 func (r *renderer) fail(ctx context.Context, attemptID int64, cause flow.Cause, message, traceback string) error {
 	result := flow.Failure(cause, flow.BlameTask, message)
 	result.LastLines = traceback
-	log := fmt.Appendf(nil, "%s\n[medusa] Failed before it started: %s\n", traceback, message)
-	if err := r.term.FailPreparing(ctx, attemptID, result, log); err != nil {
+	if err := r.term.EndPreparing(ctx, attemptID, result); err != nil {
 		return err
 	}
 	r.Broker.Wake(broker.Schedulers)

@@ -41,6 +41,8 @@ type Config struct {
 	Identity string
 	// ManualOnly keeps schedules from making runs.
 	ManualOnly bool
+	// BaseURL is where people reach the web, for links in mails and in a task's context.
+	BaseURL string
 	// ServePods stores the Python runtime that tasks in pods start from.
 	ServePods    bool
 	RenderLimits python.Limits
@@ -135,7 +137,9 @@ func (s *Scheduler) lead(ctx context.Context) error {
 	renderer := newRenderer(&s.Config, term)
 	defer renderer.wait()
 	sweeper := newSweeper(&s.Config, term, renderer)
-	planner := &planner{Config: &s.Config, term: term, renderer: renderer, sweeper: sweeper, lastPass: &s.lastPass}
+	mailer := &mailer{Config: &s.Config, term: term, bell: service.NewBell()}
+	planner := &planner{Config: &s.Config, term: term, renderer: renderer, sweeper: sweeper, mailer: mailer, bell: service.NewBell(), lastPass: &s.lastPass}
+	group.Go(func() error { mailer.run(ctx, outage); return nil })
 	group.Go(func() error { return planner.run(ctx, outage) })
 	group.Go(func() error { return sweeper.run(ctx, outage) })
 	if s.ServePods {

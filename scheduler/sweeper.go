@@ -56,7 +56,7 @@ func (s *sweeper) pass(ctx context.Context) error {
 	if err := s.term.Heartbeat(ctx); err != nil {
 		return err
 	}
-	if err := s.deliverOutbox(ctx); err != nil {
+	if err := s.deliverStops(ctx); err != nil {
 		return err
 	}
 	// Attempts are read first: a worker registers before it claims, so each of their workers is listed or gone.

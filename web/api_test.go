@@ -196,8 +196,8 @@ func xcoms(s *site) {
 	s.publish(etl())
 	s.trigger("etl", "one", 1)
 	job := s.start("etl", "one", "extract")
-	s.check(s.store.PushXCom(s.Context(), job.id, "a/b", json.RawMessage(`{"rows":[1,2]}`)))
-	s.check(s.store.PushXCom(s.Context(), job.id, "return_value", json.RawMessage(`"done"`)))
+	s.check(s.store.PushXCom(s.Context(), &flow.Attempt{ID: job.id}, flow.Push{Key: "a/b", Value: json.RawMessage(`{"rows":[1,2]}`)}))
+	s.check(s.store.PushXCom(s.Context(), &flow.Attempt{ID: job.id}, flow.Push{Key: "return_value", Value: json.RawMessage(`"done"`)}))
 	entries := runURL + "/taskInstances/extract/xcomEntries"
 	s.has(s.get(entries), "xcom_entries.*.key", "a/b return_value")
 	s.has(s.get("/api/v2/dags/~/dagRuns/~/taskInstances/~/xcomEntries?xcom_key_pattern=return"), "xcom_entries.*.task_id", "extract")

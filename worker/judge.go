@@ -23,6 +23,7 @@ func judgePython(result flow.Result, report *flow.Report) flow.Result {
 	case result.Outcome != flow.Success && result.Cause != flow.CauseExitCode:
 	case report != nil && report.State == flow.Failed:
 		result.Outcome, result.Cause, result.Message = flow.Failed, flow.CauseException, report.Message
+		result.MapLabel = report.MapLabel
 		if report.NoRetry {
 			result.Blame = flow.BlameFinal
 		}
@@ -30,7 +31,7 @@ func judgePython(result flow.Result, report *flow.Report) flow.Result {
 	case report == nil:
 		result.Outcome, result.Cause, result.Message = flow.Failed, flow.CauseExitCode, "the process exited with status 0 before the task had finished"
 	default:
-		result.Outcome, result.Message, result.Skips = report.State, report.Message, report.Skip
+		result.Outcome, result.Message, result.Sequel = report.State, report.Message, report.Sequel
 	}
 	return result
 }
@@ -39,6 +40,8 @@ func closingLine(taskID string, result flow.Result) string {
 	switch {
 	case result.Outcome == flow.Success:
 		return taskID + " succeeded."
+	case result.Outcome == flow.UpForReschedule:
+		return fmt.Sprintf("%s will poke again in %s.", taskID, result.PokeAgainIn.Duration())
 	case result.Message == "":
 		return fmt.Sprintf("%s %s.", taskID, result.Outcome)
 	default:

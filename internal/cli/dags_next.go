@@ -2,11 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/taskhost"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -29,7 +34,14 @@ func (a *app) nextExecutionCommand() *cobra.Command {
 		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withFolder(cmd.Context(), &folder, args[0], func(loaded offline) error {
-				runs := plannedRuns(loaded.version, after.at, int(limit))
+				periods, err := loaded.periods(cmd.Context(), &folder, after.at, int(limit))
+				if err != nil {
+					return err
+				}
+				var runs []plannedRun
+				for _, period := range periods {
+					runs = append(runs, plannedRun{period.Start, period.Start, period.End, period.RunAfter})
+				}
 				if a.wantsJSON() {
 					return a.printJSON(map[string]any{"dag_id": args[0], "runs": orEmpty(runs)})
 				}
@@ -43,7 +55,47 @@ func (a *app) nextExecutionCommand() *cobra.Command {
 	return cmd
 }
 
-func plannedRuns(version *flow.Version, after *time.Time, limit int) []plannedRun {
+func (o offline) periods(ctx context.Context, flags *folderFlags, after *time.Time, limit int) ([]timetable.Period, error) {
+	if o.version.DAG.Schedule.Kind != timetable.KindCustom {
+		return builtInPeriods(o.version, after, limit), nil
+	}
+	const batch = 1000
+	question := timetable.Question{Count: limit, Bounds: o.version.DAG.Bounds()}
+	question.Bounds.Start, question.Bounds.Catchup = cmp.Or(question.Bounds.Start, after, new(flow.Now())), true
+	if after != nil {
+		question.Count = batch // it cannot be asked to skip ahead
+	}
+	var periods []timetable.Period
+	for {
+		answer, err := o.askTimetable(ctx, flags, question)
+		if err != nil {
+			return nil, err
+		}
+		for _, period := range answer.Periods {
+			if question.Last = &period.Interval; after == nil || period.RunAfter.After(*after) {
+				periods = append(periods, period)
+			}
+		}
+		if len(periods) >= limit || len(answer.Periods) < question.Count {
+			return periods[:min(len(periods), limit)], nil
+		}
+	}
+}
+
+func (o offline) askTimetable(ctx context.Context, flags *folderFlags, question timetable.Question) (*timetable.Answer, error) {
+	answer, err := o.interpreter.AskTimetable(ctx, python.TimetableRequest{
+		Folder: o.Snapshot.Root, Version: o.version, Question: question, Settings: taskhost.Settings{}, Limits: flags.limits(),
+	})
+	if err == nil && answer.Fault(question) != "" {
+		err = errors.New(answer.Fault(question))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the timetable of %s: %w", o.version.DAG.ID, err)
+	}
+	return answer, nil
+}
+
+func builtInPeriods(version *flow.Version, after *time.Time, limit int) []timetable.Period {
 	bounds, now := version.DAG.Bounds(), flow.Now()
 	bounds.Catchup = true
 	var period timetable.Period
@@ -53,12 +105,12 @@ func plannedRuns(version *flow.Version, after *time.Time, limit int) []plannedRu
 	} else {
 		period, more = version.Timetable.After(*cmp.Or(after, &now), bounds)
 	}
-	var runs []plannedRun
-	for more && len(runs) < limit {
-		runs = append(runs, plannedRun{period.Start, period.Start, period.End, period.RunAfter})
+	var periods []timetable.Period
+	for more && len(periods) < limit {
+		periods = append(periods, period)
 		period, more = version.Timetable.Next(&period.Interval, bounds, now)
 	}
-	return runs
+	return periods
 }
 
 func (a *app) printPlannedRuns(version *flow.Version, runs []plannedRun) error {
@@ -71,7 +123,7 @@ func (a *app) printPlannedRuns(version *flow.Version, runs []plannedRun) error {
 		rows = append(rows, []any{run.RunAfter.In(zone), run.IntervalStart.In(zone), run.IntervalEnd.In(zone), run.LogicalDate.Format(time.DateOnly)})
 	}
 	if a.table("DUE|DATA FROM|DATA TO|DS", rows); len(rows) == 0 {
-		a.printf("%s has no such runs. Its schedule is: %s.\n", version.DAG.ID, version.Timetable.Summary())
+		a.printf("%s has no such runs. Its schedule is: %s.\n", version.DAG.ID, version.ScheduleSummary())
 	}
 	return nil
 }

@@ -2,16 +2,16 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/scheduler"
@@ -25,21 +25,6 @@ type trial struct {
 	conf         confFlag
 	parallelism  count
 	ignoreImages bool
-}
-
-type trialReport struct {
-	DAGID     string          `json:"dag_id"`
-	State     flow.State      `json:"state"`
-	Instances []trialInstance `json:"task_instances"`
-}
-
-type trialInstance struct {
-	TaskID    string                     `json:"task_id"`
-	MapIndex  int                        `json:"map_index"`
-	State     flow.State                 `json:"state"`
-	TryNumber int                        `json:"try_number"`
-	Reason    string                     `json:"reason,omitempty"`
-	XCom      map[string]json.RawMessage `json:"xcom"`
 }
 
 func (a *app) testCommand() *cobra.Command {
@@ -81,7 +66,7 @@ func (t *trial) run(ctx context.Context, loaded offline, trigger flow.Trigger) (
 		return err
 	}
 	defer func() { err = errors.Join(err, home.close()) }()
-	if err := prepareTrial(ctx, home.store, loaded); err != nil {
+	if err := t.prepare(ctx, home.store, loaded); err != nil {
 		return err
 	}
 	dagID := loaded.version.DAG.ID
@@ -99,8 +84,12 @@ func (t *trial) run(ctx context.Context, loaded offline, trigger flow.Trigger) (
 	return t.print(report, run)
 }
 
-// prepareTrial makes the DAG live, with no limit on any pool that it names.
-func prepareTrial(ctx context.Context, s *store.Store, loaded offline) error {
+// prepare makes the DAG live, with no limit on any pool that it names. If it may trigger or wait for another
+// DAG, the others are made live too.
+func (t *trial) prepare(ctx context.Context, s *store.Store, loaded offline) error {
+	if err := checkRunnable(loaded.version.DAG); err != nil {
+		return err
+	}
 	term, err := s.TakeTerm(ctx, "dags test")
 	if err != nil {
 		return err
@@ -108,13 +97,44 @@ func prepareTrial(ctx context.Context, s *store.Store, loaded offline) error {
 	if err := loaded.Publish(ctx, term, loaded.version); err != nil {
 		return err
 	}
+	if !slices.ContainsFunc(loaded.version.DAG.Tasks, func(task flow.Task) bool { return task.Kind == flow.KindWait }) {
+		return release(ctx, s, loaded.version.DAG)
+	}
+	return t.withFolder(ctx, &t.folder, "", func(all offline) error {
+		deploy, err := s.LiveDeploy(ctx)
+		if err == nil {
+			err = term.PublishFiles(ctx, deploy.ID, all.Files, false)
+		}
+		for _, file := range all.Files {
+			for _, version := range file.Versions {
+				err = errors.Join(err, release(ctx, s, version.DAG))
+			}
+		}
+		return err
+	})
+}
+
+// checkRunnable refuses a limit of zero, under which the test would wait for ever.
+func checkRunnable(dag *flow.DAG) error {
+	if dag.MaxActiveRuns < 1 || dag.MaxActiveTasks < 1 {
+		return fmt.Errorf("DAG %s can run nothing while its max_active_runs or its max_active_tasks is 0", dag.ID)
+	}
+	for _, task := range dag.Tasks {
+		if slices.ContainsFunc([]*int{task.MaxActivePerDAG, task.MaxActivePerRun}, func(limit *int) bool { return limit != nil && *limit < 1 }) {
+			return fmt.Errorf("task %s cannot run while its max_active_tis_per_dag or its max_active_tis_per_dagrun is 0", task.ID)
+		}
+	}
+	return nil
+}
+
+func release(ctx context.Context, s *store.Store, dag *flow.DAG) (err error) {
 	made := map[string]bool{}
-	for _, task := range loaded.version.DAG.Tasks {
+	for _, task := range dag.Tasks {
 		if !made[task.Pool] {
 			made[task.Pool], err = true, errors.Join(err, s.SetPool(ctx, flow.Pool{Name: task.Pool, Slots: -1}))
 		}
 	}
-	return errors.Join(err, s.SetPaused(ctx, loaded.version.DAG.ID, false))
+	return errors.Join(err, s.SetPaused(ctx, dag.ID, false))
 }
 
 // execute gives the run once it has ended.
@@ -140,76 +160,34 @@ func (t *trial) execute(ctx context.Context, home *home, loaded offline, run *fl
 	return run, group.Wait()
 }
 
-// await also says why, whenever the run has nothing to do but wait.
+// await also waits for the runs that this one triggers, for callbacks and for a first try at each mail. It says
+// why, whenever a task has nothing to do but wait.
 func (t *trial) await(ctx context.Context, s *store.Store, dagID string, run *flow.Run) (*flow.Run, error) {
 	const poll, pollsPerNotice = 10 * time.Millisecond, 100
-	dag, err := s.DAG(ctx, dagID)
 	told := map[int64]flow.Reason{}
-	for polls := 1; err == nil && !run.State.Done(); polls++ {
+	for polls := 1; ; polls++ {
 		if !service.Sleep(ctx, poll) {
 			return nil, errors.New("the test was interrupted")
 		}
-		if polls%pollsPerNotice == 0 {
-			instances, _ := s.Instances(ctx, run.ID) // the next read reports any error
-			for _, instance := range instances {
-				if instance.State == flow.UpForRetry && told[instance.ID] != instance.Wait {
-					t.tell("[medusa] %s: %s", instance.TaskID, instance.Wait.Text)
-					told[instance.ID] = instance.Wait
-				}
+		if busy, err := s.Busy(ctx); err != nil {
+			return nil, err
+		} else if !busy {
+			break
+		}
+		if polls%pollsPerNotice != 0 {
+			continue
+		}
+		instances, _ := s.Instances(ctx, run.ID) // the next read reports any error
+		for _, instance := range instances {
+			if (instance.State == flow.UpForRetry || instance.State == flow.Deferred) && told[instance.ID] != instance.Wait {
+				t.tell("[medusa] %s: %s", instance.Title(), instance.Wait.Text)
+				told[instance.ID] = instance.Wait
 			}
 		}
-		run, err = s.Run(ctx, dag, run.Name)
 	}
-	return run, err
-}
-
-func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow.Run) (trialReport, error) {
-	report := trialReport{DAGID: dagID, State: run.State, Instances: []trialInstance{}}
-	instances, err := s.Instances(ctx, run.ID)
+	dag, err := s.DAG(ctx, dagID)
 	if err != nil {
-		return report, err
+		return nil, err
 	}
-	for _, instance := range instances {
-		row := trialInstance{instance.TaskID, instance.MapIndex, instance.State, instance.TryNumber, instance.Wait.Text, map[string]json.RawMessage{}}
-		xcoms, err := s.XComs(ctx, run.ID, []string{instance.TaskID}, "")
-		if err != nil {
-			return report, err
-		}
-		for _, xcom := range xcoms {
-			if xcom.MapIndex == instance.MapIndex {
-				row.XCom[xcom.Key] = python.PlainXCom(xcom.Value)
-			}
-		}
-		if row.Reason == "" && instance.AttemptID != 0 {
-			attempt, err := s.Attempt(ctx, instance.AttemptID)
-			if err != nil {
-				return report, err
-			}
-			row.Reason = attempt.Message
-		}
-		report.Instances = append(report.Instances, row)
-	}
-	return report, nil
-}
-
-func (t *trial) print(report trialReport, run *flow.Run) error {
-	if t.wantsJSON() {
-		if err := t.printJSON(report); err != nil {
-			return err
-		}
-	} else {
-		var rows [][]any
-		for _, instance := range report.Instances {
-			rows = append(rows, []any{instance.TaskID, instance.State, instance.TryNumber, instance.Reason})
-		}
-		t.table("TASK|STATE|TRIES|WHY", rows)
-		t.printf("\n%s %s: %s\n", report.DAGID, run.Name, run.State)
-	}
-	if len(report.Instances) == 0 {
-		t.tell("No task ran: the DAG has none whose start and end dates cover %s.", cell(run.LogicalDate))
-	}
-	if report.State != flow.Success {
-		return errReported
-	}
-	return nil
+	return s.Run(ctx, dag, run.Name)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,7 +87,7 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 	if err != nil {
 		return err
 	}
-	schedulerConfig.ServePods = s.onKubernetes()
+	schedulerConfig.ServePods, schedulerConfig.BaseURL = s.onKubernetes(), cmp.Or(schedulerConfig.BaseURL, "http://"+listener.Addr().String())
 	workerConfig, err := a.localWorkerConfig(home.parts, runner)
 	if err != nil {
 		return err

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -12,6 +14,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 // confFlag is the conf of a run that a command makes.
@@ -42,6 +45,7 @@ func immediateTrigger(dates []string, conf confFlag) (flow.Trigger, error) {
 func (a *app) renderCommand() *cobra.Command {
 	var folder folderFlags
 	var conf confFlag
+	var mapIndex int
 	cmd := &cobra.Command{
 		Use:     "render DAG_ID TASK_ID [LOGICAL_DATE]",
 		Short:   "Show a task's templates as a manual run would render them (needs no server)",
@@ -53,7 +57,7 @@ func (a *app) renderCommand() *cobra.Command {
 				return err
 			}
 			return a.withFolder(cmd.Context(), &folder, args[0], func(loaded offline) error {
-				task, err := renderingContext(loaded.version, args[1], trigger)
+				task, err := loaded.renderingContext(cmd.Context(), &folder, args[1], mapIndex, trigger)
 				if err != nil {
 					return err
 				}
@@ -69,10 +73,12 @@ func (a *app) renderCommand() *cobra.Command {
 	}
 	folder.add(cmd.Flags())
 	conf.add(cmd.Flags())
+	cmd.Flags().IntVar(&mapIndex, "map-index", flow.Unmapped, "which instance of a mapped task; -1 is its first")
 	return cmd
 }
 
-func renderingContext(version *flow.Version, taskID string, trigger flow.Trigger) (flow.TaskContext, error) {
+func (o offline) renderingContext(ctx context.Context, flags *folderFlags, taskID string, mapIndex int, trigger flow.Trigger) (flow.TaskContext, error) {
+	version := o.version
 	node := version.Graph.Node(taskID)
 	if node == nil {
 		return flow.TaskContext{}, fmt.Errorf("DAG %q has no task %q", version.DAG.ID, taskID)
@@ -81,8 +87,20 @@ func renderingContext(version *flow.Version, taskID string, trigger flow.Trigger
 	if err != nil {
 		return flow.TaskContext{}, err
 	}
-	run.StartedAt = run.LogicalDate
-	return version.TemplateContext(&run, new(flow.NewInstance(0, node))), nil
+	if run.StartedAt = run.LogicalDate; run.LacksInterval() {
+		answer, err := o.askTimetable(ctx, flags, timetable.Question{Manual: []time.Time{*run.LogicalDate}})
+		if err != nil {
+			return flow.TaskContext{}, err
+		}
+		run.IntervalStart, run.IntervalEnd = &answer.Manual[0].Start, &answer.Manual[0].End
+	}
+	instance := flow.NewInstance(0, node)
+	if node.Expansion != nil {
+		instance.MapIndex = max(mapIndex, 0)
+	} else if mapIndex != flow.Unmapped {
+		return flow.TaskContext{}, fmt.Errorf("--map-index: task %q is not mapped", taskID)
+	}
+	return version.TemplateContext(&run, &instance), nil
 }
 
 func (a *app) printRendered(task flow.TaskContext, fields map[string]json.RawMessage) error {

@@ -1,7 +1,11 @@
 package flow
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -52,4 +56,93 @@ type AssetEvent struct {
 	LogicalDate    *time.Time `json:"source_logical_date"`
 	IntervalStart  *time.Time `json:"source_data_interval_start"`
 	IntervalEnd    *time.Time `json:"source_data_interval_end"`
+}
+
+// Emission is an event that an instance's success makes.
+type Emission struct {
+	AssetUpdate
+	RunID, InstanceID int64
+}
+
+// AssetKey stands for a URI, a name or an alias, and is short enough to index.
+type AssetKey string
+
+func assetKey(kind, text string) AssetKey {
+	sum := sha256.Sum256([]byte(kind + " " + text))
+	return AssetKey(hex.EncodeToString(sum[:16]))
+}
+
+// Key gives the key of whichever field is set.
+func (q AssetQuery) Key() AssetKey {
+	switch {
+	case q.URI != "":
+		return assetKey("uri", q.URI)
+	case q.Name != "":
+		return assetKey("name", q.Name)
+	default:
+		return assetKey("alias", q.Alias)
+	}
+}
+
+// Keys gives all that its event answers to.
+func (u *AssetUpdate) Keys() []AssetKey {
+	keys := []AssetKey{assetKey("uri", u.URI), assetKey("name", u.Name)}
+	for _, alias := range u.Aliases {
+		keys = append(keys, assetKey("alias", alias))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func (c *AssetCondition) key() AssetKey { return AssetQuery{c.URI, c.Name, c.Alias}.Key() }
+
+// Keys gives those of every asset in the condition, which may be nil.
+func (c *AssetCondition) Keys() []AssetKey {
+	if c == nil {
+		return nil
+	}
+	parts := slices.Concat(c.All, c.Any)
+	if len(parts) == 0 {
+		return []AssetKey{c.key()}
+	}
+	var keys []AssetKey
+	for i := range parts {
+		keys = append(keys, parts[i].Keys()...)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// Missing spells what of the condition has yet to be updated. It is empty when the condition holds.
+func (c *AssetCondition) Missing(updated map[AssetKey]bool) string {
+	parts, joint := c.All, " and "
+	if len(c.Any) > 0 {
+		parts, joint = c.Any, " or "
+	} else if len(c.All) == 0 && !updated[c.key()] {
+		return c.URI + c.Name + c.Alias
+	}
+	var missing []string
+	for i := range parts {
+		text := parts[i].Missing(updated)
+		switch {
+		case text == "" && len(c.Any) > 0:
+			return ""
+		case text != "" && len(parts[i].All)+len(parts[i].Any) > 1:
+			missing = append(missing, "("+text+")")
+		case text != "":
+			missing = append(missing, text)
+		}
+	}
+	return strings.Join(missing, joint)
+}
+
+// Updates joins a task's outlets with what its attempt said of them.
+func (t *Task) Updates(reported []AssetUpdate) []AssetUpdate {
+	updates := slices.Clone(reported)
+	for _, outlet := range t.Outlets {
+		if !slices.ContainsFunc(reported, func(update AssetUpdate) bool { return update.Asset == outlet }) {
+			updates = append(updates, AssetUpdate{Asset: outlet})
+		}
+	}
+	return updates
 }

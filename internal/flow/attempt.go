@@ -11,6 +11,7 @@ type AttemptState string
 // The states of an attempt, in order.
 const (
 	AttemptPreparing AttemptState = "preparing" // its templates are being rendered
+	AttemptWaiting   AttemptState = "waiting"   // the scheduler watches its Condition, and no worker takes it
 	AttemptQueued    AttemptState = "queued"
 	AttemptClaimed   AttemptState = "claimed" // a worker is starting it
 	AttemptRunning   AttemptState = "running"
@@ -33,7 +34,12 @@ type Attempt struct {
 	State      AttemptState
 	Queue      string
 	Pool       string
-	PoolSlots  int
+	// PoolSlots is 0 for one that waits, and for a callback.
+	PoolSlots int
+	// Callback is set when it calls callbacks. InstanceID is then 0 for the DAG's own.
+	Callback Event
+	// WaitsFor is set once it is waiting.
+	WaitsFor *Condition `gorm:"serializer:json"`
 
 	// WorkerID is 0 while nobody holds the attempt. Each claim raises Lease, which every write checks.
 	WorkerID int64
@@ -66,6 +72,7 @@ const (
 	CauseTimedOut      Cause = "timed_out"
 	CauseCouldNotStart Cause = "could_not_start"
 	CauseLost          Cause = "lost"
+	CauseExternal      Cause = "external" // what it waited for has failed, or cannot happen
 	CauseStopped       Cause = "stopped"
 )
 
@@ -82,7 +89,7 @@ const (
 
 // Result is how an attempt ended.
 type Result struct {
-	// Outcome is Success, Skipped or Failed.
+	// Outcome is Success, Skipped, Failed or UpForReschedule.
 	Outcome  State
 	Cause    Cause
 	Blame    Blame
@@ -91,7 +98,18 @@ type Result struct {
 	// LastLines is the end of a failed attempt's log.
 	LastLines   string
 	ImageDigest string
-	Skips       []string `gorm:"serializer:json"`
+	Sequel      `gorm:"embedded"`
+}
+
+// Sequel is what an attempt leaves for the scheduler to act on.
+type Sequel struct {
+	// Skips are the tasks that a branch or a short circuit did not choose.
+	Skips []string `json:"skip,omitempty" gorm:"serializer:json"`
+	// PokeAgainIn is how long a sensor that is UpForReschedule rests.
+	PokeAgainIn Seconds `json:"poke_again_in,omitempty"`
+	// MapLabel is the rendered map_index_template.
+	MapLabel string        `json:"map_label,omitempty"`
+	Assets   []AssetUpdate `json:"assets,omitempty" gorm:"serializer:json"`
 }
 
 // Failure gives a failed Result.
@@ -114,6 +132,8 @@ type Spec struct {
 	// Pod is the task's.
 	Pod     json.RawMessage `json:"pod,omitempty"`
 	Timeout *Seconds        `json:"timeout,omitempty"`
+	// Condition is that of a task that waits, if the definition has it.
+	Condition *Condition `json:"condition,omitempty"`
 	// Secrets are masked in the log.
 	Secrets []string `json:"secrets,omitempty"`
 }
@@ -122,17 +142,20 @@ type Spec struct {
 func NewSpec(version *Version, run *Run, instance *Instance) *Spec {
 	task := version.Graph.Node(instance.TaskID)
 	context := version.briefContext(run, instance)
-	if task.Command == nil {
+	if task.Command == nil && task.Condition == nil {
 		context = version.TemplateContext(run, instance)
 	}
 	return &Spec{
 		Format: SpecFormat, Kind: task.Kind, Context: context, Owner: task.Owner,
 		Command: task.Command, Image: task.Image, Pod: task.Pod, Timeout: task.ExecutionTimeout, Secrets: version.Secrets,
+		Condition: task.Condition,
 	}
 }
 
-// NeedsRendering reports whether the interpreter has yet to supply the Command.
-func (s *Spec) NeedsRendering() bool { return s.Kind != KindPython && s.Command == nil }
+// NeedsRendering reports whether the interpreter has yet to supply the Command or the Condition.
+func (s *Spec) NeedsRendering() bool {
+	return s.Kind != KindPython && s.Command == nil && s.Condition == nil
+}
 
 // briefContext says only which attempt this is, which is enough for a command with no template.
 func (v *Version) briefContext(run *Run, instance *Instance) TaskContext {
@@ -149,7 +172,7 @@ func (v *Version) briefContext(run *Run, instance *Instance) TaskContext {
 func (v *Version) TemplateContext(run *Run, instance *Instance) TaskContext {
 	context := v.briefContext(run, instance)
 	context.Conf, context.LoadVariables = []byte(run.Conf), v.Variables
-	context.Loading = v.DAG.Loading
+	context.Loading, context.SensingSince, context.Pokes = v.DAG.Loading, instance.SensingSince, instance.Pokes
 	context.PreviousLogicalDate, context.NextLogicalDate = v.neighbours(run)
 	return context
 }

@@ -62,3 +62,26 @@ type Attachment struct {
 	Name    string `json:"name"`
 	Content []byte `json:"content"`
 }
+
+// callbackTimeout ends a callback that hangs, as it holds a worker's slot.
+const callbackTimeout Seconds = 600
+
+// NewCallback gives the attempt, still without an id, that calls the callbacks of an instance or of its DAG.
+// It runs where the instance's task would, if that is Python, and else in the default image.
+func NewCallback(version *Version, run *Run, instance *Instance, callback Callback) Admission {
+	task := version.Graph.Node(instance.TaskID)
+	callback.State, callback.RunState = instance.State, run.State
+	spec := &Spec{
+		Format: SpecFormat, Kind: KindPython, Context: version.TemplateContext(run, instance), Owner: task.Owner,
+		Timeout: new(callbackTimeout), Secrets: version.Secrets,
+	}
+	spec.Context.Callback = &callback
+	if task.Kind == KindPython {
+		spec.Image, spec.Pod = task.Image, task.Pod
+	}
+	attempt := Attempt{RunID: run.ID, DeployID: run.DeployID, Queue: task.Queue, Callback: callback.Event}
+	if !callback.OfDAG {
+		attempt.InstanceID, attempt.TryNumber = instance.ID, instance.TryNumber
+	}
+	return Admission{Attempt: attempt, Spec: spec}
+}

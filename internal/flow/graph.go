@@ -21,6 +21,16 @@ type Node struct {
 	Priority int
 	// DecidesRun is set for the leaves, whose states give the run's. A teardown is passed over.
 	DecidesRun bool
+	// Groups are those that hold it, the innermost first.
+	Groups []string
+
+	// Expansion is its own mapping or that of MappedGroup, and nil if it has one instance.
+	Expansion   *Length
+	MappedGroup string
+	// Sources are the tasks that it is mapped over, and Feeds those that are mapped over it.
+	Sources, Feeds []*Node
+	// Setups are those that it needs and that are not its parents. Serves is the reverse.
+	Setups, Serves []*Node
 }
 
 // Direction is a way to walk the edges.
@@ -78,7 +88,8 @@ func newGraph(dag *DAG) (*Graph, error) {
 		return nil, Invalidf("DAG %s has a cycle, which task %s is in or after", dag.ID, stuck.ID)
 	}
 	g.prioritise()
-	return g, nil
+	g.linkSetups()
+	return g, g.linkMappings(dag)
 }
 
 func (n *Node) countsForRun() bool { return !n.IsTeardown || n.TeardownFailsRun }

@@ -9,6 +9,12 @@ type ReasonCode string
 const (
 	WaitNotDue      ReasonCode = "not_due"
 	WaitRetry       ReasonCode = "retry"
+	WaitPoke        ReasonCode = "next_poke"
+	WaitTime        ReasonCode = "time"
+	WaitOtherDAG    ReasonCode = "other_dag"
+	WaitAssets      ReasonCode = "assets"
+	WaitTimetable   ReasonCode = "timetable"
+	WaitSensorLimit ReasonCode = "sensor_limit"
 	WaitPaused      ReasonCode = "paused"
 	WaitOldAttempt  ReasonCode = "previous_attempt"
 	WaitOwnPast     ReasonCode = "own_past"
@@ -25,6 +31,8 @@ const (
 // Why something ended without running.
 const (
 	EndTriggerRule ReasonCode = "trigger_rule"
+	EndMapping     ReasonCode = "mapping"
+	EndFailFast    ReasonCode = "fail_fast"
 	EndBranch      ReasonCode = "branch"
 	EndRunTimeout  ReasonCode = "run_timeout"
 	EndMarked      ReasonCode = "marked"

@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/timetable"
@@ -60,7 +62,21 @@ type Instance struct {
 	EndedAt        *time.Time
 	// Skips are the tasks that this one, as a branch, did not choose.
 	Skips []string `gorm:"serializer:json"`
-	Wait  Reason   `gorm:"embedded;embeddedPrefix:wait_"`
+	// SensingSince is when a sensor's first attempt began, and Pokes how often it has been rescheduled.
+	SensingSince *time.Time
+	Pokes        int
+	SLAMissed    bool
+	// MapLabel is its rendered map_index_template.
+	MapLabel string
+	Wait     Reason `gorm:"embedded;embeddedPrefix:wait_"`
+}
+
+// Title is the task's id, with the map index if there is one.
+func (i *Instance) Title() string {
+	if i.MapIndex == Unmapped {
+		return i.TaskID
+	}
+	return fmt.Sprintf("%s[%d]", i.TaskID, i.MapIndex)
 }
 
 // NewInstance gives the instance of a task in a run that has just been made.
@@ -70,6 +86,32 @@ func NewInstance(runID int64, node *Node) Instance {
 		instance.Wait = UpstreamReason(node.TriggerRule)
 	}
 	return instance
+}
+
+// NewInstances gives all of a task's instances. One that is mapped over an XCom stands in for the others until
+// that is known.
+func NewInstances(runID int64, node *Node) []Instance {
+	length := 0
+	if node.Expansion != nil && len(node.Sources) == 0 {
+		length, _ = node.Expansion.Resolve(nil) // Compile has checked it
+	}
+	instances := slices.Repeat([]Instance{NewInstance(runID, node)}, max(length, 1))
+	for i := range length {
+		instances[i].MapIndex = i
+	}
+	return instances
+}
+
+// LacksInterval reports whether a custom timetable has yet to give a manual run's data interval.
+func (r *Run) LacksInterval() bool { return r.LogicalDate != nil && r.IntervalStart == nil }
+
+// AssetRun gives the run that asset events cause. The store widens Airflow 2's interval to their sources'.
+func AssetRun(now time.Time, airflowVersion int) Run {
+	run := Run{Name: RunName(RunAssetTriggered, now), Type: RunAssetTriggered, State: Queued, Conf: "{}", RunAfter: now}
+	if airflowVersion < 3 {
+		run.Name, run.LogicalDate, run.IntervalStart, run.IntervalEnd = RunName("dataset_triggered", now), &now, &now, &now
+	}
+	return run
 }
 
 // ScheduledRun gives the run of one period.

@@ -1,10 +1,16 @@
 package flow
 
+import "slices"
+
 // Selection picks task instances of a run. The zero value picks them all.
 type Selection struct {
 	// TaskIDs is empty for every task.
-	TaskIDs              []string
+	TaskIDs []string
+	// MapIndexes narrows a named task to some of its instances.
+	MapIndexes           map[string][]int
 	Upstream, Downstream bool
+	// Scaffolding adds the setups and teardowns of the tasks.
+	Scaffolding bool
 	// OnlyFailed keeps those that are failed or upstream_failed, and OnlyRunning those with an attempt.
 	OnlyFailed, OnlyRunning bool
 }
@@ -15,36 +21,61 @@ func (s Selection) Pick(graph *Graph, instances []Instance) []Instance {
 	var picked []Instance
 	for _, instance := range instances {
 		failed := instance.State == Failed || instance.State == UpstreamFailed
-		if tasks[instance.TaskID] && (failed || !s.OnlyFailed) && (instance.State.Active() || !s.OnlyRunning) {
+		indexes, selected := tasks[instance.TaskID]
+		if selected && instance.State != Removed && (indexes == nil || slices.Contains(indexes, instance.MapIndex)) &&
+			(failed || !s.OnlyFailed) && (instance.State.Active() || !s.OnlyRunning) {
 			picked = append(picked, instance)
 		}
 	}
 	return picked
 }
 
-func (s Selection) tasks(graph *Graph) map[string]bool {
-	tasks := map[string]bool{}
-	add := func(nodes []*Node) {
-		for _, node := range nodes {
-			tasks[node.ID] = true
+// tasks gives the map indexes that are selected of each task; nil stands for all.
+func (s Selection) tasks(graph *Graph) map[string][]int {
+	tasks := map[string][]int{}
+	add := func(node *Node, indexes []int) {
+		if earlier, seen := tasks[node.ID]; seen && (earlier == nil || indexes == nil) {
+			tasks[node.ID] = nil
+		} else {
+			tasks[node.ID] = slices.Concat(earlier, indexes)
 		}
 	}
+	var whole []*Node
 	if len(s.TaskIDs) == 0 {
-		add(graph.Nodes)
-		return tasks
+		whole = graph.Nodes
 	}
-	var named []*Node
 	for _, id := range s.TaskIDs {
-		if node := graph.Node(id); node != nil {
-			named = append(named, node)
+		named, indexes := graph.Node(id), s.MapIndexes[id]
+		if named != nil && indexes == nil {
+			whole = append(whole, named)
+		} else if named != nil {
+			for _, node := range s.spread([]*Node{named}) {
+				if node == named || node.Pairs(named) {
+					add(node, indexes)
+				} else {
+					add(node, nil)
+				}
+			}
 		}
 	}
-	add(named)
-	if s.Upstream {
-		add(Reach(named, Upstream))
-	}
-	if s.Downstream {
-		add(Reach(named, Downstream))
+	for _, node := range s.spread(whole) {
+		add(node, nil)
 	}
 	return tasks
+}
+
+func (s Selection) spread(named []*Node) []*Node {
+	nodes := slices.Clone(named)
+	if s.Upstream {
+		nodes = append(nodes, Reach(named, Upstream)...)
+	}
+	if s.Downstream {
+		nodes = append(nodes, Reach(named, Downstream)...)
+	}
+	if s.Scaffolding {
+		for _, node := range nodes {
+			nodes = append(nodes, node.scaffolding()...)
+		}
+	}
+	return nodes
 }

@@ -13,6 +13,8 @@ type DAGSnapshot struct {
 	Paused  bool
 	// Stale is set when no file defines the DAG any more. Its runs finish, and it gets no new ones.
 	Stale bool
+	// UpdatedAssets are those of its AssetCondition with an event that no run has taken.
+	UpdatedAssets map[AssetKey]bool
 	Cursor
 }
 
@@ -40,7 +42,14 @@ type Past struct {
 	RunID       int64
 	Name        string
 	LogicalDate time.Time
-	States      map[string]State
+	States      TaskStates
+}
+
+// Sighting is the run that a RunQuery names. RunID is 0 when there is none.
+type Sighting struct {
+	RunID  int64
+	State  State
+	States TaskStates
 }
 
 // Pool caps the attempts of the tasks that name it. Slots of -1 is no cap.
@@ -72,7 +81,15 @@ type Transitions struct {
 	NewRuns   []NewRun
 	Runs      []Run
 	Instances []InstanceChange
-	Admitted  []Admission
+	// NewInstances are those that mapping adds. The store gives them their ids.
+	NewInstances []*Instance
+	Admitted     []Admission
+	// Concluded are the waiting attempts that have ended, and are settled at once.
+	Concluded []Attempt
+	// Callbacks go to the outbox. Their attempts have no ids yet.
+	Callbacks   []Admission
+	Mails       []Mail
+	AssetEvents []Emission
 	// Settled are the ended attempts that have been acted on.
 	Settled []int64
 	Stops   []Stop
@@ -93,6 +110,8 @@ type NewRun struct {
 type InstanceChange struct {
 	From     State
 	Instance Instance
+	// Renumbered is set when mapping has changed its map index.
+	Renumbered bool
 }
 
 // Admission is a new attempt.

@@ -1,5 +1,7 @@
 package flow
 
+import "slices"
+
 // State is the state of a task instance or of a run, in Airflow's words.
 type State string
 
@@ -25,7 +27,22 @@ func (s State) Done() bool {
 }
 
 // Active reports whether an attempt carries the instance.
-func (s State) Active() bool { return s == Queued || s == Running }
+func (s State) Active() bool { return s == Queued || s == Running || s == Deferred }
+
+// tellingOrder puts first the states that most need attention.
+var tellingOrder = []State{
+	Failed, UpstreamFailed, UpForRetry, Running, Deferred, UpForReschedule, Queued, Scheduled, None, Success, Skipped, Removed,
+}
+
+// TaskStates gives each task of a run one state, however many instances it has.
+type TaskStates map[string]State
+
+// Add takes one instance into account.
+func (t TaskStates) Add(taskID string, state State) {
+	if earlier, seen := t[taskID]; !seen || slices.Index(tellingOrder, state) < slices.Index(tellingOrder, earlier) {
+		t[taskID] = state
+	}
+}
 
 // RunType says how a run came to be.
 type RunType string

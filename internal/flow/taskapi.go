@@ -49,6 +49,9 @@ type TaskContext struct {
 	LoadVariables map[string]*string `json:"load_variables,omitempty"`
 }
 
+// Name says which task this is, as the maker of a run.
+func (c *TaskContext) Name() string { return "task " + c.DAGID + "." + c.TaskID }
+
 // XComQuery selects XComs. Empty ids mean the asking task's own DAG and run.
 type XComQuery struct {
 	DAGID string `json:"dag_id,omitempty"`
@@ -74,6 +77,23 @@ type XCom struct {
 	Value    json.RawMessage `json:"value"`
 }
 
+// Push is an XCom on its way to the store. Length is set for a value that a task can be mapped over.
+type Push struct {
+	Key    string          `json:"key"`
+	Value  json.RawMessage `json:"value"`
+	Length *int            `json:"length"`
+}
+
+// JSONLength gives the length of an array or an object, and nil for any other value.
+func JSONLength(value json.RawMessage) *int {
+	var array []json.RawMessage
+	var object map[string]json.RawMessage
+	if json.Unmarshal(value, &array) == nil && array != nil || json.Unmarshal(value, &object) == nil && object != nil {
+		return new(len(array) + len(object))
+	}
+	return nil
+}
+
 // PastRun describes the latest successful run before the asking task's.
 type PastRun struct {
 	LogicalDate   *time.Time `json:"logical_date"`
@@ -92,11 +112,5 @@ type Report struct {
 	Message string `json:"message,omitempty"`
 	// NoRetry is set by AirflowFailException and by a sensor's timeout.
 	NoRetry bool `json:"no_retry,omitempty"`
-	// Skip lists the tasks that a branch or a short circuit did not choose.
-	Skip []string `json:"skip,omitempty"`
-	// PokeAgainIn is how long a sensor that is UpForReschedule rests.
-	PokeAgainIn Seconds `json:"poke_again_in,omitempty"`
-	// MapLabel is the rendered map_index_template.
-	MapLabel string        `json:"map_label,omitempty"`
-	Assets   []AssetUpdate `json:"assets,omitempty"`
+	Sequel
 }

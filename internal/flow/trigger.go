@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 // Limits on what a person may attach to a run.
@@ -31,6 +33,9 @@ type Trigger struct {
 // Run checks the request and gives the manual run that it asks of a version.
 func (t Trigger) Run(version *Version, now time.Time) (Run, error) {
 	conf, err := t.validate()
+	if err == nil {
+		err = version.DAG.checkParams(conf)
+	}
 	if err != nil {
 		return Run{}, err
 	}
@@ -41,8 +46,10 @@ func (t Trigger) Run(version *Version, now time.Time) (Run, error) {
 	}
 	if logicalDate != nil {
 		run.LogicalDate = new(Instant(*logicalDate))
-		interval := version.Timetable.Manual(*run.LogicalDate)
-		run.IntervalStart, run.IntervalEnd = &interval.Start, &interval.End
+		if version.DAG.Schedule.Kind != timetable.KindCustom {
+			interval := version.Timetable.Manual(*run.LogicalDate)
+			run.IntervalStart, run.IntervalEnd = &interval.Start, &interval.End
+		}
 		if run.LogicalDate.After(now) {
 			run.RunAfter = *run.LogicalDate
 		}
@@ -68,6 +75,8 @@ func (t Trigger) validate() (string, error) {
 		return "", Invalidf("give both data_interval_start and data_interval_end, or neither")
 	case t.IntervalStart != nil && t.IntervalEnd.Before(*t.IntervalStart):
 		return "", Invalidf("data_interval_end is before data_interval_start")
+	case !storable(t.LogicalDate, t.IntervalStart, t.IntervalEnd, t.RunAfter):
+		return "", Invalidf("%v", errYear)
 	case len(t.Conf) > MaxConfBytes:
 		return "", Invalidf("conf has %d bytes, and the limit is %d", len(t.Conf), MaxConfBytes)
 	case len(t.Note) > MaxNoteBytes:

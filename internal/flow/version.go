@@ -41,7 +41,7 @@ func (v *Version) Compile() error {
 
 // neighbours gives the logical dates behind Airflow 2's prev_ds and next_ds.
 func (v *Version) neighbours(run *Run) (previous, next *time.Time) {
-	if v.DAG.AirflowVersion >= 3 || run.LogicalDate == nil {
+	if v.DAG.AirflowVersion >= 3 || run.LogicalDate == nil || run.LacksInterval() {
 		return nil, nil
 	}
 	if run.TriggeredBy != "" {
@@ -80,6 +80,18 @@ func (v *Version) Same(later *Version) bool {
 	before, errBefore := json.Marshal(v.DAG)
 	after, errAfter := json.Marshal(dag)
 	return errBefore == nil && errAfter == nil && bytes.Equal(before, after)
+}
+
+// ScheduleSummary describes to people what makes the DAG's runs.
+func (v *Version) ScheduleSummary() string {
+	switch assets := v.DAG.Assets; {
+	case assets == nil:
+		return v.Timetable.Summary()
+	case v.DAG.Schedule.Kind == timetable.KindNone:
+		return "assets: " + assets.Missing(nil)
+	default:
+		return v.Timetable.Summary() + ", or assets: " + assets.Missing(nil)
+	}
 }
 
 // Owners gives the tasks' owners, sorted.

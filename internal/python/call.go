@@ -12,10 +12,9 @@ import (
 
 // callParams holds the parameters of every method that has no type of its own.
 type callParams struct {
-	Key         string          `json:"key"`
-	Text        string          `json:"text"`
-	Description string          `json:"description"`
-	Value       json.RawMessage `json:"value"`
+	Key         string `json:"key"`
+	Text        string `json:"text"`
+	Description string `json:"description"`
 }
 
 // setting is a Variable or a Connection; Text is nil when there is none.
@@ -36,7 +35,15 @@ func Call(ctx context.Context, host Host, method string, params json.RawMessage)
 	case "pull_xcoms":
 		return withParams(params, func(query flow.XComQuery) (any, error) { return host.PullXComs(ctx, query) })
 	case "push_xcom":
-		return withParams(params, func(p callParams) (any, error) { return nil, pushXCom(ctx, host, p) })
+		return withParams(params, func(p flow.Push) (any, error) { return nil, pushXCom(ctx, host, p) })
+	case "run_states":
+		return withParams(params, func(query flow.RunQuery) (any, error) { return host.RunStates(ctx, query) })
+	case "trigger_run":
+		return withParams(params, func(launch flow.Launch) (any, error) { return host.TriggerRun(ctx, launch) })
+	case "asset_events":
+		return withParams(params, func(query flow.AssetQuery) (any, error) { return host.AssetEvents(ctx, query) })
+	case "send_mail":
+		return withParams(params, func(mail flow.Mail) (any, error) { return nil, host.SendMail(ctx, mail) })
 	case "previous_success":
 		return host.PreviousSuccess(ctx)
 	case "next_run_after":
@@ -78,7 +85,7 @@ func withParams[P any](params json.RawMessage, call func(P) (any, error)) (any, 
 	return call(decoded)
 }
 
-func pushXCom(ctx context.Context, host Host, p callParams) error {
+func pushXCom(ctx context.Context, host Host, p flow.Push) error {
 	switch {
 	case p.Key == "" || len(p.Value) == 0:
 		return flow.Invalidf("an XCom needs a key and a value")
@@ -86,11 +93,11 @@ func pushXCom(ctx context.Context, host Host, p callParams) error {
 		return flow.Invalidf("the XCom %q has %d bytes and the limit is %d; store the data elsewhere and push its address",
 			p.Key, len(p.Value), flow.MaxXComBytes)
 	}
-	return host.PushXCom(ctx, p.Key, p.Value)
+	return host.PushXCom(ctx, p)
 }
 
 func report(ctx context.Context, host Host, r flow.Report) error {
-	if r.State != flow.Success && r.State != flow.Skipped && r.State != flow.Failed {
+	if r.State != flow.Success && r.State != flow.Skipped && r.State != flow.Failed && r.State != flow.UpForReschedule {
 		return flow.Invalidf("a task cannot report the state %q", r.State)
 	}
 	return host.Report(ctx, r)

@@ -3,7 +3,6 @@ package python_test
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -154,6 +153,7 @@ func (l *log) await(t *testing.T, text string) {
 
 // host is the task API of one run, in memory.
 type host struct {
+	python.Host
 	variables, connections map[string]string
 	// failures are returned, in turn, by the next calls of Variable.
 	failures []error
@@ -198,8 +198,8 @@ func (h *host) PullXComs(_ context.Context, query flow.XComQuery) (found []flow.
 	return found, nil
 }
 
-func (h *host) PushXCom(_ context.Context, key string, value json.RawMessage) error {
-	h.xcoms = append(h.xcoms, flow.XCom{TaskID: h.taskID, MapIndex: -1, Key: key, Value: value})
+func (h *host) PushXCom(_ context.Context, push flow.Push) error {
+	h.xcoms = append(h.xcoms, flow.XCom{TaskID: h.taskID, MapIndex: -1, Key: push.Key, Value: push.Value})
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 const (
@@ -24,18 +25,18 @@ const (
 
 // request tells a child what to do.
 type request struct {
-	Op             string             `json:"op"`
-	Folder         string             `json:"folder,omitempty"`
-	File           string             `json:"file,omitempty"`
-	AirflowVersion int                `json:"airflow_version"`
-	LiveVersion    int                `json:"live_version"`
-	MemoryBytes    int64              `json:"memory_bytes"`
-	Context        *flow.TaskContext  `json:"context,omitempty"`
-	Timetable      *TimetableQuestion `json:"timetable,omitempty"`
-	Loading        flow.Loading       `json:"loading,omitzero"`
-	DeferImports   bool               `json:"defer_imports,omitempty"`
-	Survey         bool               `json:"survey,omitempty"`
-	Assume         assumption         `json:"assume,omitempty"`
+	Op             string              `json:"op"`
+	Folder         string              `json:"folder,omitempty"`
+	File           string              `json:"file,omitempty"`
+	AirflowVersion int                 `json:"airflow_version"`
+	LiveVersion    int                 `json:"live_version"`
+	MemoryBytes    int64               `json:"memory_bytes"`
+	Context        *flow.TaskContext   `json:"context,omitempty"`
+	Timetable      *timetable.Question `json:"timetable,omitempty"`
+	Loading        flow.Loading        `json:"loading,omitzero"`
+	DeferImports   bool                `json:"defer_imports,omitempty"`
+	Survey         bool                `json:"survey,omitempty"`
+	Assume         assumption          `json:"assume,omitempty"`
 }
 
 // message is a line from a child: a call, a note or the result.

@@ -16,7 +16,11 @@ type Host interface {
 	DeleteVariable(ctx context.Context, key string) error
 	// PullXComs gives the matches, the latest pushed first.
 	PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error)
-	PushXCom(ctx context.Context, key string, value json.RawMessage) error
+	PushXCom(ctx context.Context, push flow.Push) error
+	RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunStates, error)
+	TriggerRun(ctx context.Context, launch flow.Launch) (flow.Launched, error)
+	AssetEvents(ctx context.Context, query flow.AssetQuery) ([]flow.AssetEvent, error)
+	SendMail(ctx context.Context, mail flow.Mail) error
 	// PreviousSuccess gives nil when no earlier run has succeeded.
 	PreviousSuccess(ctx context.Context) (*flow.PastRun, error)
 	Report(ctx context.Context, report flow.Report) error

@@ -76,7 +76,7 @@ with DAG("d", schedule="@daily", start_date=datetime.datetime(2024, 1, 1)):
 `)
 	for taskID, want := range map[string][]string{"branch": {"other"}, "stop": {"join", "last"}, "latest": {"other"}} {
 		report, _ := new(host).run(t, root, taskID, flow.Success)
-		equal(t, taskID, report.Skip, want)
+		equal(t, taskID, report.Skips, want)
 	}
 	report, _ := new(host).run(t, root, "lost", flow.Failed)
 	contains(t, report.Message, "'nowhere'")

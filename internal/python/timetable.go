@@ -3,40 +3,22 @@ package python
 import (
 	"context"
 	"encoding/json"
-	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
-// TimetableQuestion is put to a DAG's custom timetable.
-type TimetableQuestion struct {
-	// Count periods at most are wanted, from after Last. The first one is asked for within Bounds, and the
-	// others with catch-up on, each after the one before.
-	Count  int                 `json:"count"`
-	Last   *timetable.Interval `json:"last"`
-	Bounds timetable.Bounds    `json:"bounds"`
-	// Manual are the times at which runs were triggered, whose data intervals are wanted.
-	Manual []time.Time `json:"manual"`
-}
-
-// TimetableAnswer has fewer Periods than were asked for when the schedule ends.
-type TimetableAnswer struct {
-	Periods []timetable.Period   `json:"periods"`
-	Manual  []timetable.Interval `json:"manual"`
-}
-
 // TimetableRequest asks the timetable of a version, whose pinned code is in Folder.
 type TimetableRequest struct {
 	Folder   string
 	Version  *flow.Version
-	Question TimetableQuestion
+	Question timetable.Question
 	Settings Settings
 	Limits   Limits
 }
 
 // AskTimetable calls a custom timetable. A fault of the file or of the timetable is a *UserError.
-func (in *Interpreter) AskTimetable(ctx context.Context, ask TimetableRequest) (*TimetableAnswer, error) {
+func (in *Interpreter) AskTimetable(ctx context.Context, ask TimetableRequest) (*timetable.Answer, error) {
 	dag := ask.Version.DAG
 	talk := &conversation{
 		request: request{Op: "timetable", Folder: ask.Folder, File: dag.File, Timetable: &ask.Question, Context: &flow.TaskContext{
@@ -46,7 +28,7 @@ func (in *Interpreter) AskTimetable(ctx context.Context, ask TimetableRequest) (
 			return callSettings(ctx, ask.Settings, method, params)
 		},
 	}
-	answer := &TimetableAnswer{}
+	answer := &timetable.Answer{}
 	problem, err := in.evaluate(ctx, talk, ask.Limits, answer)
 	if problem != nil {
 		return nil, &UserError{*problem}

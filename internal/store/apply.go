@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"gorm.io/gorm"
 
@@ -28,9 +27,14 @@ func (t *Term) Apply(ctx context.Context, plan *flow.Transitions, handled []Chan
 		func(tx *gorm.DB) error { return updateRuns(tx, plan.Runs) },
 		func(tx *gorm.DB) error { return settleAttempts(tx, plan.Settled) },
 		func(tx *gorm.DB) error { return insertAttempts(tx, attempts) },
+		func(tx *gorm.DB) error { return concludeAttempts(tx, plan.Concluded) },
 		func(tx *gorm.DB) error { return applyStops(tx, plan.Stops) },
 		func(tx *gorm.DB) error { return updateInstances(tx, plan.Instances) },
-		func(tx *gorm.DB) (err error) { newRunIDs, err = insertScheduledRuns(tx, plan.NewRuns); return err },
+		func(tx *gorm.DB) (err error) { newRunIDs, err = insertPlannedRuns(tx, plan.NewRuns); return err },
+		func(tx *gorm.DB) error { return insertInstances(tx, plan.NewInstances) },
+		func(tx *gorm.DB) error { return emitAssetEvents(tx, plan.AssetEvents) },
+		func(tx *gorm.DB) error { return t.postCallbacks(tx, plan.Callbacks) },
+		func(tx *gorm.DB) error { return t.postMails(tx, plan.Mails...) },
 		func(tx *gorm.DB) error { return updateCursors(tx, plan.Cursors) },
 		func(tx *gorm.DB) error { return dropChanges(tx, handled) },
 	}
@@ -56,8 +60,9 @@ func (t *Term) checkRevisions(tx *gorm.DB, expected map[int64]int64) error {
 
 func updateRuns(tx *gorm.DB, runs []flow.Run) error {
 	for _, run := range runs {
-		err := tx.Exec("UPDATE runs SET state = ?, started_at = ?, ended_at = ?, wait_code = ?, wait_text = ? WHERE id = ?",
-			run.State, run.StartedAt, run.EndedAt, run.Wait.Code, run.Wait.Text, run.ID).Error
+		err := tx.Exec(`UPDATE runs SET state = ?, interval_start = ?, interval_end = ?, started_at = ?, ended_at = ?,
+			wait_code = ?, wait_text = ? WHERE id = ?`,
+			run.State, run.IntervalStart, run.IntervalEnd, run.StartedAt, run.EndedAt, run.Wait.Code, fit(run.Wait.Text), run.ID).Error
 		if err != nil {
 			return err
 		}
@@ -96,7 +101,7 @@ func (s *Store) attemptRows(admitted []flow.Admission) ([]attemptRow, error) {
 func insertAttempts(tx *gorm.DB, rows []attemptRow) error {
 	var retried []int64
 	for _, row := range rows {
-		if row.TryNumber > 1 {
+		if row.TryNumber > 1 && row.Callback == "" {
 			retried = append(retried, row.InstanceID)
 		}
 	}
@@ -132,49 +137,8 @@ func applyStops(tx *gorm.DB, stops []flow.Stop) error {
 	return nil
 }
 
-// instanceWrite is a change without its instance's id, so that like changes share a statement.
-type instanceWrite struct {
-	from, state                        flow.State
-	tryNumber, maxTries, interruptions int
-	attemptID                          int64
-	unstartedSince, retryAt, endedAt   time.Time
-	skips                              string
-	wait                               flow.Reason
-}
-
-func updateInstances(tx *gorm.DB, changes []flow.InstanceChange) error {
-	groups := map[instanceWrite][]*flow.Instance{}
-	for i := range changes {
-		next := &changes[i].Instance
-		key := instanceWrite{
-			changes[i].From, next.State, next.TryNumber, next.MaxTries, next.Interruptions, next.AttemptID,
-			valueOf(next.UnstartedSince), valueOf(next.RetryAt), valueOf(next.EndedAt), valueOf(jsonList(next.Skips)), next.Wait,
-		}
-		groups[key] = append(groups[key], next)
-	}
-	for key, instances := range groups {
-		expected := []flow.State{key.from}
-		if key.from.Active() {
-			expected = []flow.State{flow.Queued, flow.Running} // the worker moves it from one to the other
-		}
-		next := instances[0]
-		matched, err := execIn(tx, `UPDATE instances SET state = ?, try_number = ?, max_tries = ?, interruptions = ?, attempt_id = ?,
-			unstarted_since = ?, retry_at = ?, ended_at = ?, skips = ?, wait_code = ?, wait_text = ? WHERE state IN ? AND id IN ?`,
-			collect(instances, func(instance *flow.Instance) int64 { return instance.ID }),
-			next.State, next.TryNumber, next.MaxTries, next.Interruptions, next.AttemptID,
-			next.UnstartedSince, next.RetryAt, next.EndedAt, jsonList(next.Skips), next.Wait.Code, fit(next.Wait.Text), expected)
-		if err != nil {
-			return err
-		}
-		if matched != len(instances) {
-			return fmt.Errorf("%w: a task instance is no longer %q", ErrStale, key.from)
-		}
-	}
-	return nil
-}
-
-// insertScheduledRuns passes over a period that a manual run has taken.
-func insertScheduledRuns(tx *gorm.DB, runs []flow.NewRun) ([]int64, error) {
+// insertPlannedRuns passes over a period that a manual run has taken.
+func insertPlannedRuns(tx *gorm.DB, runs []flow.NewRun) ([]int64, error) {
 	var ids []int64
 	for _, planned := range runs {
 		run := planned.Run
@@ -186,11 +150,20 @@ func insertScheduledRuns(tx *gorm.DB, runs []flow.NewRun) ([]int64, error) {
 			return nil, fmt.Errorf("%w: DAG %s has a new version", ErrStale, planned.Version.DAG.ID)
 		}
 		run.VersionID, run.DeployID = pin.VersionID, pin.DeployID
-		if err := insertRun(tx, &run, planned.Version); err == nil {
-			ids = append(ids, run.ID)
-		} else if !errors.Is(err, gorm.ErrDuplicatedKey) {
+		err = insertRun(tx, &run, planned.Version)
+		taken := errors.Is(err, gorm.ErrDuplicatedKey)
+		switch {
+		case taken && run.Type == flow.RunScheduled:
+			continue
+		case taken:
+			err = fmt.Errorf("%w: another run has the instant of %s", ErrStale, run.Name)
+		case err == nil && run.Type == flow.RunAssetTriggered:
+			err = takeAssetEvents(tx, &run)
+		}
+		if err != nil {
 			return nil, err
 		}
+		ids = append(ids, run.ID)
 	}
 	return ids, nil
 }
@@ -207,7 +180,7 @@ func updateCursors(tx *gorm.DB, cursors map[int64]flow.Cursor) error {
 		err := tx.Exec(`UPDATE dags SET last_interval_start = ?, last_interval_end = ?, next_interval_start = ?,
 			next_interval_end = ?, next_run_after = ?, next_version_id = ?, wait_code = ?, wait_text = ? WHERE id = ?`,
 			row.LastIntervalStart, row.LastIntervalEnd, row.NextIntervalStart, row.NextIntervalEnd, row.NextRunAfter,
-			cursor.NextVersionID, cursor.Wait.Code, cursor.Wait.Text, id).Error
+			cursor.NextVersionID, cursor.Wait.Code, fit(cursor.Wait.Text), id).Error
 		if err != nil {
 			return err
 		}
@@ -233,6 +206,7 @@ func (t *Term) Abandon(ctx context.Context, snapshot flow.RunSnapshot, reason fl
 			return err
 		}
 		return tx.Exec(`UPDATE instances SET state = 'failed', ended_at = ?, wait_code = ?, wait_text = ?
-			WHERE run_id = ? AND state IN ('', 'scheduled', 'queued', 'running', 'up_for_retry')`, now, reason.Code, reason.Text, snapshot.Run.ID).Error
+			WHERE run_id = ? AND state IN ('', 'scheduled', 'queued', 'running', 'up_for_retry', 'up_for_reschedule', 'deferred')`,
+			now, reason.Code, reason.Text, snapshot.Run.ID).Error
 	})
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -18,27 +19,36 @@ type Clear struct {
 	By string
 }
 
-// Clear resets the selected instances, stops any that are running, and reopens their runs. It gives the
-// instances as they were.
+// Clear resets the selected instances with their setups and teardowns, stops any that are running, and reopens
+// their runs. With Downstream it follows ExternalTaskMarkers into other DAGs. It gives the instances as they were.
 func (s *Store) Clear(ctx context.Context, request Clear) ([]flow.Instance, error) {
+	request.Scaffolding = true
+	followed := map[markerKey]bool{}
 	return s.editRuns(ctx, request.RunIDs, request.DryRun, func(e *runEdit) ([]flow.Instance, error) {
-		selected := request.Pick(e.graph, e.instances)
-		if len(selected) == 0 {
-			return nil, nil
+		if e.run.ID == slices.Min(request.RunIDs) {
+			clear(followed) // the transaction may be a repeat
 		}
-		if !request.KeepVersion {
-			if err := e.moveToLatest(); err != nil {
-				return nil, err
-			}
-			// A task that the latest version lacks has just been marked as removed.
-			selected = slices.DeleteFunc(selected, func(instance flow.Instance) bool { return e.graph.Node(instance.TaskID) == nil })
-		}
-		if err := e.reset(selected, "cleared by "+request.By); err != nil {
+		return e.clearThroughMarkers(request, followed, math.MaxInt)
+	})
+}
+
+func (e *runEdit) clear(request Clear) ([]flow.Instance, error) {
+	selected := request.Pick(e.graph, e.instances)
+	if len(selected) == 0 {
+		return nil, nil
+	}
+	if !request.KeepVersion {
+		if err := e.moveToLatest(); err != nil {
 			return nil, err
 		}
-		e.reopen()
-		return selected, e.commit()
-	})
+		// A task that the latest version lacks has just been marked as removed.
+		selected = slices.DeleteFunc(selected, func(instance flow.Instance) bool { return e.graph.Node(instance.TaskID) == nil })
+	}
+	if err := e.reset(selected, "cleared by "+request.By); err != nil {
+		return nil, err
+	}
+	e.reopen()
+	return selected, e.commit()
 }
 
 // moveToLatest pins the run to its DAG's live code, and gives it that version's tasks.

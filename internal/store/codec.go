@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
 // The options keep an idle process small; they can fail only if misspelt.
@@ -46,10 +48,10 @@ func (s *Store) unseal(sealed []byte, value any) error {
 }
 
 // jsonList spells a list as gorm's JSON serializer does: NULL when there is none.
-func jsonList(items []string) *string {
+func jsonList[T string | flow.AssetUpdate](items []T) *string {
 	if len(items) == 0 {
 		return nil
 	}
-	text, _ := json.Marshal(items) // strings always marshal
+	text, _ := json.Marshal(items) // these types always marshal
 	return new(string(text))
 }

@@ -95,3 +95,17 @@ func currentPin(tx *gorm.DB, dagID int64) (*pin, error) {
 		CASE held_deploy_id WHEN 0 THEN (SELECT MAX(id) FROM deploys) ELSE held_deploy_id END AS deploy_id
 		FROM dags WHERE id = ?`, dagID)
 }
+
+// DeployOf gives the code for a version: its DAG's current code while it is live, and else what it came with.
+func (s *Store) DeployOf(ctx context.Context, versionID int64) (int64, error) {
+	version, err := selectOne[dagVersion](s.read(ctx), flow.NotFoundf("there is no version number %d", versionID),
+		"SELECT dag_id, deploy_id FROM dag_versions WHERE id = ?", versionID)
+	if err != nil {
+		return 0, err
+	}
+	pin, err := currentPin(s.read(ctx), version.DAGID)
+	if err != nil || pin.VersionID != versionID {
+		return version.DeployID, err
+	}
+	return pin.DeployID, nil
+}

@@ -79,7 +79,7 @@ func TestALeaseHoldsUntilAnotherWorkerClaims(t *testing.T) {
 		result := flow.Failure(flow.CauseExitCode, flow.BlameTask, "not UTF-8: \xff")
 		r.check(successor.Finish(ctx, Ending{Result: result, LogBytes: 4, LogTail: []byte("real")}))
 		r.expectError(successor.Finish(ctx, Ending{}), ErrLeaseLost)
-		r.expectError(r.PushXCom(ctx, attemptID, "late", []byte("1")), ErrAttemptOver)
+		r.expectError(r.PushXCom(ctx, &flow.Attempt{ID: attemptID}, flow.Push{Key: "late", Value: []byte("1")}), ErrAttemptOver)
 		attempt := must(r.Attempt(ctx, attemptID))(r)
 		if log := must(r.LogChunk(ctx, attempt, 0))(r); string(log) != "real" || attempt.Message != "not UTF-8: \uFFFD" {
 			r.Fatalf("got the log %q and %+v", log, attempt)

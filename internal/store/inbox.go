@@ -13,6 +13,7 @@ type ChangeKind string
 const (
 	ChangedDAG         ChangeKind = "dag"
 	ChangedRun         ChangeKind = "run"
+	ChangedAttempt     ChangeKind = "attempt"  // it has begun to wait
 	ChangedCapacity    ChangeKind = "capacity" // pools or workers
 	ChangedRollback    ChangeKind = "rollback"
 	ChangedVariables   ChangeKind = "variables"

@@ -122,10 +122,14 @@ type Ending struct {
 }
 
 const endAttempt = `state = 'ended', ended_at = ?, outcome = ?, cause = ?, blame = ?, message = ?, exit_code = ?, last_lines = ?,
-	image_digest = ?, skips = ?, log_bytes = ?, wait_code = '', wait_text = ''`
+	image_digest = ?, skips = ?, poke_again_in = ?, map_label = COALESCE(NULLIF(?, ''), map_label), assets = ?, log_bytes = ?,
+	wait_code = '', wait_text = ''`
 
 func (e *Ending) values() []any {
-	return []any{flow.Now(), e.Outcome, e.Cause, e.Blame, fit(e.Message), e.ExitCode, fit(e.LastLines), e.ImageDigest, jsonList(e.Skips), e.LogBytes}
+	return []any{
+		flow.Now(), e.Outcome, e.Cause, e.Blame, fit(e.Message), e.ExitCode, fit(e.LastLines), e.ImageDigest,
+		jsonList(e.Skips), e.PokeAgainIn, fit(e.MapLabel), jsonList(e.Assets), e.LogBytes,
+	}
 }
 
 // Finish stores the result, the end of the log and the return value together.
@@ -149,6 +153,6 @@ func (l *Lease) Finish(ctx context.Context, ending Ending) error {
 		if ending.ReturnValue == nil {
 			return nil
 		}
-		return putXCom(tx, attempt.ID, flow.ReturnValueKey, ending.ReturnValue)
+		return putXCom(tx, attempt.ID, flow.Push{Key: flow.ReturnValueKey, Value: ending.ReturnValue, Length: flow.JSONLength(ending.ReturnValue)})
 	})
 }

@@ -22,7 +22,7 @@ type ListedInstance struct {
 // Reason says why the instance waits, or why it ended without running.
 func (i *ListedInstance) Reason() flow.Reason {
 	switch {
-	case i.State.Active() && i.Attempt != nil:
+	case i.State.Active() && i.State != flow.Deferred && i.Attempt != nil:
 		return i.Attempt.Wait
 	case i.Wait.Code == "" && !i.State.Done() && i.Run.State == flow.Queued:
 		return i.Run.Wait
@@ -132,17 +132,31 @@ func (s *Store) surround(ctx context.Context, instances []flow.Instance) ([]List
 	}), nil
 }
 
-// AttemptsOf gives all the attempts of a task instance, oldest first.
+// AttemptsOf gives the attempts of a task instance, oldest first. Of a sensor's pokes that came to nothing it
+// gives the last of each row.
 func (s *Store) AttemptsOf(ctx context.Context, instanceID int64) ([]flow.Attempt, error) {
-	return selectAll[flow.Attempt](s.read(ctx), "SELECT "+attemptColumns+`,
-		(SELECT commit_hash FROM deploys WHERE deploys.id = deploy_id) AS commit_hash FROM attempts WHERE instance_id = ? ORDER BY id`, instanceID)
+	all, err := selectAll[flow.Attempt](s.read(ctx), "SELECT "+attemptColumns+`, (SELECT commit_hash FROM deploys WHERE deploys.id = deploy_id)
+		AS commit_hash FROM attempts WHERE instance_id = ? AND callback = '' ORDER BY id`, instanceID)
+	var kept []flow.Attempt
+	for i, attempt := range all {
+		if attempt.Outcome != flow.UpForReschedule || i+1 == len(all) || all[i+1].Outcome != flow.UpForReschedule {
+			kept = append(kept, attempt)
+		}
+	}
+	return kept, err
 }
 
-// TaskStates gives the state of every task instance of some runs, by run and task.
-func (s *Store) TaskStates(ctx context.Context, runIDs []int64) (map[int64]map[string]flow.State, error) {
-	states := map[int64]map[string]flow.State{}
+// CallbacksOf gives the attempts that have called the callbacks of an instance or, with 0, of the run's DAG.
+func (s *Store) CallbacksOf(ctx context.Context, runID, instanceID int64) ([]flow.Attempt, error) {
+	return selectAll[flow.Attempt](s.read(ctx), "SELECT "+attemptColumns+" FROM attempts WHERE instance_id = ? AND run_id = ? AND callback <> '' ORDER BY id",
+		instanceID, runID)
+}
+
+// TaskStates gives the state of every task of some runs.
+func (s *Store) TaskStates(ctx context.Context, runIDs []int64) (map[int64]flow.TaskStates, error) {
+	states := map[int64]flow.TaskStates{}
 	for _, id := range runIDs {
-		states[id] = map[string]flow.State{}
+		states[id] = flow.TaskStates{}
 	}
 	// A grid reads tens of thousands of rows, which is too many for gorm's reflection.
 	return states, inBatches(runIDs, func(batch []int64) error {
@@ -157,7 +171,7 @@ func (s *Store) TaskStates(ctx context.Context, runIDs []int64) (map[int64]map[s
 			if err := rows.Scan(&runID, &taskID, &state); err != nil {
 				return err
 			}
-			states[runID][taskID] = flow.State(state)
+			states[runID].Add(taskID, flow.State(state))
 		}
 		return rows.Err()
 	})

@@ -1,7 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
 
 	"gorm.io/gorm"
 
@@ -20,25 +23,44 @@ func (s *Store) AttemptSpec(ctx context.Context, id int64) (*flow.Attempt, *flow
 }
 
 // Prepared queues an attempt whose templates have been rendered, unless it was stopped meanwhile.
-func (t *Term) Prepared(ctx context.Context, attemptID int64, spec *flow.Spec) error {
+func (t *Term) Prepared(ctx context.Context, attemptID int64, spec *flow.Spec, mapLabel string) error {
 	sealed, err := t.seal(spec)
 	if err != nil {
 		return err
 	}
 	return t.lead(ctx, func(tx *gorm.DB) error {
-		return tx.Exec("UPDATE attempts SET state = 'queued', spec = ? WHERE id = ? AND state = 'preparing'", sealed, attemptID).Error
+		return tx.Exec("UPDATE attempts SET state = 'queued', spec = ?, map_label = ?, wait_code = '', wait_text = '' WHERE id = ? AND state = 'preparing'",
+			sealed, fit(mapLabel), attemptID).Error
 	})
 }
 
-// FailPreparing ends an attempt whose templates cannot be rendered, with a log that says why.
-func (t *Term) FailPreparing(ctx context.Context, attemptID int64, result flow.Result, log []byte) error {
+// PreparingWaits says why an attempt cannot be prepared at the moment.
+func (t *Term) PreparingWaits(ctx context.Context, attemptID int64, why string) error {
+	return t.lead(ctx, func(tx *gorm.DB) error {
+		return tx.Exec("UPDATE attempts SET wait_code = ?, wait_text = ? WHERE id = ? AND state = 'preparing'", flow.WaitStarting, fit(why), attemptID).Error
+	})
+}
+
+// EndPreparing ends an attempt that will not reach a worker, with a log that says why.
+func (t *Term) EndPreparing(ctx context.Context, attemptID int64, result flow.Result) error {
+	err := t.lead(ctx, func(tx *gorm.DB) error {
+		return endUnclaimed(tx, attemptID, flow.AttemptPreparing, result, result.LastLines)
+	})
+	if errors.Is(err, ErrAttemptOver) {
+		return nil
+	}
+	return err
+}
+
+// endUnclaimed ends an attempt that is in a state of the scheduler's own, or fails with ErrAttemptOver.
+func endUnclaimed(tx *gorm.DB, attemptID int64, from flow.AttemptState, result flow.Result, output string) error {
+	closing := map[flow.State]string{flow.Success: "Succeeded", flow.Skipped: "Skipped", flow.Failed: "Failed"}[result.Outcome]
+	log := bytes.TrimLeft(fmt.Appendf(nil, "%s\n[medusa] %s: %s\n", output, closing, result.Message), "\n")
 	log = log[max(0, len(log)-LogChunkBytes):]
 	ending := Ending{Result: result, LogBytes: int64(len(log))}
-	return t.lead(ctx, func(tx *gorm.DB) error {
-		ended := tx.Exec("UPDATE attempts SET "+endAttempt+" WHERE id = ? AND state = 'preparing'", append(ending.values(), attemptID)...)
-		if ended.Error != nil || ended.RowsAffected == 0 {
-			return ended.Error
-		}
-		return putLogChunk(tx, attemptID, 0, 0, compress(log))
-	})
+	err := matchedOr(tx.Exec("UPDATE attempts SET "+endAttempt+" WHERE id = ? AND state = ?", append(ending.values(), attemptID, from)...), ErrAttemptOver)
+	if err != nil {
+		return err
+	}
+	return putLogChunk(tx, attemptID, 0, 0, compress(log))
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 
 	"gorm.io/gorm"
 
@@ -35,40 +34,6 @@ func (s *Store) Attempt(ctx context.Context, id int64) (*flow.Attempt, error) {
 		"SELECT "+attemptColumns+" FROM attempts WHERE id = ?", id)
 }
 
-// Trigger makes a manual run on the DAG's live code.
-func (s *Store) Trigger(ctx context.Context, dagName string, trigger flow.Trigger) (*flow.Run, error) {
-	var run flow.Run
-	err := s.write(ctx, func(tx *gorm.DB) error {
-		dag, err := findDAG(tx, dagName)
-		if err != nil {
-			return err
-		}
-		if dag.Stale {
-			return flow.NotFoundf("DAG %q is no longer in the DAG folder", dagName)
-		}
-		pin, err := currentPin(tx, dag.ID)
-		if err != nil {
-			return err
-		}
-		version, err := s.version(tx, pin.VersionID)
-		if err != nil {
-			return err
-		}
-		now := flow.Now()
-		if run, err = trigger.Run(version, now); err != nil {
-			return err
-		}
-		run.DAGID, run.VersionID, run.DeployID, run.QueuedAt = dag.ID, pin.VersionID, pin.DeployID, now
-		if err := insertRun(tx, &run, version); errors.Is(err, gorm.ErrDuplicatedKey) {
-			return flow.Conflictf("DAG %q already has a run with the id %q or with its logical date", dagName, run.Name)
-		} else if err != nil {
-			return err
-		}
-		return announce(tx, ChangedRun, run.ID)
-	})
-	return &run, err
-}
-
 func insertRun(tx *gorm.DB, run *flow.Run, version *flow.Version) error {
 	if err := tx.Create(run).Error; err != nil {
 		return err
@@ -80,11 +45,18 @@ func addInstances(tx *gorm.DB, run *flow.Run, nodes []*flow.Node) error {
 	var instances []flow.Instance
 	for _, node := range nodes {
 		if node.Covers(run.LogicalDate) {
-			instances = append(instances, flow.NewInstance(run.ID, node))
+			instances = append(instances, flow.NewInstances(run.ID, node)...)
 		}
 	}
 	if len(instances) == 0 {
 		return nil
 	}
 	return tx.Create(instances).Error
+}
+
+// Busy reports whether any run is unfinished, any callback has yet to end, or any mail has yet to be tried.
+func (s *Store) Busy(ctx context.Context) (bool, error) {
+	found, err := selectOne[int](s.read(ctx), nil, `SELECT 1 FROM runs WHERE state IN ('queued', 'running')
+		UNION ALL SELECT 1 FROM outbox WHERE kind = ? OR (kind = ? AND tries = 0) LIMIT 1`, EffectCallback, EffectMail)
+	return found != nil, err
 }

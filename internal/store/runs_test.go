@@ -93,21 +93,21 @@ func TestClearStopsTheAttemptAndDropsItsXComs(t *testing.T) {
 		ctx, run := r.Context(), r.start("running,unclaimed,other")
 		running, unclaimed := r.admit(run, "running"), r.admit(run, "unclaimed")
 		r.claim(running, 1)
-		r.check(r.PushXCom(ctx, running, "rows", []byte(`{"n": 1}`)))
+		r.check(r.PushXCom(ctx, &flow.Attempt{ID: running}, flow.Push{Key: "rows", Value: []byte(`{"n": 1}`)}))
 		request := Clear{RunIDs: []int64{run.ID}, Selection: flow.Selection{OnlyRunning: true}, By: "ada", DryRun: true}
-		if preview := must(r.Clear(ctx, request))(r); len(preview) != 2 || len(must(r.XComs(ctx, run.ID, nil, "rows"))(r)) != 1 {
+		if preview := must(r.Clear(ctx, request))(r); len(preview) != 2 || len(must(r.XComs(ctx, run.ID, flow.XComQuery{Key: "rows"}))(r)) != 1 {
 			r.Fatalf("a dry run gave %v, and must change nothing", preview)
 		}
 		request.DryRun = false
 		must(r.Clear(ctx, request))(r)
 
 		r.expectStates(run, "other= running= unclaimed=")
-		effects := must(r.Effects(ctx))(r)
+		effects := must(r.Effects(ctx, EffectStop))(r)
 		if len(effects) != 1 || effects[0].SubjectID != running || must(r.Attempt(ctx, running))(r).StopReason != "cleared by ada" {
 			r.Fatalf("the outbox holds %v", effects)
 		}
 		_, err := r.Claim(ctx, unclaimed, 1, "")
-		if r.expectError(err, ErrLeaseLost); len(must(r.XComs(ctx, run.ID, nil, ""))(r)) > 0 {
+		if r.expectError(err, ErrLeaseLost); len(must(r.XComs(ctx, run.ID, flow.XComQuery{Key: ""}))(r)) > 0 {
 			r.Fatal("the XCom outlived its attempt")
 		}
 	})

@@ -8,11 +8,12 @@ import (
 )
 
 // attemptColumns leaves out the spec and the report, which only the attempt's worker needs.
-const attemptColumns = `id, instance_id, run_id, deploy_id, try_number, state, queue, pool, pool_slots, worker_id, lease,
-	handle, log_url, log_bytes, stop_reason, wait_code, wait_text, queued_at, started_at, ended_at,
+const attemptColumns = `id, instance_id, run_id, deploy_id, try_number, state, queue, pool, pool_slots, callback, waits_for,
+	worker_id, lease, handle, log_url, log_bytes, stop_reason, wait_code, wait_text, queued_at, started_at, ended_at,
 	outcome, cause, blame, message, exit_code, last_lines, image_digest, skips`
 
-const unsettled = "state IN ('preparing', 'queued', 'claimed', 'running', 'ended')"
+// unsettled selects the attempts that the planner knows of.
+const unsettled = "state IN ('preparing', 'waiting', 'queued', 'claimed', 'running', 'ended') AND callback = ''"
 
 // ActiveIDs gives the DAGs that a file defines, and the runs that are unfinished or have an attempt that is
 // not settled.
@@ -35,9 +36,12 @@ func (s *Store) DAGSnapshots(ctx context.Context, ids []int64) ([]flow.DAGSnapsh
 	if err != nil {
 		return nil, err
 	}
+	updated, err := updatedAssets(s.read(ctx), ids)
 	return collect(dags, func(dag DAG) flow.DAGSnapshot {
-		return flow.DAGSnapshot{ID: dag.ID, Version: versions[dag.VersionID], Paused: dag.Paused, Stale: dag.Stale, Cursor: dag.cursor()}
-	}), nil
+		return flow.DAGSnapshot{
+			ID: dag.ID, Version: versions[dag.VersionID], Paused: dag.Paused, Stale: dag.Stale, UpdatedAssets: updated[dag.ID], Cursor: dag.cursor(),
+		}
+	}), err
 }
 
 // RunSnapshots reads runs for planning. One whose version is unreadable has a nil Version.
@@ -81,8 +85,8 @@ func (s *Store) RunSnapshots(ctx context.Context, ids []int64) ([]flow.RunSnapsh
 
 // EndedAttempts gives the attempts whose results the scheduler has yet to act on.
 func (s *Store) EndedAttempts(ctx context.Context) ([]flow.Attempt, error) {
-	return selectAll[flow.Attempt](s.read(ctx), `SELECT id, instance_id, run_id, state, started_at, ended_at, outcome, cause, blame, skips
-		FROM attempts WHERE state = 'ended'`)
+	return selectAll[flow.Attempt](s.read(ctx), `SELECT id, instance_id, run_id, state, started_at, ended_at, callback, outcome, cause, blame,
+		message, last_lines, skips, poke_again_in, map_label, assets FROM attempts WHERE state = 'ended'`)
 }
 
 // Past gives the run that depends_on_past looks at: the previous one in the same scope, and with catch-up
@@ -96,10 +100,6 @@ func (s *Store) Past(ctx context.Context, run *flow.Run, catchup bool) (*flow.Pa
 	if previous == nil {
 		return &flow.Past{}, err
 	}
-	instances, err := s.Instances(ctx, previous.ID)
-	past := &flow.Past{RunID: previous.ID, Name: previous.Name, LogicalDate: *previous.LogicalDate, States: map[string]flow.State{}}
-	for _, instance := range instances {
-		past.States[instance.TaskID] = instance.State
-	}
-	return past, err
+	states, err := s.TaskStates(ctx, []int64{previous.ID})
+	return &flow.Past{RunID: previous.ID, Name: previous.Name, LogicalDate: *previous.LogicalDate, States: states[previous.ID]}, err
 }

@@ -38,9 +38,9 @@ func (s *Store) PutReport(ctx context.Context, attemptID int64, report flow.Repo
 	})
 }
 
-// PushXCom stores a value under an attempt.
-func (s *Store) PushXCom(ctx context.Context, attemptID int64, key string, value json.RawMessage) error {
-	switch {
+// PushXCom stores a value under an attempt or, for a task's callback, under the task's current attempt.
+func (s *Store) PushXCom(ctx context.Context, attempt *flow.Attempt, push flow.Push) error {
+	switch key, value := push.Key, push.Value; {
 	case !flow.ValidName(key):
 		return flow.Invalidf("an XCom's key must have 1 to %d characters", flow.MaxIDLength)
 	case len(value) > flow.MaxXComBytes:
@@ -49,11 +49,45 @@ func (s *Store) PushXCom(ctx context.Context, attemptID int64, key string, value
 	case !json.Valid(value):
 		return flow.Invalidf("the XCom %q is not JSON", key)
 	}
-	return s.whileOpen(ctx, attemptID, func(tx *gorm.DB) error { return putXCom(tx, attemptID, key, value) })
+	return s.whileOpen(ctx, attempt.ID, func(tx *gorm.DB) error {
+		if attempt.Callback == "" {
+			return putXCom(tx, attempt.ID, push)
+		}
+		owner, err := selectOne[int64](tx, flow.Invalidf("this callback has no task attempt to push an XCom for"),
+			"SELECT attempt_id FROM instances WHERE id = ? AND attempt_id <> 0", attempt.InstanceID)
+		if err != nil {
+			return err
+		}
+		return putXCom(tx, *owner, push)
+	})
 }
 
-func putXCom(tx *gorm.DB, attemptID int64, key string, value json.RawMessage) error {
-	return tx.Exec("REPLACE INTO xcoms (attempt_id, name, value, pushed_at) VALUES (?, ?, ?, ?)", attemptID, key, string(value), flow.Now()).Error
+func putXCom(tx *gorm.DB, attemptID int64, push flow.Push) error {
+	return tx.Exec("REPLACE INTO xcoms (attempt_id, name, value, length, pushed_at) VALUES (?, ?, ?, ?, ?)",
+		attemptID, push.Key, string(push.Value), push.Length, flow.Now()).Error
+}
+
+// Lengths gives the length of what each source of a mapped task returned, and leaves out one that has none.
+func (s *Store) Lengths(ctx context.Context, runID int64, node *flow.Node) (map[string]int, error) {
+	type returned struct {
+		Pushes int
+		Length *int
+	}
+	lengths := map[string]int{}
+	for _, source := range node.Sources {
+		row, err := selectOne[returned](s.read(ctx), nil, `SELECT COUNT(*) AS pushes, MAX(x.length) AS length FROM instances i
+			JOIN xcoms x ON x.attempt_id = i.attempt_id WHERE i.run_id = ? AND i.task_id = ? AND i.state <> 'removed' AND x.name = ?`,
+			runID, source.ID, flow.ReturnValueKey)
+		switch {
+		case err != nil:
+			return nil, err
+		case source.Expansion != nil:
+			lengths[source.ID] = row.Pushes
+		case row.Length != nil:
+			lengths[source.ID] = *row.Length
+		}
+	}
+	return lengths, nil
 }
 
 func dropXComs(tx *gorm.DB, instanceIDs []int64) error {
@@ -72,18 +106,25 @@ type xcomRow struct {
 	PushedAt time.Time
 }
 
-// XComs gives the values of a run's current attempts, the latest pushed first. No task ids means every task,
-// and no key every key.
-func (s *Store) XComs(ctx context.Context, runID int64, taskIDs []string, key string) ([]flow.XCom, error) {
+// XComs gives the values of a run's current attempts, the latest pushed first. It reads only what the query
+// says of tasks, indexes and key.
+func (s *Store) XComs(ctx context.Context, runID int64, asked flow.XComQuery) ([]flow.XCom, error) {
 	var rows []xcomRow
+	taskIDs, key := asked.TaskIDs, asked.Key
 	find := func(taskIDs []string) error {
 		query := s.read(ctx).Table("instances i").Select("i.task_id, i.map_index, x.name, x.value, x.pushed_at").
-			Joins("JOIN xcoms x ON x.attempt_id = i.attempt_id").Where("i.run_id = ?", runID)
+			Joins("JOIN xcoms x ON x.attempt_id = i.attempt_id").Where("i.run_id = ? AND i.state <> 'removed'", runID)
 		if len(taskIDs) > 0 {
 			query = query.Where("i.task_id IN ?", taskIDs)
 		}
 		if key != "" {
 			query = query.Where("x.name = ?", key)
+		}
+		if indexes := asked.MapIndexes; len(indexes) > 0 {
+			query = query.Where("i.map_index BETWEEN ? AND ?", slices.Min(indexes), slices.Max(indexes))
+		}
+		if asked.Nth != nil {
+			query = query.Order("i.map_index").Limit(1).Offset(max(*asked.Nth, 0))
 		}
 		var found []xcomRow
 		err := query.Scan(&found).Error
@@ -95,6 +136,12 @@ func (s *Store) XComs(ctx context.Context, runID int64, taskIDs []string, key st
 		err = find(nil)
 	} else {
 		err = inBatches(taskIDs, find)
+	}
+	if indexes := slices.Sorted(slices.Values(asked.MapIndexes)); len(indexes) > 0 {
+		rows = slices.DeleteFunc(rows, func(row xcomRow) bool {
+			_, wanted := slices.BinarySearch(indexes, row.MapIndex)
+			return !wanted
+		})
 	}
 	slices.SortStableFunc(rows, func(a, b xcomRow) int { return b.PushedAt.Compare(a.PushedAt) })
 	return collect(rows, func(row xcomRow) flow.XCom {

@@ -3,10 +3,10 @@ package taskhost
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mail"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -15,33 +15,64 @@ type Host struct {
 	Settings
 	attempt *flow.Attempt
 	task    *flow.TaskContext
+	// Wake, if set, tells the scheduler of a change at once. It finds it by itself within a sweep.
+	Wake func()
 }
 
 // New makes the Host of an attempt.
 func New(s *store.Store, attempt *flow.Attempt, task *flow.TaskContext) *Host {
-	return &Host{Settings{s}, attempt, task}
+	return &Host{Settings: Settings{s}, attempt: attempt, task: task}
 }
 
 // SetVariable stores a Variable.
 func (h *Host) SetVariable(ctx context.Context, key, value, description string) error {
+	defer h.wake() // DAG files may read it
 	return h.Store.SetVariable(ctx, key, value, description)
 }
 
 // DeleteVariable removes a Variable, if it exists.
 func (h *Host) DeleteVariable(ctx context.Context, key string) error {
+	defer h.wake()
 	return unlessMissing(h.Store.DeleteVariable(ctx, key))
 }
 
 // PushXCom stores a value under the attempt.
-func (h *Host) PushXCom(ctx context.Context, key string, value json.RawMessage) error {
-	return h.Store.PushXCom(ctx, h.attempt.ID, key, value)
+func (h *Host) PushXCom(ctx context.Context, push flow.Push) error {
+	return h.Store.PushXCom(ctx, h.attempt, push)
+}
+
+// RunStates says how a run of any DAG stands.
+func (h *Host) RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunStates, error) {
+	return h.Store.RunStates(ctx, query)
+}
+
+// TriggerRun makes a run of any DAG.
+func (h *Host) TriggerRun(ctx context.Context, launch flow.Launch) (flow.Launched, error) {
+	defer h.wake()
+	return h.Store.Launch(ctx, h.attempt.ID, launch, h.task.Name())
+}
+
+// AssetEvents gives an asset's events, or those that made the attempt's run.
+func (h *Host) AssetEvents(ctx context.Context, query flow.AssetQuery) ([]flow.AssetEvent, error) {
+	return h.Store.AssetEvents(ctx, query, h.attempt.RunID)
+}
+
+// SendMail refuses a mail that could never be sent, so that its task fails and says why.
+func (h *Host) SendMail(ctx context.Context, message flow.Mail) error {
+	if _, err := mail.Prepare(ctx, h.Connection, message); err != nil {
+		return err
+	}
+	return h.Store.SendMail(ctx, h.attempt.ID, message)
+}
+
+func (h *Host) wake() {
+	if h.Wake != nil {
+		h.Wake()
+	}
 }
 
 // Report stores what the task says of itself.
 func (h *Host) Report(ctx context.Context, report flow.Report) error {
-	if report.State != flow.Success && report.State != flow.Skipped && report.State != flow.Failed {
-		return flow.Invalidf("a task can report success, skipped or failed, not %q", report.State)
-	}
 	return h.Store.PutReport(ctx, h.attempt.ID, report)
 }
 
@@ -49,7 +80,7 @@ func (h *Host) Report(ctx context.Context, report flow.Report) error {
 func (h *Host) PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error) {
 	dagID, runID := cmp.Or(query.DAGID, h.task.DAGID), cmp.Or(query.RunID, h.task.RunID)
 	if dagID == h.task.DAGID && runID == h.task.RunID && !query.IncludePriorDates {
-		return h.Store.XComs(ctx, h.attempt.RunID, query.TaskIDs, query.Key)
+		return h.Store.XComs(ctx, h.attempt.RunID, query)
 	}
 	dag, err := h.Store.DAG(ctx, dagID)
 	if err != nil {
@@ -60,7 +91,7 @@ func (h *Host) PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom
 		if err != nil {
 			return nil, unlessMissing(err)
 		}
-		return h.Store.XComs(ctx, run.ID, query.TaskIDs, query.Key)
+		return h.Store.XComs(ctx, run.ID, query)
 	}
 	if errors.Is(err, flow.ErrNotFound) { // another DAG, with no run of this name: go by our own date
 		run = &flow.Run{DAGID: dag.ID, LogicalDate: h.task.LogicalDate, RunAfter: h.task.RunAfter}
@@ -84,7 +115,8 @@ func (h *Host) pullUpTo(ctx context.Context, run *flow.Run, query flow.XComQuery
 		if err != nil {
 			return nil, err
 		}
-		found, err := h.Store.XComs(ctx, runID, taskIDs, query.Key)
+		query.TaskIDs = taskIDs
+		found, err := h.Store.XComs(ctx, runID, query)
 		if err != nil {
 			return nil, err
 		}

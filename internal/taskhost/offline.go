@@ -2,7 +2,6 @@ package taskhost
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
@@ -27,7 +26,25 @@ func (Offline) SetVariable(context.Context, string, string, string) error { retu
 func (Offline) DeleteVariable(context.Context, string) error { return errOffline }
 
 // PushXCom is refused.
-func (Offline) PushXCom(context.Context, string, json.RawMessage) error { return errOffline }
+func (Offline) PushXCom(context.Context, flow.Push) error { return errOffline }
+
+// RunStates finds no run.
+func (Offline) RunStates(context.Context, flow.RunQuery) (*flow.RunStates, error) {
+	return &flow.RunStates{Instances: []flow.InstanceState{}}, nil
+}
+
+// AssetEvents finds none.
+func (Offline) AssetEvents(context.Context, flow.AssetQuery) ([]flow.AssetEvent, error) {
+	return []flow.AssetEvent{}, nil
+}
+
+// TriggerRun is refused.
+func (Offline) TriggerRun(context.Context, flow.Launch) (flow.Launched, error) {
+	return flow.Launched{}, errOffline
+}
+
+// SendMail is refused.
+func (Offline) SendMail(context.Context, flow.Mail) error { return errOffline }
 
 // Report is refused.
 func (Offline) Report(context.Context, flow.Report) error { return errOffline }

@@ -43,18 +43,20 @@ type Delta struct {
 
 // Interval is the span of data that a run covers.
 type Interval struct {
-	Start, End time.Time
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
 }
 
 // Period is one scheduled run. Its logical date is the start of its interval.
 type Period struct {
 	Interval
-	RunAfter time.Time
+	RunAfter time.Time `json:"run_after"`
 }
 
 // Bounds limit the periods of a schedule. Start and End bound the logical date, inclusively, except that
 // under a Window they bound the fire time, as in Airflow.
 type Bounds struct {
-	Start, End *time.Time
-	Catchup    bool
+	Start   *time.Time `json:"start"`
+	End     *time.Time `json:"end"`
+	Catchup bool       `json:"catchup"`
 }

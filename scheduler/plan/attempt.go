@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/medusa-scheduler/medusa/internal/flow"
+import (
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
 
 // attempt is one that is not settled. It holds its slots until it is, even if its instance was cleared.
 type attempt struct {
@@ -8,35 +12,66 @@ type attempt struct {
 	instance    *instance
 	queue, pool string
 	poolSlots   int
+	queuedAt    time.Time
+	// condition is set while it is waiting, and watches are the runs that the condition is about.
+	condition *flow.Condition
+	watches   []*watch
 }
 
 func newAttempt(i *instance) *attempt {
-	return &attempt{instance: i, queue: i.node.Queue, pool: i.node.Pool, poolSlots: i.node.PoolSlots}
+	return &attempt{instance: i, queue: i.node.Queue, pool: i.node.Pool, poolSlots: poolSlotsOf(i.node)}
+}
+
+func poolSlotsOf(node *flow.Node) int {
+	if node.Kind == flow.KindWait {
+		return 0
+	}
+	return node.PoolSlots
+}
+
+func (a *attempt) limits() []*limit {
+	switch chain, node := chainOf(a.instance.run), a.instance.node; {
+	case a.poolSlots == 0:
+		return chain.waitLimits
+	case node != nil && node.IsSensor:
+		return chain.sensorLimits
+	default:
+		return chain.limits
+	}
 }
 
 func (w *World) start(a *attempt) {
 	i, r := a.instance, a.instance.run
-	w.lastAttemptID++
-	a.id = w.lastAttemptID
+	a.id, a.queuedAt = w.TakeAttemptID(), w.now
 	w.leaveLane(i)
 	w.hold(a)
 	w.touchedInstances.add(i)
 	i.TryNumber++
 	i.State, i.AttemptID, i.Wait, i.RetryAt, i.EndedAt = flow.Queued, a.id, flow.Reason{}, nil, nil
+	if i.SensingSince == nil && (i.node.IsSensor || i.node.Kind == flow.KindWait) {
+		i.SensingSince = new(w.now)
+	}
+	if i.MapIndex == flow.Unmapped {
+		w.tellWatchers(r, i.TaskID, flow.Running)
+	}
 
 	admission := flow.Admission{Spec: flow.NewSpec(r.version, &r.Run, &i.Instance), Attempt: flow.Attempt{
 		ID: a.id, InstanceID: i.ID, RunID: r.ID, DeployID: r.DeployID, TryNumber: i.TryNumber, State: flow.AttemptQueued,
 		Queue: a.queue, Pool: a.pool, PoolSlots: a.poolSlots, QueuedAt: w.now,
 	}}
-	if admission.Spec.NeedsRendering() {
+	admission.Spec.Context.BaseURL = w.BaseURL
+	if condition := admission.Spec.Condition; admission.Spec.NeedsRendering() || condition != nil && condition.Launch != nil {
 		admission.Attempt.State = flow.AttemptPreparing
+	} else if condition != nil {
+		admission.Attempt.State, admission.Attempt.WaitsFor, admission.Attempt.StartedAt = flow.AttemptWaiting, condition, new(w.now)
+		w.await(a, condition)
 	}
 	w.out.Admitted = append(w.out.Admitted, admission)
 }
 
 func (w *World) hold(a *attempt) {
 	a.instance.run.attempts[a.instance.ID] = a
-	for _, limit := range chainOf(a.instance.run).limits {
+	for _, limit := range a.limits() {
 		subject, amount := limit.share(a)
 		w.used[capKey{limit, subject}] += amount
 	}
@@ -44,7 +79,8 @@ func (w *World) hold(a *attempt) {
 
 func (w *World) release(a *attempt) {
 	delete(a.instance.run.attempts, a.instance.ID)
-	for _, limit := range chainOf(a.instance.run).limits {
+	w.stopWaiting(a)
+	for _, limit := range a.limits() {
 		subject, amount := limit.share(a)
 		key := capKey{limit, subject}
 		if w.used[key] -= amount; w.used[key] == 0 {
@@ -70,23 +106,44 @@ func (w *World) settle(ended flow.Attempt) {
 	if a == nil || a.id != ended.ID {
 		return
 	}
+	w.out.Settled = append(w.out.Settled, a.id)
+	w.moveOn(a, &ended)
+}
+
+func (w *World) moveOn(a *attempt, ended *flow.Attempt) {
+	i, r := a.instance, a.instance.run
 	w.release(a)
-	w.out.Settled, w.out.Revisions[r.ID] = append(w.out.Settled, a.id), r.Revision
+	w.out.Revisions[r.ID] = r.Revision
 	w.touchedRuns.add(r)
-	i := a.instance
+	if r.past != nil && r.dag.line.len() > 0 {
+		w.dirtyDAGs.add(r.dag) // the run may now stand in the way of its own past
+	}
 	if i.node == nil {
 		return
 	}
 	w.dirtyInstances.add(i)
 	if i.AttemptID != a.id || !i.State.Active() {
+		if i.AttemptID == a.id && i.State == flow.Failed {
+			w.announce(i, ended) // it was failed while it ran
+		}
 		return
 	}
-	if ended.Outcome != flow.Failed {
+	w.touchedInstances.add(i)
+	if ended.MapLabel != "" {
+		i.MapLabel = ended.MapLabel
+	}
+	tryNumber := i.TryNumber
+	switch {
+	case ended.Outcome == flow.UpForReschedule:
+		i.TryNumber, i.Pokes, i.UnstartedSince = i.TryNumber-1, i.Pokes+1, nil
+		i.State, i.RetryAt = flow.UpForReschedule, new(flow.Instant(w.now.Add(ended.PokeAgainIn.Duration())))
+	case ended.Outcome != flow.Failed:
 		i.Skips = ended.Skips
 		w.end(i, ended.Outcome, flow.Reason{})
-	} else if retry(&i.Instance, i.node.Task, ended.Blame, w.now) {
-		w.touchedInstances.add(i)
-	} else {
+	case !retry(&i.Instance, i.node.Task, ended.Blame, w.now):
 		w.end(i, flow.Failed, flow.Reason{})
+	}
+	if i.TryNumber == tryNumber { // a try that was given back is no news
+		w.announce(i, ended)
 	}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -19,6 +20,7 @@ type dag struct {
 	// line holds the queued runs that are due, and lookingBack the running ones with a past.
 	line        queue[*run]
 	lookingBack map[*run]bool
+	custom      customSchedule
 }
 
 func (d *dag) wake(w *World) { w.dirtyDAGs.add(d) }
@@ -35,8 +37,16 @@ func (w *World) PutDAG(snapshot flow.DAGSnapshot) {
 		d = &dag{runs: map[int64]*run{}, lookingBack: map[*run]bool{}}
 		w.dags[snapshot.ID] = d
 	}
-	d.DAGSnapshot, d.stored = snapshot, snapshot.Cursor
+	resumed := d.Paused && !snapshot.Paused
+	d.DAGSnapshot, d.stored, w.dagsByName[snapshot.Version.DAG.ID] = snapshot, snapshot.Cursor, d
+	if d.custom.ahead = nil; resumed && d.hasCustomSchedule() {
+		d.NextVersionID = 0 // its answer may have been given long ago
+	}
 	w.dirtyDAGs.add(d)
+	watches := w.watched[d.definition().ID]
+	for _, key := range slices.SortedFunc(maps.Keys(watches), func(a, b runKey) int { return cmp.Or(cmp.Compare(a.date, b.date), cmp.Compare(a.name, b.name)) }) {
+		w.alertAll(watches[key])
+	}
 	for _, id := range slices.Sorted(maps.Keys(d.runs)) {
 		w.reconsider(d.runs[id])
 	}
@@ -44,7 +54,7 @@ func (w *World) PutDAG(snapshot flow.DAGSnapshot) {
 
 // startRuns starts the runs that max_active_runs has room for, the earliest first.
 func (w *World) startRuns(d *dag) {
-	for d.line.len() > 0 && d.running < d.definition().MaxActiveRuns {
+	for d.line.len() > 0 && (d.running < d.definition().MaxActiveRuns || w.makeWay(d)) {
 		r := d.line.first()
 		w.setRunState(r, flow.Running, flow.Reason{})
 		w.reconsider(r)
@@ -58,7 +68,9 @@ func (w *World) makeRuns(d *dag) {
 	if d.Stale || w.ManualOnly {
 		d.Next, d.NextVersionID = nil, 0
 	} else {
+		made := len(w.out.NewRuns)
 		w.advanceSchedule(d)
+		w.followAssets(d, len(w.out.NewRuns) > made)
 	}
 	if !sameCursor(d.stored, d.Cursor) {
 		w.out.Cursors[d.ID], d.stored = d.Cursor, d.Cursor
@@ -67,7 +79,11 @@ func (w *World) makeRuns(d *dag) {
 
 func (w *World) advanceSchedule(d *dag) {
 	definition := d.definition()
-	if d.NextVersionID != d.Version.ID || w.overtaken(d) {
+	if d.hasCustomSchedule() {
+		if !w.knowsNextPeriod(d) {
+			return
+		}
+	} else if d.NextVersionID != d.Version.ID || w.overtaken(d) {
 		d.Next, d.NextVersionID = w.periodAfter(d, d.Last, definition.Catchup), d.Version.ID
 	}
 	for made := 0; d.Next != nil; made++ {
@@ -84,14 +100,41 @@ func (w *World) advanceSchedule(d *dag) {
 		case len(w.out.NewRuns) >= runsPerStep:
 			w.timers.set(d, w.now)
 		default:
-			run := flow.ScheduledRun(*d.Next, definition.AirflowVersion)
-			run.DAGID, run.QueuedAt = d.ID, w.now
-			w.out.NewRuns = append(w.out.NewRuns, flow.NewRun{Run: run, Version: d.Version})
-			d.Last = &d.Next.Interval
-			d.Next = w.periodAfter(d, d.Last, true)
+			w.makeRun(d, flow.ScheduledRun(*d.Next, definition.AirflowVersion))
+			if d.Last = &d.Next.Interval; d.hasCustomSchedule() {
+				w.takeNextPeriod(d)
+			} else {
+				d.Next = w.periodAfter(d, d.Last, true)
+			}
 			continue
 		}
 		return
+	}
+}
+
+func (w *World) makeRun(d *dag, run flow.Run) {
+	run.DAGID, run.QueuedAt = d.ID, w.now
+	w.out.NewRuns = append(w.out.NewRuns, flow.NewRun{Run: run, Version: d.Version})
+}
+
+// followAssets makes one run for all the events so far, once the DAG's condition holds and there is room.
+func (w *World) followAssets(d *dag, justScheduled bool) {
+	definition := d.definition()
+	if definition.Assets == nil || d.Wait.Code != "" {
+		return
+	}
+	switch missing := definition.Assets.Missing(d.UpdatedAssets); {
+	case d.Paused:
+		d.Wait = pausedReason
+	case missing != "":
+		d.Wait = flow.Reasonf(flow.WaitAssets, "it needs an update of %s", missing)
+	case justScheduled:
+		w.timers.set(d, w.now)
+	case d.running+d.line.len() >= definition.MaxActiveRuns:
+		d.Wait = runLimitReason(definition)
+	default:
+		w.makeRun(d, flow.AssetRun(w.now, definition.AirflowVersion))
+		d.UpdatedAssets = nil
 	}
 }
 
@@ -114,10 +157,12 @@ func (w *World) periodAfter(d *dag, last *timetable.Interval, catchup bool) *tim
 	return nil
 }
 
+func sameInterval(a, b *timetable.Interval) bool {
+	return a == b || a != nil && b != nil && a.Start.Equal(b.Start) && a.End.Equal(b.End)
+}
+
 func sameCursor(a, b flow.Cursor) bool {
-	sameInterval := func(a, b *timetable.Interval) bool { return a.Start.Equal(b.Start) && a.End.Equal(b.End) }
-	return a.Wait == b.Wait && a.NextVersionID == b.NextVersionID && (a.Last == nil) == (b.Last == nil) && (a.Next == nil) == (b.Next == nil) &&
-		(a.Last == nil || sameInterval(a.Last, b.Last)) &&
+	return a.Wait == b.Wait && a.NextVersionID == b.NextVersionID && sameInterval(a.Last, b.Last) && (a.Next == nil) == (b.Next == nil) &&
 		(a.Next == nil || sameInterval(&a.Next.Interval, &b.Next.Interval) && a.Next.RunAfter.Equal(b.Next.RunAfter))
 }
 

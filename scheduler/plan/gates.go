@@ -1,18 +1,25 @@
 package plan
 
-import "github.com/medusa-scheduler/medusa/internal/flow"
+import (
+	"cmp"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
 
 // chain is all that stands between an instance and an attempt: gates that look at the instance, then limits
 // that it shares with others.
 type chain struct {
-	gates  []gate
-	limits []*limit
+	gates []gate
+	// limits are those of a task that runs, of a sensor that pokes, and of a task that only waits.
+	limits, sensorLimits, waitLimits []*limit
 }
 
 // historyChain admits scheduled and manual runs.
 var historyChain = &chain{
-	gates:  []gate{notPaused, retryIsDue, oldAttemptEnded, ownPast, notBranchedAway, upstreamRule},
-	limits: []*limit{taskInRunLimit, taskInDAGLimit, tasksInRunLimit, tasksInDAGLimit, poolLimit, queueLimit},
+	gates:        []gate{notPaused, retryIsDue, oldAttemptEnded, ownPast, notBranchedAway, upstreamRule, setupsSucceeded, sourcesAreDone},
+	limits:       []*limit{taskInRunLimit, taskInDAGLimit, tasksInRunLimit, tasksInDAGLimit, poolLimit, queueLimit},
+	sensorLimits: []*limit{taskInRunLimit, taskInDAGLimit, tasksInRunLimit, tasksInDAGLimit, poolLimit, queueLimit, sensorLimit},
+	waitLimits:   []*limit{taskInRunLimit, taskInDAGLimit},
 }
 
 func chainOf(*run) *chain { return historyChain }
@@ -57,6 +64,9 @@ func retryIsDue(w *World, i *instance) verdict {
 		return verdict{}
 	}
 	w.timers.set(i, *i.RetryAt)
+	if i.State == flow.UpForReschedule {
+		return verdict{reason: flow.Reasonf(flow.WaitPoke, "the sensor will poke again at %s", stamp(*i.RetryAt))}
+	}
 	return verdict{reason: flow.Reasonf(flow.WaitRetry, "it will be tried again at %s", stamp(*i.RetryAt))}
 }
 
@@ -68,8 +78,9 @@ func oldAttemptEnded(_ *World, i *instance) verdict {
 }
 
 func notBranchedAway(_ *World, i *instance) verdict {
-	branch, away := i.run.branchedAway[i.TaskID]
-	if !away {
+	// A mapped branch decides for its own index alone.
+	branch := cmp.Or(i.run.branchedAway[instanceKey{i.TaskID, flow.Unmapped}], i.run.branchedAway[instanceKey{i.TaskID, i.MapIndex}])
+	if branch == "" {
 		return verdict{}
 	}
 	return verdict{end: flow.Skipped, reason: flow.Reasonf(flow.EndBranch, "%s did not choose it", branch)}

@@ -17,6 +17,8 @@ type instance struct {
 	lane *lane
 }
 
+func (i *instance) task() *task { return i.run.task(i.node) }
+
 func (i *instance) wake(w *World) { w.dirtyInstances.add(i) }
 
 // before orders instances that compete for a slot: by priority, then the older run.
@@ -26,7 +28,7 @@ func (i *instance) before(other *instance) bool {
 
 // evaluate takes an instance through its gates.
 func (w *World) evaluate(i *instance) {
-	if w.runs[i.run.ID] != i.run || i.run.State != flow.Running || i.State.Done() || i.State.Active() {
+	if w.runs[i.run.ID] != i.run || i.run.State != flow.Running || i.State.Done() || i.State.Active() || i.ID == 0 {
 		return
 	}
 	w.touchedInstances.add(i)
@@ -38,9 +40,12 @@ func (w *World) evaluate(i *instance) {
 		if i.Wait = v.reason; i.State == flow.Scheduled {
 			i.State = flow.None
 		}
+	case i.needsSizing():
+		w.size(i.task())
 	case i.node.Kind == flow.KindEmpty:
 		i.TryNumber++
 		w.end(i, flow.Success, flow.Reason{})
+		w.announce(i, &flow.Attempt{StartedAt: i.EndedAt, EndedAt: i.EndedAt})
 	default:
 		i.State = flow.Scheduled
 		w.joinLane(i)
@@ -52,26 +57,20 @@ func (w *World) end(i *instance, state flow.State, reason flow.Reason) {
 	w.leaveLane(i)
 	w.timers.cancel(i)
 	w.touchedInstances.add(i)
+	t := i.task()
+	t.count(i, -1)
 	i.State, i.Wait, i.EndedAt, i.RetryAt, i.UnstartedSince = state, reason, new(w.now), nil, nil
-	r := i.run
-	r.count(i)
-	for _, child := range i.node.Children {
-		w.reconsiderTask(r, child)
+	t.count(i, 1)
+	w.reconsiderDependants(i)
+	if t.unfinished == 0 {
+		w.finishTask(t)
 	}
-	for _, taskID := range i.Skips {
-		w.reconsiderTask(r, r.version.Graph.Node(taskID))
-	}
-	w.tellFollowers(i)
-	if r.unfinished == 0 {
-		w.dirtyRuns.add(r)
+	if i.run.failure == i && i.run.version.DAG.FailFast {
+		w.dirtyRuns.add(i.run)
 	}
 }
 
-func (w *World) reconsiderTask(r *run, node *flow.Node) {
-	if node == nil {
-		return
-	}
-	for _, i := range r.tasks[node.Index].instances {
-		w.dirtyInstances.add(i)
-	}
+// stop asks that an active instance's attempt be ended.
+func (w *World) stop(i *instance, reason flow.Reason) {
+	w.out.Stops = append(w.out.Stops, flow.Stop{AttemptID: i.AttemptID, Reason: reason.Text})
 }

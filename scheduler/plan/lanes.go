@@ -32,6 +32,7 @@ type laneKey struct {
 	runID       int64
 	queue, pool string
 	poolSlots   int
+	sensor      bool
 	// taskID is set only for a task with a limit of its own.
 	taskID string
 }
@@ -59,7 +60,7 @@ func (w *World) joinLane(i *instance) {
 		w.offer(i.lane) // what had it looked at again may have changed a cap's size
 		return
 	}
-	key := laneKey{runID: i.run.ID, queue: i.node.Queue, pool: i.node.Pool, poolSlots: i.node.PoolSlots}
+	key := laneKey{runID: i.run.ID, queue: i.node.Queue, pool: i.node.Pool, poolSlots: poolSlotsOf(i.node), sensor: i.node.IsSensor}
 	if i.node.MaxActivePerDAG != nil || i.node.MaxActivePerRun != nil {
 		key.taskID = i.TaskID
 	}
@@ -145,7 +146,7 @@ func (w *World) admit() {
 
 // fits checks an attempt against its chain's limits, and notes on the lane the first that stops it.
 func (w *World) fits(l *lane, a *attempt) bool {
-	for _, limit := range chainOf(a.instance.run).limits {
+	for _, limit := range a.limits() {
 		subject, amount := limit.share(a)
 		key := capKey{limit, subject}
 		if capacity := limit.capacity(w, a.instance); w.used[key]+amount > capacity {

@@ -114,6 +114,15 @@ var queueLimit = &limit{
 	},
 }
 
+// sensorLimit leaves half of a queue's slots to the tasks that sensors may be waiting for.
+var sensorLimit = &limit{
+	share:    queueLimit.share,
+	capacity: func(w *World, i *instance) int { return max(1, queueLimit.capacity(w, i)/2) },
+	reason: func(i *instance, capacity int) flow.Reason {
+		return flow.Reasonf(flow.WaitSensorLimit, "sensors are using their share of %d slots on queue %q", capacity, i.node.Queue)
+	},
+}
+
 // PutCapacity replaces the pools and the workers.
 func (w *World) PutCapacity(pools []flow.Pool, workers []flow.Worker) {
 	w.pools, w.queueSlots, w.anyQueueSlots = map[string]int{}, map[string]int{}, 0

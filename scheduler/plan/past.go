@@ -27,6 +27,7 @@ func (w *World) PutPast(runID int64, past *flow.Past) {
 		w.followers[past.RunID] = map[*run]bool{}
 	}
 	r.past, r.dag.lookingBack[r], w.followers[past.RunID][r] = past, true, true
+	w.dirtyDAGs.add(r.dag)
 	w.reconsider(r)
 }
 
@@ -54,11 +55,39 @@ func (w *World) invalidatePasts(changed *run) {
 	}
 }
 
-// tellFollowers passes an instance's final state to the runs that look back at its run.
-func (w *World) tellFollowers(i *instance) {
-	for r := range w.followers[i.run.ID] {
-		r.past.States[i.TaskID] = i.State
-		if node := r.version.Graph.Node(i.TaskID); node != nil {
+// makeWay queues a run again that can do nothing until an earlier one, for which it leaves no room, has run.
+// Otherwise retrying a task would block a DAG with depends_on_past for ever.
+func (w *World) makeWay(d *dag) bool {
+	first := d.line.first()
+	var latest *run
+	for r := range d.lookingBack {
+		if first.LogicalDate != nil && first.LogicalDate.Before(*r.LogicalDate) && (latest == nil || latest.before(r)) && r.stalledOnPast() {
+			latest = r
+		}
+	}
+	if latest == nil || !first.before(latest) {
+		return false
+	}
+	w.setRunState(latest, flow.Queued, flow.Reason{})
+	w.reviewQueued(latest)
+	return true
+}
+
+func (r *run) stalledOnPast() bool {
+	stalled := len(r.attempts) == 0
+	if stalled {
+		r.eachInstance(func(i *instance) {
+			stalled = stalled && (i.State.Done() || i.Wait.Code == flow.WaitOwnPast || i.Wait.Code == flow.WaitUpstream)
+		})
+	}
+	return stalled
+}
+
+// tellFollowers passes a task's final state to the runs that look back at its run.
+func (w *World) tellFollowers(t *task, state flow.State) {
+	for r := range w.followers[t.run.ID] {
+		r.past.States[t.node.ID] = state
+		if node := r.version.Graph.Node(t.node.ID); node != nil {
 			w.reconsiderTask(r, node)
 			for _, parent := range node.Parents {
 				if parent.WaitForDownstream {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -14,27 +15,29 @@ type tally struct {
 	setups, setupsSucceeded, setupsSkipped          int
 }
 
-func (t *tally) expect(parent *flow.Node) {
-	if t.total++; parent.IsSetup {
-		t.setups++
+func (t *tally) add(parent *flow.Node, state flow.State, n int) {
+	setups := 0
+	if parent.IsSetup {
+		setups = n
+	}
+	t.total, t.setups = t.total+n, t.setups+setups
+	switch state {
+	case flow.Success:
+		t.success, t.setupsSucceeded = t.success+n, t.setupsSucceeded+setups
+	case flow.Skipped:
+		t.skipped, t.setupsSkipped = t.skipped+n, t.setupsSkipped+setups
+	case flow.Failed:
+		t.failed += n
+	case flow.UpstreamFailed:
+		t.upstreamFailed += n
 	}
 }
 
-func (t *tally) record(parent *flow.Node, state flow.State) {
-	switch state {
-	case flow.Success:
-		if t.success++; parent.IsSetup {
-			t.setupsSucceeded++
-		}
-	case flow.Skipped:
-		if t.skipped++; parent.IsSetup {
-			t.setupsSkipped++
-		}
-	case flow.Failed:
-		t.failed++
-	case flow.UpstreamFailed:
-		t.upstreamFailed++
-	}
+// shape is all that a rule can tell of a tally that is not complete.
+type shape struct{ success, failed, upstreamFailed, skipped, done bool }
+
+func (t tally) shape() shape {
+	return shape{t.success > 0, t.failed > 0, t.upstreamFailed > 0, t.skipped > 0, t.allDone()}
 }
 
 func (t tally) failures() int { return t.failed + t.upstreamFailed }
@@ -92,21 +95,34 @@ func (t tally) under(rule flow.TriggerRule) ruling {
 }
 
 func upstreamRule(_ *World, i *instance) verdict {
-	parents, rule := i.run.tasks[i.node.Index].parents, i.node.TriggerRule
-	if parents.total == 0 {
+	if i.MapIndex == flow.Unmapped && slices.ContainsFunc(i.node.Parents, i.node.Pairs) {
+		return verdict{} // each index has parents of its own, so it is expanded first
+	}
+	rule := i.node.TriggerRule
+	return i.task().parents.with(i, i.node.Parents).judge(rule, flow.UpstreamReason(rule), "its upstream tasks cannot meet the rule "+string(rule))
+}
+
+// setupsSucceeded holds whatever the trigger rule is, short of always.
+func setupsSucceeded(_ *World, i *instance) verdict {
+	if len(i.node.Setups) == 0 || i.node.TriggerRule == flow.Always {
 		return verdict{}
 	}
-	ended := func(state flow.State) verdict {
-		return verdict{end: state, reason: flow.Reasonf(flow.EndTriggerRule, "its upstream tasks cannot meet the rule %s: %s", rule, parents)}
+	wait := flow.Reason{Code: flow.WaitUpstream, Text: "its setup tasks have not succeeded yet"}
+	return i.task().setups.with(i, i.node.Setups).judge(flow.AllSuccess, wait, "it needs all its setup tasks to succeed")
+}
+
+func (t tally) judge(rule flow.TriggerRule, wait flow.Reason, never string) verdict {
+	if t.total == 0 {
+		return verdict{}
 	}
-	switch ruling := parents.under(rule); {
+	switch ruling := t.under(rule); {
 	case ruling.fail:
-		return ended(flow.UpstreamFailed)
+		return verdict{end: flow.UpstreamFailed, reason: flow.Reasonf(flow.EndTriggerRule, "%s: %s", never, t)}
 	case ruling.skip:
-		return ended(flow.Skipped)
+		return verdict{end: flow.Skipped, reason: flow.Reasonf(flow.EndTriggerRule, "%s: %s", never, t)}
 	case ruling.run:
 		return verdict{}
 	default:
-		return verdict{reason: flow.UpstreamReason(rule)}
+		return verdict{reason: wait}
 	}
 }

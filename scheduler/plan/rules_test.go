@@ -39,7 +39,7 @@ func TestRulesThatDecideBeforeEveryParentHasEnded(t *testing.T) {
 func TestABranchStillSkipsAClearedChild(t *testing.T) {
 	s := newScene(t, 9)
 	s.add(flowtest.DAG("d", "choose > left,right"))
-	s.end(s.trigger("d", nil), "choose", flow.Result{Outcome: flow.Success, Skips: []string{"right"}})
+	s.end(s.trigger("d", nil), "choose", flow.Result{Outcome: flow.Success, Sequel: flow.Sequel{Skips: []string{"right"}}})
 	s.expect(1, "left=queued right=skipped:branch")
 	s.clear(1, "right")
 	s.expect(1, "right=skipped:branch")

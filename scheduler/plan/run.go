@@ -22,14 +22,10 @@ type run struct {
 	// attempts holds those that are not settled, by the id of their instance.
 	attempts map[int64]*attempt
 	// branchedAway gives, for a task that a branch did not choose, that branch.
-	branchedAway map[string]string
-	past         *flow.Past
-}
-
-// task is one task within a run.
-type task struct {
-	instances []*instance
-	parents   tally
+	branchedAway map[instanceKey]string
+	// failure is the first instance that has failed, or nil.
+	failure *instance
+	past    *flow.Past
 }
 
 func (r *run) wake(w *World) { w.dirtyRuns.add(r) }
@@ -47,7 +43,10 @@ func (w *World) PutRun(snapshot flow.RunSnapshot) {
 	r := &run{
 		Run: snapshot.Run, storedState: snapshot.Run.State, storedWait: snapshot.Run.Wait,
 		dag: w.dags[snapshot.Run.DAGID], version: snapshot.Version,
-		tasks: make([]task, len(graph.Nodes)), attempts: map[int64]*attempt{}, branchedAway: map[string]string{},
+		tasks: make([]task, len(graph.Nodes)), attempts: map[int64]*attempt{}, branchedAway: map[instanceKey]string{},
+	}
+	for _, node := range graph.Nodes {
+		r.tasks[node.Index].run, r.tasks[node.Index].node = r, node
 	}
 	w.runs[r.ID], r.dag.runs[r.ID] = r, r
 	if r.State == flow.Running {
@@ -56,44 +55,28 @@ func (w *World) PutRun(snapshot flow.RunSnapshot) {
 	byID := make(map[int64]*instance, len(snapshot.Instances))
 	for _, stored := range snapshot.Instances {
 		i := &instance{Instance: stored, stored: stored, run: r, node: graph.Node(stored.TaskID)}
-		if byID[i.ID] = i; i.node != nil && i.State != flow.Removed {
-			r.add(i)
+		if byID[i.ID] = i; i.node != nil {
+			i.task().instances = append(i.task().instances, i)
 		}
 	}
-	for _, stored := range snapshot.Attempts {
-		w.hold(&attempt{id: stored.ID, instance: byID[stored.InstanceID], queue: stored.Queue, pool: stored.Pool, poolSlots: stored.PoolSlots})
+	for index := range r.tasks {
+		r.tasks[index].enlist()
 	}
+	for _, stored := range snapshot.Attempts {
+		w.hold(&attempt{
+			id: stored.ID, instance: byID[stored.InstanceID], queue: stored.Queue, pool: stored.Pool, poolSlots: stored.PoolSlots,
+			queuedAt: stored.QueuedAt,
+		})
+	}
+	w.PutConditions(snapshot.Attempts)
 	w.invalidatePasts(r)
+	w.sight(r)
 	w.reconsider(r)
 }
 
-func (r *run) add(i *instance) {
-	t := &r.tasks[i.node.Index]
-	t.instances = append(t.instances, i)
-	for _, child := range i.node.Children {
-		r.tasks[child.Index].parents.expect(i.node)
-	}
-	if r.unfinished++; i.State.Done() {
-		r.count(i)
-	}
-}
-
-// count takes note of an instance's final state.
-func (r *run) count(i *instance) {
-	r.unfinished--
-	for _, child := range i.node.Children {
-		r.tasks[child.Index].parents.record(i.node, i.State)
-	}
-	if i.State == flow.Success {
-		for _, taskID := range i.Skips {
-			r.branchedAway[taskID] = i.TaskID
-		}
-	}
-}
-
 func (r *run) eachInstance(visit func(*instance)) {
-	for _, t := range r.tasks {
-		for _, i := range t.instances {
+	for index := range r.tasks {
+		for _, i := range r.tasks[index].instances {
 			visit(i)
 		}
 	}
@@ -108,6 +91,7 @@ func (w *World) forget(r *run) {
 	delete(r.dag.runs, r.ID)
 	w.leaveRunState(r)
 	w.timers.cancel(r)
+	w.timers.cancel(slaClock{r})
 	for _, a := range r.attempts {
 		w.release(a)
 	}
@@ -129,12 +113,17 @@ func (w *World) setRunState(r *run, state flow.State, reason flow.Reason) {
 	w.leaveRunState(r)
 	w.timers.cancel(r)
 	w.touchedRuns.add(r)
-	if r.State, r.Wait = state, reason; state == flow.Running {
+	switch r.State, r.Wait = state, reason; state {
+	case flow.Running:
 		r.StartedAt = new(w.now)
 		r.dag.running++
-	} else {
+	case flow.Queued:
+		r.StartedAt = nil
+	default:
 		r.EndedAt = new(w.now)
+		w.announceRun(r)
 	}
+	w.tellWatchers(r, "", state)
 }
 
 // leaveRunState gives up what a run holds in its DAG.
@@ -156,6 +145,7 @@ func (w *World) review(r *run) {
 		return
 	}
 	w.touchedRuns.add(r)
+	w.watchSLAs(r)
 	switch r.State {
 	case flow.Queued:
 		w.reviewQueued(r)
@@ -169,6 +159,9 @@ func (w *World) reviewQueued(r *run) {
 	switch {
 	case r.dag.Paused:
 		r.Wait = pausedReason
+	case r.LacksInterval():
+		r.Wait = flow.Reason{Code: flow.WaitTimetable, Text: "its timetable has not given its data interval yet"}
+		w.askTimetable(r.dag)
 	case r.RunAfter.After(w.now):
 		r.Wait = flow.Reasonf(flow.WaitNotDue, "it is not due until %s", stamp(r.RunAfter))
 		w.timers.set(r, r.RunAfter)
@@ -179,6 +172,10 @@ func (w *World) reviewQueued(r *run) {
 }
 
 func (w *World) reviewRunning(r *run) {
+	if r.failure != nil && r.version.DAG.FailFast {
+		reason := flow.Reasonf(flow.EndFailFast, "%s failed, and the DAG has fail_fast", r.failure.TaskID)
+		w.cutShort(r, reason, flow.Failed, func(i *instance) bool { return !i.node.IsTeardown })
+	}
 	if r.unfinished == 0 {
 		w.setRunState(r, r.outcome(), flow.Reason{})
 		return
@@ -192,19 +189,30 @@ func (w *World) reviewRunning(r *run) {
 		return
 	}
 	reason := flow.Reason{Code: flow.EndRunTimeout, Text: fmt.Sprintf("the run took longer than its dagrun_timeout of %s", timeout.Duration())}
+	w.cutShort(r, reason, flow.Skipped, func(*instance) bool { return true })
 	w.setRunState(r, flow.Failed, reason)
+}
+
+// cutShort ends the chosen instances that are unfinished: in the given state those with an attempt, and the
+// others as skipped.
+func (w *World) cutShort(r *run, reason flow.Reason, active flow.State, chosen func(*instance) bool) {
 	r.eachInstance(func(i *instance) {
-		if i.State.Active() {
-			w.out.Stops = append(w.out.Stops, flow.Stop{AttemptID: i.AttemptID, Reason: reason.Text})
-		}
-		if !i.State.Done() {
+		switch {
+		case i.State.Done() || !chosen(i):
+		case i.State.Active():
+			w.stop(i, reason)
+			w.end(i, active, reason)
+		default:
 			w.end(i, flow.Skipped, reason)
 		}
 	})
 }
 
-// outcome is decided by the leaves alone.
+// outcome is decided by the leaves alone, unless one failure has cut the others short.
 func (r *run) outcome() flow.State {
+	if r.failure != nil && r.version.DAG.FailFast {
+		return flow.Failed
+	}
 	outcome := flow.Success
 	r.eachInstance(func(i *instance) {
 		if i.node.DecidesRun && (i.State == flow.Failed || i.State == flow.UpstreamFailed) {

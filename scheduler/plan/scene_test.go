@@ -35,12 +35,19 @@ type scene struct {
 	// writes counts the rows of instances that were written. admitted is called for each new attempt.
 	writes   int
 	admitted func(flow.Attempt)
+
+	// lengths are those of the tasks' XComs, and timetable stands for a custom one.
+	lengths   map[string]int
+	timetable func(TimetableRequest) TimetableReply
+	// effects lists the callbacks, mails and asset events, in words.
+	effects []string
 }
 
 func newScene(t failer, slots int) *scene {
 	s := &scene{
 		t: t, now: epoch, pools: []flow.Pool{{Name: flow.DefaultPool, Slots: -1}}, workers: []flow.Worker{{Slots: slots}},
 		dags: map[string]*flow.DAGSnapshot{}, instances: map[int64]*flow.Instance{}, live: map[int64]flow.Attempt{},
+		lengths: map[string]int{},
 	}
 	s.restart()
 	return s
@@ -111,14 +118,24 @@ func (s *scene) trigger(dagID string, logicalDate *time.Time) int {
 
 func (s *scene) insert(run flow.Run, version *flow.Version) {
 	run.ID = int64(len(s.runs) + 1)
-	snapshot := &flow.RunSnapshot{Run: run, Version: version, Instances: make([]flow.Instance, len(version.Graph.Nodes))}
-	for i, node := range version.Graph.Nodes {
-		snapshot.Instances[i] = flow.NewInstance(run.ID, node)
-		snapshot.Instances[i].ID = int64(len(s.instances) + 1)
-		s.instances[snapshot.Instances[i].ID] = &snapshot.Instances[i]
-	}
+	snapshot := &flow.RunSnapshot{Run: run, Version: version}
 	s.runs = append(s.runs, snapshot)
+	for _, node := range version.Graph.Nodes {
+		for _, instance := range flow.NewInstances(run.ID, node) {
+			s.insertInstance(&instance)
+		}
+	}
 	s.putRun(snapshot)
+}
+
+func (s *scene) insertInstance(instance *flow.Instance) {
+	instance.ID = int64(len(s.instances) + 1)
+	run := s.runs[instance.RunID-1]
+	moves := len(run.Instances) == cap(run.Instances)
+	run.Instances = append(run.Instances, *instance)
+	for i := len(run.Instances) - 1; i >= 0 && (moves || i == len(run.Instances)-1); i-- {
+		s.instances[run.Instances[i].ID] = &run.Instances[i]
+	}
 }
 
 // step plans until nothing more is due.
@@ -127,6 +144,15 @@ func (s *scene) step() {
 		s.apply(s.world.Step(s.now))
 		for _, request := range s.world.TakePastRequests() {
 			s.world.PutPast(request.Run.ID, s.past(request.Run))
+		}
+		for _, request := range s.world.TakeLengthsRequests() {
+			s.world.PutLengths(request, maps.Clone(s.lengths))
+		}
+		for _, query := range s.world.TakeSightingRequests() {
+			s.world.PutSighting(query, s.sight(query))
+		}
+		for _, request := range s.world.TakeTimetableRequests() {
+			s.world.PutTimetable(s.timetable(request))
 		}
 		if at, ok := s.world.NextStep(); !ok || at.After(s.now) {
 			return
@@ -156,6 +182,23 @@ func (s *scene) apply(transitions *flow.Transitions) {
 			s.admitted(admission.Attempt)
 		}
 	}
+	for _, attempt := range transitions.Concluded {
+		delete(s.live, attempt.ID)
+	}
+	for _, instance := range transitions.NewInstances {
+		s.insertInstance(instance)
+	}
+	for _, callback := range transitions.Callbacks {
+		context := callback.Spec.Context
+		owner := map[bool]string{true: "DAG", false: "task"}[context.Callback.OfDAG]
+		s.effects = append(s.effects, fmt.Sprintf("%s %s %s", owner, context.Callback.Event, context.TaskID))
+	}
+	for _, mail := range transitions.Mails {
+		s.effects = append(s.effects, mail.Subject)
+	}
+	for _, event := range transitions.AssetEvents {
+		s.effects = append(s.effects, "event "+event.URI)
+	}
 	for _, stop := range transitions.Stops {
 		attempt := s.live[stop.AttemptID]
 		attempt.StopReason = stop.Reason
@@ -175,13 +218,34 @@ func (s *scene) past(of flow.Run) *flow.Past {
 	past := &flow.Past{}
 	for _, run := range s.runs {
 		if date := *run.Run.LogicalDate; run.Run.DAGID == of.DAGID && date.Before(*of.LogicalDate) && date.After(past.LogicalDate) {
-			past = &flow.Past{RunID: run.Run.ID, Name: run.Run.Name, LogicalDate: date, States: map[string]flow.State{}}
+			past = &flow.Past{RunID: run.Run.ID, Name: run.Run.Name, LogicalDate: date, States: flow.TaskStates{}}
 			for _, instance := range run.Instances {
-				past.States[instance.TaskID] = instance.State
+				past.States.Add(instance.TaskID, instance.State)
 			}
 		}
 	}
 	return past
+}
+
+func (s *scene) sight(query flow.RunQuery) *flow.Sighting {
+	seen := &flow.Sighting{States: flow.TaskStates{}}
+	for _, run := range s.runs {
+		if run.Version.DAG.ID == query.DAGID && run.Run.LogicalDate.Equal(*query.LogicalDate) {
+			seen.RunID, seen.State = run.Run.ID, run.Run.State
+			for _, instance := range run.Instances {
+				seen.States.Add(instance.TaskID, instance.State)
+			}
+		}
+	}
+	return seen
+}
+
+func (s *scene) expectEffects(want ...string) {
+	s.t.Helper()
+	if !slices.Equal(s.effects, want) {
+		s.t.Fatalf("the effects are %q, want %q", s.effects, want)
+	}
+	s.effects = nil
 }
 
 func (s *scene) pass(d time.Duration) {
@@ -189,9 +253,15 @@ func (s *scene) pass(d time.Duration) {
 	s.step()
 }
 
-// instance finds a task in the run with this number, counted from 1.
-func (s *scene) instance(run int, taskID string) *flow.Instance {
-	return &s.runs[run-1].Instances[s.runs[run-1].Version.Graph.Node(taskID).Index]
+// instance finds "task" or "task[index]" in the run with this number, counted from 1.
+func (s *scene) instance(run int, title string) *flow.Instance {
+	s.t.Helper()
+	instances := s.runs[run-1].Instances
+	at := slices.IndexFunc(instances, func(i flow.Instance) bool { return strings.HasPrefix(title, i.TaskID) && i.Title() == title })
+	if at < 0 {
+		s.t.Fatalf("run %d has no %s", run, title)
+	}
+	return &instances[at]
 }
 
 func (s *scene) endAttempt(id int64, result flow.Result) {
@@ -224,11 +294,17 @@ func (s *scene) finishAll() {
 }
 
 // clear does what the store does for a person.
-func (s *scene) clear(run int, taskID string) {
-	instance, snapshot := s.instance(run, taskID), s.runs[run-1]
-	*instance = flow.Instance{
-		ID: instance.ID, RunID: instance.RunID, TaskID: taskID, TryNumber: instance.TryNumber,
-		MaxTries: instance.TryNumber + snapshot.Version.Graph.Node(taskID).Retries,
+func (s *scene) clear(run int, titles ...string) {
+	snapshot := s.runs[run-1]
+	for _, title := range titles {
+		instance := s.instance(run, title)
+		if s.live[instance.AttemptID].State == flow.AttemptWaiting {
+			s.world.PutResults([]flow.Attempt{s.live[instance.AttemptID]})
+		}
+		*instance = flow.Instance{
+			ID: instance.ID, RunID: instance.RunID, TaskID: instance.TaskID, MapIndex: instance.MapIndex, TryNumber: instance.TryNumber,
+			MaxTries: instance.TryNumber + snapshot.Version.Graph.Node(instance.TaskID).Retries, SLAMissed: instance.SLAMissed,
+		}
 	}
 	if snapshot.Run.State.Done() {
 		snapshot.Run.State = flow.Queued

@@ -18,21 +18,33 @@ import (
 type World struct {
 	// ManualOnly keeps schedules from making runs.
 	ManualOnly bool
+	// BaseURL is where people reach the web, for links in mails and contexts.
+	BaseURL string
 
-	dags map[int64]*dag
-	runs map[int64]*run
+	dags       map[int64]*dag
+	dagsByName map[string]*dag
+	runs       map[int64]*run
 	// followers holds, by the id of a run, those whose past it is.
-	followers     map[int64]map[*run]bool
+	followers map[int64]map[*run]bool
+	// watched holds the runs that attempts wait for, by the id of their DAG.
+	watched       map[string]map[runKey]*watch
 	lastAttemptID int64
 	timers        timers
 	admission
 
 	// What the next step must look at.
 	results        []flow.Attempt
+	replies        []TimetableReply
 	dirtyDAGs      worklist[*dag]
 	dirtyRuns      worklist[*run]
 	dirtyInstances worklist[*instance]
-	wantPast       worklist[*run]
+	dirtyWaits     worklist[*attempt]
+
+	// What the scheduler must find out.
+	wantPast      worklist[*run]
+	wantLengths   worklist[*task]
+	wantSighting  worklist[*watch]
+	wantTimetable worklist[*dag]
 
 	// What the current step has done.
 	now              time.Time
@@ -45,6 +57,7 @@ type World struct {
 func New(lastAttemptID int64) *World {
 	return &World{
 		dags: map[int64]*dag{}, runs: map[int64]*run{}, followers: map[int64]map[*run]bool{},
+		dagsByName: map[string]*dag{}, watched: map[string]map[runKey]*watch{},
 		lastAttemptID: lastAttemptID, timers: newTimers(), admission: newAdmission(),
 	}
 }
@@ -55,11 +68,15 @@ func (w *World) Step(now time.Time) *flow.Transitions {
 	for _, attempt := range w.results {
 		w.settle(attempt)
 	}
-	w.results = nil
+	for _, reply := range w.replies {
+		w.hearTimetable(reply)
+	}
+	w.results, w.replies = nil, nil
 	w.fireTimers()
 
 	var schedules worklist[*dag]
-	for w.dirtyInstances.len()+w.dirtyRuns.len()+w.dirtyDAGs.len() > 0 {
+	for w.dirty() {
+		w.dirtyWaits.drain(w.checkWait)
 		w.dirtyInstances.drain(w.evaluate)
 		w.dirtyRuns.drain(w.review)
 		w.dirtyDAGs.drain(func(d *dag) {
@@ -73,9 +90,19 @@ func (w *World) Step(now time.Time) *flow.Transitions {
 	return w.out
 }
 
+func (w *World) dirty() bool {
+	return w.dirtyWaits.len()+w.dirtyInstances.len()+w.dirtyRuns.len()+w.dirtyDAGs.len() > 0
+}
+
+// TakeAttemptID numbers an attempt that the World does not plan: a callback's.
+func (w *World) TakeAttemptID() int64 {
+	w.lastAttemptID++
+	return w.lastAttemptID
+}
+
 // NextStep gives the time by which Step must be called again, if there is one.
 func (w *World) NextStep() (time.Time, bool) {
-	if len(w.results)+w.dirtyDAGs.len()+w.dirtyRuns.len()+w.dirtyInstances.len() > 0 {
+	if len(w.results)+len(w.replies) > 0 || w.dirty() {
 		return w.now, true
 	}
 	return w.timers.next()
@@ -84,10 +111,17 @@ func (w *World) NextStep() (time.Time, bool) {
 // collect turns what the step has changed into transitions, one for each row.
 func (w *World) collect() {
 	w.touchedInstances.drain(func(i *instance) {
-		if !sameInstance(&i.stored, &i.Instance) {
-			w.out.Instances = append(w.out.Instances, flow.InstanceChange{From: i.stored.State, Instance: i.Instance})
-			w.out.Revisions[i.run.ID], i.stored = i.run.Revision, i.Instance
+		switch {
+		case i.ID == 0:
+			w.out.NewInstances = append(w.out.NewInstances, &i.Instance)
+			w.dirtyInstances.add(i) // it has an id by the next step
+		case !sameInstance(&i.stored, &i.Instance):
+			change := flow.InstanceChange{From: i.stored.State, Instance: i.Instance, Renumbered: i.MapIndex != i.stored.MapIndex}
+			w.out.Instances = append(w.out.Instances, change)
+		default:
+			return
 		}
+		w.out.Revisions[i.run.ID], i.stored = i.run.Revision, i.Instance
 	})
 	w.touchedRuns.drain(func(r *run) {
 		if r.State != r.storedState || r.Wait != r.storedWait {
@@ -102,5 +136,5 @@ func (w *World) collect() {
 
 // sameInstance compares the fields that no other changes without.
 func sameInstance(a, b *flow.Instance) bool {
-	return a.State == b.State && a.AttemptID == b.AttemptID && a.Wait == b.Wait
+	return a.State == b.State && a.AttemptID == b.AttemptID && a.Wait == b.Wait && a.MapIndex == b.MapIndex && a.SLAMissed == b.SLAMissed
 }

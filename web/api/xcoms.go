@@ -69,7 +69,7 @@ func (a *API) getXCom(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err := a.Store.XComs(c.ctx, instance.RunID, []string{instance.TaskID}, key)
+	values, err := a.Store.XComs(c.ctx, instance.RunID, flow.XComQuery{TaskIDs: []string{instance.TaskID}, MapIndexes: []int{instance.MapIndex}, Key: key})
 	if err != nil {
 		return nil, err
 	}

@@ -94,13 +94,11 @@ func (a *API) call(w http.ResponseWriter, r *http.Request, attempt *flow.Attempt
 	if err != nil {
 		return err
 	}
-	method := r.PathValue("method")
-	result, err := python.Call(r.Context(), taskhost.New(a.Store, attempt, &spec.Context), method, params)
+	host := taskhost.New(a.Store, attempt, &spec.Context)
+	host.Wake = func() { a.Broker.Wake(broker.Schedulers) }
+	result, err := python.Call(r.Context(), host, r.PathValue("method"), params)
 	if err != nil {
 		return err
-	}
-	if method == "set_variable" || method == "delete_variable" {
-		a.Broker.Wake(broker.Schedulers) // DAG files may read it
 	}
 	return edge.WriteJSON(w, http.StatusOK, result)
 }

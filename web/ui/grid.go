@@ -118,7 +118,7 @@ func (g *grid) measureBars() {
 }
 
 // taskRows gives the live tasks in graph order, then those that only the runs have.
-func taskRows(graph *flow.Graph, states map[int64]map[string]flow.State) []row {
+func taskRows(graph *flow.Graph, states map[int64]flow.TaskStates) []row {
 	var rows []row
 	for _, node := range graph.Nodes {
 		rows = append(rows, row{TaskID: node.ID, Title: cmp.Or(node.DisplayName, node.ID)})
@@ -138,7 +138,7 @@ func taskRows(graph *flow.Graph, states map[int64]map[string]flow.State) []row {
 }
 
 // cells is written by hand because a template takes too long over 25,000 of them. It holds no user's text.
-func (g *grid) cells(row *row, states map[int64]map[string]flow.State) template.HTML {
+func (g *grid) cells(row *row, states map[int64]flow.TaskStates) template.HTML {
 	var html strings.Builder
 	for _, column := range g.Columns {
 		state, exists := states[column.ID][row.TaskID]

@@ -146,6 +146,10 @@ CREATE TABLE IF NOT EXISTS instances (
     retry_at DATETIME(6) NULL,
     ended_at DATETIME(6) NULL,
     skips LONGTEXT NULL,
+    sensing_since DATETIME(6) NULL,
+    pokes INT NOT NULL,
+    sla_missed BOOLEAN NOT NULL,
+    map_label TEXT NOT NULL,
     wait_code VARCHAR(32) NOT NULL,
     wait_text TEXT NOT NULL,
     UNIQUE (run_id, task_id, map_index)
@@ -162,6 +166,8 @@ CREATE TABLE IF NOT EXISTS attempts (
     queue VARCHAR(250) NOT NULL,
     pool VARCHAR(250) NOT NULL,
     pool_slots INT NOT NULL,
+    callback VARCHAR(32) NOT NULL,
+    waits_for LONGTEXT NULL,
     worker_id BIGINT NOT NULL,
     lease INT NOT NULL,
     handle TEXT NOT NULL,
@@ -181,16 +187,21 @@ CREATE TABLE IF NOT EXISTS attempts (
     last_lines TEXT NOT NULL,
     image_digest TEXT NOT NULL,
     skips LONGTEXT NULL,
+    poke_again_in DOUBLE NOT NULL,
+    map_label TEXT NOT NULL,
+    assets LONGTEXT NULL,
     report LONGTEXT NULL,
     spec LONGBLOB NULL,
     INDEX attempts_by_state (state),
-    INDEX attempts_by_instance (instance_id)
+    INDEX attempts_by_instance (instance_id, run_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
+-- length is set for a list or a dict, over which a task can be mapped.
 CREATE TABLE IF NOT EXISTS xcoms (
     attempt_id BIGINT NOT NULL,
     name VARCHAR(250) NOT NULL,
     value LONGTEXT NOT NULL,
+    length INT NULL,
     pushed_at DATETIME(6) NOT NULL,
     PRIMARY KEY (attempt_id, name)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
@@ -222,11 +233,55 @@ CREATE TABLE IF NOT EXISTS inbox (
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 -- Side effects, written with the change that calls for them and removed once they have happened.
+-- content is encrypted. attempt_id is that of a callback that is under way, or 0.
 CREATE TABLE IF NOT EXISTS outbox (
     id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
     kind VARCHAR(32) NOT NULL,
     subject_id BIGINT NOT NULL,
+    queue VARCHAR(250) NOT NULL DEFAULT '',
+    content LONGBLOB NULL,
+    attempt_id BIGINT NOT NULL DEFAULT 0,
+    tries INT NOT NULL DEFAULT 0,
+    due_at DATETIME(6) NOT NULL,
+    created_at DATETIME(6) NOT NULL,
+    INDEX outbox_by_kind (kind, queue, attempt_id),
+    INDEX outbox_by_attempt (attempt_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- run_id and instance_id are 0 for an event that a person made.
+CREATE TABLE IF NOT EXISTS asset_events (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    name TEXT NOT NULL,
+    uri TEXT NOT NULL,
+    extra LONGTEXT NOT NULL,
+    aliases LONGTEXT NULL,
+    run_id BIGINT NOT NULL,
+    instance_id BIGINT NOT NULL,
     created_at DATETIME(6) NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- The URI, name and aliases of each event, hashed.
+CREATE TABLE IF NOT EXISTS asset_event_keys (
+    asset_key CHAR(32) NOT NULL,
+    event_id BIGINT NOT NULL,
+    PRIMARY KEY (asset_key, event_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- What each DAG's live version is scheduled on.
+CREATE TABLE IF NOT EXISTS asset_needs (
+    asset_key CHAR(32) NOT NULL,
+    dag_id BIGINT NOT NULL,
+    PRIMARY KEY (asset_key, dag_id),
+    INDEX asset_needs_by_dag (dag_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- The events that a DAG has been given. run_id is 0 until a run takes them.
+CREATE TABLE IF NOT EXISTS asset_deliveries (
+    dag_id BIGINT NOT NULL,
+    run_id BIGINT NOT NULL,
+    event_id BIGINT NOT NULL,
+    asset_key CHAR(32) NOT NULL,
+    PRIMARY KEY (dag_id, run_id, event_id, asset_key)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 CREATE TABLE IF NOT EXISTS pools (

@@ -137,6 +137,10 @@ CREATE TABLE instances (
     retry_at DATETIME NULL,
     ended_at DATETIME NULL,
     skips TEXT NULL,
+    sensing_since DATETIME NULL,
+    pokes INT NOT NULL,
+    sla_missed BOOLEAN NOT NULL,
+    map_label TEXT NOT NULL,
     wait_code TEXT NOT NULL,
     wait_text TEXT NOT NULL,
     UNIQUE (run_id, task_id, map_index)
@@ -152,6 +156,8 @@ CREATE TABLE attempts (
     queue TEXT NOT NULL,
     pool TEXT NOT NULL,
     pool_slots INT NOT NULL,
+    callback TEXT NOT NULL,
+    waits_for TEXT NULL,
     worker_id BIGINT NOT NULL,
     lease INT NOT NULL,
     handle TEXT NOT NULL,
@@ -171,16 +177,20 @@ CREATE TABLE attempts (
     last_lines TEXT NOT NULL,
     image_digest TEXT NOT NULL,
     skips TEXT NULL,
+    poke_again_in DOUBLE NOT NULL,
+    map_label TEXT NOT NULL,
+    assets TEXT NULL,
     report TEXT NULL,
     spec BLOB NULL
 );
 CREATE INDEX attempts_by_state ON attempts (state);
-CREATE INDEX attempts_by_instance ON attempts (instance_id);
+CREATE INDEX attempts_by_instance ON attempts (instance_id, run_id);
 
 CREATE TABLE xcoms (
     attempt_id BIGINT NOT NULL,
     name TEXT NOT NULL,
     value TEXT NOT NULL,
+    length INT NULL,
     pushed_at DATETIME NOT NULL,
     PRIMARY KEY (attempt_id, name)
 );
@@ -213,7 +223,46 @@ CREATE TABLE outbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL,
     subject_id BIGINT NOT NULL,
+    queue TEXT NOT NULL DEFAULT '',
+    content BLOB NULL,
+    attempt_id BIGINT NOT NULL DEFAULT 0,
+    tries INT NOT NULL DEFAULT 0,
+    due_at DATETIME NOT NULL,
     created_at DATETIME NOT NULL
+);
+CREATE INDEX outbox_by_kind ON outbox (kind, queue, attempt_id);
+CREATE INDEX outbox_by_attempt ON outbox (attempt_id);
+
+CREATE TABLE asset_events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    uri TEXT NOT NULL,
+    extra TEXT NOT NULL,
+    aliases TEXT NULL,
+    run_id BIGINT NOT NULL,
+    instance_id BIGINT NOT NULL,
+    created_at DATETIME NOT NULL
+);
+
+CREATE TABLE asset_event_keys (
+    asset_key TEXT NOT NULL,
+    event_id BIGINT NOT NULL,
+    PRIMARY KEY (asset_key, event_id)
+);
+
+CREATE TABLE asset_needs (
+    asset_key TEXT NOT NULL,
+    dag_id BIGINT NOT NULL,
+    PRIMARY KEY (asset_key, dag_id)
+);
+CREATE INDEX asset_needs_by_dag ON asset_needs (dag_id);
+
+CREATE TABLE asset_deliveries (
+    dag_id BIGINT NOT NULL,
+    run_id BIGINT NOT NULL,
+    event_id BIGINT NOT NULL,
+    asset_key TEXT NOT NULL,
+    PRIMARY KEY (dag_id, run_id, event_id, asset_key)
 );
 
 CREATE TABLE pools (

@@ -7,18 +7,16 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
-// deliverOutbox tells workers of the attempts that are to be stopped, on each pass until they have ended.
-func (s *sweeper) deliverOutbox(ctx context.Context) error {
-	effects, err := s.term.Effects(ctx)
+// deliverStops tells workers of the attempts that are to be stopped, on each pass until they have ended.
+func (s *sweeper) deliverStops(ctx context.Context) error {
+	effects, err := s.term.Effects(ctx, store.EffectStop)
 	if err != nil || len(effects) == 0 {
 		return err
 	}
 	stops := map[int64][]int64{}
 	var attemptIDs []int64
 	for _, effect := range effects {
-		if effect.Kind == store.EffectStop {
-			stops[effect.SubjectID], attemptIDs = append(stops[effect.SubjectID], effect.ID), append(attemptIDs, effect.SubjectID)
-		}
+		stops[effect.SubjectID], attemptIDs = append(stops[effect.SubjectID], effect.ID), append(attemptIDs, effect.SubjectID)
 	}
 	attempts, err := s.term.Attempts(ctx, attemptIDs)
 	if err != nil {

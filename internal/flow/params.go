@@ -1,0 +1,56 @@
+package flow
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+// checkParams refuses a conf that the DAG's Params would, so that no run is made only to fail.
+func (d *DAG) checkParams(conf string) error {
+	var given map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(conf), &given); err != nil {
+		return err
+	}
+	for _, param := range d.Params {
+		value, overridden := given[param.Name]
+		if !overridden && param.Default == nil {
+			return Invalidf("the param %q has no default; give it in conf", param.Name)
+		} else if !overridden {
+			value = param.Default
+		}
+		if fault := param.fault(value); fault != "" {
+			return Invalidf("invalid input for param %s: %s", param.Name, fault)
+		}
+	}
+	return nil
+}
+
+// fault passes what only Python can judge, such as a pattern in its own syntax. The task checks again.
+func (p *Param) fault(value json.RawMessage) string {
+	document, badSchema := jsonschema.UnmarshalJSON(bytes.NewReader(p.Schema))
+	instance, badValue := jsonschema.UnmarshalJSON(bytes.NewReader(value))
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a $ref must not read our files
+	const address = "param:///schema"
+	if cmp.Or(badSchema, badValue) != nil || compiler.AddResource(address, document) != nil {
+		return ""
+	}
+	schema, err := compiler.Compile(address)
+	if err != nil {
+		return ""
+	}
+	failure, failed := errors.AsType[*jsonschema.ValidationError](schema.Validate(instance))
+	if !failed {
+		return ""
+	}
+	for len(failure.Causes) > 0 {
+		failure = failure.Causes[0]
+	}
+	return failure.ErrorKind.LocalizedString(message.NewPrinter(language.English))
+}

@@ -1,0 +1,46 @@
+package flow
+
+import "slices"
+
+// linkSetups finds the tasks that each setup serves: those between it and its teardowns, or without any all
+// that follow it.
+func (g *Graph) linkSetups() {
+	for _, setup := range g.Nodes {
+		if !setup.IsSetup {
+			continue
+		}
+		teardowns, within := setup.teardowns(), map[*Node]bool{}
+		for _, node := range Reach(teardowns, Upstream) {
+			within[node] = true
+		}
+		for _, node := range Reach([]*Node{setup}, Downstream) {
+			if !node.IsTeardown && (teardowns == nil || within[node]) && !slices.Contains(node.Parents, setup) {
+				node.Setups, setup.Serves = append(node.Setups, setup), append(setup.Serves, node)
+			}
+		}
+	}
+}
+
+func (n *Node) teardowns() []*Node {
+	var teardowns []*Node
+	for _, child := range n.Children {
+		if child.IsTeardown {
+			teardowns = append(teardowns, child)
+		}
+	}
+	return teardowns
+}
+
+// scaffolding gives the setups and teardowns that must run again with a task.
+func (n *Node) scaffolding() []*Node {
+	if n.IsTeardown {
+		return nil
+	}
+	var nodes []*Node
+	for _, setup := range slices.Concat([]*Node{n}, n.Parents, n.Setups) {
+		if setup.IsSetup {
+			nodes = append(append(nodes, setup), setup.teardowns()...)
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,93 @@
+// Package mail sends a flow.Mail through the SMTP server that a Connection names.
+package mail
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+
+	gomail "github.com/wneessen/go-mail"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// DefaultConnection names the server of a mail that names none.
+const DefaultConnection = "smtp_default"
+
+// ErrRefused means that the server will never take the mail.
+var ErrRefused = errors.New("the mail server refused it")
+
+var headerName = regexp.MustCompile(`^[!-9;-~]+$`)
+
+// Connections finds a Connection's URI or JSON.
+type Connections func(ctx context.Context, id string) (text string, found bool, err error)
+
+// Letter is a mail that is ready to be sent.
+type Letter struct {
+	client  *gomail.Client
+	message *gomail.Msg
+}
+
+// Prepare checks a mail and its server's settings, and connects to nothing. A fault of either is flow.ErrInvalid.
+func Prepare(ctx context.Context, connections Connections, mail flow.Mail) (*Letter, error) {
+	id := cmp.Or(mail.Connection, DefaultConnection)
+	text, found, err := connections(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if !found {
+		return nil, flow.Invalidf("there is no mail server; add one with `medusa connections add %s --conn-uri smtp://USER:PASSWORD@HOST:587`", id)
+	}
+	server, ok := parseServer(text)
+	if !ok {
+		return nil, flow.Invalidf("the Connection %q must be a URI or a JSON object that names a host", id)
+	}
+	letter := &Letter{}
+	if letter.client, err = server.client(); err != nil {
+		return nil, flow.Invalidf("the Connection %q: %v", id, err)
+	}
+	mail.From = cmp.Or(mail.From, server.text("from_email"), "medusa@localhost")
+	if letter.message, err = compose(mail); err != nil {
+		return nil, flow.Invalidf("the mail %q: %v", mail.Subject, err)
+	}
+	return letter, nil
+}
+
+func compose(mail flow.Mail) (*gomail.Msg, error) {
+	message, size := gomail.NewMsg(), len(mail.HTML)
+	err := cmp.Or(message.From(mail.From), message.To(mail.To...), message.Cc(mail.CC...), message.Bcc(mail.BCC...))
+	for name, value := range mail.Headers {
+		if !headerName.MatchString(name) {
+			return nil, fmt.Errorf("%q is not the name of a header", name)
+		}
+		message.SetGenHeader(gomail.Header(name), value)
+	}
+	message.Subject(mail.Subject)
+	message.SetBodyString(gomail.TypeTextHTML, mail.HTML)
+	for _, file := range mail.Files {
+		size, err = size+len(file.Content), cmp.Or(err, message.AttachReader(file.Name, bytes.NewReader(file.Content)))
+	}
+	switch {
+	case size > flow.MaxMailBytes:
+		return nil, fmt.Errorf("it has %d bytes, and the limit is %d; send a link instead", size, flow.MaxMailBytes)
+	case len(mail.To)+len(mail.CC)+len(mail.BCC) == 0:
+		return nil, errors.New("it has no recipient")
+	}
+	return message, err
+}
+
+// Send hands the letter to its server.
+func (l *Letter) Send(ctx context.Context) error {
+	err := l.client.DialAndSendWithContext(ctx, l.message)
+	if l.message.IsDelivered() {
+		return nil // whatever happened as the connection closed
+	}
+	const firstPermanentCode = 500
+	if refusal, ok := errors.AsType[*gomail.SendError](err); ok && refusal.ErrorCode() >= firstPermanentCode {
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return err
+}

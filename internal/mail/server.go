@@ -1,0 +1,83 @@
+package mail
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+
+	gomail "github.com/wneessen/go-mail"
+)
+
+// server is a Connection of the type smtp.
+type server struct {
+	Host     string      `json:"host"`
+	Port     json.Number `json:"port"`
+	Login    string      `json:"login"`
+	Password string      `json:"password"`
+	// Extra is an object, or its text.
+	Extra json.RawMessage `json:"extra"`
+	extra map[string]any
+}
+
+// parseServer reads a Connection's URI or JSON. Its errors never quote it.
+func parseServer(text string) (*server, bool) {
+	s := &server{extra: map[string]any{}}
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		if json.Unmarshal([]byte(text), s) != nil {
+			return nil, false
+		}
+		extra := string(s.Extra)
+		_ = json.Unmarshal(s.Extra, &extra) // it stays as it is unless it is text
+		return s, (extra == "" || extra == "null" || json.Unmarshal([]byte(extra), &s.extra) == nil) && s.Host != ""
+	}
+	address, err := url.Parse(text)
+	if err != nil {
+		return nil, false
+	}
+	s.Host, s.Port, s.Login = address.Hostname(), json.Number(address.Port()), address.User.Username()
+	s.Password, _ = address.User.Password()
+	for name, values := range address.Query() {
+		s.extra[name] = values[0]
+	}
+	if packed, found := s.extra["__extra__"].(string); found && json.Unmarshal([]byte(packed), &s.extra) != nil {
+		return nil, false
+	}
+	return s, s.Host != ""
+}
+
+func (s *server) text(name string) string {
+	if value := s.extra[name]; value != nil {
+		return fmt.Sprint(value)
+	}
+	return ""
+}
+
+func (s *server) flag(name string) bool {
+	set, _ := strconv.ParseBool(s.text(name)) // anything else is false
+	return set
+}
+
+// client encrypts from the start on port 465, and elsewhere insists on STARTTLS unless disable_tls is set.
+func (s *server) client() (*gomail.Client, error) {
+	port, err := strconv.Atoi(cmp.Or(string(s.Port), "25"))
+	if err != nil {
+		return nil, err
+	}
+	options := []gomail.Option{gomail.WithPort(port)}
+	if port == gomail.DefaultPortSSL && !s.flag("disable_ssl") {
+		options = append(options, gomail.WithSSL())
+	} else if s.flag("disable_tls") {
+		options = append(options, gomail.WithTLSPolicy(gomail.NoTLS))
+	}
+	if s.Login != "" {
+		method := gomail.SMTPAuthAutoDiscover
+		if s.flag("disable_tls") && port != gomail.DefaultPortSSL {
+			method = gomail.SMTPAuthPlainNoEnc
+		}
+		options = append(options, gomail.WithSMTPAuth(method), gomail.WithUsername(s.Login), gomail.WithPassword(s.Password))
+	}
+	return gomail.NewClient(s.Host, options...)
+}

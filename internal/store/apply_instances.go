@@ -1,0 +1,99 @@
+package store
+
+import (
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// instanceWrite is a change without its instance's id, so that like changes share a statement.
+type instanceWrite struct {
+	from, state                        flow.State
+	tryNumber, maxTries, interruptions int
+	attemptID                          int64
+	unstartedSince, retryAt, endedAt   time.Time
+	skips, mapLabel                    string
+	sensingSince                       time.Time
+	pokes                              int
+	slaMissed                          bool
+	wait                               flow.Reason
+}
+
+func updateInstances(tx *gorm.DB, changes []flow.InstanceChange) error {
+	groups := map[instanceWrite][]*flow.Instance{}
+	for i := range changes {
+		next := &changes[i].Instance
+		key := instanceWrite{
+			changes[i].From, next.State, next.TryNumber, next.MaxTries, next.Interruptions, next.AttemptID,
+			valueOf(next.UnstartedSince), valueOf(next.RetryAt), valueOf(next.EndedAt), valueOf(jsonList(next.Skips)), next.MapLabel,
+			valueOf(next.SensingSince), next.Pokes, next.SLAMissed, next.Wait,
+		}
+		if changes[i].Renumbered {
+			if err := tx.Exec("UPDATE instances SET map_index = ? WHERE id = ?", next.MapIndex, next.ID).Error; err != nil {
+				return err
+			}
+		}
+		groups[key] = append(groups[key], next)
+	}
+	for key, instances := range groups {
+		expected := []flow.State{key.from}
+		if key.from == flow.Queued || key.from == flow.Running {
+			expected = []flow.State{flow.Queued, flow.Running} // the worker moves it from one to the other
+		}
+		next := instances[0]
+		state := gorm.Expr("?", next.State)
+		if next.State == key.from {
+			state = gorm.Expr("state") // it may have gone from queued to running meanwhile
+		}
+		matched, err := execIn(tx, `UPDATE instances SET state = ?, try_number = ?, max_tries = ?, interruptions = ?, attempt_id = ?,
+			unstarted_since = ?, retry_at = ?, ended_at = ?, skips = ?, map_label = ?, sensing_since = ?, pokes = ?,
+			sla_missed = ?, wait_code = ?, wait_text = ? WHERE state IN ? AND id IN ?`,
+			collect(instances, func(instance *flow.Instance) int64 { return instance.ID }),
+			state, next.TryNumber, next.MaxTries, next.Interruptions, next.AttemptID,
+			next.UnstartedSince, next.RetryAt, next.EndedAt, jsonList(next.Skips), next.MapLabel, next.SensingSince, next.Pokes,
+			next.SLAMissed, next.Wait.Code, fit(next.Wait.Text), expected)
+		if err != nil {
+			return err
+		}
+		if matched != len(instances) {
+			return fmt.Errorf("%w: a task instance is no longer %q", ErrStale, key.from)
+		}
+	}
+	return nil
+}
+
+// insertInstances reads the new ids back, since MySQL does not promise that one statement's are consecutive.
+func insertInstances(tx *gorm.DB, instances []*flow.Instance) error {
+	type task struct {
+		runID int64
+		id    string
+	}
+	byTask := map[task]map[int]*flow.Instance{}
+	rows := make([]flow.Instance, len(instances))
+	for i, instance := range instances {
+		key := task{instance.RunID, instance.TaskID}
+		if byTask[key] == nil {
+			byTask[key] = map[int]*flow.Instance{}
+		}
+		byTask[key][instance.MapIndex], rows[i] = instance, *instance
+		rows[i].ID = 0 // a transaction that is repeated has set it
+	}
+	if err := inBatches(rows, func(batch []flow.Instance) error { return tx.Create(batch).Error }); err != nil {
+		return err
+	}
+	for key, byIndex := range byTask {
+		stored, err := selectAll[flow.Instance](tx, "SELECT id, map_index FROM instances WHERE run_id = ? AND task_id = ?", key.runID, key.id)
+		if err != nil {
+			return err
+		}
+		for _, row := range stored {
+			if instance := byIndex[row.MapIndex]; instance != nil {
+				instance.ID = row.ID
+			}
+		}
+	}
+	return nil
+}

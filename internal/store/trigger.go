@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// Trigger makes a manual run on the DAG's live code.
+func (s *Store) Trigger(ctx context.Context, dagName string, trigger flow.Trigger) (run *flow.Run, err error) {
+	err = s.write(ctx, func(tx *gorm.DB) error {
+		run, _, err = s.trigger(tx, dagName, trigger)
+		return err
+	})
+	return run, err
+}
+
+// trigger also gives, with the error, the run that it has found in its way.
+func (s *Store) trigger(tx *gorm.DB, dagName string, trigger flow.Trigger) (made, existing *flow.Run, err error) {
+	dag, err := findDAG(tx, dagName)
+	if err != nil {
+		return nil, nil, err
+	}
+	if dag.Stale {
+		return nil, nil, flow.NotFoundf("DAG %q is no longer in the DAG folder", dagName)
+	}
+	pin, err := currentPin(tx, dag.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	version, err := s.version(tx, pin.VersionID)
+	if err != nil {
+		return nil, nil, err
+	}
+	now := flow.Now()
+	run, err := trigger.Run(version, now)
+	if err != nil {
+		return nil, nil, err
+	}
+	run.DAGID, run.VersionID, run.DeployID, run.QueuedAt = dag.ID, pin.VersionID, pin.DeployID, now
+	if err = insertRun(tx, &run, version); errors.Is(err, gorm.ErrDuplicatedKey) {
+		existing, err = selectOne[flow.Run](tx, nil, `SELECT * FROM runs WHERE dag_id = ? AND name = ?
+			UNION ALL SELECT * FROM runs WHERE dag_id = ? AND scope = ? AND logical_date = ?`, dag.ID, run.Name, dag.ID, run.Scope, run.LogicalDate)
+		if err == nil {
+			err = flow.Conflictf("DAG %q already has a run with the id %q or with its logical date", dagName, run.Name)
+		}
+	}
+	if err != nil {
+		return nil, existing, err
+	}
+	return &run, nil, announce(tx, ChangedRun, run.ID)
+}
+
+// Launch triggers a run for a task, whose attempt must still be going. by names the task.
+func (s *Store) Launch(ctx context.Context, attemptID int64, launch flow.Launch, by string) (launched flow.Launched, err error) {
+	err = s.whileOpen(ctx, attemptID, func(tx *gorm.DB) error {
+		launched, err = s.launch(tx, launch, by)
+		return err
+	})
+	return launched, err
+}
+
+func (s *Store) launch(tx *gorm.DB, launch flow.Launch, by string) (flow.Launched, error) {
+	if dag, err := findDAG(tx, launch.DAGID); err != nil {
+		return flow.Launched{}, err
+	} else if dag.Paused && launch.FailIfPaused {
+		return flow.Launched{}, flow.Invalidf("DAG %q is paused (fail_when_dag_is_paused)", dag.Name)
+	}
+	by = string([]rune(by)[:min(len([]rune(by)), flow.MaxIDLength)])
+	run, existing, err := s.trigger(tx, launch.DAGID, flow.Trigger{Name: launch.RunID, LogicalDate: launch.LogicalDate, Conf: launch.Conf, By: by})
+	if existing == nil {
+		if err != nil {
+			return flow.Launched{}, err
+		}
+		return flow.Launched{RunID: run.Name, LogicalDate: run.LogicalDate}, nil
+	}
+	launched := flow.Launched{RunID: existing.Name, LogicalDate: existing.LogicalDate, Existed: true}
+	if !launch.Reset {
+		return launched, nil
+	}
+	edit, err := s.beginEdit(tx, existing.ID)
+	if err == nil {
+		_, err = edit.clear(Clear{By: by})
+	}
+	return launched, err
+}

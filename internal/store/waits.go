@@ -1,0 +1,129 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// StartWaiting lets the scheduler watch the condition of an attempt that was being prepared. A Launch is carried
+// out in the same transaction, so that it happens once. by names the task.
+func (t *Term) StartWaiting(ctx context.Context, attemptID int64, condition flow.Condition, by string) error {
+	err := t.lead(ctx, func(tx *gorm.DB) error {
+		err := matchedOr(tx.Exec("UPDATE attempts SET started_at = ? WHERE id = ? AND state = 'preparing'", flow.Now(), attemptID), ErrAttemptOver)
+		if err != nil {
+			return err
+		}
+		if condition.Launch != nil {
+			return t.launchAndWait(tx, attemptID, *condition.Launch, by)
+		}
+		return waitFor(tx, attemptID, condition)
+	})
+	if errors.Is(err, ErrAttemptOver) {
+		return nil
+	}
+	return err
+}
+
+func waitFor(tx *gorm.DB, attemptID int64, condition flow.Condition) error {
+	text, err := json.Marshal(condition)
+	if err != nil {
+		return err
+	}
+	if err := tx.Exec("UPDATE attempts SET state = 'waiting', waits_for = ? WHERE id = ?", string(text), attemptID).Error; err != nil {
+		return err
+	}
+	return announce(tx, ChangedAttempt, attemptID)
+}
+
+func (s *Store) launchAndWait(tx *gorm.DB, attemptID int64, launch flow.Launch, by string) error {
+	launched, err := s.launch(tx, launch, by)
+	if err != nil {
+		return err
+	}
+	result := flow.Result{Outcome: flow.Success, Message: fmt.Sprintf("triggered the run %s of %s", launched.RunID, launch.DAGID)}
+	if launched.Existed && !launch.Reset {
+		text := fmt.Sprintf("%s already has the run %s", launch.DAGID, launched.RunID)
+		if !launch.SkipExisting {
+			return flow.Conflictf("%s; set reset_dag_run or skip_when_already_exists", text)
+		}
+		return endUnclaimed(tx, attemptID, flow.AttemptPreparing, flow.Result{Outcome: flow.Skipped, Message: text}, "")
+	}
+	name, _ := json.Marshal(launched.RunID) // a string always marshals
+	if err := putXCom(tx, attemptID, flow.Push{Key: "trigger_run_id", Value: name}); err != nil {
+		return err
+	}
+	if !launch.Wait {
+		return endUnclaimed(tx, attemptID, flow.AttemptPreparing, result, "")
+	}
+	return waitFor(tx, attemptID, flow.Condition{
+		External: &flow.External{DAGID: launch.DAGID, RunID: launched.RunID, Allowed: launch.Allowed, Failed: launch.Failed},
+	})
+}
+
+func concludeAttempts(tx *gorm.DB, attempts []flow.Attempt) error {
+	for _, attempt := range attempts {
+		if err := endUnclaimed(tx, attempt.ID, flow.AttemptWaiting, attempt.Result, ""); errors.Is(err, ErrAttemptOver) {
+			return fmt.Errorf("%w: an attempt is no longer waiting", ErrStale)
+		} else if err != nil {
+			return err
+		}
+	}
+	return settleAttempts(tx, collect(attempts, func(attempt flow.Attempt) int64 { return attempt.ID }))
+}
+
+// findRun gives a run of real history, or nil.
+func findRun(db *gorm.DB, query flow.RunQuery) (*flow.Run, error) {
+	const runs = "SELECT r.* FROM runs r JOIN dags d ON d.id = r.dag_id WHERE d.name = ? AND r.scope = ? AND "
+	if query.RunID != "" {
+		return selectOne[flow.Run](db, nil, runs+"r.name = ?", query.DAGID, flow.HistoryScope, query.RunID)
+	}
+	if query.LogicalDate == nil {
+		return nil, flow.Invalidf("a run is found by its id or by its logical date")
+	}
+	return selectOne[flow.Run](db, nil, runs+"r.logical_date = ?", query.DAGID, flow.HistoryScope, flow.Instant(*query.LogicalDate))
+}
+
+// Sight looks for a run that a sensor waits for.
+func (s *Store) Sight(ctx context.Context, query flow.RunQuery) (*flow.Sighting, error) {
+	run, err := findRun(s.read(ctx), query)
+	if run == nil {
+		return &flow.Sighting{}, err
+	}
+	states, err := s.TaskStates(ctx, []int64{run.ID})
+	return &flow.Sighting{RunID: run.ID, State: run.State, States: states[run.ID]}, err
+}
+
+// RunStates answers a task that asks how a run stands.
+func (s *Store) RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunStates, error) {
+	answer := &flow.RunStates{Instances: []flow.InstanceState{}}
+	dag, err := s.DAG(ctx, query.DAGID)
+	if errors.Is(err, flow.ErrNotFound) {
+		return answer, nil
+	} else if err != nil {
+		return nil, err
+	}
+	version, err := s.Version(ctx, dag.VersionID)
+	if err != nil {
+		return nil, err
+	}
+	answer.Groups = map[string][]string{}
+	for _, node := range version.Graph.Nodes {
+		answer.Groups[node.ID] = append([]string{}, node.Groups...)
+	}
+	run, err := findRun(s.read(ctx), query)
+	if run == nil {
+		return answer, err
+	}
+	instances, err := s.Instances(ctx, run.ID)
+	answer.RunID, answer.State = run.Name, run.State
+	answer.Instances = collect(instances, func(i flow.Instance) flow.InstanceState {
+		return flow.InstanceState{TaskID: i.TaskID, MapIndex: i.MapIndex, State: i.State, TryNumber: i.TryNumber, EndedAt: i.EndedAt}
+	})
+	return answer, err
+}

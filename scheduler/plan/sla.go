@@ -1,0 +1,49 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// slaClock wakes a run for its next SLA, apart from the run's own timer.
+type slaClock struct{ run *run }
+
+func (c slaClock) wake(w *World) { w.dirtyRuns.add(c.run) }
+
+// watchSLAs tells, once, of each task of a scheduled run that has not succeeded in time. A run that was made
+// after its deadline, as in a catch-up, has missed it too.
+func (w *World) watchSLAs(r *run) {
+	if r.Type != flow.RunScheduled || r.State.Done() || r.dag.Paused {
+		return
+	}
+	var next time.Time
+	for index := range r.tasks {
+		t := &r.tasks[index]
+		if t.node.SLA == nil || len(t.instances) == 0 || t.instances[0].SLAMissed {
+			continue
+		}
+		switch due, state := r.RunAfter.Add(t.node.SLA.Duration()), t.state(); {
+		case state == flow.Success || state == flow.Skipped:
+		case !due.After(w.now):
+			w.missSLA(t.instances[0])
+		case next.IsZero() || due.Before(next):
+			next = due
+		}
+	}
+	if !next.IsZero() {
+		w.timers.set(slaClock{r}, next)
+	}
+}
+
+func (w *World) missSLA(i *instance) {
+	i.SLAMissed = true
+	w.touchedInstances.add(i)
+	if slices.Contains(i.run.version.DAG.Callbacks, flow.OnSLAMiss) {
+		w.callBack(i, flow.Callback{Event: flow.OnSLAMiss, OfDAG: true})
+	}
+	if i.node.Alerts != nil {
+		w.mail(i, flow.OnSLAMiss, flow.Result{})
+	}
+}
