@@ -40,6 +40,8 @@ type Config struct {
 	Folder string
 	// Subfolder is the part of the repository to lay out, or empty for all of it.
 	Subfolder string
+	// ImportPaths are further folders to lay out, relative to Subfolder. The usual neighbours need no naming.
+	ImportPaths []string
 	// RecheckInterval is DefaultRecheckInterval if zero.
 	RecheckInterval time.Duration
 	// Logger is slog.Default() if nil.
@@ -227,7 +229,7 @@ func (c *Confd) layOut(ctx context.Context, hash string, sequence int64) (*gitso
 	if err != nil {
 		return nil, err
 	}
-	return commit, c.folder.switchTo(commit, c.config.Subfolder, sequence)
+	return commit, c.folder.switchTo(commit, c.config.Subfolder, c.config.ImportPaths, sequence)
 }
 
 func (c *Confd) report(commit *gitsource.Commit, before dagfolder.Origin, took time.Duration) {

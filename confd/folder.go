@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
@@ -19,13 +20,15 @@ const keptTrees = 5
 
 // folder is the link, and its sibling that holds everything else:
 //
-//	dags -> dags.medusa/trees/<sequence>-<random>
+//	dags -> dags.medusa/trees/<sequence>-<random>/<subfolder>
 //	dags.medusa/{lock,mirror,staging,trees}
 type folder struct {
 	link, sibling string
 	lock          *os.File
 	// current is nil until this process has laid a tree out.
 	current *gitsource.Layout
+	// tree is the name, among the trees, of the one that holds current.
+	tree string
 }
 
 func claimFolder(link string) (*folder, error) {
@@ -54,14 +57,14 @@ func (f *folder) trees() string  { return filepath.Join(f.sibling, "trees") }
 func (f *folder) mirror() string { return filepath.Join(f.sibling, "mirror") }
 
 // target is relative, as containers may mount the volume in different places.
-func (f *folder) target(tree string) string {
-	return filepath.Join(filepath.Base(f.sibling), "trees", filepath.Base(tree))
+func (f *folder) target(tree, subfolder string) string {
+	return filepath.Join(filepath.Base(f.sibling), "trees", tree, subfolder)
 }
 
 // clearTheWay removes an empty folder at once, since a scheduler would take it to say that there are no DAGs.
 func (f *folder) clearTheWay() error {
 	if target, err := os.Readlink(f.link); err == nil {
-		if target != f.target(target) {
+		if !strings.HasPrefix(target, f.target("", "")+"/") {
 			return fmt.Errorf("%s is a link that confd did not make; remove it, or give --dags-folder a new path", f.link)
 		}
 		return nil
@@ -81,46 +84,48 @@ func (f *folder) clearTheWay() error {
 func (f *folder) intact() bool {
 	target, _ := os.Readlink(f.link)
 	_, err := os.Stat(filepath.Join(f.link, dagfolder.MarkerName))
-	return err == nil && f.current != nil && target == f.target(f.current.Dir)
+	return err == nil && f.current != nil && target == f.target(f.tree, f.current.Subfolder)
 }
 
 // switchTo writes a new tree, and moves the link only when that is complete.
-func (f *folder) switchTo(commit *gitsource.Commit, subfolder string, sequence int64) error {
+func (f *folder) switchTo(commit *gitsource.Commit, subfolder string, importPaths []string, sequence int64) error {
 	if err := f.clearTheWay(); err != nil {
 		return err
 	}
 	staging := filepath.Join(f.sibling, "staging")
 	written, link := filepath.Join(staging, "tree"), filepath.Join(staging, "link")
-	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(written, 0o755), os.MkdirAll(f.trees(), 0o755)); err != nil {
+	dags := filepath.Join(written, subfolder)
+	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(dags, 0o755), os.MkdirAll(f.trees(), 0o755)); err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(staging) }()
-	layout, err := commit.LayOut(subfolder, written, f.current)
+	layout, err := commit.LayOut(subfolder, dags, f.current, slices.Concat(importPaths, dagfolder.Neighbours)...)
 	if err != nil {
 		return err
 	}
 	layout.Origin.Sequence = sequence
-	if err := dagfolder.WriteMarker(written, layout.Origin, layout.Omissions); err != nil {
+	if err := layout.Mark(); err != nil {
 		return err
 	}
-	layout.Dir = filepath.Join(f.trees(), fmt.Sprintf("%019d-%.8s", sequence, rand.Text()))
-	if err := os.Symlink(f.target(layout.Dir), link); err != nil {
+	tree := fmt.Sprintf("%019d-%.8s", sequence, rand.Text())
+	layout.Dir = filepath.Join(f.trees(), tree, subfolder)
+	if err := os.Symlink(f.target(tree, subfolder), link); err != nil {
 		return err
 	}
-	if err := os.Rename(written, layout.Dir); err != nil {
+	if err := os.Rename(written, filepath.Join(f.trees(), tree)); err != nil {
 		return err
 	}
 	if err := os.Rename(link, f.link); err != nil {
-		return errors.Join(err, os.RemoveAll(layout.Dir))
+		return errors.Join(err, os.RemoveAll(filepath.Join(f.trees(), tree)))
 	}
-	f.current = layout
+	f.current, f.tree = layout, tree
 	return nil
 }
 
 // prune removes all but the latest trees, whose names sort by sequence.
 func (f *folder) prune() error {
 	older, err := os.ReadDir(f.trees())
-	older = slices.DeleteFunc(older, func(tree fs.DirEntry) bool { return tree.Name() == filepath.Base(f.current.Dir) })
+	older = slices.DeleteFunc(older, func(tree fs.DirEntry) bool { return tree.Name() == f.tree })
 	for _, tree := range older[:max(0, len(older)+1-keptTrees)] {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(f.trees(), tree.Name())))
 	}

@@ -15,6 +15,7 @@ import (
 type confdFlags struct {
 	git            gitFlags
 	subfolder      subfolder
+	importPaths    importPaths
 	etcd           livecommit.EtcdOptions
 	folder, listen string
 }
@@ -30,6 +31,7 @@ func (a *app) confdCommand() *cobra.Command {
 	}
 	c.git.add(cmd.Flags())
 	c.subfolder.add(cmd.Flags())
+	c.importPaths.add(cmd.Flags())
 	addEtcd(cmd.Flags(), &c.etcd)
 	cmd.Flags().StringVar(&c.folder, "dags-folder", "", "the path that the scheduler is given, which becomes a link into a folder beside it")
 	cmd.Flags().StringVar(&c.listen, "listen", "127.0.0.1:0", "the address of /healthz and /readyz; port 0 is any free one")
@@ -53,7 +55,9 @@ func (a *app) runConfd(ctx context.Context, flags *confdFlags) error {
 	if err != nil {
 		return err
 	}
-	c, err := confd.New(confd.Config{Remote: remote, Key: key, Folder: flags.folder, Subfolder: string(flags.subfolder), Logger: a.logger})
+	c, err := confd.New(confd.Config{
+		Remote: remote, Key: key, Folder: flags.folder, Subfolder: string(flags.subfolder), ImportPaths: flags.importPaths.from(flags.folder), Logger: a.logger,
+	})
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}

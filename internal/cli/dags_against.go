@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/dagdiff"
@@ -31,18 +32,18 @@ func (a *app) compareWith(ctx context.Context, ref string, flags *folderFlags, l
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	layout, err := gitsource.Export(flags.path, ref, dir)
-	if err != nil {
-		return nil, fmt.Errorf("--against: %w", err)
-	}
-	if err := dagfolder.WriteMarker(dir, layout.Origin, layout.Omissions); err != nil {
-		return nil, err
-	}
 	folder, err := flags.folder(loaded.interpreter, nil)
 	if err != nil {
 		return nil, err
 	}
-	folder.Path = dir
+	layout, err := gitsource.Export(flags.path, ref, dir, slices.Concat(folder.Reach.ImportPaths, folder.Reach.PythonPath, dagfolder.Neighbours)...)
+	if err != nil {
+		return nil, fmt.Errorf("--against: %w", err)
+	}
+	if err := layout.Mark(); err != nil {
+		return nil, err
+	}
+	folder.Path, folder.Survey = layout.Dir, false
 	before, err := load.Check(ctx, &folder, "")
 	if err != nil {
 		return nil, fmt.Errorf("--against: %w", err)

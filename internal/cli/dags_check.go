@@ -13,13 +13,15 @@ import (
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	var folder folderFlags
+	folder := folderFlags{survey: true}
 	var against string
 	cmd := &cobra.Command{
 		Use:   "check",
-		Short: "Load a folder of DAG files and report what is wrong (needs no server)",
-		Long:  "Load a folder of DAG files, list its DAGs and report what is wrong. The exit status is 1 if any file is refused.",
-		Args:  cobra.NoArgs,
+		Short: "Load a folder of DAG files, and report what it needs and what is wrong (needs no server)",
+		Long: `Load a folder of DAG files, list its DAGs, and report what each file needs and what is wrong with it.
+The exit status is 1 if any file is refused.`,
+		Example: "  medusa dags check --dags-folder dags --defer-imports --assume-variables",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withFolder(cmd.Context(), &folder, "", func(loaded offline) (err error) {
 				report := newCheckReport(loaded.Checked)
@@ -40,6 +42,8 @@ func (a *app) checkCommand() *cobra.Command {
 		},
 	}
 	folder.add(cmd.Flags())
+	cmd.Flags().BoolVar(&folder.assumeVariables, "assume-variables", false,
+		"stand in for the Variables, Connections and environment variables that are missing here, and list them")
 	cmd.Flags().StringVar(&against, "against", "", "also say what has changed since this git revision, such as origin/main")
 	return cmd
 }
@@ -48,7 +52,8 @@ type checkReport struct {
 	DAGs     []checkedDAG     `json:"dags"`
 	Errors   []checkedProblem `json:"import_errors"`
 	Warnings []checkedProblem `json:"warnings"`
-	Against  *againstReport   `json:"against,omitempty"`
+	migrationReport
+	Against *againstReport `json:"against,omitempty"`
 }
 
 type checkedProblem struct {
@@ -94,7 +99,7 @@ type checkedTask struct {
 }
 
 func newCheckReport(checked *load.Checked) checkReport {
-	report := checkReport{DAGs: []checkedDAG{}, Errors: []checkedProblem{}, Warnings: []checkedProblem{}}
+	report := checkReport{DAGs: []checkedDAG{}, Errors: []checkedProblem{}, Warnings: []checkedProblem{}, migrationReport: newMigrationReport(checked)}
 	for _, warning := range checked.Snapshot.Warnings {
 		report.Warnings = append(report.Warnings, checkedProblem(warning))
 	}
@@ -125,7 +130,7 @@ func newCheckedDAG(version *flow.Version) checkedDAG {
 			ID: task.ID, Operator: task.Operator, Downstream: orEmpty(task.Downstream), TriggerRule: task.TriggerRule,
 			Owner: task.Owner, Retries: task.Retries, RetryDelay: task.RetryDelay, ExecutionTimeout: task.ExecutionTimeout,
 			Queue: task.Queue, Pool: task.Pool, PriorityWeight: task.PriorityWeight, DependsOnPast: task.DependsOnPast,
-			IsSetup: task.IsSetup, IsTeardown: task.IsTeardown,
+			IsMapped: isMapped(dag, &task), IsSetup: task.IsSetup, IsTeardown: task.IsTeardown,
 		}
 		if task.Group != "" {
 			row.Group = &task.Group
@@ -133,6 +138,18 @@ func newCheckedDAG(version *flow.Version) checkedDAG {
 		checked.Tasks = append(checked.Tasks, row)
 	}
 	return checked
+}
+
+func isMapped(dag *flow.DAG, task *flow.Task) bool {
+	mapped := task.Mapping != nil
+	for id := task.Group; id != "" && !mapped; {
+		i := slices.IndexFunc(dag.Groups, func(group flow.Group) bool { return group.ID == id })
+		if i < 0 {
+			break
+		}
+		mapped, id = dag.Groups[i].Mapping != nil, dag.Groups[i].Parent
+	}
+	return mapped
 }
 
 // printCheck gives paths from the working folder, so that editors and CI can link to them.
@@ -144,6 +161,7 @@ func (a *app) printCheck(report checkReport, folder string) {
 	if a.table("DAG|FILE|AIRFLOW|SCHEDULE|TIME ZONE|TASKS", rows); len(rows) > 0 {
 		a.printf("\n")
 	}
+	a.printMigration(report.migrationReport, folder)
 	list := func(kind string, problems []checkedProblem) {
 		for _, problem := range problems {
 			problem.File = filepath.Join(folder, problem.File)

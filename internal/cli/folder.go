@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -38,6 +39,10 @@ type folderFlags struct {
 	airflowVersion choice
 	timeout        time.Duration
 	memoryMiB      count
+	importPaths    importPaths
+	deferImports   bool
+	// Only dags check sets these.
+	survey, assumeVariables bool
 }
 
 func (f *folderFlags) add(flags *pflag.FlagSet) {
@@ -45,6 +50,8 @@ func (f *folderFlags) add(flags *pflag.FlagSet) {
 	f.airflowVersion, f.memoryMiB = choice{"", []string{"2", "3"}}, python.DefaultMemoryBytes>>20
 	flags.StringVar(&f.path, "dags-folder", "dags", "the folder of DAG files")
 	flags.Var(&f.airflowVersion, "airflow-version", "whose defaults apply (default: 3 for a file that imports airflow.sdk, else 2)")
+	f.importPaths.add(flags)
+	flags.BoolVar(&f.deferImports, "defer-imports", false, "load a file even if libraries that only its tasks use are not installed here")
 	spanVar(flags, &f.timeout, "load-timeout", python.DefaultTimeout, "how long one file may take to load")
 	flags.Var(&f.memoryMiB, "load-memory", "how many MiB one file may use while it loads")
 }
@@ -59,6 +66,8 @@ func (f *folderFlags) folder(interpreter *python.Interpreter, s *store.Store) (l
 	airflowVersion, _ := strconv.Atoi(f.airflowVersion.value) // none gives 0
 	return load.Folder{
 		Path: path, AirflowVersion: airflowVersion, Limits: f.limits(), Interpreter: interpreter, Settings: taskhost.Settings{Store: s},
+		Reach:        dagfolder.Reach{ImportPaths: f.importPaths.from(path), PythonPath: ownPythonPath(path)},
+		DeferImports: f.deferImports, Survey: f.survey, AssumeVariables: f.assumeVariables,
 	}, err
 }
 

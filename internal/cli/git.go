@@ -119,7 +119,9 @@ func (a *app) newFollower(f *followFlags, home string, folder *folderFlags) (*fo
 	if err != nil {
 		return nil, err
 	}
-	c, err := confd.New(confd.Config{Remote: remote, Key: key, Folder: folder.path, Subfolder: string(f.subfolder), Logger: a.logger})
+	c, err := confd.New(confd.Config{
+		Remote: remote, Key: key, Folder: folder.path, Subfolder: string(f.subfolder), ImportPaths: folder.importPaths.from(folder.path), Logger: a.logger,
+	})
 	if err != nil {
 		return nil, err
 	}

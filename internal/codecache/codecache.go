@@ -34,8 +34,9 @@ func New(s *store.Store, dir string) *Cache { return &Cache{store: s, dir: dir} 
 
 // Folder is a deploy's code, which stays until Release.
 type Folder struct {
-	Path string
-	lock *os.File
+	// Path is that of the DAG folder, and Subfolder is where that lies among the import paths beside it.
+	Path, Subfolder string
+	lock            *os.File
 }
 
 // Release lets the folder be removed.
@@ -56,7 +57,11 @@ func (c *Cache) Acquire(ctx context.Context, deployID int64) (*Folder, error) {
 	for {
 		lock, err := lockFolder(path, syscall.LOCK_SH)
 		if err == nil {
-			return &Folder{path, lock}, nil
+			place, err := dagfolder.Place(path)
+			if err != nil {
+				return nil, errors.Join(err, lock.Close())
+			}
+			return &Folder{filepath.Join(path, place), place, lock}, nil
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err

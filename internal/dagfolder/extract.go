@@ -45,56 +45,45 @@ func writeTree(manifest Manifest, dir string, read func(hash string) ([]byte, er
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	for _, entry := range manifest {
-		content, err := fetch(entry, read)
-		if err != nil {
+	err = eachFile(manifest, read, func(name string, entry Entry, content []byte) error {
+		if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 			return err
 		}
-		if err := root.MkdirAll(path.Dir(entry.Path), 0o755); err != nil {
-			return err
-		}
-		if err := root.WriteFile(entry.Path, content, entry.mode()); err != nil {
-			return err
-		}
-	}
-	return os.Chmod(dir, 0o755)
+		return root.WriteFile(name, content, entry.mode())
+	})
+	return errors.Join(err, os.Chmod(dir, 0o755))
 }
 
 func holds(dir string, manifest Manifest) bool {
-	existing := Snapshot{Root: dir}
+	place, err := Place(dir)
+	existing := Snapshot{Root: filepath.Join(dir, place), place: place}
 	for _, entry := range manifest {
 		if _, err := existing.Read(entry); err != nil {
 			return false
 		}
 	}
-	return true
+	return err == nil
 }
 
 // Zip writes the manifest's files as an archive that Python can unpack or import from.
 func Zip(w io.Writer, manifest Manifest, read func(hash string) ([]byte, error)) error {
 	archive := zip.NewWriter(w)
-	for _, entry := range manifest {
-		content, err := fetch(entry, read)
-		if err != nil {
-			return err
-		}
-		header := &zip.FileHeader{Name: entry.Path, Method: zip.Deflate, Modified: zipTime}
+	err := eachFile(manifest, read, func(name string, entry Entry, content []byte) error {
+		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: zipTime}
 		header.SetMode(entry.mode())
 		file, err := archive.CreateHeader(header)
-		if err != nil {
-			return err
+		if err == nil {
+			_, err = file.Write(content)
 		}
-		if _, err := file.Write(content); err != nil {
-			return err
-		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	return archive.Close()
 }
 
 func fetch(entry Entry, read func(hash string) ([]byte, error)) ([]byte, error) {
-	if !isFilePath(entry.Path) {
-		return nil, fmt.Errorf("%q is not a path in the DAG folder", entry.Path)
-	}
 	content, err := read(entry.Hash)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", entry.Path, err)
@@ -105,9 +94,10 @@ func fetch(entry Entry, read func(hash string) ([]byte, error)) ([]byte, error) 
 	return content, nil
 }
 
+// mode is read-only, as many runs share one copy.
 func (e Entry) mode() fs.FileMode {
 	if e.Executable {
-		return 0o755
+		return 0o555
 	}
-	return 0o644
+	return 0o444
 }

@@ -68,7 +68,7 @@ func TestZip(t *testing.T) {
 	archive, err := zip.NewReader(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
 	must(t, err)
 	content, err := fs.ReadFile(archive, "bin/run")
-	if err != nil || string(content) != dagSource || len(archive.File) != 3 || archive.File[1].Mode() != 0o755 {
+	if err != nil || string(content) != dagSource || len(archive.File) != 3 || archive.File[1].Mode() != 0o555 {
 		t.Errorf("got %q, %v", content, err)
 	}
 }

@@ -20,7 +20,7 @@ var manifestLine = regexp.MustCompile(`^([0-9a-f]{64}) ([x-]) (0|[1-9]\d{0,17}) 
 
 // Entry is one file of a folder.
 type Entry struct {
-	// Path is relative to the folder, with slashes.
+	// Path is relative to the folder, with slashes. That of a file in an import path may begin with "../".
 	Path string
 	// Hash is the content's SHA-256, in hexadecimal.
 	Hash       string
@@ -59,6 +59,9 @@ func DecodeManifest(encoded []byte) (Manifest, error) {
 		}
 		m = append(m, entry)
 	}
+	if _, placed := m.Lookup(placeName); !placed && slices.ContainsFunc(m, func(e Entry) bool { return isOutside(e.Path) }) {
+		return nil, errors.New("the manifest is damaged: a path leaves the DAG folder")
+	}
 	return m, nil
 }
 
@@ -69,7 +72,7 @@ func decodeEntry(line string) (Entry, bool) {
 	}
 	size, _ := strconv.ParseInt(fields[3], 10, 64) // The pattern admits only numbers that fit.
 	path, err := strconv.Unquote(fields[4])
-	return Entry{Path: path, Hash: fields[1], Size: size, Executable: fields[2] == "x"}, err == nil && isFilePath(path)
+	return Entry{Path: path, Hash: fields[1], Size: size, Executable: fields[2] == "x"}, err == nil && isEntryPath(path)
 }
 
 // Lookup finds a file by its path.
@@ -82,6 +85,14 @@ func (m Manifest) Lookup(path string) (Entry, bool) {
 }
 
 func isFilePath(path string) bool { return fs.ValidPath(path) && path != "." }
+
+// isEntryPath admits the files of an import path outside the folder, too.
+func isEntryPath(path string) bool {
+	for strings.HasPrefix(path, "../") {
+		path = path[len("../"):]
+	}
+	return isFilePath(path)
+}
 
 func hashOf(content []byte) string {
 	sum := sha256.Sum256(content)

@@ -31,11 +31,13 @@ type Omission struct {
 type marker struct {
 	Origin
 	Omissions []Omission `json:"left_out,omitempty"`
+	Subfolder string     `json:"subfolder,omitempty"`
 }
 
-// WriteMarker marks dir, which has no marker yet, as laid out from a commit.
-func WriteMarker(dir string, origin Origin, omissions []Omission) error {
-	content, err := json.Marshal(marker{origin, omissions})
+// WriteMarker marks dir, which has no marker yet, as laid out from a commit's subfolder. The folders
+// above it stand for those of the commit.
+func WriteMarker(dir, subfolder string, origin Origin, omissions []Omission) error {
+	content, err := json.Marshal(marker{origin, omissions, subfolder})
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ func TestMarkerGivesOriginAndOmissions(t *testing.T) {
 		t.Errorf("a plain folder comes from %v", origin)
 	}
 	origin := Origin{Commit: strings.Repeat("a", 40), Sequence: 1 << 60, Subject: `Add "a"`, Author: "Zoë"}
-	must(t, WriteMarker(dir, origin, []Omission{{"big.py", "it is large"}, {"vendor", "it is a submodule"}, {"team/.airflowignore", "it links out"}}))
+	must(t, WriteMarker(dir, "", origin, []Omission{{"big.py", "it is large"}, {"vendor", "it is a submodule"}, {"team/.airflowignore", "it links out"}}))
 	snapshot := scan(t, NewScanner(dir, 2))
 	expect(t, paths(snapshot.Manifest), "a.py team/b.py")
 	expect(t, snapshot.DAGFiles, "a.py")

@@ -1,7 +1,6 @@
 package dagfolder
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -30,6 +28,7 @@ var errTooBig = fmt.Errorf("it is larger than %d MiB", MaxFileBytes>>20)
 type Scanner struct {
 	// Exclude names a folder to leave out, such as a Medusa home inside the DAG folder.
 	Exclude string
+	Reach   Reach
 
 	dir            string
 	airflowVersion int
@@ -72,7 +71,7 @@ func (s *Scanner) scan() (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := listTree(root, []string{s.Exclude})
+	listed, err := listTree(root, []string{s.Exclude}, s.Reach)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +98,7 @@ func (s *Scanner) scan() (*Snapshot, error) {
 		return nil, markerErr
 	}
 
-	snapshot := &Snapshot{Root: root}
+	snapshot := &Snapshot{Root: root, Loading: listed.loading, place: placeOf(root, listed.loading)}
 	snapshot.mark(marker)
 	for _, problem := range listed.skipped {
 		snapshot.warn(problem.path, 0, "left out: %v", problem.err)
@@ -128,7 +127,7 @@ func (s *Scanner) examine(root string, file treeFile, settledBefore int64) (*rec
 		entry:      Entry{file.path, hashOf(content), int64(len(content)), file.status.mode&0o100 != 0},
 		status:     file.status,
 		settled:    file.status.changed < settledBefore,
-		mayHoldDAG: strings.HasSuffix(file.path, ".py") && mentionsDAGs(content),
+		mayHoldDAG: !isOutside(file.path) && mayHoldDAG(file.path, content),
 	}
 	if path.Base(file.path) == ignoreFileName {
 		r.ignore = parseIgnoreFile(file.path, string(content), s.airflowVersion)
@@ -170,6 +169,9 @@ func (s *Snapshot) list(records map[string]*record) {
 			s.unreadable = append(s.unreadable, path.Dir(name))
 		}
 	}
+	if s.place != "" {
+		records[placeName] = &record{entry: s.placeEntry()}
+	}
 	names := slices.Sorted(maps.Keys(records))
 	for _, name := range names {
 		r := records[name]
@@ -187,13 +189,6 @@ func (s *Snapshot) list(records map[string]*record) {
 	for _, folder := range slices.Sorted(maps.Keys(ignores)) {
 		s.Warnings = append(s.Warnings, ignores[folder].problems...)
 	}
-}
-
-// mentionsDAGs is the test of Airflow's safe mode, which spares scripts and helpers from being run.
-func mentionsDAGs(content []byte) bool {
-	lower := bytes.ToLower(content)
-	has := func(word string) bool { return bytes.Contains(lower, []byte(word)) }
-	return has("airflow") && (has("dag") || has("asset"))
 }
 
 func checkTotalSize(files []treeFile) error {

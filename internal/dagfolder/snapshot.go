@@ -27,7 +27,10 @@ type Snapshot struct {
 	// DAGFiles are the paths worth loading, sorted.
 	DAGFiles []string
 	Warnings []flow.Problem
+	// Loading has the import paths that exist.
+	Loading flow.Loading
 
+	place      string
 	unreadable []string
 }
 
@@ -39,7 +42,10 @@ func (s *Snapshot) Unreadable(path string) bool {
 
 // Read gives an entry's content, or ErrChanged if the file no longer holds it.
 func (s *Snapshot) Read(entry Entry) ([]byte, error) {
-	if !isFilePath(entry.Path) {
+	if entry.Path == placeName && entry == s.placeEntry() {
+		return []byte(s.place), nil
+	}
+	if !isEntryPath(entry.Path) || !fitsUnder(s.place, entry.Path) {
 		return nil, fmt.Errorf("%q is not a path in the DAG folder", entry.Path)
 	}
 	content, err := readFile(filepath.Join(s.Root, entry.Path))
@@ -47,6 +53,10 @@ func (s *Snapshot) Read(entry Entry) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", entry.Path, ErrChanged)
 	}
 	return content, err
+}
+
+func (s *Snapshot) placeEntry() Entry {
+	return Entry{Path: placeName, Hash: hashOf([]byte(s.place)), Size: int64(len(s.place))}
 }
 
 func (s *Snapshot) warn(path string, line int, format string, args ...any) {

@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
 var (
@@ -51,6 +53,10 @@ type tree struct {
 	// skipped are left out for a reason that lies in the folder, and unreadable for one that may pass.
 	skipped, unreadable []treeProblem
 
+	loading flow.Loading
+	// sought are the import paths that were looked for, found or not.
+	sought []string
+
 	root     string
 	excluded []fileID
 }
@@ -66,20 +72,27 @@ type treeProblem struct {
 }
 
 // listTree fails only if the root cannot be listed or holds too much.
-func listTree(root string, exclude []string) (*tree, error) {
+func listTree(root string, exclude []string, reach Reach) (*tree, error) {
 	t := &tree{root: root}
 	for _, folder := range exclude {
 		if st, err := statusOf(folder); err == nil {
 			t.excluded = append(t.excluded, st.id)
 		}
 	}
-	var ancestors []fileID
-	for folder := root; ; folder = filepath.Dir(folder) {
+	if err := t.addFolder(".", ancestorsOf(root)); err != nil {
+		return t, err
+	}
+	return t, t.addReach(reach)
+}
+
+// ancestorsOf gives an absolute folder, and those above it.
+func ancestorsOf(folder string) (ancestors []fileID) {
+	for ; ; folder = filepath.Dir(folder) {
 		if st, err := statusOf(folder); err == nil {
 			ancestors = append(ancestors, st.id)
 		}
 		if folder == filepath.Dir(folder) {
-			return t, t.addFolder(".", ancestors)
+			return ancestors
 		}
 	}
 }
@@ -140,7 +153,7 @@ func marksEnvironment(entry fs.DirEntry) bool {
 }
 
 var excludedNames = []string{
-	".git", "__pycache__", "*.pyc", ".DS_Store",
+	".git", placeName, "__pycache__", "*.pyc", ".DS_Store",
 	"..*",                 // A Kubernetes volume's own folders, which its visible names link into.
 	".*.sw[a-px]", "4913", // Vim
 	"*~", ".#*", "#*#", // Emacs

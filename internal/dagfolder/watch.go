@@ -17,15 +17,15 @@ const (
 	fallbackTick = 10 * time.Second
 )
 
-// Watch fires whenever dir may have changed, which includes every 10 seconds. Fires merge while the reader
+// Watch fires whenever dir or an import path may have changed, which includes every 10 seconds. Fires merge while the reader
 // is busy. The folder need not exist yet, and changes in the exclude folders are passed over. The channel
 // is closed when ctx ends.
-func Watch(ctx context.Context, dir string, logger *slog.Logger, exclude ...string) <-chan struct{} {
-	return watch(ctx, dir, logger, exclude, fallbackTick)
+func Watch(ctx context.Context, dir string, reach Reach, logger *slog.Logger, exclude ...string) <-chan struct{} {
+	return watch(ctx, dir, reach, logger, exclude, fallbackTick)
 }
 
-func watch(ctx context.Context, dir string, logger *slog.Logger, exclude []string, tick time.Duration) <-chan struct{} {
-	w := &watcher{dir: dir, exclude: exclude, logger: logger, watched: map[string]fileID{}}
+func watch(ctx context.Context, dir string, reach Reach, logger *slog.Logger, exclude []string, tick time.Duration) <-chan struct{} {
+	w := &watcher{dir: dir, reach: reach, exclude: exclude, logger: logger, watched: map[string]fileID{}}
 	var err error
 	if w.notifier, err = fsnotify.NewWatcher(); err != nil {
 		w.warnOnce(err)
@@ -38,6 +38,7 @@ func watch(ctx context.Context, dir string, logger *slog.Logger, exclude []strin
 
 type watcher struct {
 	dir     string
+	reach   Reach
 	exclude []string
 	logger  *slog.Logger
 	// notifier is nil if the system has none to spare.
@@ -98,7 +99,7 @@ func (w *watcher) run(ctx context.Context, tick time.Duration, fires chan<- stru
 func (w *watcher) refresh() {
 	const maxLooks = 8
 	for look, added := 0, w.notifier != nil; added && look < maxLooks; look++ {
-		w.plan = planWatches(w.dir, w.exclude)
+		w.plan = planWatches(w.dir, w.exclude, w.reach)
 		for folder, id := range w.watched {
 			if w.plan.folders[folder] != id {
 				w.forget(folder)

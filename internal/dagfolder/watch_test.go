@@ -10,7 +10,7 @@ import (
 
 // follow watches dir with no fallback tick. The result waits until a scan after a fire lists these files.
 func follow(t *testing.T, dir string) func(want string) {
-	fires := watch(t.Context(), dir, slog.Default(), nil, time.Hour)
+	fires := watch(t.Context(), dir, Reach{}, slog.Default(), nil, time.Hour)
 	return func(want string) {
 		t.Helper()
 		for {
@@ -70,7 +70,7 @@ func TestWatchSeesAConfigMapUpdate(t *testing.T) {
 func TestWatchPassesOverExcludedNames(t *testing.T) {
 	dir, err := resolve(folderOf(t, "a.py", "home/db", ".git/index"))
 	must(t, err)
-	plan := planWatches(dir, []string{dir + "/home"})
+	plan := planWatches(dir, []string{dir + "/home"}, Reach{})
 	for name, want := range map[string]bool{"/b.py": true, "/home/db": false, "/.git/index": false, "/.a.py.swp": false, "-sibling": false} {
 		if plan.concerns(dir+name) != want {
 			t.Errorf("%s: want %t", name, want)
@@ -80,7 +80,7 @@ func TestWatchPassesOverExcludedNames(t *testing.T) {
 
 func TestWatchTicksWithoutEvents(t *testing.T) {
 	select {
-	case <-watch(t.Context(), t.TempDir(), slog.Default(), nil, time.Millisecond):
+	case <-watch(t.Context(), t.TempDir(), Reach{}, slog.Default(), nil, time.Millisecond):
 	case <-time.After(30 * time.Second):
 		t.Fatal("no fire")
 	}

@@ -3,6 +3,7 @@ package dagfolder
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -19,7 +20,7 @@ type watchPlan struct {
 	waypoints map[string]bool
 }
 
-func planWatches(dir string, exclude []string) watchPlan {
+func planWatches(dir string, exclude []string, reach Reach) watchPlan {
 	plan := watchPlan{map[string]fileID{}, map[string]bool{}, map[string]bool{}}
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
@@ -31,14 +32,14 @@ func planWatches(dir string, exclude []string) watchPlan {
 		return plan
 	}
 	// The scan reports errors, and what was listed before one is still worth watching.
-	listed, _ := listTree(root, exclude)
+	listed, _ := listTree(root, exclude, reach)
 	for _, folder := range listed.folders {
 		if resolved, err := filepath.EvalSymlinks(filepath.Join(root, folder)); err == nil {
 			plan.contents[resolved] = true
 			plan.addFolder(resolved)
 		}
 	}
-	for _, link := range listed.links {
+	for _, link := range slices.Concat(listed.links, listed.sought) {
 		plan.follow(filepath.Join(root, link))
 	}
 	return plan

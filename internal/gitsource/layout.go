@@ -21,7 +21,8 @@ var (
 // Layout is a folder that holds a commit's files.
 type Layout struct {
 	// Dir must be kept up to date by whoever moves the folder.
-	Dir string
+	Dir       string
+	Subfolder string
 	// Origin has no Sequence.
 	Origin    dagfolder.Origin
 	Omissions []dagfolder.Omission
@@ -30,9 +31,10 @@ type Layout struct {
 }
 
 // LayOut writes the commit's subfolder, or all of it for "", to the empty folder dir, as read-only files.
+// The import paths are relative to it. Those that lead out are written beside dir, which must then end in subfolder.
 // Those that are the same in previous, which may be nil, become hard links to it.
-func (c *Commit) LayOut(subfolder, dir string, previous *Layout) (*Layout, error) {
-	w, err := c.walk(subfolder)
+func (c *Commit) LayOut(subfolder, dir string, previous *Layout, importPaths ...string) (*Layout, error) {
+	w, err := c.walk(subfolder, importPaths)
 	if err != nil {
 		return nil, err
 	}
@@ -42,11 +44,11 @@ func (c *Commit) LayOut(subfolder, dir string, previous *Layout) (*Layout, error
 		return nil, err
 	}
 	for _, folder := range w.folders {
-		if err := os.Mkdir(filepath.Join(dir, folder), 0o755); err != nil {
+		if err := os.MkdirAll(filepath.Join(dir, folder), 0o755); err != nil {
 			return nil, err
 		}
 	}
-	layout := &Layout{Dir: dir, Origin: c.origin(), written: make(map[blobAt]fs.FileInfo, len(files))}
+	layout := &Layout{Dir: dir, Subfolder: subfolder, Origin: c.origin(), written: make(map[blobAt]fs.FileInfo, len(files))}
 	for _, file := range files {
 		name := filepath.Join(dir, file.path)
 		if previous.lend(file, name) {
@@ -61,6 +63,11 @@ func (c *Commit) LayOut(subfolder, dir string, previous *Layout) (*Layout, error
 	}
 	layout.Omissions = slices.SortedFunc(slices.Values(w.omissions), func(a, b dagfolder.Omission) int { return cmp.Compare(a.Path, b.Path) })
 	return layout, nil
+}
+
+// Mark makes the folder say which commit it is from.
+func (l *Layout) Mark() error {
+	return dagfolder.WriteMarker(l.Dir, l.Subfolder, l.Origin, l.Omissions)
 }
 
 // withinLimits leaves out the files that are too big, and refuses too great a total before anything is written.

@@ -66,9 +66,9 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Export writes a folder of a working tree to the empty folder dir, as it was at a revision such as
-// origin/main or HEAD~1. If the folder was not there yet, dir stays empty.
-func Export(folder, revision, dir string) (*Layout, error) {
+// Export writes a folder of a working tree and its import paths under the empty folder top, as they were at a
+// revision such as origin/main or HEAD~1. If the folder was not there yet, the Layout's stays empty.
+func Export(folder, revision, top string, importPaths ...string) (*Layout, error) {
 	objects, subfolder, err := enclosing(folder)
 	if err != nil {
 		return nil, err
@@ -89,10 +89,14 @@ func Export(folder, revision, dir string) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	layout, err := commit.LayOut(subfolder, dir, nil)
+	dir := filepath.Join(top, subfolder)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	layout, err := commit.LayOut(subfolder, dir, nil, importPaths...)
 	switch {
 	case errors.Is(err, errNoSubfolder):
-		return &Layout{Dir: dir, Origin: commit.origin()}, nil
+		return &Layout{Dir: dir, Subfolder: subfolder, Origin: commit.origin()}, nil
 	case errors.Is(err, plumbing.ErrObjectNotFound):
 		return nil, fmt.Errorf("this clone lacks files of %q; clone without --filter: %w", revision, err)
 	}

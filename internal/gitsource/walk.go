@@ -3,7 +3,9 @@ package gitsource
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -59,8 +61,11 @@ type blobAt struct {
 // can point outside. go-git's own walker would take an unreadable folder for the end of the tree.
 type walk struct {
 	*Commit
-	trees map[plumbing.Hash]*object.Tree
-	seen  int
+	trees     map[plumbing.Hash]*object.Tree
+	seen      int
+	subfolder string
+	// listed holds the folders whose files have been added, as import paths may overlap.
+	listed map[string]bool
 
 	// folders come before what they hold.
 	folders   []string
@@ -68,8 +73,8 @@ type walk struct {
 	omissions []dagfolder.Omission
 }
 
-func (c *Commit) walk(subfolder string) (*walk, error) {
-	w := &walk{Commit: c, trees: map[plumbing.Hash]*object.Tree{}}
+func (c *Commit) walk(subfolder string, importPaths []string) (*walk, error) {
+	w := &walk{Commit: c, trees: map[plumbing.Hash]*object.Tree{}, subfolder: path.Clean(subfolder), listed: map[string]bool{}}
 	top, err := w.resolve(subfolder)
 	reason, leftOut := errors.AsType[omission](err)
 	switch {
@@ -80,7 +85,42 @@ func (c *Commit) walk(subfolder string) (*walk, error) {
 	case err != nil:
 		return nil, err
 	}
-	return w, w.addFolder(".", top, nil)
+	err = w.addFolder(".", top, nil)
+	for _, name := range importPaths {
+		if err == nil {
+			err = w.addImportPath(name)
+		}
+	}
+	return w, err
+}
+
+// addImportPath passes over a folder that the commit lacks, which the scan reports if the site has named it.
+func (w *walk) addImportPath(name string) error {
+	inCommit := path.Join(w.subfolder, name)
+	if !strings.HasPrefix(name+"/", "../") || !fs.ValidPath(inCommit) {
+		return nil
+	}
+	folder, err := w.resolve(inCommit)
+	if reason, leftOut := errors.AsType[omission](err); leftOut {
+		if reason != brokenLink {
+			w.omit(name, reason)
+		}
+		return nil
+	}
+	if err != nil || folder.mode != filemode.Dir {
+		return err
+	}
+	w.folders = append(w.folders, name)
+	return w.addFolder(w.shortest(name), folder, nil)
+}
+
+// shortest spells a path that leaves the subfolder without coming back into it.
+func (w *walk) shortest(name string) string {
+	if !strings.HasPrefix(name, "../") {
+		return name
+	}
+	name, _ = filepath.Rel(w.subfolder, path.Join(w.subfolder, name)) // Both are within the commit.
+	return name
 }
 
 func (w *walk) entries(folder node) ([]object.TreeEntry, error) {
@@ -97,9 +137,10 @@ func (w *walk) entries(folder node) ([]object.TreeEntry, error) {
 // addFolder lists folder under name. above holds the repository's paths of the folders that led here.
 func (w *walk) addFolder(name string, folder node, above []string) error {
 	entries, err := w.entries(folder)
-	if err != nil {
+	if err != nil || w.listed[name] {
 		return err
 	}
+	w.listed[name] = true
 	above = append(above, folder.path)
 	for _, entry := range entries {
 		if w.seen++; w.seen > dagfolder.MaxFiles {
@@ -111,7 +152,7 @@ func (w *walk) addFolder(name string, folder node, above []string) error {
 		}
 		err = badName
 		if isFileName(entry.Name) && len(child) <= maxPathBytes {
-			err = w.add(child, node{path.Join(folder.path, entry.Name), entry.Mode, entry.Hash}, above)
+			err = w.add(w.shortest(child), node{path.Join(folder.path, entry.Name), entry.Mode, entry.Hash}, above)
 		}
 		if reason, ok := errors.AsType[omission](err); ok {
 			w.omit(child, reason)

@@ -1,14 +1,19 @@
 package load
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -17,6 +22,9 @@ type Checked struct {
 	Snapshot *dagfolder.Snapshot
 	// Files are in the order of their paths. Of two that define one DAG, the later is refused.
 	Files []store.FileResult
+	// Plugins are the files that define one, and Needs covers both kinds of file. Only a survey sets them.
+	Plugins []store.FileResult
+	Needs   map[string]*python.Needs
 }
 
 var errFound = errors.New("found")
@@ -29,11 +37,11 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 	}
 	tree, evaluator := newTree(snapshot), newEvaluator(folder)
 	evaluations := make([]*evaluation, len(snapshot.DAGFiles))
-	group, ctx := errgroup.WithContext(ctx)
+	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(cap(evaluator.all))
 	for i, file := range snapshot.DAGFiles {
 		group.Go(func() (err error) {
-			if evaluations[i], err = evaluator.evaluate(ctx, tree, file, 0); errors.Is(err, dagfolder.ErrChanged) {
+			if evaluations[i], err = evaluator.evaluate(groupCtx, tree, file, 0); errors.Is(err, dagfolder.ErrChanged) {
 				return fmt.Errorf("%s, or a file that it reads, changed while it was loading; try again", file)
 			}
 			if err == nil && evaluations[i].Error == nil && evaluations[i].defines(wanted) {
@@ -45,7 +53,7 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 	if err := group.Wait(); err != nil && !errors.Is(err, errFound) {
 		return nil, err
 	}
-	checked, owners := &Checked{Snapshot: snapshot}, map[string]string{}
+	checked, owners := &Checked{Snapshot: snapshot, Needs: map[string]*python.Needs{}}, map[string]string{}
 	for _, evaluation := range evaluations {
 		if evaluation == nil {
 			continue
@@ -54,9 +62,35 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 		for _, version := range result.Versions {
 			owners[version.DAG.ID] = result.File
 		}
-		checked.Files = append(checked.Files, result)
+		checked.Files, checked.Needs[result.File] = append(checked.Files, result), evaluation.needs
+	}
+	if folder.Survey {
+		return checked, checked.surveyPlugins(ctx, evaluator, tree)
 	}
 	return checked, nil
+}
+
+func (c *Checked) surveyPlugins(ctx context.Context, evaluator *evaluator, tree *tree) error {
+	for _, entry := range tree.Manifest {
+		holds := func(folder string) bool {
+			return path.Base(folder) == "plugins" && strings.HasPrefix(entry.Path, folder+"/")
+		}
+		if path.Ext(entry.Path) != ".py" || c.Needs[entry.Path] != nil || !slices.ContainsFunc(tree.Loading.ImportPaths, holds) {
+			continue
+		}
+		content, err := tree.Read(entry)
+		if err != nil {
+			return err
+		}
+		if bytes.Contains(content, []byte("AirflowPlugin")) {
+			evaluation, err := evaluator.evaluate(ctx, tree, entry.Path, 0)
+			if err != nil {
+				return err
+			}
+			c.Plugins, c.Needs[entry.Path] = append(c.Plugins, evaluation.FileResult), evaluation.needs
+		}
+	}
+	return nil
 }
 
 // Version finds a DAG, or gives nil.

@@ -27,16 +27,21 @@ type Folder struct {
 	Exclude string
 	// AirflowVersion is 2 or 3 to settle it for every file, else 0.
 	AirflowVersion int
-	Limits         python.Limits
-	Interpreter    *python.Interpreter
-	Settings       python.Settings
+	Reach          dagfolder.Reach
+	// DeferImports makes a placeholder of each library that the interpreter lacks.
+	DeferImports bool
+	// Survey has Check find what each file needs, and AssumeVariables stand in for the values that are missing.
+	Survey, AssumeVariables bool
+	Limits                  python.Limits
+	Interpreter             *python.Interpreter
+	Settings                python.Settings
 	// Output takes what files print; nil drops it.
 	Output io.Writer
 }
 
 func (f *Folder) scanner() *dagfolder.Scanner {
 	scanner := dagfolder.NewScanner(f.Path, f.AirflowVersion)
-	scanner.Exclude = f.Exclude
+	scanner.Exclude, scanner.Reach = f.Exclude, f.Reach
 	return scanner
 }
 
@@ -46,6 +51,7 @@ type evaluation struct {
 	// lines gives the line on which each DAG is defined.
 	lines       map[string]int
 	inputs      python.Inputs
+	needs       *python.Needs
 	fingerprint string
 	at          time.Time
 }
@@ -68,6 +74,7 @@ func newEvaluator(folder *Folder) *evaluator {
 func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, liveVersion int) (*evaluation, error) {
 	loaded, err := e.load(ctx, python.LoadRequest{
 		Folder: tree.Root, File: file, AirflowVersion: e.AirflowVersion, LiveVersion: liveVersion,
+		Loading: tree.Loading, DeferImports: e.DeferImports, Survey: e.Survey, AssumeVariables: e.AssumeVariables,
 		Limits: e.Limits, Settings: e.Settings, Output: e.Output,
 	})
 	if err != nil {
@@ -78,7 +85,7 @@ func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, liveV
 	}
 	result := &evaluation{
 		FileResult: store.FileResult{File: file, Error: loaded.Error, Warnings: loaded.Warnings},
-		lines:      loaded.Lines, inputs: loaded.Inputs, fingerprint: tree.fingerprint(file, loaded.Inputs), at: flow.Now(),
+		lines:      loaded.Lines, inputs: loaded.Inputs, needs: loaded.Needs, fingerprint: tree.fingerprint(file, loaded.Inputs), at: flow.Now(),
 	}
 	if problem := result.Error; problem != nil {
 		problem.Message, problem.Traceback = tasklog.Mask(problem.Message, loaded.Secrets), tasklog.Mask(problem.Traceback, loaded.Secrets)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -128,7 +129,7 @@ func (l *Loader) Run(ctx context.Context) {
 	if l.publishing.Insist(ctx, service.Never, func() error { return l.readLiveVersions(ctx) }) != nil {
 		return
 	}
-	changes := dagfolder.Watch(ctx, l.Path, l.Logger, l.Exclude)
+	changes := dagfolder.Watch(ctx, l.Path, l.Reach, l.Logger, l.Exclude)
 	l.scan(ctx)
 	for {
 		var retry <-chan time.Time
@@ -186,7 +187,8 @@ func (l *Loader) scan(ctx context.Context) {
 	}
 	old := l.tree
 	changed := old == nil || old.Root != snapshot.Root || old.Origin != snapshot.Origin || !slices.Equal(old.Manifest, snapshot.Manifest) ||
-		!slices.Equal(old.DAGFiles, snapshot.DAGFiles) || !slices.Equal(old.Warnings, snapshot.Warnings)
+		!slices.Equal(old.DAGFiles, snapshot.DAGFiles) || !slices.Equal(old.Warnings, snapshot.Warnings) ||
+		!reflect.DeepEqual(old.Loading, snapshot.Loading)
 	if changed {
 		l.tree = newTree(snapshot)
 		l.trackFiles()

@@ -63,7 +63,10 @@ func (l *Loader) layOut(ctx context.Context, deployID int64) (*rollback, error) 
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := dagfolder.NewScanner(code.Path, l.AirflowVersion).Scan()
+	scanner := dagfolder.NewScanner(code.Path, l.AirflowVersion)
+	scanner.Reach = l.Reach
+	scanner.Reach.Subfolder = &code.Subfolder
+	snapshot, err := scanner.Scan()
 	if err != nil {
 		code.Release()
 		return nil, err

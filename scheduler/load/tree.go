@@ -60,7 +60,7 @@ func (t *tree) fingerprint(file string, inputs python.Inputs) string {
 	for i, folder := range inputs.Folders {
 		listings[i] = t.listings()[path.Clean(folder)]
 	}
-	return digest(t.contents(file, inputs), listings)
+	return digest(t.contents(file, inputs), listings, t.Loading)
 }
 
 // verify checks that the files which an evaluation read are still those of the snapshot.

@@ -18,6 +18,7 @@ from medusa.runtime import output, task
 from medusa.runtime.channel import encode
 from medusa.runtime.child import prepare_for_task
 
+_PLACE = ".medusa-place"
 _REQUEST_SECONDS = 60
 # flow.MaxXComBytes, and room for the key.
 _LARGEST_CALL = (4 << 20) + 4096
@@ -65,12 +66,12 @@ def _detail(error: urllib.error.HTTPError) -> str:
 
 
 def _extract(archive: bytes, folder: str) -> str:
-    """Give the DAG folder, whose place the archive's comment names if it has import paths beside it."""
+    """Give the DAG folder, whose place the archive names if it has import paths beside it."""
     with zipfile.ZipFile(io.BytesIO(archive)) as files:
         for member in files.infolist():
             path = files.extract(member, folder)
             os.chmod(path, 0o555 if (member.external_attr >> 16) & stat.S_IXUSR else 0o444)
-        return os.path.normpath(os.path.join(folder, files.comment.decode()))
+        return os.path.join(folder, files.read(_PLACE).decode()) if _PLACE in files.namelist() else folder
 
 
 def main(url: str, token: str, home: str) -> NoReturn:
