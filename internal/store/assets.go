@@ -20,11 +20,6 @@ type assetEvent struct {
 	CreatedAt         time.Time
 }
 
-// EmitAssetEvent stores an event that a person makes.
-func (s *Store) EmitAssetEvent(ctx context.Context, update flow.AssetUpdate) error {
-	return s.write(ctx, func(tx *gorm.DB) error { return emitAssetEvents(tx, []flow.Emission{{AssetUpdate: update}}) })
-}
-
 // emitAssetEvents delivers each to the DAGs that are scheduled on it. As in Airflow, a paused one gets none.
 func emitAssetEvents(tx *gorm.DB, emissions []flow.Emission) error {
 	var consumers []int64

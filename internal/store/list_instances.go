@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -81,12 +82,20 @@ func (s *Store) ListInstances(ctx context.Context, filter InstanceFilter, page P
 	return listed, total, err
 }
 
+// ErrMapped is the flow.ErrNotFound of a task that has several instances, where one was asked for.
+var ErrMapped = flow.NotFoundf("is mapped")
+
 // ListedInstance finds one task instance of a run.
 func (s *Store) ListedInstance(ctx context.Context, run *ListedRun, taskID string, mapIndex int) (*ListedInstance, error) {
 	instance, err := selectOne[flow.Instance](s.read(ctx), flow.NotFoundf("run %q of DAG %q has no instance of task %q", run.Name, run.DAGName, taskID),
-		"SELECT * FROM instances WHERE run_id = ? AND task_id = ? AND map_index = ?", run.ID, taskID, mapIndex)
-	if err != nil {
+		"SELECT * FROM instances WHERE run_id = ? AND task_id = ? AND map_index <= ? ORDER BY map_index DESC LIMIT 1", run.ID, taskID, max(mapIndex, 0))
+	switch {
+	case err != nil:
 		return nil, err
+	case instance.MapIndex != mapIndex && mapIndex == flow.Unmapped:
+		return nil, fmt.Errorf("task %q %w; name an instance by its map_index", taskID, ErrMapped)
+	case instance.MapIndex != mapIndex:
+		return nil, flow.NotFoundf("task %q has no instance with the map_index %d in run %q", taskID, mapIndex, run.Name)
 	}
 	listed, err := s.surround(ctx, []flow.Instance{*instance})
 	if err != nil {
@@ -175,4 +184,18 @@ func (s *Store) TaskStates(ctx context.Context, runIDs []int64) (map[int64]flow.
 		}
 		return rows.Err()
 	})
+}
+
+// CountStates counts a run's instances by state, or those of one task.
+func (s *Store) CountStates(ctx context.Context, runID int64, taskID string) (map[flow.State]int, error) {
+	type count struct {
+		State     flow.State
+		Instances int
+	}
+	rows, err := selectAll[count](s.read(ctx), "SELECT state, COUNT(*) AS instances FROM instances WHERE run_id = ? AND ? IN ('', task_id) GROUP BY state", runID, taskID)
+	counts := map[flow.State]int{}
+	for _, row := range rows {
+		counts[row.State] = row.Instances
+	}
+	return counts, err
 }

@@ -143,7 +143,7 @@ func newDeltaBody(seconds *flow.Seconds) *deltaBody {
 	return &deltaBody{"TimeDelta", int64(d / day), int64(d % day / time.Second), (d % time.Second).Microseconds()}
 }
 
-func newTaskBody(task *flow.Task, params map[string]paramBody) taskBody {
+func newTaskBody(task *flow.Node, params map[string]paramBody) taskBody {
 	return taskBody{
 		ID: task.ID, Title: cmp.Or(task.DisplayName, task.ID), Owner: task.Owner, StartDate: stamp(task.StartDate), EndDate: stamp(task.EndDate),
 		TriggerRule: task.TriggerRule, DependsOnPast: task.DependsOnPast, WaitForDownstream: task.WaitForDownstream,
@@ -151,6 +151,7 @@ func newTaskBody(task *flow.Task, params map[string]paramBody) taskBody {
 		ExecutionTimeout: newDeltaBody(task.ExecutionTimeout), RetryDelay: newDeltaBody(&task.RetryDelay), RetryBackoff: task.RetryBackoff > 0,
 		PriorityWeight: task.PriorityWeight, WeightRule: task.WeightRule, Downstream: orEmpty(task.Downstream), Doc: orNull(task.Doc),
 		Operator: task.Operator, Params: params, Class: map[string]*string{"module_path": nil, "class_name": &task.Operator}, ExtraLinks: []string{},
+		Mapped: task.Expansion != nil,
 	}
 }
 
@@ -173,7 +174,7 @@ func (a *API) listTasks(c *call) (any, error) {
 		return nil, err
 	}
 	params := paramBodies(version.DAG)
-	tasks := convert(version.DAG.Tasks, func(task *flow.Task) taskBody { return newTaskBody(task, params) })
+	tasks := convert(version.DAG.Tasks, func(task *flow.Task) taskBody { return newTaskBody(version.Graph.Node(task.ID), params) })
 	tasks, err = taskOrders.page(tasks, store.Page{Limit: len(tasks), OrderBy: order})
 	return collection("tasks", tasks, len(tasks)), err
 }
@@ -187,5 +188,5 @@ func (a *API) getTask(c *call) (any, error) {
 	if node == nil {
 		return nil, flow.NotFoundf("DAG %q has no task %q", dag.Name, c.r.PathValue("task"))
 	}
-	return newTaskBody(node.Task, paramBodies(version.DAG)), nil
+	return newTaskBody(node, paramBodies(version.DAG)), nil
 }

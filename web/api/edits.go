@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 
@@ -113,16 +114,29 @@ func (b *clearBody) selection() (flow.Selection, error) {
 	case !b.ResetRuns:
 		return selection, edge.Errorf(http.StatusNotImplemented, "reset_dag_runs cannot be false: Medusa always reopens the run of a task that it clears")
 	}
+	selection.MapIndexes = map[string][]int{}
+	var whole []string
 	for _, task := range b.Tasks {
-		if pair, ok := task.([]any); ok && len(pair) == 2 && pair[1] == float64(flow.Unmapped) {
-			task = pair[0]
+		var index any = float64(flow.Unmapped)
+		if pair, ok := task.([]any); ok && len(pair) == 2 {
+			task, index = pair[0], pair[1]
 		}
-		id, ok := task.(string)
-		if !ok {
-			return selection, edge.BadField("body", "task_ids", "must hold task ids, or pairs of a task id and the map index -1")
+		id, isID := task.(string)
+		number, isNumber := index.(float64)
+		switch {
+		case !isID || !isNumber || number != float64(int32(number)):
+			return selection, edge.BadField("body", "task_ids", "must hold task ids, or pairs of a task id and a map index")
+		case number == flow.Unmapped:
+			whole = append(whole, id)
+		default:
+			selection.MapIndexes[id] = append(selection.MapIndexes[id], int(number))
 		}
 		selection.TaskIDs = append(selection.TaskIDs, id)
 	}
+	for _, id := range whole {
+		delete(selection.MapIndexes, id)
+	}
+	selection.TaskIDs = slices.Compact(slices.Sorted(slices.Values(selection.TaskIDs)))
 	return selection, nil
 }
 
@@ -207,6 +221,11 @@ func (a *API) markInstance(dryRun bool) func(*call) (any, error) {
 			return nil, edge.BadField("body", "new_state", "must be success, failed or skipped, not %q", body.State)
 		}
 		instance, err := a.instance(c)
+		if errors.Is(err, store.ErrMapped) { // all of its instances are meant
+			c.r.SetPathValue("map_index", "0")
+			instance, err = a.instance(c)
+			c.r.SetPathValue("map_index", "")
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -219,6 +238,9 @@ func (a *API) markInstance(dryRun bool) func(*call) (any, error) {
 			return nil, err
 		}
 		selection := flow.Selection{TaskIDs: []string{instance.TaskID}, Upstream: body.Upstream, Downstream: body.Downstream}
+		if index := c.mapIndex(); index != flow.Unmapped {
+			selection.MapIndexes = map[string][]int{instance.TaskID: {index}}
+		}
 		marked, err := a.Store.Mark(c.ctx, store.Mark{RunIDs: runIDs(runs), Selection: selection, State: body.State, DryRun: dryRun, By: c.user})
 		if err != nil {
 			return nil, err

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
@@ -40,6 +42,7 @@ type attemptBody struct {
 	LogBytes    int64        `json:"log_bytes"`
 	ImageDigest *string      `json:"image_digest"`
 	Commit      *string      `json:"commit"`
+	Callback    flow.Event   `json:"callback,omitempty"`
 }
 
 func newAttemptBody(a *flow.Attempt) attemptBody {
@@ -48,7 +51,7 @@ func newAttemptBody(a *flow.Attempt) attemptBody {
 		Worker: orNull(attempts.Worker(a)), QueuedAt: stamp(&a.QueuedAt), StartedAt: stamp(a.StartedAt), EndedAt: stamp(a.EndedAt),
 		Cause: orNull(a.Cause), ExitCode: a.ExitCode, Message: orNull(a.Message), LastLines: orNull(a.LastLines),
 		StopReason: orNull(a.StopReason), LogURL: orNull(a.LogURL), LogBytes: a.LogBytes, ImageDigest: orNull(a.ImageDigest),
-		Commit: orNull(a.CommitHash),
+		Commit: orNull(a.CommitHash), Callback: a.Callback,
 	}
 }
 
@@ -68,11 +71,16 @@ func (a *API) explainRun(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	callbacks, err := a.Store.CallbacksOf(c.ctx, run.ID, 0)
+	if err != nil {
+		return nil, err
+	}
 	instances, _, err := a.Store.ListInstances(c.ctx, store.InstanceFilter{Runs: store.RunFilter{DAGID: run.DAGID, Name: run.Name}},
-		store.Page{Limit: flow.MaxTasksPerDAG})
+		store.Page{Limit: flow.MaxMapLength})
 	return map[string]any{
 		"dag_id": run.DAGName, "dag_run_id": run.Name, "state": run.State, "reason": orNull(run.Wait),
 		"version_number": run.Version.Number, "commit": orNull(run.Version.CommitHash), "task_instances": convert(instances, newStandingBody),
+		"callbacks": convert(callbacks, newAttemptBody),
 	}, err
 }
 
@@ -81,10 +89,26 @@ func (a *API) explainInstance(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	callbacks, err := a.Store.CallbacksOf(c.ctx, instance.RunID, instance.ID)
 	return struct {
 		DAGID   string `json:"dag_id"`
 		RunName string `json:"dag_run_id"`
 		standingBody
-		Attempts []attemptBody `json:"attempts"`
-	}{instance.Run.DAGName, instance.Run.Name, newStandingBody(instance), convert(history, newAttemptBody)}, nil
+		Attempts  []attemptBody `json:"attempts"`
+		Callbacks []attemptBody `json:"callbacks"`
+	}{instance.Run.DAGName, instance.Run.Name, newStandingBody(instance), convert(history, newAttemptBody), convert(callbacks, newAttemptBody)}, err
+}
+
+// callback gives the attempt that the path names, if it called a callback of that run.
+func (a *API) callback(c *call) (*flow.Attempt, error) {
+	id := c.pathNumber("callback")
+	run, err := a.run(c)
+	if err = cmp.Or(c.fault, err); err != nil {
+		return nil, err
+	}
+	attempt, err := a.Store.Attempt(c.ctx, int64(id))
+	if err == nil && (attempt.RunID != run.ID || attempt.Callback == "") {
+		return nil, flow.NotFoundf("run %q has no callback %d", run.Name, id)
+	}
+	return attempt, err
 }

@@ -52,7 +52,7 @@ type instanceBody struct {
 	LogicalDate      *string  `json:"logical_date"`
 	RunAfter         *string  `json:"run_after"`
 	Note             null     `json:"note"`
-	RenderedMapIndex null     `json:"rendered_map_index"`
+	RenderedMapIndex *string  `json:"rendered_map_index"`
 	RenderedFields   struct{} `json:"rendered_fields"`
 	Trigger          null     `json:"trigger"`
 	TriggererJob     null     `json:"triggerer_job"`
@@ -77,12 +77,15 @@ func newTryBody(i *store.ListedInstance) tryBody {
 }
 
 func newInstanceBody(i *store.ListedInstance) instanceBody {
-	return instanceBody{ID: asUUID(i.ID), tryBody: newTryBody(i), LogicalDate: stamp(i.Run.LogicalDate), RunAfter: stamp(&i.Run.RunAfter)}
+	return instanceBody{
+		ID: asUUID(i.ID), tryBody: newTryBody(i), LogicalDate: stamp(i.Run.LogicalDate), RunAfter: stamp(&i.Run.RunAfter),
+		RenderedMapIndex: renderedMapIndex(&i.Instance),
+	}
 }
 
 // instance gives the task instance that the path names. It gives any fault of the call so far.
 func (a *API) instance(c *call) (*store.ListedInstance, error) {
-	mapIndex := c.number("map_index", flow.Unmapped, flow.Unmapped)
+	mapIndex := c.mapIndex()
 	run, err := a.run(c)
 	if err = cmp.Or(c.fault, err); err != nil {
 		return nil, err
@@ -113,7 +116,8 @@ func (a *API) listInstances(c *call) (any, error) {
 	runs, err := a.runsOfPath(c)
 	runs.RunAfter, runs.LogicalDate, runs.VersionNumbers = c.span("run_after"), c.span("logical_date"), c.numbers("version_number", 0)
 	filter := store.InstanceFilter{
-		Runs: runs, TaskID: c.text("task_id"), TryNumbers: c.numbers("try_number", 0), MapIndexes: c.numbers("map_index", flow.Unmapped),
+		Runs: runs, TaskID: cmp.Or(c.r.PathValue("task"), c.text("task_id")),
+		TryNumbers: c.numbers("try_number", 0), MapIndexes: c.numbers("map_index", flow.Unmapped),
 		Started: c.span("start_date"), Ended: c.span("end_date"),
 		States: convert(c.choices("state", instanceStates...), func(state *string) flow.State {
 			if slices.Contains(instanceStates[:2], *state) {

@@ -63,6 +63,9 @@ func resumeCursor(attemptID int64, token string) (*logCursor, error) {
 
 // chosenAttempt gives the attempt that the query picks by attempt or try_number, or else the latest.
 func (a *API) chosenAttempt(c *call) (*flow.Attempt, error) {
+	if c.r.PathValue("callback") != "" {
+		return a.callback(c)
+	}
 	id, try := int64(c.number("attempt", 1, 0)), c.number("try_number", 1, 0)
 	instance, history, err := a.instanceHistory(c)
 	if err != nil {

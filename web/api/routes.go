@@ -13,7 +13,7 @@ func (a *API) routes() []route {
 		run      = dag + "/dagRuns/{run}"
 		instance = run + "/taskInstances/{task}"
 	)
-	return []route{
+	return append(a.mappedRoutes("/api/v2"+instance), []route{
 		{"POST /auth/token", anybody, a.createToken},
 		{"GET /api/v2/monitor/health", anybody, a.health},
 		{"GET /api/v2/version", anybody, getVersion},
@@ -66,6 +66,7 @@ func (a *API) routes() []route {
 		{"GET /api/medusa/v1" + instance, reader, a.explainInstance},
 		{"GET /api/medusa/v1" + instance + "/log", reader, a.getRawLog},
 		{"GET /api/medusa/v1" + instance + "/log/window", reader, a.getLogWindow},
+		{"GET /api/medusa/v1" + run + "/callbacks/{callback}/log", reader, a.getRawLog},
 		{"GET /api/medusa/v1/problems", reader, a.listProblems},
 		{"GET /api/medusa/v1/workers", reader, a.listWorkers},
 		{"GET /api/medusa/v1/cluster", reader, a.getCluster},
@@ -79,7 +80,7 @@ func (a *API) routes() []route {
 		{"/api/v2/", reader, notImplemented},
 		{"/api/", anybody, unknownRoute},
 		{"/auth/", anybody, unknownRoute},
-	}
+	}...)
 }
 
 func notImplemented(c *call) (any, error) {

@@ -65,7 +65,7 @@ func (a *API) getXCom(c *call) (any, error) {
 		return nil, err
 	}
 	runs := store.RunFilter{DAGID: instance.Run.DAGID, Name: instance.Run.Name}
-	bodies, _, err := a.xcoms(c, store.XComFilter{Runs: runs, TaskID: instance.TaskID, Key: key}, store.Page{Limit: 1})
+	bodies, _, err := a.xcoms(c, store.XComFilter{Runs: runs, TaskID: instance.TaskID, Key: key, MapIndexes: []int{instance.MapIndex}}, store.Page{Limit: 1})
 	if err != nil {
 		return nil, err
 	}

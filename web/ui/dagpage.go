@@ -5,8 +5,10 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strconv"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
 // dagPage is a DAG's grid, with a panel for the run or the task instance that the URL selects.
@@ -16,6 +18,7 @@ type dagPage struct {
 	Grid     *grid
 	Run      *runPanel
 	Task     *taskPanel
+	Mapped   *mappedPanel
 	// Missing says what the URL selects that does not exist.
 	Missing string
 }
@@ -54,10 +57,17 @@ func (u *UI) openPanel(ctx context.Context, page *dagPage, pager *pager, asked u
 	}
 	pager.Number = later/runsPerPage + 1
 	around := setting{page.DAG.Zone, pager.Number}
-	if task := asked.Get("task"); task != "" {
-		page.Task, err = u.taskPanel(ctx, run, around, task, asked.Get("attempt"))
-	} else {
+	task := asked.Get("task")
+	if task == "" {
 		page.Run, err = u.runPanel(ctx, run, around)
+		return err
+	}
+	mapIndex, err := strconv.Atoi(asked.Get("map_index"))
+	if err != nil {
+		mapIndex = flow.Unmapped
+	}
+	if page.Task, err = u.taskPanel(ctx, run, around, task, mapIndex, asked.Get("attempt")); errors.Is(err, store.ErrMapped) {
+		page.Mapped, err = u.mappedPanel(ctx, run, around, task, asked.Get("part"))
 	}
 	return err
 }

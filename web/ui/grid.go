@@ -46,8 +46,8 @@ type column struct {
 type row struct {
 	TaskID, Title string
 	// Gone marks a task that only earlier versions have.
-	Gone, Selected bool
-	Cells          template.HTML
+	Gone, Mapped, Selected bool
+	Cells                  template.HTML
 }
 
 func (u *UI) grid(ctx context.Context, dag *dagRow, pager pager, runName, taskID string) (*grid, error) {
@@ -121,7 +121,7 @@ func (g *grid) measureBars() {
 func taskRows(graph *flow.Graph, states map[int64]flow.TaskStates) []row {
 	var rows []row
 	for _, node := range graph.Nodes {
-		rows = append(rows, row{TaskID: node.ID, Title: cmp.Or(node.DisplayName, node.ID)})
+		rows = append(rows, row{TaskID: node.ID, Title: cmp.Or(node.DisplayName, node.ID), Mapped: node.Expansion != nil})
 	}
 	gone := map[string]bool{}
 	for _, tasks := range states {

@@ -46,6 +46,7 @@ func (u *UI) Register(mux *http.ServeMux) {
 	mux.Handle("GET /dags/{dag}", u.page(u.dagPage))
 	mux.HandleFunc("GET /dags/{dag}/runs/{run}", openPanel)
 	mux.HandleFunc("GET /dags/{dag}/runs/{run}/tasks/{task}", openPanel)
+	mux.HandleFunc("GET /dags/{dag}/runs/{run}/tasks/{task}/mapped/{index}", openPanel)
 	mux.Handle("/", u.page(func(r *http.Request) (*view, error) {
 		return nil, flow.NotFoundf("there is no page %s", r.URL.Path)
 	}))
@@ -53,7 +54,8 @@ func (u *UI) Register(mux *http.ServeMux) {
 
 // openPanel follows the addresses of Airflow's UI, which ti.log_url gives.
 func openPanel(w http.ResponseWriter, r *http.Request) {
-	http.Redirect(w, r, "/dags/"+url.PathEscape(r.PathValue("dag"))+query("run", r.PathValue("run"), "task", r.PathValue("task")), http.StatusFound)
+	panel := query("run", r.PathValue("run"), "task", r.PathValue("task"), "map_index", r.PathValue("index"))
+	http.Redirect(w, r, "/dags/"+url.PathEscape(r.PathValue("dag"))+panel, http.StatusFound)
 }
 
 // page serves a view to somebody who has logged in.

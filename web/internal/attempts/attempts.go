@@ -14,6 +14,8 @@ func State(attempt *flow.Attempt) flow.State {
 		return attempt.Outcome
 	case attempt.State == flow.AttemptRunning:
 		return flow.Running
+	case attempt.State == flow.AttemptWaiting:
+		return flow.Deferred
 	default:
 		return flow.Queued
 	}

@@ -8,39 +8,48 @@ const YEAR_S = 365 * 24 * 3600;
 
 function targetOf(button) {
   const around = (name) => button.closest(`[data-${name}]`)?.dataset[name];
-  const [dag, run, task] = ["dag", "run", "task"].map(around);
+  const [dag, run, task, index] = ["dag", "run", "task", "index"].map(around);
   const dagURL = `/api/v2/dags/${encodeURIComponent(dag)}`;
   const runURL = `${dagURL}/dagRuns/${encodeURIComponent(run)}`;
-  const taskURL = `${runURL}/taskInstances/${encodeURIComponent(task)}`;
-  return { dag, run, task, dagURL, runURL, taskURL, paused: around("paused") === "true" };
+  const taskURL = `${runURL}/taskInstances/${encodeURIComponent(task)}${index ? `/${index}` : ""}`;
+  return { dag, run, task, index, dagURL, runURL, taskURL, paused: around("paused") === "true" };
 }
 
 const tasks = (count) => (count === 1 ? "1 task" : `${count} tasks`);
 
-function listOf(instances) {
-  const items = instances.slice(0, MAX_LISTED).map(({ task_id, state }) => {
+function listOf(instances, dag) {
+  const items = instances.slice(0, MAX_LISTED).map(({ dag_id, task_id, map_index, state }) => {
     const icon = element("i", { className: "state", title: state ?? "waiting" });
     icon.dataset.state = state ?? "none";
-    return element("li", {}, icon, task_id);
+    return element("li", {}, icon, `${dag_id === dag ? "" : `${dag_id}.`}${task_id}${map_index < 0 ? "" : `[${map_index}]`}`);
   });
   if (instances.length > MAX_LISTED) items.push(element("li", { className: "muted" }, `and ${instances.length - MAX_LISTED} more`));
   return element("ul", { className: "tasks" }, ...items);
 }
 
 // Shows what the same request would clear as a dry run.
-async function clear({ run, task, paused }, title, verb, url, request) {
+async function clear({ dag, run, task, index, paused }, title, verb, url, request) {
   const { task_instances: affected } = await call("POST", url, { ...request, dry_run: true });
   if (affected.length === 0) return toast("There is no such task to run again.");
   ask({
     title,
     verb,
     text: `${tasks(affected.length)} will run again, on the DAG's latest code${paused ? ", once the DAG is no longer paused" : ""}.`,
-    body: [listOf(affected)],
+    body: [listOf(affected, dag)],
     async act() {
       await call("POST", url, { ...request, dry_run: false });
       toast(`Cleared ${tasks(affected.length)}.`);
-      await navigate(`?${new URLSearchParams(task ? { run, task } : { run })}`, { replace: true }); // on to the next attempt
+      await navigate(`?${new URLSearchParams({ run, ...(task && { task }), ...(index && { map_index: index }) })}`, { replace: true }); // on to the next attempt
     },
+  });
+}
+
+function retry(target, onlyFailed) {
+  return clear(target, `Retry ${target.task} and its downstream tasks`, "Retry", `${target.dagURL}/clearTaskInstances`, {
+    dag_run_id: target.run,
+    task_ids: [[target.task, Number(target.index || -1)]],
+    include_downstream: true,
+    only_failed: onlyFailed,
   });
 }
 
@@ -89,13 +98,9 @@ const actions = {
     });
   },
 
-  retry: (target) =>
-    clear(target, `Retry ${target.task} and its downstream tasks`, "Retry", `${target.dagURL}/clearTaskInstances`, {
-      dag_run_id: target.run,
-      task_ids: [target.task],
-      include_downstream: true,
-      only_failed: false,
-    }),
+  retry: (target) => retry(target, false),
+
+  retryFailed: (target) => retry(target, true),
 
   clearRun: (target) => clear(target, "Clear the whole run", "Clear and rerun", `${target.runURL}/clear`, {}),
 
