@@ -18,6 +18,7 @@ _FIXED_AT_LOAD = frozenset(
     """depends_on_past execution_timeout executor_config max_active_tis_per_dag max_active_tis_per_dagrun pool
     pool_slots priority_weight queue retries retry_delay trigger_rule""".split()
 )
+_MERGED = {"params"}
 _PLACING = ("task_id", "dag", "task_group", "default_args")
 
 
@@ -77,7 +78,7 @@ class MappedOperator(BaseOperator):
     def _merge(self, mapped: dict[str, Any]) -> dict[str, Any]:
         """Give the operator's arguments, from the fixed ones and those of one instance."""
         if self._strict:
-            refuse_duplicates(self.partial_kwargs, mapped)
+            refuse_duplicates(self.partial_kwargs.keys() - _MERGED, mapped)
         return {**self.partial_kwargs, **mapped}
 
     def unmap(self, context: Mapping[str, Any]) -> BaseOperator:
@@ -120,7 +121,7 @@ class OperatorPartial:
 
     def expand(self, **mapped: Any) -> MappedOperator:
         self._check_names("expand", mapped)
-        refuse_duplicates(self.kwargs, mapped)
+        refuse_duplicates(self.kwargs.keys() - _MERGED, mapped)
         for name in sorted(_FIXED_AT_LOAD.intersection(mapped)):
             source.warn(f"{name} cannot differ between the instances of a task; give it to partial()")
         return self._expand(Product(mapped), strict=False)
