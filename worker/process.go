@@ -58,20 +58,30 @@ func (p *Process) Run(ctx context.Context, attempt *Attempt) (flow.Result, error
 	if attempt.stopping.Err() != nil {
 		return attempt.stopped(), nil
 	}
-	command, folder := attempt.spec.Command, ""
+	command := attempt.spec.Command
+	var here places
 	if command == nil || len(command.CodePaths) > 0 {
 		code, err := p.Code.Acquire(ctx, attempt.DeployID)
 		if err != nil {
 			return couldNotStart(flow.BlameNotStarted, err), nil
 		}
 		defer code.Release()
-		folder = code.Path
+		here.code = code.Path
+	}
+	if command != nil && command.ResultFile != "" {
+		// It takes the place of a path that scripts do not quote, and the home folder's may have a space in it.
+		folder, err := os.MkdirTemp("", "medusa-xcom-")
+		if err != nil {
+			return couldNotStart(flow.BlameNotStarted, err), nil
+		}
+		defer func() { _ = os.RemoveAll(folder) }()
+		here.results = folder
 	}
 	var launch launcher
 	var err error
 	if attempt.spec.Kind == flow.KindPython {
-		launch = p.pythonLauncher(ctx, attempt, folder)
-	} else if launch, err = p.shellLauncher(attempt, folder); err != nil {
+		launch = p.pythonLauncher(ctx, attempt, here.code)
+	} else if launch, err = p.shellLauncher(attempt, here); err != nil {
 		return couldNotStart(flow.BlameTask, err), nil
 	}
 
@@ -89,8 +99,8 @@ func (p *Process) Run(ctx context.Context, attempt *Attempt) (flow.Result, error
 	}
 	_, _ = fmt.Fprintln(lock, process.PID()) // without it an orphan is waited for instead of killed
 	result := supervise(ctx, attempt, process)
-	if result.Outcome == flow.Success && command != nil && command.ResultFile != "" {
-		content, err := readAtMost(filepath.Join(p.path(attempt, "work"), path.Base(command.ResultFile)), flow.MaxXComBytes+1)
+	if result.Outcome == flow.Success && here.results != "" {
+		content, err := readAtMost(filepath.Join(here.results, path.Base(command.ResultFile)), flow.MaxXComBytes+1)
 		result = attempt.keepResultFile(result, content, err)
 	}
 	return result, nil

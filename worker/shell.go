@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
 )
 
@@ -27,8 +28,8 @@ var bashPath = sync.OnceValue(func() string {
 	return "/bin/sh"
 })
 
-// shellLauncher prepares a shell or container task to run locally. code is the run's folder, if the task names it.
-func (p *Process) shellLauncher(attempt *Attempt, code string) (launcher, error) {
+// shellLauncher prepares a shell or container task to run locally.
+func (p *Process) shellLauncher(attempt *Attempt, here places) (launcher, error) {
 	command, env := attempt.spec.Command, attempt.shellEnv()
 	words, dir := []string{bashPath(), "-c", command.Script}, command.Cwd
 	container, err := containerOf(attempt)
@@ -57,14 +58,14 @@ func (p *Process) shellLauncher(attempt *Attempt, code string) (launcher, error)
 	case command.Image != "":
 		attempt.log.Notef("The process runner does not use the image %s.", command.Image)
 	}
-	here := p.relocation(attempt, code)
+	moved := here.relocation(command)
 	for i, word := range words {
-		words[i] = here.Replace(word)
+		words[i] = moved.Replace(word)
 	}
 	for name, value := range env {
-		env[name] = here.Replace(value)
+		env[name] = moved.Replace(value)
 	}
-	dir = here.Replace(dir)
+	dir = moved.Replace(dir)
 	return func(lock *os.File) (child, error) {
 		if script := words[len(words)-1]; len(script) > maxArgumentBytes && len(words) == 3 && words[1] == "-c" {
 			words = []string{words[0], p.path(attempt, "sh")}
@@ -86,14 +87,17 @@ func (p *Process) shellLauncher(attempt *Attempt, code string) (launcher, error)
 	}, nil
 }
 
-// relocation leads the paths in a command to this machine's copy of the code, and to its place for the result file.
-func (p *Process) relocation(attempt *Attempt, code string) *strings.Replacer {
+// places are this machine's folders for the run's code and for the result file, if the task needs them.
+type places struct{ code, results string }
+
+// relocation leads the paths in a command to those places.
+func (p places) relocation(command *flow.Command) *strings.Replacer {
 	var moves []string
-	for _, rendered := range attempt.spec.Command.CodePaths {
-		moves = append(moves, rendered, code)
+	for _, rendered := range command.CodePaths {
+		moves = append(moves, rendered, p.code)
 	}
-	if file := attempt.spec.Command.ResultFile; file != "" {
-		moves = append(moves, path.Dir(file), p.path(attempt, "work"))
+	if command.ResultFile != "" {
+		moves = append(moves, path.Dir(command.ResultFile), p.results)
 	}
 	return strings.NewReplacer(moves...)
 }

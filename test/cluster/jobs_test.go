@@ -175,3 +175,18 @@ with manual("d"):
 	expectEqual(t, "starts", ledger.count("start"), 1)
 	expectContains(t, run.XCom("python"), "d-python-")
 }
+
+func TestAShellTaskFindsItsCodeOnAnotherMachine(t *testing.T) {
+	s := newSite(t, servers.MariaDB)
+	s.dags.Write("data.txt", "pinned\n")
+	s.writeDAG("d.py", `
+with manual("d", default_args=ARGS):
+    bash("read", 'echo "$PWD"; cat "$FILE"', cwd=os.path.dirname(__file__), env={"FILE": os.path.dirname(__file__) + "/data.txt"}, append_env=True)
+`)
+	s.scheduler()
+	home := t.TempDir()
+	s.processWorker("--home", home)
+	run := s.Trigger("d", nil)
+	run.Await("success")
+	expectContains(t, run.Log("read"), home, "\npinned\n")
+}

@@ -83,9 +83,11 @@ func (s *site) processWorker(flags ...string) *harness.Process {
 	return s.start(slices.Concat([]string{"worker", "--queue", s.queue, "--runner", "process", "--stop-timeout", "0"}, flags)...)
 }
 
-func (s *site) podWorker(queue, namespace, image string) *harness.Process {
-	return s.start("worker", "--queue", queue, "--namespace", namespace, "--default-image", image, "--url", s.URL,
-		"--task-env", "LEDGER", "--task-env", "SHELL_IMAGE", "--task-env", "QUEUE="+s.queue)
+func (s *site) podWorker(queue, namespace, image string, flags ...string) *harness.Process {
+	return s.start(append([]string{
+		"worker", "--queue", queue, "--namespace", namespace, "--default-image", image, "--url", s.URL,
+		"--task-env", "LEDGER", "--task-env", "SHELL_IMAGE", "--task-env", "QUEUE=" + s.queue,
+	}, flags...)...)
 }
 
 // prelude gives DAG files note(word), a shell command that writes to the ledger, and until(word), one that waits.

@@ -9,6 +9,7 @@ from typing import Any
 from airflow.builtin.bash import BashOperator, exit_codes, script_text, text_environment
 from airflow.builtin.empty import EmptyOperator
 from airflow.core import configuration, context, source, templating
+from airflow.core.mapped import MappedOperator
 from airflow.core.operator import BaseOperator
 from medusa.containers import executor_config, overrides
 from medusa.containers.base import ContainerOperator
@@ -52,12 +53,8 @@ def likely_kind(operator: type[BaseOperator]) -> str:
 
 
 def _has_own_pod(task: BaseOperator) -> bool:
-    operator = getattr(task, "operator_class", type(task))
-    return (
-        isinstance(operator, type)
-        and issubclass(operator, ContainerOperator)
-        and not issubclass(operator, KJobOperator)
-    )
+    operator = task.operator_class if isinstance(task, MappedOperator) else type(task)
+    return issubclass(operator, ContainerOperator) and not issubclass(operator, KJobOperator)
 
 
 def pod(task: BaseOperator) -> dict[str, Any] | None:
