@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/cli/settings"
 	"github.com/medusa-scheduler/medusa/internal/service"
 )
 
@@ -35,9 +36,15 @@ func (a *app) addRemoteCommands(root *cobra.Command) {
 			a.listRunsCommand(), a.triggerCommand(), a.runStateCommand(), a.stopRunCommand()),
 		group("tasks", "", a.listTasksCommand(), a.taskStatesCommand(), a.taskStateCommand(), a.logsCommand(),
 			a.clearCommand(), a.markCommand(), a.stopTaskCommand()),
-		group("pools", "Look after pools", pools.commands(a, a.getCommand(pools), a.setPoolCommand())...),
-		group("variables", "Look after Variables", variables.commands(a, a.getVariableCommand(), a.setVariableCommand())...),
-		group("connections", "Look after Connections", connections.commands(a, a.getCommand(connections), a.addConnectionCommand())...),
+		group("pools", "Look after pools", pools.commands(a, a.getCommand(pools), a.setPoolCommand(),
+			a.importPoolsCommand(), a.exportCommand(settings.Pools))...),
+		group("variables", "Look after Variables", variables.commands(a, a.getVariableCommand(), a.setVariableCommand(),
+			a.importVariablesCommand(), a.exportCommand(settings.Variables))...),
+		group("connections", "Look after Connections", connections.commands(a, a.getCommand(connections), a.addConnectionCommand(),
+			a.importConnectionsCommand(), a.exportConnectionsCommand(),
+			absentCommand("test", "hooks live in the tasks' images, so call the hook's test_connection() in a task"),
+			absentCommand("create-default-connections", "add those that `medusa dags check` says your DAGs need"))...),
+		group("import", "Bring a site's data from another scheduler", a.importAirflowCommand()),
 		group("cluster", "Inspect the cluster", a.clusterStatusCommand()),
 		group("deploys", "List deploys, and roll back", a.listDeploysCommand(), a.rollbackCommand(), a.resumeCommand()),
 	} {

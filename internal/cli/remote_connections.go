@@ -8,14 +8,12 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/cli/settings"
 )
 
 // No error here quotes a URI or JSON, as either may hold a password.
@@ -57,7 +55,9 @@ func connectionRequest(uri, whole string, given remote.Object) (body remote.Obje
 	case uri != "" && whole != "":
 		err = errors.New("give --conn-uri or --conn-json, not both")
 	case uri != "":
-		body, err = parseConnectionURI(strings.TrimSpace(uri))
+		if body, err = settings.ParseURI(strings.TrimSpace(uri)); err != nil {
+			err = fmt.Errorf("--conn-uri: %w", err)
+		}
 	default:
 		var text json.RawMessage
 		text, err = jsonObject("conn-json", cmp.Or(whole, "{}"))
@@ -67,61 +67,16 @@ func connectionRequest(uri, whole string, given remote.Object) (body remote.Obje
 		return nil, err
 	}
 	maps.Copy(body, given)
-	delete(body, "conn_id")
+	delete(body, "connection_id")
 	if body.Text("conn_type") == "" {
 		return nil, errors.New("a Connection needs a type: give --conn-type, --conn-uri, or conn_type in --conn-json")
 	}
-	if body["conn_type"] = strings.ReplaceAll(body.Text("conn_type"), "-", "_"); body["conn_type"] == "postgresql" {
-		body["conn_type"] = "postgres"
-	}
-	if port := body.Text("port"); port != "" {
-		if body["port"], err = strconv.ParseUint(port, 10, 16); err != nil {
-			return nil, errors.New("the port must be a number from 0 to 65535")
-		}
-	}
-	if password := body.Text("password"); password != "" {
-		body["password"] = password // JSON may give it as a number
-	}
-	if extra := body.Child("extra"); extra != nil {
-		text, _ := json.Marshal(extra) // it was read from JSON
-		body["extra"] = string(text)
-	}
-	return withoutBlanks(body), nil
+	return settings.Connection(body)
 }
 
-// connectionURI is looser than a URL: a type may have underscores, and a host may be a socket's escaped path,
-// or have a protocol of its own, as in spark://k8s://cluster.
-var connectionURI = regexp.MustCompile(`^(?P<conn_type>[\w+.-]+)://(?P<protocol>[[:alnum:]]+://)?` +
-	`(?:(?P<login>[^:/?#]*)(?::(?P<password>[^/?#]*))?@)?(?P<host>\[[^\]]*\]|[^:/?#@]*)(?::(?P<port>\d*))?` +
-	`(?:/(?P<schema>[^?#@]*))?(?:\?(?P<query>[^#]*))?$`)
-
-func parseConnectionURI(uri string) (remote.Object, error) {
-	unreadable := errors.New("--conn-uri must look like type://login:password@host:port/schema?extra=value, with any of / ? # % in a part percent-encoded")
-	match := connectionURI.FindStringSubmatch(uri)
-	if match == nil {
-		return nil, unreadable
-	}
-	part := func(name string) string { return match[connectionURI.SubexpIndex(name)] }
-	fields := remote.Object{"conn_type": strings.ToLower(part("conn_type"))}
-	for _, name := range []string{"login", "password", "host", "port", "schema"} {
-		var err error
-		if fields[name], err = url.PathUnescape(part(name)); err != nil {
-			return nil, unreadable
-		}
-	}
-	fields["host"] = part("protocol") + strings.Trim(fields.Text("host"), "[]")
-	query, err := url.ParseQuery(strings.ReplaceAll(part("query"), ";", "%3B"))
-	if err != nil {
-		return nil, unreadable
-	}
-	extra := map[string]any{}
-	for name, values := range query {
-		extra[name] = values[len(values)-1]
-	}
-	if text, isWhole := extra["__extra__"]; isWhole {
-		fields["extra"] = text
-	} else if len(extra) > 0 {
-		fields["extra"] = extra
-	}
-	return fields, nil
+// absentCommand answers to one of Airflow's commands with the way on.
+func absentCommand(use, advice string) *cobra.Command {
+	return &cobra.Command{Use: use, Hidden: true, DisableFlagParsing: true, RunE: func(cmd *cobra.Command, _ []string) error {
+		return fmt.Errorf("there is no `%s`: %s", cmd.CommandPath(), advice)
+	}}
 }

@@ -35,13 +35,18 @@ func (k settingKind) path(name ...string) string {
 
 // commands gives list and delete, which are alike for all kinds, and the kind's own.
 func (k settingKind) commands(a *app, own ...*cobra.Command) []*cobra.Command {
+	var only string
 	list := a.remoteCommand("list", "List the "+k.noun+"s", func(ctx context.Context, api *remote.Client, _ []string) error {
 		all, err := api.All(ctx, k.path(), k.collection)
 		if err != nil {
 			return err
 		}
+		all = slices.DeleteFunc(all, func(setting remote.Object) bool { return only != "" && setting.Text(k.fields[0]) != only })
 		return a.printList(all, k.noun+"s", k.fields...)
 	})
+	if k.collection == connections.collection {
+		list.Flags().StringVar(&only, "conn-id", "", "list only this one")
+	}
 	remove := a.remoteCommand("delete "+k.argument, "Delete a "+k.noun, func(ctx context.Context, api *remote.Client, args []string) error {
 		if _, err := api.Call(ctx, http.MethodDelete, k.path(args[0]), nil); err != nil {
 			return err
@@ -80,7 +85,7 @@ func (a *app) set(ctx context.Context, api *remote.Client, k settingKind, name s
 }
 
 func (a *app) setPoolCommand() *cobra.Command {
-	var unlimited bool
+	var unlimited, includeDeferred bool
 	cmd := a.remoteCommand("set NAME SLOTS [DESCRIPTION]", "Make or change a pool", func(ctx context.Context, api *remote.Client, args []string) error {
 		slots, err := strconv.Atoi(args[1])
 		if err != nil {
@@ -90,8 +95,12 @@ func (a *app) setPoolCommand() *cobra.Command {
 		if len(args) > 2 {
 			fields["description"] = args[2]
 		}
+		if includeDeferred {
+			a.tell("--include-deferred has no effect: a task that waits holds no slot.")
+		}
 		return a.set(ctx, api, pools, args[0], fields)
 	})
+	cmd.Flags().BoolVar(&includeDeferred, "include-deferred", false, "accepted for Airflow's sake, with no effect")
 	// The parser takes the -1 of `pools set NAME -1` for a flag, so it is one, and is put back in its place.
 	cmd.Flags().BoolVarP(&unlimited, "unlimited", "1", false, "in place of SLOTS: no limit")
 	check, run := cmd.Args, cmd.RunE

@@ -20,6 +20,15 @@ func (s *Store) Variable(ctx context.Context, key string) (value string, found b
 	return s.sealedValue(ctx, "SELECT value FROM variables WHERE name = ?", key)
 }
 
+// Variables gives every Variable, by key.
+func (s *Store) Variables(ctx context.Context) ([]Setting, error) {
+	rows, err := selectAll[settingRow](s.read(ctx), "SELECT * FROM variables ORDER BY name")
+	if err != nil {
+		return nil, err
+	}
+	return s.openSettings(rows)
+}
+
 // Connection gives a stored Connection, as a JSON object.
 func (s *Store) Connection(ctx context.Context, id string) (text string, found bool, err error) {
 	return s.sealedValue(ctx, "SELECT value FROM connections WHERE name = ?", id)

@@ -5,6 +5,7 @@ package cluster
 import (
 	"net/netip"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -189,4 +190,21 @@ with manual("d", default_args=ARGS):
 	run := s.Trigger("d", nil)
 	run.Await("success")
 	expectContains(t, run.Log("read"), home, "\npinned\n")
+}
+
+func TestAJobThatMayNotBeResumedFailsItsTask(t *testing.T) {
+	s, namespace, files := newSite(t, servers.MariaDB), newNamespace(t), harness.NewFolder(t)
+	kubectl(t, "create", "role", "no-patch", "-n", namespace, "--resource", "jobs", "--verb", "create,get,list,watch,delete")
+	kubectl(t, "create", "rolebinding", "no-patch", "-n", namespace, "--role", "no-patch", "--user", namespace)
+	config := filepath.Join(files.Path, "kubeconfig")
+	files.Write("kubeconfig", kubectl(t, "config", "view", "--minify", "--flatten"))
+	user := kubectl(t, "config", "view", "--minify", "-o", "jsonpath={.users[0].name}")
+	kubectl(t, "--kubeconfig", config, "config", "set", "users."+user+".act-as", namespace)
+	s.writeDAG("d.py", `with manual("d", default_args=ARGS): bash("work", "true")`)
+	s.scheduler()
+	s.podWorker(s.queue, namespace, shellImage, "--kubeconfig", config)
+	run := s.Trigger("d", nil)
+	run.Await("failed")
+	expectContains(t, run.Task("work").At("attempts", 0), `"cause":"could_not_start"`, "cannot resume the Job")
+	awaitNoJobs(t, namespace)
 }

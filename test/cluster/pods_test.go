@@ -65,7 +65,7 @@ with manual("d", default_args=ARGS):
     @task.kubernetes(image="`+pythonImage+`", do_xcom_push=True)
     def function(word, when):
         import importlib.util
-        return [word, when.year, importlib.util.find_spec("airflow")]
+        return [word, when.year, importlib.util.find_spec("pendulum")]
 
     @task.docker(image="`+pythonImage+`")
     def in_docker(items):

@@ -83,8 +83,7 @@ var connectionOrders = orders[connectionBody]{
 	"port":        by(func(b connectionBody) int { return valueOr(b.Port, 0) }),
 }
 
-func (a *API) listConnections(c *call) (any, error) {
-	pattern, page := c.pattern("connection_id_pattern"), c.page()
+func (a *API) connections(c *call) ([]connectionBody, error) {
 	stored, err := a.Store.Connections(c.ctx)
 	if err = cmp.Or(c.fault, err); err != nil {
 		return nil, err
@@ -94,6 +93,15 @@ func (a *API) listConnections(c *call) (any, error) {
 		if connections[i], err = parseConnection(setting.Name, setting.Value); err != nil {
 			return nil, err
 		}
+	}
+	return connections, nil
+}
+
+func (a *API) listConnections(c *call) (any, error) {
+	pattern, page := c.pattern("connection_id_pattern"), c.page()
+	connections, err := a.connections(c)
+	if err != nil {
+		return nil, err
 	}
 	connections = matching(connections, pattern, connectionID)
 	shown, err := connectionOrders.page(connections, page)

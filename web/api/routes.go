@@ -73,6 +73,11 @@ func (a *API) routes() []route {
 		{"GET /api/medusa/v1/deploys", reader, a.listDeploys},
 		{"POST /api/medusa/v1/deploys/rollback", editor, a.rollBack},
 		{"POST /api/medusa/v1/deploys/resume", editor, a.resume},
+		{"GET /api/medusa/v1" + dag + "/history", reader, a.listHistory},
+		{"POST /api/medusa/v1" + dag + "/history", editor, a.importHistory},
+		{"POST /api/medusa/v1" + dag + "/history/cursor", editor, a.advanceSchedule},
+		{"GET /api/medusa/v1/export/variables", editor, a.exportVariables},
+		{"GET /api/medusa/v1/export/connections", editor, a.exportConnections},
 
 		// Without the first two the mux would redirect Airflow's bulk calls to the routes for one item.
 		{"PATCH /api/v2/pools", reader, notImplemented},

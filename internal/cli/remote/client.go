@@ -88,24 +88,29 @@ func (c *Client) Get(ctx context.Context, path string) (Object, error) {
 }
 
 // Call sends a body, unless it is nil, and gives the answer, which is nil for no content.
-func (c *Client) Call(ctx context.Context, method, path string, body Object) (Object, error) {
+func (c *Client) Call(ctx context.Context, method, path string, body Object) (answer Object, err error) {
+	err = c.Exchange(ctx, method, path, body, &answer)
+	return answer, err
+}
+
+// Exchange is Call for an answer of a known type.
+func (c *Client) Exchange(ctx context.Context, method, path string, body Object, answer any) error {
 	response, err := c.send(ctx, method, path, body)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode == http.StatusNoContent {
-		return nil, nil
+		return nil
 	}
 	text, err := io.ReadAll(response.Body)
 	if err != nil {
-		return nil, c.unavailable(ctx, err)
+		return c.unavailable(ctx, err)
 	}
-	answer, ok := Parse(text)
-	if !ok {
-		return nil, c.stranger(response)
+	if !decode(text, answer) {
+		return c.stranger(response)
 	}
-	return answer, nil
+	return nil
 }
 
 // List reads a collection page by page, up to limit items unless that is 0. It gives the first page's answer,

@@ -12,9 +12,14 @@ type Object map[string]any
 
 // Parse reads an object, whose numbers keep their digits.
 func Parse(text []byte) (object Object, ok bool) {
+	ok = decode(text, &object)
+	return object, ok
+}
+
+func decode(text []byte, object any) bool {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
-	return object, json.Valid(text) && decoder.Decode(&object) == nil && object != nil
+	return json.Valid(text) && bytes.TrimSpace(text)[0] == '{' && decoder.Decode(object) == nil
 }
 
 // Text gives a string, or a number's digits.

@@ -34,7 +34,7 @@ def moment(packed: str) -> Any:
 
 def lend_airflow(library: str, major: int, descriptor: int) -> None:
     """Offer Medusa's airflow package, whose calls go through the task that started this process."""
-    if sys.version_info < (3, 9) or importlib.util.find_spec("airflow"):
+    if sys.version_info < (3, 9) or getattr(importlib.util.find_spec("airflow"), "origin", None):
         return
     sys.path.append(library)
     from airflow.core import edition, host

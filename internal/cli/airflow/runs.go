@@ -1,0 +1,140 @@
+package airflow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// run is a DAG run as either API gives it.
+type run struct {
+	ID            string          `json:"dag_run_id"`
+	Type          flow.RunType    `json:"run_type"`
+	State         flow.State      `json:"state"`
+	LogicalDate   *time.Time      `json:"logical_date"`
+	ExecutionDate *time.Time      `json:"execution_date"`
+	IntervalStart *time.Time      `json:"data_interval_start"`
+	IntervalEnd   *time.Time      `json:"data_interval_end"`
+	RunAfter      *time.Time      `json:"run_after"`
+	StartedAt     *time.Time      `json:"start_date"`
+	EndedAt       *time.Time      `json:"end_date"`
+	Conf          json.RawMessage `json:"conf"`
+	Note          string          `json:"note"`
+	User          string          `json:"triggering_user_name"`
+}
+
+// imported gives the run in Medusa's terms. One that is unfinished counts as failed.
+func (r *run) imported() flow.ImportedRun {
+	out := flow.ImportedRun{
+		Name: r.ID, Type: r.Type, State: r.State, LogicalDate: cmp.Or(r.LogicalDate, r.ExecutionDate),
+		StartedAt: r.StartedAt, EndedAt: r.EndedAt, Note: r.Note, Instances: []flow.ImportedInstance{},
+	}
+	if r.IntervalStart != nil && r.IntervalEnd != nil {
+		out.IntervalStart, out.IntervalEnd = r.IntervalStart, r.IntervalEnd
+	}
+	due := out.IntervalEnd
+	switch r.Type {
+	case flow.RunScheduled, flow.RunBackfill:
+	case "dataset_triggered", flow.RunAssetTriggered:
+		out.Type, due = flow.RunAssetTriggered, nil
+	default:
+		out.Type, out.TriggeredBy, due = flow.RunManual, cmp.Or(r.User, "airflow"), nil
+	}
+	out.RunAfter = *cmp.Or(r.RunAfter, due, out.LogicalDate, r.StartedAt, &time.Time{})
+	if !r.State.Done() {
+		out.State = flow.Failed
+	}
+	if len(r.Conf) > 0 && r.Conf[0] == '{' {
+		out.Conf = r.Conf
+	}
+	return out
+}
+
+type instance struct {
+	flow.ImportedInstance
+	RunID    string `json:"dag_run_id"`
+	MapIndex *int   `json:"map_index"`
+}
+
+// addInstances fetches the task instances of some runs of a DAG.
+func (s *Source) addInstances(ctx context.Context, dagID string, runs []flow.ImportedRun) error {
+	byID := map[string]*flow.ImportedRun{}
+	for i := range runs {
+		byID[runs[i].Name] = &runs[i]
+	}
+	instances, err := s.batchOfInstances(ctx, dagID, runs)
+	for _, each := range instances {
+		if each.ImportedInstance.MapIndex = *cmp.Or(each.MapIndex, new(flow.Unmapped)); each.State != flow.None && !each.State.Done() {
+			each.State = flow.Failed
+		}
+		if run := byID[each.RunID]; run != nil {
+			run.Instances = append(run.Instances, each.ImportedInstance)
+		}
+	}
+	return err
+}
+
+func (s *Source) batchOfInstances(ctx context.Context, dagID string, runs []flow.ImportedRun) ([]instance, error) {
+	ids := make([]string, len(runs))
+	for i := range runs {
+		ids[i] = runs[i].Name
+	}
+	if !s.noBatches.Load() {
+		all, err := wholeList(func(offset int, answer any) error {
+			body := remote.Object{"dag_ids": []string{dagID}, "dag_run_ids": ids, "page_offset": offset, "page_limit": pageSize}
+			if s.major > 2 {
+				body["order_by"] = "id"
+			}
+			return s.call(ctx, http.MethodPost, "/dags/~/dagRuns/~/taskInstances/list", body, answer)
+		})
+		if s.major > 2 || !remote.Refused(err, http.StatusBadRequest) {
+			return all, err
+		}
+		s.noBatches.Store(true)
+	}
+	var all []instance
+	for _, id := range ids {
+		more, err := wholeList(func(offset int, answer any) error {
+			path := remote.Path("dags", dagID, "dagRuns", id, "taskInstances")
+			return s.call(ctx, http.MethodGet, fmt.Sprintf("%s?limit=%d&offset=%d", path, pageSize, offset), nil, answer)
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, each := range more {
+			each.RunID, all = id, append(all, each)
+		}
+	}
+	return all, nil
+}
+
+// wholeList reads again until it has seen every instance, since Airflow 2 keeps no order from page to page.
+func wholeList(fetch func(offset int, answer any) error) ([]instance, error) {
+	type key struct {
+		runID, taskID string
+		mapIndex      int
+	}
+	var all []instance
+	seen := map[key]bool{}
+	for range tries {
+		listed, total, err := pages[instance]("task_instances", fetch)
+		if err != nil {
+			return nil, err
+		}
+		for _, each := range listed {
+			if k := (key{each.RunID, each.TaskID, *cmp.Or(each.MapIndex, new(flow.Unmapped))}); !seen[k] {
+				seen[k], all = true, append(all, each)
+			}
+		}
+		if len(all) >= total {
+			return all, nil
+		}
+	}
+	return nil, &remote.Refusal{Detail: "Airflow's pages of task instances keep leaving some out; raise its [api] maximum_page_limit"}
+}

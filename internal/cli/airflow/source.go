@@ -1,0 +1,186 @@
+package airflow
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/service"
+)
+
+const (
+	// pageSize is what we ask for. Airflow gives up to its maximum_page_limit, which is 100 unless it was raised.
+	pageSize       = 1000
+	requestTimeout = 2 * time.Minute
+	tries          = 6
+)
+
+// Login is how to get into Airflow. A Token takes the place of the others.
+type Login struct{ Username, Password, Token string }
+
+// Source reads one Airflow, and never changes it.
+type Source struct {
+	// Version is as Airflow gives it, such as 2.10.5.
+	Version string
+	major   int
+	url     string
+	login   Login
+	http    *http.Client
+
+	authorization atomic.Value
+	// noBatches is set for an Airflow before 2.7, which lists task instances one run at a time.
+	noBatches atomic.Bool
+}
+
+var pageOfAirflow = regexp.MustCompile(`(/(api/v[12]|home|dags))?/*$`)
+
+// Connect finds out which Airflow is at an address, and logs in.
+func Connect(ctx context.Context, address string, login Login) (*Source, error) {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || strings.ContainsAny(address, "@?#") {
+		return nil, errors.New("--from must look like https://airflow.example.com, with no login or query") // not echoed, as it may hold a secret
+	}
+	// A redirect leads to a login page, and could take the password elsewhere.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	parsed.Path = pageOfAirflow.ReplaceAllString(parsed.Path, "")
+	s := &Source{url: parsed.String(), login: login, http: &http.Client{Timeout: requestTimeout, CheckRedirect: stay}}
+	s.authorization.Store("")
+	if login.Token != "" {
+		s.authorization.Store("Bearer " + login.Token)
+	}
+	for _, s.major = range []int{3, 2} {
+		var answer struct{ Version string }
+		if err = s.once(ctx, http.MethodGet, s.root()+"/version", nil, &answer); answer.Version != "" {
+			s.Version = answer.Version
+			return s, s.logIn(ctx)
+		} else if _, answered := errors.AsType[*remote.Refusal](err); err != nil && !answered {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("%s has neither Airflow 3's /api/v2 nor Airflow 2's /api/v1: %w", s.url, cmp.Or(err, errors.New("it gives no version")))
+}
+
+func (s *Source) root() string { return fmt.Sprint("/api/v", s.major-1) }
+
+func (s *Source) logIn(ctx context.Context) error {
+	var err error
+	advice := "check --airflow-username and MEDUSA_AIRFLOW_PASSWORD"
+	switch {
+	case s.login.Token != "":
+		advice = "check MEDUSA_AIRFLOW_TOKEN"
+	case s.major == 2:
+		advice += ", and that its [api] auth_backends has airflow.api.auth.backend.basic_auth"
+		s.authorization.Store("Basic " + base64.StdEncoding.EncodeToString([]byte(s.login.Username+":"+s.login.Password)))
+	default:
+		var answer remote.Object
+		err = s.once(ctx, http.MethodPost, "/auth/token", remote.Object{"username": s.login.Username, "password": s.login.Password}, &answer)
+		s.authorization.Store("Bearer " + answer.Text("access_token"))
+	}
+	if err == nil {
+		err = s.once(ctx, http.MethodGet, s.root()+"/dags?limit=1", nil, &struct{}{})
+	}
+	if refusal, ok := errors.AsType[*remote.Refusal](err); ok && refusal.Status < http.StatusInternalServerError {
+		return fmt.Errorf("%s refuses the login (status %d); %s", s.url, refusal.Status, advice)
+	}
+	return err
+}
+
+// call outlasts a restart of Airflow's server, a limit on requests, and the end of a token's life.
+func (s *Source) call(ctx context.Context, method, path string, body remote.Object, answer any) error {
+	for try, pause := 1, 250*time.Millisecond; ; try, pause = try+1, 3*pause {
+		err := s.once(ctx, method, s.root()+path, body, answer)
+		refusal, answered := errors.AsType[*remote.Refusal](err)
+		switch {
+		case err == nil || try == tries || ctx.Err() != nil:
+			return err
+		case answered && refusal.Status == http.StatusUnauthorized:
+			if err := s.logIn(ctx); err != nil {
+				return err
+			}
+		case answered && refusal.Status == http.StatusInternalServerError && try > 1:
+			return err // mostly a row that Airflow cannot show
+		case answered && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests:
+			return err
+		default:
+			service.Sleep(ctx, pause)
+		}
+	}
+}
+
+func (s *Source) once(ctx context.Context, method, path string, body remote.Object, answer any) error {
+	var content []byte
+	if body != nil {
+		content, _ = json.Marshal(body) // text and numbers always marshal
+	}
+	request, err := http.NewRequestWithContext(ctx, method, s.url+path, bytes.NewReader(content))
+	if err != nil {
+		return err
+	}
+	if request.Header.Set("Accept", "application/json"); body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	if authorization := s.authorization.Load().(string); authorization != "" {
+		request.Header.Set("Authorization", authorization)
+	}
+	response, err := s.http.Do(request)
+	if err != nil {
+		return fmt.Errorf("cannot reach Airflow at %s: %w", s.url, errors.Unwrap(err))
+	}
+	defer func() { _ = response.Body.Close() }()
+	if content, err = io.ReadAll(response.Body); err != nil {
+		return fmt.Errorf("the answer of Airflow at %s broke off: %w", s.url, err)
+	}
+	path, _, _ = strings.Cut(path, "?")
+	what := fmt.Sprintf("Airflow answers %s to %s", response.Status, path)
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	decoder.UseNumber()
+	switch elsewhere := response.Header.Get("Location"); {
+	case elsewhere != "":
+		what += fmt.Sprintf(", and redirects to %q; give the final address with --from", elsewhere)
+	case response.StatusCode >= http.StatusMultipleChoices:
+	case decoder.Decode(answer) != nil:
+		what += ", but not with the JSON of its API"
+	default:
+		return nil
+	}
+	return &remote.Refusal{Status: response.StatusCode, Detail: what}
+}
+
+// pages reads a collection to its end, whatever size Airflow gives its pages. It also gives Airflow's own count.
+func pages[T any](key string, fetch func(offset int, answer any) error) (all []T, total int, err error) {
+	for {
+		var page map[string]json.RawMessage
+		if err := fetch(len(all), &page); err != nil {
+			return nil, 0, err
+		}
+		var items []T
+		decoder := json.NewDecoder(bytes.NewReader(page[key]))
+		decoder.UseNumber()
+		if err := cmp.Or(decoder.Decode(&items), json.Unmarshal(page["total_entries"], &total)); err != nil {
+			return nil, 0, &remote.Refusal{Detail: fmt.Sprintf("Airflow's list of %s cannot be read: %v", key, err)}
+		}
+		if all = append(all, items...); len(items) == 0 || len(all) >= total {
+			return all, total, nil
+		}
+	}
+}
+
+// list reads a collection in an order that new items do not disturb.
+func list[T any](ctx context.Context, s *Source, path, key, order string) ([]T, error) {
+	all, _, err := pages[T](key, func(offset int, answer any) error {
+		return s.call(ctx, http.MethodGet, fmt.Sprintf("%s?order_by=%s&limit=%d&offset=%d", path, order, pageSize, offset), nil, answer)
+	})
+	return all, err
+}

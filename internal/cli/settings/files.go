@@ -1,0 +1,163 @@
+package settings
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	yamlnodes "go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"sigs.k8s.io/yaml"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+)
+
+// Format is how a file is written.
+type Format string
+
+// The formats. EnvJSON is Env with JSON in place of URIs, and is read as Env.
+const (
+	JSON    Format = "json"
+	YAML    Format = "yaml"
+	Env     Format = "env"
+	EnvJSON Format = "env-json"
+)
+
+// FormatOf goes by a file's ending, and takes JSON for any that it does not know.
+func FormatOf(path string) Format {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".yaml", ".yml":
+		return YAML
+	case ".env":
+		return Env
+	}
+	return JSON
+}
+
+// Parse gives the settings in a file, by name.
+func (k Kind) Parse(content []byte, format Format) ([]remote.Object, error) {
+	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil || !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+		return nil, errors.New("it is not UTF-8 text; save it as that")
+	}
+	entries, err := map[Format]func([]byte) (map[string]json.RawMessage, error){JSON: jsonEntries, YAML: yamlEntries, Env: envEntries}[format](content)
+	if err != nil {
+		return nil, err
+	}
+	var all []remote.Object
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		setting, err := k.fromFile(name, entries[name])
+		if err != nil {
+			return nil, fmt.Errorf("the %s %q: %w", k.Noun, name, err)
+		}
+		setting[k.Key], all = name, append(all, setting)
+	}
+	return all, nil
+}
+
+var errNoMapping = errors.New("it must hold one object, with an entry for each name")
+
+func jsonEntries(content []byte) (entries map[string]json.RawMessage, err error) {
+	err = json.Unmarshal(content, &entries)
+	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(content[:max(0, fault.Offset-1)], []byte("\n"))
+		return nil, fmt.Errorf("line %d is not JSON (%w); a file in another format must end in .yaml or .env", line, err)
+	} else if err != nil || entries == nil {
+		return nil, errNoMapping
+	}
+	return entries, nil
+}
+
+func yamlEntries(content []byte) (map[string]json.RawMessage, error) {
+	var document yamlnodes.Node
+	var value any
+	decoder := yamlnodes.NewDecoder(bytes.NewReader(content))
+	err := decoder.Decode(&document)
+	if err == nil {
+		retag(&document)
+		err = document.Decode(&value)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, errors.New(strings.Join(strings.Fields(err.Error()), " "))
+	}
+	var more any
+	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
+		return nil, errors.New("it must hold one YAML document; remove the --- between its parts")
+	}
+	if _, isMapping := value.(map[string]any); !isMapping {
+		return nil, errNoMapping
+	}
+	return jsonEntries([]byte(encode(value, "")))
+}
+
+// retag keeps as text what JSON would spell otherwise, such as a date or the password 0123, and reads yes and no
+// as Airflow's YAML 1.1 does.
+func retag(node *yamlnodes.Node) {
+	for i, child := range node.Content {
+		if isKey := node.Kind == yamlnodes.MappingNode && i%2 == 0; isKey && child.Tag != "!!merge" {
+			child.Tag = "!!str"
+		} else {
+			retag(child)
+		}
+	}
+	switch word := strings.ToLower(node.Value); node.Tag {
+	case "!!int", "!!float", "!!timestamp":
+		var value any
+		if node.Decode(&value) != nil || encode(value, "") != node.Value {
+			node.Tag = "!!str"
+		}
+	case "!!str":
+		if node.Style == 0 && slices.Contains([]string{"yes", "on", "no", "off"}, word) {
+			node.Tag, node.Value = "!!bool", strconv.FormatBool(word == "yes" || word == "on")
+		}
+	}
+}
+
+// envEntries takes all that follows the = as the value, quotes included, as Airflow does.
+func envEntries(content []byte) (map[string]json.RawMessage, error) {
+	entries := map[string]json.RawMessage{}
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n") {
+		name, value, found := strings.Cut(line, "=")
+		switch name = strings.TrimSpace(strings.TrimPrefix(name, "export ")); {
+		case name == "" && !found, strings.HasPrefix(name, "#"):
+		case name == "" || !found:
+			return nil, fmt.Errorf("line %d must look like NAME=VALUE", i+1)
+		case entries[name] != nil:
+			return nil, fmt.Errorf("line %d gives %s a second value", i+1, name)
+		default:
+			entries[name] = []byte(encode(value, ""))
+		}
+	}
+	return entries, nil
+}
+
+// File gives the file that holds some settings. Env and EnvJSON are for Connections.
+func (k Kind) File(all map[string]remote.Object, format Format) ([]byte, error) {
+	entries := map[string]any{}
+	var lines []byte
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		entries[name] = k.toFile(all[name])
+		switch format {
+		case Env:
+			lines = fmt.Appendf(lines, "%s=%s\n", name, formatURI(all[name]))
+		case EnvJSON:
+			lines = fmt.Appendf(lines, "%s=%s\n", name, encode(entries[name], ""))
+		}
+	}
+	switch format {
+	case JSON:
+		return []byte(encode(entries, "    ") + "\n"), nil
+	case YAML:
+		return yaml.Marshal(entries)
+	}
+	return lines, nil
+}

@@ -1,0 +1,165 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/test/harness"
+)
+
+type object = map[string]any
+
+// airflow2 answers as Airflow 2's API does, in pages of two. import_long_test.go has the real thing.
+type airflow2 struct {
+	sync.Mutex
+	lists map[string][]object
+}
+
+func (a *airflow2) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	a.Lock()
+	defer a.Unlock()
+	path, ours := strings.CutPrefix(r.URL.Path, "/airflow/api/v1/")
+	offset, _ := strconv.Atoi(r.URL.Query().Get("offset"))
+	key, items := path, a.lists[path]
+	var answer any
+	switch _, password, _ := r.BasicAuth(); {
+	case !ours:
+		http.NotFound(w, r)
+		return
+	case path == "version":
+		answer = object{"version": "2.10.5"}
+	case password != "open":
+		w.WriteHeader(http.StatusUnauthorized)
+		return
+	case strings.HasPrefix(path, "connections/"):
+		answer = items[0]
+	case strings.HasSuffix(path, "/dagRuns"):
+		key = "dag_runs"
+	case r.Method == http.MethodPost:
+		var query struct {
+			DAGs   []string `json:"dag_ids"`
+			Runs   []string `json:"dag_run_ids"`
+			Offset int      `json:"page_offset"`
+		}
+		_ = json.NewDecoder(r.Body).Decode(&query)
+		key, offset = "task_instances", query.Offset
+		items = slices.DeleteFunc(slices.Clone(a.lists[query.DAGs[0]]), func(i object) bool { return !slices.Contains(query.Runs, i["dag_run_id"].(string)) })
+	}
+	if answer == nil {
+		answer = object{key: append([]object{}, items[offset:min(offset+2, len(items))]...), "total_entries": len(items)}
+	}
+	_ = json.NewEncoder(w).Encode(answer)
+}
+
+func day(n int) string { return time.Date(2024, 3, n, 0, 0, 0, 0, time.UTC).Format("2006-01-02T15:04:05-07:00") }
+
+// ran adds a day's run, with its instances as "task index state".
+func (a *airflow2) ran(dagID string, n int, state string, instances ...string) {
+	id, path := "scheduled__"+day(n), "dags/"+dagID+"/dagRuns"
+	run := object{
+		"dag_run_id": id, "run_type": "scheduled", "state": state, "execution_date": day(n), "conf": object{},
+		"data_interval_start": day(n), "data_interval_end": day(n + 1), "end_date": day(n + 1),
+	}
+	a.lists[path] = append(a.lists[path], run)
+	for _, instance := range instances {
+		words := strings.Fields(instance)
+		a.lists[dagID] = append(a.lists[dagID], object{"dag_run_id": id, "task_id": words[0], "map_index": json.Number(words[1]), "state": words[2], "try_number": 1})
+	}
+}
+
+func (s shell) with(setting, words string) harness.Result {
+	return harness.Run(s.t, append([]string{setting}, s.line(words)...)...)
+}
+
+func (s shell) importAirflow(password, words string) string {
+	s.t.Helper()
+	result := s.with("MEDUSA_AIRFLOW_PASSWORD="+password, words)
+	if result.Status != 0 {
+		s.t.Fatalf("medusa %s: %+v", words, result)
+	}
+	return result.Stdout
+}
+
+func parsed(text string) (answer harness.JSON) {
+	_ = json.Unmarshal([]byte(text), &answer.Value) // what is expected of it then fails
+	return answer
+}
+
+func TestHistoryComesFromAirflow(t *testing.T) {
+	s := newShell(t, `
+from airflow.timetables.trigger import CronTriggerTimetable
+d = manual("d")
+def daily(dag_id, schedule="@daily"):
+    with DAG(dag_id, schedule=schedule, start_date=datetime(2024, 3, 1), end_date=datetime(2024, 3, 6), is_paused_upon_creation=True):
+        bash("load", "true", depends_on_past=True)
+        task(lambda n: n, task_id="each").expand(n=[1, 2])
+daily("sales"), daily("busy"), daily("shifted", CronTriggerTimetable("@daily", timezone="UTC"))
+`)
+	s.DAGs.WriteDAG("late.py", `late = manual(Variable.get("name"))`)
+	s.AwaitValue("/api/v2/importErrors", "1", "total_entries")
+	from := &airflow2{lists: map[string][]object{
+		"dags":  {{"dag_id": "busy"}, {"dag_id": "gone"}, {"dag_id": "late", "is_paused": true}, {"dag_id": "sales"}, {"dag_id": "shifted"}},
+		"pools": {{"name": "etl", "slots": 3}},
+		"variables": {
+			{"key": "name", "value": "late"}, {"key": "api_key", "value": "***"}, {"key": "lost_key", "value": "***"},
+			{"key": "shop", "value": `{"token": "***", "city": "Oslo"}`},
+		},
+		"connections":    {{"connection_id": "db"}},
+		"connections/db": {{"connection_id": "db", "conn_type": "mysql", "host": "new", "extra": `{"secret": "***", "tls": true}`}},
+	}}
+	// The runs of the first two days have been cleaned away.
+	from.ran("sales", 3, "success", "load -1 success", "each 0 success", "each 1 skipped", "dropped -1 success")
+	from.ran("sales", 4, "success", "load 0 success", "load 1 success")
+	from.ran("sales", 5, "failed", "load -1 failed")
+	from.ran("busy", 6, "running", "load -1 running")
+	from.ran("shifted", 1, "success")
+	server := httptest.NewServer(from)
+	defer server.Close()
+	s.ok("variables set api_key real")
+	s.ok("variables set shop", `{"token": "real", "city": "Rome"}`)
+	s.ok("connections add db --conn-uri mysql://me:real@old")
+	command := "import airflow --from " + server.URL + "/airflow/home"
+	expectContains(t, s.with("MEDUSA_AIRFLOW_PASSWORD=wrong", command).Stderr, "refuses the login", "basic_auth")
+	importing := func(flags string) string { return s.importAirflow("open", command+" "+flags) }
+
+	expectContains(t, importing("--dry-run"), "nothing was changed", "Variables: 1 new, 1 changed, 1 unchanged, 1 skipped", "dropped")
+	expectEqual(t, "runs after a dry run", s.Get("/api/v2/dags/~/dagRuns").At("total_entries").String(), "0")
+	expectEqual(t, "pools after a dry run", s.Get("/api/v2/pools").At("total_entries").String(), "1")
+
+	report := parsed(importing("-o json"))
+	expectEqual(t, "DAGs that did not load", report.At("only_in_airflow").String(), `["gone"]`)
+	expectContains(t, report.At("withheld").String(), `"kept":false,"kind":"Variable","name":"lost_key"`, `"field":"extra.secret","kept":false`)
+	expectContains(t, s.Get("/api/medusa/v1/export/variables").String(), `"value":"real"`, `{\"city\":\"Oslo\",\"token\":\"real\"}`)
+	expectContains(t, s.Get("/api/medusa/v1/export/connections").String(), `"password":"real"`, `"host":"new"`, `"extra":"{\"tls\":true}"`)
+	expectContains(t, report.At("dags", 0).String(), `"is_paused":true`, "--fail-unfinished")
+	expectContains(t, report.At("dags", 3).String(), `"is_paused":true`, "--airflow-version 2")
+	expectContains(t, report.At("dags", 2).String(), `"runs":3`, `"task_instances":5`, `"unpaused":true`)
+	third := s.Run("sales", "scheduled__"+day(3))
+	expectEqual(t, "a mapped instance", s.Get("/api/v2"+third.Path()+"/taskInstances/each?map_index=1").At("state").String(), "skipped")
+
+	next := s.Run("sales", "scheduled__"+day(6))
+	next.AwaitTask("load", fmt.Sprintf("load failed in the previous run, scheduled__%s (depends_on_past)", day(5)), "reason", "text")
+	expectEqual(t, "runs", s.Get("/api/v2/dags/sales/dagRuns").At("total_entries").String(), "4")
+
+	// The failure is mended in Airflow, and the import repeated.
+	from.Lock()
+	from.lists["dags/sales/dagRuns"][2]["state"], from.lists["sales"][6]["state"] = "success", "success"
+	from.Unlock()
+	report = parsed(importing("-o json --fail-unfinished"))
+	expectContains(t, report.At("dags", 2).String(), `"runs":1`, `"unchanged_runs":2`)
+	next.Await("success")
+	busy := s.Run("busy", "scheduled__"+day(6))
+	expectEqual(t, "an unfinished task", busy.Task("load").At("state").String(), "failed")
+	busy.Clear("load")
+	busy.Await("success")
+	expectContains(t, importing("--fail-unfinished"), "busy: Medusa keeps its own of 1 run")
+	expectEqual(t, "runs of a DAG whose only run was unfinished", s.Get("/api/v2/dags/busy/dagRuns").At("total_entries").String(), "1")
+}
