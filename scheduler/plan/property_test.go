@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -21,8 +22,15 @@ func drawDAG(t *rapid.T, id string) flowtest.Definition {
 		task.Pool, task.PoolSlots = rapid.SampledFrom([]string{flow.DefaultPool, "small"}).Draw(t, "pool"), rapid.IntRange(1, 2).Draw(t, "slots")
 		task.Retries, task.RetryDelay, task.PriorityWeight = rapid.IntRange(0, 1).Draw(t, "retries"), 30, rapid.IntRange(1, 3).Draw(t, "weight")
 		task.MaxActivePerDAG = rapid.Ptr(rapid.IntRange(1, 2), true).Draw(t, "cap")
-		if rapid.IntRange(0, 4).Draw(t, "empty") == 0 {
+		switch rapid.IntRange(0, 6).Draw(t, "kind") {
+		case 0:
 			task.Kind = flow.KindEmpty
+		case 1:
+			task.Mapping = fixed(rapid.IntRange(0, 2).Draw(t, "length"))
+		case 2:
+			task.Group = "g"
+		case 3:
+			task.Mapping = over("list")
 		}
 		for parent := range n {
 			if rapid.Bool().Draw(t, "edge") {
@@ -30,6 +38,7 @@ func drawDAG(t *rapid.T, id string) flowtest.Definition {
 			}
 		}
 	}
+	dag.Task("list").Downstream, dag.Groups = []string{"t0"}, []flow.Group{{ID: "g", Mapping: over("list")}}
 	return dag
 }
 
@@ -68,8 +77,8 @@ func (s *scene) checkInvariants() {
 		if running[run.Run.DAGID]++; running[run.Run.DAGID] > run.Version.DAG.MaxActiveRuns {
 			s.t.Fatalf("DAG %s is over max_active_runs", run.Version.DAG.ID)
 		}
-		for i, instance := range run.Instances {
-			node := run.Version.Graph.Nodes[i]
+		for _, instance := range run.Instances {
+			node := run.Version.Graph.Node(instance.TaskID)
 			if !instance.State.Done() && !instance.State.Active() && instance.Wait.Code == "" {
 				s.t.Fatalf("%s of run %d waits with no reason", node.ID, run.Run.ID)
 			}
@@ -99,9 +108,11 @@ func (s *scene) checkAdmission(attempt flow.Attempt) {
 		s.t.Fatalf("%s started while its DAG was paused", instance.TaskID)
 	}
 	if node := run.Version.Graph.Node(instance.TaskID); node.TriggerRule == flow.AllSuccess {
-		for _, parent := range node.Parents {
-			if run.Instances[parent.Index].State != flow.Success {
-				s.t.Fatalf("%s started before its parent %s had succeeded", node.ID, parent.ID)
+		for _, other := range run.Instances {
+			parent := run.Version.Graph.Node(other.TaskID)
+			counts := slices.Contains(node.Parents, parent) && (!parent.Pairs(node) || other.MapIndex == instance.MapIndex)
+			if counts && other.State != flow.Success && other.State != flow.Removed {
+				s.t.Fatalf("%s started before its parent %s had succeeded", instance.Title(), other.Title())
 			}
 		}
 	}
@@ -130,13 +141,16 @@ func TestInvariantsHoldWhateverHappens(t *testing.T) {
 			"pause": func(t *rapid.T) {
 				s.pause(rapid.SampledFrom(ids).Draw(t, "dag"), rapid.IntRange(0, 3).Draw(t, "paused") == 0)
 			},
-			"wait":    func(*rapid.T) { s.pass(20 * time.Second) },
-			"restart": func(*rapid.T) { s.restart() },
-			"end":     end, "end another": end,
+			"wait":       func(*rapid.T) { s.pass(20 * time.Second) },
+			"new length": func(t *rapid.T) { s.lengths["list"] = rapid.IntRange(0, 3).Draw(t, "length") },
+			"restart":    func(*rapid.T) { s.restart() },
+			"end":        end, "end another": end,
 			"clear": func(t *rapid.T) {
 				if len(s.runs) > 0 {
 					run := rapid.IntRange(1, len(s.runs)).Draw(t, "run")
-					s.clear(run, rapid.SampledFrom(s.runs[run-1].Instances).Draw(t, "instance").TaskID)
+					if instance := rapid.SampledFrom(s.runs[run-1].Instances).Draw(t, "instance"); instance.State != flow.Removed {
+						s.clear(run, instance.Title())
+					}
 				}
 			},
 		})

@@ -1,0 +1,123 @@
+package plan
+
+import (
+	"testing"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+)
+
+var everyEvent = []flow.Event{flow.OnSuccess, flow.OnFailure, flow.OnRetry, flow.OnSkipped, flow.OnSLAMiss}
+
+func TestEachOutcomeIsAnnouncedOnce(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "a > b > c")
+	dag.Callbacks = everyEvent
+	for i := range dag.Tasks {
+		task := &dag.Tasks[i]
+		task.Callbacks, task.Retries, task.Outlets = everyEvent, 1, []flow.Asset{{Name: task.ID, URI: task.ID}}
+		task.Alerts = &flow.Alerts{To: []string{"x@example.com"}, OnFailure: true}
+	}
+	s.add(dag)
+	s.end(s.trigger("d", nil), "a", flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, ""))
+	s.pass(time.Minute)
+	s.end(1, "a", succeeded)
+	s.expectEffects("task success a", "event a")
+	s.end(1, "b", failed)
+	s.expectEffects("task retry b")
+	s.end(1, "b", failed)
+	s.restart()
+	s.expectEffects("task failure b", "DAG failure b", "[Medusa] d.b failed")
+}
+
+func TestAMissedSLAIsToldOnce(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "quick > slow").Daily(epoch.AddDate(0, 0, -1))
+	dag.Callbacks, dag.Task("quick").SLA, dag.Task("slow").SLA = []flow.Event{flow.OnSLAMiss}, new(flow.Seconds(60)), new(flow.Seconds(600))
+	s.add(dag)
+	s.end(1, "quick", succeeded)
+	s.pass(599 * time.Second)
+	s.expectEffects()
+	s.pass(time.Second)
+	s.restart()
+	s.expectEffects("DAG sla_miss slow")
+}
+
+func TestFailFastSparesTeardowns(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "a,b > c > down")
+	dag.FailFast, dag.Task("down").IsTeardown, dag.Task("down").TriggerRule = true, true, flow.AllDoneSetupSuccess
+	s.add(dag)
+	s.end(s.trigger("d", nil), "a", failed)
+	s.expect(1, "b=failed:fail_fast down=queued")
+	s.finishAll()
+	s.expect(1, "b=failed RUN=failed")
+}
+
+func TestAssetEventsMakeOneRunOnceTheConditionHolds(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "a")
+	dag.MaxActiveRuns = 1
+	dag.Assets = &flow.AssetCondition{All: []flow.AssetCondition{{URI: "x"}, {Any: []flow.AssetCondition{{URI: "y"}, {Alias: "z"}}}}}
+	s.add(dag)
+	update := func(wantRuns int, wantReason string, updated ...flow.AssetQuery) {
+		t.Helper()
+		s.dags["d"].UpdatedAssets = map[flow.AssetKey]bool{}
+		for _, asset := range updated {
+			s.dags["d"].UpdatedAssets[asset.Key()] = true
+		}
+		if s.pause("d", false); len(s.runs) != wantRuns || s.dags["d"].Wait.Text != wantReason {
+			t.Fatalf("%d runs, and it waits because %q", len(s.runs), s.dags["d"].Wait.Text)
+		}
+	}
+	update(0, "it needs an update of (y or z)", flow.AssetQuery{URI: "x"})
+	update(1, "it needs an update of x and (y or z)", flow.AssetQuery{URI: "x"}, flow.AssetQuery{Alias: "z"})
+	update(1, runLimitReason(dag.DAG).Text, flow.AssetQuery{URI: "x"}, flow.AssetQuery{URI: "y"})
+	s.pass(time.Second)
+	if s.finishAll(); len(s.runs) != 2 {
+		t.Fatalf("there are %d runs", len(s.runs))
+	}
+}
+
+func TestACustomTimetableIsAskedAgainAfterAFault(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "a")
+	dag.Schedule = timetable.Spec{Kind: timetable.KindCustom}
+	step, asked := time.Duration(0), 0
+	s.timetable = func(request TimetableRequest) TimetableReply {
+		answer, start := &timetable.Answer{}, epoch.Add(-3*time.Hour)
+		if asked++; request.Last != nil {
+			start = request.Last.End
+		}
+		for ; len(answer.Periods) < request.Count; start = start.Add(step) {
+			answer.Periods = append(answer.Periods, timetable.Period{Interval: timetable.Interval{Start: start, End: start.Add(step)}, RunAfter: start.Add(step)})
+		}
+		for _, at := range request.Manual {
+			answer.Manual = append(answer.Manual, timetable.Interval{Start: at.Add(-step), End: at})
+		}
+		return TimetableReply{TimetableRequest: request, Answer: answer}
+	}
+	if s.add(dag); len(s.runs) > 0 || s.dags["d"].Wait.Code != flow.WaitTimetable || asked != 1 {
+		t.Fatalf("periods that stand still gave %d runs after %d questions: %v", len(s.runs), asked, s.dags["d"].Wait)
+	}
+	step = time.Hour
+	if s.pass(askAgainAfter); len(s.runs) != 3 || asked != 3 || !s.dags["d"].Next.Start.Equal(epoch) {
+		t.Fatalf("%d runs after %d questions", len(s.runs), asked)
+	}
+	s.expect(s.trigger("d", nil), "a=queued")
+	if run := s.runs[3].Run; run.IntervalEnd.Sub(*run.IntervalStart) != time.Hour {
+		t.Fatalf("the manual run is %+v", run)
+	}
+}
+
+func TestARetriedPastGetsTheRunSlotOfItsFollower(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "a,free").Daily(epoch.AddDate(0, 0, -2))
+	dag.MaxActiveRuns, dag.Task("a").DependsOnPast = 1, true
+	s.add(dag)
+	s.end(1, "a", failed)
+	s.end(1, "free", succeeded)
+	s.clear(1, "a")
+	s.expect(1, "RUN=queued:run_limit")
+	s.end(2, "free", succeeded)
+	s.expect(1, "a=queued")
+	s.expect(2, "RUN=queued:run_limit")
+	s.finishAll()
+	s.expect(2, "RUN=success")
+}

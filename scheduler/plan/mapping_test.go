@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"testing"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+)
+
+func over(taskID string) *flow.Length { return &flow.Length{Op: flow.LengthXCom, TaskID: taskID} }
+
+func fixed(count int) *flow.Length { return &flow.Length{Op: flow.LengthLiteral, Count: count} }
+
+func TestARerunChangesTheNumberOfInstances(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "list > each > sum")
+	dag.Task("each").Mapping = over("list")
+	s.add(dag)
+	s.lengths["list"] = 3
+	s.end(s.trigger("d", nil), "list", succeeded)
+	s.expect(1, "each[0]=queued each[2]=queued sum=:upstream")
+	s.restart()
+	s.finishAll()
+
+	rerun := func(length int, cleared ...string) {
+		s.lengths["list"] = length
+		s.clear(1, append(cleared, "list", "sum")...)
+		s.end(1, "list", succeeded)
+	}
+	rerun(1, "each[0]", "each[1]", "each[2]")
+	s.expect(1, "each[0]=queued each[1]=removed:mapping each[2]=removed")
+	s.finishAll()
+	rerun(0, "each[0]")
+	s.expect(1, "each=skipped:mapping sum=skipped RUN=success")
+	rerun(4, "each")
+	s.expect(1, "each[0]=queued each[1]=queued each[3]=queued sum=:upstream")
+	s.finishAll()
+	s.expect(1, "sum=success RUN=success")
+}
+
+func TestWhatCannotBeMappedOverEndsTheTask(t *testing.T) {
+	for name, c := range map[string]struct {
+		length int
+		result flow.Result
+	}{"nothing pushed": {-1, succeeded}, "too long": {flow.MaxMapLength + 1, succeeded}, "failed": {2, failed}} {
+		t.Run(name, func(t *testing.T) {
+			s, dag := newScene(t, 9), flowtest.DAG("d", "list > each")
+			dag.Task("each").Mapping, dag.Task("each").TriggerRule = over("list"), flow.AllDone
+			s.add(dag)
+			if s.lengths["other"] = 1; c.length >= 0 {
+				s.lengths["list"] = c.length
+			}
+			s.end(s.trigger("d", nil), "list", c.result)
+			s.expect(1, "each=upstream_failed:mapping RUN=failed")
+		})
+	}
+}
+
+func TestInAMappedGroupEachIndexGoesItsOwnWay(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "list > g.a > g.b,g.alarm", "g.b > after")
+	dag.Groups = []flow.Group{{ID: "g", Mapping: over("list")}}
+	for _, id := range []string{"g.a", "g.b", "g.alarm"} {
+		dag.Task(id).Group = "g"
+	}
+	dag.Task("g.alarm").TriggerRule, dag.Task("after").TriggerRule = flow.OneFailed, flow.AllDone
+	s.add(dag)
+	s.lengths["list"] = 3
+	s.end(s.trigger("d", nil), "list", succeeded)
+	s.end(1, "g.a[1]", succeeded)
+	s.end(1, "g.a[0]", failed)
+	s.expect(1, "g.b[0]=upstream_failed g.alarm[0]=queued g.b[1]=queued g.alarm[1]=skipped g.b[2]=:upstream after=:upstream")
+	s.end(1, "g.a[2]", flow.Result{Outcome: flow.Success, Sequel: flow.Sequel{Skips: []string{"g.b"}}})
+	s.expect(1, "g.b[1]=queued g.b[2]=skipped:branch")
+	s.end(1, "g.b[1]", succeeded)
+	s.expect(1, "after=queued")
+}
+
+func TestTwoMappedTasksInARowCostTheSumOfTheirWidths(t *testing.T) {
+	const width = 500
+	s, dag := newScene(t, 16), flowtest.DAG("d", "a > b")
+	dag.Task("a").Mapping, dag.Task("b").Mapping = fixed(width), fixed(width)
+	s.add(dag)
+	s.trigger("d", nil)
+	judged, gates := 0, historyChain.gates
+	historyChain.gates = append([]gate{func(*World, *instance) verdict { judged++; return verdict{} }}, gates...)
+	defer func() { historyChain.gates = gates }()
+	s.finishAll()
+	if s.expect(1, "RUN=success"); judged > 5*width {
+		t.Fatalf("%d instances went through their gates %d times", 2*width, judged)
+	}
+}
+
+func TestASetupHoldsBackAllThatItServes(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "up > a > b > down > later", "up > down")
+	dag.Task("up").IsSetup, dag.Task("down").IsTeardown, dag.Task("down").TriggerRule = true, true, flow.AllDoneSetupSuccess
+	dag.Task("b").TriggerRule, dag.Task("later").TriggerRule = flow.AllDone, flow.AllDone
+	s.add(dag)
+	s.end(s.trigger("d", nil), "up", failed)
+	s.expect(1, "a=upstream_failed b=upstream_failed down=upstream_failed later=queued")
+}

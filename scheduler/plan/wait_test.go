@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+)
+
+func waitsFor(task *flow.Task, condition flow.Condition) {
+	task.Kind, task.Command, task.Condition = flow.KindWait, nil, &condition
+}
+
+func external(dagID string, taskIDs ...string) *flow.External {
+	return &flow.External{DAGID: dagID, TaskIDs: taskIDs, Allowed: []flow.State{flow.Success}}
+}
+
+func (s *scene) expectReason(run int, title, want string) {
+	s.t.Helper()
+	if got := s.instance(run, title).Wait.Text; !strings.Contains(got, want) {
+		s.t.Fatalf("%s waits because %q, want %q", title, got, want)
+	}
+}
+
+func TestSensorsOfAnotherDAGHoldNoSlot(t *testing.T) {
+	s, child := newScene(t, 1), flowtest.DAG("child", names("w", 1000))
+	for i := range child.Tasks {
+		waitsFor(&child.Tasks[i], flow.Condition{External: external("parent", "load")})
+	}
+	s.add(child)
+	s.trigger("child", &epoch)
+	s.expect(1, "w00000=deferred:other_dag w00999=deferred:other_dag")
+	s.expectReason(1, "w00007", `there is no DAG "parent"`)
+	s.add(flowtest.DAG("parent", "load > report"))
+	s.pause("parent", true)
+	s.expectReason(1, "w00007", "parent has no run for 2024-03-01 00:00:00 UTC yet, and that DAG is paused")
+	s.pause("parent", false)
+	s.trigger("parent", &epoch)
+	s.expect(2, "load=queued")
+	s.restart()
+	s.end(2, "load", failed)
+	s.expectReason(1, "w00007", "load has failed")
+	s.clear(2, "load")
+	s.end(2, "load", succeeded)
+	if s.expect(1, "RUN=success"); len(s.world.watched) > 0 {
+		t.Fatal("a run is still watched")
+	}
+}
+
+func TestHowAWaitEnds(t *testing.T) {
+	strict := external("parent", "load")
+	strict.Failed, strict.Delta = []flow.State{flow.Failed}, 3600
+	checked := external("parent", "typo")
+	checked.CheckExistence = true
+	for name, c := range map[string]struct {
+		condition        flow.Condition
+		atOnce, anHourOn string
+	}{
+		"after due":    {flow.Condition{AfterDue: new(flow.Seconds(3000))}, "deferred:time", "success"},
+		"timed out":    {flow.Condition{For: new(flow.Seconds(9000)), Timeout: 60}, "deferred:time", "failed"},
+		"soft":         {flow.Condition{External: external("parent"), Timeout: 60, SoftFail: true}, "deferred:other_dag", "skipped"},
+		"failed state": {flow.Condition{External: strict}, "up_for_retry", "failed"},
+		"no such task": {flow.Condition{External: checked}, "up_for_retry", "failed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, dag := newScene(t, 1), flowtest.DAG("d", "w")
+			s.add(flowtest.DAG("parent", "load"))
+			s.end(s.trigger("parent", new(epoch.Add(-time.Hour))), "load", failed)
+			waitsFor(dag.Task("w"), c.condition)
+			dag.Task("w").Retries, dag.Task("w").RetryDelay = 1, 60
+			s.add(dag)
+			s.expect(s.trigger("d", &epoch), "w="+c.atOnce)
+			s.pass(time.Hour)
+			s.expect(2, "w="+c.anHourOn)
+		})
+	}
+}
+
+func TestPokingSpendsNoTryAndLeavesHalfTheSlots(t *testing.T) {
+	s, dag := newScene(t, 4), flowtest.DAG("d", "s1,s2,s3,x,y")
+	for _, id := range []string{"s1", "s2", "s3"} {
+		dag.Task(id).IsSensor, dag.Task(id).Callbacks = true, []flow.Event{flow.OnRetry}
+	}
+	s.add(dag)
+	s.trigger("d", nil)
+	s.expect(1, "s1=queued s2=queued x=queued y=queued")
+	s.end(1, "x", succeeded)
+	s.expect(1, "s3=scheduled:sensor_limit")
+	s.end(1, "s1", flow.Result{Outcome: flow.UpForReschedule, Sequel: flow.Sequel{PokeAgainIn: 60}})
+	s.expect(1, "s1=up_for_reschedule:next_poke s3=queued")
+	s.end(1, "s2", succeeded)
+	s.pass(time.Minute)
+	s.expectEffects()
+	if i := s.instance(1, "s1"); i.State != flow.Queued || i.TryNumber != 1 || i.Pokes != 1 || !i.SensingSince.Equal(epoch) {
+		t.Fatalf("the second poke is %+v", i)
+	}
+}
