@@ -10,10 +10,10 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-func expectEqual(t *testing.T, what, got, want string) {
+func expectEqual[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
-		t.Errorf("%s: got %q, want %q", what, got, want)
+		t.Errorf("%s: got %#v, want %#v", what, got, want)
 	}
 }
 

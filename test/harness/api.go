@@ -204,8 +204,11 @@ func (r DAGRun) AwaitLog(taskID, text string) {
 }
 
 // XCom gives a task's return value.
-func (r DAGRun) XCom(taskID string) string {
-	return r.api.Get("/api/v2" + r.taskPath(taskID) + "/xcomEntries/return_value").At("value").String()
+func (r DAGRun) XCom(taskID string) string { return r.XComOf(taskID, "return_value") }
+
+// XComOf gives what a task pushed under a key.
+func (r DAGRun) XComOf(taskID, key string) string {
+	return r.api.Get("/api/v2" + r.taskPath(taskID) + "/xcomEntries/" + key).At("value").String()
 }
 
 // Clear reruns a task and all below it.
