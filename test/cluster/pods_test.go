@@ -120,8 +120,8 @@ with manual("d", default_args=ARGS):
 	run.Await("failed")
 	for taskID, want := range map[string]string{
 		"namespace": "--allow-namespace", "account": "--allow-service-account", "privileged": "--allow-pod privileged",
-		"path": "--allow-pod host-path", "override": "--allow-pod host-pid", "allowed": `"outcome":"success"`,
-		"not_json": "must hold JSON", "too_large": "limit of 4 MiB", "no_file": `"outcome":"success"`,
+		"path": "--allow-pod host-path", "override": "--allow-pod host-pid", "allowed": `"state":"success"`,
+		"not_json": "must hold JSON", "too_large": "limit of 4 MiB", "no_file": `"state":"success"`,
 		"init": "the init container first exited", "slow": "no node can take the pod", "no_template": "missing.yaml is not there",
 	} {
 		expectContains(t, run.Task(taskID).At("attempts", 0), want)
