@@ -134,7 +134,7 @@ func TestTheExamplesRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Start("--dags-folder", examples, "--ignore-images")
-	for _, dagID := range []string{"hello", "in_its_own_image"} {
+	for _, dagID := range []string{"hello", "in_its_own_image", "regions"} {
 		s.Trigger(dagID, nil).Await("success")
 	}
 	s.AwaitValue("/api/v2/dags/orders/dagRuns?state=success", "7", "total_entries")
@@ -143,6 +143,9 @@ func TestTheExamplesRun(t *testing.T) {
 	run.Clear("load")
 	run.Await("success")
 	expectEqual(t, "the XCom of the retry", run.XCom("publish"), "Published: Loaded 1200 rows")
-	expectEqual(t, "examples that this test runs", s.Get("/api/v2/dags").At("total_entries").String(), "4")
+	expectEqual(t, "examples that this test runs", s.Get("/api/v2/dags").At("total_entries").String(), "6")
+	s.AwaitValue("/api/v2/dags/regions_report/dagRuns", "success", "dag_runs", 0, "state")
+	report := s.Run("regions_report", s.Get("/api/v2/dags/regions_report/dagRuns").At("dag_runs", 0, "dag_run_id").String())
+	expectEqual(t, "what the asset's event carried", report.XCom("announce"), "1800 sales")
 	expectEqual(t, "errors", s.Get("/api/v2/importErrors").At("total_entries").String(), "0")
 }
