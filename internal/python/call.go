@@ -46,8 +46,6 @@ func Call(ctx context.Context, host Host, method string, params json.RawMessage)
 		return withParams(params, func(mail flow.Mail) (any, error) { return nil, host.SendMail(ctx, mail) })
 	case "previous_success":
 		return host.PreviousSuccess(ctx)
-	case "next_run_after":
-		return withParams(params, nextRunAfter)
 	case "report":
 		return withParams(params, func(r flow.Report) (any, error) { return nil, report(ctx, host, r) })
 	default:
@@ -62,6 +60,8 @@ func callSettings(ctx context.Context, settings Settings, method string, params 
 	case "variable":
 	case "connection":
 		lookUp = Settings.Connection
+	case "next_run_after":
+		return withParams(params, nextRunAfter)
 	default:
 		return nil, flow.Invalidf("the call %q is not available here", method)
 	}

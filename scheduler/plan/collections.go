@@ -45,7 +45,6 @@ type queue[T ranked[T]] struct {
 func (q *queue[T]) len() int      { return len(q.items) }
 func (q *queue[T]) first() T      { return q.items[0] }
 func (q *queue[T]) push(item T)   { heap.Push(&q.items, item) }
-func (q *queue[T]) pop() T        { return heap.Pop(&q.items).(T) }
 func (q *queue[T]) remove(item T) { heap.Remove(&q.items, *item.position()) }
 
 type heapItems[T ranked[T]] []T

@@ -47,3 +47,20 @@ with manual("d", params={"rows": Param(5, type="integer", maximum=10), "table": 
 	}
 	s.Trigger("d", map[string]any{"table": "orders"}).Await("success")
 }
+
+func TestASubclassOfACronTimetableBuildsOnIt(t *testing.T) {
+	t.Parallel()
+	dags := harness.NewFolder(t)
+	dags.WriteDAG("d.py", `
+from airflow.timetables.base import DagRunInfo
+from airflow.timetables.interval import CronDataIntervalTimetable
+class Late(CronDataIntervalTimetable):
+    def next_dagrun_info(self, **question):
+        info = super().next_dagrun_info(**question)
+        return DagRunInfo(run_after=info.run_after + timedelta(hours=2), data_interval=info.data_interval)
+with DAG("d", schedule=Late("0 6 * * *", timezone="UTC"), start_date=datetime(2024, 3, 1)):
+    bash("a", "true")
+`)
+	result := harness.Run(t, "dags", "next-execution", "d", "--dags-folder", dags.Path, "--after", "2024-03-05", "-o", "json")
+	expectContains(t, result.Stdout+result.Stderr, "2024-03-04T06:00:00Z", "2024-03-05T08:00:00Z")
+}
