@@ -106,6 +106,6 @@ func TestASiteMovesFromRealAirflow(t *testing.T) {
 	s.ok("connections import --overwrite", path("back.yaml"))
 	report = parsed(s.importAirflow("open", command))
 	expectContains(t, report.At("dags", 0).String(), `"runs":0`, `"unchanged_runs":2`, `"kept_runs":["scheduled__`+day(3))
-	expectContains(t, s.ok("variables export -"), "hunter2", "Tromsø", `"description": "where"`)
+	expectContains(t, s.ok("variables export -"), "hunter2", `"Troms\u00f8"`, `"description": "where"`)
 	expectContains(t, s.ok("connections export -"), `"password": "p/w"`, "s3cret")
 }

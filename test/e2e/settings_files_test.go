@@ -34,7 +34,7 @@ db: {conn_type: postgres, host: db, port: "5432", login: a@b, password: 0123, ex
 web: http://https://me:p%2Fw%20d@example.com/?token=t%26
 `))
 	expectContains(t, stored("connections"), `"password":"0123"`, `"password":"p/w d"`, `"host":"https://example.com"`)
-	expectContains(t, s.run("connections import", file("c.env", "db=mysql://other\n")).Stderr, "--overwrite")
+	expectContains(t, s.run("connections import", file("c.env", "db='mysql://other'\n")).Stderr, "--overwrite")
 	expectContains(t, s.run("connections import", file("typo.json", `{"x": {"hots": "h"}}`)).Stderr, `"hots" is not a field`)
 	s.ok("pools import", file("p.json", `{"etl": {"slots": 3, "description": "loads", "include_deferred": false}}`))
 

@@ -128,9 +128,6 @@ type mender struct {
 
 // text mends a text that may be JSON.
 func (m *mender) text(field, theirs string, stored any) any {
-	if !strings.Contains(theirs, stars) {
-		return theirs
-	}
 	wrapped := func(text any) any {
 		source, _ := text.(string)
 		object, _ := remote.Parse([]byte(`{"": ` + source + "}"))
@@ -141,7 +138,9 @@ func (m *mender) text(field, theirs string, stored any) any {
 		before := wrapped(stored)
 		mended := m.value(field, parsed, before)
 		if reflect.DeepEqual(mended, before) {
-			return stored
+			return stored // Airflow 3 lays JSON out anew
+		} else if !strings.Contains(theirs, stars) {
+			return theirs
 		}
 		text, _ := json.Marshal(mended) // it was read from JSON
 		return string(text)

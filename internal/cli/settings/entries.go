@@ -68,14 +68,17 @@ func connectionFromFile(name string, entry json.RawMessage) (remote.Object, erro
 	}
 	var text string
 	if json.Unmarshal(entry, &text) == nil {
-		entry = []byte(text) // a .env file has JSON as text
+		if text = strings.TrimSpace(text); len(text) > 1 && strings.Contains(`"'`, text[:1]) && text[0] == text[len(text)-1] {
+			text = text[1 : len(text)-1] // as in a .env file for a shell
+		}
+		entry = []byte(text) // which may be JSON
 	}
 	fields, isObject := remote.Parse(entry)
 	switch id := fields.Text("conn_id"); {
 	case !isObject && text == "":
 		return nil, errors.New("it must be one URI, or an object of fields")
 	case !isObject:
-		fields = remote.Object{"uri": strings.TrimSpace(text)}
+		fields = remote.Object{"uri": text}
 	case id != "" && id != name:
 		return nil, fmt.Errorf("its conn_id is %q", id)
 	}
