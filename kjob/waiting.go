@@ -100,14 +100,15 @@ func podWaiting(pod *corev1.Pod, warning *corev1.Event) wait {
 const recurringMountFailures = 5
 
 func containerWaiting(status corev1.ContainerStatus) wait {
+	exit := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
+	if status.Name == resultContainer && exit != nil && exit.Reason == "StartError" && strings.Contains(exit.Message, string(Sh)) {
+		return wait{reason: "the image " + status.Image + " has no shell, so another must read the result file", outlook: hopeless}
+	}
 	state := status.State.Waiting
 	if state == nil {
 		return wait{}
 	}
 	message := cmp.Or(state.Message, state.Reason)
-	if last := status.LastTerminationState.Terminated; status.Name == resultContainer && last != nil && last.Reason == "StartError" {
-		return wait{reason: "the image " + status.Image + " cannot read the result file, as it has no shell: " + last.Message, outlook: hopeless}
-	}
 	switch state.Reason {
 	case "", "ContainerCreating", "PodInitializing":
 		return wait{}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -125,6 +126,9 @@ func (k *Kubernetes) follow(ctx context.Context, attempt *Attempt, ref kjob.Ref)
 		attempt.log.Notef("Lines may be missing from this log: %s", outcome.LogGap)
 	}
 	result := resultOf(outcome, attempt)
+	if outcome.Cause == kjob.CouldNotStart && strings.HasSuffix(outcome.Message, "result file") {
+		result.Message += "; name one with the workers' --xcom-image"
+	}
 	if isPodOperator(attempt) && outcome.Pod != "" {
 		attempt.xcoms["pod_name"], _ = json.Marshal(outcome.Pod) // a string always marshals
 		attempt.xcoms["pod_namespace"], _ = json.Marshal(ref.Namespace)

@@ -178,6 +178,9 @@ func shown(object remote.Object, field string) string {
 			return cell(at.UTC())
 		}
 	}
+	if field == "task_id" && object["map_index"] != nil {
+		return cell(instanceTitle(object))
+	}
 	items, isList := object[field].([]any)
 	if !isList {
 		return cell(object[field])

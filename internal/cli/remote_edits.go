@@ -139,12 +139,12 @@ func (a *app) printEdited(instances []remote.Object, verb string) error {
 func (a *app) markCommand() *cobra.Command {
 	var reach reachFlags
 	const summary = "Set a task instance's state by hand, stopping it if it is running"
-	cmd := a.remoteCommand("mark "+instanceArguments+" success|failed|skipped|stop", summary, func(ctx context.Context, api *remote.Client, args []string) error {
+	cmd := a.instanceCommand("mark "+instanceArguments+" success|failed|skipped|stop", summary, func(ctx context.Context, api *remote.Client, instance remote.Object, args []string) error {
 		state := choice{allowed: []string{"success", "failed", "skipped", "stop"}}
 		if err := state.Set(args[3]); err != nil {
 			return fmt.Errorf("the state cannot be %q: %w", args[3], err)
 		}
-		return a.mark(ctx, api, args, state.value, reach)
+		return a.mark(ctx, api, instance, state.value, reach)
 	})
 	reach.add(cmd.Flags())
 	return cmd
@@ -152,24 +152,20 @@ func (a *app) markCommand() *cobra.Command {
 
 func (a *app) stopTaskCommand() *cobra.Command {
 	const summary = "Stop a queued or running task instance, which fails with no retry"
-	return a.remoteCommand("stop "+instanceArguments, summary, func(ctx context.Context, api *remote.Client, args []string) error {
-		return a.mark(ctx, api, args, "stop", reachFlags{})
+	return a.instanceCommand("stop "+instanceArguments, summary, func(ctx context.Context, api *remote.Client, instance remote.Object, _ []string) error {
+		return a.mark(ctx, api, instance, "stop", reachFlags{})
 	})
 }
 
 // mark takes a state, or stop, which is failed for a task that has not ended.
-func (a *app) mark(ctx context.Context, api *remote.Client, args []string, state string, reach reachFlags) error {
-	instance, err := findInstance(ctx, api, args)
-	if err != nil {
-		return err
-	}
+func (a *app) mark(ctx context.Context, api *remote.Client, instance remote.Object, state string, reach reachFlags) error {
 	verb := "Marked"
 	if state == "stop" {
 		if reach != (reachFlags{}) {
 			return errors.New("stop takes one task; `medusa dags stop` stops a whole run")
 		}
 		if !stateOf(instance).Active() {
-			return fmt.Errorf("task %q is not running: its state is %s; `medusa tasks mark` changes that", args[1], stateName(instance))
+			return fmt.Errorf("task %q is not running: its state is %s; `medusa tasks mark` changes that", instanceTitle(instance), stateName(instance))
 		}
 		verb, state = "Stopped", string(flow.Failed)
 	}

@@ -17,17 +17,35 @@ import (
 // instanceArguments name a task instance, in Airflow's order.
 const instanceArguments = "DAG_ID TASK_ID RUN_ID_OR_DATE"
 
-func instancePath(instance remote.Object) string {
-	return runPath(instance) + remote.Path("taskInstances", instance.Text("task_id"))
+// instancePath ends in a query, to which more can be added.
+func instancePath(instance remote.Object, below ...string) string {
+	return runPath(instance) + remote.Path("taskInstances", instance.Text("task_id")) + remote.Path(below...) + "?map_index=" + instance.Text("map_index")
 }
 
-// findInstance takes the instanceArguments.
-func findInstance(ctx context.Context, api *remote.Client, args []string) (remote.Object, error) {
-	run, err := findRun(ctx, api, args[0], args[2])
-	if err != nil {
-		return nil, err
-	}
-	return api.Get(ctx, remote.Airflow+runPath(run)+remote.Path("taskInstances", args[1]))
+type instanceAction func(ctx context.Context, api *remote.Client, instance remote.Object, args []string) error
+
+// instanceCommand makes a command whose first arguments are the instanceArguments.
+func (a *app) instanceCommand(use, summary string, act instanceAction) *cobra.Command {
+	var mapIndex int
+	cmd := a.remoteCommand(use, summary, func(ctx context.Context, api *remote.Client, args []string) error {
+		run, err := findRun(ctx, api, args[0], args[2])
+		if err != nil {
+			return err
+		}
+		run["task_id"], run["map_index"] = args[1], strconv.Itoa(mapIndex)
+		instance, err := api.Get(ctx, remote.Airflow+instancePath(run))
+		if err != nil {
+			return err
+		}
+		return act(ctx, api, instance, args)
+	})
+	cmd.Flags().IntVar(&mapIndex, "map-index", flow.Unmapped, "which instance of a mapped task")
+	return cmd
+}
+
+// instanceTitle is the task's id, with the map index if there is one.
+func instanceTitle(instance remote.Object) string {
+	return (&flow.Instance{TaskID: instance.Text("task_id"), MapIndex: instance.Number("map_index")}).Title()
 }
 
 func stateName(instance remote.Object) string { return cmp.Or(instance.Text("state"), "none") }
@@ -43,11 +61,7 @@ func (a *app) listTasksCommand() *cobra.Command {
 }
 
 func (a *app) taskStateCommand() *cobra.Command {
-	return a.remoteCommand("state "+instanceArguments, "Print a task instance's state", func(ctx context.Context, api *remote.Client, args []string) error {
-		instance, err := findInstance(ctx, api, args)
-		if err != nil {
-			return err
-		}
+	return a.instanceCommand("state "+instanceArguments, "Print a task instance's state", func(_ context.Context, _ *remote.Client, instance remote.Object, _ []string) error {
 		return a.report(instance, "%s", stateName(instance))
 	})
 }
@@ -69,10 +83,10 @@ func (a *app) taskStatesCommand() *cobra.Command {
 		}
 		standings := map[string]remote.Object{}
 		for _, standing := range explained.List("task_instances") {
-			standings[standing.Text("task_id")] = standing
+			standings[instanceTitle(standing)] = standing
 		}
 		for _, instance := range instances {
-			if err := explainInstance(ctx, api, instance, standings[instance.Text("task_id")]); err != nil {
+			if err := explainInstance(ctx, api, instance, standings[instanceTitle(instance)]); err != nil {
 				return err
 			}
 		}
@@ -105,11 +119,7 @@ func explainInstance(ctx context.Context, api *remote.Client, instance, standing
 func (a *app) logsCommand() *cobra.Command {
 	var follow bool
 	var try count
-	cmd := a.remoteCommand("logs "+instanceArguments, "Print a task's log", func(ctx context.Context, api *remote.Client, args []string) error {
-		instance, err := findInstance(ctx, api, args)
-		if err != nil {
-			return err
-		}
+	cmd := a.instanceCommand("logs "+instanceArguments, "Print a task's log", func(ctx context.Context, api *remote.Client, instance remote.Object, args []string) error {
 		path, query := remote.Medusa+instancePath(instance), url.Values{"follow": {strconv.FormatBool(follow)}}
 		if try > 0 {
 			query.Set("try_number", try.String())
@@ -119,7 +129,7 @@ func (a *app) logsCommand() *cobra.Command {
 				return err
 			}
 		}
-		if path += "/log?" + query.Encode(); !a.wantsJSON() {
+		if path = remote.Medusa + instancePath(instance, "log") + "&" + query.Encode(); !a.wantsJSON() {
 			return api.Copy(ctx, a.stdout, path)
 		}
 		var log strings.Builder

@@ -143,7 +143,8 @@ daily("sales"), daily("busy"), daily("shifted", CronTriggerTimetable("@daily", t
 	expectContains(t, report.At("dags", 3).String(), `"is_paused":true`, "--airflow-version 2")
 	expectContains(t, report.At("dags", 2).String(), `"runs":3`, `"task_instances":5`, `"unpaused":true`)
 	third := s.Run("sales", "scheduled__"+day(3))
-	expectEqual(t, "a mapped instance", s.Get("/api/v2"+third.Path()+"/taskInstances/each?map_index=1").At("state").String(), "skipped")
+	expectEqual(t, "a mapped instance", s.ok("tasks state sales each --map-index 1", third.Name), "skipped")
+	expectContains(t, strings.Join(strings.Fields(s.ok("tasks states-for-dag-run sales", third.Name)), " "), "each[0] success", "each[1] skipped")
 
 	next := s.Run("sales", "scheduled__"+day(6))
 	next.AwaitTask("load", fmt.Sprintf("load failed in the previous run, scheduled__%s (depends_on_past)", day(5)), "reason", "text")

@@ -91,8 +91,8 @@ func (s *Source) logIn(ctx context.Context) error {
 	if err == nil {
 		err = s.once(ctx, http.MethodGet, s.root()+"/dags?limit=1", nil, &struct{}{})
 	}
-	if refusal, ok := errors.AsType[*remote.Refusal](err); ok && refusal.Status < http.StatusInternalServerError {
-		return fmt.Errorf("%s refuses the login (status %d); %s", s.url, refusal.Status, advice)
+	if remote.Refused(err, http.StatusUnauthorized) || remote.Refused(err, http.StatusForbidden) {
+		return fmt.Errorf("%s refuses the login; %s", s.url, advice)
 	}
 	return err
 }
