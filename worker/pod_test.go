@@ -74,11 +74,11 @@ func TestAnEnvironmentRefusesPrivilegesThatItDoesNotList(t *testing.T) {
 
 func TestSecretsInAnyContainerBecomeReferences(t *testing.T) {
 	pod, err := renderPod(t, Environment{}, "", `{"spec": {"initContainers": [{"env": [{"name": "URL", "value": "db://me:pa$$word@db"}]}],
-		"containers": [{"args": ["-p$hunter2", "$(KEPT)", "abc"]}]}}`, "hunter2", "pa$word", "abc")
+		"containers": [{"args": ["-p$hunter2", "$(KEPT)", "ab"]}]}}`, "hunter2", "pa$word", "ab")
 	if err != nil {
 		t.Fatal(err)
 	}
-	expectJSON(t, pod.Containers[0].Args, `["-p$$$(KJOB_CONCEALED_0)","$(KEPT)","abc"]`)
+	expectJSON(t, pod.Containers[0].Args, `["-p$$$(KJOB_CONCEALED_0)","$(KEPT)","ab"]`)
 	env := pod.InitContainers[0].Env
 	expectJSON(t, []any{env[0].ValueFrom.SecretKeyRef.Key, env[1].Value}, `["KJOB_CONCEALED_1","db://me:$(KJOB_CONCEALED_1)@db"]`)
 }
