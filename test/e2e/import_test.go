@@ -59,7 +59,9 @@ func (a *airflow2) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(answer)
 }
 
-func day(n int) string { return time.Date(2024, 3, n, 0, 0, 0, 0, time.UTC).Format("2006-01-02T15:04:05-07:00") }
+func day(n int) string {
+	return time.Date(2024, 3, n, 0, 0, 0, 0, time.UTC).Format("2006-01-02T15:04:05-07:00")
+}
 
 // ran adds a day's run, with its instances as "task index state".
 func (a *airflow2) ran(dagID string, n int, state string, instances ...string) {

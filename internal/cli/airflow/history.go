@@ -57,11 +57,11 @@ func (d *dagImport) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := d.copyRuns(ctx, d.changed(runs, known.Runs)); err != nil {
-		return err
-	}
 	differs, err := d.advanceSchedule(ctx, runs)
 	if err != nil {
+		return err
+	}
+	if err := d.copyRuns(ctx, d.changed(runs, known.Runs)); err != nil {
 		return err
 	}
 	paused := d.dag.Paused

@@ -1,8 +1,8 @@
 // Package airflow copies a site's settings and history from a live Airflow, through its REST API and ours.
 //
-// Settings come first, since DAG files read them while they load. For each DAG come its runs, then the place
-// from which its schedule goes on, and only then its paused flag. So an import that breaks off starts nothing
-// that Airflow has run, and the next one takes up the rest.
+// Settings come first, since DAG files read them while they load. For each DAG comes the place from which its
+// schedule goes on, which ends any catch-up, then its runs, and only then its paused flag. So an import that
+// breaks off starts nothing that Airflow has run, and the next one takes up the rest.
 package airflow
 
 import (
