@@ -46,6 +46,7 @@ type needs struct {
 	AssumedVariables   []string `json:"assumed_variables"`
 	AssumedConnections []string `json:"assumed_connections"`
 	AssumedEnvironment []string `json:"assumed_environment"`
+	AssumedPaths       []string `json:"assumed_paths"`
 }
 
 type labelledList struct {
@@ -59,7 +60,7 @@ func (n *needs) lists() []labelledList {
 		{"Variables", &n.Variables}, {"Connections", &n.Connections}, {"pools", &n.Pools},
 		{"arguments with no effect", &n.IgnoredArguments}, {"unsupported", &n.Unsupported},
 		{"assumed Variables", &n.AssumedVariables}, {"assumed Connections", &n.AssumedConnections},
-		{"assumed environment", &n.AssumedEnvironment},
+		{"assumed environment", &n.AssumedEnvironment}, {"assumed paths", &n.AssumedPaths},
 	}
 }
 
@@ -107,7 +108,7 @@ func newSurveyedFile(result store.FileResult, found *python.Needs) surveyedFile 
 	}
 	file.add(needs{
 		found.Modules, found.Providers, found.Missing, found.Variables, found.Connections, pools, found.IgnoredArguments,
-		found.Unsupported, found.AssumedVariables, found.AssumedConnections, found.AssumedEnvironment,
+		found.Unsupported, found.AssumedVariables, found.AssumedConnections, found.AssumedEnvironment, found.AssumedPaths,
 	})
 	return file
 }

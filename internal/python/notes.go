@@ -52,7 +52,7 @@ func (n *notes) needs() *Needs {
 		Variables: n.names("variable", "needed variable"), Connections: n.names("connection", "needed connection"),
 		IgnoredArguments: n.names("argument"), Unsupported: n.names("unsupported"),
 		AssumedVariables: n.names("assumed variable"), AssumedConnections: n.names("assumed connection"),
-		AssumedEnvironment: n.names("assumed environment"),
+		AssumedEnvironment: n.names("assumed environment"), AssumedPaths: n.names("assumed path"),
 	}
 	for version := range (*n)["airflow"] {
 		needs.AirflowVersion, _ = strconv.Atoi(version) // It stays 0 for a file that crashed Python.

@@ -76,6 +76,8 @@ type Needs struct {
 	Variables, Connections                                   []string
 	IgnoredArguments, Unsupported                            []string
 	AssumedVariables, AssumedConnections, AssumedEnvironment []string
+	// AssumedPaths do not exist, and were taken to mean the repository's files that have the same ending.
+	AssumedPaths []string
 }
 
 // Inputs is what an evaluation depended on, so that a file is evaluated again only when one changes.

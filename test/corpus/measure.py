@@ -17,12 +17,13 @@ from pathlib import Path
 from typing import Any
 
 SANDBOX = "unshare --net --pid --fork --kill-child setpriv --reuid 65534 --regid 65534 --clear-groups --no-new-privs"
+DUPLICATE = "duplicate DAG id"
 # The first pattern that matches an error names its cause.
 CAUSES = {
     "a missing library or provider would decide a DAG": r"PlaceholderError|placeholder for|is not installed",
     "a file that the repository lacks": r"FileNotFoundError|NotADirectoryError|PermissionError",
     "the network": r"ConnectionError|URLError|gaierror|Network is unreachable",
-    "a DAG id that another file has": r"duplicate DAG id",
+    "a DAG id that another file has": DUPLICATE,
     "not valid Python 3": r"SyntaxError|IndentationError|TabError",
     "a helper that cannot be imported": r"ModuleNotFoundError|ImportError",
     "a part of Airflow that Medusa lacks": r"UnsupportedFeature|Medusa's airflow",
@@ -66,19 +67,22 @@ def main() -> None:
     parser.add_argument("-v", action="store_true", help="print each error")
     options = parser.parse_args()
 
-    shares, causes = [], collections.Counter[str]()
+    shares, shares_alone, causes = [], [], collections.Counter[str]()
     with open(options.list, encoding="utf-8-sig", newline="") as table:
         rows = [row for row in csv.DictReader(table, delimiter="\t") if options.k in row["repo"]]
     for row in rows:
         files = survey(options, row)
         refused = [file for file in files if file["error"]]
         shares.append(1 - len(refused) / len(files) if files else 0)
+        twins = [file for file in refused if file["error"].startswith(DUPLICATE)]
+        shares_alone.append(shares[-1] + len(twins) / max(len(files), 1))
         print(f"{shares[-1]:6.1%} {len(files) - len(refused):4} of {len(files):4}  {row['repo']}", flush=True)
         for file in refused:
             causes[next(cause for cause, pattern in CAUSES.items() if re.search(pattern, file["error"]))] += 1
             if options.v:
                 print(f"\t{os.path.relpath(file['path'], options.checkouts)}\t{file['error']}")
-    print(f"\n{sum(shares) / len(shares):.1%} of DAG files load, averaged over {len(shares)} repositories. Refused:")
+    print(f"\n{sum(shares) / len(shares):.1%} of DAG files load, averaged over {len(shares)} repositories.")
+    print(f"{sum(shares_alone) / len(shares):.1%} do, counting those refused only for a DAG id that is taken. Refused:")
     for cause, count in causes.most_common():
         print(f"{count:6}  {cause}")
 

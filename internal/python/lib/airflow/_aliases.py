@@ -12,7 +12,7 @@ from typing import Any
 from airflow._paths import PATHS
 from airflow._paths.services import SHIMS
 from airflow.absent import callers, features, moved, providers
-from airflow.core import edition, plugins
+from airflow.core import edition, plugins, scope
 
 REAL_PACKAGES = ("absent", "builtin", "core", "_paths")
 # Airflow 1.10 also offered its classes, and those of plug-ins, straight from these packages.
@@ -58,6 +58,8 @@ def attribute(alias: str, name: str) -> Any:
     path = f"{alias}.{name}"
     if path in ("airflow.__version__", "airflow.version.version"):
         return release()
+    if path == "airflow.settings.CONTEXT_MANAGER_DAG":
+        return scope.dags[-1] if scope.dags else None
     if alias in SHIMS:
         holders = (f"airflow.{each}" for each in SHIMS[alias].split())
         return attribute(next((h for h in holders if h in SOURCES and name in exports(h)), "airflow.sdk"), name)

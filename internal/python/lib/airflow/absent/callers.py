@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import dis
 import functools
 import sys
@@ -73,6 +74,18 @@ def has_fallback(frame: FrameType) -> bool:
         elif isinstance(node, ast.With):
             handled = handled or any(_names_import_error(item.context_expr) for item in node.items)
     return handled
+
+
+def unbound_names(frame: FrameType) -> list[str]:
+    """Give the names that a module uses and gets from nowhere, unless from an `import *`."""
+    used: set[str] = set()
+    bound = {*frame.f_globals, *vars(builtins)}
+    for node in ast.walk(_syntax(frame.f_code.co_filename)):
+        if isinstance(node, ast.Name):
+            (used if isinstance(node.ctx, ast.Load) else bound).add(node.id)
+        elif not isinstance(node, ast.keyword):
+            bound.update(str(getattr(node, field, "")).partition(".")[0] for field in ("name", "asname", "arg"))
+    return sorted(name for name in used - bound if not name.startswith("_"))
 
 
 def _covers(node: ast.stmt, line: int) -> bool:

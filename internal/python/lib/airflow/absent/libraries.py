@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 
 from airflow.absent import callers, lack, modules
+from airflow.core.configuration import conf
 
 # The modules that have been replaced, without those under them.
 deferred: set[str] = set()
@@ -27,39 +29,61 @@ class Finder:
             return None
         if isinstance(parent, modules.AbsentModule):
             return modules.spec(name, modules.lack_of(parent))
-        # Several libraries can share a namespace, such as google. Any other package is whole.
-        if parent and (getattr(parent, "__file__", None) or any(map(callers.in_repository, path or ()))):
+        # Several libraries can share a namespace, such as google. Any other installed package is whole.
+        origin = getattr(parent, "__file__", None)
+        if (origin and not callers.in_repository(origin)) or name in getattr(sys, "stdlib_module_names", ()):
             return None
-        if name in getattr(sys, "stdlib_module_names", ()) or not self._may_defer(name, importer):
+        if not self._may_defer(name, importer):
             return None
         deferred.add(name)
         return modules.spec(name, lack.Library(name))
 
 
-def defer_named(names: Iterable[str]) -> None:
+class _Sweeper:
+    """Comes first, and takes the placeholders away before a real library is imported, which might adopt them."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
+        if path is None and not deferred.isdisjoint(sys.modules):
+            for each in [each for each, module in sys.modules.items() if isinstance(module, modules.AbsentModule)]:
+                if not each.startswith("airflow."):
+                    del sys.modules[each]
+
+
+def _install(may_defer: Callable[[str, FrameType], bool]) -> None:
+    sys.meta_path[:] = [_Sweeper(), *sys.meta_path, Finder(may_defer)]
+
+
+def defer_named(names: Collection[str]) -> None:
     """Repeat what the file's first import decided."""
-    sys.meta_path.append(Finder(lambda name, _: name in names))
+    _install(lambda name, _: name in names)
 
 
-def defer_any(python_files: Callable[[], Iterable[str]]) -> None:
-    """Defer whatever is not among the repository's files, whose absolute paths the argument gives."""
+def defer_any(python_files: Callable[[], Iterable[str]], requirements: Callable[[], str]) -> None:
+    """Defer whatever is not the repository's own, going by its files and by the text of its lists of requirements."""
 
     def may_defer(name: str, importer: FrameType) -> bool:
         if folder := _misplaced(name, importer, python_files()):
+            folder = os.path.relpath(folder, conf.get("core", "dags_folder"))
             raise ModuleNotFoundError(
-                f"No module named {name!r}; it is in {folder}, so name that folder with --import-path", name=name
+                f"No module named {name!r}; it is in the repository, so name its folder: --import-path {folder}",
+                name=name,
             )
+        # The repository's own package would give way to a library of its name, which comes first on the path.
+        parent = sys.modules.get(name.rpartition(".")[0])
+        if any(map(callers.in_repository, getattr(parent, "__path__", ()))):
+            return bool(re.search(rf"(?mi)^([\w.]+-)*{name.partition('.')[0]}(?![\w.])", requirements()))
         return True
 
-    sys.meta_path.append(Finder(may_defer))
+    _install(may_defer)
 
 
 def _misplaced(name: str, importer: FrameType, files: Iterable[str]) -> str | None:
     """Give the folder from which the import would find a helper. A helper that only shares its name is none."""
     module, wanted = _imported(name, importer)
     stem = "/" + module.replace(".", "/")
-    for file in files:
-        for ending in (f"{stem}.py", f"{stem}/__init__.py", *(f"{stem}/{each}.py" for each in wanted)):
+    endings = (f"{stem}.py", f"{stem}/__init__.py", *(f"{stem}/{each}.py" for each in wanted))
+    for file in (file for file in files if file.endswith(endings)):
+        for ending in endings:
             if file.endswith(ending) and file != importer.f_code.co_filename:
                 folder, is_nested = file.removesuffix(ending), ending.removesuffix("/__init__.py").count("/") > 1
                 if is_nested or _fits(file, name, wanted, importer, folder):

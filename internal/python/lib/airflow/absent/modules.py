@@ -9,15 +9,15 @@ from typing import Any
 from airflow.absent import callers, lack, placeholder
 
 # The missing modules that `import *` was asked of, which explains a NameError.
-starred: list[str] = []
+starred: set[str] = set()
 
 
 class AbsentModule(ModuleType):
     def __getattr__(self, name: str) -> Any:
         missing, path = lack_of(self), f"{self.__name__}.{name}"
         if name == "__all__":
-            starred.append(self.__name__)
-            return []
+            starred.add(self.__name__)
+            return callers.unbound_names(callers.caller())
         if name.startswith("__") and name != "__version__" or callers.is_inspector(callers.caller()):
             raise AttributeError(f"the module {self.__name__} is a placeholder, and has no {name!r}")
         if isinstance(missing, lack.Feature):

@@ -117,8 +117,8 @@ class Connection:
 
     @property
     def extra_dejson(self) -> Any:
-        if isinstance(self.extra, assumed.Value):
-            return self.extra
+        if isinstance(self.extra, assumed.Guess):
+            return self.extra.parsed()
         try:
             extra = json.loads(self.extra or "{}")
         except ValueError:

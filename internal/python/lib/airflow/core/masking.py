@@ -29,7 +29,7 @@ def should_hide_value_for_key(name: object) -> bool:
 
 def mask_secret(secret: Any, name: str | None = None) -> None:
     """Hide a value from now on: always if it has no name, else if the name, or a key within it, is sensitive."""
-    if isinstance(secret, assumed.Value):
+    if isinstance(secret, assumed.Guess):
         return
     if isinstance(secret, dict):
         hide_all = should_hide_value_for_key(name)

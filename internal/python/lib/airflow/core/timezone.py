@@ -13,6 +13,9 @@ try:
     import pendulum
 except ImportError:
     pendulum = None
+else:
+    # Airflow 1.10 came with pendulum 1, which had this name.
+    vars(pendulum).setdefault("Pendulum", pendulum.DateTime)
 
 __all__ = """coerce_datetime convert_to_utc datetime from_timestamp is_localized is_naive make_aware make_naive parse
     parse_timezone utc utc_epoch utcnow""".split()

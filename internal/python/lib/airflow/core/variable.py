@@ -59,7 +59,8 @@ class Variable:
         if text is None:
             fallback = default if default_var is NOTSET else default_var
             if assumed.stands_in(fallback):
-                return assumed.value("variable", key)
+                guess = assumed.value("variable", key)
+                return guess.parsed() if deserialize_json else guess
             if fallback is NOTSET:
                 raise VariableNotFound(f"Variable {key} does not exist")
             return fallback

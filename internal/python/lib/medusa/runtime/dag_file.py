@@ -46,7 +46,7 @@ def _execute(folder: Folder, file: str) -> list[DAG]:
         exec(code, vars(module))
     except NameError as error:
         if modules.starred:
-            error.args = (f"{error}; it may be in {' or '.join(modules.starred)}, which is not installed",)
+            error.args = (f"{error}; it may be in {' or '.join(sorted(modules.starred))}, which is not installed",)
         raise
     return [value for value in vars(module).values() if issubclass(type(value), DAG)]
 

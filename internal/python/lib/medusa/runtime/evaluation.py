@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import os
+import re
 from typing import Any
 
-from airflow.absent import libraries
+from airflow.absent import callers, libraries
 from airflow.core import assumed, edition, source
 from airflow.core.dag import DAG
 from airflow.core.masking import mask
@@ -27,20 +29,29 @@ def evaluate(request: dict[str, Any], channel_descriptor: int) -> dict[str, Any]
         return {"problem": problems.describe(error, folder, request.get("file", ""))}
 
 
-def _prepare(request: dict[str, Any], folder: Folder) -> None:
+def _defer_imports(folder: Folder) -> None:
     @functools.cache
-    def python_files() -> list[str]:
+    def files(pattern: str) -> list[str]:
         with inputs.unwatched():
-            return list(folder.python_files())
+            return list(filter(re.compile(pattern).search, folder.files_around()))
 
+    def requirements() -> str:
+        with inputs.unwatched():
+            paths = filter(os.path.isfile, files(r"/requirements[^/]*\.txt$"))
+            return "\n".join(callers.read_source(path).decode(errors="replace") for path in paths)
+
+    libraries.defer_any(lambda: files(r"\.py$"), requirements)
+
+
+def _prepare(request: dict[str, Any], folder: Folder) -> None:
     loading = request.get("context", request).get("loading") or {}
     folder.arrange(loading)
     if request.get("defer_imports"):
-        libraries.defer_any(python_files)
+        _defer_imports(folder)
     elif loading.get("deferred"):
         libraries.defer_named(loading["deferred"])
     if request.get("assume"):
-        assumed.enable(even_optional=request["assume"] == "optional")
+        assumed.enable(request["assume"] == "optional", [folder.path, folder.repository() or folder.path])
 
 
 def _describe(dag: DAG, folder: Folder, file: str) -> dict[str, Any]:

@@ -83,20 +83,25 @@ class Folder:
             raise ImportError(path)
         return _NotingFinder(path, relative)
 
-    def python_files(self) -> Iterator[str]:
-        """List the Python files of the whole repository if its top is known, else those of the import paths."""
+    def repository(self) -> str | None:
+        """Give the top of the git working tree that holds the folder."""
         top = self.path
         while not os.path.lexists(os.path.join(top, ".git")) and top != "/":
             top = os.path.dirname(top)
-        for root in self._roots if top == "/" else [top]:
-            yield from _python_files(root)
+        return None if top == "/" else top
+
+    def files_around(self) -> Iterator[str]:
+        """List the files of the whole repository if its top is known, else those of the import paths."""
+        top = self.repository()
+        for root in [top] if top else self._roots:
+            yield from _files(root)
 
 
-def _python_files(root: str) -> Iterator[str]:
+def _files(root: str) -> Iterator[str]:
     for parent, folders, names in os.walk(root):
         is_environment = "pyvenv.cfg" in names or "conda-meta" in folders
         folders[:] = sorted(name for name in folders if not (is_environment or name.startswith((".", "node_modules"))))
-        yield from (os.path.join(parent, name) for name in sorted(names) if name.endswith(".py"))
+        yield from (os.path.join(parent, name) for name in sorted(names))
 
 
 def _folder(path: str) -> str:
@@ -132,7 +137,7 @@ class _NotingFinder(machinery.FileFinder):
         host.transport.note("file", f"{stem}/__init__.py")
         spec = super().find_spec(fullname, target)
         is_bare = spec and not spec.loader and "." not in fullname
-        if is_bare and not any(_python_files(os.path.join(self.path, fullname))):
+        if is_bare and not any(file.endswith((".py", ".so")) for file in _files(os.path.join(self.path, fullname))):
             spec = None  # A folder of data, such as docker or dbt, must not pass for the library of its name.
         if spec is None:
             host.transport.note("folder", stem)  # A package needs no __init__.py.

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from airflow import _aliases
-from airflow.absent import callers, features, modules, moved, providers
+from airflow.absent import callers, features, libraries, moved, providers
 from airflow.core import edition, host, templating
 from airflow.core.dag import DAG
 from airflow.core.operator import BaseOperator
@@ -111,12 +111,13 @@ def _read_airflow_import(path: str) -> None:
 
 def _read_library_import(path: str, folder: Folder) -> None:
     top = path.partition(".")[0]
-    absent = next((each for each in _prefixes(path) if isinstance(sys.modules.get(each), modules.AbsentModule)), None)
-    if absent:
-        top = modules.lack_of(sys.modules[absent]).name
+    absent = next((each for each in _prefixes(path) if each in libraries.deferred), None)
+    top = absent or top
     spec = None
     with contextlib.suppress(ImportError, ValueError):
         spec = None if absent else importlib.util.find_spec(top)
+    if spec and spec.origin == "Medusa":  # We have the data classes of kubernetes and docker.
+        return
     if spec:
         place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
         is_standard = place == "frozen" or place.startswith(sysconfig.get_path("stdlib")) and "-packages" not in place
