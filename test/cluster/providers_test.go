@@ -67,7 +67,7 @@ func TestRealProvidersRunOnOurAirflowPackage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, servers.MySQL)
-			shop, _ := url.Parse(servers.NewDatabase(t, servers.MariaDB))
+			shop, _ := url.Parse(servers.NewDatabase(t, servers.MySQL))
 			s.Call("POST", "/api/v2/connections", map[string]any{
 				"connection_id": "shop", "conn_type": "mysql", "host": hostIP, "port": forward(t, shop.Host), "login": shop.User.Username(), "schema": shop.Path[1:],
 			})

@@ -18,7 +18,7 @@ MODULES = {
         sdk.api sdk.execution_time.comms sdk.execution_time.supervisor utils.cli utils.dag_processing
         utils.log.file_task_handler utils.log.gcs_task_handler utils.log.log_reader utils.log.s3_task_handler
         utils.serve_logs""",
-    _WEB: "www www_rbac",
+    _WEB: "utils.airflow_flask_app www www_rbac",
     _HELPER: """example_dags contrib.utils.sendgrid lineage.backend lineage.entities metrics models.abstractoperator
         models.expandinput sdk.definitions._internal.abstractoperator sdk.definitions.deadline utils.code_utils
         utils.compression utils.dag_cycle_tester utils.dag_edges utils.docs utils.dot_renderer utils.entry_points
@@ -32,7 +32,7 @@ NAMES = {
         "models": """Base BaseXCom Chart DagBag DagModel DagPickle DagStat DagTag DagWarning ImportError KnownEvent Log
             Pool RenderedTaskInstanceFields SlaMiss TaskFail TaskInstanceHistory TaskReschedule Trigger User XCom
             clear_task_instances""",
-        "models.dag": "DagModel DagTag",
+        "models.dag": "DagModel DagTag clear_task_instances",
         "models.taskinstance": "SimpleTaskInstance clear_task_instances",
         "models.xcom": "BaseXCom XCom XComModel",
         "sdk.bases.xcom": "BaseXCom",
@@ -41,10 +41,17 @@ NAMES = {
         "utils.db": "create_session initdb merge_conn resetdb",
         "utils.session": "create_session",
     },
+    "Medusa makes and watches the pod itself, so use KubernetesPodOperator's arguments": {
+        "providers.cncf.kubernetes.operators.pod": "PodCredentialsExpiredFailure PodEventType PodReattachFailure",
+        "providers.cncf.kubernetes.pod_generator": "extend_object_field merge_objects",
+        "providers.cncf.kubernetes.utils.pod_manager": """PodLaunchFailedException PodLaunchTimeoutException PodManager
+            PodNotFoundException PodOperatorHookProtocol PodPhase container_is_completed container_is_running""",
+    },
     _HELPER: {
         "macros": "hive",
-        "settings": "WEB_COLORS",
+        "decorators.base": "DecoratedMappedOperator get_unique_task_id task_decorator_factory",
         "utils.dates": "date_range infer_time_unit round_time scale_time_units",
+        "utils.email": "build_mime_message",
         "utils.file": "list_py_file_paths",
         "utils.helpers": "parse_template_string render_log_filename render_template",
         "utils.process_utils": "execute_in_subprocess reap_process_group",

@@ -19,10 +19,12 @@ PATHS = {
         _shared.secrets_masker""",
     "core.helpers": """utils.file utils.hashlib_wrapper utils.helpers utils.module_loading utils.net utils.platform
         utils.process_utils utils.strings sdk.module_loading""",
+    "core.context_names": "utils.operator_helpers sdk.execution_time.context",
     "core.formats": "utils.json utils.yaml",
     "core.timeouts": "utils.timeout sdk.execution_time.timeout",
     "core.backports": "compat.functools typing_compat",
     "core.telemetry": "lineage.hook stats",
+    "core.renderers": "www.utils",
     "core.plugins": "plugins_manager",
     "core.provider_info": "providers_manager",
     "core.inert": """models models.baseoperator models.baseoperatorlink models.taskinstance models.taskinstancekey

@@ -16,16 +16,25 @@ NAMES = {
 }
 
 
+def _lack_of(path: str) -> lack.Feature | None:
+    if path in NAMES:
+        return lack.Feature(path, NAMES[path])
+    while path and path not in MODULES:
+        path = path.rpartition(".")[0]
+    return lack.Feature(path, MODULES[path]) if path else None
+
+
+def is_lacking(path: str) -> bool:
+    return _lack_of(path) is not None
+
+
 def find_spec(name: str) -> ModuleSpec | None:
-    top = name
-    while top and top not in MODULES:
-        top = top.rpartition(".")[0]
-    return modules.spec(name, lack.Feature(top, MODULES[top])) if top else None
+    missing = _lack_of(name)
+    return modules.spec(name, missing) if missing else None
 
 
 def find_name(path: str) -> placeholder.Placeholder | None:
-    if path not in NAMES:
+    if not (missing := _lack_of(path)):
         return None
-    missing = lack.Feature(path, NAMES[path])
     missing.note(path)
     return placeholder.make(missing, path)

@@ -102,7 +102,7 @@ class Placeholder:
             return bool(scope.dags)
         if isinstance(self._lack, lack.Library):
             return bool(_MAKES_TASKS.search(name)) or any(option in options for option in _PLACING)
-        return False
+        return "task_id" in options
 
     def __mro_entries__(self, bases: object) -> tuple[type, ...]:
         return (_base_class(self._lack, self._path),)

@@ -81,6 +81,12 @@ class AirflowConfigParser:
     def getlist(self, section: str, key: str, delimiter: str = ",", fallback: Any = NOTSET) -> Any:
         return self._read(section, key, fallback, lambda text: [s.strip() for s in text.split(delimiter) if s.strip()])
 
+    def getimport(self, section: str, key: str, fallback: Any = NOTSET) -> Any:
+        from airflow.core.helpers import import_string
+
+        path = self.get(section, key, fallback)
+        return import_string(path) if path else None
+
     def has_option(self, section: str, option: str) -> bool:
         return self.get(section, option, fallback=None) is not None
 

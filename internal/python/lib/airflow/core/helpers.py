@@ -7,11 +7,13 @@ import hashlib
 import importlib
 import itertools
 import os
+import pkgutil
 import re
 import socket
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from getpass import getuser
 from tempfile import TemporaryDirectory
+from types import ModuleType
 from typing import Any, TypeVar
 
 from airflow.core import scope
@@ -28,6 +30,7 @@ __all__ = [
     "getuser",
     "import_string",
     "is_container",
+    "iter_namespace",
     "md5",
     "merge_dicts",
     "mkdirs",
@@ -52,6 +55,10 @@ def import_string(dotted_path: str) -> Any:
         return getattr(importlib.import_module(module), name)
     except AttributeError:
         raise ImportError(f"the module {module} has no {name!r}") from None
+
+
+def iter_namespace(ns: ModuleType) -> Iterator[pkgutil.ModuleInfo]:
+    return pkgutil.iter_modules(ns.__path__, f"{ns.__name__}.")
 
 
 def qualname(o: Any) -> str:

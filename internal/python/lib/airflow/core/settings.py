@@ -6,9 +6,10 @@ import os
 from airflow.core import timezone
 from airflow.core.configuration import AIRFLOW_HOME
 
-__all__ = ["DAGS_FOLDER", "LOGGING_LEVEL", "PLUGINS_FOLDER", "TIMEZONE", "json"]
+__all__ = ["DAGS_FOLDER", "LOGGING_LEVEL", "PLUGINS_FOLDER", "TIMEZONE", "WEB_COLORS", "json"]
 
 DAGS_FOLDER = os.path.join(AIRFLOW_HOME, "dags")
 PLUGINS_FOLDER = os.path.join(AIRFLOW_HOME, "plugins")
 LOGGING_LEVEL = 20
+WEB_COLORS = {"LIGHTBLUE": "#4d9de0", "LIGHTORANGE": "#FF9933"}
 TIMEZONE = timezone.default_zone()

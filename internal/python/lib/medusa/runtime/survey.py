@@ -97,7 +97,7 @@ def _read_airflow_import(path: str) -> None:
     module, _, name = path.rpartition(".")
     if module in _aliases.SOURCES and name in _aliases.exports(module):
         return
-    if path in features.NAMES or features.find_spec(path):
+    if features.is_lacking(path):
         host.transport.note("unsupported", path)
         return
     old = next((each for each in (*_prefixes(path), moved.FLAT.get(name, "")) if each in moved.MODULES), None)
