@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/test/harness"
@@ -86,6 +87,7 @@ func TestRealProvidersRunOnOurAirflowPackage(t *testing.T) {
 			three := s.Trigger("three", nil)
 			three.Await("success")
 			expectContains(t, three.XCom("read"), "4", "three")
+			expectEqual(t, "an import failed within the provider", strings.Contains(three.Log("read"), "ImportError"), false)
 		})
 	}
 }

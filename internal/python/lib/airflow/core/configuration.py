@@ -37,6 +37,22 @@ defaults = {
     ("sensors", "default_timeout"): "604800",
     ("webserver", "base_url"): "http://localhost:8080",
 }
+# Files read these too. They change nothing here.
+for _section, _settings in {
+    "celery": "worker_concurrency=16",
+    "core": "dag_concurrency=16 dagbag_import_timeout=30 load_examples=False max_map_length=1024 parallelism=32",
+    "email": "default_email_on_failure=True default_email_on_retry=True",
+    "kubernetes": "in_cluster=True worker_container_repository= worker_container_tag=",
+    "kubernetes_executor": "in_cluster=True pod_template_file= worker_container_repository= worker_container_tag=",
+    "logging": "remote_base_log_folder= remote_log_conn_id= remote_logging=False",
+    "scheduler": "min_file_process_interval=30",
+    "secrets": "backend= backend_kwargs=",
+    "webserver": "default_ui_timezone=UTC web_server_host=0.0.0.0 web_server_port=8080",
+}.items():
+    for _setting in _settings.split():
+        defaults[_section, _setting.partition("=")[0]] = _setting.partition("=")[2]
+defaults["core", "base_log_folder"] = defaults["logging", "base_log_folder"]
+defaults["scheduler", "child_process_log_directory"] = os.path.join(AIRFLOW_HOME, "logs", "scheduler")
 
 
 def _boolean(text: str) -> bool:

@@ -32,8 +32,9 @@ def get_hook_lineage_collector() -> NoOpCollector:
     return NoOpCollector()
 
 
+AssetLineageInfo = DatasetLineageInfo = HookLineage
 HookLineageCollector = NoOpCollector
 Stats = NoOpCollector()
 
-__all__ = """HookLineage HookLineageCollector HookLineageReader NoOpCollector Stats
-    get_hook_lineage_collector""".split()
+__all__ = """AssetLineageInfo DatasetLineageInfo HookLineage HookLineageCollector HookLineageReader NoOpCollector
+    Stats get_hook_lineage_collector""".split()

@@ -23,7 +23,8 @@ def evaluate(request: dict[str, Any], channel_descriptor: int) -> dict[str, Any]
             operations = {"load": _load, "render": rendering.render, "timetable": schedule.ask, "bundle": _bundle}
             _prepare(request, folder)
             value = operations[request["op"]](request, folder)
-            stored.check_texts(value)
+            if request["op"] == "render":
+                stored.check_texts(value)
             return {"value": value}
     except BaseException as error:
         return {"problem": problems.describe(error, folder, request.get("file", ""))}
@@ -56,7 +57,9 @@ def _prepare(request: dict[str, Any], folder: Folder) -> None:
 
 def _describe(dag: DAG, folder: Folder, file: str) -> dict[str, Any]:
     stored.check_arguments(dag)
-    return definition.describe(dag, folder, file)
+    described = definition.describe(dag, folder, file)
+    stored.check_definition(dag, described)
+    return described
 
 
 def _load(request: dict[str, Any], folder: Folder) -> dict[str, Any]:

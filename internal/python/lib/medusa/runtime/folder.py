@@ -75,6 +75,7 @@ class Folder:
         above = os.path.dirname(self.path)
         if above not in sys.path:
             sys.path.append(above)
+        if not self.holds(above):
             sys.path_importer_cache[above] = _NotingFinder(above, "..", names)
 
     def _finder(self, path: str) -> machinery.FileFinder:

@@ -49,6 +49,14 @@ def check_arguments(dag: DAG) -> None:
             _check(task, sorted(_arguments(classes)))
 
 
+def check_definition(dag: DAG, described: dict[str, Any]) -> None:
+    for task in described["tasks"]:
+        with source.blame(dag.task_dict[task["task_id"]]._line, f"the task {task['task_id']}"):
+            check_texts(task)
+    with source.blame(dag._line, f"the DAG {dag.dag_id}"):
+        check_texts({**described, "tasks": ()})
+
+
 def check_texts(result: Any) -> None:
     """Find a placeholder that has got into a text by way of its repr."""
     if Placeholder.__subclasses__() and (shown := SHOWN.search(json.dumps(result))):

@@ -1,0 +1,248 @@
+package python_test
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
+)
+
+func TestAMissingProvidersOperatorsAreTasks(t *testing.T) {
+	root := folder(t, header+`
+from airflow.contrib.operators.gcs_to_bq import GoogleCloudStorageToBigQueryOperator as Copy
+from airflow.hooks.S3_hook import S3Hook
+from airflow.providers.amazon.aws.sensors import s3
+from airflow.providers.common.sql.operators.generic_transfer import GenericTransfer
+from airflow.providers.slack.notifications.slack import send_slack_notification
+class Mine(GenericTransfer):
+    template_fields = ("day",)
+    def __init__(self, day, **arguments):
+        super().__init__(sql="x", **arguments)
+        self.day = day
+hook = S3Hook("aws")
+with DAG("d", schedule=None, default_args={"retries": 2, "gcp_conn_id": "g"}, on_failure_callback=send_slack_notification(text="x")):
+    first = task(lambda: "no provider needed", task_id="first")()
+    task(lambda: hook.list_keys("b"), task_id="hook")()
+    copy = Copy(task_id="copy", source_objects={"deep": [first]}, pool="p")
+    copy >> s3.S3KeySensor(task_id="wait", bucket_key="k", mode="reschedule")
+    Mine(task_id="mine", day=copy.output)
+    GenericTransfer.partial(task_id="many", destination_table="t").expand(sql=["a", "b"])
+    BashOperator(task_id="shell", bash_command="echo {{ ds }}")
+`)
+	var tasks []string
+	for _, task := range loadSound(t, python.LoadRequest{Folder: root}).DAGs[0].Tasks {
+		tasks = append(tasks, fmt.Sprint(task.ID, " ", task.Kind, " ", task.Retries, task.Downstream, " ", task.Pool[:1], " ", task.IsSensor, task.Mapping != nil))
+	}
+	equal(t, "the tasks", tasks, []string{
+		"copy python 2 [mine wait] p false false", "first python 2 [copy] d false false", "hook python 2 [] d false false",
+		"many python 2 [] d false true", "mine python 2 [] d false false", "shell shell 2 [] d false false", "wait python 2 [] d true false",
+	})
+
+	h := &host{}
+	rendered, err := shared.Render(t.Context(), python.TaskRequest{Folder: root, Context: taskContext("shell"), Host: h})
+	must(t, err)
+	equal(t, "the command", rendered.Command.Script, "echo 2024-03-01")
+	h.run(t, root, "first", flow.Success)
+	for task, provider := range map[string]string{"copy": "google", "wait": "amazon", "hook": "amazon", "mine": "common-sql"} {
+		report, _ := h.run(t, root, task, flow.Failed)
+		contains(t, report.Message, "apache-airflow-providers-"+provider, "the task's image")
+	}
+}
+
+func TestAProviderRunsOnOurPackageBesideAnotherAirflow(t *testing.T) {
+	site := folder(t, "", "airflow/__init__.py", "raise SystemExit('the other Airflow was imported')",
+		"airflow/providers/http/__init__.py", "from airflow import __version__ as seen",
+		"airflow/providers/http/get_provider_info.py", `def get_provider_info(): return {"package-name": "apache-airflow-providers-http",
+    "connection-types": [{"connection-type": "http", "hook-class-name": "airflow.providers.http.hooks.http.HttpHook"}]}`,
+		"airflow/providers/http/hooks/http.py", `
+from airflow.sdk import BaseHook
+from airflow.providers.http import seen
+try: import airflow.providers.openlineage
+except ImportError: seen += " alone"
+class HttpHook(BaseHook):
+    conn_name_attr, hook_name = "http_conn_id", "HTTP"
+    def __init__(self, http_conn_id): self.says = f"{self.get_connection(http_conn_id).host} {seen}"
+`)
+	root := folder(t, header+fmt.Sprintf("; sys.path.append(%q)", site)+`
+import airflow
+from airflow.hooks.http_hook import HttpHook
+with DAG("d", schedule=None):
+    task(lambda: HttpHook.get_hook("web").says + " " + airflow.__version__[0], task_id="t")()
+`)
+	equal(t, "the file's Airflow", loadSound(t, python.LoadRequest{Folder: root}).DAGs[0].AirflowVersion, 2)
+	h := &host{connections: map[string]string{"web": "http://shop"}}
+	h.run(t, root, "t", flow.Success)
+	equal(t, "the result", h.result(), `"shop 3.1.8 alone 2"`)
+}
+
+func TestDeferredLibrariesStandInWhileLoadingAndRendering(t *testing.T) {
+	root := folder(t, header+`
+import dataclasses, importlib.util, logging, typing, warnings
+import frames as fr, clouds.storage.client
+from retrying_lib import *
+from models_lib import Base, Warehouse, WarehouseOperator, StaleWarning
+try:
+    import speedups
+except ImportError:
+    speedups = None
+try:
+    import required_lib
+except ImportError:
+    raise SystemExit("install it")
+assert speedups is None and importlib.util.find_spec("other_lib") is None
+warnings.simplefilter("ignore", StaleWarning)
+logging.info("using %s", fr.__version__)
+TYPES = {fr.int64: "INT"}
+client = clouds.storage.client.Client(url=fr.HOME + "/x")["bucket"]
+class Row(Base, frozen=True): day: str
+@dataclasses.dataclass
+class Job: rows: typing.Optional[fr.Frame] = None
+with DAG("d", schedule=None, user_defined_macros={"size": fr.size}):
+    @task
+    @retry(stop=after(3))
+    def clean(rows: fr.Frame | None = None) -> typing.List[Row]: ...
+    clean() >> WarehouseOperator(task_id="store", table=Warehouse.TABLE)
+    BashOperator(task_id="shell", bash_command="echo {{ ds }}")
+    BashOperator(task_id="macro", bash_command="echo {{ size() }}")
+`, "frames/data.csv", "A folder of data is not the library.")
+	contains(t, load(t, python.LoadRequest{Folder: root}).Error.Message, "No module named 'frames'")
+	dag := loadSound(t, python.LoadRequest{Folder: root, DeferImports: true}).DAGs[0]
+	equal(t, "the deferred modules", dag.Loading.Deferred, []string{"clouds", "frames", "models_lib", "required_lib", "retrying_lib"})
+	equal(t, "the edge", dag.Tasks[0].ID+">"+dag.Tasks[0].Downstream[0], "clean>store")
+
+	request := python.TaskRequest{Folder: root, Context: taskContext("shell"), Host: &host{}}
+	request.Context.Loading = dag.Loading
+	_, err := shared.Render(t.Context(), request)
+	must(t, err)
+	request.Context.TaskID = "macro"
+	_, err = shared.Render(t.Context(), request)
+	if fault, ok := errors.AsType[*python.UserError](err); !ok || !strings.Contains(fault.Message, "needs the module frames") {
+		t.Errorf("a template used a placeholder, and got %v", err)
+	}
+}
+
+func TestAPlaceholderDecidesNothing(t *testing.T) {
+	for _, use := range []string{
+		"if lib.ENABLED: pass", "for x in lib.tables(): pass", "lib.ENV == 'prod'", "lib.ENV in ('a', 'b')", "lib.ENV in {'a', 'b'}",
+		"{'a': 1}.get(lib.ENV)", "lib.count() > 1", "range(lib.COUNT)", "isinstance(1, lib.Number)", "os.path.join(lib.HOME, 'x')",
+		"try: n = len(lib.tables())\n  except Exception: n = 0",
+		"EmptyOperator(task_id=lib.NAME)", "EmptyOperator(task_id=f'a_{lib.NAME}')", "EmptyOperator(task_id='a', retries=lib.N)",
+		"EmptyOperator(task_id='a', depends_on_past=lib.FLAG)", "EmptyOperator(task_id='a', **lib.ARGS)",
+		"BashOperator(task_id='a', bash_command='echo ' + lib.WORD)", "BashOperator(task_id='a', bash_command='echo %s' % lib.WORD)",
+		"BashOperator(task_id='a', bash_command=f'echo {[lib.WORD]}')", "BashOperator(task_id='a', bash_command='x', append_env=lib.FLAG)",
+		"e = DAG('e', catchup=lib.FLAG)", "e = DAG('e', tags=[lib.TEAM])", "e = DAG('e', schedule=lib.CRON)",
+		"e = DAG('e', params={'a': lib.A})", "lib.step() >> EmptyOperator(task_id='a')", "EmptyOperator(task_id='a') >> lib.step()",
+		"lib.extend(dag)", "lib.generate(globals())", "lib.DbtTaskGroup(group_id='g')", "lib.make(task_id='a')",
+		"lib.traced(lambda: EmptyOperator(task_id='a'))()",
+	} {
+		t.Run(use, func(t *testing.T) {
+			t.Parallel()
+			root := folder(t, header+"\nimport no_such_lib as lib\nwith DAG('d', schedule=None) as dag:\n  "+use+"\n")
+			problem := load(t, python.LoadRequest{Folder: root, DeferImports: true}).Error
+			if problem == nil || problem.Line != 4 {
+				t.Fatalf("got %+v", problem)
+			}
+			contains(t, problem.Message, "no_such_lib")
+		})
+	}
+}
+
+func TestTheRepositorysOwnMistakesAreNotDeferred(t *testing.T) {
+	for code, want := range map[string]string{
+		"from helpers import absent":                     "cannot import name 'absent'",
+		"import helpers.absent":                          "No module named 'helpers.absent'",
+		"from queries import TOTAL":                      "--import-path team/lib",
+		"from lib.queries import TOTAL":                  "--import-path team",
+		"import json.absent":                             "No module named 'json.absent'",
+		"import airflow.operators.bsh":                   "no Airflow that has it",
+		"from airflow.operators.bash import BashOperatr": "cannot import name 'BashOperatr'",
+	} {
+		root := folder(t, code, "helpers/dates.py", "", "team/lib/queries.py", "TOTAL = 1")
+		if problem := load(t, python.LoadRequest{Folder: root, DeferImports: true}).Error; problem == nil {
+			t.Errorf("%s loaded", code)
+		} else {
+			contains(t, problem.Message, want)
+		}
+	}
+	wrapped := folder(t, "from minio import Minio", "team/minio.py", "from minio import Minio")
+	loadSound(t, python.LoadRequest{Folder: wrapped, DeferImports: true})
+}
+
+func TestALibraryDoesNotAdoptAPlaceholder(t *testing.T) {
+	site := folder(t, "", "picky.py", "try: import optional_lib\nexcept ImportError: optional_lib = None")
+	root := folder(t, fmt.Sprintf("import sys, optional_lib; sys.path.append(%q); import picky; assert picky.optional_lib is None", site))
+	loadSound(t, python.LoadRequest{Folder: root, DeferImports: true})
+}
+
+func TestAirflowsInternalsImportAndFailByName(t *testing.T) {
+	root := folder(t, header+`
+from airflow import settings
+from airflow.jobs.job import Job
+from airflow.models import DagModel
+session = settings.Session()
+with DAG("d", schedule=None): task(lambda: session.query(DagModel, Job.id), task_id="t")()
+`)
+	loaded := loadSound(t, python.LoadRequest{Folder: root, Survey: true})
+	equal(t, "the report", loaded.Needs.Unsupported, []string{"airflow.jobs.job.Job", "airflow.models.DagModel", "airflow.settings.Session"})
+	contains(t, loaded.Warnings[0].Message, "airflow.settings.Session is called while the file loads")
+	report, _ := new(host).run(t, root, "t", flow.Failed)
+	contains(t, report.Message, "does not support airflow.settings.Session", "use the REST API")
+}
+
+func TestAssumedValuesPassForWhatTheFileWants(t *testing.T) {
+	code := header + `
+import json
+from airflow.hooks.base import BaseHook
+limits = Variable.get("limits", deserialize_json=True)
+assert Variable.get("set") == "real" and Variable.get("unset", "default") == "default" and "ABSENT" not in os.environ
+with DAG("d_" + os.environ.copy()["STAGE"], schedule=Variable.get("schedule"), catchup=False, description=open("/opt/airflow/dags/docs/d.md").read()):
+    for table in json.loads(Variable.get("tables")):
+        BashOperator(task_id=table["name"], bash_command="ping " + BaseHook.get_connection("db").host,
+            retries=int(Variable.get("n")), execution_timeout=datetime.timedelta(seconds=limits["timeout"]))
+`
+	request := python.LoadRequest{Survey: true, AssumeVariables: true, Settings: &host{variables: map[string]string{"set": "real"}}}
+	request.Folder = folder(t, code+"assert not os.getenv('DEBUG')", "docs/d.md", "Sales")
+	needs := loadSound(t, request).Needs
+	equal(t, "what was assumed", fmt.Sprint(needs.AssumedVariables, needs.AssumedConnections, needs.AssumedEnvironment, needs.AssumedPaths),
+		"[limits n schedule tables] [db] [STAGE] [/opt/airflow/dags/docs/d.md]")
+
+	request.Folder = folder(t, code+"os.getenv('REGION').lower()", "docs/d.md", "Sales")
+	equal(t, "with one that may be None", loadSound(t, request).Needs.AssumedEnvironment, []string{"REGION", "STAGE"})
+}
+
+func TestPluginsGiveMacrosAndOperators(t *testing.T) {
+	root := filepath.Join(folder(t, "", "dags/dag.py", header+`
+from airflow.operators.shop import Sell
+with DAG("d", schedule=None): Sell(task_id="t", bash_command="echo {{ macros.shop.twice(2) }}")
+`, "plugins/team/plugin.py", `
+from airflow.operators.bash import BashOperator
+from airflow.plugins_manager import AirflowPlugin
+def twice(n): return 2 * n
+class Sell(BashOperator): pass
+class Shop(AirflowPlugin): name, macros, operators = "shop", [twice], [Sell]
+`), "dags")
+	context := taskContext("t")
+	context.Loading.ImportPaths = []string{"../plugins"}
+	rendered, err := shared.Render(t.Context(), python.TaskRequest{Folder: root, Context: context, Host: &host{}})
+	must(t, err)
+	equal(t, "the command", rendered.Command.Script, "echo 4")
+}
+
+func TestWhatSubprocessesPrintIsMasked(t *testing.T) {
+	for ending, want := range map[string]flow.State{"": flow.Success, "raise ValueError": flow.Failed} {
+		h := &host{variables: map[string]string{"api_key": "hunter2", "token": "s3cr3t"}}
+		_, output := h.run(t, oneTask(t, `
+import subprocess
+subprocess.run(["sh", "-c", 'printf "a hun"; echo ter2 b >&2', Variable.get("api_key")])
+os.write(1, Variable.get("token").encode() + b" c\n")
+print("d")
+subprocess.Popen(["sleep", "600"])
+os.system("printf 'e hunt'")
+`+ending), "t", want)
+		contains(t, output, "a *** b\n*** c\nd\ne hunt")
+	}
+}

@@ -1,0 +1,36 @@
+import signal
+
+import pytest
+from airflow import macros, sdk, settings
+from airflow.exceptions import AirflowTaskTimeout
+from airflow.models import Connection
+from airflow.utils import helpers, module_loading, state
+from airflow.utils.timeout import timeout
+
+URI = "http://host/?retries=3&verify=false&name=x"
+
+
+def test_airflow_2_keeps_the_extras_of_a_uri_as_text():
+    assert Connection(uri=URI).extra_dejson == {"retries": "3", "verify": "false", "name": "x"}
+
+
+def test_airflow_3_reads_them_as_json(airflow_3):
+    assert Connection(uri=URI).extra_dejson == {"retries": 3, "verify": False, "name": "x"}
+
+
+def test_the_sdks_enums_equal_the_older_ones_and_print_otherwise():
+    assert sdk.DagRunState.FAILED == state.DagRunState.FAILED == "failed"
+    assert (str(sdk.DagRunState.FAILED), str(state.DagRunState.FAILED)) == ("DagRunState.FAILED", "failed")
+
+
+def test_timeout_interrupts_its_block():
+    with pytest.raises(AirflowTaskTimeout, match="too slow"), timeout(0.001, "too slow"):
+        signal.pause()
+
+
+def test_helpers():
+    assert helpers.prune_dict({"a": None, "b": [None, 0], "c": {"d": None}}) == {"b": [0], "c": {}}
+    assert helpers.prune_dict({"b": [None, 0], "c": 1}, mode="truthy") == {"c": 1}
+    assert helpers.merge_dicts({"a": {"b": 1}}, {"a": {"c": 2}}) == {"a": {"b": 1, "c": 2}}
+    assert module_loading.import_string("airflow.macros.ds_add") is macros.ds_add
+    assert settings.TIMEZONE.name == "UTC"
