@@ -51,8 +51,8 @@ func (p *planner) callBack(ctx context.Context, ended []flow.Attempt) error {
 
 // repeatCallback never repeats one that failed by itself, since it may have done part of its work.
 func repeatCallback(effect *store.Effect, blame flow.Blame) *time.Time {
-	if blame == flow.BlameInterrupted && effect.Tries < callbackRepeats || blame == flow.BlameNotStarted && time.Since(effect.CreatedAt) < callbackPatience {
-		return new(time.Now().Add(callbackPause << min(effect.Tries, 6)))
+	if blame == flow.BlameInterrupted && effect.Tries < callbackRepeats || blame == flow.BlameNotStarted && flow.Now().Sub(effect.CreatedAt) < callbackPatience {
+		return new(flow.Now().Add(callbackPause << min(effect.Tries, 6)))
 	}
 	return nil
 }

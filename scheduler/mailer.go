@@ -52,9 +52,9 @@ func (m *mailer) sendOne(ctx context.Context, server *service.Outage) (bool, err
 		err = m.send(ctx, message)
 	}
 	if server.Note(ctx, err); err != nil {
-		if !errors.Is(err, mail.ErrRefused) && !errors.Is(err, store.ErrUnreadable) && time.Since(effect.CreatedAt) < mailPatience {
+		if !errors.Is(err, mail.ErrRefused) && !errors.Is(err, store.ErrUnreadable) && flow.Now().Sub(effect.CreatedAt) < mailPatience {
 			pause := min(m.SweepInterval<<min(effect.Tries, 16), longestMailPause)
-			return true, m.term.PostponeEffect(ctx, effect.ID, time.Now().Add(pause))
+			return true, m.term.PostponeEffect(ctx, effect.ID, flow.Now().Add(pause))
 		}
 		m.Logger.Error("giving up on a mail", "to", message.To, "error", err)
 	}

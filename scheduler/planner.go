@@ -17,10 +17,11 @@ import (
 // planner is the loop that reads changes, steps the World and applies what it decides.
 type planner struct {
 	*Config
-	term     *store.Term
-	renderer *renderer
-	sweeper  *sweeper
-	mailer   *mailer
+	term       *store.Term
+	renderer   *renderer
+	sweeper    *sweeper
+	mailer     *mailer
+	forecaster *forecaster
 	// bell is rung by what the leader itself has left in the inbox, or in replies.
 	bell     service.Bell
 	lastPass *atomic.Pointer[time.Time]
@@ -53,7 +54,7 @@ func (p *planner) run(ctx context.Context, outage *service.Outage) error {
 		if p.world == nil {
 			wait = 0
 		} else if at, ok := p.world.NextStep(); ok {
-			wait = min(wait, time.Until(at))
+			wait = min(wait, at.Sub(flow.Now()))
 		}
 		timer.Reset(wait)
 	}

@@ -94,6 +94,9 @@ func (p *planner) readDAGs(ctx context.Context, ids []int64, standIn *flow.Versi
 		}
 		if snapshot.Version != nil {
 			p.world.PutDAG(snapshot)
+			if slices.ContainsFunc(snapshot.Version.Graph.Nodes, func(node *flow.Node) bool { return node.Watches != "" }) {
+				p.forecaster.bell.Ring()
+			}
 		}
 	}
 	return err

@@ -138,7 +138,14 @@ func (s *Scheduler) lead(ctx context.Context) error {
 	defer renderer.wait()
 	sweeper := newSweeper(&s.Config, term, renderer)
 	mailer := &mailer{Config: &s.Config, term: term, bell: service.NewBell()}
-	planner := &planner{Config: &s.Config, term: term, renderer: renderer, sweeper: sweeper, mailer: mailer, bell: service.NewBell(), lastPass: &s.lastPass}
+	forecaster := &forecaster{Config: &s.Config, term: term, bell: service.NewBell()}
+	planner := &planner{
+		Config: &s.Config, term: term, renderer: renderer, sweeper: sweeper, mailer: mailer, forecaster: forecaster,
+		bell: service.NewBell(), lastPass: &s.lastPass,
+	}
+	if !s.ManualOnly {
+		group.Go(func() error { forecaster.run(ctx); return nil })
+	}
 	group.Go(func() error { mailer.run(ctx, outage); return nil })
 	group.Go(func() error { return planner.run(ctx, outage) })
 	group.Go(func() error { return sweeper.run(ctx, outage) })

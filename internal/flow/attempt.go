@@ -134,6 +134,8 @@ type Spec struct {
 	Timeout *Seconds        `json:"timeout,omitempty"`
 	// Condition is that of a task that waits, if the definition has it.
 	Condition *Condition `json:"condition,omitempty"`
+	// Streaming keeps only the end of the log.
+	Streaming bool `json:"streaming,omitempty"`
 	// Secrets are masked in the log.
 	Secrets []string `json:"secrets,omitempty"`
 }
@@ -148,7 +150,7 @@ func NewSpec(version *Version, run *Run, instance *Instance) *Spec {
 	return &Spec{
 		Format: SpecFormat, Kind: task.Kind, Context: context, Owner: task.Owner,
 		Command: task.Command, Image: task.Image, Pod: task.Pod, Timeout: task.ExecutionTimeout, Secrets: version.Secrets,
-		Condition: task.Condition,
+		Condition: task.Condition, Streaming: task.Streaming,
 	}
 }
 
@@ -162,9 +164,9 @@ func (v *Version) briefContext(run *Run, instance *Instance) TaskContext {
 	return TaskContext{
 		File: v.DAG.File, AirflowVersion: v.DAG.AirflowVersion, DAGID: v.DAG.ID,
 		TaskID: instance.TaskID, MapIndex: instance.MapIndex, TryNumber: instance.TryNumber, MaxTries: instance.MaxTries,
-		RunID: run.Name, RunType: run.Type, ExternalTrigger: run.TriggeredBy != "",
+		RunID: run.Name, RunType: run.Type, ExternalTrigger: run.TriggeredBy != "" && run.Type != RunBackfill,
 		LogicalDate: run.LogicalDate, IntervalStart: run.IntervalStart, IntervalEnd: run.IntervalEnd,
-		RunAfter: run.RunAfter, RunStartedAt: run.StartedAt,
+		RunAfter: run.RunAfter, RunStartedAt: run.StartedAt, Isolated: run.Scope != HistoryScope,
 	}
 }
 

@@ -78,6 +78,9 @@ type RunQuery struct {
 	DAGID       string     `json:"dag_id"`
 	RunID       string     `json:"run_id,omitempty"`
 	LogicalDate *time.Time `json:"logical_date,omitempty"`
+	Scope       int64      `json:"-"`
+	// Before asks instead for the last run that the schedule or a backfill made before the date.
+	Before bool `json:"-"`
 }
 
 // RunStates answers a RunQuery.

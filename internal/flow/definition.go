@@ -135,6 +135,12 @@ type Task struct {
 
 	// Mapping is set for a task that is expanded by itself. See also Group.Mapping.
 	Mapping *Length `json:"mapping,omitempty"`
+	// Links are its dependencies on other runs.
+	Links []Link `json:"links,omitempty"`
+	// Watches is the DAG that an ExternalTaskSensor waits for, if only the interpreter can tell which of its runs.
+	Watches string `json:"watches,omitempty"`
+	// Streaming keeps the task out of the DAG's runs. It is started and stopped by itself.
+	Streaming bool `json:"streaming,omitempty"`
 	// IsSensor marks a Python task that pokes, and so may take only a share of the slots.
 	IsSensor bool `json:"is_sensor,omitempty"`
 	// Condition is set for a task of KindWait that needs no interpreter to say what it waits for.
@@ -216,8 +222,8 @@ func (d *DAG) Bounds() timetable.Bounds {
 
 // Covers reports whether a run with this logical date has an instance of the task.
 func (t *Task) Covers(logicalDate *time.Time) bool {
-	if logicalDate == nil {
-		return true
+	if t.Streaming || logicalDate == nil {
+		return !t.Streaming
 	}
 	return (t.StartDate == nil || !logicalDate.Before(*t.StartDate)) && (t.EndDate == nil || !logicalDate.After(*t.EndDate))
 }

@@ -9,6 +9,7 @@ type ReasonCode string
 const (
 	WaitNotDue      ReasonCode = "not_due"
 	WaitRetry       ReasonCode = "retry"
+	WaitHeld        ReasonCode = "held"
 	WaitPoke        ReasonCode = "next_poke"
 	WaitTime        ReasonCode = "time"
 	WaitOtherDAG    ReasonCode = "other_dag"
@@ -31,6 +32,9 @@ const (
 // Why something ended without running.
 const (
 	EndTriggerRule ReasonCode = "trigger_rule"
+	EndHeld        ReasonCode = "skipped_ahead"
+	EndNotSelected ReasonCode = "not_selected"
+	EndEmptyWindow ReasonCode = "empty_window"
 	EndMapping     ReasonCode = "mapping"
 	EndFailFast    ReasonCode = "fail_fast"
 	EndBranch      ReasonCode = "branch"

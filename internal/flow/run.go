@@ -19,8 +19,13 @@ type Run struct {
 	ID    int64
 	DAGID int64
 	// Name is Airflow's run_id.
-	Name          string
-	Scope         int64
+	Name string
+	// Scope is HistoryScope, the id of an isolated backfill, or minus the id of an ad-hoc run.
+	Scope int64
+	// BackfillID is that of the backfill which made the run or last reran it, or 0.
+	BackfillID int64
+	// AdHocTask is the only task of an ad-hoc run or a stream.
+	AdHocTask     string
 	Type          RunType
 	State         State
 	VersionID     int64
@@ -62,10 +67,15 @@ type Instance struct {
 	EndedAt        *time.Time
 	// Skips are the tasks that this one, as a branch, did not choose.
 	Skips []string `gorm:"serializer:json"`
-	// SensingSince is when a sensor's first attempt began, and Pokes how often it has been rescheduled.
+	// SensingSince is when a sensor's first attempt began, and Pokes how often it has been rescheduled. For a
+	// stream, Pokes counts its deaths in a row.
 	SensingSince *time.Time
 	Pokes        int
 	SLAMissed    bool
+	// Unselected is set in a partial backfill for a task that only passes its parents' outcome on.
+	Unselected bool
+	// Stale is set when something that it depends on has been cleared since it began.
+	Stale bool
 	// MapLabel is its rendered map_index_template.
 	MapLabel string
 	Wait     Reason `gorm:"embedded;embeddedPrefix:wait_"`
@@ -100,6 +110,30 @@ func NewInstances(runID int64, node *Node) []Instance {
 		instances[i].MapIndex = i
 	}
 	return instances
+}
+
+// InstancesOf gives those that the run begins with for a task, which may be none.
+func (r *Run) InstancesOf(node *Node, selected bool) []Instance {
+	date := r.LogicalDate
+	if r.Type == RunBackfill {
+		date = nil // as in Airflow, it goes beyond the task's own dates
+	}
+	switch {
+	case r.AdHocTask == node.ID:
+		instances := NewInstances(r.ID, node)
+		for i := range instances {
+			instances[i].MaxTries, instances[i].Wait = 0, Reason{}
+		}
+		return instances
+	case r.AdHocTask != "" || !node.Covers(date):
+		return nil
+	case selected:
+		return NewInstances(r.ID, node)
+	default:
+		instance := NewInstance(r.ID, node)
+		instance.Unselected = true
+		return []Instance{instance}
+	}
 }
 
 // LacksInterval reports whether a custom timetable has yet to give a manual run's data interval.
@@ -143,4 +177,7 @@ func ISOFormat(t time.Time) string {
 func Instant(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
 
 // Now is the current Instant.
-func Now() time.Time { return Instant(time.Now()) }
+func Now() time.Time { return Instant(time.Now().Add(clockShift)) }
+
+// clockShift is zero except in a build with the tag testclock.
+var clockShift time.Duration

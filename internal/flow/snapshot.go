@@ -15,6 +15,8 @@ type DAGSnapshot struct {
 	Stale bool
 	// UpdatedAssets are those of its AssetCondition with an event that no run has taken.
 	UpdatedAssets map[AssetKey]bool
+	// Holds are those that people have set.
+	Holds []Hold
 	Cursor
 }
 
@@ -35,6 +37,8 @@ type RunSnapshot struct {
 	Version   *Version
 	Instances []Instance
 	Attempts  []Attempt
+	// Backfill is that of Run.BackfillID, or nil.
+	Backfill *Backfill
 }
 
 // Past is the run that depends_on_past looks at. RunID is 0 when there is none.
@@ -47,9 +51,10 @@ type Past struct {
 
 // Sighting is the run that a RunQuery names. RunID is 0 when there is none.
 type Sighting struct {
-	RunID  int64
-	State  State
-	States TaskStates
+	RunID       int64
+	LogicalDate *time.Time
+	State       State
+	States      TaskStates
 }
 
 // Pool caps the attempts of the tasks that name it. Slots of -1 is no cap.
@@ -90,6 +95,11 @@ type Transitions struct {
 	Callbacks   []Admission
 	Mails       []Mail
 	AssetEvents []Emission
+	Edges       []Edges
+	// Durations are how long the tasks of runs that have ended took, by the id of their DAG.
+	Durations map[int64]map[string]Seconds
+	// SpentHolds are the ids of those whose runs have ended.
+	SpentHolds []int64
 	// Settled are the ended attempts that have been acted on.
 	Settled []int64
 	Stops   []Stop
@@ -97,7 +107,7 @@ type Transitions struct {
 
 // Empty reports whether there is nothing to apply.
 func (t *Transitions) Empty() bool {
-	return len(t.Revisions)+len(t.Cursors)+len(t.NewRuns)+len(t.Settled) == 0
+	return len(t.Revisions)+len(t.Cursors)+len(t.NewRuns)+len(t.Settled)+len(t.Edges) == 0
 }
 
 // NewRun is a run to be made.

@@ -34,6 +34,8 @@ type TaskContext struct {
 	PreviousLogicalDate *time.Time `json:"prev_logical_date"`
 	NextLogicalDate     *time.Time `json:"next_logical_date"`
 
+	// Isolated is set outside real history.
+	Isolated bool `json:"isolated,omitempty"`
 	// SensingSince is when a sensor's first poke began, over its reschedules and its retries, and Pokes
 	// counts its reschedules.
 	SensingSince *time.Time `json:"sensing_since,omitempty"`

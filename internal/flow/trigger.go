@@ -75,7 +75,7 @@ func (t Trigger) validate() (string, error) {
 		return "", Invalidf("give both data_interval_start and data_interval_end, or neither")
 	case t.IntervalStart != nil && t.IntervalEnd.Before(*t.IntervalStart):
 		return "", Invalidf("data_interval_end is before data_interval_start")
-	case !storable(t.LogicalDate, t.IntervalStart, t.IntervalEnd, t.RunAfter):
+	case !Storable(t.LogicalDate, t.IntervalStart, t.IntervalEnd, t.RunAfter):
 		return "", Invalidf("%v", errYear)
 	case len(t.Conf) > MaxConfBytes:
 		return "", Invalidf("conf has %d bytes, and the limit is %d", len(t.Conf), MaxConfBytes)

@@ -37,7 +37,7 @@ func (d *DAG) fault() error {
 	switch {
 	case len(d.Tasks) > MaxTasksPerDAG:
 		return fmt.Errorf("it has %d tasks, and the limit is %d", len(d.Tasks), MaxTasksPerDAG)
-	case !storable(d.StartDate, d.EndDate):
+	case !Storable(d.StartDate, d.EndDate):
 		return errYear
 	case d.AirflowVersion != 2 && d.AirflowVersion != 3:
 		return fmt.Errorf("the Airflow version must be 2 or 3, not %d", d.AirflowVersion)
@@ -57,8 +57,12 @@ func (t *Task) fault() error {
 		return fmt.Errorf("unknown weight_rule %q", t.WeightRule)
 	case t.PoolSlots < 1 || t.PoolSlots > 1<<30:
 		return fmt.Errorf("pool_slots must be a small number of 1 or more, not %d", t.PoolSlots)
-	case !storable(t.StartDate, t.EndDate):
+	case !Storable(t.StartDate, t.EndDate):
 		return errYear
+	case slices.ContainsFunc(t.Links, func(link Link) bool {
+		return !ValidName(link.DAGID) || link.TaskID != "" && !ValidName(link.TaskID) || !slices.Contains([]Match{MatchLatest, MatchWindow, MatchPrevious}, link.Match)
+	}):
+		return errors.New("an Upstream needs the id of a DAG, and the match latest, window or previous")
 	case t.Retries > 1<<30:
 		return fmt.Errorf("retries must be under %d", 1<<30)
 	case !ValidName(t.Queue):
@@ -71,8 +75,8 @@ func (t *Task) fault() error {
 
 var errYear = errors.New("a date must be in the years 1000 to 9999")
 
-// storable reports whether MySQL can hold the dates.
-func storable(dates ...*time.Time) bool {
+// Storable reports whether MySQL can hold the dates.
+func Storable(dates ...*time.Time) bool {
 	return !slices.ContainsFunc(dates, func(date *time.Time) bool {
 		return date != nil && (date.UTC().Year() < 1000 || date.UTC().Year() > 9999)
 	})

@@ -2,8 +2,10 @@ package flow
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/timetable"
@@ -24,6 +26,10 @@ type Version struct {
 
 	Graph     *Graph               `json:"-"`
 	Timetable *timetable.Timetable `json:"-"`
+	// Zone is the DAG's, and Daily reports whether its schedule fires once a day at most.
+	Zone   *time.Location `json:"-"`
+	Daily  func() bool    `json:"-"`
+	bounds timetable.Bounds
 }
 
 // Compile validates the definition and builds Graph and Timetable.
@@ -35,6 +41,10 @@ func (v *Version) Compile() error {
 	if v.Timetable, err = timetable.New(v.DAG.Schedule); err != nil {
 		return Invalidf("DAG %s: %v", v.DAG.ID, err)
 	}
+	if v.Zone, err = timetable.Location(cmp.Or(v.DAG.Schedule.Timezone, v.DAG.Timezone)); err != nil {
+		return Invalidf("DAG %s: %v", v.DAG.ID, err)
+	}
+	v.bounds, v.Daily = v.DAG.Bounds(), sync.OnceValue(v.firesOnceADayAtMost)
 	v.Graph, err = newGraph(v.DAG)
 	return err
 }
@@ -44,7 +54,7 @@ func (v *Version) neighbours(run *Run) (previous, next *time.Time) {
 	if v.DAG.AirflowVersion >= 3 || run.LogicalDate == nil || run.LacksInterval() {
 		return nil, nil
 	}
-	if run.TriggeredBy != "" {
+	if run.TriggeredBy != "" && run.Type != RunBackfill {
 		return run.LogicalDate, run.LogicalDate // a run that a person triggered is outside the schedule
 	}
 	if date, ok := v.Timetable.Previous(*run.LogicalDate); ok {

@@ -32,6 +32,10 @@ func (t *Term) Apply(ctx context.Context, plan *flow.Transitions, handled []Chan
 		func(tx *gorm.DB) error { return updateInstances(tx, plan.Instances) },
 		func(tx *gorm.DB) (err error) { newRunIDs, err = insertPlannedRuns(tx, plan.NewRuns); return err },
 		func(tx *gorm.DB) error { return insertInstances(tx, plan.NewInstances) },
+		func(tx *gorm.DB) error { return replaceEdges(tx, plan.Edges) },
+		func(tx *gorm.DB) error { return blendDurations(tx, plan.Durations) },
+		func(tx *gorm.DB) error { return dropHolds(tx, plan.SpentHolds) },
+		func(tx *gorm.DB) error { return pruneStreams(tx, plan.Admitted) },
 		func(tx *gorm.DB) error { return emitAssetEvents(tx, plan.AssetEvents) },
 		func(tx *gorm.DB) error { return t.postCallbacks(tx, plan.Callbacks) },
 		func(tx *gorm.DB) error { return t.postMails(tx, plan.Mails...) },
@@ -150,7 +154,7 @@ func insertPlannedRuns(tx *gorm.DB, runs []flow.NewRun) ([]int64, error) {
 			return nil, fmt.Errorf("%w: DAG %s has a new version", ErrStale, planned.Version.DAG.ID)
 		}
 		run.VersionID, run.DeployID = pin.VersionID, pin.DeployID
-		err = insertRun(tx, &run, planned.Version)
+		err = insertRun(tx, &run, planned.Version, nil)
 		taken := errors.Is(err, gorm.ErrDuplicatedKey)
 		switch {
 		case taken && run.Type == flow.RunScheduled:

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gorm.io/gorm"
+
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
@@ -14,7 +16,9 @@ type Clear struct {
 	flow.Selection
 	// KeepVersion reruns on the run's own code instead of the latest.
 	KeepVersion bool
-	DryRun      bool
+	// AcrossDAGs also clears all that depends on the instances in other runs.
+	AcrossDAGs bool
+	DryRun     bool
 	// By names the person.
 	By string
 }
@@ -23,20 +27,31 @@ type Clear struct {
 // their runs. With Downstream it follows ExternalTaskMarkers into other DAGs. It gives the instances as they were.
 func (s *Store) Clear(ctx context.Context, request Clear) ([]flow.Instance, error) {
 	request.Scaffolding = true
-	followed := map[markerKey]bool{}
-	return s.editRuns(ctx, request.RunIDs, request.DryRun, func(e *runEdit) ([]flow.Instance, error) {
-		if e.run.ID == slices.Min(request.RunIDs) {
-			clear(followed) // the transaction may be a repeat
+	var cleared []flow.Instance
+	err := s.writeOrTry(ctx, request.DryRun, func(tx *gorm.DB) (err error) {
+		followed := map[markerKey]bool{}
+		cleared, err = s.editEach(tx, request.RunIDs, func(e *runEdit) ([]flow.Instance, error) {
+			if request.AcrossDAGs { // the edges lead wherever a marker would
+				return e.clear(request)
+			}
+			return e.clearThroughMarkers(request, followed, math.MaxInt)
+		})
+		if err == nil {
+			cleared, err = s.followEdges(tx, request, cleared)
 		}
-		return e.clearThroughMarkers(request, followed, math.MaxInt)
+		return err
 	})
+	return cleared, err
 }
 
 func (e *runEdit) clear(request Clear) ([]flow.Instance, error) {
-	selected := request.Pick(e.graph, e.instances)
-	if len(selected) == 0 {
-		return nil, nil
+	if selected := request.Pick(e.graph, e.instances); len(selected) > 0 {
+		return e.rerun(selected, request)
 	}
+	return nil, nil
+}
+
+func (e *runEdit) rerun(selected []flow.Instance, request Clear) ([]flow.Instance, error) {
 	if !request.KeepVersion {
 		if err := e.moveToLatest(); err != nil {
 			return nil, err
@@ -83,5 +98,8 @@ func (e *runEdit) moveToLatest() error {
 		return err
 	}
 	added := slices.DeleteFunc(slices.Clone(e.graph.Nodes), func(node *flow.Node) bool { return present[node.ID] })
-	return addInstances(e.tx, e.run, added)
+	if slices.ContainsFunc(e.instances, func(instance flow.Instance) bool { return instance.Unselected }) {
+		return addInstances(e.tx, e.run, added, map[string]bool{})
+	}
+	return addInstances(e.tx, e.run, added, nil)
 }

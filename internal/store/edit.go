@@ -21,32 +21,46 @@ type runEdit struct {
 
 var errRollBack = errors.New("roll back")
 
-// editRuns makes one change to each run, all or none. A dry run does the same work and rolls it back, so
-// that a preview cannot differ from the real thing.
-func (s *Store) editRuns(ctx context.Context, runIDs []int64, dryRun bool, change func(*runEdit) ([]flow.Instance, error)) ([]flow.Instance, error) {
-	var changed []flow.Instance
+// writeOrTry does the same work for a dry run and rolls it back, so that a preview cannot differ from the real thing.
+func (s *Store) writeOrTry(ctx context.Context, dryRun bool, transaction func(tx *gorm.DB) error) error {
 	err := s.write(ctx, func(tx *gorm.DB) error {
-		changed = nil
-		for _, id := range slices.Compact(slices.Sorted(slices.Values(runIDs))) {
-			edit, err := s.beginEdit(tx, id)
-			if err != nil {
-				return err
-			}
-			instances, err := change(edit)
-			if err != nil {
-				return err
-			}
-			changed = append(changed, instances...)
+		if err := transaction(tx); err != nil || !dryRun {
+			return err
 		}
-		if dryRun {
-			return errRollBack
-		}
-		return nil
+		return errRollBack
 	})
 	if errors.Is(err, errRollBack) {
-		err = nil
+		return nil
 	}
+	return err
+}
+
+// runChange gives the instances that it has changed, as they were.
+type runChange func(*runEdit) ([]flow.Instance, error)
+
+// editRuns makes one change to each run, all or none.
+func (s *Store) editRuns(ctx context.Context, runIDs []int64, dryRun bool, change runChange) (changed []flow.Instance, err error) {
+	err = s.writeOrTry(ctx, dryRun, func(tx *gorm.DB) error {
+		changed, err = s.editEach(tx, runIDs, change)
+		return err
+	})
 	return changed, err
+}
+
+func (s *Store) editEach(tx *gorm.DB, runIDs []int64, change runChange) ([]flow.Instance, error) {
+	var changed []flow.Instance
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(runIDs))) {
+		edit, err := s.beginEdit(tx, id)
+		if err != nil {
+			return nil, err
+		}
+		instances, err := change(edit)
+		if err != nil {
+			return nil, err
+		}
+		changed = append(changed, instances...)
+	}
+	return changed, nil
 }
 
 func (s *Store) beginEdit(tx *gorm.DB, runID int64) (*runEdit, error) {
@@ -109,7 +123,7 @@ func (e *runEdit) reset(instances []flow.Instance, reason string) error {
 	}
 	for retries, ids := range byRetries {
 		_, err := execIn(e.tx, `UPDATE instances SET state = '', max_tries = try_number + ?, attempt_id = 0, interruptions = 0,
-			unstarted_since = NULL, retry_at = NULL, ended_at = NULL, skips = NULL, sensing_since = NULL, pokes = 0,
+			unstarted_since = NULL, retry_at = NULL, ended_at = NULL, skips = NULL, sensing_since = NULL, pokes = 0, stale = FALSE,
 			wait_code = '', wait_text = '' WHERE id IN ?`, ids, retries)
 		if err != nil {
 			return err
@@ -128,9 +142,9 @@ func (e *runEdit) reopen() {
 // commit stores the run under a new revision and tells the scheduler.
 func (e *runEdit) commit() error {
 	run := e.run
-	err := e.tx.Exec(`UPDATE runs SET state = ?, version_id = ?, deploy_id = ?, queued_at = ?, started_at = ?, ended_at = ?,
+	err := e.tx.Exec(`UPDATE runs SET state = ?, backfill_id = ?, version_id = ?, deploy_id = ?, queued_at = ?, started_at = ?, ended_at = ?,
 		wait_code = ?, wait_text = ?, revision = revision + 1 WHERE id = ?`,
-		run.State, run.VersionID, run.DeployID, run.QueuedAt, run.StartedAt, run.EndedAt, run.Wait.Code, run.Wait.Text, run.ID).Error
+		run.State, run.BackfillID, run.VersionID, run.DeployID, run.QueuedAt, run.StartedAt, run.EndedAt, run.Wait.Code, run.Wait.Text, run.ID).Error
 	if err != nil {
 		return err
 	}

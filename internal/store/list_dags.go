@@ -43,7 +43,7 @@ const (
 )
 
 func ofLastRun(column string) string {
-	return "(SELECT r." + column + " FROM runs r WHERE r.dag_id = d.id ORDER BY r.run_after DESC, r.id DESC LIMIT 1)"
+	return "(SELECT r." + column + " FROM runs r WHERE r.dag_id = d.id AND r." + inHistory + " ORDER BY r.run_after DESC, r.id DESC LIMIT 1)"
 }
 
 var dagOrders = map[string]string{

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"gorm.io/gorm"
+
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
@@ -188,14 +190,18 @@ func (s *Store) TaskStates(ctx context.Context, runIDs []int64) (map[int64]flow.
 
 // CountStates counts a run's instances by state, or those of one task.
 func (s *Store) CountStates(ctx context.Context, runID int64, taskID string) (map[flow.State]int, error) {
+	return countStates(s.read(ctx), "instances WHERE run_id = ? AND ? IN ('', task_id)", runID, taskID)
+}
+
+func countStates(db *gorm.DB, from string, args ...any) (map[flow.State]int, error) {
 	type count struct {
-		State     flow.State
-		Instances int
+		State flow.State
+		Total int
 	}
-	rows, err := selectAll[count](s.read(ctx), "SELECT state, COUNT(*) AS instances FROM instances WHERE run_id = ? AND ? IN ('', task_id) GROUP BY state", runID, taskID)
+	rows, err := selectAll[count](db, "SELECT state, COUNT(*) AS total FROM "+from+" GROUP BY state", args...)
 	counts := map[flow.State]int{}
 	for _, row := range rows {
-		counts[row.State] = row.Instances
+		counts[row.State] = row.Total
 	}
 	return counts, err
 }

@@ -12,7 +12,7 @@ const LeaderSilence = 30 * time.Second
 
 // Alive reports whether a scheduler has written lately.
 func (l *Leadership) Alive() bool {
-	return l.HeartbeatAt != nil && time.Since(*l.HeartbeatAt) < LeaderSilence
+	return l.HeartbeatAt != nil && flow.Now().Sub(*l.HeartbeatAt) < LeaderSilence
 }
 
 // PoolUse counts the slots that a pool's tasks hold or wait for.

@@ -18,9 +18,9 @@ type ListedRun struct {
 	Version  VersionLabel `gorm:"embedded;embeddedPrefix:version_"`
 }
 
-// RunFilter selects runs. Its zero value selects all.
+// RunFilter selects runs. Its zero value selects all of real history; a name or a backfill reaches other scopes.
 type RunFilter struct {
-	DAGID                                 int64
+	DAGID, BackfillID                     int64
 	Name                                  string
 	NamePattern, UserPattern              string
 	States                                []flow.State
@@ -32,6 +32,8 @@ type RunFilter struct {
 }
 
 const (
+	// inHistory is spelt so that the index by time serves the query, and not the one by scope.
+	inHistory  = "scope + 0 = 0"
 	runColumns = "r.*, d.name AS dag_name, " + dagTitle + ` AS dag_title,
 		v.number AS version_number, v.created_at AS version_created_at, p.commit_hash AS version_commit_hash`
 	runTables = "runs r JOIN dags d ON d.id = r.dag_id JOIN dag_versions v ON v.id = r.version_id JOIN deploys p ON p.id = r.deploy_id"
@@ -40,6 +42,11 @@ const (
 func (f RunFilter) apply(l *listing) {
 	whereSet(l, "r.dag_id = ?", f.DAGID)
 	whereSet(l, "r.name = ?", f.Name)
+	if f.BackfillID != 0 {
+		l.where("r.backfill_id = ? AND r.backfill_id <> 0", f.BackfillID)
+	} else if f.Name == "" {
+		l.where("r." + inHistory)
+	}
 	l.like("r.name", f.NamePattern)
 	l.like("r.triggered_by", f.UserPattern)
 	whereIn(l, "r.state", f.States)
@@ -79,7 +86,7 @@ func (s *Store) ListedRun(ctx context.Context, dagName, name string) (*ListedRun
 
 // RunsLaterThan counts the runs of a run's DAG that follow it in the order of run_after.
 func (s *Store) RunsLaterThan(ctx context.Context, run *flow.Run) (count int, err error) {
-	err = s.read(ctx).Raw("SELECT COUNT(*) FROM runs WHERE dag_id = ? AND run_after >= ? AND (run_after > ? OR id > ?)",
+	err = s.read(ctx).Raw("SELECT COUNT(*) FROM runs WHERE dag_id = ? AND "+inHistory+" AND run_after >= ? AND (run_after > ? OR id > ?)",
 		run.DAGID, flow.Instant(run.RunAfter), flow.Instant(run.RunAfter), run.ID).Scan(&count).Error
 	return count, err
 }
@@ -94,7 +101,7 @@ func (s *Store) RecentRuns(ctx context.Context, dagIDs []int64, each int) (map[i
 	var args []any
 	for i, id := range dagIDs {
 		parts = append(parts, fmt.Sprintf(`SELECT * FROM (SELECT id, dag_id, name, state, logical_date, run_after FROM runs
-			WHERE dag_id = ? ORDER BY run_after DESC, id DESC LIMIT ?) recent%d`, i))
+			WHERE dag_id = ? AND `+inHistory+` ORDER BY run_after DESC, id DESC LIMIT ?) recent%d`, i))
 		args = append(args, id, each)
 	}
 	runs, err := selectAll[flow.Run](s.read(ctx), strings.Join(parts, " UNION ALL ")+" ORDER BY run_after, id", args...)

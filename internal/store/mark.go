@@ -67,22 +67,25 @@ func (s *Store) MarkRun(ctx context.Context, runID int64, state flow.State, by s
 			e.reopen()
 			return nil, e.commit()
 		}
-		reason := markReason(state, by)
-		byState := map[flow.State][]flow.Instance{}
-		for _, instance := range e.instances {
-			if next := stateInMarkedRun(instance.State, state); next != instance.State {
-				byState[next] = append(byState[next], instance)
-			}
-		}
-		for next, instances := range byState {
-			if err := e.end(instances, next, "the run was "+reason); err != nil {
-				return nil, err
-			}
-		}
-		e.run.State, e.run.EndedAt, e.run.Wait = state, new(flow.Now()), flow.Reason{Code: flow.EndMarked, Text: reason}
-		return nil, e.commit()
+		return nil, e.endRun(state, markReason(state, by))
 	})
 	return err
+}
+
+func (e *runEdit) endRun(state flow.State, reason string) error {
+	byState := map[flow.State][]flow.Instance{}
+	for _, instance := range e.instances {
+		if next := stateInMarkedRun(instance.State, state); next != instance.State {
+			byState[next] = append(byState[next], instance)
+		}
+	}
+	for next, instances := range byState {
+		if err := e.end(instances, next, "the run was "+reason); err != nil {
+			return err
+		}
+	}
+	e.run.State, e.run.EndedAt, e.run.Wait = state, new(flow.Now()), flow.Reason{Code: flow.EndMarked, Text: reason}
+	return e.commit()
 }
 
 func stateInMarkedRun(instance, run flow.State) flow.State {

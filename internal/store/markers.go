@@ -27,7 +27,7 @@ func (e *runEdit) clearThroughMarkers(request Clear, followed map[markerKey]bool
 		if left < 0 {
 			return nil, flow.Invalidf("the ExternalTaskMarker for %s of %s lies deeper than recursion_depth allows; raise that", marker.TaskID, marker.DAGID)
 		}
-		run, err := findRun(e.tx, flow.RunQuery{DAGID: marker.DAGID, LogicalDate: &marker.LogicalDate})
+		run, err := findRun(e.tx, flow.RunQuery{DAGID: marker.DAGID, LogicalDate: &marker.LogicalDate, Scope: e.run.Scope})
 		if err != nil {
 			return nil, err
 		}

@@ -34,24 +34,20 @@ func (s *Store) Attempt(ctx context.Context, id int64) (*flow.Attempt, error) {
 		"SELECT "+attemptColumns+" FROM attempts WHERE id = ?", id)
 }
 
-func insertRun(tx *gorm.DB, run *flow.Run, version *flow.Version) error {
+// insertRun makes a run with its instances. selected is nil unless it is of a partial backfill.
+func insertRun(tx *gorm.DB, run *flow.Run, version *flow.Version, selected map[string]bool) error {
 	if err := tx.Create(run).Error; err != nil {
 		return err
 	}
-	return addInstances(tx, run, version.Graph.Nodes)
+	return addInstances(tx, run, version.Graph.Nodes, selected)
 }
 
-func addInstances(tx *gorm.DB, run *flow.Run, nodes []*flow.Node) error {
+func addInstances(tx *gorm.DB, run *flow.Run, nodes []*flow.Node, selected map[string]bool) error {
 	var instances []flow.Instance
 	for _, node := range nodes {
-		if node.Covers(run.LogicalDate) {
-			instances = append(instances, flow.NewInstances(run.ID, node)...)
-		}
+		instances = append(instances, run.InstancesOf(node, selected == nil || selected[node.ID])...)
 	}
-	if len(instances) == 0 {
-		return nil
-	}
-	return tx.Create(instances).Error
+	return inBatches(instances, func(batch []flow.Instance) error { return tx.Create(batch).Error })
 }
 
 // Busy reports whether any run is unfinished, any callback has yet to end, or any mail has yet to be tried.

@@ -37,9 +37,14 @@ func (s *Store) DAGSnapshots(ctx context.Context, ids []int64) ([]flow.DAGSnapsh
 		return nil, err
 	}
 	updated, err := updatedAssets(s.read(ctx), ids)
+	if err != nil {
+		return nil, err
+	}
+	holds, err := holdsOf(s.read(ctx), ids)
 	return collect(dags, func(dag DAG) flow.DAGSnapshot {
 		return flow.DAGSnapshot{
-			ID: dag.ID, Version: versions[dag.VersionID], Paused: dag.Paused, Stale: dag.Stale, UpdatedAssets: updated[dag.ID], Cursor: dag.cursor(),
+			ID: dag.ID, Version: versions[dag.VersionID], Paused: dag.Paused, Stale: dag.Stale, UpdatedAssets: updated[dag.ID],
+			Holds: holds[dag.ID], Cursor: dag.cursor(),
 		}
 	}), err
 }
@@ -59,10 +64,14 @@ func (s *Store) RunSnapshots(ctx context.Context, ids []int64) ([]flow.RunSnapsh
 	if err != nil {
 		return nil, err
 	}
+	backfills, err := backfillsOf(db, runs)
+	if err != nil {
+		return nil, err
+	}
 	snapshots := make([]flow.RunSnapshot, len(runs))
 	byRun := make(map[int64]*flow.RunSnapshot, len(runs))
 	for i, run := range runs {
-		snapshots[i] = flow.RunSnapshot{Run: run, Version: versions[run.VersionID]}
+		snapshots[i] = flow.RunSnapshot{Run: run, Version: versions[run.VersionID], Backfill: backfills[run.BackfillID]}
 		byRun[run.ID] = &snapshots[i]
 	}
 	instances, err := selectIn[flow.Instance](db, "SELECT * FROM instances WHERE run_id IN ?", ids)

@@ -12,38 +12,50 @@ import (
 // Trigger makes a manual run on the DAG's live code.
 func (s *Store) Trigger(ctx context.Context, dagName string, trigger flow.Trigger) (run *flow.Run, err error) {
 	err = s.write(ctx, func(tx *gorm.DB) error {
-		run, _, err = s.trigger(tx, dagName, trigger)
+		run, _, err = s.trigger(tx, dagName, trigger, &flow.Run{})
 		return err
 	})
 	return run, err
 }
 
-// trigger also gives, with the error, the run that it has found in its way.
-func (s *Store) trigger(tx *gorm.DB, dagName string, trigger flow.Trigger) (made, existing *flow.Run, err error) {
+// manualRun gives the run that a trigger asks of a DAG's live code, which is not stored yet.
+func (s *Store) manualRun(tx *gorm.DB, dagName string, trigger flow.Trigger) (flow.Run, *flow.Version, error) {
 	dag, err := findDAG(tx, dagName)
 	if err != nil {
-		return nil, nil, err
+		return flow.Run{}, nil, err
 	}
 	if dag.Stale {
-		return nil, nil, flow.NotFoundf("DAG %q is no longer in the DAG folder", dagName)
+		return flow.Run{}, nil, flow.NotFoundf("DAG %q is no longer in the DAG folder", dagName)
 	}
 	pin, err := currentPin(tx, dag.ID)
 	if err != nil {
-		return nil, nil, err
+		return flow.Run{}, nil, err
 	}
 	version, err := s.version(tx, pin.VersionID)
 	if err != nil {
-		return nil, nil, err
+		return flow.Run{}, nil, err
 	}
 	now := flow.Now()
 	run, err := trigger.Run(version, now)
+	run.DAGID, run.VersionID, run.DeployID, run.QueuedAt = dag.ID, pin.VersionID, pin.DeployID, now
+	return run, version, err
+}
+
+// trigger makes a run in the scope of another. With its error it gives the run that it has found in its way.
+func (s *Store) trigger(tx *gorm.DB, dagName string, trigger flow.Trigger, maker *flow.Run) (made, existing *flow.Run, err error) {
+	run, version, err := s.manualRun(tx, dagName, trigger)
 	if err != nil {
 		return nil, nil, err
 	}
-	run.DAGID, run.VersionID, run.DeployID, run.QueuedAt = dag.ID, pin.VersionID, pin.DeployID, now
-	if err = insertRun(tx, &run, version); errors.Is(err, gorm.ErrDuplicatedKey) {
-		existing, err = selectOne[flow.Run](tx, nil, `SELECT * FROM runs WHERE dag_id = ? AND name = ?
-			UNION ALL SELECT * FROM runs WHERE dag_id = ? AND scope = ? AND logical_date = ?`, dag.ID, run.Name, dag.ID, run.Scope, run.LogicalDate)
+	if maker.Scope != flow.HistoryScope {
+		run.Scope, run.BackfillID, run.Name = maker.Scope, maker.BackfillID, flow.ScopedName(maker.Scope, run.Name)
+	}
+	if !flow.ValidName(run.Name) {
+		return nil, nil, flow.Invalidf("the run id %q is too long", run.Name)
+	}
+	if err = insertRun(tx, &run, version, nil); errors.Is(err, gorm.ErrDuplicatedKey) {
+		existing, err = selectOne[flow.Run](tx, nil, `SELECT * FROM runs WHERE dag_id = ? AND name = ? AND scope = ?
+			UNION ALL SELECT * FROM runs WHERE dag_id = ? AND scope = ? AND logical_date = ?`, run.DAGID, run.Name, run.Scope, run.DAGID, run.Scope, run.LogicalDate)
 		if err == nil {
 			err = flow.Conflictf("DAG %q already has a run with the id %q or with its logical date", dagName, run.Name)
 		}
@@ -57,20 +69,24 @@ func (s *Store) trigger(tx *gorm.DB, dagName string, trigger flow.Trigger) (made
 // Launch triggers a run for a task, whose attempt must still be going. by names the task.
 func (s *Store) Launch(ctx context.Context, attemptID int64, launch flow.Launch, by string) (launched flow.Launched, err error) {
 	err = s.whileOpen(ctx, attemptID, func(tx *gorm.DB) error {
-		launched, err = s.launch(tx, launch, by)
+		launched, err = s.launch(tx, attemptID, launch, by)
 		return err
 	})
 	return launched, err
 }
 
-func (s *Store) launch(tx *gorm.DB, launch flow.Launch, by string) (flow.Launched, error) {
+func (s *Store) launch(tx *gorm.DB, attemptID int64, launch flow.Launch, by string) (flow.Launched, error) {
+	maker, err := selectOne[flow.Run](tx, ErrAttemptOver, "SELECT r.scope, r.backfill_id FROM runs r JOIN attempts a ON a.run_id = r.id WHERE a.id = ?", attemptID)
+	if err != nil {
+		return flow.Launched{}, err
+	}
 	if dag, err := findDAG(tx, launch.DAGID); err != nil {
 		return flow.Launched{}, err
 	} else if dag.Paused && launch.FailIfPaused {
 		return flow.Launched{}, flow.Invalidf("DAG %q is paused (fail_when_dag_is_paused)", dag.Name)
 	}
 	by = string([]rune(by)[:min(len([]rune(by)), flow.MaxIDLength)])
-	run, existing, err := s.trigger(tx, launch.DAGID, flow.Trigger{Name: launch.RunID, LogicalDate: launch.LogicalDate, Conf: launch.Conf, By: by})
+	run, existing, err := s.trigger(tx, launch.DAGID, flow.Trigger{Name: launch.RunID, LogicalDate: launch.LogicalDate, Conf: launch.Conf, By: by}, maker)
 	if existing == nil {
 		if err != nil {
 			return flow.Launched{}, err

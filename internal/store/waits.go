@@ -42,7 +42,7 @@ func waitFor(tx *gorm.DB, attemptID int64, condition flow.Condition) error {
 }
 
 func (s *Store) launchAndWait(tx *gorm.DB, attemptID int64, launch flow.Launch, by string) error {
-	launched, err := s.launch(tx, launch, by)
+	launched, err := s.launch(tx, attemptID, launch, by)
 	if err != nil {
 		return err
 	}
@@ -77,16 +77,25 @@ func concludeAttempts(tx *gorm.DB, attempts []flow.Attempt) error {
 	return settleAttempts(tx, collect(attempts, func(attempt flow.Attempt) int64 { return attempt.ID }))
 }
 
-// findRun gives a run of real history, or nil.
+// findRun gives nil if there is none. A run id needs no scope, as it is unique across them.
 func findRun(db *gorm.DB, query flow.RunQuery) (*flow.Run, error) {
-	const runs = "SELECT r.* FROM runs r JOIN dags d ON d.id = r.dag_id WHERE d.name = ? AND r.scope = ? AND "
-	if query.RunID != "" {
-		return selectOne[flow.Run](db, nil, runs+"r.name = ?", query.DAGID, flow.HistoryScope, query.RunID)
-	}
-	if query.LogicalDate == nil {
+	const runs = "SELECT r.* FROM runs r JOIN dags d ON d.id = r.dag_id WHERE d.name = ? AND "
+	switch {
+	case query.RunID != "":
+		return selectOne[flow.Run](db, nil, runs+"r.name = ?", query.DAGID, query.RunID)
+	case query.LogicalDate == nil:
 		return nil, flow.Invalidf("a run is found by its id or by its logical date")
+	case query.Before:
+		return selectOne[flow.Run](db, nil, runs+"r.scope = ? AND r.logical_date < ? AND r.type <> 'manual' ORDER BY r.logical_date DESC LIMIT 1",
+			query.DAGID, query.Scope, flow.Instant(*query.LogicalDate))
+	default:
+		return selectOne[flow.Run](db, nil, runs+"r.scope = ? AND r.logical_date = ? AND r.ad_hoc_task = ''", query.DAGID, query.Scope, flow.Instant(*query.LogicalDate))
 	}
-	return selectOne[flow.Run](db, nil, runs+"r.logical_date = ?", query.DAGID, flow.HistoryScope, flow.Instant(*query.LogicalDate))
+}
+
+// FindRun gives the run that a query names, or nil.
+func (s *Store) FindRun(ctx context.Context, query flow.RunQuery) (*flow.Run, error) {
+	return findRun(s.read(ctx), query)
 }
 
 // Sight looks for a run that a sensor waits for.
@@ -96,7 +105,7 @@ func (s *Store) Sight(ctx context.Context, query flow.RunQuery) (*flow.Sighting,
 		return &flow.Sighting{}, err
 	}
 	states, err := s.TaskStates(ctx, []int64{run.ID})
-	return &flow.Sighting{RunID: run.ID, State: run.State, States: states[run.ID]}, err
+	return &flow.Sighting{RunID: run.ID, LogicalDate: run.LogicalDate, State: run.State, States: states[run.ID]}, err
 }
 
 // RunStates answers a task that asks how a run stands.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -75,9 +76,13 @@ func (s *Store) Lengths(ctx context.Context, runID int64, node *flow.Node) (map[
 	}
 	lengths := map[string]int{}
 	for _, source := range node.Sources {
+		from, err := s.RunWithXComsOf(ctx, runID, source.ID)
+		if err != nil {
+			return nil, err
+		}
 		row, err := selectOne[returned](s.read(ctx), nil, `SELECT COUNT(*) AS pushes, MAX(x.length) AS length FROM instances i
 			JOIN xcoms x ON x.attempt_id = i.attempt_id WHERE i.run_id = ? AND i.task_id = ? AND i.state <> 'removed' AND x.name = ?`,
-			runID, source.ID, flow.ReturnValueKey)
+			from, source.ID, flow.ReturnValueKey)
 		switch {
 		case err != nil:
 			return nil, err
@@ -88,6 +93,14 @@ func (s *Store) Lengths(ctx context.Context, runID int64, node *flow.Node) (map[
 		}
 	}
 	return lengths, nil
+}
+
+// RunWithXComsOf gives the run itself or, if that is outside real history and does not run the task, the real one
+// with its logical date.
+func (s *Store) RunWithXComsOf(ctx context.Context, runID int64, taskID string) (int64, error) {
+	history, err := selectOne[int64](s.read(ctx), nil, `SELECT h.id FROM runs r JOIN runs h ON h.dag_id = r.dag_id AND h.scope = 0 AND h.logical_date = r.logical_date
+		WHERE r.id = ? AND r.scope <> 0 AND NOT EXISTS (SELECT 1 FROM instances WHERE run_id = r.id AND task_id = ? AND NOT unselected)`, runID, taskID)
+	return cmp.Or(valueOf(history), runID), err
 }
 
 func dropXComs(tx *gorm.DB, instanceIDs []int64) error {

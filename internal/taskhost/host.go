@@ -80,7 +80,7 @@ func (h *Host) Report(ctx context.Context, report flow.Report) error {
 func (h *Host) PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error) {
 	dagID, runID := cmp.Or(query.DAGID, h.task.DAGID), cmp.Or(query.RunID, h.task.RunID)
 	if dagID == h.task.DAGID && runID == h.task.RunID && !query.IncludePriorDates {
-		return h.Store.XComs(ctx, h.attempt.RunID, query)
+		return h.pullOwn(ctx, query)
 	}
 	dag, err := h.Store.DAG(ctx, dagID)
 	if err != nil {
@@ -99,6 +99,26 @@ func (h *Host) PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom
 		return nil, err
 	}
 	return h.pullUpTo(ctx, run, query)
+}
+
+// pullOwn lets a partial backfill or an ad-hoc run read what the tasks that it leaves out once pushed.
+func (h *Host) pullOwn(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error) {
+	all, err := h.Store.XComs(ctx, h.attempt.RunID, query)
+	if err != nil || !h.task.Isolated {
+		return all, err
+	}
+	for _, taskID := range query.TaskIDs {
+		runID, err := h.Store.RunWithXComsOf(ctx, h.attempt.RunID, taskID)
+		if query.TaskIDs = []string{taskID}; err == nil && runID != h.attempt.RunID {
+			var found []flow.XCom
+			found, err = h.Store.XComs(ctx, runID, query)
+			all = append(all, found...)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 func (h *Host) pullUpTo(ctx context.Context, run *flow.Run, query flow.XComQuery) ([]flow.XCom, error) {

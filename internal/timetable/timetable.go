@@ -8,6 +8,7 @@ package timetable
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -113,6 +114,23 @@ func (t *Timetable) Previous(logicalDate time.Time) (time.Time, bool) {
 		return s.rhythm.previous(normal(logicalDate))
 	}
 	return time.Time{}, false
+}
+
+// PreviousFire gives the fire before a time, for the schedules whose runs cover no time of their own.
+func (t *Timetable) PreviousFire(instant time.Time) (fire time.Time, found bool) {
+	switch s := t.schedule.(type) {
+	case triggers:
+		for _, r := range s.rhythms {
+			if earlier, ok := r.previous(normal(instant)); ok && (!found || earlier.After(fire)) {
+				fire, found = earlier, true
+			}
+		}
+	case events:
+		if i, _ := slices.BinarySearchFunc(s.instants, instant, time.Time.Compare); i > 0 {
+			return s.instants[i-1], true
+		}
+	}
+	return fire, found
 }
 
 // Summary describes the schedule to people, such as "0 6 * * *", "@once" or "every 7h".

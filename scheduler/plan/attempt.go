@@ -14,8 +14,9 @@ type attempt struct {
 	poolSlots   int
 	queuedAt    time.Time
 	// condition is set while it is waiting, and watches are the runs that the condition is about.
-	condition *flow.Condition
-	watches   []*watch
+	condition    *flow.Condition
+	watches      []*watch
+	watchedTasks []string
 }
 
 func newAttempt(i *instance) *attempt {
@@ -115,9 +116,7 @@ func (w *World) moveOn(a *attempt, ended *flow.Attempt) {
 	w.release(a)
 	w.out.Revisions[r.ID] = r.Revision
 	w.touchedRuns.add(r)
-	if r.past != nil && r.dag.line.len() > 0 {
-		w.dirtyDAGs.add(r.dag) // the run may now stand in the way of its own past
-	}
+	w.mayHaveStalled(r)
 	if i.node == nil {
 		return
 	}
@@ -134,11 +133,14 @@ func (w *World) moveOn(a *attempt, ended *flow.Attempt) {
 	}
 	tryNumber := i.TryNumber
 	switch {
+	case i.node.Streaming:
+		restart(&i.Instance, ended, w.now)
 	case ended.Outcome == flow.UpForReschedule:
 		i.TryNumber, i.Pokes, i.UnstartedSince = i.TryNumber-1, i.Pokes+1, nil
 		i.State, i.RetryAt = flow.UpForReschedule, new(flow.Instant(w.now.Add(ended.PokeAgainIn.Duration())))
 	case ended.Outcome != flow.Failed:
 		i.Skips = ended.Skips
+		i.task().took(ended)
 		w.end(i, ended.Outcome, flow.Reason{})
 	case !retry(&i.Instance, i.node.Task, ended.Blame, w.now):
 		w.end(i, flow.Failed, flow.Reason{})

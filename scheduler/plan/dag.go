@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -14,11 +13,12 @@ const runsPerStep = 200
 
 type dag struct {
 	flow.DAGSnapshot
-	stored  flow.Cursor
-	runs    map[int64]*run
-	running int
-	// line holds the queued runs that are due, and lookingBack the running ones with a past.
-	line        queue[*run]
+	stored flow.Cursor
+	runs   map[int64]*run
+	// own is the lineup of its scheduled and manual runs, and lineups has the others by backfill.
+	own     lineup
+	lineups map[int64]*lineup
+	// lookingBack holds the running runs with a past.
 	lookingBack map[*run]bool
 	custom      customSchedule
 }
@@ -34,7 +34,7 @@ func (w *World) HasDAG(id int64) bool { return w.dags[id] != nil }
 func (w *World) PutDAG(snapshot flow.DAGSnapshot) {
 	d := w.dags[snapshot.ID]
 	if d == nil {
-		d = &dag{runs: map[int64]*run{}, lookingBack: map[*run]bool{}}
+		d = &dag{runs: map[int64]*run{}, lookingBack: map[*run]bool{}, lineups: map[int64]*lineup{}}
 		w.dags[snapshot.ID] = d
 	}
 	resumed := d.Paused && !snapshot.Paused
@@ -43,21 +43,9 @@ func (w *World) PutDAG(snapshot flow.DAGSnapshot) {
 		d.NextVersionID = 0 // its answer may have been given long ago
 	}
 	w.dirtyDAGs.add(d)
-	watches := w.watched[d.definition().ID]
-	for _, key := range slices.SortedFunc(maps.Keys(watches), func(a, b runKey) int { return cmp.Or(cmp.Compare(a.date, b.date), cmp.Compare(a.name, b.name)) }) {
-		w.alertAll(watches[key])
-	}
+	w.alertWatchersOf(d, func(*watch) bool { return true })
 	for _, id := range slices.Sorted(maps.Keys(d.runs)) {
 		w.reconsider(d.runs[id])
-	}
-}
-
-// startRuns starts the runs that max_active_runs has room for, the earliest first.
-func (w *World) startRuns(d *dag) {
-	for d.line.len() > 0 && (d.running < d.definition().MaxActiveRuns || w.makeWay(d)) {
-		r := d.line.first()
-		w.setRunState(r, flow.Running, flow.Reason{})
-		w.reconsider(r)
 	}
 }
 
@@ -74,6 +62,7 @@ func (w *World) makeRuns(d *dag) {
 	}
 	if !sameCursor(d.stored, d.Cursor) {
 		w.out.Cursors[d.ID], d.stored = d.Cursor, d.Cursor
+		w.alertWatchersOf(d, func(watch *watch) bool { return watch.seen == nil || watch.seen.RunID == 0 })
 	}
 }
 
@@ -92,10 +81,10 @@ func (w *World) advanceSchedule(d *dag) {
 			d.Wait = pausedReason
 		case d.Next.RunAfter.After(w.now):
 			w.timers.set(d, d.Next.RunAfter)
-		case made > 0 && (len(w.out.NewRuns) >= runsPerStep || d.running+d.line.len()+made >= definition.MaxActiveRuns):
+		case made > 0 && (len(w.out.NewRuns) >= runsPerStep || d.own.len()+made >= definition.MaxActiveRuns):
 			// Look again once the store has said which of these runs it made.
 			w.timers.set(d, w.now)
-		case d.running+d.line.len() >= definition.MaxActiveRuns:
+		case d.own.len() >= definition.MaxActiveRuns:
 			d.Wait = runLimitReason(definition)
 		case len(w.out.NewRuns) >= runsPerStep:
 			w.timers.set(d, w.now)
@@ -130,7 +119,7 @@ func (w *World) followAssets(d *dag, justScheduled bool) {
 		d.Wait = flow.Reasonf(flow.WaitAssets, "it needs an update of %s", missing)
 	case justScheduled:
 		w.timers.set(d, w.now)
-	case d.running+d.line.len() >= definition.MaxActiveRuns:
+	case d.own.len() >= definition.MaxActiveRuns:
 		d.Wait = runLimitReason(definition)
 	default:
 		w.makeRun(d, flow.AssetRun(w.now, definition.AirflowVersion))

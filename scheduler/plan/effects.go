@@ -14,7 +14,10 @@ var eventOfState = map[flow.State]flow.Event{
 // announce decides the side effects of the state in which an attempt has left an instance.
 func (w *World) announce(i *instance, ended *flow.Attempt) {
 	event := eventOfState[i.State]
-	if event == flow.OnSuccess {
+	if i.run.AdHocTask != "" && !i.node.Streaming {
+		return // somebody is watching it
+	}
+	if event == flow.OnSuccess && i.run.Scope == flow.HistoryScope {
 		for _, update := range i.node.Updates(ended.Assets) {
 			w.out.AssetEvents = append(w.out.AssetEvents, flow.Emission{AssetUpdate: update, RunID: i.RunID, InstanceID: i.ID})
 		}
@@ -34,7 +37,7 @@ func (w *World) announce(i *instance, ended *flow.Attempt) {
 // announceRun calls the DAG's own callbacks for a run that has ended.
 func (w *World) announceRun(r *run) {
 	event := eventOfState[r.State]
-	if !slices.Contains(r.version.DAG.Callbacks, event) {
+	if r.AdHocTask != "" || !slices.Contains(r.version.DAG.Callbacks, event) {
 		return
 	}
 	callback := flow.Callback{Event: event, OfDAG: true, Reason: "success", StartedAt: r.StartedAt, EndedAt: r.EndedAt}

@@ -8,109 +8,157 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
+func (a *attempt) rank() int64 { return a.id }
+
+func (w *World) startWatching(a *attempt) {
+	external, r := a.condition.External, a.instance.run
+	if a.watchedTasks = external.TaskIDs; len(a.watchedTasks) == 0 {
+		a.watchedTasks = []string{""}
+	}
+	query := flow.RunQuery{DAGID: external.DAGID, RunID: external.RunID, Scope: r.Scope}
+	if query.RunID != "" {
+		a.watches = []*watch{w.subscribe(a, query, a.watchedTasks...)}
+		return
+	}
+	for _, date := range external.TargetDates(r.LogicalDate) {
+		query.LogicalDate = new(flow.Instant(date))
+		a.watches = append(a.watches, w.subscribe(a, query, a.watchedTasks...))
+	}
+	w.newEdges = append(w.newEdges, flow.Edges{RunID: r.ID, TaskID: a.instance.TaskID, Edges: external.Edges(r.LogicalDate, w.liveVersion(external.DAGID))})
+}
+
+func (w *World) stopWatching(a *attempt) {
+	w.unsubscribe(a, a.watches, a.watchedTasks...)
+	a.watches = nil
+}
+
+// liveVersion gives nil for a DAG that no file defines.
+func (w *World) liveVersion(dagID string) *flow.Version {
+	if d := w.dagsByName[dagID]; d != nil && !d.Stale {
+		return d.Version
+	}
+	return nil
+}
+
 func cannotBeMet(blame flow.Blame, format string, args ...any) finding {
 	return finding{result: new(flow.Failure(flow.CauseExternal, blame, fmt.Sprintf(format, args...)))}
 }
 
 // examineRuns judges an ExternalTaskSensor. It finds nothing while one of its runs has not been looked for.
 func (w *World) examineRuns(a *attempt) finding {
-	external := a.condition.External
-	other := w.dagsByName[external.DAGID]
-	taskIDs, absent := watchedIn(external, other)
+	external, other := a.condition.External, w.liveVersion(a.condition.External.DAGID)
+	taskIDs := external.Tasks(other)
+	absent := flow.Absence(other, external.DAGID, external.TaskIDs...)
+	if absent == "" && len(taskIDs) == 0 {
+		absent = fmt.Sprintf("DAG %s has no task group %q", external.DAGID, external.GroupID)
+	}
 	switch {
 	case len(a.watches) == 0:
 		return cannotBeMet(flow.BlameFinal, "this run has no logical date by which to find the run of %s; trigger it with one", external.DAGID)
 	case absent != "" && external.CheckExistence:
 		return cannotBeMet(flow.BlameTask, "%s (check_existence)", absent)
-	case slices.ContainsFunc(a.watches, func(watch *watch) bool { return watch.seen == nil }):
+	case slices.ContainsFunc(a.watches, unseen):
 		return finding{}
 	}
-	var waits, skips string
+	var progress progress
+	skips := ""
 	for _, watch := range a.watches {
 		for _, taskID := range taskIDs {
-			state, exists := watch.seen.State, watch.seen.RunID != 0
-			if taskID != "" {
-				state, exists = watch.seen.States[taskID]
-			}
-			switch {
+			switch state, exists := watch.state(taskID); {
 			case exists && slices.Contains(external.Failed, state):
-				return cannotBeMet(flow.BlameTask, "%s", watch.describe(taskID))
+				return cannotBeMet(flow.BlameTask, "%s", w.describe(watch, taskID))
 			case exists && slices.Contains(external.Skipped, state):
-				skips = watch.describe(taskID)
-			case waits == "" && (!exists || !slices.Contains(external.Allowed, state)):
-				waits = watch.describe(taskID)
+				skips = w.describe(watch, taskID)
+			default:
+				progress.add(watch, taskID, watch.outsideScope() || exists && slices.Contains(external.Allowed, state))
 			}
 		}
 	}
 	switch {
 	case skips != "":
 		return finding{result: &flow.Result{Outcome: flow.Skipped, Message: skips}}
-	case waits == "" && len(taskIDs) > 0:
-		return met("%s", a.watches[0].describe(taskIDs[0]))
-	case absent == "" && other.Paused:
-		waits += ", and that DAG is paused"
-	}
-	return finding{reason: flow.Reason{Code: flow.WaitOtherDAG, Text: cmp.Or(absent, waits)}}
-}
-
-// watchedIn gives the tasks that a sensor watches, with "" for the run itself, and says what of that the other
-// DAG lacks.
-func watchedIn(external *flow.External, other *dag) (taskIDs []string, absent string) {
-	if taskIDs = external.TaskIDs; len(taskIDs) == 0 && external.GroupID == "" {
-		taskIDs = []string{""}
-	}
-	if other == nil || other.Stale {
-		return taskIDs, fmt.Sprintf("there is no DAG %q", external.DAGID)
-	}
-	graph := other.Version.Graph
-	for _, id := range external.TaskIDs {
-		if graph.Node(id) == nil {
-			return taskIDs, fmt.Sprintf("DAG %s has no task %q", external.DAGID, id)
-		}
-	}
-	if len(taskIDs) > 0 {
-		return taskIDs, ""
-	}
-	for _, node := range graph.Nodes {
-		if slices.Contains(node.Groups, external.GroupID) {
-			taskIDs = append(taskIDs, node.ID)
-		}
-	}
-	if len(taskIDs) == 0 {
-		absent = fmt.Sprintf("DAG %s has no task group %q", external.DAGID, external.GroupID)
-	}
-	return taskIDs, absent
-}
-
-func (w *watch) describe(taskID string) string {
-	run := "run " + w.query.RunID
-	if w.query.RunID == "" {
-		run = "run for " + stamp(*w.query.LogicalDate)
-	}
-	state, exists := w.seen.States[taskID]
-	switch {
-	case w.seen.RunID == 0:
-		return fmt.Sprintf("%s has no %s yet", w.query.DAGID, run)
-	case taskID == "":
-		return fmt.Sprintf("the %s of %s %s", run, w.query.DAGID, standing(w.seen.State))
-	case !exists:
-		return fmt.Sprintf("the %s of %s has no task %s", run, w.query.DAGID, taskID)
+	case progress.total > 0 && progress.ready == progress.total:
+		return met("%s", w.describe(a.watches[0], taskIDs[0]))
+	case absent != "":
+		return finding{reason: flow.Reason{Code: flow.WaitOtherDAG, Text: absent}}
 	default:
-		return fmt.Sprintf("%s %s in the %s of %s", taskID, standing(state), run, w.query.DAGID)
+		return finding{reason: w.explain(progress)}
 	}
+}
+
+func unseen(watch *watch) bool { return watch.seen == nil }
+
+// state gives that of a task or, with no id, of the run.
+func (w *watch) state(taskID string) (state flow.State, exists bool) {
+	if taskID == "" {
+		return w.seen.State, w.seen.RunID != 0
+	}
+	state, exists = w.seen.States[taskID]
+	return state, exists
+}
+
+// outsideScope holds for a parent that an isolated backfill or an ad-hoc run lacks, which counts as met.
+func (w *watch) outsideScope() bool { return w.query.Scope != flow.HistoryScope && w.seen.RunID == 0 }
+
+// progress counts parents in other runs, and keeps the one that most needs attention.
+type progress struct {
+	ready, total int
+	watch        *watch
+	taskID       string
+	failed       bool
+}
+
+func (p *progress) add(watch *watch, taskID string, ready bool) {
+	state, _ := watch.state(taskID)
+	if p.total++; ready {
+		p.ready++
+	} else if p.watch == nil || state.Done() && !p.failed {
+		p.watch, p.taskID, p.failed = watch, taskID, state.Done()
+	}
+}
+
+func (w *World) explain(p progress) flow.Reason {
+	text := w.describe(p.watch, p.taskID)
+	if p.total > 1 {
+		text = fmt.Sprintf("%d of %d parents are ready; %s", p.ready, p.total, text)
+	}
+	return flow.Reason{Code: flow.WaitOtherDAG, Text: text}
+}
+
+func (w *World) describe(watch *watch, taskID string) string {
+	query, other := watch.query, w.dagsByName[watch.query.DAGID]
+	run := fmt.Sprintf("the run %s of %s", query.RunID, query.DAGID)
+	if query.LogicalDate != nil && other != nil {
+		run = fmt.Sprintf("the run of %s for %s", query.DAGID, other.Version.LocalDate(*query.LogicalDate))
+	} else if query.LogicalDate != nil {
+		run = fmt.Sprintf("the run of %s for %s", query.DAGID, stamp(*query.LogicalDate))
+	}
+	state, exists := watch.state(taskID)
+	var text string
+	switch {
+	case watch.outsideScope():
+		return run + " is not part of this one's scope, and so counts as met"
+	case watch.seen.RunID == 0 && other != nil && query.LogicalDate != nil:
+		text, _ = other.WhyNoRun(*query.LogicalDate, w.now)
+		return run + " " + text
+	case watch.seen.RunID == 0:
+		return run + " does not exist"
+	case !exists:
+		return fmt.Sprintf("%s has no task %s", run, taskID)
+	case taskID == "":
+		text = run + " " + standing(state)
+	default:
+		text = fmt.Sprintf("%s %s in %s", taskID, standing(state), run)
+	}
+	if other != nil && other.Paused && !state.Done() {
+		text += ", and that DAG is paused"
+	}
+	return text
 }
 
 func standing(state flow.State) string {
-	switch state {
-	case flow.Success:
-		return "has succeeded"
-	case flow.Failed:
-		return "has failed"
-	case flow.Skipped, flow.Removed:
-		return "was " + string(state)
-	case flow.UpstreamFailed:
-		return "is upstream_failed"
-	default:
-		return "has not finished"
-	}
+	return cmp.Or(map[flow.State]string{
+		flow.Success: "has succeeded", flow.Failed: "has failed", flow.UpstreamFailed: "is upstream_failed",
+		flow.Skipped: "was skipped", flow.Removed: "was removed",
+	}[state], "has not finished")
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
@@ -14,15 +15,35 @@ type chain struct {
 	limits, sensorLimits, waitLimits []*limit
 }
 
-// historyChain admits scheduled and manual runs.
-var historyChain = &chain{
-	gates:        []gate{notPaused, retryIsDue, oldAttemptEnded, ownPast, notBranchedAway, upstreamRule, setupsSucceeded, sourcesAreDone},
-	limits:       []*limit{taskInRunLimit, taskInDAGLimit, tasksInRunLimit, tasksInDAGLimit, poolLimit, queueLimit},
-	sensorLimits: []*limit{taskInRunLimit, taskInDAGLimit, tasksInRunLimit, tasksInDAGLimit, poolLimit, queueLimit, sensorLimit},
-	waitLimits:   []*limit{taskInRunLimit, taskInDAGLimit},
+var (
+	taskLimits = []*limit{taskInRunLimit, taskInDAGLimit}
+	slotLimits = []*limit{poolLimit, queueLimit}
+	allLimits  = slices.Concat(taskLimits, []*limit{tasksInRunLimit, tasksInDAGLimit}, slotLimits)
+
+	// historyChain admits scheduled and manual runs.
+	historyChain = newChain(allLimits, taskLimits,
+		notPaused, notHeld, retryIsDue, oldAttemptEnded, ownPast, notBranchedAway, upstreamRule, setupsSucceeded, otherDAGs, sourcesAreDone)
+	// backfillChain looks for an instance's past and its other parents within the run's scope.
+	backfillChain = newChain(allLimits, taskLimits,
+		notPaused, backfillGoesOn, notHeld, retryIsDue, oldAttemptEnded, ownPast, notBranchedAway, upstreamRule, setupsSucceeded, otherDAGs, sourcesAreDone)
+	// adHocChain admits one task with no dependencies, or a stream.
+	adHocChain = newChain(slotLimits, nil, retryIsDue, oldAttemptEnded)
+)
+
+func newChain(limits, waitLimits []*limit, gates ...gate) *chain {
+	return &chain{gates, limits, append(slices.Clip(limits), sensorLimit), waitLimits}
 }
 
-func chainOf(*run) *chain { return historyChain }
+func chainOf(r *run) *chain {
+	switch {
+	case r.AdHocTask != "":
+		return adHocChain
+	case r.backfill != nil:
+		return backfillChain
+	default:
+		return historyChain
+	}
+}
 
 type gate func(w *World, i *instance) verdict
 
@@ -53,10 +74,37 @@ func (c *chain) judge(w *World, i *instance) verdict {
 }
 
 func notPaused(_ *World, i *instance) verdict {
-	if i.run.dag.Paused {
+	if i.run.dag.Paused && i.run.Scope >= 0 {
 		return verdict{reason: pausedReason, holds: true}
 	}
 	return verdict{}
+}
+
+func backfillPausedReason(r *run) flow.Reason {
+	return flow.Reasonf(flow.WaitPaused, "backfill %d is paused", r.BackfillID)
+}
+
+func backfillGoesOn(_ *World, i *instance) verdict {
+	if i.run.backfill.Paused {
+		return verdict{reason: backfillPausedReason(i.run), holds: true}
+	}
+	return verdict{}
+}
+
+// notHeld applies a freeze in any scope, and a hold for a date to real history alone.
+func notHeld(_ *World, i *instance) verdict {
+	date := i.run.LogicalDate
+	if i.run.Scope != flow.HistoryScope {
+		date = nil
+	}
+	switch hold := flow.HoldOn(i.run.dag.Holds, i.TaskID, date); {
+	case hold == nil || i.Unselected:
+		return verdict{}
+	case hold.Skip:
+		return verdict{end: flow.Skipped, reason: hold.Reason()}
+	default:
+		return verdict{reason: hold.Reason()}
+	}
 }
 
 func retryIsDue(w *World, i *instance) verdict {

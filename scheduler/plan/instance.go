@@ -21,8 +21,11 @@ func (i *instance) task() *task { return i.run.task(i.node) }
 
 func (i *instance) wake(w *World) { w.dirtyInstances.add(i) }
 
-// before orders instances that compete for a slot: by priority, then the older run.
+// before orders instances that compete for a slot: backfills last, then by priority, then the older run.
 func (i *instance) before(other *instance) bool {
+	if yields := i.run.BackfillID != 0; yields != (other.run.BackfillID != 0) {
+		return !yields
+	}
 	return cmp.Or(cmp.Compare(other.node.Priority, i.node.Priority), i.run.RunAfter.Compare(other.run.RunAfter), cmp.Compare(i.ID, other.ID)) < 0
 }
 
@@ -34,12 +37,18 @@ func (w *World) evaluate(i *instance) {
 	w.touchedInstances.add(i)
 	switch v := chainOf(i.run).judge(w, i); {
 	case v.end != flow.None:
-		w.end(i, v.end, v.reason)
+		if w.end(i, v.end, v.reason); v.end == flow.Failed {
+			w.announce(i, &flow.Attempt{Result: flow.Result{Message: v.reason.Text}})
+		}
 	case v.waits():
 		w.leaveLane(i)
 		if i.Wait = v.reason; i.State == flow.Scheduled {
 			i.State = flow.None
 		}
+		i.run.waitsForOthers = i.run.waitsForOthers || waitsForOthers(v.reason)
+		w.mayHaveStalled(i.run)
+	case i.Unselected && i.node.Sensed() == nil: // a sensor keeps the order between runs, and costs nothing
+		w.end(i, flow.Success, flow.Reason{Code: flow.EndNotSelected, Text: "the backfill did not select it"})
 	case i.needsSizing():
 		w.size(i.task())
 	case i.node.Kind == flow.KindEmpty:

@@ -25,7 +25,7 @@ func (w *World) PutLengths(request LengthsRequest, lengths map[string]int) {
 
 // needsSizing also holds for instances that are there already, since a rerun can change their number.
 func (i *instance) needsSizing() bool {
-	return !i.task().sized && (i.node.Expansion != nil || i.MapIndex != flow.Unmapped)
+	return !i.task().sized && !i.Unselected && (i.node.Expansion != nil || i.MapIndex != flow.Unmapped)
 }
 
 // sourcesAreDone keeps a mapped task back until what it is mapped over is known.

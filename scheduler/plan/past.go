@@ -27,7 +27,6 @@ func (w *World) PutPast(runID int64, past *flow.Past) {
 		w.followers[past.RunID] = map[*run]bool{}
 	}
 	r.past, r.dag.lookingBack[r], w.followers[past.RunID][r] = past, true, true
-	w.dirtyDAGs.add(r.dag)
 	w.reconsider(r)
 }
 
@@ -53,34 +52,6 @@ func (w *World) invalidatePasts(changed *run) {
 			w.reconsider(r)
 		}
 	}
-}
-
-// makeWay queues a run again that can do nothing until an earlier one, for which it leaves no room, has run.
-// Otherwise retrying a task would block a DAG with depends_on_past for ever.
-func (w *World) makeWay(d *dag) bool {
-	first := d.line.first()
-	var latest *run
-	for r := range d.lookingBack {
-		if first.LogicalDate != nil && first.LogicalDate.Before(*r.LogicalDate) && (latest == nil || latest.before(r)) && r.stalledOnPast() {
-			latest = r
-		}
-	}
-	if latest == nil || !first.before(latest) {
-		return false
-	}
-	w.setRunState(latest, flow.Queued, flow.Reason{})
-	w.reviewQueued(latest)
-	return true
-}
-
-func (r *run) stalledOnPast() bool {
-	stalled := len(r.attempts) == 0
-	if stalled {
-		r.eachInstance(func(i *instance) {
-			stalled = stalled && (i.State.Done() || i.Wait.Code == flow.WaitOwnPast || i.Wait.Code == flow.WaitUpstream)
-		})
-	}
-	return stalled
 }
 
 // tellFollowers passes a task's final state to the runs that look back at its run.

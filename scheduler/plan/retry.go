@@ -42,6 +42,22 @@ func retry(i *flow.Instance, task *flow.Task, blame flow.Blame, now time.Time) b
 	return true
 }
 
+// A stream waits twice as long after each death in a row, up to longestRestartPause. One that has lived for
+// steadyAfter starts afresh.
+const (
+	longestRestartPause = 5 * time.Minute
+	steadyAfter         = 10 * time.Minute
+)
+
+// restart puts a stream up for another attempt, however the last one ended.
+func restart(i *flow.Instance, ended *flow.Attempt, now time.Time) {
+	if ended.StartedAt != nil && now.Sub(*ended.StartedAt) >= steadyAfter {
+		i.Pokes = 0
+	}
+	pause := min(time.Second<<min(i.Pokes, 16), longestRestartPause)
+	i.State, i.RetryAt, i.EndedAt, i.Pokes, i.MaxTries = flow.UpForRetry, new(flow.Instant(now.Add(pause))), &now, i.Pokes+1, i.TryNumber
+}
+
 // retryDelay grows with each try if the task asks for back-off. Up to as much again is then added, by a hash,
 // so that tasks which failed together do not return together.
 func retryDelay(i *flow.Instance, task *flow.Task) time.Duration {

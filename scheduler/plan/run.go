@@ -14,7 +14,10 @@ type run struct {
 	storedWait  flow.Reason
 	dag         *dag
 	version     *flow.Version
+	backfill    *flow.Backfill
 	inLine      bool
+	// waitsForOthers is set once any instance has waited for another run, since the run last started.
+	waitsForOthers bool
 
 	// tasks is indexed like the graph's nodes.
 	tasks      []task
@@ -31,6 +34,9 @@ type run struct {
 func (r *run) wake(w *World) { w.dirtyRuns.add(r) }
 
 func (r *run) before(other *run) bool {
+	if r.backfill != nil && r.backfill.Backwards {
+		r, other = other, r
+	}
 	return cmp.Or(r.RunAfter.Compare(other.RunAfter), cmp.Compare(r.ID, other.ID)) < 0
 }
 
@@ -42,7 +48,7 @@ func (w *World) PutRun(snapshot flow.RunSnapshot) {
 	graph := snapshot.Version.Graph
 	r := &run{
 		Run: snapshot.Run, storedState: snapshot.Run.State, storedWait: snapshot.Run.Wait,
-		dag: w.dags[snapshot.Run.DAGID], version: snapshot.Version,
+		dag: w.dags[snapshot.Run.DAGID], version: snapshot.Version, backfill: snapshot.Backfill,
 		tasks: make([]task, len(graph.Nodes)), attempts: map[int64]*attempt{}, branchedAway: map[instanceKey]string{},
 	}
 	for _, node := range graph.Nodes {
@@ -50,7 +56,7 @@ func (w *World) PutRun(snapshot flow.RunSnapshot) {
 	}
 	w.runs[r.ID], r.dag.runs[r.ID] = r, r
 	if r.State == flow.Running {
-		r.dag.running++
+		r.lineup().running[r] = true
 	}
 	byID := make(map[int64]*instance, len(snapshot.Instances))
 	for _, stored := range snapshot.Instances {
@@ -95,6 +101,9 @@ func (w *World) forget(r *run) {
 	for _, a := range r.attempts {
 		w.release(a)
 	}
+	for index := range r.tasks {
+		w.dropNeeds(&r.tasks[index])
+	}
 	r.eachInstance(func(i *instance) {
 		w.leaveLane(i)
 		w.timers.cancel(i)
@@ -115,13 +124,13 @@ func (w *World) setRunState(r *run, state flow.State, reason flow.Reason) {
 	w.touchedRuns.add(r)
 	switch r.State, r.Wait = state, reason; state {
 	case flow.Running:
-		r.StartedAt = new(w.now)
-		r.dag.running++
+		r.StartedAt, r.waitsForOthers, r.lineup().running[r] = new(w.now), false, true
 	case flow.Queued:
 		r.StartedAt = nil
 	default:
 		r.EndedAt = new(w.now)
 		w.announceRun(r)
+		w.rememberRun(r)
 	}
 	w.tellWatchers(r, "", state)
 }
@@ -129,12 +138,10 @@ func (w *World) setRunState(r *run, state flow.State, reason flow.Reason) {
 // leaveRunState gives up what a run holds in its DAG.
 func (w *World) leaveRunState(r *run) {
 	if r.inLine {
-		r.dag.line.remove(r)
+		r.lineup().line.remove(r)
 		r.inLine = false
 	}
-	if r.State == flow.Running {
-		r.dag.running--
-	}
+	delete(r.lineup().running, r)
 	w.dropPast(r)
 	w.dirtyDAGs.add(r.dag)
 }
@@ -157,8 +164,10 @@ func (w *World) review(r *run) {
 func (w *World) reviewQueued(r *run) {
 	w.leaveRunState(r)
 	switch {
-	case r.dag.Paused:
+	case r.dag.Paused && r.Scope >= 0:
 		r.Wait = pausedReason
+	case r.backfill != nil && r.backfill.Paused:
+		r.Wait = backfillPausedReason(r)
 	case r.LacksInterval():
 		r.Wait = flow.Reason{Code: flow.WaitTimetable, Text: "its timetable has not given its data interval yet"}
 		w.askTimetable(r.dag)
@@ -166,8 +175,9 @@ func (w *World) reviewQueued(r *run) {
 		r.Wait = flow.Reasonf(flow.WaitNotDue, "it is not due until %s", stamp(r.RunAfter))
 		w.timers.set(r, r.RunAfter)
 	default:
-		r.Wait, r.inLine = runLimitReason(r.dag.definition()), true
-		r.dag.line.push(r)
+		_, r.Wait = r.activeLimit()
+		r.inLine = true
+		r.lineup().line.push(r)
 	}
 }
 
@@ -181,7 +191,7 @@ func (w *World) reviewRunning(r *run) {
 		return
 	}
 	timeout := r.version.DAG.RunTimeout
-	if timeout == nil || r.StartedAt == nil {
+	if timeout == nil || r.StartedAt == nil || r.AdHocTask != "" {
 		return
 	}
 	if deadline := r.StartedAt.Add(timeout.Duration()); deadline.After(w.now) {
@@ -215,7 +225,7 @@ func (r *run) outcome() flow.State {
 	}
 	outcome := flow.Success
 	r.eachInstance(func(i *instance) {
-		if i.node.DecidesRun && (i.State == flow.Failed || i.State == flow.UpstreamFailed) {
+		if (i.node.DecidesRun || r.AdHocTask != "") && (i.State == flow.Failed || i.State == flow.UpstreamFailed) {
 			outcome = flow.Failed
 		}
 	})

@@ -230,8 +230,9 @@ func (s *scene) past(of flow.Run) *flow.Past {
 func (s *scene) sight(query flow.RunQuery) *flow.Sighting {
 	seen := &flow.Sighting{States: flow.TaskStates{}}
 	for _, run := range s.runs {
-		if run.Version.DAG.ID == query.DAGID && run.Run.LogicalDate.Equal(*query.LogicalDate) {
-			seen.RunID, seen.State = run.Run.ID, run.Run.State
+		order := run.Run.LogicalDate.Compare(*query.LogicalDate)
+		if run.Version.DAG.ID == query.DAGID && run.Run.Scope == query.Scope && (order == 0 && !query.Before || order < 0 && query.Before) {
+			seen = &flow.Sighting{RunID: run.Run.ID, LogicalDate: run.Run.LogicalDate, State: run.Run.State, States: flow.TaskStates{}}
 			for _, instance := range run.Instances {
 				seen.States.Add(instance.TaskID, instance.State)
 			}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
@@ -17,6 +18,11 @@ type task struct {
 	parents, setups tally
 	// shape is what those two had when its instances were last looked at for their sake.
 	shape [2]shape
+
+	// needs are its dependencies on other runs, once an instance has come to that gate.
+	needs []need
+	// began and ended span its successful attempts.
+	began, ended time.Time
 
 	// sized is set once its instances are known to match its mapping. lengths are those of its sources.
 	sized   bool
@@ -130,6 +136,7 @@ func (w *World) finishTask(t *task) {
 	for _, node := range t.node.Feeds {
 		w.reconsiderTask(t.run, node)
 	}
+	w.dropNeeds(t)
 	state := t.state()
 	w.tellFollowers(t, state)
 	w.tellWatchers(t.run, t.node.ID, state)

@@ -35,7 +35,7 @@ func TestSensorsOfAnotherDAGHoldNoSlot(t *testing.T) {
 	s.expectReason(1, "w00007", `there is no DAG "parent"`)
 	s.add(flowtest.DAG("parent", "load > report"))
 	s.pause("parent", true)
-	s.expectReason(1, "w00007", "parent has no run for 2024-03-01 00:00:00 UTC yet, and that DAG is paused")
+	s.expectReason(1, "w00007", "the run of parent for 2024-03-01 00:00 has not been made, and that DAG is paused")
 	s.pause("parent", false)
 	s.trigger("parent", &epoch)
 	s.expect(2, "load=queued")

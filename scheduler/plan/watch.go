@@ -1,27 +1,42 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
-// runKey names a run of some DAG by its id, or else by its logical date in microseconds.
+// runKey is a flow.RunQuery without its DAG, and with its date in microseconds.
 type runKey struct {
-	name string
-	date int64
+	scope, date int64
+	name        string
+	before      bool
 }
 
-// watch is a run, which need not exist yet, that attempts wait for.
+func keyOf(query flow.RunQuery) runKey {
+	key := runKey{scope: query.Scope, name: query.RunID, before: query.Before}
+	if query.LogicalDate != nil {
+		key.date = query.LogicalDate.UnixMicro()
+	}
+	return key
+}
+
+// watcher is a waiting attempt, or a task with links.
+type watcher interface {
+	sleeper
+	// rank orders watchers, so that a step's result does not depend on chance.
+	rank() int64
+}
+
+// watch is a run, which need not exist yet, that others wait for. One that names no run watches the DAG.
 type watch struct {
 	query flow.RunQuery
-	key   runKey
 	// seen is nil until the run has been looked for.
 	seen *flow.Sighting
-	// watchers holds the attempts by the task that they name, or under "" those that name none.
-	watchers map[string]map[*attempt]bool
+	// watchers are kept by the task that they name, or under "" if they name none.
+	watchers map[string]map[watcher]bool
 }
 
 // TakeSightingRequests gives the runs that have to be looked for, once the last step has been applied.
@@ -39,81 +54,49 @@ func (w *World) PutSighting(query flow.RunQuery, seen *flow.Sighting) {
 	}
 }
 
-func keyOf(query flow.RunQuery) runKey {
-	if query.RunID != "" {
-		return runKey{name: query.RunID}
+func (w *World) subscribe(who watcher, query flow.RunQuery, taskIDs ...string) *watch {
+	if w.watched[query.DAGID] == nil {
+		w.watched[query.DAGID] = map[runKey]*watch{}
 	}
-	return runKey{date: query.LogicalDate.UnixMicro()}
-}
-
-// targets gives the runs that a sensor of a run is about.
-func targets(external *flow.External, r *run) []flow.RunQuery {
-	if external.RunID != "" {
-		return []flow.RunQuery{{DAGID: external.DAGID, RunID: external.RunID}}
-	}
-	dates := external.Dates
-	if len(dates) == 0 && r.LogicalDate != nil {
-		dates = []time.Time{r.LogicalDate.Add(-external.Delta.Duration())}
-	}
-	queries := make([]flow.RunQuery, len(dates))
-	for n, date := range dates {
-		queries[n] = flow.RunQuery{DAGID: external.DAGID, LogicalDate: new(flow.Instant(date))}
-	}
-	return queries
-}
-
-func (a *attempt) watchedTasks() []string {
-	if ids := a.condition.External.TaskIDs; len(ids) > 0 {
-		return ids
-	}
-	return []string{""}
-}
-
-func (w *World) startWatching(a *attempt) {
-	for _, query := range targets(a.condition.External, a.instance.run) {
-		if w.watched[query.DAGID] == nil {
-			w.watched[query.DAGID] = map[runKey]*watch{}
-		}
-		found := w.watched[query.DAGID][keyOf(query)]
-		if found == nil {
-			found = &watch{query: query, key: keyOf(query), watchers: map[string]map[*attempt]bool{}}
-			w.watched[query.DAGID][found.key] = found
+	found := w.watched[query.DAGID][keyOf(query)]
+	if found == nil {
+		found = &watch{query: query, watchers: map[string]map[watcher]bool{}}
+		if w.watched[query.DAGID][keyOf(query)] = found; query.RunID != "" || query.LogicalDate != nil {
 			w.wantSighting.add(found)
 		}
-		for _, taskID := range a.watchedTasks() {
-			if found.watchers[taskID] == nil {
-				found.watchers[taskID] = map[*attempt]bool{}
-			}
-			found.watchers[taskID][a] = true
-		}
-		a.watches = append(a.watches, found)
 	}
+	for _, taskID := range taskIDs {
+		if found.watchers[taskID] == nil {
+			found.watchers[taskID] = map[watcher]bool{}
+		}
+		found.watchers[taskID][who] = true
+	}
+	return found
 }
 
-func (w *World) stopWatching(a *attempt) {
-	for _, watch := range a.watches {
-		for _, taskID := range a.watchedTasks() {
-			if delete(watch.watchers[taskID], a); len(watch.watchers[taskID]) == 0 {
+func (w *World) unsubscribe(who watcher, watches []*watch, taskIDs ...string) {
+	for _, watch := range watches {
+		for _, taskID := range taskIDs {
+			if delete(watch.watchers[taskID], who); len(watch.watchers[taskID]) == 0 {
 				delete(watch.watchers, taskID)
 			}
 		}
-		if dagID := watch.query.DAGID; len(watch.watchers) == 0 {
-			if delete(w.watched[dagID], watch.key); len(w.watched[dagID]) == 0 {
+		if dagID, key := watch.query.DAGID, keyOf(watch.query); len(watch.watchers) == 0 && w.watched[dagID][key] == watch {
+			if delete(w.watched[dagID], key); len(w.watched[dagID]) == 0 {
 				delete(w.watched, dagID)
 			}
 		}
 	}
-	a.watches = nil
 }
 
 func (w *World) watchesOf(r *run) []*watch {
 	watches := w.watched[r.version.DAG.ID]
-	if watches == nil || r.Scope != flow.HistoryScope {
+	if watches == nil || r.AdHocTask != "" {
 		return nil
 	}
-	found := []*watch{watches[runKey{name: r.Name}]}
+	found := []*watch{watches[runKey{scope: r.Scope, name: r.Name}]}
 	if r.LogicalDate != nil {
-		found = append(found, watches[runKey{date: r.LogicalDate.UnixMicro()}])
+		found = append(found, watches[runKey{scope: r.Scope, date: r.LogicalDate.UnixMicro()}])
 	}
 	return slices.DeleteFunc(found, func(watch *watch) bool { return watch == nil })
 }
@@ -121,7 +104,7 @@ func (w *World) watchesOf(r *run) []*watch {
 // sight shows a run that is new, or that a person has changed, to those that wait for it.
 func (w *World) sight(r *run) {
 	for _, watch := range w.watchesOf(r) {
-		watch.seen = &flow.Sighting{RunID: r.ID, State: r.State, States: flow.TaskStates{}}
+		watch.seen = &flow.Sighting{RunID: r.ID, LogicalDate: r.LogicalDate, State: r.State, States: flow.TaskStates{}}
 		r.eachInstance(func(i *instance) { watch.seen.States.Add(i.TaskID, i.State) })
 		w.alertAll(watch)
 	}
@@ -143,14 +126,25 @@ func (w *World) tellWatchers(r *run, taskID string, state flow.State) {
 	}
 }
 
+func (w *World) alertWatchersOf(d *dag, concerned func(*watch) bool) {
+	watches := slices.DeleteFunc(slices.Collect(maps.Values(w.watched[d.definition().ID])), func(watch *watch) bool { return !concerned(watch) })
+	slices.SortFunc(watches, func(a, b *watch) int {
+		x, y := keyOf(a.query), keyOf(b.query)
+		return cmp.Or(cmp.Compare(x.date, y.date), cmp.Compare(x.scope, y.scope), cmp.Compare(x.name, y.name))
+	})
+	for _, watch := range watches {
+		w.alertAll(watch)
+	}
+}
+
 func (w *World) alertAll(watch *watch) {
 	for _, taskID := range slices.Sorted(maps.Keys(watch.watchers)) {
 		w.alert(watch.watchers[taskID])
 	}
 }
 
-func (w *World) alert(watchers map[*attempt]bool) {
-	for _, a := range slices.SortedFunc(maps.Keys(watchers), func(a, b *attempt) int { return int(a.id - b.id) }) {
-		w.dirtyWaits.add(a)
+func (w *World) alert(watchers map[watcher]bool) {
+	for _, who := range slices.SortedFunc(maps.Keys(watchers), func(a, b watcher) int { return cmp.Compare(a.rank(), b.rank()) }) {
+		who.wake(w)
 	}
 }

@@ -49,6 +49,7 @@ type World struct {
 	// What the current step has done.
 	now              time.Time
 	out              *flow.Transitions
+	newEdges         []flow.Edges
 	touchedRuns      worklist[*run]
 	touchedInstances worklist[*instance]
 }
@@ -64,7 +65,9 @@ func New(lastAttemptID int64) *World {
 
 // Step decides all that follows from the changes since the last step and from the time.
 func (w *World) Step(now time.Time) *flow.Transitions {
-	w.now, w.out = now, &flow.Transitions{Revisions: map[int64]int64{}, Cursors: map[int64]flow.Cursor{}}
+	w.now, w.out = now, &flow.Transitions{
+		Revisions: map[int64]int64{}, Cursors: map[int64]flow.Cursor{}, Durations: map[int64]map[string]flow.Seconds{},
+	}
 	for _, attempt := range w.results {
 		w.settle(attempt)
 	}
@@ -110,6 +113,7 @@ func (w *World) NextStep() (time.Time, bool) {
 
 // collect turns what the step has changed into transitions, one for each row.
 func (w *World) collect() {
+	w.out.Edges, w.newEdges = w.newEdges, nil
 	w.touchedInstances.drain(func(i *instance) {
 		switch {
 		case i.ID == 0:

@@ -20,7 +20,7 @@ with manual("parent"):
 	run := s.Start("--parallelism", "1", "--paused-at-creation=false").Trigger("child", nil)
 	s.AwaitValue("/api/v2"+run.Path()+"/taskInstances?state=deferred&limit=1", "1000", "total_entries")
 	expectEqual(t, "slots in use", s.Get("/api/v2/pools/default_pool").At("occupied_slots").String(), "0")
-	expectContains(t, run.Task("wait7").At("reason", "text").String(), "parent has no run for")
+	expectContains(t, run.Task("wait7").At("reason", "text").String(), "has not been triggered")
 
 	s.Process.Kill()
 	s.Start("--parallelism", "1")

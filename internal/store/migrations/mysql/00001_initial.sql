@@ -109,6 +109,8 @@ CREATE TABLE IF NOT EXISTS runs (
     dag_id BIGINT NOT NULL,
     name VARCHAR(250) NOT NULL,
     scope BIGINT NOT NULL,
+    backfill_id BIGINT NOT NULL,
+    ad_hoc_task VARCHAR(250) NOT NULL,
     type VARCHAR(32) NOT NULL,
     state VARCHAR(32) NOT NULL,
     version_id BIGINT NOT NULL,
@@ -129,6 +131,7 @@ CREATE TABLE IF NOT EXISTS runs (
     UNIQUE (dag_id, name),
     UNIQUE (dag_id, scope, logical_date),
     INDEX runs_by_state (state),
+    INDEX runs_by_backfill (backfill_id),
     INDEX runs_by_time (dag_id, run_after)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
@@ -149,6 +152,8 @@ CREATE TABLE IF NOT EXISTS instances (
     sensing_since DATETIME(6) NULL,
     pokes INT NOT NULL,
     sla_missed BOOLEAN NOT NULL,
+    unselected BOOLEAN NOT NULL,
+    stale BOOLEAN NOT NULL,
     map_label TEXT NOT NULL,
     wait_code VARCHAR(32) NOT NULL,
     wait_text TEXT NOT NULL,
@@ -282,6 +287,64 @@ CREATE TABLE IF NOT EXISTS asset_deliveries (
     event_id BIGINT NOT NULL,
     asset_key CHAR(32) NOT NULL,
     PRIMARY KEY (dag_id, run_id, event_id, asset_key)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- What a task of a run depends on in other runs of its scope, which need not exist yet.
+CREATE TABLE IF NOT EXISTS edges (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    run_id BIGINT NOT NULL,
+    task_id VARCHAR(250) NOT NULL,
+    parent_dag VARCHAR(250) NOT NULL,
+    parent_task VARCHAR(250) NOT NULL,
+    parent_date DATETIME(6) NOT NULL,
+    INDEX edges_by_child (run_id, task_id),
+    INDEX edges_by_parent (parent_dag, parent_date)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- What a sensor with an execution_date_fn or templates will wait for in a run that is still to come.
+CREATE TABLE IF NOT EXISTS forecasts (
+    dag_id BIGINT NOT NULL,
+    logical_date DATETIME(6) NOT NULL,
+    task_id VARCHAR(250) NOT NULL,
+    version_id BIGINT NOT NULL,
+    external LONGTEXT NULL,
+    PRIMARY KEY (dag_id, logical_date, task_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- How long each task of a DAG usually takes, as a JSON object.
+CREATE TABLE IF NOT EXISTS durations (
+    dag_id BIGINT NOT NULL PRIMARY KEY,
+    seconds LONGTEXT NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS holds (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    dag_id BIGINT NOT NULL,
+    task_id VARCHAR(250) NOT NULL,
+    logical_date DATETIME(6) NULL,
+    skip BOOLEAN NOT NULL,
+    asked_by VARCHAR(250) NOT NULL,
+    note TEXT NOT NULL,
+    created_at DATETIME(6) NOT NULL,
+    INDEX holds_by_dag (dag_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS backfills (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    dag_id BIGINT NOT NULL,
+    from_date VARCHAR(64) NOT NULL,
+    to_date VARCHAR(64) NOT NULL,
+    tasks LONGTEXT NULL,
+    isolated BOOLEAN NOT NULL,
+    downstream BOOLEAN NOT NULL,
+    reprocess VARCHAR(32) NOT NULL,
+    conf LONGTEXT NOT NULL,
+    max_active_runs INT NOT NULL,
+    backwards BOOLEAN NOT NULL,
+    paused BOOLEAN NOT NULL,
+    cancelled BOOLEAN NOT NULL,
+    created_by VARCHAR(250) NOT NULL,
+    created_at DATETIME(6) NOT NULL
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 CREATE TABLE IF NOT EXISTS pools (

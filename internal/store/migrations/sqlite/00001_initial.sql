@@ -100,6 +100,8 @@ CREATE TABLE runs (
     dag_id BIGINT NOT NULL,
     name TEXT NOT NULL,
     scope BIGINT NOT NULL,
+    backfill_id BIGINT NOT NULL,
+    ad_hoc_task TEXT NOT NULL,
     type TEXT NOT NULL,
     state TEXT NOT NULL,
     version_id BIGINT NOT NULL,
@@ -121,6 +123,7 @@ CREATE TABLE runs (
     UNIQUE (dag_id, scope, logical_date)
 );
 CREATE INDEX runs_by_state ON runs (state);
+CREATE INDEX runs_by_backfill ON runs (backfill_id) WHERE backfill_id <> 0;
 CREATE INDEX runs_by_time ON runs (dag_id, run_after);
 
 CREATE TABLE instances (
@@ -140,6 +143,8 @@ CREATE TABLE instances (
     sensing_since DATETIME NULL,
     pokes INT NOT NULL,
     sla_missed BOOLEAN NOT NULL,
+    unselected BOOLEAN NOT NULL,
+    stale BOOLEAN NOT NULL,
     map_label TEXT NOT NULL,
     wait_code TEXT NOT NULL,
     wait_text TEXT NOT NULL,
@@ -263,6 +268,61 @@ CREATE TABLE asset_deliveries (
     event_id BIGINT NOT NULL,
     asset_key TEXT NOT NULL,
     PRIMARY KEY (dag_id, run_id, event_id, asset_key)
+);
+
+CREATE TABLE edges (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run_id BIGINT NOT NULL,
+    task_id TEXT NOT NULL,
+    parent_dag TEXT NOT NULL,
+    parent_task TEXT NOT NULL,
+    parent_date DATETIME NOT NULL
+);
+CREATE INDEX edges_by_child ON edges (run_id, task_id);
+CREATE INDEX edges_by_parent ON edges (parent_dag, parent_date);
+
+CREATE TABLE forecasts (
+    dag_id BIGINT NOT NULL,
+    logical_date DATETIME NOT NULL,
+    task_id TEXT NOT NULL,
+    version_id BIGINT NOT NULL,
+    external TEXT NULL,
+    PRIMARY KEY (dag_id, logical_date, task_id)
+);
+
+CREATE TABLE durations (
+    dag_id BIGINT NOT NULL PRIMARY KEY,
+    seconds TEXT NOT NULL
+);
+
+CREATE TABLE holds (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    dag_id BIGINT NOT NULL,
+    task_id TEXT NOT NULL,
+    logical_date DATETIME NULL,
+    skip BOOLEAN NOT NULL,
+    asked_by TEXT NOT NULL,
+    note TEXT NOT NULL,
+    created_at DATETIME NOT NULL
+);
+CREATE INDEX holds_by_dag ON holds (dag_id);
+
+CREATE TABLE backfills (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    dag_id BIGINT NOT NULL,
+    from_date TEXT NOT NULL,
+    to_date TEXT NOT NULL,
+    tasks TEXT NULL,
+    isolated BOOLEAN NOT NULL,
+    downstream BOOLEAN NOT NULL,
+    reprocess TEXT NOT NULL,
+    conf TEXT NOT NULL,
+    max_active_runs INT NOT NULL,
+    backwards BOOLEAN NOT NULL,
+    paused BOOLEAN NOT NULL,
+    cancelled BOOLEAN NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at DATETIME NOT NULL
 );
 
 CREATE TABLE pools (

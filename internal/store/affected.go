@@ -1,0 +1,127 @@
+package store
+
+import (
+	"maps"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// MaxAffectedRuns limits the runs that a clear follows edges into.
+const MaxAffectedRuns = 10_000
+
+// reach holds, by run, the ids of some tasks.
+type reach map[int64]map[string]bool
+
+// affectedBy gives all that lies downstream of some instances, along stored edges too, themselves included. It
+// reports whether that is all, or whether it stopped at MaxAffectedRuns.
+func (s *Store) affectedBy(tx *gorm.DB, instances []flow.Instance) (found reach, whole bool, err error) {
+	found, pending := reach{}, map[int64][]string{}
+	for _, instance := range instances {
+		pending[instance.RunID] = append(pending[instance.RunID], instance.TaskID)
+	}
+	for len(pending) > 0 {
+		round := pending
+		pending = map[int64][]string{}
+		for _, runID := range slices.Sorted(maps.Keys(round)) {
+			if len(found) > MaxAffectedRuns {
+				return found, false, nil
+			}
+			children, err := s.spread(tx, found, runID, round[runID])
+			if err != nil {
+				return nil, false, err
+			}
+			for _, child := range children {
+				pending[child.RunID] = append(pending[child.RunID], child.TaskID)
+			}
+		}
+	}
+	return found, true, nil
+}
+
+// spread adds tasks of one run, with those below them, and gives what depends on the new ones from elsewhere.
+func (s *Store) spread(tx *gorm.DB, found reach, runID int64, taskIDs []string) ([]Dependant, error) {
+	if taskIDs = slices.DeleteFunc(taskIDs, func(id string) bool { return found[runID][id] }); len(taskIDs) == 0 {
+		return nil, nil
+	}
+	run, err := selectOne[flow.Run](tx, flow.NotFoundf("there is no run number %d", runID), "SELECT * FROM runs WHERE id = ?", runID)
+	if err != nil {
+		return nil, err
+	}
+	version, err := s.version(tx, run.VersionID)
+	if err != nil {
+		return nil, err
+	}
+	if found[runID] == nil {
+		found[runID] = map[string]bool{}
+	}
+	nodes := slices.DeleteFunc(collect(taskIDs, version.Graph.Node), func(node *flow.Node) bool { return node == nil })
+	for _, node := range append(nodes, flow.Reach(nodes, flow.Downstream)...) {
+		found[runID][node.ID] = true
+	}
+	if run.LogicalDate == nil || run.AdHocTask != "" {
+		return nil, nil
+	}
+	children, err := dependants(tx, run.Scope, version.DAG.ID, *run.LogicalDate)
+	return slices.DeleteFunc(children, func(child Dependant) bool { return child.ParentTask != "" && !found[runID][child.ParentTask] }), err
+}
+
+// followEdges clears what a clear affects in other runs, if it asks for that, and marks as stale whatever else
+// has run on what is being redone.
+func (s *Store) followEdges(tx *gorm.DB, request Clear, cleared []flow.Instance) ([]flow.Instance, error) {
+	affected, whole, err := s.affectedBy(tx, cleared)
+	if err != nil {
+		return nil, err
+	}
+	if request.AcrossDAGs && !whole {
+		return nil, flow.Invalidf("the clear reaches more than %d runs, which is the limit; clear a later date, or without across_dags", MaxAffectedRuns)
+	}
+	redone, byRun := map[int64]bool{}, map[int64][]flow.Instance{}
+	for _, instance := range cleared {
+		redone[instance.ID], byRun[instance.RunID] = true, append(byRun[instance.RunID], instance)
+	}
+	for _, runID := range slices.Sorted(maps.Keys(affected)) {
+		edit, err := s.beginEdit(tx, runID)
+		if err != nil {
+			return nil, err
+		}
+		spared := edit.sparedSiblings(byRun[runID])
+		// One that has not begun will wait for the rerun by itself.
+		begun := edit.pick(func(i flow.Instance) bool {
+			return affected[runID][i.TaskID] && !redone[i.ID] && i.State != flow.None && i.State != flow.Removed && !spared(i)
+		})
+		if !request.AcrossDAGs {
+			begun = slices.DeleteFunc(begun, func(i flow.Instance) bool { return i.State != flow.Success && i.State != flow.Running })
+			_, err = execIn(tx, "UPDATE instances SET stale = TRUE WHERE id IN ?", instanceIDs(begun))
+		} else if begun = slices.DeleteFunc(begun, func(i flow.Instance) bool { return i.State == flow.Deferred }); len(begun) > 0 {
+			begun, err = edit.rerun(begun, request)
+			cleared = append(cleared, begun...)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return cleared, nil
+}
+
+// sparedSiblings tells the instances of a mapped task, or group, of which only other indexes were cleared.
+func (e *runEdit) sparedSiblings(cleared []flow.Instance) func(flow.Instance) bool {
+	unit := func(taskID string) string {
+		if node := e.graph.Node(taskID); node != nil && node.MappedGroup != "" {
+			return node.MappedGroup
+		}
+		return taskID
+	}
+	indexes := map[string]map[int]bool{}
+	for _, instance := range cleared {
+		if indexes[unit(instance.TaskID)] == nil {
+			indexes[unit(instance.TaskID)] = map[int]bool{}
+		}
+		indexes[unit(instance.TaskID)][instance.MapIndex] = true
+	}
+	return func(i flow.Instance) bool {
+		return indexes[unit(i.TaskID)] != nil && !indexes[unit(i.TaskID)][i.MapIndex]
+	}
+}

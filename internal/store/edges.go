@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// StoredEdge is an edge with its child.
+type StoredEdge struct {
+	RunID  int64
+	TaskID string
+	flow.Edge
+}
+
+// TableName tells gorm the table.
+func (StoredEdge) TableName() string { return "edges" }
+
+// replaceEdges lets a task's last entry stand.
+func replaceEdges(tx *gorm.DB, all []flow.Edges) error {
+	byRun := map[int64]map[string][]flow.Edge{}
+	for _, edges := range all {
+		if byRun[edges.RunID] == nil {
+			byRun[edges.RunID] = map[string][]flow.Edge{}
+		}
+		byRun[edges.RunID][edges.TaskID] = edges.Edges
+	}
+	var rows []StoredEdge
+	for runID, byTask := range byRun {
+		var taskIDs []string
+		for taskID, edges := range byTask {
+			taskIDs = append(taskIDs, taskID)
+			for _, edge := range edges {
+				if flow.ValidName(edge.ParentDAG) && (edge.ParentTask == "" || flow.ValidName(edge.ParentTask)) && flow.Storable(&edge.ParentDate) {
+					rows = append(rows, StoredEdge{runID, taskID, edge}) // any other can have no parent
+				}
+			}
+		}
+		if _, err := execIn(tx, "DELETE FROM edges WHERE run_id = ? AND task_id IN ?", taskIDs, runID); err != nil {
+			return err
+		}
+	}
+	return inBatches(rows, func(batch []StoredEdge) error { return tx.Create(batch).Error })
+}
+
+// EdgesOf gives the edges of the tasks of some runs.
+func (s *Store) EdgesOf(ctx context.Context, runIDs ...int64) ([]StoredEdge, error) {
+	return selectIn[StoredEdge](s.read(ctx), "SELECT * FROM edges WHERE run_id IN ? ORDER BY id", runIDs)
+}
+
+// Dependant is a task of some run that has an edge to a parent.
+type Dependant struct {
+	StoredEdge
+	DAGName     string
+	LogicalDate *time.Time
+}
+
+// Dependants gives the tasks, within a scope, that depend on the run of a DAG with a logical date.
+func (s *Store) Dependants(ctx context.Context, scope int64, dagName string, date time.Time) ([]Dependant, error) {
+	return dependants(s.read(ctx), scope, dagName, date)
+}
+
+func dependants(db *gorm.DB, scope int64, dagName string, date time.Time) ([]Dependant, error) {
+	return selectAll[Dependant](db, `SELECT e.*, d.name AS dag_name, r.logical_date FROM edges e JOIN runs r ON r.id = e.run_id JOIN dags d ON d.id = r.dag_id
+		WHERE e.parent_dag = ? AND e.parent_date = ? AND r.scope + 0 = ?`, dagName, flow.Instant(date), scope)
+}

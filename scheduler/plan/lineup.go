@@ -1,0 +1,111 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// adHocLineup has no limit.
+const adHocLineup = -1
+
+// lineup is the runs of a DAG that share a limit on active runs.
+type lineup struct {
+	// line holds the queued runs that are due.
+	line    queue[*run]
+	running map[*run]bool
+}
+
+func (l *lineup) len() int { return l.line.len() + len(l.running) }
+
+func (r *run) lineup() *lineup {
+	l, id := &r.dag.own, r.BackfillID
+	if r.Scope < 0 {
+		id = adHocLineup
+	}
+	if id != 0 {
+		if r.dag.lineups[id] == nil {
+			r.dag.lineups[id] = &lineup{}
+		}
+		l = r.dag.lineups[id]
+	}
+	if l.running == nil {
+		l.running = map[*run]bool{}
+	}
+	return l
+}
+
+// activeLimit gives the size of the run's lineup, and what a run that waits for a place says.
+func (r *run) activeLimit() (int, flow.Reason) {
+	switch {
+	case r.Scope < 0:
+		return unlimited, flow.Reason{}
+	case r.backfill != nil:
+		limit := r.backfill.MaxActiveRuns
+		return limit, flow.Reasonf(flow.WaitRunLimit, "backfill %d is at its limit of %d active runs", r.BackfillID, limit)
+	default:
+		return r.dag.definition().MaxActiveRuns, runLimitReason(r.dag.definition())
+	}
+}
+
+// startRuns starts the runs that their limits have room for, in order.
+func (w *World) startRuns(d *dag) {
+	w.startLineup(&d.own)
+	for _, id := range slices.Sorted(maps.Keys(d.lineups)) {
+		if w.startLineup(d.lineups[id]); d.lineups[id].len() == 0 {
+			delete(d.lineups, id)
+		}
+	}
+}
+
+func (w *World) startLineup(l *lineup) {
+	for l.line.len() > 0 {
+		r := l.line.first()
+		if limit, _ := r.activeLimit(); len(l.running) >= limit && !w.makeWay(l) {
+			return
+		}
+		w.setRunState(r, flow.Running, flow.Reason{})
+		w.reconsider(r)
+	}
+}
+
+// makeWay queues a run again that can do nothing until an earlier one, for which it leaves no room, has run.
+// Otherwise retrying a task would block a DAG that depends on its past for ever.
+func (w *World) makeWay(l *lineup) bool {
+	first := l.line.first()
+	var latest *run
+	for r := range l.running {
+		if first.before(r) && (latest == nil || latest.before(r)) && r.stalled() {
+			latest = r
+		}
+	}
+	if latest == nil {
+		return false
+	}
+	w.setRunState(latest, flow.Queued, flow.Reason{})
+	w.reviewQueued(latest)
+	return true
+}
+
+// stalled reports whether all that is left of a run waits, in the end, for other runs.
+func (r *run) stalled() bool {
+	stalled := len(r.attempts) == 0 && r.unfinished > 0
+	if stalled {
+		r.eachInstance(func(i *instance) {
+			stalled = stalled && (i.State.Done() || waitsForOthers(i.Wait) || i.Wait.Code == flow.WaitUpstream)
+		})
+	}
+	return stalled && r.waitsForOthers
+}
+
+func waitsForOthers(reason flow.Reason) bool {
+	return reason.Code == flow.WaitOwnPast || reason.Code == flow.WaitOtherDAG
+}
+
+// mayHaveStalled has the run's lineup looked at, if an earlier run waits in it.
+func (w *World) mayHaveStalled(r *run) {
+	if line := &r.lineup().line; r.waitsForOthers && line.len() > 0 && line.first().before(r) {
+		w.dirtyDAGs.add(r.dag)
+	}
+}
