@@ -26,10 +26,14 @@ class DependencyMixin:
         """The tasks from which an edge out of this leaves."""
         raise NotImplementedError
 
-    def _follow(self, tasks: Sequence[BaseOperator]) -> None:
+    def _follow(self, tasks: Sequence[BaseOperator], label: str | None) -> None:
         for root in self.roots:
             for task in tasks:
-                _add_edge(task, root)
+                task._precede(root, label)
+
+    def _precede(self, task: BaseOperator, label: str | None) -> None:
+        """Draw one edge. Only what can be among `leaves` has this."""
+        raise NotImplementedError
 
     def set_downstream(self, task_or_task_list: Any, edge_modifier: EdgeModifier | None = None) -> None:
         for node in _nodes(task_or_task_list):
@@ -96,13 +100,10 @@ def _link(upstream: DependencyMixin, downstream: DependencyMixin, label: str | N
         for node in downstream.after:
             _link(upstream, node, downstream.label)
     else:
-        leaves, roots = upstream.leaves, downstream.roots if label else ()
-        downstream._follow(leaves)
-        for root in roots:
-            root.dag.edge_labels.update(((leaf.task_id, root.task_id), str(label)) for leaf in leaves)
+        downstream._follow(upstream.leaves, label)
 
 
-def _add_edge(upstream: BaseOperator, downstream: BaseOperator) -> None:
+def join(upstream: BaseOperator, downstream: BaseOperator, label: str | None) -> None:
     dag = upstream.get_dag() or downstream.get_dag()
     if dag is None:
         raise AirflowException(
@@ -116,6 +117,8 @@ def _add_edge(upstream: BaseOperator, downstream: BaseOperator) -> None:
                 f"an edge cannot join {upstream.task_id} and {downstream.task_id}, of different DAGs"
             )
     dag.add_edge(upstream, downstream)
+    if label:
+        dag.edge_labels[upstream.task_id, downstream.task_id] = str(label)
 
 
 def chain(*tasks: Any) -> None:

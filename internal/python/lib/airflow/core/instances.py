@@ -152,7 +152,8 @@ class TaskInstance:
     def log_url(self) -> str:
         dag, run, task = (quote(part, safe="") for part in (self.dag_id, self.run_id, self.task_id))
         base = self.dag_run._facts.get("base_url") or conf.get("webserver", "base_url").rstrip("/")
-        return f"{base}/dags/{dag}/runs/{run}/tasks/{task}"
+        mapped = f"/mapped/{self.map_index}" if self.map_index >= 0 else ""
+        return f"{base}/dags/{dag}/runs/{run}/tasks/{task}{mapped}"
 
     mark_success_url = log_url
 

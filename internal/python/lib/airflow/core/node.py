@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-from airflow.core.edges import DependencyMixin, cross_downstream
+from airflow.core.edges import DependencyMixin, cross_downstream, join
 from airflow.core.enums import TriggerRule
 from airflow.core.exceptions import AirflowException
 
@@ -33,6 +33,9 @@ class Node(DependencyMixin):
     # The mapped task of which this operator carries out an instance.
     stands_for: MappedOperator | None = None
     _dag: DAG | None = None
+    # The DAG, the task and the rule of each medusa.Upstream before it.
+    _links: frozenset[tuple[str, str, str]] = frozenset()
+    _is_streaming = False
 
     def get_dag(self) -> DAG | None:
         return self._dag
@@ -79,6 +82,9 @@ class Node(DependencyMixin):
     @property
     def leaves(self) -> Sequence[BaseOperator]:
         return self.roots
+
+    def _precede(self, task: BaseOperator, label: str | None) -> None:
+        join(cast("BaseOperator", self), task, label)
 
     @property
     def upstream_list(self) -> list[BaseOperator]:

@@ -128,8 +128,8 @@ class TaskGroup(DependencyMixin):
         """An empty group passes on what it follows."""
         return self.get_leaves() or self._followed
 
-    def _follow(self, tasks: Sequence[BaseOperator]) -> None:
-        super()._follow(tasks)
+    def _follow(self, tasks: Sequence[BaseOperator], label: str | None) -> None:
+        super()._follow(tasks, label)
         self._followed = [*self._followed, *tasks]
 
 

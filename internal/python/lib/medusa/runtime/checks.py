@@ -7,9 +7,11 @@ import graphlib
 from airflow.core import dag as dags
 from airflow.core import edition, operator, source
 from airflow.core.assets import BaseAsset, listed
+from airflow.core.configuration import conf
 from airflow.core.dag import DAG
 from airflow.core.enums import NOTSET, TriggerRule
 from airflow.core.exceptions import AirflowDagCycleException, AirflowException
+from medusa import upstream
 from medusa.runtime import kinds
 
 _TASKS_SHOWN = 20
@@ -45,6 +47,9 @@ def check(dag: DAG, schedule_kind: str) -> None:
             source.warn_ignored(f"a DAG's {name}", dag._line)
     for task in dag.tasks:
         _check_task(task)
+        if task._is_streaming:
+            _check_stream(task)
+    upstream.warn_of_unlinked()
 
 
 def _check_task(task: operator.BaseOperator) -> None:
@@ -66,6 +71,35 @@ def _check_task(task: operator.BaseOperator) -> None:
         if not child.is_teardown and child.trigger_rule != TriggerRule.ALL_SUCCESS:
             with source.blame(child._line, f"the task {child.task_id}"):
                 raise ValueError("a task that follows a setup must have the trigger rule all_success")
+
+
+def _check_stream(task: operator.BaseOperator) -> None:
+    with source.blame(task._line, f"the task {task.task_id}"):
+        if task.expanded_by:
+            raise ValueError("a streaming task cannot be mapped; make one task for each stream")
+        if task._links:
+            raise ValueError("a streaming task has no period, so it cannot follow an Upstream")
+        if joined := sorted(task.upstream_task_ids | task.downstream_task_ids):
+            raise ValueError(f"a streaming task is in none of the DAG's runs, so it cannot be joined to {joined[0]}")
+        if kinds.kind(task) in ("wait", "empty") or kinds.is_sensor(task):
+            raise ValueError(f"a streaming task must run something, and {task.operator_name} only waits or passes")
+    meaningless = {
+        "retries": task.retries and task.retries != conf.getint("core", "default_task_retries"),
+        "retry_delay": task.retry_delay.total_seconds() != conf.getint("core", "default_task_retry_delay"),
+        "max_retry_delay": task.max_retry_delay,
+        "retry_exponential_backoff": task.retry_exponential_backoff,
+        "trigger_rule": task.trigger_rule != TriggerRule.ALL_SUCCESS,
+        "depends_on_past": task.depends_on_past and not task.wait_for_downstream,
+        "wait_for_downstream": task.wait_for_downstream,
+        "outlets": task.outlets,
+        "sla": task.sla,
+        "on_success_callback": task.on_success_callback,
+        "on_skipped_callback": task.on_skipped_callback,
+        "on_failure_callback": task.on_failure_callback,
+        "as_setup": task.is_setup,
+    }
+    for name in (name for name, is_set in meaningless.items() if is_set):
+        source.warn(f"{name} has no effect on {task.task_id}, a streaming task, which is always restarted", task._line)
 
 
 def _check_acyclic(dag: DAG) -> None:

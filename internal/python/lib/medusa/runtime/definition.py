@@ -11,6 +11,7 @@ from airflow.core.enums import NOTSET, TriggerRule, WeightRule
 from airflow.core.operator import BaseOperator
 from airflow.core.param import Param
 from airflow.core.task_group import MappedTaskGroup, TaskGroup
+from medusa import upstream
 from medusa.runtime import callbacks, checks, commands, kinds, values
 from medusa.runtime.folder import Folder
 
@@ -96,6 +97,7 @@ def _task(task: BaseOperator, folder: Folder) -> dict[str, Any]:
         kind, labels = kinds.kind(task), task.dag.edge_labels
         # Only rendering can tell the instances of a task apart.
         varies = task.is_mapped or bool(task.expanded_by and task.map_index_template)
+        condition = None if varies else kinds.static_condition(task)
         described = {
             "task_id": task.task_id,
             "display_name": None if task.task_id.endswith(task.task_display_name) else str(task.task_display_name),
@@ -135,7 +137,10 @@ def _task(task: BaseOperator, folder: Folder) -> dict[str, Any]:
             "on_failure_fail_dagrun": bool(task.on_failure_fail_dagrun),
             "mapping": task.expanded_by.length() if task.is_mapped and task.expanded_by else None,
             "is_sensor": kinds.is_sensor(task),
-            "condition": None if varies else kinds.static_condition(task),
+            "condition": condition,
+            "watches": None if condition else kinds.watched_dag(task),
+            "links": upstream.links(task) or None,
+            "streaming": task._is_streaming,
             "outlets": [{"name": asset.name, "uri": asset.uri} for asset in outlet_assets(task.outlets)] or None,
             "callbacks": callbacks.events(task) or None,
             "alerts": callbacks.alerts(task),

@@ -6,6 +6,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
+from airflow.builtin.external import ExternalTaskSensor
 from airflow.builtin.sensor import BaseSensorOperator
 from airflow.core import templating
 from airflow.core.mapped import MappedOperator
@@ -35,6 +36,13 @@ def kind(task: BaseOperator) -> str:
 
 def is_sensor(task: BaseOperator) -> bool:
     return issubclass(_class(task), BaseSensorOperator) and kind(task) == "python"
+
+
+def watched_dag(task: BaseOperator) -> str | None:
+    """Give the external_dag_id of an ExternalTaskSensor that the scheduler waits for, as the file wrote it."""
+    if not isinstance(task, ExternalTaskSensor) or kind(task) != "wait":
+        return None
+    return str(task.external_dag_id)
 
 
 def condition(task: BaseOperator, context: Mapping[str, Any]) -> Condition | None:
