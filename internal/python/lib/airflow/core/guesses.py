@@ -37,12 +37,16 @@ class Guess:
         """A file may add to the object that it has read."""
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.keys())
+        """Give two items, so that this can be unpacked as a pair."""
+        return iter([self["item"], self["other"]])
 
     def get(self, key: object, default: Any = None) -> Any:
         return self[key] if default is None else default
 
-    pop = setdefault = get
+    setdefault = get
+
+    def pop(self, key: object = "last", default: Any = None) -> Any:
+        return self.get(key, default)
 
     def keys(self) -> list[Any]:
         return [self["item"]]
