@@ -115,17 +115,8 @@ func (m *moment) Set(value string) error {
 	return err
 }
 
-// parseTime reads the spellings of ISO 8601, year first. A time with no offset is UTC.
+// parseTime takes a time with no offset for UTC.
 func parseTime(text string) (time.Time, error) {
-	tidy := strings.ReplaceAll(strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1), " ", "")
-	for _, date := range []string{"2006-1-2", "2006/1/2", "20060102"} {
-		for _, clock := range []string{"", "T15:04:05", "T15:04", "T150405", "T15"} {
-			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07"} {
-				if t, err := time.Parse(date+clock+zone, tidy); err == nil {
-					return flow.Instant(t), nil
-				}
-			}
-		}
-	}
-	return time.Time{}, fmt.Errorf("%q is not a time; write it year first, as 2024-03-01 or 2024-03-01T06:00:00+08:00", text)
+	span, err := flow.ParseLocal(text, time.UTC)
+	return span.Start, err
 }

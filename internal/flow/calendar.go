@@ -125,7 +125,7 @@ func (v *Version) Span(period timetable.Period) timetable.Interval {
 		span.Start = fire
 	}
 	if v.Daily() {
-		span.Start, span.End = Midnight(span.Start, v.Zone), Midnight(span.End, v.Zone)
+		span.Start, span.End = midnight(span.Start, v.Zone), midnight(span.End, v.Zone)
 	}
 	return span
 }
@@ -139,7 +139,7 @@ func (v *Version) firesOnceADayAtMost() bool {
 	calendar.bounds.End = nil
 	var day time.Time
 	for period := range calendar.After(time.Unix(0, 0)) {
-		next := Midnight(period.RunAfter, v.Zone)
+		next := midnight(period.RunAfter, v.Zone)
 		if next.Equal(day) {
 			return false
 		}
@@ -148,30 +148,6 @@ func (v *Version) firesOnceADayAtMost() bool {
 		}
 	}
 	return v.HasCalendar()
-}
-
-// Midnight gives the first instant of a time's local day, also where a clock change skips or repeats 00:00.
-func Midnight(t time.Time, zone *time.Location) time.Time {
-	year, month, day := t.In(zone).Date()
-	return StartOfDay(year, month, day, zone)
-}
-
-// StartOfDay is Midnight for a date, whose day may be out of range as for time.Date.
-func StartOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {
-	wanted := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	reached := func(t time.Time) bool {
-		_, offset := t.In(zone).Zone()
-		return !t.Add(time.Duration(offset) * time.Second).Before(wanted)
-	}
-	const tick = 15 * time.Minute
-	start := time.Date(year, month, day, 0, 0, 0, 0, zone).UTC()
-	for !reached(start) {
-		start = start.Add(tick)
-	}
-	for reached(start.Add(-tick)) {
-		start = start.Add(-tick)
-	}
-	return start
 }
 
 // PeriodOf gives a run's period. A manual run that covers no time stands for the last period that was due.

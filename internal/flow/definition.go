@@ -153,7 +153,7 @@ type Task struct {
 	// SLA is how long after a scheduled run falls due the task should have succeeded.
 	SLA *Seconds `json:"sla,omitempty"`
 
-	// Pod is what executor_config asks of the pod, as the JSON of a v1.Pod.
+	// Pod is what executor_config asks of the pod, as the JSON of a Pod.
 	Pod json.RawMessage `json:"pod,omitempty"`
 	// Image replaces the environment's default image for a Python task.
 	Image string `json:"image,omitempty"`
@@ -186,6 +186,11 @@ const (
 var TriggerRules = []TriggerRule{
 	AllSuccess, AllFailed, AllDone, AllDoneMinOneSuccess, AllDoneSetupSuccess, AllSkipped, OneSuccess,
 	OneFailed, OneDone, NoneFailed, NoneFailedMinOneSuccess, NoneSkipped, Always,
+}
+
+// NeedsSuccess reports whether one failed parent keeps a task under the rule from running.
+func (r TriggerRule) NeedsSuccess() bool {
+	return r == AllSuccess || r == NoneFailed || r == NoneFailedMinOneSuccess
 }
 
 // WeightRule says whose priority weights add up to a task's priority.

@@ -71,7 +71,8 @@ type Instance struct {
 	// stream, Pokes counts its deaths in a row.
 	SensingSince *time.Time
 	Pokes        int
-	SLAMissed    bool
+	// SLAClosed is set once a miss has been told, or a task that was in time has been cleared.
+	SLAClosed bool
 	// Unselected is set in a partial backfill for a task that only passes its parents' outcome on.
 	Unselected bool
 	// Stale is set when something that it depends on has been cleared since it began.

@@ -17,7 +17,7 @@ type Selection struct {
 
 // Pick gives the selected instances, all of whose tasks are in the graph.
 func (s Selection) Pick(graph *Graph, instances []Instance) []Instance {
-	tasks := s.tasks(graph)
+	tasks := s.Tasks(graph)
 	var picked []Instance
 	for _, instance := range instances {
 		failed := instance.State == Failed || instance.State == UpstreamFailed
@@ -30,8 +30,8 @@ func (s Selection) Pick(graph *Graph, instances []Instance) []Instance {
 	return picked
 }
 
-// tasks gives the map indexes that are selected of each task; nil stands for all.
-func (s Selection) tasks(graph *Graph) map[string][]int {
+// Tasks gives the map indexes that are selected of each task; nil stands for all.
+func (s Selection) Tasks(graph *Graph) map[string][]int {
 	tasks := map[string][]int{}
 	add := func(node *Node, indexes []int) {
 		if earlier, seen := tasks[node.ID]; seen && (earlier == nil || indexes == nil) {

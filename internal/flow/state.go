@@ -1,6 +1,10 @@
 package flow
 
-import "slices"
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+)
 
 // State is the state of a task instance or of a run, in Airflow's words.
 type State string
@@ -34,15 +38,45 @@ var tellingOrder = []State{
 	Failed, UpstreamFailed, UpForRetry, Running, Deferred, UpForReschedule, Queued, Scheduled, None, Success, Skipped, Removed,
 }
 
-// TaskStates gives each task of a run one state, however many instances it has.
-type TaskStates map[string]State
+// States is a set: those of a task's instances.
+type States uint16
+
+// With adds a state.
+func (s States) With(state State) States { return s | 1<<max(slices.Index(tellingOrder, state), 0) }
+
+// Telling gives the state that stands for them all.
+func (s States) Telling() State {
+	if s == 0 {
+		return None
+	}
+	return tellingOrder[bits.TrailingZeros16(uint16(s))]
+}
+
+// Any reports whether any of them is among the given ones. An instance that was removed beside others does not count.
+func (s States) Any(among ...State) bool { return s.counted()&setOf(among) != 0 }
+
+// All reports whether there are some, and each is among the given ones.
+func (s States) All(among ...State) bool { return s != 0 && s.counted()&^setOf(among) == 0 }
+
+func (s States) counted() States { return cmp.Or(s&^States(0).With(Removed), s) }
+
+func setOf(states []State) (set States) {
+	for _, state := range states {
+		if slices.Contains(tellingOrder, state) {
+			set = set.With(state)
+		}
+	}
+	return set
+}
+
+// TaskStates holds the states of each task of a run.
+type TaskStates map[string]States
 
 // Add takes one instance into account.
-func (t TaskStates) Add(taskID string, state State) {
-	if earlier, seen := t[taskID]; !seen || slices.Index(tellingOrder, state) < slices.Index(tellingOrder, earlier) {
-		t[taskID] = state
-	}
-}
+func (t TaskStates) Add(taskID string, state State) { t[taskID] = t[taskID].With(state) }
+
+// Of gives the state that stands for a task, and whether the run has it.
+func (t TaskStates) Of(taskID string) (State, bool) { return t[taskID].Telling(), t[taskID] != 0 }
 
 // RunType says how a run came to be.
 type RunType string

@@ -18,7 +18,7 @@ type instanceWrite struct {
 	skips, mapLabel                    string
 	sensingSince                       time.Time
 	pokes                              int
-	slaMissed                          bool
+	slaClosed                          bool
 	wait                               flow.Reason
 }
 
@@ -29,7 +29,7 @@ func updateInstances(tx *gorm.DB, changes []flow.InstanceChange) error {
 		key := instanceWrite{
 			changes[i].From, next.State, next.TryNumber, next.MaxTries, next.Interruptions, next.AttemptID,
 			valueOf(next.UnstartedSince), valueOf(next.RetryAt), valueOf(next.EndedAt), valueOf(jsonList(next.Skips)), next.MapLabel,
-			valueOf(next.SensingSince), next.Pokes, next.SLAMissed, next.Wait,
+			valueOf(next.SensingSince), next.Pokes, next.SLAClosed, next.Wait,
 		}
 		if changes[i].Renumbered {
 			if err := tx.Exec("UPDATE instances SET map_index = ? WHERE id = ?", next.MapIndex, next.ID).Error; err != nil {
@@ -50,11 +50,11 @@ func updateInstances(tx *gorm.DB, changes []flow.InstanceChange) error {
 		}
 		matched, err := execIn(tx, `UPDATE instances SET state = ?, try_number = ?, max_tries = ?, interruptions = ?, attempt_id = ?,
 			unstarted_since = ?, retry_at = ?, ended_at = ?, skips = ?, map_label = ?, sensing_since = ?, pokes = ?,
-			sla_missed = ?, wait_code = ?, wait_text = ? WHERE state IN ? AND id IN ?`,
+			sla_closed = ?, wait_code = ?, wait_text = ? WHERE state IN ? AND id IN ?`,
 			collect(instances, func(instance *flow.Instance) int64 { return instance.ID }),
 			state, next.TryNumber, next.MaxTries, next.Interruptions, next.AttemptID,
 			next.UnstartedSince, next.RetryAt, next.EndedAt, jsonList(next.Skips), next.MapLabel, next.SensingSince, next.Pokes,
-			next.SLAMissed, next.Wait.Code, fit(next.Wait.Text), expected)
+			next.SLAClosed, next.Wait.Code, fit(next.Wait.Text), expected)
 		if err != nil {
 			return err
 		}

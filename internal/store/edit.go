@@ -122,7 +122,8 @@ func (e *runEdit) reset(instances []flow.Instance, reason string) error {
 		byRetries[retries] = append(byRetries[retries], instance.ID)
 	}
 	for retries, ids := range byRetries {
-		_, err := execIn(e.tx, `UPDATE instances SET state = '', max_tries = try_number + ?, attempt_id = 0, interruptions = 0,
+		_, err := execIn(e.tx, `UPDATE instances SET sla_closed = sla_closed OR state IN ('success', 'skipped'),
+			state = '', max_tries = try_number + ?, attempt_id = 0, interruptions = 0,
 			unstarted_since = NULL, retry_at = NULL, ended_at = NULL, skips = NULL, sensing_since = NULL, pokes = 0, stale = FALSE,
 			wait_code = '', wait_text = '' WHERE id IN ?`, ids, retries)
 		if err != nil {

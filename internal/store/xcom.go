@@ -34,6 +34,9 @@ func (s *Store) PutReport(ctx context.Context, attemptID int64, report flow.Repo
 	if err != nil {
 		return err
 	}
+	if len(text) > flow.MaxXComBytes {
+		return flow.Invalidf("the extras of the task's asset events, with the rest of its report, have %d bytes, and the limit is %d", len(text), flow.MaxXComBytes)
+	}
 	return s.whileOpen(ctx, attemptID, func(tx *gorm.DB) error {
 		return tx.Exec("UPDATE attempts SET report = ? WHERE id = ?", string(text), attemptID).Error
 	})

@@ -30,7 +30,8 @@ func (a *Answer) Fault(asked Question) string {
 	last, intervals := asked.Last, a.Manual
 	for i := range a.Periods {
 		period := &a.Periods[i]
-		if last != nil && !period.Start.After(last.Start) {
+		// After a run that covered no time, the next may start with it. It is then passed over, as its date is taken.
+		if last != nil && !period.Start.After(last.Start) && (period.Start.Before(last.End) || !period.End.After(last.End)) {
 			return fmt.Sprintf("the period that starts at %s does not follow the one before", period.Start.UTC().Format(time.RFC3339))
 		}
 		last, intervals = &period.Interval, append(intervals, period.Interval, Interval{period.RunAfter, period.RunAfter})

@@ -53,7 +53,7 @@ func (w *World) start(a *attempt) {
 		i.SensingSince = new(w.now)
 	}
 	if i.MapIndex == flow.Unmapped {
-		w.tellWatchers(r, i.TaskID, flow.Running)
+		w.tellWatchers(r, i.TaskID, flow.States(0).With(flow.Running))
 	}
 
 	admission := flow.Admission{Spec: flow.NewSpec(r.version, &r.Run, &i.Instance), Attempt: flow.Attempt{

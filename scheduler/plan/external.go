@@ -64,13 +64,13 @@ func (w *World) examineRuns(a *attempt) finding {
 	skips := ""
 	for _, watch := range a.watches {
 		for _, taskID := range taskIDs {
-			switch state, exists := watch.state(taskID); {
-			case exists && slices.Contains(external.Failed, state):
+			switch states := watch.states(taskID); {
+			case states.Any(external.Failed...):
 				return cannotBeMet(flow.BlameTask, "%s", w.describe(watch, taskID))
-			case exists && slices.Contains(external.Skipped, state):
+			case states.Any(external.Skipped...):
 				skips = w.describe(watch, taskID)
 			default:
-				progress.add(watch, taskID, watch.outsideScope() || exists && slices.Contains(external.Allowed, state))
+				progress.add(watch, taskID, watch.outsideScope() || states.All(external.Allowed...))
 			}
 		}
 	}
@@ -88,13 +88,12 @@ func (w *World) examineRuns(a *attempt) finding {
 
 func unseen(watch *watch) bool { return watch.seen == nil }
 
-// state gives that of a task or, with no id, of the run.
-func (w *watch) state(taskID string) (state flow.State, exists bool) {
-	if taskID == "" {
-		return w.seen.State, w.seen.RunID != 0
+// states gives those of a task or, with no id, the run's. There are none if it does not exist.
+func (w *watch) states(taskID string) flow.States {
+	if taskID == "" && w.seen.RunID != 0 {
+		return flow.States(0).With(w.seen.State)
 	}
-	state, exists = w.seen.States[taskID]
-	return state, exists
+	return w.seen.States[taskID]
 }
 
 // outsideScope holds for a parent that an isolated backfill or an ad-hoc run lacks, which counts as met.
@@ -109,7 +108,7 @@ type progress struct {
 }
 
 func (p *progress) add(watch *watch, taskID string, ready bool) {
-	state, _ := watch.state(taskID)
+	state := watch.states(taskID).Telling()
 	if p.total++; ready {
 		p.ready++
 	} else if p.watch == nil || state.Done() && !p.failed {
@@ -133,7 +132,7 @@ func (w *World) describe(watch *watch, taskID string) string {
 	} else if query.LogicalDate != nil {
 		run = fmt.Sprintf("the run of %s for %s", query.DAGID, stamp(*query.LogicalDate))
 	}
-	state, exists := watch.state(taskID)
+	state, exists := watch.states(taskID).Telling(), watch.states(taskID) != 0
 	var text string
 	switch {
 	case watch.outsideScope():

@@ -34,6 +34,10 @@ func (w *World) evaluate(i *instance) {
 	if w.runs[i.run.ID] != i.run || i.run.State != flow.Running || i.State.Done() || i.State.Active() || i.ID == 0 {
 		return
 	}
+	if i.MapIndex != flow.Unmapped && i.needsSizing() && sourcesAreDone(w, i) == (verdict{}) {
+		w.size(i.task()) // before any gate can end the old instances, which would leave nothing to add the new ones
+		return
+	}
 	w.touchedInstances.add(i)
 	switch v := chainOf(i.run).judge(w, i); {
 	case v.end != flow.None:

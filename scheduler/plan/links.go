@@ -121,8 +121,7 @@ func otherDAGs(w *World, i *instance) verdict {
 			wait = flow.Reasonf(flow.WaitOtherDAG, "it depends on %s", n.Link)
 		default:
 			for _, watch := range n.watches {
-				state, _ := watch.state(n.TaskID)
-				progress.add(watch, n.TaskID, state.Meets() || watch.outsideScope())
+				progress.add(watch, n.TaskID, watch.states(n.TaskID).Telling().Meets() || watch.outsideScope())
 			}
 		}
 	}

@@ -56,19 +56,21 @@ func (w *World) size(t *task) {
 		w.wantLengths.add(t)
 		return
 	}
-	length, first := 0, t.instances[0]
+	length := 0
 	var err error
 	if t.node.Expansion != nil {
 		length, err = t.node.Expansion.Resolve(t.lengths)
 	}
-	t.sized = true
-	switch {
-	case err != nil && first.MapIndex == flow.Unmapped:
-		w.end(first, flow.UpstreamFailed, flow.Reason{Code: flow.EndMapping, Text: err.Error()})
-	case err == nil:
+	if t.sized = true; err == nil {
 		w.resize(t, length)
+		w.reconsiderTask(t.run, t.node)
+		return
 	}
-	w.reconsiderTask(t.run, t.node) // instances that were made earlier stay, if the XCom has gone since
+	for _, i := range t.instances {
+		if !i.State.Done() && !i.State.Active() {
+			w.end(i, flow.UpstreamFailed, flow.Reason{Code: flow.EndMapping, Text: err.Error()})
+		}
+	}
 }
 
 // resize keeps the first instance whatever the length is: with none it stands for the whole task.

@@ -35,6 +35,8 @@ func TestARerunChangesTheNumberOfInstances(t *testing.T) {
 	s.expect(1, "each[0]=queued each[1]=queued each[3]=queued sum=:upstream")
 	s.finishAll()
 	s.expect(1, "sum=success RUN=success")
+	rerun(flow.MaxMapLength+1, "each[0]", "each[1]")
+	s.expect(1, "each[0]=upstream_failed:mapping RUN=failed")
 }
 
 func TestWhatCannotBeMappedOverEndsTheTask(t *testing.T) {
@@ -72,6 +74,21 @@ func TestInAMappedGroupEachIndexGoesItsOwnWay(t *testing.T) {
 	s.expect(1, "g.b[1]=queued g.b[2]=skipped:branch")
 	s.end(1, "g.b[1]", succeeded)
 	s.expect(1, "after=queued")
+}
+
+func TestARerunGrowsAGroupWhoseOldInstancesAreSkipped(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "list > g.a > g.b")
+	dag.Groups, dag.Task("g.a").Group, dag.Task("g.b").Group = []flow.Group{{ID: "g", Mapping: over("list")}}, "g", "g"
+	s.add(dag)
+	s.lengths["list"] = 1
+	s.trigger("d", nil)
+	s.finishAll()
+	s.lengths["list"] = 2
+	s.clear(1, "list", "g.a[0]", "g.b[0]")
+	s.end(1, "list", succeeded)
+	s.end(1, "g.a[0]", flow.Result{Outcome: flow.Skipped})
+	s.end(1, "g.a[1]", succeeded)
+	s.expect(1, "g.b[0]=skipped g.b[1]=queued")
 }
 
 func TestTwoMappedTasksInARowCostTheSumOfTheirWidths(t *testing.T) {

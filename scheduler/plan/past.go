@@ -55,9 +55,9 @@ func (w *World) invalidatePasts(changed *run) {
 }
 
 // tellFollowers passes a task's final state to the runs that look back at its run.
-func (w *World) tellFollowers(t *task, state flow.State) {
+func (w *World) tellFollowers(t *task, states flow.States) {
 	for r := range w.followers[t.run.ID] {
-		r.past.States[t.node.ID] = state
+		r.past.States[t.node.ID] = states
 		if node := r.version.Graph.Node(t.node.ID); node != nil {
 			w.reconsiderTask(r, node)
 			for _, parent := range node.Parents {
@@ -80,12 +80,12 @@ func ownPast(w *World, i *instance) verdict {
 		return verdict{reason: flow.Reason{Code: flow.WaitOwnPast, Text: "it depends on its previous run"}}
 	}
 	unmet := func(taskID string) bool {
-		state, existed := r.past.States[taskID]
+		state, existed := r.past.States.Of(taskID)
 		return existed && state != flow.Success && state != flow.Skipped && state != flow.Removed
 	}
 	wait := func(taskID, setting string) verdict {
 		what := "has not succeeded yet"
-		if r.past.States[taskID].Done() {
+		if r.past.States[taskID].Telling().Done() {
 			what = "failed"
 		}
 		return verdict{reason: flow.Reasonf(flow.WaitOwnPast, "%s %s in the previous run, %s (%s)", taskID, what, r.past.Name, setting)}

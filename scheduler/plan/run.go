@@ -132,7 +132,7 @@ func (w *World) setRunState(r *run, state flow.State, reason flow.Reason) {
 		w.announceRun(r)
 		w.rememberRun(r)
 	}
-	w.tellWatchers(r, "", state)
+	w.tellWatchers(r, "", flow.States(0).With(state))
 }
 
 // leaveRunState gives up what a run holds in its DAG.
@@ -211,6 +211,7 @@ func (w *World) cutShort(r *run, reason flow.Reason, active flow.State, chosen f
 		case i.State.Done() || !chosen(i):
 		case i.State.Active():
 			w.stop(i, reason)
+			r.failure = cmp.Or(r.failure, i) // the DAG's callback is told of it
 			w.end(i, active, reason)
 		default:
 			w.end(i, flow.Skipped, reason)

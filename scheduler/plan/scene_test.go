@@ -304,7 +304,7 @@ func (s *scene) clear(run int, titles ...string) {
 		}
 		*instance = flow.Instance{
 			ID: instance.ID, RunID: instance.RunID, TaskID: instance.TaskID, MapIndex: instance.MapIndex, TryNumber: instance.TryNumber,
-			MaxTries: instance.TryNumber + snapshot.Version.Graph.Node(instance.TaskID).Retries, SLAMissed: instance.SLAMissed,
+			MaxTries: instance.TryNumber + snapshot.Version.Graph.Node(instance.TaskID).Retries, SLAClosed: instance.SLAClosed,
 		}
 	}
 	if snapshot.Run.State.Done() {

@@ -21,10 +21,10 @@ func (w *World) watchSLAs(r *run) {
 	var next time.Time
 	for index := range r.tasks {
 		t := &r.tasks[index]
-		if t.node.SLA == nil || len(t.instances) == 0 || t.instances[0].SLAMissed {
+		if t.node.SLA == nil || len(t.instances) == 0 || t.instances[0].SLAClosed {
 			continue
 		}
-		switch due, state := r.RunAfter.Add(t.node.SLA.Duration()), t.state(); {
+		switch due, state := r.RunAfter.Add(t.node.SLA.Duration()), t.states().Telling(); {
 		case state == flow.Success || state == flow.Skipped:
 		case !due.After(w.now):
 			w.missSLA(t.instances[0])
@@ -38,7 +38,7 @@ func (w *World) watchSLAs(r *run) {
 }
 
 func (w *World) missSLA(i *instance) {
-	i.SLAMissed = true
+	i.SLAClosed = true
 	w.touchedInstances.add(i)
 	if slices.Contains(i.run.version.DAG.Callbacks, flow.OnSLAMiss) {
 		w.callBack(i, flow.Callback{Event: flow.OnSLAMiss, OfDAG: true})

@@ -84,13 +84,11 @@ func (t *task) at(mapIndex int) *instance {
 	return t.instances[mapIndex]
 }
 
-// state sums up its instances.
-func (t *task) state() flow.State {
-	states := flow.TaskStates{}
+func (t *task) states() (states flow.States) {
 	for _, i := range t.instances {
-		states.Add("", i.State)
+		states = states.With(i.State)
 	}
-	return states[""]
+	return states
 }
 
 // with adds to a tally the instances that share an instance's mapped group and index.
@@ -137,9 +135,9 @@ func (w *World) finishTask(t *task) {
 		w.reconsiderTask(t.run, node)
 	}
 	w.dropNeeds(t)
-	state := t.state()
-	w.tellFollowers(t, state)
-	w.tellWatchers(t.run, t.node.ID, state)
+	states := t.states()
+	w.tellFollowers(t, states)
+	w.tellWatchers(t.run, t.node.ID, states)
 	if t.run.unfinished == 0 {
 		w.dirtyRuns.add(t.run)
 	}

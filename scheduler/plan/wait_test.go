@@ -49,6 +49,22 @@ func TestSensorsOfAnotherDAGHoldNoSlot(t *testing.T) {
 	}
 }
 
+func TestASensorSeesEveryInstanceOfAMappedTask(t *testing.T) {
+	s, parent, child := newScene(t, 9), flowtest.DAG("parent", "each"), flowtest.DAG("child", "done,skips")
+	parent.Task("each").Mapping = fixed(3)
+	done, skips := external("parent", "each"), external("parent", "each")
+	done.Allowed, skips.Skipped = []flow.State{flow.Success, flow.Failed, flow.Skipped}, []flow.State{flow.Skipped}
+	waitsFor(child.Task("done"), flow.Condition{External: done})
+	waitsFor(child.Task("skips"), flow.Condition{External: skips})
+	s.add(parent)
+	s.add(child)
+	s.end(s.trigger("parent", &epoch), "each[0]", failed)
+	s.expect(s.trigger("child", &epoch), "done=deferred skips=deferred")
+	s.end(1, "each[1]", flow.Result{Outcome: flow.Skipped})
+	s.end(1, "each[2]", succeeded)
+	s.expect(2, "done=success skips=skipped")
+}
+
 func TestHowAWaitEnds(t *testing.T) {
 	strict := external("parent", "load")
 	strict.Failed, strict.Delta = []flow.State{flow.Failed}, 3600

@@ -111,15 +111,15 @@ func (w *World) sight(r *run) {
 }
 
 // tellWatchers passes on the state of a task or, with no id, of the run.
-func (w *World) tellWatchers(r *run, taskID string, state flow.State) {
+func (w *World) tellWatchers(r *run, taskID string, states flow.States) {
 	for _, watch := range w.watchesOf(r) {
 		switch {
 		case watch.seen == nil || watch.seen.RunID != r.ID:
 		case taskID == "":
-			watch.seen.State = state
+			watch.seen.State = states.Telling()
 			w.alertAll(watch)
 		default:
-			watch.seen.States[taskID] = state
+			watch.seen.States[taskID] = states
 			w.alert(watch.watchers[taskID])
 			w.alert(watch.watchers[""])
 		}

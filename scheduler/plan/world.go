@@ -140,5 +140,5 @@ func (w *World) collect() {
 
 // sameInstance compares the fields that no other changes without.
 func sameInstance(a, b *flow.Instance) bool {
-	return a.State == b.State && a.AttemptID == b.AttemptID && a.Wait == b.Wait && a.MapIndex == b.MapIndex && a.SLAMissed == b.SLAMissed
+	return a.State == b.State && a.AttemptID == b.AttemptID && a.Wait == b.Wait && a.MapIndex == b.MapIndex && a.SLAClosed == b.SLAClosed
 }

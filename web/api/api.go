@@ -9,8 +9,10 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/auth"
@@ -29,6 +31,7 @@ type API struct {
 
 	// taskLimits holds a taskLimitFact by DAG, so that a list need not decode every definition.
 	taskLimits sync.Map
+	lastLive   atomic.Pointer[map[string]*flow.DAGSnapshot]
 }
 
 // access is what a route asks of its caller.
@@ -55,7 +58,7 @@ type (
 
 // Register adds the routes.
 func (a *API) Register(mux *http.ServeMux) {
-	for _, route := range a.routes() {
+	for _, route := range append(a.routes(), a.onCallRoutes()...) {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := a.serve(route, newCall(w, r)); err != nil {
 				edge.WriteError(w, edge.Refusal(a.Logger, r, err))

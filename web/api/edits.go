@@ -184,23 +184,29 @@ func (a *API) clearInstances(c *call) (any, error) {
 	if err := c.decode(&body); err != nil {
 		return nil, err
 	}
+	cleared, err := a.clear(c, &body, false)
+	if err != nil {
+		return nil, err
+	}
+	return a.edited(c, cleared)
+}
+
+func (a *API) clear(c *call, body *clearBody, acrossDAGs bool) ([]flow.Instance, error) {
 	selection, fault := body.selection()
 	dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
 	if err = cmp.Or(fault, err); err != nil {
 		return nil, err
 	}
-	runs, err := a.runsToClear(c, dag, &body)
+	runs, err := a.runsToClear(c, dag, body)
 	if err != nil {
 		return nil, err
 	}
 	if err := a.checkTaskIDs(c, dag, runs, selection.TaskIDs); err != nil {
 		return nil, err
 	}
-	cleared, err := a.Store.Clear(c.ctx, store.Clear{RunIDs: runIDs(runs), Selection: selection, KeepVersion: !body.Latest, DryRun: body.DryRun, By: c.user})
-	if err != nil {
-		return nil, err
-	}
-	return a.edited(c, cleared)
+	return a.Store.Clear(c.ctx, store.Clear{
+		RunIDs: runIDs(runs), Selection: selection, KeepVersion: !body.Latest, AcrossDAGs: acrossDAGs, DryRun: body.DryRun, By: c.user,
+	})
 }
 
 type markBody struct {

@@ -16,10 +16,12 @@ type standingBody struct {
 	Reason    *flow.Reason `json:"reason"`
 	TryNumber int          `json:"try_number"`
 	RetryAt   *string      `json:"retry_at"`
+	Stale     bool         `json:"stale"`
+	Selected  bool         `json:"selected"`
 }
 
 func newStandingBody(i *store.ListedInstance) standingBody {
-	return standingBody{i.TaskID, i.MapIndex, orNull(i.State), orNull(i.Reason()), i.TryNumber, stamp(i.RetryAt)}
+	return standingBody{i.TaskID, i.MapIndex, orNull(i.State), orNull(i.Reason()), i.TryNumber, stamp(i.RetryAt), i.Stale, !i.Unselected}
 }
 
 type attemptBody struct {

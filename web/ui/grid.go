@@ -141,7 +141,7 @@ func taskRows(graph *flow.Graph, states map[int64]flow.TaskStates) []row {
 func (g *grid) cells(row *row, states map[int64]flow.TaskStates) template.HTML {
 	var html strings.Builder
 	for _, column := range g.Columns {
-		state, exists := states[column.ID][row.TaskID]
+		state, exists := states[column.ID].Of(row.TaskID)
 		if !exists {
 			html.WriteString("<td></td>")
 			continue

@@ -33,7 +33,7 @@ func (u *UI) mappedPanel(ctx context.Context, run *store.ListedRun, around setti
 	}
 	filter := store.InstanceFilter{Runs: store.RunFilter{DAGID: run.DAGID, Name: run.Name}, TaskID: taskID}
 	instances, total, err := u.Store.ListInstances(ctx, filter, panel.Part.page("map_index"))
-	panel.State, panel.Part.Total = states[taskID], total
+	panel.State, panel.Part.Total = states[taskID].Telling(), total
 	for _, instance := range instances {
 		panel.Instances = append(panel.Instances, taskLink{RunName: run.Name, Instance: instance.Instance})
 	}

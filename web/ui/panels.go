@@ -69,7 +69,7 @@ func (u *UI) blockers(ctx context.Context, instance *store.ListedInstance) ([]ta
 	states, err := u.Store.TaskStates(ctx, []int64{instance.RunID})
 	var links []taskLink
 	for _, parent := range instance.Task.Parents {
-		if state, exists := states[instance.RunID][parent.ID]; exists && state != flow.Success {
+		if state, exists := states[instance.RunID].Of(parent.ID); exists && state != flow.Success {
 			links = append(links, taskLink{RunName: instance.Run.Name, Instance: flow.Instance{TaskID: parent.ID, MapIndex: flow.Unmapped, State: state}})
 		}
 	}

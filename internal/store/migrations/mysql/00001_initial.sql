@@ -151,7 +151,7 @@ CREATE TABLE IF NOT EXISTS instances (
     skips LONGTEXT NULL,
     sensing_since DATETIME(6) NULL,
     pokes INT NOT NULL,
-    sla_missed BOOLEAN NOT NULL,
+    sla_closed BOOLEAN NOT NULL,
     unselected BOOLEAN NOT NULL,
     stale BOOLEAN NOT NULL,
     map_label TEXT NOT NULL,

@@ -142,7 +142,7 @@ CREATE TABLE instances (
     skips TEXT NULL,
     sensing_since DATETIME NULL,
     pokes INT NOT NULL,
-    sla_missed BOOLEAN NOT NULL,
+    sla_closed BOOLEAN NOT NULL,
     unselected BOOLEAN NOT NULL,
     stale BOOLEAN NOT NULL,
     map_label TEXT NOT NULL,

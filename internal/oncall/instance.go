@@ -1,0 +1,224 @@
+package oncall
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+const staleText = "succeeded, but is stale: something that it depends on has been cleared since"
+
+func describeState(state flow.State) string {
+	return cmp.Or(map[flow.State]string{flow.None: "waiting", flow.Success: "succeeded", flow.Failed: "FAILED"}[state], strings.ReplaceAll(string(state), "_", " "))
+}
+
+func (e *explainer) instance(ctx context.Context, view *runView, instance *flow.Instance) (*Cause, error) {
+	cause, node := view.cause(e), view.version.Graph.Node(instance.TaskID)
+	cause.TaskID, cause.MapIndex, cause.Owner, cause.State = node.ID, instance.MapIndex, node.Owner, instance.State
+	cause.Code, cause.Text = string(instance.Wait.Code), cmp.Or(instance.Wait.Text, describeState(instance.State))
+	if e.told[instance.ID] {
+		cause.Code, cause.Text = "repeated", "see above"
+		return cause, nil
+	}
+	e.told[instance.ID] = true
+	switch code := instance.Wait.Code; {
+	case instance.State == flow.Success && instance.Stale:
+		cause.Code, cause.Text = "stale", staleText
+		return cause, nil
+	case view.run.State == flow.Queued && !instance.State.Done():
+		whole, err := e.wholeRun(ctx, view)
+		if err == nil {
+			cause.Code, cause.Text, cause.Causes, cause.More = whole.Code, whole.Text, whole.Causes, whole.More
+		}
+		return cause, err
+	case view.passesOn(instance):
+		cause.Text = describeState(instance.State)
+		return cause, e.follow(cause, e.leadsTo(ctx, view, view.firstInTrouble(flow.Reach([]*flow.Node{node}, flow.Upstream))))
+	case code == flow.WaitUpstream || code == flow.WaitOtherDAG:
+		return cause, e.followEdges(ctx, cause, view, view.edgesOf(node))
+	case code == flow.WaitOwnPast:
+		return cause, e.followPast(ctx, cause, view, node)
+	case code == flow.WaitPool:
+		return cause, e.followPool(ctx, cause, node.Pool)
+	case instance.AttemptID != 0 && !instance.State.Meets():
+		return cause, e.describeAttempt(ctx, cause, view, instance)
+	}
+	return cause, nil
+}
+
+func (e *explainer) describeAttempt(ctx context.Context, cause *Cause, view *runView, instance *flow.Instance) error {
+	attempt, err := e.store.Attempt(ctx, instance.AttemptID)
+	if err != nil {
+		return err
+	}
+	failure := attempt.Message
+	if attempt.Cause == flow.CauseExitCode && attempt.ExitCode != nil {
+		failure = fmt.Sprint("exit ", *attempt.ExitCode)
+	}
+	switch {
+	case instance.State.Active() && attempt.Wait.Code != "":
+		cause.Code, cause.Text = string(attempt.Wait.Code), attempt.Wait.Text
+	case instance.State == flow.Running && attempt.StartedAt != nil:
+		cause.Text = "running for " + Spell(e.now.Sub(*attempt.StartedAt))
+	case instance.State == flow.UpForRetry:
+		cause.Text, cause.LastLines = fmt.Sprintf("try %d failed, %s; %s", attempt.TryNumber, failure, cause.Text), attempt.LastLines
+	case instance.State == flow.Failed && instance.Wait.Code == "":
+		cause.Code, cause.Text, cause.LastLines = string(attempt.Cause), "FAILED, "+failure+", no retries left", attempt.LastLines
+		if attempt.WaitsFor != nil { // a sensor that gave up
+			leads, _, err := e.parents(ctx, view, view.edgesOf(view.version.Graph.Node(instance.TaskID)))
+			return cmp.Or(err, e.follow(cause, leads))
+		}
+	}
+	return nil
+}
+
+func (e *explainer) followEdges(ctx context.Context, cause *Cause, view *runView, edges []flow.Edge) error {
+	leads, ready, err := e.parents(ctx, view, edges)
+	switch {
+	case len(leads) == 0:
+	case len(edges) > 1:
+		cause.Code, cause.Text = string(flow.WaitOtherDAG), fmt.Sprintf("%d of %d %s ready", ready, len(edges), unitOf(edges))
+	default:
+		cause.Code, cause.Text = string(flow.WaitOtherDAG), "waiting"
+	}
+	return cmp.Or(err, e.follow(cause, leads))
+}
+
+// unitOf names parents by their step, if they are one task's in a row.
+func unitOf(edges []flow.Edge) string {
+	first, last := edges[0], edges[len(edges)-1]
+	step := last.ParentDate.Sub(first.ParentDate) / time.Duration(len(edges)-1)
+	switch {
+	case slices.ContainsFunc(edges, func(edge flow.Edge) bool {
+		return edge.ParentDAG != first.ParentDAG || edge.ParentTask != first.ParentTask
+	}):
+		return "parents"
+	case step == time.Hour:
+		return "hours"
+	case (step - 24*time.Hour).Abs() <= time.Hour:
+		return "days"
+	default:
+		return "periods"
+	}
+}
+
+// parents gives a lead for each that is not ready, those that have ended first, and counts the others.
+func (e *explainer) parents(ctx context.Context, view *runView, edges []flow.Edge) (leads []lead, ready int, err error) {
+	var later []lead
+	for _, edge := range edges {
+		dag, err := e.get(ctx, edge.ParentDAG)
+		if err != nil {
+			return nil, 0, err
+		}
+		seen, err := e.store.Sight(ctx, flow.RunQuery{DAGID: edge.ParentDAG, LogicalDate: &edge.ParentDate, Scope: view.run.Scope})
+		if err != nil {
+			return nil, 0, err
+		}
+		state, _ := seen.States.Of(edge.ParentTask)
+		if edge.ParentTask == "" {
+			state = seen.State
+		}
+		next := func() (*Cause, error) { return e.parent(ctx, dag, edge, view.run.Scope) }
+		switch {
+		case state == flow.Success || state == flow.Skipped && !view.senses(edge) || seen.RunID == 0 && view.run.Scope != flow.HistoryScope:
+			ready++
+		case state.Done():
+			leads = append(leads, next)
+		default:
+			later = append(later, next)
+		}
+	}
+	return append(leads, later...), ready, nil
+}
+
+// senses reports whether an edge is a sensor's, for which a skipped parent is mostly not enough.
+func (v *runView) senses(edge flow.Edge) bool {
+	return slices.ContainsFunc(v.edges, func(stored store.StoredEdge) bool {
+		node := v.version.Graph.Node(stored.TaskID)
+		return stored.Edge == edge && node != nil && node.Kind == flow.KindWait
+	})
+}
+
+func (e *explainer) parent(ctx context.Context, dag *flow.DAGSnapshot, edge flow.Edge, scope int64) (*Cause, error) {
+	run, err := e.store.FindRun(ctx, flow.RunQuery{DAGID: edge.ParentDAG, LogicalDate: &edge.ParentDate, Scope: scope})
+	absent := flow.Absence(live(dag), edge.ParentDAG, edge.ParentTask)
+	unknown := &Cause{DAGID: edge.ParentDAG, TaskID: edge.ParentTask, MapIndex: flow.Unmapped, LogicalDate: &edge.ParentDate, Code: "unknown", Text: absent}
+	switch {
+	case err != nil:
+		return nil, err
+	case run == nil && absent != "":
+		return unknown, nil
+	case run == nil:
+		return e.missingRun(ctx, dag, edge.ParentTask, edge.ParentDate)
+	}
+	view, err := e.view(ctx, run)
+	switch {
+	case err != nil:
+		return nil, err
+	case edge.ParentTask == "":
+		return e.wholeRun(ctx, view)
+	case len(view.byTask[edge.ParentTask]) == 0:
+		unknown.Date, unknown.Text = dag.Version.LocalDate(edge.ParentDate), "that run has no such task, and never will unless it is cleared"
+		return unknown, nil
+	default:
+		return e.instance(ctx, view, view.worstFirst(edge.ParentTask)[0])
+	}
+}
+
+func (e *explainer) followPast(ctx context.Context, cause *Cause, view *runView, node *flow.Node) error {
+	past, err := e.store.Past(ctx, view.run, view.version.DAG.Catchup)
+	if err != nil {
+		return err
+	}
+	awaited := []*flow.Node{node}
+	if node.WaitForDownstream {
+		awaited = append(awaited, node.Children...)
+	}
+	var leads []lead
+	for _, other := range awaited {
+		if state, existed := past.States.Of(other.ID); existed && !state.Meets() && state != flow.Removed {
+			edge := flow.Edge{ParentDAG: cause.DAGID, ParentTask: other.ID, ParentDate: past.LogicalDate}
+			leads = append(leads, func() (*Cause, error) { return e.parent(ctx, view.dag, edge, view.run.Scope) })
+			cause.Text = "waiting for its previous period"
+		}
+	}
+	return e.follow(cause, leads)
+}
+
+func (e *explainer) followPool(ctx context.Context, cause *Cause, pool string) error {
+	occupants, err := e.store.Occupants(ctx, pool, 1000)
+	var leads []lead
+	for i := range occupants {
+		leads = append(leads, func() (*Cause, error) {
+			view, err := e.view(ctx, &occupants[i].Run.Run)
+			if err != nil || occupants[i].Task == nil {
+				return &Cause{DAGID: occupants[i].Run.DAGName, TaskID: occupants[i].TaskID, MapIndex: occupants[i].MapIndex, Text: "stopping"}, err
+			}
+			return e.instance(ctx, view, &occupants[i].Instance)
+		})
+	}
+	if len(leads) > 0 {
+		cause.Text += ", held by:"
+	}
+	return cmp.Or(err, e.follow(cause, leads))
+}
+
+// Spell gives a duration in its two largest units, such as 16h28m.
+func Spell(d time.Duration) string {
+	switch d = max(d, 0); {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", d.Round(time.Second)/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm%02ds", d/time.Minute, d%time.Minute/time.Second)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh%02dm", d/time.Hour, d%time.Hour/time.Minute)
+	default:
+		return fmt.Sprintf("%dd%dh", d/(24*time.Hour), d%(24*time.Hour)/time.Hour)
+	}
+}

@@ -1,0 +1,125 @@
+// Package oncall answers the questions of whoever looks after a warehouse: why something waits, what will run,
+// and what a backfill would make. It reads the store and writes nothing.
+package oncall
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+)
+
+// maxNamedRuns limits the runs that one date names.
+const maxNamedRuns = 2000
+
+// dags holds what one answer has read of each DAG. A name that is known not to exist has nil.
+type dags struct {
+	store  *store.Store
+	byName map[string]*flow.DAGSnapshot
+}
+
+func (d dags) get(ctx context.Context, name string) (*flow.DAGSnapshot, error) {
+	dag, known := d.byName[name]
+	if known {
+		return dag, nil
+	}
+	dag, err := d.store.Snapshot(ctx, name)
+	if errors.Is(err, flow.ErrNotFound) {
+		dag, err = nil, nil
+	}
+	d.byName[name] = dag
+	return dag, err
+}
+
+// live gives nil for a DAG that no file defines.
+func live(dag *flow.DAGSnapshot) *flow.Version {
+	if dag == nil || dag.Stale {
+		return nil
+	}
+	return dag.Version
+}
+
+// Named is a logical date that a person has named, with its run or else its period.
+type Named struct {
+	Date   time.Time
+	Run    *flow.Run
+	Period timetable.Period
+}
+
+// Name finds what a local date, or a time, names in a DAG: its runs, and its periods that have none.
+func Name(ctx context.Context, s *store.Store, dag *flow.DAGSnapshot, date string) ([]Named, error) {
+	span, err := flow.ParseLocal(date, dag.Version.Zone)
+	if err != nil {
+		return nil, err
+	}
+	filter := store.RunFilter{DAGID: dag.ID, LogicalDate: store.Span{From: &span.Start, Before: &span.End}}
+	runs, _, err := s.ListRuns(ctx, filter, store.Page{Limit: maxNamedRuns + 1})
+	if err != nil {
+		return nil, err
+	}
+	var named []Named
+	taken := map[int64]bool{}
+	for i := range runs {
+		run := &runs[i].Run
+		named, taken[run.LogicalDate.UnixMicro()] = append(named, Named{Date: *run.LogicalDate, Run: run}), true
+	}
+	for period := range dag.Version.Calendar(dag.Cursor).Between(span.Start, span.End) {
+		if !taken[period.Start.UnixMicro()] {
+			named = append(named, Named{Date: period.Start, Period: period})
+		}
+		if len(named) > maxNamedRuns {
+			break
+		}
+	}
+	switch id := dag.Version.DAG.ID; {
+	case len(named) > maxNamedRuns:
+		return nil, flow.Invalidf("%s names more than %d runs of %s; add a time", date, maxNamedRuns, id)
+	case len(named) == 0:
+		return nil, flow.NotFoundf("%s has no run or period whose logical date is %s in %s; `medusa dags list-runs %[1]s` shows its runs", id, date, dag.Version.Zone)
+	}
+	slices.SortFunc(named, func(a, b Named) int { return a.Date.Compare(b.Date) })
+	return named, nil
+}
+
+// CheckTasks refuses an id that the DAG lacks.
+func CheckTasks(version *flow.Version, ids ...string) error {
+	for _, id := range ids {
+		if node := version.Graph.Node(id); node == nil {
+			return flow.NotFoundf("DAG %s has no task %q; `medusa tasks list %[1]s` shows its tasks", version.DAG.ID, id)
+		} else if node.Streaming {
+			return flow.Invalidf("%s is a stream, and has no periods", id)
+		}
+	}
+	return nil
+}
+
+// PeriodFor gives the one period that a date names or, with none, the latest that is due. Where the schedule has
+// no such period it is an instant.
+func PeriodFor(dag *flow.DAGSnapshot, date string) (timetable.Period, error) {
+	calendar, at := dag.Version.BackfillCalendar(dag.Cursor), flow.Now()
+	if latest, found := calendar.Latest(at); found && date == "" {
+		return latest, nil
+	}
+	if date != "" {
+		span, err := flow.ParseLocal(date, dag.Version.Zone)
+		if err != nil {
+			return timetable.Period{}, err
+		}
+		var named []timetable.Period
+		for period := range calendar.Between(span.Start, span.End) {
+			if named = append(named, period); len(named) > 1 {
+				return period, flow.Invalidf("%s has several periods on %s; add a time, as in %q", dag.Version.DAG.ID, date, dag.Version.LocalDate(period.Start))
+			}
+		}
+		if at = span.Start; len(named) == 1 {
+			return named[0], nil
+		} else if dag.Version.HasCalendar() {
+			return timetable.Period{}, flow.NotFoundf("%s has no period whose logical date is %s in %s", dag.Version.DAG.ID, date, dag.Version.Zone)
+		}
+	}
+	return timetable.Period{Interval: timetable.Interval{Start: at, End: at}, RunAfter: at}, nil
+}

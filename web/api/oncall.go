@@ -1,0 +1,62 @@
+package api
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+func (a *API) onCallRoutes() []route {
+	const v1, dag = "/api/medusa/v1", "/api/medusa/v1/dags/{dag}"
+	return []route{
+		{"GET " + dag + "/why", reader, a.why},
+		{"GET " + v1 + "/plan", reader, a.plan},
+		{"POST " + dag + "/clear", editor, a.clearAcross},
+
+		{"GET " + v1 + "/holds", reader, a.listHolds},
+		{"POST " + dag + "/holds", editor, a.hold},
+		{"POST " + dag + "/holds/release", editor, a.release},
+
+		{"POST " + dag + "/tasks/{task}/run", editor, a.runAdHoc},
+		{"GET " + v1 + "/streams", reader, a.listStreams},
+		{"POST " + dag + "/tasks/{task}/start", editor, a.startStream},
+		{"POST " + dag + "/tasks/{task}/stop", editor, a.stopStream},
+
+		{"GET " + v1 + "/backfills", reader, a.listBackfills},
+		{"POST " + v1 + "/backfills", editor, a.createBackfill},
+		{"GET " + v1 + "/backfills/{id}", reader, a.getBackfill},
+		{"POST " + v1 + "/backfills/{id}/pause", editor, a.changeBackfill(store.PauseBackfill)},
+		{"POST " + v1 + "/backfills/{id}/unpause", editor, a.changeBackfill(store.UnpauseBackfill)},
+		{"POST " + v1 + "/backfills/{id}/cancel", editor, a.changeBackfill(store.CancelBackfill)},
+		{"POST " + v1 + "/backfills/{id}/retry", editor, a.changeBackfill(store.RetryBackfill)},
+	}
+}
+
+func (a *API) why(c *call) (any, error) {
+	question := oncall.Question{DAGID: c.r.PathValue("dag"), TaskID: c.text("task_id"), Date: c.text("date"), RunID: c.text("dag_run_id")}
+	if c.fault != nil {
+		return nil, c.fault
+	}
+	cause, err := oncall.Why(c.ctx, a.Store, question)
+	return map[string]any{"now": stamp(new(flow.Now())), "why": cause}, err
+}
+
+// liveDAGs keeps what it has read, so that the next call need not decode every definition again.
+func (a *API) liveDAGs(ctx context.Context) (map[string]*flow.DAGSnapshot, error) {
+	all, err := a.Store.LiveSnapshots(ctx)
+	a.lastLive.Store(&all)
+	return all, err
+}
+
+func (a *API) plan(c *call) (any, error) {
+	request := oncall.PlanRequest{Date: c.text("date"), DAGIDs: c.texts("dag_id"), Owner: c.text("owner"), OnlyBlocked: valueOr(c.flag("only_blocked"), false)}
+	all, err := a.liveDAGs(c.ctx)
+	if err = cmp.Or(c.fault, err); err != nil {
+		return nil, err
+	}
+	runs, err := oncall.Plan(c.ctx, a.Store, all, request)
+	return collection("runs", runs, len(runs)), err
+}
