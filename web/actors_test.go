@@ -142,6 +142,7 @@ func (j *job) finish(result flow.Result) {
 		j.check(j.lease.PutLogChunk(j.Context(), number, text[:store.LogChunkBytes]))
 	}
 	ending.LogTail = text
+	time.Sleep(2 * time.Millisecond) // SQLite orders durations to the millisecond
 	j.check(j.lease.Finish(j.Context(), ending))
 	j.worker.Close()
 	j.apply(flow.Transitions{Settled: []int64{j.id}})

@@ -38,7 +38,11 @@ func (a *app) importErrorsCommand() *cobra.Command {
 			err = a.printList(problems, "import errors")
 		} else {
 			for _, problem := range problems {
-				a.printf("%s: %s\n", cell(place(flow.Problem{File: problem.Text("file"), Line: problem.Number("line")})), shown(problem, "message"))
+				commit := problem.Text("commit")
+				if commit != "" {
+					commit = fmt.Sprintf(" (commit %.10s)", commit)
+				}
+				a.printf("%s: %s%s\n", cell(place(flow.Problem{File: problem.Text("file"), Line: problem.Number("line")})), shown(problem, "message"), commit)
 			}
 		}
 		if err == nil && len(problems) > 0 {

@@ -26,19 +26,22 @@ type clearFlags struct {
 	dates                   dateRange
 	taskPattern, run        string
 	onlyFailed, onlyRunning bool
+	acrossDAGs              bool
 	dryRun, yes             bool
 }
 
 func (a *app) clearCommand() *cobra.Command {
 	var c clearFlags
 	var cmd *cobra.Command
-	cmd = a.remoteCommand("clear DAG_ID", "Run task instances again, stopping any that are running", func(ctx context.Context, api *remote.Client, args []string) error {
+	cmd = a.remoteCommand("clear DAG_ID [DATE]", "Run task instances again, stopping any that are running", func(ctx context.Context, api *remote.Client, args []string) error {
 		if err := c.check(cmd.Flags()); err != nil {
 			return err
 		}
-		return a.clear(ctx, api, args[0], &c)
+		return a.clear(ctx, api, args[0], optional(args, 1), &c)
 	})
-	cmd.Example = "  medusa tasks clear sales --task-regex '^load$' --downstream --start-date 2024-03-01 --end-date 2024-03-07"
+	cmd.Long = "Run task instances again, stopping any that are running. DATE is the local date, or date and time, of the logical date."
+	cmd.Example = `  medusa tasks clear ods_orders_hourly '2026-12-24 13:00' --downstream --across-dags
+  medusa tasks clear sales --task-regex '^load$' --downstream --start-date 2024-03-01 --end-date 2024-03-07`
 	flags := cmd.Flags()
 	c.add(flags)
 	c.dates.add(flags)
@@ -46,6 +49,7 @@ func (a *app) clearCommand() *cobra.Command {
 	flags.StringVar(&c.run, "run-id", "", "only this run")
 	flags.BoolVarP(&c.onlyFailed, "only-failed", "f", false, "only those that are failed or upstream_failed")
 	flags.BoolVarP(&c.onlyRunning, "only-running", "r", false, "only those that are queued or running")
+	flags.BoolVar(&c.acrossDAGs, "across-dags", false, "also take all that depends on them in other runs; implies --downstream")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "show what would be cleared, and change nothing")
 	flags.BoolVarP(&c.yes, "yes", "y", false, "do not ask first")
 	return cmd
@@ -94,16 +98,20 @@ func (c *clearFlags) request(ctx context.Context, api *remote.Client, dagID stri
 	return body, err
 }
 
-var editedFields = []string{"dag_run_id", "task_id", "state"}
+var (
+	editedFields = []string{"dag_run_id", "task_id", "state"}
+	datedFields  = []string{"dag_id", "date", "dag_run_id", "task_id", "owner", "state"}
+)
 
-func (a *app) clear(ctx context.Context, api *remote.Client, dagID string, c *clearFlags) error {
+func (a *app) clear(ctx context.Context, api *remote.Client, dagID, date string, c *clearFlags) error {
 	body, err := c.request(ctx, api, dagID)
 	if err != nil {
 		return err
 	}
+	body["date"], body["across_dags"] = date, c.acrossDAGs
 	send := func(dryRun bool) ([]remote.Object, error) {
 		body["dry_run"] = dryRun
-		answer, err := api.Call(ctx, http.MethodPost, remote.Airflow+dagPath(dagID)+"/clearTaskInstances", body)
+		answer, err := api.Call(ctx, http.MethodPost, remote.Medusa+dagPath(dagID)+"/clear", body)
 		instances := answer.List("task_instances")
 		if err == nil && len(instances) == 0 {
 			err = fmt.Errorf("no task instance of DAG %q matches, so nothing was cleared; `medusa dags list-runs %s` shows its runs", dagID, dagID)
@@ -115,7 +123,7 @@ func (a *app) clear(ctx context.Context, api *remote.Client, dagID string, c *cl
 		if err != nil {
 			return err
 		}
-		if err := a.confirm(ctx, "Clear "+plural(len(instances), "task instance")+"?", instances, editedFields...); err != nil {
+		if err := a.confirm(ctx, "Clear "+plural(len(instances), "task instance")+"?", instances, datedFields...); err != nil {
 			return err
 		}
 	}
@@ -124,14 +132,14 @@ func (a *app) clear(ctx context.Context, api *remote.Client, dagID string, c *cl
 		return err
 	}
 	if c.dryRun {
-		return a.printEdited(instances, "Would clear")
+		return a.printEdited(instances, "Would clear", datedFields)
 	}
-	return a.printEdited(instances, "Cleared")
+	return a.printEdited(instances, "Cleared", datedFields)
 }
 
-func (a *app) printEdited(instances []remote.Object, verb string) error {
+func (a *app) printEdited(instances []remote.Object, verb string, fields []string) error {
 	if !a.wantsJSON() {
-		a.objectTable(instances, editedFields...)
+		a.objectTable(instances, fields...)
 	}
 	return a.report(instances, "%s %s.", verb, plural(len(instances), "task instance"))
 }
@@ -174,5 +182,5 @@ func (a *app) mark(ctx context.Context, api *remote.Client, instance remote.Obje
 	if err != nil {
 		return err
 	}
-	return a.printEdited(answer.List("task_instances"), verb)
+	return a.printEdited(answer.List("task_instances"), verb, editedFields)
 }

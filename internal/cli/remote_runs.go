@@ -15,6 +15,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 func runPath(run remote.Object) string {
@@ -23,9 +24,10 @@ func runPath(run remote.Object) string {
 
 func stateOf(object remote.Object) flow.State { return flow.State(object.Text("state")) }
 
-// findRun takes a run's id or its logical date.
+// findRun takes a run's id or the local date of its logical date.
 func findRun(ctx context.Context, api *remote.Client, dagID, idOrDate string) (remote.Object, error) {
-	if _, err := api.Get(ctx, remote.Airflow+dagPath(dagID)); err != nil {
+	dag, err := api.Get(ctx, remote.Medusa+dagPath(dagID))
+	if err != nil {
 		return nil, err
 	}
 	runs := remote.Airflow + dagPath(dagID) + "/dagRuns"
@@ -33,14 +35,19 @@ func findRun(ctx context.Context, api *remote.Client, dagID, idOrDate string) (r
 	if !remote.Refused(err, http.StatusNotFound) {
 		return run, err
 	}
-	if date, err := parseTime(idOrDate); err == nil {
-		at := []string{flow.ISOFormat(date)}
-		found, err := api.List(ctx, runs, "dag_runs", url.Values{"logical_date_gte": at, "logical_date_lte": at}, 1)
-		if err != nil {
+	zone, err := timetable.Location(dag.Text("timezone"))
+	if err != nil {
+		return nil, err
+	}
+	if span, err := flow.ParseLocal(idOrDate, zone); err == nil {
+		found, err := api.List(ctx, runs, "dag_runs", url.Values{"logical_date_gte": {flow.ISOFormat(span.Start)}, "logical_date_lt": {flow.ISOFormat(span.End)}}, 2)
+		switch matches := found.List("dag_runs"); {
+		case err != nil:
 			return nil, err
-		}
-		if matches := found.List("dag_runs"); len(matches) > 0 {
+		case len(matches) == 1:
 			return matches[0], nil
+		case len(matches) > 1:
+			return nil, fmt.Errorf("DAG %q has several runs on %s; add the time in %s, or give the run's id", dagID, idOrDate, zone)
 		}
 	}
 	return nil, fmt.Errorf("DAG %q has no run with the id or logical date %q; `medusa dags list-runs %s` shows its runs", dagID, idOrDate, dagID)

@@ -111,6 +111,9 @@ func explainInstance(ctx context.Context, api *remote.Client, instance, standing
 			instance["cause"], why = last["cause"], append(why, cmp.Or(last.Text("message"), last.Text("cause")))
 		}
 	}
+	if instance["stale"] = standing["stale"]; standing.Is("stale") {
+		why = append(why, "stale: something that it depends on has been cleared since")
+	}
 	why = slices.DeleteFunc(append(why, reason.Text("text")), func(text string) bool { return text == "" })
 	instance["why"] = strings.Join(why, "; ")
 	return nil

@@ -180,5 +180,7 @@ func Instant(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) 
 // Now is the current Instant.
 func Now() time.Time { return Instant(time.Now().Add(clockShift)) }
 
-// clockShift is zero except in a build with the tag testclock.
 var clockShift time.Duration
+
+// SetClock makes Now go on from a time. It is for the start of a test's process.
+func SetClock(now time.Time) { clockShift = time.Until(now) }

@@ -64,6 +64,11 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 		}
 		checked.Files, checked.Needs[result.File] = append(checked.Files, result), evaluation.needs
 	}
+	if wanted == "" {
+		evaluationOf := func(file string) *evaluation { return evaluations[slices.Index(snapshot.DAGFiles, file)] }
+		linked{}.refuseCycles(checked.Files, evaluationOf)
+		warnOfUnknownParents(checked.Files, evaluationOf)
+	}
 	if folder.Survey {
 		return checked, checked.surveyPlugins(ctx, evaluator, tree)
 	}

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -24,8 +25,9 @@ type publisher struct {
 	// stored gives, for each file that has DAGs or problems in the database, its DAGs. owners is its inverse.
 	stored map[string][]string
 	owners map[string]string
+	linked linked
 	// unpublished holds the files whose latest result is not stored, and duplicates those that were refused
-	// for a DAG id which may come free.
+	// for a DAG id which may come free, or for a cycle which another file's change may open.
 	unpublished, duplicates map[string]bool
 }
 
@@ -60,6 +62,16 @@ func (p *publisher) readStored(ctx context.Context) error {
 	problems, err := p.term.Problems(ctx)
 	if err != nil {
 		return err
+	}
+	versions, err := p.term.LiveVersions(ctx)
+	if err != nil {
+		return err
+	}
+	p.linked = linked{}
+	for _, version := range versions {
+		if version != nil && version.Linked() {
+			p.linked[version.DAG.ID] = version
+		}
 	}
 	p.stored, p.owners = map[string][]string{}, map[string]string{}
 	for _, problem := range problems {
@@ -129,6 +141,7 @@ func (p *publisher) publishReady(ctx context.Context) (bool, error) {
 	if len(batch) == 0 {
 		return false, nil
 	}
+	p.linked.refuseCycles(batch, func(file string) *evaluation { return p.loader.files[file].latest })
 	if err := p.term.PublishFiles(ctx, p.deployID, batch, p.loader.PauseNew); err != nil {
 		return false, err
 	}
@@ -142,7 +155,7 @@ func (p *publisher) publishReady(ctx context.Context) (bool, error) {
 func (p *publisher) resultOf(path string, claimed map[string]string) (result store.FileResult, ready bool) {
 	f := p.loader.files[path]
 	if f == nil {
-		return p.resultOfAbsent(path), true
+		return p.resultOfAbsent(path)
 	}
 	if f.latest == nil {
 		return result, false
@@ -167,8 +180,13 @@ func (p *publisher) resultOf(path string, claimed map[string]string) (result sto
 }
 
 // resultOfAbsent covers a file that is gone, or that only the scan has something to say about.
-func (p *publisher) resultOfAbsent(path string) store.FileResult {
-	result := store.FileResult{File: path}
+func (p *publisher) resultOfAbsent(path string) (result store.FileResult, ready bool) {
+	result.File = path
+	if successor, known := p.brokenSuccessor(path); successor != "" || !known {
+		message := "the file is gone, and " + successor + ", which seems to have taken over its DAGs, does not load"
+		result.Error = &flow.Problem{File: path, Message: message, Traceback: message}
+		return result, known
+	}
 	for _, warning := range p.deployed.Warnings {
 		if warning.File == path {
 			result.Warnings = append(result.Warnings, warning)
@@ -181,19 +199,42 @@ func (p *publisher) resultOfAbsent(path string) store.FileResult {
 		}
 		problem.Traceback, result.Error = problem.Message, &problem
 	}
-	return result
+	return result, true
+}
+
+// brokenSuccessor finds a file with no DAGs of its own that fails to load and quotes the id of one of a vanished
+// file's, as after a merge that both renames and breaks it. That is not known while such a file is being evaluated.
+func (p *publisher) brokenSuccessor(vanished string) (successor string, known bool) {
+	if len(p.stored[vanished]) == 0 {
+		return "", true
+	}
+	for path, f := range p.loader.files {
+		entry, listed := p.deployed.Manifest.Lookup(path)
+		if len(p.stored[path]) > 0 || !listed || f.latest != nil && f.latest.Error == nil {
+			continue
+		}
+		content, _ := p.deployed.Read(entry) // one that has changed since brings another scan
+		if slices.ContainsFunc(p.stored[vanished], func(id string) bool {
+			return bytes.Contains(content, []byte(`"`+id+`"`)) || bytes.Contains(content, []byte("'"+id+"'")) || bytes.Contains(content, []byte("def "+id+"("))
+		}) {
+			return path, f.latest != nil
+		}
+	}
+	return "", true
 }
 
 // record notes what a stored batch has changed.
 func (p *publisher) record(batch []store.FileResult) {
-	freed := false
+	before := p.linked
+	p.linked = before.with(batch)
+	freed := !maps.Equal(before, p.linked)
 	for _, result := range batch {
 		path := result.File
 		delete(p.unpublished, path)
 		delete(p.duplicates, path)
 		if result.Error != nil {
 			p.loader.Logger.Warn("a DAG file does not load", "file", path, "line", result.Error.Line, "error", result.Error.Message)
-			if f := p.loader.files[path]; f != nil && f.latest.Error == nil {
+			if f := p.loader.files[path]; f == nil || f.latest.Error == nil {
 				p.duplicates[path] = true
 			}
 			p.stored[path] = slices.Clip(p.stored[path])
@@ -201,7 +242,10 @@ func (p *publisher) record(batch []store.FileResult) {
 		}
 		var ids []string
 		for _, version := range result.Versions {
-			ids = append(ids, version.DAG.ID)
+			ids, freed = append(ids, version.DAG.ID), freed || p.owners[version.DAG.ID] != path
+			if former := p.owners[version.DAG.ID]; former != path && former != "" {
+				p.stored[former] = slices.DeleteFunc(p.stored[former], func(id string) bool { return id == version.DAG.ID })
+			}
 			p.owners[version.DAG.ID], p.loader.liveVersions[path] = path, version.DAG.AirflowVersion
 		}
 		for _, id := range p.stored[path] {

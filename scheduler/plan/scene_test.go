@@ -39,6 +39,7 @@ type scene struct {
 	// lengths are those of the tasks' XComs, and timetable stands for a custom one.
 	lengths   map[string]int
 	timetable func(TimetableRequest) TimetableReply
+	backfill  *flow.Backfill
 	// effects lists the callbacks, mails and asset events, in words.
 	effects []string
 }
@@ -76,6 +77,9 @@ func (s *scene) restart() {
 
 func (s *scene) putRun(run *flow.RunSnapshot) {
 	snapshot := *run
+	if run.Run.BackfillID != 0 {
+		snapshot.Backfill = s.backfill
+	}
 	for _, attempt := range s.live {
 		if attempt.RunID == run.Run.ID {
 			snapshot.Attempts = append(snapshot.Attempts, attempt)

@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -222,4 +224,40 @@ func (r DAGRun) Clear(taskID string) {
 func (r DAGRun) Mark(taskID, state string) {
 	r.api.t.Helper()
 	r.api.Call("PATCH", "/api/v2"+r.taskPath(taskID), map[string]any{"new_state": state})
+}
+
+// Medusa runs a client command against the web.
+func (a *API) Medusa(args ...string) Result {
+	a.t.Helper()
+	return Run(a.t, append([]string{"MEDUSA_URL=" + a.URL, "MEDUSA_TOKEN=" + a.Token}, args...)...)
+}
+
+// Says runs a client command that must succeed, and gives its output with each row of spaces made one.
+func (a *API) Says(args ...string) string {
+	a.t.Helper()
+	result := a.Medusa(args...)
+	if result.Status != 0 {
+		a.t.Fatalf("medusa %s: %s%s", strings.Join(args, " "), result.Stdout, result.Stderr)
+	}
+	return columnGap.ReplaceAllString(result.Stdout, "$1 ")
+}
+
+var columnGap = regexp.MustCompile(`([^\s│]) {2,}`)
+
+// AwaitSaying repeats a command until its output holds each text, and gives that output.
+func (a *API) AwaitSaying(args []string, texts ...string) (said string) {
+	a.t.Helper()
+	holds := func() bool {
+		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(said, text) })
+	}
+	defer func() {
+		if !holds() {
+			a.t.Logf("it last said:\n%s", said)
+		}
+	}()
+	Eventually(a.t, fmt.Sprintf("%q from %v", texts, args), func() bool {
+		said = a.Says(args...)
+		return holds()
+	})
+	return said
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/cli"
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
 // Password is admin's, in every process that the harness starts.
@@ -27,6 +28,9 @@ const patience = 90 * time.Second
 // test cache and race detector both cover it.
 func Main(m *testing.M) {
 	if os.Args[0] == "medusa" {
+		if now, err := time.Parse(time.RFC3339, os.Getenv("TEST_CLOCK")); err == nil {
+			flow.SetClock(now)
+		}
 		os.Exit(cli.Main())
 	}
 	os.Exit(m.Run())

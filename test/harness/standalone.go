@@ -13,7 +13,9 @@ type Standalone struct {
 	// Scratch is where tasks find $SCRATCH, to leave proof in or to wait for a file.
 	Scratch Folder
 	Home    string
-	t       testing.TB
+	// Env holds further variables, as NAME=value.
+	Env []string
+	t   testing.TB
 }
 
 // NewStandalone makes the folders, and starts nothing yet.
@@ -24,7 +26,7 @@ func NewStandalone(t testing.TB) *Standalone {
 // Start starts it, or starts it again, with further flags.
 func (s *Standalone) Start(flags ...string) *Standalone {
 	s.t.Helper()
-	s.Process = Start(s.t, slices.Concat([]string{
+	s.Process = Start(s.t, slices.Concat(s.Env, []string{
 		"SCRATCH=" + s.Scratch.Path, "MEDUSA_DAGS_FOLDER=" + s.DAGs.Path,
 		"standalone", "--home", s.Home, "--listen", "127.0.0.1:0", "--stop-timeout", "0",
 	}, flags)...)

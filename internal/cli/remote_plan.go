@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+)
+
+func (a *app) planCommand() *cobra.Command {
+	var request oncall.PlanRequest
+	cmd := a.remoteCommand("plan", "List what falls due on a day, when it should end, and what will block", func(ctx context.Context, api *remote.Client, _ []string) error {
+		var answer struct {
+			Runs []oncall.PlannedRun `json:"runs"`
+		}
+		query := url.Values{"date": {request.Date}, "dag_id": request.DAGIDs, "owner": {request.Owner}, "only_blocked": {strconv.FormatBool(request.OnlyBlocked)}}
+		if err := api.Exchange(ctx, http.MethodGet, remote.Medusa+"/plan?"+query.Encode(), nil, &answer); err != nil {
+			return err
+		}
+		if a.wantsJSON() {
+			return a.printJSON(answer.Runs)
+		}
+		return a.printPlan(answer.Runs)
+	})
+	cmd.Long = "List the task instances that fall due on a day, which each DAG has in its own time zone."
+	cmd.Example = "  medusa plan\n  medusa plan --date today --blocked"
+	flags := cmd.Flags()
+	flags.StringVar(&request.Date, "date", "tomorrow", "the day: a date, today or tomorrow")
+	flags.StringSliceVar(&request.DAGIDs, "dag-id", nil, "only these DAGs")
+	flags.StringVar(&request.Owner, "owner", "", "only this owner's tasks")
+	flags.BoolVar(&request.OnlyBlocked, "blocked", false, "only what will not run unless somebody acts")
+	return cmd
+}
+
+func (a *app) printPlan(runs []oncall.PlannedRun) error {
+	var rows [][]any
+	blocked, zones := 0, map[string]*time.Location{}
+	for _, run := range runs {
+		if zones[run.Timezone] == nil {
+			zone, err := timetable.Location(run.Timezone)
+			if err != nil {
+				return err
+			}
+			zones[run.Timezone] = zone
+		}
+		zone := zones[run.Timezone]
+		for _, task := range run.Tasks {
+			var usual, finish, note string
+			if task.Usual != nil {
+				usual = oncall.Spell(task.Usual.Duration())
+			}
+			if task.Finish != nil {
+				finish = task.Finish.In(zone).Format("01-02 15:04")
+			}
+			if task.Block != "" {
+				blocked, note = blocked+1, "will block: "+task.Block
+			}
+			rows = append(rows, []any{
+				run.Due.In(zone).Format("01-02 15:04 -07:00"), run.DAGID, task.TaskID, run.Date, task.Owner, task.Queue, usual, finish,
+				cmp.Or(note, task.Note, string(task.State), waitsFor(task.Parents)),
+			})
+		}
+	}
+	a.table("DUE|DAG|TASK|DATE|OWNER|QUEUE|USUAL|FINISH|NOTE", rows)
+	a.printf("%s in %s; %d will block.\n", plural(len(rows), "task instance"), plural(len(runs), "run"), blocked)
+	return nil
+}
+
+func waitsFor(parents []oncall.Parent) string {
+	var names []string
+	for _, parent := range parents {
+		name := strings.TrimSuffix(parent.DAGID+"."+parent.TaskID, ".")
+		if len(parent.Dates) > 1 {
+			name += fmt.Sprintf(" (%d)", len(parent.Dates))
+		}
+		names = append(names, name)
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "after " + strings.Join(names, ", ")
+}

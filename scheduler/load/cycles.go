@@ -1,0 +1,85 @@
+package load
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+// linked holds, by id, the versions that depend on other runs. Only these can be on a cycle.
+type linked map[string]*flow.Version
+
+// with gives what would be live once some results were stored.
+func (l linked) with(results []store.FileResult) linked {
+	next := maps.Clone(l)
+	sound := map[string]bool{}
+	for _, result := range results {
+		sound[result.File] = result.Error == nil
+	}
+	maps.DeleteFunc(next, func(_ string, version *flow.Version) bool { return sound[version.DAG.File] })
+	for _, result := range results {
+		for _, version := range result.Versions {
+			if delete(next, version.DAG.ID); version.Linked() {
+				next[version.DAG.ID] = version
+			}
+		}
+	}
+	return next
+}
+
+// refuseCycles turns into errors the results whose changes would close a cycle across DAGs.
+func (l linked) refuseCycles(results []store.FileResult, evaluationOf func(file string) *evaluation) {
+	if !slices.ContainsFunc(results, func(r store.FileResult) bool { return slices.ContainsFunc(r.Versions, (*flow.Version).Linked) }) {
+		return
+	}
+	for refused := true; refused; {
+		cycle := flow.FindCycle(l.with(results))
+		refused = false
+		for i := range results {
+			at := slices.IndexFunc(results[i].Versions, func(version *flow.Version) bool {
+				id := version.DAG.ID
+				return slices.ContainsFunc(cycle, func(task flow.TaskName) bool { return task.DAGID == id }) && (l[id] == nil || !l[id].Same(version))
+			})
+			if at >= 0 {
+				message := "a cycle across DAGs: " + cycle.String() + `; remove an edge, or point one at an earlier period with match="previous"`
+				results[i], refused = evaluationOf(results[i].File).refused(results[i].Versions[at].DAG.ID, message), true
+			}
+		}
+	}
+}
+
+// warnOfUnknownParents needs all of a folder's results.
+func warnOfUnknownParents(results []store.FileResult, evaluationOf func(file string) *evaluation) {
+	versions := map[string]*flow.Version{}
+	for _, result := range results {
+		for _, version := range result.Versions {
+			versions[version.DAG.ID] = version
+		}
+	}
+	for i, result := range results {
+		for _, version := range result.Versions {
+			for _, node := range version.Graph.Nodes {
+				for _, fault := range linkFaults(node, versions) {
+					line := evaluationOf(result.File).lines[version.DAG.ID]
+					results[i].Warnings = append(results[i].Warnings, flow.Problem{File: result.File, Line: line, Message: node.ID + " would wait for ever: " + fault})
+				}
+			}
+		}
+	}
+}
+
+func linkFaults(node *flow.Node, versions map[string]*flow.Version) (faults []string) {
+	for _, link := range node.Links {
+		fault := flow.Absence(versions[link.DAGID], link.DAGID, link.TaskID)
+		if fault == "" && !versions[link.DAGID].HasCalendar() {
+			fault = link.DAGID + " has no cron or interval schedule to match"
+		}
+		faults = append(faults, fault)
+	}
+	if sensed := node.Sensed(); sensed != nil && !sensed.CheckExistence {
+		faults = append(faults, flow.Absence(versions[sensed.DAGID], sensed.DAGID, sensed.TaskIDs...))
+	}
+	return slices.DeleteFunc(faults, func(fault string) bool { return fault == "" })
+}
