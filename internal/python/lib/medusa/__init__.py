@@ -2,10 +2,14 @@
 
 from medusa.containers import libraries
 from medusa.kjob import KJobOperator
+from medusa.script import Script
 from medusa.streams import streaming
+from medusa.tasks.mysql_sql import MySqlOperator
+from medusa.tasks.mysql_sync import MySqlSyncOperator
+from medusa.tasks.spark import SparkOperator
 from medusa.upstream import Upstream
 
-__all__ = ["KJobOperator", "Upstream", "streaming"]
+__all__ = ["KJobOperator", "MySqlOperator", "MySqlSyncOperator", "Script", "SparkOperator", "Upstream", "streaming"]
 
 # Every process that evaluates a file imports this package first.
 libraries.install()

@@ -93,9 +93,7 @@ def _check_stream(task: operator.BaseOperator) -> None:
         "wait_for_downstream": task.wait_for_downstream,
         "outlets": task.outlets,
         "sla": task.sla,
-        "on_success_callback": task.on_success_callback,
-        "on_skipped_callback": task.on_skipped_callback,
-        "on_failure_callback": task.on_failure_callback,
+        **{name: getattr(task, name) for name in ("on_success_callback", "on_skipped_callback", "on_failure_callback")},
         "as_setup": task.is_setup,
     }
     for name in (name for name, is_set in meaningless.items() if is_set):
