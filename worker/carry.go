@@ -44,7 +44,7 @@ func (w *Worker) take(working context.Context, lease *store.Lease) {
 		if attempt.log != nil {
 			_ = attempt.log.Close() // what matters of it is archived, or is the next worker's to fetch
 			if stored {
-				_ = os.Remove(attempt.log.Path())
+				_ = os.RemoveAll(attempt.log.Path())
 			}
 		}
 		abandon(nil)
@@ -91,7 +91,11 @@ func (w *Worker) open(attempt *Attempt) error {
 		return err
 	}
 	path := attemptPath(w.LogDir, w.Store.Installation(), attempt.ID, fmt.Sprint(attempt.Lease, ".log"))
-	log, err := tasklog.Create(path, spec.Secrets, w.Echo)
+	create := tasklog.Create
+	if spec.Streaming {
+		create = tasklog.CreateForStream
+	}
+	log, err := create(path, spec.Secrets, w.Echo)
 	if err != nil {
 		return fmt.Errorf("the worker cannot write a log: %w", err)
 	}
@@ -150,8 +154,10 @@ func (w *Worker) archive(ctx context.Context, attempt *Attempt, ending *store.En
 	if err != nil {
 		w.Logger.Error("part of a task's log could not be written", "attempt", attempt.ID, "error", err)
 	}
-	for number := 0; ending.LogBytes < contents.Size(); number++ {
-		chunk := make([]byte, min(store.LogChunkBytes, contents.Size()-ending.LogBytes))
+	// A stream's pieces keep their numbers, so that a reader's offset still holds in the archive.
+	_, first, size := contents.Outer()
+	for offset := first; offset < first+size; offset += store.LogChunkBytes {
+		number, chunk := int(offset/store.LogChunkBytes), make([]byte, min(store.LogChunkBytes, first+size-offset))
 		if _, err := io.ReadFull(contents, chunk); err != nil {
 			w.Logger.Error("part of a task's log could not be read back", "attempt", attempt.ID, "error", err)
 			return nil // the result matters more
@@ -161,7 +167,7 @@ func (w *Worker) archive(ctx context.Context, attempt *Attempt, ending *store.En
 				return err
 			}
 		}
-		ending.LogTail, ending.LogBytes = chunk, ending.LogBytes+int64(len(chunk))
+		ending.LogTail, ending.LogBytes = chunk, offset+int64(len(chunk))
 	}
 	return nil
 }

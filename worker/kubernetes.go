@@ -53,6 +53,9 @@ func (k *Kubernetes) Run(ctx context.Context, attempt *Attempt) (flow.Result, er
 		return flow.Result{}, &declined{"it was started by a worker with another runner"}
 	} else {
 		attempt.log.Notef("Try %d is the Job %s, which this worker has taken over.", attempt.TryNumber, ref)
+		if attempt.spec.Streaming {
+			attempt.log.Notef("The log goes on from the node's current file. Output from before the node last rotated it is dropped.")
+		}
 	}
 	if attempt.stopping.Err() == nil {
 		err := k.insist(ctx, attempt, func() error { return k.Client.Resume(ctx, ref) })

@@ -74,10 +74,7 @@ func endOrphan(ctx context.Context, attempt *Attempt) (flow.Result, error) {
 		return flow.Result{}, &declined{fmt.Sprintf(
 			"its worker on %s is gone, and its process may still run there; start a worker on that machine, or clear or mark the task", handle.Host)}
 	}
-	if old, err := os.Open(handle.Log); err == nil {
-		_, _ = io.Copy(attempt.log, old) // as much as there is
-		_ = old.Close()
-	}
+	attempt.log.Replay(handle.Log)
 	return flow.Failure(flow.CauseLost, flow.BlameInterrupted, "its worker died while it was running, so its outcome is unknown"), nil
 }
 

@@ -1,12 +1,14 @@
 package tasklog
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"time"
+	"unicode/utf8"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/secret"
@@ -23,6 +25,10 @@ type Piece struct {
 	// Next is the offset to read from next, and Done says that the log will never have more.
 	Next int64
 	Done bool
+	// Size is the offset at which the log ends for now.
+	Size int64
+	// Dropped says that a stream's log no longer has the offset asked for, and Text is from the oldest line it has.
+	Dropped bool
 	// Edition changes when another worker takes over and writes the log afresh. Offsets hold within one.
 	Edition int
 }
@@ -56,8 +62,7 @@ func (r *Reader) Read(ctx context.Context, attemptID, offset int64) (Piece, erro
 	if attempt.LogURL == "" {
 		return piece, nil
 	}
-	if piece.Text, err = r.fetch(ctx, attempt, offset); err == nil {
-		piece.Next += int64(len(piece.Text))
+	if err = r.fetch(ctx, attempt, &piece); err == nil {
 		return piece, nil
 	}
 	if later, laterErr := r.store.Attempt(ctx, attemptID); laterErr == nil && later.State.Over() {
@@ -67,40 +72,72 @@ func (r *Reader) Read(ctx context.Context, attemptID, offset int64) (Piece, erro
 }
 
 func (r *Reader) archived(ctx context.Context, attempt *flow.Attempt, offset int64) (Piece, error) {
-	piece := Piece{Next: attempt.LogBytes, Done: true, Edition: attempt.Lease}
+	piece := Piece{Next: attempt.LogBytes, Size: attempt.LogBytes, Done: true, Edition: attempt.Lease}
 	if offset >= attempt.LogBytes {
 		return piece, nil
 	}
-	chunk, err := r.store.LogChunk(ctx, attempt, int(offset/store.LogChunkBytes))
+	start := offset
+	chunk, err := r.store.LogChunk(ctx, attempt, int(start/store.LogChunkBytes))
+	if first := firstKept(attempt.LogBytes); errors.Is(err, flow.ErrNotFound) && start < first {
+		start = first // a stream's archive has only its last pieces
+		chunk, err = r.store.LogChunk(ctx, attempt, int(start/store.LogChunkBytes))
+	}
 	if err != nil {
 		return Piece{}, err
 	}
-	piece.Text = chunk[offset%store.LogChunkBytes:]
-	piece.Next = offset + int64(len(piece.Text))
+	piece.fill(offset, start, chunk[start%store.LogChunkBytes:])
 	piece.Done = piece.Next >= attempt.LogBytes
 	return piece, nil
 }
 
-func (r *Reader) fetch(ctx context.Context, attempt *flow.Attempt, offset int64) ([]byte, error) {
-	if attempt.WorkerID == 0 {
-		return nil, errors.New("no worker holds it") // and its address may be somebody else's by now
+// fill takes the text that was found at start by a read from offset.
+func (p *Piece) fill(offset, start int64, text []byte) {
+	p.Text, p.Next, p.Dropped = text, start+int64(len(text)), start > offset
+	if p.Dropped {
+		p.Text = FromBoundary(text)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s?offset=%d", attempt.LogURL, offset), nil)
+}
+
+// FromBoundary makes a text that was cut begin at a line or, if none begins within it, at a character.
+func FromBoundary(text []byte) []byte {
+	if _, rest, _ := bytes.Cut(text, []byte("\n")); len(rest) > 0 {
+		return rest
+	}
+	for i := 1; i < utf8.UTFMax && len(text) > 0 && !utf8.RuneStart(text[0]); i++ {
+		text = text[1:]
+	}
+	return text
+}
+
+// fetch fills a piece from its Next on.
+func (r *Reader) fetch(ctx context.Context, attempt *flow.Attempt, piece *Piece) error {
+	if attempt.WorkerID == 0 {
+		return errors.New("no worker holds it") // and its address may be somebody else's by now
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s?offset=%d", attempt.LogURL, piece.Next), nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	request.Header.Set("Authorization", authorization(r.key, attempt.ID))
 	response, err := r.client.Do(request)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = response.Body.Close() }()
 	switch response.StatusCode {
 	case http.StatusOK:
-		return io.ReadAll(io.LimitReader(response.Body, ReadBytes))
+		var start int64
+		if _, err := fmt.Sscan(response.Header.Get(placeHeader), &start, &piece.Size); err != nil {
+			return fmt.Errorf("%s answered without %s", attempt.LogURL, placeHeader)
+		}
+		text, err := io.ReadAll(io.LimitReader(response.Body, ReadBytes))
+		if err == nil {
+			piece.fill(piece.Next, start, text)
+		}
+		return err
 	case http.StatusNotFound:
-		return nil, nil // it has claimed the attempt and not opened the log yet, or has just archived it
+		return nil // it has claimed the attempt and not opened the log yet, or has just archived it
 	default:
-		return nil, fmt.Errorf("%s answered %s", attempt.LogURL, response.Status)
+		return fmt.Errorf("%s answered %s", attempt.LogURL, response.Status)
 	}
 }

@@ -2,7 +2,6 @@ package tasklog
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -17,6 +16,8 @@ const (
 	signatureLife = 10 * time.Minute
 	// ReadBytes is the most that one read gives.
 	ReadBytes = 1 << 20
+	// placeHeader has the offset at which an answer starts, and the size of the whole log.
+	placeHeader = "Medusa-Log-Place"
 )
 
 // URL is where the worker at address, an IP and a port, serves an attempt's log.
@@ -43,8 +44,14 @@ func Handler(key *secret.Key, find func(attemptID int64) *Writer) http.Handler {
 			http.Error(w, "this worker does not hold the attempt", http.StatusNotFound)
 			return
 		}
+		text, start, size, err := log.read(offset)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
 		w.Header().Set("Content-Type", "application/octet-stream")
-		_, _ = io.Copy(w, io.NewSectionReader(log.file, offset, ReadBytes)) // the reader asks again for what it missed
+		w.Header().Set(placeHeader, fmt.Sprint(start, size))
+		_, _ = w.Write(text) // the reader asks again for what it missed
 	})
 	return mux
 }

@@ -13,10 +13,18 @@ import (
 // MaxBytes limits one attempt's log. The task runs on, and what it prints beyond is dropped.
 const MaxBytes = 2 << 30
 
+// storage is a log's file, or a stream's segments.
+type storage interface {
+	io.WriteCloser
+	io.ReaderAt
+	Name() string
+}
+
 // Writer is the log of a running attempt. It is safe for concurrent use.
 type Writer struct {
 	mu      sync.Mutex
-	file    *os.File
+	file    storage
+	stream  bool
 	size    int64
 	midLine bool
 	full    bool
@@ -35,7 +43,15 @@ func Create(path string, secrets []string, echo io.Writer) (*Writer, error) {
 	return &Writer{file: file, masker: newMasker(secrets), echo: echo}, nil
 }
 
-// Path is the log's file.
+// CreateForStream starts a log that has no end to its size, and keeps only its last [KeptBytes].
+func CreateForStream(path string, secrets []string, echo io.Writer) (*Writer, error) {
+	if err := os.Mkdir(path, 0o700); err != nil {
+		return nil, err
+	}
+	return &Writer{file: &segments{dir: path}, stream: true, masker: newMasker(secrets), echo: echo}, nil
+}
+
+// Path is the log's file, or a stream's folder.
 func (w *Writer) Path() string { return w.file.Name() }
 
 // Write takes the task's own output. It never fails: a full disk must not end the task.
@@ -66,7 +82,7 @@ func (w *Writer) store(output []byte) {
 	if w.full {
 		return
 	}
-	if w.full = w.size+int64(len(output)) > MaxBytes; w.full {
+	if w.full = !w.stream && w.size+int64(len(output)) > MaxBytes; w.full {
 		w.note(fmt.Sprintf("The log has reached its limit of %d GiB; the rest is dropped.", MaxBytes>>30))
 		return
 	}
@@ -110,12 +126,29 @@ func (w *Writer) LastLines() string {
 	return string(text)
 }
 
-// Contents gives all that has been written, and the error that lost any of it.
+// Contents gives all that is kept, as a section of all that was written, and the error that lost any of it.
 func (w *Writer) Contents() (*io.SectionReader, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.store(w.masker.flush())
-	return io.NewSectionReader(w.file, 0, w.size), w.err
+	return io.NewSectionReader(w.file, w.first(), w.size-w.first()), w.err
+}
+
+func (w *Writer) first() int64 {
+	if !w.stream {
+		return 0
+	}
+	return firstKept(w.size)
+}
+
+// read gives up to ReadBytes from start, which is past offset if that has been dropped.
+func (w *Writer) read(offset int64) (text []byte, start, size int64, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	start = max(offset, w.first())
+	text = make([]byte, max(0, min(ReadBytes, w.size-start)))
+	_, err = w.file.ReadAt(text, start)
+	return text, start, w.size, err
 }
 
 // Close keeps the file.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -14,6 +15,7 @@ import (
 // What a reader is told within the log, in the form of the worker's own notes.
 const (
 	noteRestarted = "[medusa] Another worker has taken the attempt over, and its log starts again."
+	noteDropped   = "[medusa] " + tasklog.DroppedNote
 	noteAway      = "[medusa] The attempt's worker does not answer. The log goes on when it is back or another takes over."
 )
 
@@ -24,18 +26,22 @@ type logCursor struct {
 	offset    int64
 }
 
-// next reads on. If the log has been written afresh, it reads from the start and says so.
-func (l *logCursor) next(ctx context.Context, logs *tasklog.Reader) (piece tasklog.Piece, restarted bool, err error) {
+// next reads on. If the log has been written afresh, it reads from the start. The note, if there is one, says
+// why the piece does not follow the last.
+func (l *logCursor) next(ctx context.Context, logs *tasklog.Reader) (piece tasklog.Piece, note string, err error) {
 	piece, err = logs.Read(ctx, l.attemptID, l.offset)
 	if err == nil && piece.Edition != l.edition && l.offset > 0 {
-		restarted = true
+		note = noteRestarted
 		piece, err = logs.Read(ctx, l.attemptID, 0)
 	}
 	if err != nil {
-		return tasklog.Piece{}, false, err
+		return tasklog.Piece{}, "", err
+	}
+	if piece.Dropped {
+		note = strings.TrimSpace(note + "\n" + noteDropped)
 	}
 	l.edition, l.offset = piece.Edition, piece.Next
-	return piece, restarted, nil
+	return piece, note, nil
 }
 
 // token needs no signature: it holds only a place in a log that the caller has named and may read.

@@ -30,15 +30,15 @@ type lineReader struct {
 }
 
 func (r *lineReader) read(c *call) ([]byte, error) {
-	piece, restarted, err := r.cursor.next(c.ctx, r.logs)
+	piece, note, err := r.cursor.next(c.ctx, r.logs)
 	if errors.Is(err, tasklog.ErrWorkerAway) {
 		r.caughtUp = true
 		return []byte(noteAway), nil
 	} else if err != nil {
 		return nil, err
 	}
-	if restarted {
-		r.open = []byte(noteRestarted + "\n")
+	if note != "" {
+		r.open = []byte(note + "\n")
 	}
 	text := append(r.open, piece.Text...)
 	end := bytes.LastIndexByte(text, '\n') + 1

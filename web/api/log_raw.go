@@ -24,7 +24,7 @@ func (a *API) getRawLog(c *call) (any, error) {
 	c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	cursor, out := &logCursor{attemptID: attempt.ID}, &rawWriter{w: c.w}
 	for wasAway := false; ; {
-		piece, restarted, err := cursor.next(c.ctx, a.Logs)
+		piece, note, err := cursor.next(c.ctx, a.Logs)
 		away := errors.Is(err, tasklog.ErrWorkerAway)
 		switch {
 		case away && follow:
@@ -37,8 +37,8 @@ func (a *API) getRawLog(c *call) (any, error) {
 			return nil, edge.Errorf(http.StatusServiceUnavailable, "%v", err)
 		case err != nil:
 			return nil, err
-		case restarted:
-			out.note(noteRestarted)
+		case note != "":
+			out.note(note)
 		}
 		wasAway = away
 		out.write(piece.Text)

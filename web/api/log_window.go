@@ -1,10 +1,9 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"unicode/utf8"
+	"math"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
@@ -24,6 +23,8 @@ type logWindow struct {
 	More       bool `json:"more"`
 	Done       bool `json:"done"`
 	WorkerAway bool `json:"worker_away"`
+	// Dropped says that a stream's log has nothing before Start any more. Text then opens with a line that says so.
+	Dropped bool `json:"dropped"`
 }
 
 // getLogWindow gives the part that starts at from, or ends at before, or else the end of the log.
@@ -49,10 +50,12 @@ func (a *API) getLogWindow(c *call) (any, error) {
 	return window, err
 }
 
-// readWindow cuts no character in two. With alignStart it begins at a line, if one begins within it.
-func (a *API) readWindow(ctx context.Context, attemptID, start, end int64, alignStart bool) (logWindow, error) {
+// readWindow cuts no character in two. A window that is read backward keeps its end where it is, and begins at a
+// line if one begins within it.
+func (a *API) readWindow(ctx context.Context, attemptID, start, end int64, backward bool) (logWindow, error) {
 	var text []byte
 	var last tasklog.Piece
+	dropped := false
 	for {
 		piece, err := a.Logs.Read(ctx, attemptID, start+int64(len(text)))
 		if err != nil {
@@ -61,51 +64,32 @@ func (a *API) readWindow(ctx context.Context, attemptID, start, end int64, align
 		if len(text) > 0 && piece.Edition != last.Edition {
 			break
 		}
+		if piece.Dropped {
+			dropped, text, start = true, nil, piece.Next-int64(len(piece.Text))
+			if !backward {
+				end = start + windowBytes
+			}
+			start = min(start, end)
+		}
 		if text, last = append(text, piece.Text...), piece; piece.Done || len(piece.Text) == 0 || piece.Next >= end {
 			break
 		}
 	}
-	window := logWindow{Edition: last.Edition, More: int64(len(text)) > end-start}
+	window := logWindow{Edition: last.Edition, More: int64(len(text)) > end-start, Dropped: dropped}
 	if window.Done = last.Done && !window.More; !window.Done {
 		text = wholeRunes(text[:min(int64(len(text)), end-start)])
 	}
 	window.End = start + int64(len(text))
-	if alignStart && start > 0 {
-		text = fromBoundary(text)
+	if backward && start > 0 && !dropped {
+		text = tasklog.FromBoundary(text)
 	}
-	window.Text, window.Start = string(text), window.End-int64(len(text))
+	if window.Text, window.Start = string(text), window.End-int64(len(text)); dropped {
+		window.Text = noteDropped + "\n" + window.Text
+	}
 	return window, nil
 }
 
-func fromBoundary(text []byte) []byte {
-	if _, rest, _ := bytes.Cut(text, []byte("\n")); len(rest) > 0 {
-		return rest
-	}
-	for i := 1; i < utf8.UTFMax && len(text) > 0 && !utf8.RuneStart(text[0]); i++ {
-		text = text[1:]
-	}
-	return text
-}
-
-// logSize finds the end of a running attempt's log by halving, as its worker only serves offsets.
 func (a *API) logSize(ctx context.Context, attempt *flow.Attempt) (int64, error) {
-	if attempt.State.Over() {
-		return attempt.LogBytes, nil
-	}
-	// The log has at least low whole reads, and nothing from read number high on.
-	low, high := int64(0), int64(tasklog.MaxBytes/tasklog.ReadBytes+2)
-	for probe := low; low < high; probe = (low + high) / 2 {
-		piece, err := a.Logs.Read(ctx, attempt.ID, probe*tasklog.ReadBytes)
-		switch size := len(piece.Text); {
-		case err != nil:
-			return 0, err
-		case piece.Done || (size > 0 && size < tasklog.ReadBytes):
-			return piece.Next, nil
-		case size == 0:
-			high = probe
-		default:
-			low = probe + 1
-		}
-	}
-	return low * tasklog.ReadBytes, nil
+	piece, err := a.Logs.Read(ctx, attempt.ID, math.MaxInt64)
+	return piece.Size, err
 }

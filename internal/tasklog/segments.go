@@ -1,0 +1,102 @@
+package tasklog
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+const (
+	// KeptBytes is how much of its end a stream's log keeps, with up to one segment more.
+	KeptBytes = 16 << 20
+	// DroppedNote stands in the place of the rest.
+	DroppedNote = "Earlier output was dropped: a stream's log keeps its last 16 MiB."
+
+	// A segment is a piece of the archive, so that both begin at the same offset.
+	segmentBytes = store.LogChunkBytes
+)
+
+// firstKept gives the offset at which a stream's log of this size begins.
+func firstKept(size int64) int64 { return max(0, size-KeptBytes) / segmentBytes * segmentBytes }
+
+// segments keeps the end of a log as numbered files in a folder. Offsets count what has been dropped too, so that
+// they hold for a reader.
+type segments struct {
+	dir  string
+	size int64
+	last *os.File
+}
+
+func (s *segments) Name() string { return s.dir }
+
+func segmentName(offset int64) string { return fmt.Sprintf("%012d", offset/segmentBytes) }
+
+func (s *segments) path(offset int64) string { return filepath.Join(s.dir, segmentName(offset)) }
+
+func (s *segments) Write(text []byte) (written int, err error) {
+	for written < len(text) && err == nil {
+		if s.last == nil {
+			if s.last, err = os.Create(s.path(s.size)); err != nil {
+				break
+			}
+		}
+		var n int
+		n, err = s.last.Write(text[written:min(len(text), written+int(segmentBytes-s.size%segmentBytes))])
+		written, s.size = written+n, s.size+int64(n)
+		if n > 0 && s.size%segmentBytes == 0 {
+			err = errors.Join(err, s.Close())
+			if first := firstKept(s.size); first > 0 {
+				err = errors.Join(err, os.Remove(s.path(first-1)))
+			}
+		}
+	}
+	return written, err
+}
+
+func (s *segments) ReadAt(text []byte, offset int64) (read int, err error) {
+	for read < len(text) && err == nil {
+		var file *os.File
+		if file, err = os.Open(s.path(offset)); err != nil {
+			break
+		}
+		var n int
+		within := offset % segmentBytes
+		n, err = file.ReadAt(text[read:min(len(text), read+int(segmentBytes-within))], within)
+		read, offset, err = read+n, offset+int64(n), errors.Join(err, file.Close())
+	}
+	return read, err
+}
+
+func (s *segments) Close() error {
+	last := s.last
+	if s.last = nil; last == nil {
+		return nil
+	}
+	return last.Close()
+}
+
+// Replay adds as much as there is of the log that another Writer has left at path.
+func (w *Writer) Replay(path string) {
+	if !w.stream {
+		w.copyFile(path)
+		return
+	}
+	entries, _ := os.ReadDir(path) // in order of their names
+	if len(entries) > 0 && entries[0].Name() != segmentName(0) {
+		w.Notef(DroppedNote)
+	}
+	for _, entry := range entries {
+		w.copyFile(filepath.Join(path, entry.Name()))
+	}
+}
+
+func (w *Writer) copyFile(path string) {
+	if file, err := os.Open(path); err == nil {
+		_, _ = io.Copy(w, file)
+		_ = file.Close()
+	}
+}
