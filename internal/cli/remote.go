@@ -36,7 +36,7 @@ func (a *app) addRemoteCommands(root *cobra.Command) {
 			a.listRunsCommand(), a.triggerCommand(), a.runStateCommand(), a.stopRunCommand()),
 		group("tasks", "", a.listTasksCommand(), a.taskStatesCommand(), a.taskStateCommand(), a.logsCommand(),
 			a.clearCommand(), a.markCommand(), a.stopTaskCommand()),
-		group("tasks", "", append(a.holdCommands(), a.runTaskCommand())...),
+		group("tasks", "", append(a.holdCommands(), a.runTaskCommand(), a.showTaskCommand())...),
 		a.whyCommand(), a.planCommand(),
 		group("backfill", "Run past periods", a.backfillCommands()...),
 		group("streams", "Start and stop streaming tasks", a.streamCommands()...),

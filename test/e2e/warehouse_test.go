@@ -82,6 +82,8 @@ func TestADayOnCall(t *testing.T) {
 			report := s.Run("rpt_gmv_daily", "scheduled__2026-12-24T23:00:00+00:00")
 			report.Await("success")
 			expectEqual(t, "the calls", takeLedger(s), inOrder)
+			expectContains(t, s.Says(words("tasks show rpt_gmv_daily build_report 2026-12-24")...),
+				"from 2026-12-24 until 2026-12-25, Asia/Shanghai; ds is 2026-12-23", "deploy: ", "gmv --dt 2026-12-24")
 			expectContains(t, s.Says("plan"), "; 0 will block")
 
 			s.Says("tasks", "clear", "ods_orders_hourly", "2026-12-24 13:00", "--yes")

@@ -5,6 +5,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
 )
 
@@ -44,7 +45,18 @@ type attemptBody struct {
 	LogBytes    int64        `json:"log_bytes"`
 	ImageDigest *string      `json:"image_digest"`
 	Commit      *string      `json:"commit"`
-	Callback    flow.Event   `json:"callback,omitempty"`
+	DeployID    int64        `json:"deploy"`
+	// Command is what a shell or container task ran, with its secrets masked.
+	Command  *commandBody `json:"command,omitempty"`
+	Callback flow.Event   `json:"callback,omitempty"`
+}
+
+// maxCommandsShown is how many of an instance's latest attempts have theirs read.
+const maxCommandsShown = 20
+
+type commandBody struct {
+	Image  string `json:"image"`
+	Script string `json:"script"`
 }
 
 func newAttemptBody(a *flow.Attempt) attemptBody {
@@ -53,7 +65,7 @@ func newAttemptBody(a *flow.Attempt) attemptBody {
 		Worker: orNull(attempts.Worker(a)), QueuedAt: stamp(&a.QueuedAt), StartedAt: stamp(a.StartedAt), EndedAt: stamp(a.EndedAt),
 		Cause: orNull(a.Cause), ExitCode: a.ExitCode, Message: orNull(a.Message), LastLines: orNull(a.LastLines),
 		StopReason: orNull(a.StopReason), LogURL: orNull(a.LogURL), LogBytes: a.LogBytes, ImageDigest: orNull(a.ImageDigest),
-		Commit: orNull(a.CommitHash), Callback: a.Callback,
+		Commit: orNull(a.CommitHash), DeployID: a.DeployID, Callback: a.Callback,
 	}
 }
 
@@ -92,13 +104,37 @@ func (a *API) explainInstance(c *call) (any, error) {
 		return nil, err
 	}
 	callbacks, err := a.Store.CallbacksOf(c.ctx, instance.RunID, instance.ID)
+	if err != nil {
+		return nil, err
+	}
+	version, err := a.Store.Version(c.ctx, instance.Run.VersionID)
+	if err != nil {
+		return nil, err
+	}
+	tries := convert(history, newAttemptBody)
+	for i := max(0, len(tries)-maxCommandsShown); i < len(tries); i++ {
+		if _, spec, err := a.Store.AttemptSpec(c.ctx, tries[i].ID); err == nil && spec.Command != nil { // the rest is worth showing without it
+			tries[i].Command = &commandBody{tasklog.Mask(spec.Command.Image, spec.Secrets), tasklog.Mask(spec.Command.Script, spec.Secrets)}
+		}
+	}
+	span := version.Span(version.Calendar(flow.Cursor{}).PeriodOf(&instance.Run.Run))
 	return struct {
 		DAGID   string `json:"dag_id"`
 		RunName string `json:"dag_run_id"`
+		// The period is the time that the instance stands for, in Timezone.
+		PeriodStart string  `json:"period_start"`
+		PeriodEnd   string  `json:"period_end"`
+		Timezone    string  `json:"timezone"`
+		LogicalDate *string `json:"logical_date"`
+		File        string  `json:"file"`
+		Version     int     `json:"version_number"`
 		standingBody
 		Attempts  []attemptBody `json:"attempts"`
 		Callbacks []attemptBody `json:"callbacks"`
-	}{instance.Run.DAGName, instance.Run.Name, newStandingBody(instance), convert(history, newAttemptBody), convert(callbacks, newAttemptBody)}, err
+	}{
+		instance.Run.DAGName, instance.Run.Name, version.LocalDate(span.Start), version.LocalDate(span.End), version.Zone.String(), stamp(instance.Run.LogicalDate),
+		version.DAG.File, version.Number, newStandingBody(instance), tries, convert(callbacks, newAttemptBody),
+	}, nil
 }
 
 // callback gives the attempt that the path names, if it called a callback of that run.
