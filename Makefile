@@ -27,7 +27,7 @@ run: build $(if $(MEDUSA_PYTHON),,python)
 test: build python-dev
 	$(WITH_PYTHON) go test ./...
 	$(WITH_PYTHON) $(PYTHON_HOME)/bin/python3 -m pytest -q -o cache_dir="$(CURDIR)/.cache/pytest" internal/python/tests
-	$(WITH_PYTHON) $(PYTHON_HOME)/bin/python3 test/conformance/conform.py test/conformance/cases --medusa bin/medusa --level core
+	$(WITH_PYTHON) $(PYTHON_HOME)/bin/python3 test/conformance/conform.py test/conformance/cases --medusa bin/medusa
 
 lint: python-dev $(GOLANGCI)
 	$(GOLANGCI) run ./...
@@ -40,7 +40,8 @@ test-cluster: build python-dev
 
 test-long: build python-dev
 	$(WITH_PYTHON) go test -race -timeout 60m ./...
-	$(WITH_PYTHON) go test -tags long -timeout 120m ./...
+	test/bench/airflow-peer.sh install
+	$(WITH_PYTHON) go test -tags long -timeout 60m -run "^TestLong" ./...
 	$(WITH_PYTHON) scripts/fuzz $(FUZZTIME)
 
 bench: build python

@@ -62,7 +62,7 @@ func startAirflow(t *testing.T, dags string) (url string, airflow func(args ...s
 	return "http://127.0.0.1:" + port, func(args ...string) string { return run(filepath.Join(prefix, "bin", "airflow"), args...) }
 }
 
-func TestASiteMovesFromRealAirflow(t *testing.T) {
+func TestLongASiteMovesFromRealAirflow(t *testing.T) {
 	s, files := newShell(t, `d = manual("d")`), harness.NewFolder(t)
 	theirs := harness.FolderAt(t, t.TempDir())
 	theirs.Write("sales.py", strings.Replace(migratingDAG, "LAST", "3", 1))

@@ -22,7 +22,7 @@ func peakMiB(t *testing.T, process *harness.Process) int {
 	return kib >> 10
 }
 
-func TestTenThousandMappedInstances(t *testing.T) {
+func TestLongTenThousandMappedInstances(t *testing.T) {
 	s := harness.NewStandalone(t)
 	s.DAGs.WriteDAG("d.py", `
 with manual("d"):
