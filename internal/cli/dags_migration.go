@@ -47,6 +47,7 @@ type needs struct {
 	AssumedConnections []string `json:"assumed_connections"`
 	AssumedEnvironment []string `json:"assumed_environment"`
 	AssumedPaths       []string `json:"assumed_paths"`
+	AssumedFiles       []string `json:"assumed_files"`
 }
 
 type labelledList struct {
@@ -60,7 +61,7 @@ func (n *needs) lists() []labelledList {
 		{"Variables", &n.Variables}, {"Connections", &n.Connections}, {"pools", &n.Pools},
 		{"arguments with no effect", &n.IgnoredArguments}, {"unsupported", &n.Unsupported},
 		{"assumed Variables", &n.AssumedVariables}, {"assumed Connections", &n.AssumedConnections},
-		{"assumed environment", &n.AssumedEnvironment}, {"assumed paths", &n.AssumedPaths},
+		{"assumed environment", &n.AssumedEnvironment}, {"assumed paths", &n.AssumedPaths}, {"assumed files", &n.AssumedFiles},
 	}
 }
 
@@ -109,6 +110,7 @@ func newSurveyedFile(result store.FileResult, found *python.Needs) surveyedFile 
 	file.add(needs{
 		found.Modules, found.Providers, found.Missing, found.Variables, found.Connections, pools, found.IgnoredArguments,
 		found.Unsupported, found.AssumedVariables, found.AssumedConnections, found.AssumedEnvironment, found.AssumedPaths,
+		found.AssumedFiles,
 	})
 	return file
 }

@@ -129,7 +129,11 @@ func TestAPlaceholderDecidesNothing(t *testing.T) {
 	for _, use := range []string{
 		"if lib.ENABLED: pass", "for x in lib.tables(): pass", "lib.ENV == 'prod'", "lib.ENV in ('a', 'b')", "lib.ENV in {'a', 'b'}",
 		"{'a': 1}.get(lib.ENV)", "lib.count() > 1", "range(lib.COUNT)", "isinstance(1, lib.Number)", "os.path.join(lib.HOME, 'x')",
-		"try: n = len(lib.tables())\n  except Exception: n = 0",
+		"try: os.makedirs(lib.HOME)\n  except Exception: pass",
+		"n = len(lib.tables()); EmptyOperator(task_id='a', retries=n)", "url = f'{lib.HOST}/x'.upper(); BashOperator(task_id='a', bash_command=url)",
+		"steps = [EmptyOperator(task_id=name) for name in lib.NAMES]", "steps = [lib.make_task(name) for name in lib.NAMES]",
+		"names = []; _ = [names.append(name) for name in lib.NAMES]", "_ = os.environ.setdefault('STAGE', str(lib.STAGE))",
+		"build = lib.traced(lambda _: EmptyOperator(task_id='a')); step = build(str(lib.NAME))", "step = lib.make(task_id='a')",
 		"EmptyOperator(task_id=lib.NAME)", "EmptyOperator(task_id=f'a_{lib.NAME}')", "EmptyOperator(task_id='a', retries=lib.N)",
 		"EmptyOperator(task_id='a', depends_on_past=lib.FLAG)", "EmptyOperator(task_id='a', **lib.ARGS)",
 		"BashOperator(task_id='a', bash_command='echo ' + lib.WORD)", "BashOperator(task_id='a', bash_command='echo %s' % lib.WORD)",
@@ -149,6 +153,24 @@ func TestAPlaceholderDecidesNothing(t *testing.T) {
 			contains(t, problem.Message, "no_such_lib")
 		})
 	}
+}
+
+func TestWhatIsWorkedOutFromAPlaceholderIsOneToo(t *testing.T) {
+	root := folder(t, header+`
+import logging, geo_lib
+from site_settings import URL, Limits
+SHAPES = [geo_lib.shape(region["outline"]) for region in geo_lib.load("fr")]
+HOME: str = os.path.join(geo_lib.HOME, "maps")
+logging.info(f"using {geo_lib.__version__}")
+with DAG("d", schedule=None):
+    task(lambda *_: None, task_id="python")(URL, SHAPES, HOME, Limits.rows)
+    BashOperator(task_id="shell", bash_command="echo {{ ds }}")
+`, "site_settings.py", "import geo_lib\nURL = f'{geo_lib.Client().base}/api'\nclass Limits:\n  rows = int(geo_lib.ROWS)\n")
+	request := python.TaskRequest{Folder: root, Context: taskContext("shell"), Host: &host{}}
+	request.Context.Loading = loadSound(t, python.LoadRequest{Folder: root, DeferImports: true}).DAGs[0].Loading
+	rendered, err := shared.Render(t.Context(), request)
+	must(t, err)
+	equal(t, "the command", rendered.Command.Script, "echo 2024-03-01")
 }
 
 func TestTheRepositorysOwnMistakesAreNotDeferred(t *testing.T) {
@@ -212,6 +234,30 @@ with DAG("d_" + os.environ.copy()["STAGE"], schedule=Variable.get("schedule"), c
 
 	request.Folder = folder(t, code+"os.getenv('REGION').lower()", "docs/d.md", "Sales")
 	equal(t, "with one that may be None", loadSound(t, request).Needs.AssumedEnvironment, []string{"REGION", "STAGE"})
+}
+
+func TestAssumedValuesTakeTheShapeThatIsAskedFor(t *testing.T) {
+	request := python.LoadRequest{Survey: true, AssumeVariables: true, Settings: &host{}}
+	for _, code := range []string{
+		"host, port, name = Variable.get('address').split(':')",
+		"Variable.get('address').split('/')[4]",
+		"for _ in Variable.get('sites').split(','): EmptyOperator(task_id='once')",
+		"for each in Variable.get('teams', deserialize_json=True): assert type(each) == dict and isinstance(each, dict)",
+		"assert isinstance(Variable.get('teams', deserialize_json=True), list)",
+		"cloud = Variable.get('cloud'); assert cloud.lower() in ('gcp', 'aws') and cloud != 'aws'",
+		"assert os.listdir('/opt/airflow/dags/team/sql') == ['a.sql']",
+	} {
+		request.Folder = folder(t, header+"\nwith DAG('d', schedule=None):\n  "+code, "team/sql/a.sql", "")
+		loadSound(t, request)
+	}
+
+	request.Folder = folder(t, header+"\nimport json\nd = DAG(json.load(open(os.path.dirname(__file__) + '/site.json'))['stage'])")
+	loaded := loadSound(t, request)
+	equal(t, "the assumed files", loaded.Needs.AssumedFiles, []string{"site.json"})
+	contains(t, loaded.Warnings[0].Message, "site.json does not exist")
+	contains(t, load(t, python.LoadRequest{Folder: request.Folder}).Error.Message, "FileNotFoundError")
+	request.Folder = folder(t, "open('query.sql')")
+	contains(t, load(t, request).Error.Message, "FileNotFoundError")
 }
 
 func TestPluginsGiveMacrosAndOperators(t *testing.T) {

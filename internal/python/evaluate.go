@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"syscall"
 	"time"
 
@@ -28,26 +29,45 @@ const (
 // means that Settings failed, that the interpreter was lost or that the context ended.
 func (in *Interpreter) Load(ctx context.Context, load LoadRequest) (*Loaded, error) {
 	if !load.AssumeVariables {
-		loaded, _, err := in.load(ctx, load, assumeNothing)
+		loaded, _, err := in.load(ctx, load, nil)
 		return loaded, err
 	}
-	loaded, read, err := in.load(ctx, load, assumeRequired)
-	if err == nil && loaded.Error != nil && len(read["optional"]) > 0 {
-		loaded, _, err = in.load(ctx, load, assumeOptional)
+	// A file that fails is tried again with one more kind of stand-in, for as long as one could help.
+	assumed := []assumption{assumeRequired}
+	var refused *Loaded
+	for {
+		loaded, read, err := in.load(ctx, load, assumed)
+		if err != nil || loaded.Error == nil {
+			return loaded, err
+		}
+		// An error on a branch that a forced comparison chose would mislead.
+		if !slices.Contains(assumed, assumeComparisons) {
+			refused = loaded
+		}
+		next := slices.IndexFunc(lastResorts, func(kind assumption) bool {
+			_, couldHelp := read["could assume"][string(kind)]
+			return couldHelp && !slices.Contains(assumed, kind)
+		})
+		if next < 0 {
+			return refused, nil
+		}
+		assumed = append(assumed, lastResorts[next])
 	}
-	return loaded, err
 }
 
-// assumption says which lookups of a missing value get a stand-in; see lib/airflow/core/assumed.py.
+// assumption is a kind of stand-in; see lib/airflow/core/assumed.py.
 type assumption string
 
 const (
-	assumeNothing  assumption = ""
-	assumeRequired assumption = "required" // those that would raise
-	assumeOptional assumption = "optional" // and those that would give None
+	assumeRequired    assumption = "required"    // for lookups that would raise
+	assumeFiles       assumption = "files"       // for files of settings that are not there
+	assumeOptional    assumption = "optional"    // for lookups that would give None
+	assumeComparisons assumption = "comparisons" // a stand-in equals the first text that it is compared with
 )
 
-func (in *Interpreter) load(ctx context.Context, load LoadRequest, assume assumption) (*Loaded, notes, error) {
+var lastResorts = []assumption{assumeFiles, assumeOptional, assumeComparisons}
+
+func (in *Interpreter) load(ctx context.Context, load LoadRequest, assume []assumption) (*Loaded, notes, error) {
 	talk := &conversation{
 		request: request{
 			Op: "load", Folder: load.Folder, File: load.File,

@@ -53,6 +53,7 @@ func (n *notes) needs() *Needs {
 		IgnoredArguments: n.names("argument"), Unsupported: n.names("unsupported"),
 		AssumedVariables: n.names("assumed variable"), AssumedConnections: n.names("assumed connection"),
 		AssumedEnvironment: n.names("assumed environment"), AssumedPaths: n.names("assumed path"),
+		AssumedFiles: n.names("assumed file"),
 	}
 	for version := range (*n)["airflow"] {
 		needs.AirflowVersion, _ = strconv.Atoi(version) // It stays 0 for a file that crashed Python.

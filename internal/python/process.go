@@ -36,7 +36,7 @@ type request struct {
 	Loading        flow.Loading        `json:"loading,omitzero"`
 	DeferImports   bool                `json:"defer_imports,omitempty"`
 	Survey         bool                `json:"survey,omitempty"`
-	Assume         assumption          `json:"assume,omitempty"`
+	Assume         []assumption        `json:"assume,omitempty"`
 }
 
 // message is a line from a child: a call, a note or the result.

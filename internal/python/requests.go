@@ -78,6 +78,8 @@ type Needs struct {
 	AssumedVariables, AssumedConnections, AssumedEnvironment []string
 	// AssumedPaths do not exist, and were taken to mean the repository's files that have the same ending.
 	AssumedPaths []string
+	// AssumedFiles are files of settings that are nowhere in the repository, and were read as assumed Variables are.
+	AssumedFiles []string
 }
 
 // Inputs is what an evaluation depended on, so that a file is evaluated again only when one changes.

@@ -168,6 +168,26 @@ with DAG("d", schedule=None): Stubborn(task_id="t")
 	contains(t, output.String(), "on_kill 7")
 }
 
+func TestATaskStoppedAtItsExecutionTimeoutSeesWhy(t *testing.T) {
+	root := folder(t, header+`
+from airflow.exceptions import AirflowTaskTimeout
+def wait():
+    try:
+        print("started")
+        time.sleep(600)
+    except AirflowTaskTimeout as error:
+        print("caught:", error)
+with DAG("d", schedule=None): task(wait, task_id="t", execution_timeout=datetime.timedelta(seconds=1))()
+`)
+	process, output := new(host).start(t, shared, root, "t")
+	output.await(t, "started")
+	process.Signal(syscall.SIGTERM)
+	exit, err := process.Wait()
+	must(t, err)
+	equal(t, "exit", exit, python.Exit{Code: 143})
+	contains(t, output.String(), "caught: the task ran longer than its execution_timeout of 0:00:01")
+}
+
 func TestHoldReachesSubprocessesWhichEndWithTheTask(t *testing.T) {
 	released, hold, err := os.Pipe()
 	must(t, err)

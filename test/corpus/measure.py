@@ -67,7 +67,7 @@ def main() -> None:
     parser.add_argument("-v", action="store_true", help="print each error")
     options = parser.parse_args()
 
-    shares, shares_alone, causes = [], [], collections.Counter[str]()
+    shares, shares_alone, shares_unaided, causes = [], [], [], collections.Counter[str]()
     with open(options.list, encoding="utf-8-sig", newline="") as table:
         rows = [row for row in csv.DictReader(table, delimiter="\t") if options.k in row["repo"]]
     for row in rows:
@@ -76,12 +76,16 @@ def main() -> None:
         shares.append(1 - len(refused) / len(files) if files else 0)
         twins = [file for file in refused if file["error"].startswith(DUPLICATE)]
         shares_alone.append(shares[-1] + len(twins) / max(len(files), 1))
-        print(f"{shares[-1]:6.1%} {len(files) - len(refused):4} of {len(files):4}  {row['repo']}", flush=True)
+        aided = [file for file in files if not file["error"] and file["assumed_files"]]
+        shares_unaided.append(shares[-1] - len(aided) / max(len(files), 1))
+        counts = f"{len(files) - len(refused):4} of {len(files):4} ({row.get('dag_files', '?'):>3} listed)"
+        print(f"{shares[-1]:6.1%} {counts}  {row['repo']}", flush=True)
         for file in refused:
             causes[next(cause for cause, pattern in CAUSES.items() if re.search(pattern, file["error"]))] += 1
             if options.v:
                 print(f"\t{os.path.relpath(file['path'], options.checkouts)}\t{file['error']}")
     print(f"\n{sum(shares) / len(shares):.1%} of DAG files load, averaged over {len(shares)} repositories.")
+    print(f"{sum(shares_unaided) / len(shares):.1%} do without an assumed file of settings.")
     print(f"{sum(shares_alone) / len(shares):.1%} do, counting those refused only for a DAG id that is taken. Refused:")
     for cause, count in causes.most_common():
         print(f"{count:6}  {cause}")

@@ -5,6 +5,7 @@ from airflow import macros, sdk, settings
 from airflow.exceptions import AirflowTaskTimeout
 from airflow.models import Connection
 from airflow.utils import helpers, module_loading, state
+from airflow.utils.email import build_mime_message
 from airflow.utils.timeout import timeout
 
 URI = "http://host/?retries=3&verify=false&name=x"
@@ -34,3 +35,13 @@ def test_helpers():
     assert helpers.merge_dicts({"a": {"b": 1}}, {"a": {"c": 2}}) == {"a": {"b": 1, "c": 2}}
     assert module_loading.import_string("airflow.macros.ds_add") is macros.ds_add
     assert settings.TIMEZONE.name == "UTC"
+
+
+def test_a_mime_message_hides_its_blind_copies(tmp_path):
+    (report := tmp_path / "día 1.csv").write_bytes(b"a,b")
+    message, recipients = build_mime_message("me@x", "a@x; b@x", "Ventas", "<b>ñ</b>", [str(report)], bcc="c@x")
+    body, attached = message.get_payload()
+    assert (message["To"], recipients) == ("a@x, b@x", ["a@x", "b@x", "c@x"])
+    assert "c@x" not in message.as_string()
+    assert body.get_payload(decode=True).decode() == "<b>ñ</b>"
+    assert (attached.get_filename(), attached.get_payload(decode=True)) == ("día 1.csv", b"a,b")

@@ -33,6 +33,13 @@ NAMES = {
             Pool RenderedTaskInstanceFields SlaMiss TaskFail TaskInstanceHistory TaskReschedule Trigger User XCom
             clear_task_instances""",
         "models.dag": "DagModel DagTag clear_task_instances",
+        "models.DAG": """clear create_dagrun get_active_runs get_dagrun get_dagruns_between get_is_active get_is_paused
+            get_last_dagrun get_latest_execution_date get_num_active_runs get_task_instances set_task_instance_state
+            sync_to_db""",
+        "models.DagRun": """conf dag_id data_interval_end data_interval_start end_date execution_date external_trigger
+            id logical_date queued_at run_after run_id run_type start_date state updated_at""",
+        "models.TaskInstance": """dag_id duration end_date execution_date hostname job_id logical_date map_index
+            max_tries operator pool queue queued_dttm run_id start_date state task_id try_number updated_at""",
         "models.taskinstance": "SimpleTaskInstance clear_task_instances",
         "models.xcom": "BaseXCom XCom XComModel",
         "sdk.bases.xcom": "BaseXCom",
@@ -51,7 +58,6 @@ NAMES = {
         "macros": "hive",
         "decorators.base": "DecoratedMappedOperator get_unique_task_id task_decorator_factory",
         "utils.dates": "date_range infer_time_unit round_time scale_time_units",
-        "utils.email": "build_mime_message",
         "utils.file": "list_py_file_paths",
         "utils.helpers": "parse_template_string render_log_filename render_template",
         "utils.process_utils": "execute_in_subprocess reap_process_group",

@@ -14,6 +14,13 @@ from airflow.core.exceptions import AirflowException, UnsupportedFeature
 class PlaceholderError(AirflowException):
     """A file asked a placeholder for something that only the real thing can tell."""
 
+    def __init__(self, missing: Lack, path: str, use: str, kind: str) -> None:
+        super().__init__(
+            f"{path} is {use} while the file loads, but the {kind} {missing.name} is not installed; "
+            "install it in the Python that loads DAGs, or move this into a task"
+        )
+        self.missing, self.path, self.use = missing, path, use
+
 
 # Placeholders are pliant only while the DAG file is imported.
 importing = False
@@ -34,6 +41,10 @@ def tolerating() -> Iterator[None]:
         importing = False
     if _misuse:
         raise _misuse[0]
+
+
+def forgive(misuse: Exception) -> None:
+    _misuse.remove(misuse)
 
 
 @dataclass(frozen=True)
@@ -62,10 +73,7 @@ class Library(Lack):
         return ModuleNotFoundError(f"{path} needs the module {self.name}; {advice}", name=self.name)
 
     def when_loaded(self, path: str, use: str) -> Exception:
-        return PlaceholderError(
-            f"{path} is {use} while the file loads, but the module {self.name} is not installed; "
-            "install it in the Python that loads DAGs, or move this into a task"
-        )
+        return PlaceholderError(self, path, use, "module")
 
 
 class Provider(Lack):
@@ -79,10 +87,7 @@ class Provider(Lack):
         )
 
     def when_loaded(self, path: str, use: str) -> Exception:
-        return PlaceholderError(
-            f"{path} is {use} while the file loads, but the provider {self.name} is not installed; "
-            "install it in the Python that loads DAGs, or move this into a task"
-        )
+        return PlaceholderError(self, path, use, "provider")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 
-from airflow.absent import callers, lack, modules
+from airflow.absent import callers, derived, lack, modules
 from airflow.core.configuration import conf
 
 # The modules that have been replaced, without those under them.
@@ -51,6 +51,7 @@ class _Sweeper:
 
 def _install(may_defer: Callable[[str, FrameType], bool]) -> None:
     sys.meta_path[:] = [_Sweeper(), *sys.meta_path, Finder(may_defer)]
+    derived.enable()
 
 
 def defer_named(names: Collection[str]) -> None:

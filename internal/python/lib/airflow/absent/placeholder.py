@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NoReturn
 
 from airflow.absent import callers, lack, operators
@@ -15,10 +15,16 @@ from airflow.core.edges import DependencyMixin
 
 # How a placeholder shows within a text, such as that of a list which holds one.
 SHOWN = re.compile(r"<placeholder for (\S+), from (\S+)>")
+ASKED_FOR_TASKS = "asked for a DAG or its tasks"
 
 _BUILDS_A_COLLECTION = ("BUILD_", "MAP_ADD", "SET_ADD", "STORE_SUBSCR")
 _MAKES_TASKS = re.compile(r"(^|_)(dags?|tasks?|operator|sensor)(_|$)|(Dag|DAG|Task)s?([A-Z]|$)")
 _PLACING = ("dag", "dag_id", "task_group", "task_id")
+
+
+def speaks_of_tasks(function: str, options: Collection[str]) -> bool:
+    is_class = operators.is_operator_name(function)
+    return is_class or bool(_MAKES_TASKS.search(function)) or any(option in options for option in _PLACING)
 
 
 def make(missing: lack.Lack, path: str) -> Placeholder:
@@ -87,7 +93,7 @@ class Placeholder:
                 return operators.operator_class(self._lack, owner).partial(*arguments, **options)
         result = self._derive("()")
         if self._may_make_tasks(name, [*arguments, *options.values()], options):
-            self._refuse("asked for a DAG or its tasks")
+            self._refuse(ASKED_FOR_TASKS)
         self._lack.on_call(self._path)
         if len(arguments) == 1 and not options and inspect.isfunction(arguments[0]):
             # As a decorator's result, it gives a task the function's name and signature.
@@ -101,7 +107,7 @@ class Placeholder:
         if "__wrapped__" in vars(self):
             return bool(scope.dags)
         if isinstance(self._lack, lack.Library):
-            return bool(_MAKES_TASKS.search(name)) or any(option in options for option in _PLACING)
+            return speaks_of_tasks(name, options)
         return "task_id" in options
 
     def __mro_entries__(self, bases: object) -> tuple[type, ...]:

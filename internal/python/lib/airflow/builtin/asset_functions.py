@@ -38,7 +38,9 @@ class _AssetMainOperator(PythonOperator):
 def _define(function: Any, name: str, outlets: Collection[BaseAsset], arguments: dict[str, Any]) -> None:
     with DAG(**{**arguments, "dag_id": arguments.get("dag_id") or name, "catchup": False}):
         if not isinstance(function, Task):
-            _AssetMainOperator(task_id=function.__name__, python_callable=function, outlets=list(outlets), definition_name=name)
+            _AssetMainOperator(
+                task_id=function.__name__, python_callable=function, outlets=list(outlets), definition_name=name
+            )
         elif "outlets" in function.kwargs:
             raise TypeError("a @task under @asset cannot have outlets of its own")
         else:

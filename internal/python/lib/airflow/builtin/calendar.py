@@ -45,7 +45,12 @@ def _run_date(context: Any) -> datetime:
 
 class DayOfWeekSensor(BaseSensorOperator):
     def __init__(
-        self, *, week_day: Any, use_task_logical_date: bool = False, use_task_execution_day: bool = False, **arguments: Any
+        self,
+        *,
+        week_day: Any,
+        use_task_logical_date: bool = False,
+        use_task_execution_day: bool = False,
+        **arguments: Any,
     ) -> None:
         super().__init__(**arguments)
         self.week_day = week_day

@@ -12,7 +12,7 @@ from typing import Any
 from airflow.core import host
 from airflow.core.operator import BaseOperator
 
-__all__ = ["EmailOperator", "get_email_address_list", "send_email", "send_email_smtp"]
+__all__ = ["EmailOperator", "build_mime_message", "get_email_address_list", "send_email", "send_email_smtp"]
 
 # flow.MaxMailBytes
 _LARGEST_MAIL = 5 << 20
@@ -30,6 +30,40 @@ def get_email_address_list(addresses: str | Iterable[str] | None) -> list[str]:
 def _attachment(path: str) -> dict[str, str]:
     with open(path, "rb") as file:
         return {"name": os.path.basename(path), "content": base64.b64encode(file.read()).decode()}
+
+
+def build_mime_message(
+    mail_from: str | None,
+    to: str | Iterable[str],
+    subject: str,
+    html_content: str,
+    files: Sequence[str] | None = None,
+    cc: str | Iterable[str] | None = None,
+    bcc: str | Iterable[str] | None = None,
+    mime_subtype: str = "mixed",
+    mime_charset: str = "utf-8",
+    custom_headers: Mapping[str, Any] | None = None,
+) -> tuple[Any, list[str]]:
+    """Give a message and all its recipients, for a task that sends mail by its own means."""
+    from email.mime.application import MIMEApplication
+    from email.mime.multipart import MIMEMultipart
+    from email.mime.text import MIMEText
+    from email.utils import formatdate
+
+    named, copied, hidden = map(get_email_address_list, (to, cc, bcc))
+    message = MIMEMultipart(mime_subtype, _subparts=[MIMEText(html_content, "html", mime_charset)])
+    headers = {"Subject": subject, "From": mail_from, "To": ", ".join(named), "CC": ", ".join(copied)}
+    for name, value in {**headers, "Date": formatdate(localtime=True), **(custom_headers or {})}.items():
+        if value:
+            message[name] = value
+    for path in files or ():
+        name = os.path.basename(path)
+        with open(path, "rb") as file:
+            part = MIMEApplication(file.read(), Name=name)
+        part.add_header("Content-Disposition", "attachment", filename=name)
+        part["Content-ID"] = f"<{name}>"
+        message.attach(part)
+    return message, [*named, *copied, *hidden]
 
 
 def send_email(

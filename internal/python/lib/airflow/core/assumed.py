@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import contextlib
 import functools
 import importlib
-import io
 import json
 import os
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from airflow.absent import callers
-from airflow.core import host
+from airflow.core import assumed_files, guesses, host
 from airflow.core.enums import NOTSET
 from airflow.core.guesses import Guess, Text
 
@@ -33,7 +31,7 @@ def value(kind: str, name: str) -> Text:
 def stands_in(fallback: object) -> bool:
     """Say whether a lookup that found nothing gets a stand-in, given the default that it names."""
     if enabled and (fallback is None or (isinstance(fallback, str) and not fallback)):
-        host.transport.note("optional", "")
+        host.transport.note("could assume", "optional")
         return _even_optional
     return enabled and fallback is NOTSET
 
@@ -45,12 +43,13 @@ def connection(blank: T) -> T:
     return blank
 
 
-def enable(even_optional: bool, roots: Sequence[str]) -> None:
-    """The roots are the folders of the repository, from the DAG folder upwards."""
+def enable(kinds: Sequence[str], roots: Sequence[str]) -> None:
+    """The kinds are those of python.assumption. The roots are the folders of the repository, from the DAG folder upwards."""
     global enabled, _even_optional
-    enabled, _even_optional = True, even_optional
+    enabled, _even_optional = True, "optional" in kinds
+    guesses.agreed = {} if "comparisons" in kinds else None
     _cover_environment()
-    builtins.open = io.open = _finding_files(open, roots)
+    assumed_files.cover(roots, invent="files" in kinds)
     parsers = [(json, "loads"), (ast, "literal_eval")]
     with contextlib.suppress(ImportError):
         parsers += [(importlib.import_module("yaml"), name) for name in ("load", "safe_load")]
@@ -61,30 +60,13 @@ def enable(even_optional: bool, roots: Sequence[str]) -> None:
 def _passing_values(parse: Any) -> Any:
     @functools.wraps(parse)
     def parse_unless_assumed(*arguments: Any, **options: Any) -> Any:
+        if arguments and isinstance(arguments[0], assumed_files.Invented):
+            return arguments[0].read().parsed()
         if arguments and isinstance(arguments[0], Guess):
             return arguments[0].parsed()
         return parse(*arguments, **options)
 
     return parse_unless_assumed
-
-
-def _finding_files(open_file: Any, roots: Sequence[str]) -> Any:
-    """Find a file of the repository that is named by its place on the old site, such as /opt/airflow/dags."""
-
-    @functools.wraps(open_file)
-    def open_or_find(file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
-        try:
-            return open_file(file, mode, *arguments, **options)
-        except FileNotFoundError:
-            parts = os.fsdecode(file).split("/")
-            tails = (os.path.join(root, *parts[cut:]) for cut in range(1, len(parts) - 1) for root in roots)
-            found = next(filter(os.path.isfile, tails), None)
-            if not found or set(mode) - set("rbt") or callers.in_repository(os.fsdecode(file)):
-                raise
-        host.transport.note("assumed path", os.fsdecode(file))
-        return open_file(found, mode, *arguments, **options)
-
-    return open_or_find
 
 
 def _cover_environment() -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING, Any
 
-from airflow.core import by_hand, edition, scope, source, templating, timetables, timezone
+from airflow.core import by_hand, edition, scope, source, templating, timetables, timezone, unsupported
 from airflow.core.configuration import conf
 from airflow.core.default_args import checked
 from airflow.core.enums import NOTSET
@@ -211,6 +211,11 @@ class DAG(LoggingMixin):
 
     def cli(self) -> None:
         by_hand.cli(self)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            return unsupported.member("DAG", name)
 
     def topological_sort(self, include_subdag_tasks: bool = False) -> tuple[BaseOperator, ...]:
         graph = {task.task_id: sorted(task.upstream_task_ids) for task in self.tasks}

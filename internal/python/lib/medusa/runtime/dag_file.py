@@ -9,7 +9,7 @@ import zlib
 from types import CodeType, ModuleType
 from typing import Any
 
-from airflow.absent import callers, lack, modules
+from airflow.absent import callers, derived, lack, modules
 from airflow.core import context, edition, scope, source, variable
 from airflow.core.dag import DAG
 from airflow.core.exceptions import AirflowDagDuplicatedIdException, DagNotFound
@@ -34,7 +34,7 @@ def _zipped_files(archive: str) -> list[str]:
 
 def _execute(folder: Folder, file: str) -> list[DAG]:
     path = source.path = os.path.normpath(os.path.join(folder.path, file))
-    code = compile(callers.read_source(path), path, "exec", dont_inherit=True)
+    code = derived.compile_source(callers.read_source(path), path)
     # The name must not hide a real module, and must be the same wherever the folder is.
     stem = re.sub(r"\W", "_", os.path.splitext(os.path.basename(file))[0])
     module = ModuleType(f"dag_file_{zlib.crc32(os.fsencode(file)):08x}_{stem}")

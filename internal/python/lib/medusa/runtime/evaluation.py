@@ -52,7 +52,7 @@ def _prepare(request: dict[str, Any], folder: Folder) -> None:
     elif loading.get("deferred"):
         libraries.defer_named(loading["deferred"])
     if request.get("assume"):
-        assumed.enable(request["assume"] == "optional", [folder.path, folder.repository() or folder.path])
+        assumed.enable(request["assume"], [folder.path, folder.repository() or folder.path])
 
 
 def _describe(dag: DAG, folder: Folder, file: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from importlib import machinery
 from types import CodeType, ModuleType
 from typing import Any
 
-from airflow.absent import callers
+from airflow.absent import callers, derived
 from airflow.core import configuration, edition, host, plugins
 
 
@@ -116,7 +116,7 @@ def imports_sdk(code: CodeType) -> bool:
 class _SourceLoader(machinery.SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         """Ignore bytecode, which misses an edit that keeps the size and falls within the same second."""
-        code = self.source_to_code(self.get_data(self.path), self.path)
+        code = derived.compile_source(self.get_data(self.path), self.path)
         # If a provider has imported the SDK already, this module's import of it would pass unseen.
         edition.evidence.imports_sdk |= "airflow.sdk" in sys.modules and imports_sdk(code)
         return code

@@ -20,8 +20,8 @@ from medusa.runtime.child import prepare_for_task
 
 _PLACE = ".medusa-place"
 _REQUEST_SECONDS = 60
-# flow.MaxXComBytes, and room for the key.
-_LARGEST_CALL = (4 << 20) + 4096
+# What the server takes, which holds the largest mail in base64.
+_LARGEST_CALL = 8 << 20
 
 
 class TaskAPI(host.Transport):
@@ -54,7 +54,7 @@ class TaskAPI(host.Transport):
         # The server would cut such a request off, which looks like an outage.
         if len(body) > _LARGEST_CALL:
             advice = "store the data elsewhere and pass its address"
-            raise host.TaskAPIError(f"{method} was given {len(body)} bytes and the limit is 4 MiB; {advice}")
+            raise host.TaskAPIError(f"{method} was given {len(body)} bytes and the limit is 8 MiB; {advice}")
         return self.fetch_json(f"call/{method}", body)
 
 

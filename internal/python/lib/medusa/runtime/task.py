@@ -20,6 +20,7 @@ from airflow.core.exceptions import (
     AirflowSensorTimeout,
     AirflowSkipException,
     AirflowTaskTerminated,
+    AirflowTaskTimeout,
 )
 from airflow.core.masking import mask
 from airflow.core.operator import BaseOperator
@@ -30,6 +31,8 @@ from medusa.runtime import callbacks, dag_file, deferral, output, preparation, p
 from medusa.runtime.folder import Folder
 
 TERMINATED_STATUS = 128 + signal.SIGTERM
+# The worker's clock for execution_timeout starts up to this many seconds before ours.
+_HEAD_START = 2
 
 log = logging.getLogger("medusa")
 
@@ -39,6 +42,7 @@ class _Attempt:
         self.task: BaseOperator | None = None
         self.terminated = False
         self._pid = os.getpid()
+        self._began = time.monotonic()
 
     def terminate(self, *_: object) -> None:
         if os.getpid() != self._pid:  # A process that the task forked has inherited this handler.
@@ -46,11 +50,14 @@ class _Attempt:
         if self.terminated:
             return
         self.terminated = True
+        limit, age = self.task.execution_timeout if self.task else None, time.monotonic() - self._began
         try:
             if self.task:
                 self.task.on_kill()
         except Exception:
             log.exception("on_kill failed")
+        if limit and age + _HEAD_START >= limit.total_seconds():
+            raise AirflowTaskTimeout(f"the task ran longer than its execution_timeout of {limit}")
         raise AirflowTaskTerminated("the task was told to stop")
 
     def carry_out(self, folder: str, facts: dict[str, Any]) -> dict[str, Any]:
@@ -137,7 +144,7 @@ def run(folder: str, facts: dict[str, Any]) -> int:
         if attempt.terminated:
             return TERMINATED_STATUS
         host.call("report", **report)
-    except AirflowTaskTerminated:
+    except (AirflowTaskTerminated, AirflowTaskTimeout):
         return TERMINATED_STATUS
     except host.TaskAPIError as error:
         log.error("The task's outcome could not be reported: %s", error)
