@@ -134,6 +134,7 @@ func TestAPlaceholderDecidesNothing(t *testing.T) {
 		"steps = [EmptyOperator(task_id=name) for name in lib.NAMES]", "steps = [lib.make_task(name) for name in lib.NAMES]",
 		"names = []; _ = [names.append(name) for name in lib.NAMES]", "_ = os.environ.setdefault('STAGE', str(lib.STAGE))",
 		"build = lib.traced(lambda _: EmptyOperator(task_id='a')); step = build(str(lib.NAME))", "step = lib.make(task_id='a')",
+		"EmptyOperator(task_id=lib.Table.__name__)",
 		"EmptyOperator(task_id=lib.NAME)", "EmptyOperator(task_id=f'a_{lib.NAME}')", "EmptyOperator(task_id='a', retries=lib.N)",
 		"EmptyOperator(task_id='a', depends_on_past=lib.FLAG)", "EmptyOperator(task_id='a', **lib.ARGS)",
 		"BashOperator(task_id='a', bash_command='echo ' + lib.WORD)", "BashOperator(task_id='a', bash_command='echo %s' % lib.WORD)",
@@ -213,6 +214,30 @@ with DAG("d", schedule=None): task(lambda: session.query(DagModel, Job.id), task
 	contains(t, loaded.Warnings[0].Message, "airflow.settings.Session is called while the file loads")
 	report, _ := new(host).run(t, root, "t", flow.Failed)
 	contains(t, report.Message, "does not support airflow.settings.Session", "use the REST API")
+}
+
+func TestColumnsAndQueriesOfModelsLoadAndFailByName(t *testing.T) {
+	root := folder(t, header+`
+from airflow.models import DagRun, Log, TaskInstance
+assert Log.__name__ == "Log"
+OLD = [DagRun.execution_date, TaskInstance.start_date]
+assert not hasattr(DagRun, "exection_date")
+with DAG("d", schedule=None) as d:
+    assert not hasattr(d, "get_lost_dagrun")
+    task(lambda: d.get_last_dagrun(), task_id="query")()
+    task(lambda: DagRun.execution_date < 1, task_id="column")()
+`)
+	equal(t, "the report", loadSound(t, python.LoadRequest{Folder: root, Survey: true}).Needs.Unsupported,
+		[]string{"airflow.models.DagRun.execution_date", "airflow.models.Log", "airflow.models.TaskInstance.start_date"})
+	for task, name := range map[string]string{"query": "DAG.get_last_dagrun", "column": "DagRun.execution_date"} {
+		report, _ := new(host).run(t, root, task, flow.Failed)
+		contains(t, report.Message, name, "use the REST API")
+	}
+}
+
+func TestSubmodulesThatAirflowHasImportedNeedNoImport(t *testing.T) {
+	root := folder(t, "import concurrent, logging, urllib\nurllib.request.Request, logging.config.dictConfig, concurrent.futures.wait")
+	loadSound(t, python.LoadRequest{Folder: root})
 }
 
 func TestAssumedValuesPassForWhatTheFileWants(t *testing.T) {

@@ -152,3 +152,10 @@ def test_executor_config_in_airflow_1s_form(dag):
     assert list(source.warnings) == [
         "executor_config's gcp_service_account_key is accepted, but has no effect in Medusa"
     ]
+
+
+def test_resources_that_kubernetes_would_drop_get_a_warning(dag):
+    resources = {"memory": {"request": "8Gi"}, "limits": {"cpu": "1"}}
+    task = KubernetesPodOperator(task_id="t", image="i", container_resources=resources)
+    assert spec_of(task)["containers"][0]["resources"] == {"limits": {"cpu": "1"}}
+    assert any("container_resources has memory, which Kubernetes ignores" in text for text in source.warnings)

@@ -2,6 +2,7 @@ import signal
 
 import pytest
 from airflow import macros, sdk, settings
+from airflow.core import edition, instances
 from airflow.exceptions import AirflowTaskTimeout
 from airflow.models import Connection
 from airflow.utils import helpers, module_loading, state
@@ -45,3 +46,9 @@ def test_a_mime_message_hides_its_blind_copies(tmp_path):
     assert "c@x" not in message.as_string()
     assert body.get_payload(decode=True).decode() == "<b>ñ</b>"
     assert (attached.get_filename(), attached.get_payload(decode=True)) == ("día 1.csv", b"a,b")
+
+
+def test_a_task_sees_the_states_of_its_own_airflow():
+    assert instances.states().DagRunState is state.DagRunState
+    edition.evidence.pinned = 3
+    assert instances.states().DagRunState is sdk.DagRunState

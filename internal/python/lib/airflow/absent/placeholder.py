@@ -72,8 +72,11 @@ class Placeholder:
         return make(self._lack, self._path + suffix)
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("__name__", "__qualname__") and callers.is_inspector(callers.caller()):
-            return self._path.rpartition(".")[2]
+        if name in ("__name__", "__qualname__"):
+            own = self._path.rpartition(".")[2]
+            # The names of Airflow's classes are known. A library's may be an alias.
+            is_known = isinstance(self._lack, lack.Feature) and own.isidentifier()
+            return own if is_known or callers.is_inspector(callers.caller()) else self._derive(f".{name}")
         if name.startswith("__") or callers.is_inspector(callers.caller()):
             raise AttributeError(f"{self!r} has no attribute {name!r}")
         return named(self._lack, f"{self._path}.{name}")

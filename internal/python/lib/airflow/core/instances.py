@@ -8,9 +8,9 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import quote
 
-from airflow.core import edition, host, pulling, timezone, xcom
+from airflow.core import edition, enums, host, pulling, sdk_enums, timezone, unsupported, xcom
 from airflow.core.configuration import conf
-from airflow.core.enums import NOTSET, DagRunState, DagRunType, TaskInstanceState
+from airflow.core.enums import NOTSET, DagRunType, TaskInstanceState
 from airflow.core.exceptions import UnsupportedFeature
 from airflow.core.sequences import InstanceXComs, is_mappable
 
@@ -55,11 +55,16 @@ def run_states(dag_id: str, run_id: str = "", logical_date: Any = None) -> Any:
     return host.call("run_states", dag_id=dag_id, run_id=run_id, logical_date=date)
 
 
+def states() -> Any:
+    """Give the module that has the enums of states in the file's Airflow."""
+    return sdk_enums if edition.major() == 3 else enums
+
+
 def _refuse_query(*arguments: Any, **options: Any) -> NoReturn:
     raise UnsupportedFeature("searching or changing other runs and task instances from a task", "use the REST API")
 
 
-class DagRun:
+class DagRun(metaclass=unsupported.Model):
     def __init__(self, dag: DAG, facts: dict[str, Any]) -> None:
         self.dag = dag
         self.dag_id = dag.dag_id
@@ -68,7 +73,7 @@ class DagRun:
         if self.run_type == DagRunType.ASSET_TRIGGERED and edition.major() == 2:
             self.run_type = DagRunType.DATASET_TRIGGERED
         self.conf: dict[str, Any] = facts.get("conf") or {}
-        self.state = DagRunState.RUNNING
+        self.state = states().DagRunState.RUNNING
         self.logical_date = instant(facts["logical_date"])
         self.data_interval_start = instant(facts["data_interval_start"])
         self.data_interval_end = instant(facts["data_interval_end"])
@@ -104,14 +109,14 @@ class DagRun:
     def _instance(self, stored: dict[str, Any]) -> TaskInstance:
         task = self.dag.get_task(stored["task_id"])
         instance = TaskInstance(task, self, {**self._facts, **stored, "max_tries": task.retries})
-        instance.state = TaskInstanceState(stored["state"]) if stored["state"] else None
+        instance.state = states().TaskInstanceState(stored["state"]) if stored["state"] else None
         instance.start_date, instance.end_date = instant(stored.get("start_date")), instant(stored["end_date"])
         return instance
 
     find = get_previous_dagrun = set_state = staticmethod(_refuse_query)
 
 
-class TaskInstance:
+class TaskInstance(metaclass=unsupported.Model):
     context: Context
 
     def __init__(self, task: BaseOperator, dag_run: DagRun | None = None, facts: Any = None, **options: Any) -> None:
@@ -129,7 +134,7 @@ class TaskInstance:
         self.pokes: int = facts.get("pokes", 0)
         self.has_pushed = False
         self.is_callback = bool(facts.get("callback"))
-        self.state: TaskInstanceState | None = TaskInstanceState.RUNNING
+        self.state: TaskInstanceState | None = states().TaskInstanceState.RUNNING
         self.start_date = timezone.convert_to_utc(timezone.utcnow())
         self.end_date: datetime | None = None
         self.duration: float | None = None

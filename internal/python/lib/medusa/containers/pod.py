@@ -67,6 +67,7 @@ _IGNORED: dict[str, tuple[Any, ...]] = {
     "kubernetes_conn_id": ("kubernetes_default",),
     "on_finish_action": ("delete_pod",),
 }
+_RESOURCE_FIELDS = {"claims", "limits", "requests"}
 _UNCALLED_METHODS = """await_pod_completion await_pod_start cleanup create_pod_request_obj execute_async execute_complete
     execute_sync extract_xcom find_pod get_or_create_pod on_kill post_complete_action process_pod_deletion""".split()
 
@@ -159,6 +160,13 @@ def requirements(value: Any) -> Any:
     """Give V1ResourceRequirements for any way of writing them."""
     if isinstance(value, Mapping) and any(key.startswith(("request_", "limit_")) for key in value):
         value = Resources(**value)
+    elif isinstance(value, Mapping) and (unknown := sorted(value.keys() - _RESOURCE_FIELDS)):
+        # Airflow sends a dict as it is, and Kubernetes drops the fields that it does not know.
+        source.warn(
+            f"container_resources has {', '.join(unknown)}, which Kubernetes ignores; "
+            "write {'requests': {'memory': '1Gi'}, 'limits': {...}}"
+        )
+        value = {key: item for key, item in value.items() if key in _RESOURCE_FIELDS}
     return models.build("V1ResourceRequirements", value or None)
 
 

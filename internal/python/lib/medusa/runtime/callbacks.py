@@ -15,7 +15,7 @@ from airflow.core import edition, exceptions, source, templating, timezone
 from airflow.core.asset_events import call_yielding
 from airflow.core.context import Context
 from airflow.core.dag import DAG
-from airflow.core.enums import DagRunState, TaskInstanceState
+from airflow.core.instances import states
 from airflow.core.instances import instant
 from airflow.core.operator import BaseOperator
 from medusa.runtime import preparation, problems
@@ -75,8 +75,8 @@ def carry_out(task: BaseOperator, facts: dict[str, Any]) -> dict[str, Any]:
 
 def _tell_outcome(values: Context, callback: dict[str, Any]) -> None:
     instance, run = values["ti"], values["dag_run"]
-    instance.state = TaskInstanceState(callback["state"]) if callback["state"] else None
-    run.state = DagRunState(callback["run_state"] or "running")
+    instance.state = states().TaskInstanceState(callback["state"]) if callback["state"] else None
+    run.state = states().DagRunState(callback["run_state"] or "running")
     start, end = instant(callback["start_date"]), instant(callback["end_date"])
     instance.start_date, instance.end_date = start, end
     instance.duration = end.timestamp() - start.timestamp() if start and end else None

@@ -13,6 +13,7 @@ from typing import Any
 
 from airflow.absent import callers, derived
 from airflow.core import configuration, edition, host, plugins
+from medusa.runtime import submodules
 
 
 class Folder:
@@ -57,6 +58,7 @@ class Folder:
     def open_for_imports(self) -> None:
         """Put the folder and its import paths last on the path, as Airflow does, so that they hide no library."""
         sys.dont_write_bytecode = True
+        submodules.offer()
         callers.in_repository = self.holds
         sys.path_hooks.insert(0, self._finder)
         for entry in [entry for entry in sys.path_importer_cache if self.holds(entry)]:

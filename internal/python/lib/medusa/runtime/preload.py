@@ -9,7 +9,7 @@ import sys
 
 from airflow import _aliases
 from airflow.core import instances, macros, templating, timezone
-from medusa.runtime import output
+from medusa.runtime import output, submodules
 
 
 def everything() -> list[str]:
@@ -23,6 +23,7 @@ def everything() -> list[str]:
             importlib.import_module(alias)
         _aliases.exports(alias)
     output.capture()
+    submodules.offer()
     macros.ds_add("2000-01-01", 1)
     instances.instant("2000-01-01T00:00:00Z")
     if timezone.pendulum:
