@@ -64,6 +64,7 @@ def test_every_way_to_draw_an_edge_links(dag):
         (lambda: tasks("a") >> Upstream("x"), r"nothing can come before Upstream\('x'\)"),
         (lambda: Upstream("y") >> Upstream("x"), "nothing can come before"),
         (lambda: TaskGroup("empty") >> Label("l") >> Upstream("x"), "nothing can come before"),
+        (lambda: Upstream("x") >> DAG("whole", schedule=None), "not to a DAG"),
         (lambda: streaming(task(lambda: 1)), "call it to make one"),
         (lambda: streaming(tasks("a")), "takes one task"),
     ],

@@ -42,6 +42,10 @@ class Upstream(DependencyMixin):
     def __repr__(self) -> str:
         return f"Upstream({', '.join(repr(name) for name in (self.dag_id, self.task_id) if name)})"
 
+    def get_dag(self) -> NoReturn:
+        """A DAG asks this of what is joined to it."""
+        raise TypeError(f"{self!r} must lead to tasks, and not to a DAG; write {self!r} >> dag.roots after its tasks")
+
     @property
     def roots(self) -> NoReturn:
         raise AirflowException(
