@@ -41,8 +41,15 @@ func (h *Host) PushXCom(ctx context.Context, push flow.Push) error {
 	return h.Store.PushXCom(ctx, h.attempt, push)
 }
 
-// RunStates says how a run of any DAG stands.
+// RunStates says how a run of any DAG stands, within the scope of the attempt's.
 func (h *Host) RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunStates, error) {
+	if h.task.Isolated {
+		own, err := h.Store.FindRun(ctx, flow.RunQuery{DAGID: h.task.DAGID, RunID: h.task.RunID})
+		if own == nil {
+			return nil, err
+		}
+		query.Scope = own.Scope
+	}
 	return h.Store.RunStates(ctx, query)
 }
 

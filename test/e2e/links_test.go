@@ -87,6 +87,7 @@ func TestAnIsolatedBackfillKeepsItsEffectsToItself(t *testing.T) {
 	s.DAGs.WriteDAG("d.py", `
 from airflow.datasets import Dataset
 from airflow.operators.trigger_dagrun import TriggerDagRunOperator
+from airflow.sensors.external_task import ExternalTaskSensor
 with DAG("d", schedule="@daily", start_date=datetime(2024, 3, 1), end_date=datetime(2024, 3, 1)):
     @task
     def shards(): return ["a", "b"]
@@ -94,6 +95,9 @@ with DAG("d", schedule="@daily", start_date=datetime(2024, 3, 1), end_date=datet
     def load(shard): print(shard, file=open(os.environ["SCRATCH"] + "/ledger", "a"))
     load.expand(shard=shards()) >> TriggerDagRunOperator(
         task_id="start", trigger_dag_id="other", trigger_run_id="for_{{ ds }}", reset_dag_run=True, wait_for_completion=True)
+    class Own(ExternalTaskSensor):
+        def poke(self, context): return super().poke(context) or "scheduled" in context["run_id"]
+    Own(task_id="own", external_dag_id="other", poke_interval=0.1)
 with manual("other"): bash("t", 'until [ ! -e "$SCRATCH/hold" ]; do sleep 0.05; done')
 with DAG("reader", schedule=[Dataset("x://y")], start_date=datetime(2024, 1, 1)): bash("t", "true")
 `)
@@ -104,7 +108,7 @@ with DAG("reader", schedule=[Dataset("x://y")], start_date=datetime(2024, 1, 1))
 	takeLedger(s)
 
 	s.Scratch.Write("hold", "")
-	s.Says(words("backfill create d --from-date 2024-03-01 --to-date 2024-03-01 --tasks load,start")...)
+	s.Says(words("backfill create d --from-date 2024-03-01 --to-date 2024-03-01 --tasks load,start,own")...)
 	s.AwaitSaying(words("backfill show 1"), " t running")
 	s.Says(words("backfill cancel 1")...)
 	s.AwaitSaying(words("backfill list"), "cancelled")

@@ -74,7 +74,7 @@ export class TaskLog extends HTMLElement {
   #settle() {
     const last = this.#windows.at(-1);
     const held = !this.#following && (last.more || this.#heldBytes() >= MAX_HELD_BYTES);
-    this.#earlier.hidden = this.#windows[0].start === 0;
+    this.#earlier.hidden = this.#windows[0].start === 0 || Boolean(this.#windows[0].dropped);
     this.#later.hidden = last.done || !held;
     this.#keepAtEnd();
     const progress = last.done ? (last.end ? "End of the log." : "The log is empty.") : held ? "More lines follow." : "Following the log…";

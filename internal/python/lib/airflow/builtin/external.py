@@ -126,7 +126,10 @@ class ExternalTaskSensor(Waiting, BaseSensorOperator):
         return [each["state"] or None for each in found] + ["absent"] * len(absent)
 
     def poke(self, context: Any) -> bool:
-        states = [state for date in self._get_dttm_filter(context) for state in self._states(date)]
+        dates = self._get_dttm_filter(context)
+        if context["dag_run"]._facts.get("isolated"):  # A parent outside the run's scope counts as met.
+            dates = [date for date in dates if run_states(self.external_dag_id, logical_date=date)["run_id"]]
+        states = [state for date in dates for state in self._states(date)]
         for state in states:
             if state in self.failed_states:
                 failure = AirflowSkipException if self.soft_fail else AirflowException
