@@ -12,6 +12,7 @@ import datetime
 import inspect
 import logging
 import pathlib
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from types import CodeType, ModuleType
@@ -29,6 +30,9 @@ _HARMLESS = (
 )
 # These join tasks, bind other names or run the caller's code.
 _EFFECTS = (ast.LShift, ast.RShift, ast.NamedExpr, ast.Await, ast.Yield, ast.YieldFrom)
+_LOGGING = re.compile(r"^print$|log", re.IGNORECASE)
+
+_expressions: list[ast.expr] = []
 
 
 def enable() -> None:
@@ -52,12 +56,12 @@ def _guard_within(node: ast.AST) -> None:
 
 
 def _guarded(statement: Any) -> Any:
-    """Wrap an assignment to plain names, or a call that stands alone, so that `abandon` gets its refusal."""
+    """Wrap an assignment to plain names, or a log line, in a handler for its refusal."""
     if isinstance(statement, ast.Assign):
         targets = statement.targets
     elif isinstance(statement, ast.AnnAssign) and statement.value:
         targets = [statement.target]
-    elif isinstance(statement, ast.Expr) and ast.unparse(statement.value).lower().startswith(("print(", "log", "_log")):
+    elif isinstance(statement, ast.Expr) and _LOGGING.search(next(_paths(statement.value), [""])[0]):
         targets = []
     else:
         return statement
@@ -65,27 +69,30 @@ def _guarded(statement: Any) -> Any:
     if isinstance(value, (ast.Constant, ast.Name)) or not all(isinstance(each, ast.Name) for each in targets):
         return statement
     names = "".join(f"{ast.unparse(each)} = " for each in targets)
-    guard: Any = ast.parse(f"try: pass\nexcept {_HOOK}.lack.PlaceholderError: {names}{_HOOK}.abandon()").body[0]
+    guard: Any = ast.parse(f"try: pass\nexcept {_HOOK}.caught({len(_expressions)}): {names}{_HOOK}.abandon()").body[0]
+    _expressions.append(value)
     for part in ast.walk(guard):
         ast.copy_location(part, statement)
-    # The handler is given the expression's text, as the file may have changed or be inside an archive.
-    guard.handlers[0].body[0].value.args = [ast.copy_location(ast.Constant(ast.unparse(value)), statement)]
     guard.body = [statement]
     return guard
 
 
-def abandon(expression: str) -> placeholder.Placeholder:
-    """Give the expression's placeholder, or raise the refusal that is being handled."""
-    error, frame = sys.exc_info()[1], sys._getframe(1)
-    assert isinstance(error, lack.PlaceholderError)
-    tree = ast.parse(f"({expression})")
+def caught(index: int) -> tuple[type[Exception], ...]:
+    """Give what the expression's handler catches: the refusal that has been raised, or nothing."""
+    error, frame, tree = sys.exc_info()[1], sys._getframe(1), _expressions[index]
+    if not isinstance(error, lack.PlaceholderError) or not isinstance(error.missing, lack.Library):
+        return ()
+    if error.use == placeholder.ASKED_FOR_TASKS or any(map(_has_effect, ast.walk(tree))):
+        return ()
     own = {each.id for each in ast.walk(tree) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
     names = {**vars(builtins), **frame.f_globals, **frame.f_locals}
     read = [path for path in _paths(tree) if path[0] in names or path[0] not in own]
-    if not isinstance(error.missing, lack.Library) or error.use == placeholder.ASKED_FOR_TASKS:
-        raise error
-    if any(map(_has_effect, ast.walk(tree))) or not all(_is_harmless(path, names) for path in read):
-        raise error
+    return (lack.PlaceholderError,) if all(_is_harmless(path, names) for path in read) else ()
+
+
+def abandon() -> placeholder.Placeholder:
+    error = sys.exc_info()[1]
+    assert isinstance(error, lack.PlaceholderError)
     lack.forgive(error)
     return placeholder.make(error.missing, error.path)
 
