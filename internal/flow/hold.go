@@ -32,12 +32,25 @@ func (h *Hold) Reason() Reason {
 	}
 }
 
-// HoldOn finds what applies to a task in the run with a logical date, a skip before a hold, or gives nil.
-func HoldOn(holds []Hold, taskID string, logicalDate *time.Time) (found *Hold) {
-	for i := range holds {
-		hold := &holds[i]
-		dated := hold.LogicalDate == nil || logicalDate != nil && hold.LogicalDate.Equal(*logicalDate)
-		if dated && (hold.TaskID == "" || hold.TaskID == taskID) && (found == nil || hold.Skip) {
+// Covers reports whether the hold is on a run. For a daily schedule it goes by the day, so that it outlasts a merge
+// that moves the hour.
+func (h *Hold) Covers(version *Version, run *Run) bool {
+	switch {
+	case h.LogicalDate == nil:
+		return true
+	case run.LogicalDate == nil || run.Scope != HistoryScope:
+		return false
+	default:
+		return h.LogicalDate.Equal(*run.LogicalDate) ||
+			run.Type != RunManual && version.Daily() && version.LocalDate(*h.LogicalDate) == version.LocalDate(*run.LogicalDate)
+	}
+}
+
+// HoldOn finds what applies to a task of a run, a skip before a hold, or gives nil.
+func (d *DAGSnapshot) HoldOn(taskID string, run *Run) (found *Hold) {
+	for i := range d.Holds {
+		hold := &d.Holds[i]
+		if (hold.TaskID == "" || hold.TaskID == taskID) && hold.Covers(d.Version, run) && (found == nil || hold.Skip) {
 			found = hold
 		}
 	}

@@ -39,6 +39,7 @@ const (
 	EndFailFast    ReasonCode = "fail_fast"
 	EndBranch      ReasonCode = "branch"
 	EndRunTimeout  ReasonCode = "run_timeout"
+	EndRunStopped  ReasonCode = "run_stopped"
 	EndMarked      ReasonCode = "marked"
 	EndUnreadable  ReasonCode = "unreadable"
 )

@@ -75,7 +75,7 @@ type Instance struct {
 	SLAClosed bool
 	// Unselected is set in a partial backfill for a task that only passes its parents' outcome on.
 	Unselected bool
-	// Stale is set when something that it depends on has been cleared since it began.
+	// Stale is set when something that it depends on has been cleared, and it has not waited for the rerun or will not.
 	Stale bool
 	// MapLabel is its rendered map_index_template.
 	MapLabel string

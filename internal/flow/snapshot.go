@@ -37,6 +37,8 @@ type RunSnapshot struct {
 	Version   *Version
 	Instances []Instance
 	Attempts  []Attempt
+	// Bound holds, by task, the dates that each link has matched, if all those runs exist.
+	Bound map[string]map[Link][]time.Time
 	// Backfill is that of Run.BackfillID, or nil.
 	Backfill *Backfill
 }
@@ -98,7 +100,7 @@ type Transitions struct {
 	Edges       []Edges
 	// Durations are how long the tasks of runs that have ended took, by the id of their DAG.
 	Durations map[int64]map[string]Seconds
-	// SpentHolds are the ids of those whose runs have ended.
+	// SpentHolds are the ids of those whose runs have succeeded.
 	SpentHolds []int64
 	// Settled are the ended attempts that have been acted on.
 	Settled []int64

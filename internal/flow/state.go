@@ -30,6 +30,9 @@ func (s State) Done() bool {
 	return s == Success || s == Failed || s == Skipped || s == UpstreamFailed || s == Removed
 }
 
+// Meets reports whether the state leaves nothing to be mended.
+func (s State) Meets() bool { return s == Success || s == Skipped }
+
 // Active reports whether an attempt carries the instance.
 func (s State) Active() bool { return s == Queued || s == Running || s == Deferred }
 
@@ -43,6 +46,23 @@ type States uint16
 
 // With adds a state.
 func (s States) With(state State) States { return s | 1<<max(slices.Index(tellingOrder, state), 0) }
+
+// cutShort is in a set, beside Skipped, if an instance was skipped because its run was stopped or failed.
+const cutShort States = 1 << 15
+
+// WithInstance adds an instance's state, given the code of its reason.
+func (s States) WithInstance(state State, code ReasonCode) States {
+	if state == Skipped && (code == EndRunStopped || code == EndRunTimeout || code == EndFailFast) {
+		s |= cutShort
+	}
+	return s.With(state)
+}
+
+// CutShort reports whether the task did not run, and nobody meant that it need not.
+func (s States) CutShort() bool { return s&cutShort != 0 }
+
+// Meets reports whether the task lets the child of a Link go on.
+func (s States) Meets() bool { return s.Telling().Meets() && !s.CutShort() }
 
 // Telling gives the state that stands for them all.
 func (s States) Telling() State {
@@ -58,7 +78,7 @@ func (s States) Any(among ...State) bool { return s.counted()&setOf(among) != 0 
 // All reports whether there are some, and each is among the given ones.
 func (s States) All(among ...State) bool { return s != 0 && s.counted()&^setOf(among) == 0 }
 
-func (s States) counted() States { return cmp.Or(s&^States(0).With(Removed), s) }
+func (s States) counted() States { return cmp.Or(s&^States(0).With(Removed), s) &^ cutShort }
 
 func setOf(states []State) (set States) {
 	for _, state := range states {
@@ -74,6 +94,11 @@ type TaskStates map[string]States
 
 // Add takes one instance into account.
 func (t TaskStates) Add(taskID string, state State) { t[taskID] = t[taskID].With(state) }
+
+// AddInstance is Add with the code of the instance's reason.
+func (t TaskStates) AddInstance(taskID string, state State, code ReasonCode) {
+	t[taskID] = t[taskID].WithInstance(state, code)
+}
 
 // Of gives the state that stands for a task, and whether the run has it.
 func (t TaskStates) Of(taskID string) (State, bool) { return t[taskID].Telling(), t[taskID] != 0 }

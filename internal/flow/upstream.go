@@ -47,6 +47,9 @@ func (l Link) Parents(child *Version, period timetable.Period, parent Calendar) 
 		return nil, fmt.Errorf("%s has no cron or interval schedule to match; wait for it with an asset or an ExternalTaskSensor", l.DAGID)
 	}
 	span := child.Span(period)
+	if l.Match == MatchWindow && span.Start.Equal(span.End) {
+		return nil, fmt.Errorf("%w: this run covers no time", ErrEmptyWindow)
+	}
 	switch l.Match {
 	case MatchWindow:
 		return l.window(span, parent)
@@ -105,6 +108,8 @@ type Edge struct {
 	// ParentTask is empty for the run as a whole.
 	ParentTask string
 	ParentDate time.Time
+	// Rule is empty for a sensor's edge.
+	Rule Match
 }
 
 // Edges are all those of one task in one run.
@@ -144,7 +149,7 @@ func (e *External) Edges(logicalDate *time.Time, parent *Version) []Edge {
 	var edges []Edge
 	for _, date := range e.TargetDates(logicalDate) {
 		for _, taskID := range e.Tasks(parent) {
-			edges = append(edges, Edge{e.DAGID, taskID, Instant(date)})
+			edges = append(edges, Edge{ParentDAG: e.DAGID, ParentTask: taskID, ParentDate: Instant(date)})
 		}
 	}
 	return edges
@@ -173,15 +178,15 @@ func Absence(version *Version, dagID string, taskIDs ...string) string {
 	return ""
 }
 
-// Meets reports whether a parent in this state lets the child of a Link go on.
-func (s State) Meets() bool { return s == Success || s == Skipped }
-
-// CalendarFor gives the DAG's calendar as the links of a run see it.
-func (d *DAGSnapshot) CalendarFor(run *Run) Calendar {
-	if run.Type == RunBackfill {
-		return d.Version.BackfillCalendar(d.Cursor)
+// ParentsOf applies a child's link to this DAG. A backfill reaches before the start date, and so does a child that
+// is older than its parent, which a backfill of the parent can then free.
+func (d *DAGSnapshot) ParentsOf(link Link, child *Version, period timetable.Period, backfill bool) ([]time.Time, error) {
+	if !backfill {
+		if dates, err := link.Parents(child, period, d.Version.Calendar(d.Cursor)); err == nil || link.Match != MatchLatest {
+			return dates, err
+		}
 	}
-	return d.Version.Calendar(d.Cursor)
+	return link.Parents(child, period, d.Version.BackfillCalendar(d.Cursor))
 }
 
 // Passed reports whether the schedule has gone by a logical date, which then gets no run unless it has one.
@@ -203,7 +208,8 @@ func (d *DAGSnapshot) WhyNoRun(date time.Time, now time.Time) (text string, neve
 	case !d.Version.HasCalendar() && !d.Paused:
 		return "has not been triggered", false
 	case d.Version.HasCalendar() && (!scheduled || d.Passed(date)):
-		return "was never scheduled, and will not be; `medusa backfill create` or `medusa dags trigger` can make it", true
+		return "was never scheduled, and will not be; `medusa backfill create`, or `medusa dags trigger --logical-date " +
+			date.In(d.Version.Zone).Format(time.RFC3339) + "`, can make it", true
 	case d.Paused:
 		return "has not been made, and that DAG is paused", false
 	case period.RunAfter.After(now):

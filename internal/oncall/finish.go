@@ -16,7 +16,7 @@ func (o *outlook) name(taskID string) string {
 
 func (f *forecast) task(ctx context.Context, run *outlook, node *flow.Node) (*PlannedTask, error) {
 	if task := run.tasks[node.ID]; task != nil {
-		return task, nil // it has no finish yet if it waits, through others, for itself
+		return task, nil
 	}
 	task := &PlannedTask{TaskID: node.ID, Owner: node.Owner, Queue: node.Queue}
 	run.tasks[node.ID] = task
@@ -27,10 +27,15 @@ func (f *forecast) task(ctx context.Context, run *outlook, node *flow.Node) (*Pl
 	if task.State, _ = run.states.Of(node.ID); run.run != nil && run.run.State == flow.Success {
 		task.State = flow.Success
 	}
-	if task.State.Meets() || task.State == flow.Removed {
+	if task.State.Meets() && !run.states[node.ID].CutShort() || task.State == flow.Removed {
 		return task, nil
 	}
+	if run.run == nil || run.run.State == flow.Queued {
+		task.root = f.limits[run.dag.ID]
+	}
+	task.open = true
 	start, err := f.start(ctx, run, node, task)
+	task.open = false
 	if own := f.ownBlock(run, node, task); own != "" {
 		task.Block, task.root = own, run.name(node.ID)+": "+own
 	} else if task.Block = task.root; task.Block == "" {
@@ -40,11 +45,13 @@ func (f *forecast) task(ctx context.Context, run *outlook, node *flow.Node) (*Pl
 }
 
 func (f *forecast) ownBlock(run *outlook, node *flow.Node, task *PlannedTask) string {
-	hold := flow.HoldOn(run.dag.Holds, node.ID, &run.period.Start)
+	hold := run.dag.HoldOn(node.ID, &flow.Run{LogicalDate: &run.period.Start})
 	needsWorker := node.Kind != flow.KindEmpty && node.Kind != flow.KindWait
 	switch {
 	case task.State == flow.Failed:
 		return "failed"
+	case task.State == flow.Skipped:
+		return "its run was cut short"
 	case run.run == nil && run.dag.Passed(run.period.Start):
 		return "was never scheduled"
 	case task.State.Active() && needsWorker || task.State == flow.UpstreamFailed && task.root != "":
@@ -81,6 +88,9 @@ func (f *forecast) start(ctx context.Context, run *outlook, node *flow.Node, tas
 		if found.Finish != nil && found.Finish.After(start) {
 			start = *found.Finish
 		}
+		if found.open {
+			task.root = cmp.Or(task.root, parentRun.name(parent.ID)+" waits for itself")
+		}
 		if !tolerant || !found.State.Done() {
 			task.root = cmp.Or(task.root, found.root)
 		}
@@ -104,3 +114,44 @@ func (f *forecast) start(ctx context.Context, run *outlook, node *flow.Node, tas
 
 // maxPlanDepth stops the walk back through a long catch-up.
 const maxPlanDepth = 20_000
+
+// findFullDAGs notes the DAGs all of whose places are taken by runs that will not end. What it works out on the way
+// does not know of them yet, and is dropped.
+func (f *forecast) findFullDAGs(ctx context.Context) error {
+	f.limits = map[int64]string{}
+	limits := map[int64]string{}
+	for id, running := range f.running {
+		definition := running[0].dag.Version.DAG
+		if len(running) < definition.MaxActiveRuns {
+			continue
+		}
+		var blocks []string
+		for _, run := range running {
+			if block, err := f.blockOf(ctx, run); err != nil {
+				return err
+			} else if block != "" {
+				blocks = append(blocks, block)
+			}
+		}
+		if len(blocks) > 0 && len(blocks) >= definition.MaxActiveRuns {
+			limits[id] = blocks[0] + " (and " + definition.ID + " is at its max_active_runs)"
+		}
+	}
+	if f.limits = limits; len(limits) > 0 {
+		for _, run := range f.runs {
+			clear(run.tasks)
+		}
+	}
+	return nil
+}
+
+func (f *forecast) blockOf(ctx context.Context, run *outlook) (string, error) {
+	for _, node := range run.dag.Version.Graph.Nodes {
+		if state, exists := run.states.Of(node.ID); exists && !state.Done() {
+			if task, err := f.task(ctx, run, node); err != nil || task.root != "" {
+				return task.root, err
+			}
+		}
+	}
+	return "", nil
+}

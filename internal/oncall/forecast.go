@@ -23,6 +23,9 @@ type forecast struct {
 	sensed  map[runKey]map[string]*flow.External
 	pools   []flow.Pool
 	workers []flow.Worker
+	// running holds each DAG's runs that take a place, and limits what blocks a DAG that has no place left.
+	running map[int64][]*outlook
+	limits  map[int64]string
 	// covered spans the due times whose runs have all been read.
 	covered timetable.Interval
 	depth   int
@@ -81,6 +84,9 @@ func (f *forecast) attach(ctx context.Context, dags map[int64]*flow.DAGSnapshot,
 			period := dag.Version.Calendar(dag.Cursor).PeriodOf(run)
 			period.Start = *run.LogicalDate
 			found := f.add(dag, period)
+			if found.run == nil && run.State == flow.Running && run.BackfillID == 0 {
+				f.running[dag.ID] = append(f.running[dag.ID], found)
+			}
 			if found.run = run; run.State != flow.Success {
 				open[run.ID] = found
 			}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
 const staleText = "succeeded, but is stale: something that it depends on has been cleared since"
@@ -22,16 +21,21 @@ func (e *explainer) instance(ctx context.Context, view *runView, instance *flow.
 	cause, node := view.cause(e), view.version.Graph.Node(instance.TaskID)
 	cause.TaskID, cause.MapIndex, cause.Owner, cause.State = node.ID, instance.MapIndex, node.Owner, instance.State
 	cause.Code, cause.Text = string(instance.Wait.Code), cmp.Or(instance.Wait.Text, describeState(instance.State))
-	if e.told[instance.ID] {
+	if below, told := e.told[instance.ID]; below {
+		cause.Code, cause.Text = "deadlock", "DEADLOCK, as it waits for itself through the tasks above; change an edge, or mark one of them"
+		return cause, nil
+	} else if told {
 		cause.Code, cause.Text = "repeated", "see above"
 		return cause, nil
 	}
 	e.told[instance.ID] = true
+	defer func() { e.told[instance.ID] = false }()
 	switch code := instance.Wait.Code; {
 	case instance.State == flow.Success && instance.Stale:
 		cause.Code, cause.Text = "stale", staleText
 		return cause, nil
 	case view.run.State == flow.Queued && !instance.State.Done():
+		e.told[instance.ID] = false // its run's other tasks may lead back to it, and that is no deadlock
 		whole, err := e.wholeRun(ctx, view)
 		if err == nil {
 			cause.Code, cause.Text, cause.Causes, cause.More = whole.Code, whole.Text, whole.Causes, whole.More
@@ -126,7 +130,7 @@ func (e *explainer) parents(ctx context.Context, view *runView, edges []flow.Edg
 		}
 		next := func() (*Cause, error) { return e.parent(ctx, dag, edge, view.run.Scope) }
 		switch {
-		case state == flow.Success || state == flow.Skipped && !view.senses(edge) || seen.RunID == 0 && view.run.Scope != flow.HistoryScope:
+		case state == flow.Success || seen.States[edge.ParentTask].Meets() && edge.Rule != "" || seen.RunID == 0 && view.run.Scope != flow.HistoryScope:
 			ready++
 		case state.Done():
 			leads = append(leads, next)
@@ -135,14 +139,6 @@ func (e *explainer) parents(ctx context.Context, view *runView, edges []flow.Edg
 		}
 	}
 	return append(leads, later...), ready, nil
-}
-
-// senses reports whether an edge is a sensor's, for which a skipped parent is mostly not enough.
-func (v *runView) senses(edge flow.Edge) bool {
-	return slices.ContainsFunc(v.edges, func(stored store.StoredEdge) bool {
-		node := v.version.Graph.Node(stored.TaskID)
-		return stored.Edge == edge && node != nil && node.Kind == flow.KindWait
-	})
 }
 
 func (e *explainer) parent(ctx context.Context, dag *flow.DAGSnapshot, edge flow.Edge, scope int64) (*Cause, error) {

@@ -23,7 +23,7 @@ func (f *forecast) needs(run *outlook, node *flow.Node, task *PlannedTask) (need
 		dates, fault := []time.Time(nil), flow.Absence(live(f.dags[link.DAGID]), link.DAGID, link.TaskID)
 		if parent := f.dags[link.DAGID]; fault == "" {
 			var err error
-			if dates, err = link.Parents(version, run.period, parent.Version.Calendar(parent.Cursor)); err != nil {
+			if dates, err = parent.ParentsOf(link, version, run.period, false); err != nil {
 				fault = err.Error()
 			}
 		}

@@ -53,6 +53,8 @@ type PlannedTask struct {
 
 	// root is Block as the tasks below tell it.
 	root string
+	// open is set while its parents are being worked out.
+	open bool
 }
 
 // Parent is the edges to one task of another DAG.
@@ -64,7 +66,7 @@ type Parent struct {
 
 // Plan lists the runs that fall due on a day, in that order. dags are all the live ones.
 func Plan(ctx context.Context, s *store.Store, all map[string]*flow.DAGSnapshot, request PlanRequest) ([]*PlannedRun, error) {
-	f, listed := &forecast{store: s, dags: all, now: flow.Now(), runs: map[runKey]*outlook{}}, []*outlook{}
+	f, listed := &forecast{store: s, dags: all, now: flow.Now(), runs: map[runKey]*outlook{}, running: map[int64][]*outlook{}}, []*outlook{}
 	for _, id := range request.DAGIDs {
 		if all[id] == nil {
 			return nil, flow.NotFoundf("there is no DAG %q", id)
@@ -95,6 +97,9 @@ func Plan(ctx context.Context, s *store.Store, all map[string]*flow.DAGSnapshot,
 		return nil, flow.NotFoundf("no task has the owner %q", request.Owner)
 	}
 	if err := f.read(ctx, days); err != nil {
+		return nil, err
+	}
+	if err := f.findFullDAGs(ctx); err != nil {
 		return nil, err
 	}
 	return f.list(ctx, listed, request)

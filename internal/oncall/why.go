@@ -32,7 +32,7 @@ type Cause struct {
 	Due      *time.Time `json:"due"`
 	Owner    string     `json:"owner"`
 	State    flow.State `json:"state"`
-	// Code is a reason's, a failure's cause, or one of never_scheduled, unknown, stale and repeated.
+	// Code is a reason's, a failure's cause, or one of never_scheduled, unknown, stale, repeated and deadlock.
 	Code      string `json:"code"`
 	Text      string `json:"text"`
 	LastLines string `json:"last_lines,omitempty"`
@@ -87,8 +87,9 @@ type lead func() (*Cause, error)
 
 type explainer struct {
 	dags
-	now          time.Time
-	runs         map[int64]*runView
+	now  time.Time
+	runs map[int64]*runView
+	// told holds the instances that have been explained, and true for those that the walk is still below.
 	told         map[int64]bool
 	nodes, depth int
 }
@@ -186,7 +187,7 @@ func (e *explainer) missingRun(ctx context.Context, dag *flow.DAGSnapshot, taskI
 	if scheduled {
 		cause.Due = &period.RunAfter
 	}
-	if hold := flow.HoldOn(dag.Holds, taskID, &date); hold != nil {
+	if hold := dag.HoldOn(taskID, &flow.Run{LogicalDate: &date}); hold != nil {
 		cause.Text += "; " + hold.Reason().Text
 	}
 	switch {

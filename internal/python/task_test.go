@@ -151,7 +151,7 @@ class Stubborn(BaseOperator):
     def execute(self, context):
         try:
             print("started")
-            time.sleep(600)
+            while True: time.sleep(0.05)  # Python misses a signal that comes just as a sleep begins.
         except BaseException:
             return "done"
     def on_kill(self): print("on_kill", Variable.get("job"))

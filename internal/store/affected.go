@@ -82,28 +82,52 @@ func (s *Store) followEdges(tx *gorm.DB, request Clear, cleared []flow.Instance)
 	for _, instance := range cleared {
 		redone[instance.ID], byRun[instance.RunID] = true, append(byRun[instance.RunID], instance)
 	}
+	var outdated, waiting []flow.Instance
 	for _, runID := range slices.Sorted(maps.Keys(affected)) {
 		edit, err := s.beginEdit(tx, runID)
 		if err != nil {
 			return nil, err
 		}
 		spared := edit.sparedSiblings(byRun[runID])
-		// One that has not begun will wait for the rerun by itself.
-		begun := edit.pick(func(i flow.Instance) bool {
-			return affected[runID][i.TaskID] && !redone[i.ID] && i.State != flow.None && i.State != flow.Removed && !spared(i)
+		others := edit.pick(func(i flow.Instance) bool {
+			return affected[runID][i.TaskID] && !redone[i.ID] && i.State != flow.Removed && !spared(i)
 		})
-		if !request.AcrossDAGs {
-			begun = slices.DeleteFunc(begun, func(i flow.Instance) bool { return i.State != flow.Success && i.State != flow.Running })
-			_, err = execIn(tx, "UPDATE instances SET stale = TRUE WHERE id IN ?", instanceIDs(begun))
-		} else if begun = slices.DeleteFunc(begun, func(i flow.Instance) bool { return i.State == flow.Deferred }); len(begun) > 0 {
-			begun, err = edit.rerun(begun, request)
-			cleared = append(cleared, begun...)
+		var ended []flow.Instance
+		for _, i := range others {
+			switch {
+			case i.State == flow.None || i.State == flow.Scheduled || i.State == flow.Deferred: // it waits for its parents again by itself
+				waiting = append(waiting, i)
+			case request.AcrossDAGs:
+				ended = append(ended, i)
+			case i.State == flow.Success || i.State.Active():
+				outdated = append(outdated, i)
+			}
 		}
-		if err != nil {
-			return nil, err
+		if len(ended) > 0 {
+			if ended, err = edit.rerun(ended, request); err != nil {
+				return nil, err
+			}
+			cleared = append(cleared, ended...)
 		}
 	}
-	return cleared, nil
+	return cleared, s.markStale(tx, outdated, waiting)
+}
+
+// markStale also marks those of the waiting instances that will run on an outdated one, and unmarks the rest.
+func (s *Store) markStale(tx *gorm.DB, outdated, waiting []flow.Instance) error {
+	fresh := slices.DeleteFunc(slices.Clone(waiting), func(i flow.Instance) bool { return !i.Stale })
+	if _, err := execIn(tx, "UPDATE instances SET stale = FALSE WHERE id IN ?", instanceIDs(fresh)); err != nil {
+		return err
+	}
+	if len(waiting) > 0 {
+		below, _, err := s.affectedBy(tx, outdated)
+		if err != nil {
+			return err
+		}
+		outdated = append(outdated, slices.DeleteFunc(waiting, func(i flow.Instance) bool { return !below[i.RunID][i.TaskID] })...)
+	}
+	_, err := execIn(tx, "UPDATE instances SET stale = TRUE WHERE id IN ?", instanceIDs(outdated))
+	return err
 }
 
 // sparedSiblings tells the instances of a mapped task, or group, of which only other indexes were cleared.

@@ -139,7 +139,8 @@ const (
 // ChangeBackfill also gives the instances that a retry has cleared.
 func (s *Store) ChangeBackfill(ctx context.Context, id int64, change BackfillChange, by string) (cleared []flow.Instance, err error) {
 	err = s.write(ctx, func(tx *gorm.DB) error {
-		err := matchedOr(tx.Exec("UPDATE backfills SET paused = ?, cancelled = ? WHERE id = ?", change == PauseBackfill, change == CancelBackfill, id),
+		err := matchedOr(tx.Exec("UPDATE backfills SET paused = ? OR (paused AND ?), cancelled = ? WHERE id = ?",
+			change == PauseBackfill, change == RetryBackfill, change == CancelBackfill, id),
 			flow.NotFoundf("there is no backfill %d", id))
 		if err != nil {
 			return err
@@ -168,7 +169,7 @@ func (e *runEdit) changeForBackfill(change BackfillChange, by string) ([]flow.In
 	case RetryBackfill:
 		// What a cancel skipped has not run either.
 		failed := e.pick(func(i flow.Instance) bool {
-			return i.State == flow.Failed || i.State == flow.UpstreamFailed || i.State == flow.Skipped && i.Wait.Code == flow.EndMarked && e.run.Wait.Code == flow.EndMarked
+			return i.State == flow.Failed || i.State == flow.UpstreamFailed || flow.States(0).WithInstance(i.State, i.Wait.Code).CutShort()
 		})
 		if len(failed) > 0 {
 			return e.rerun(failed, Clear{By: by})

@@ -91,7 +91,7 @@ func (e *runEdit) moveToLatest() error {
 			back = append(back, instance)
 		}
 	}
-	if err := e.end(gone, flow.Removed, "the DAG no longer has this task"); err != nil {
+	if err := e.end(gone, flow.Removed, flow.Reason{Code: flow.EndMarked, Text: "the DAG no longer has this task"}); err != nil {
 		return err
 	}
 	if err := e.reset(back, ""); err != nil {

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -44,6 +46,32 @@ func replaceEdges(tx *gorm.DB, all []flow.Edges) error {
 		}
 	}
 	return inBatches(rows, func(batch []StoredEdge) error { return tx.Create(batch).Error })
+}
+
+// bindEdges gives runs the parents that they have had, so that a rerun keeps them whatever a schedule has become.
+func bindEdges(db *gorm.DB, runs map[int64]*flow.RunSnapshot) error {
+	type boundEdge struct {
+		StoredEdge
+		Made bool
+	}
+	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(runs)), func(id int64) bool { return runs[id].Version == nil || !runs[id].Version.Linked() })
+	edges, err := selectIn[boundEdge](db, `SELECT e.*, p.id IS NOT NULL AS made FROM edges e JOIN runs r ON r.id = e.run_id LEFT JOIN dags d ON d.name = e.parent_dag
+		LEFT JOIN runs p ON p.dag_id = d.id AND p.scope = r.scope AND p.logical_date = e.parent_date WHERE e.rule <> '' AND e.run_id IN ? ORDER BY made DESC, e.id`, ids)
+	for _, edge := range edges {
+		run, link := runs[edge.RunID], flow.Link{DAGID: edge.ParentDAG, TaskID: edge.ParentTask, Match: edge.Rule}
+		if run.Bound == nil {
+			run.Bound = map[string]map[flow.Link][]time.Time{}
+		}
+		if run.Bound[edge.TaskID] == nil {
+			run.Bound[edge.TaskID] = map[flow.Link][]time.Time{}
+		}
+		if links := run.Bound[edge.TaskID]; edge.Made {
+			links[link] = append(links[link], edge.ParentDate)
+		} else {
+			delete(links, link)
+		}
+	}
+	return err
 }
 
 // EdgesOf gives the edges of the tasks of some runs.

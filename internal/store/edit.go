@@ -99,12 +99,12 @@ func (e *runEdit) stop(instances []flow.Instance, reason string) error {
 }
 
 // end gives instances a final state.
-func (e *runEdit) end(instances []flow.Instance, state flow.State, reason string) error {
-	if err := e.stop(instances, reason); err != nil {
+func (e *runEdit) end(instances []flow.Instance, state flow.State, reason flow.Reason) error {
+	if err := e.stop(instances, reason.Text); err != nil {
 		return err
 	}
 	_, err := execIn(e.tx, "UPDATE instances SET state = ?, ended_at = ?, retry_at = NULL, wait_code = ?, wait_text = ? WHERE id IN ?",
-		instanceIDs(instances), state, flow.Now(), flow.EndMarked, reason)
+		instanceIDs(instances), state, flow.Now(), reason.Code, reason.Text)
 	return err
 }
 

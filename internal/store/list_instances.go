@@ -171,18 +171,18 @@ func (s *Store) TaskStates(ctx context.Context, runIDs []int64) (map[int64]flow.
 	}
 	// A grid reads tens of thousands of rows, which is too many for gorm's reflection.
 	return states, inBatches(runIDs, func(batch []int64) error {
-		rows, err := s.read(ctx).Raw("SELECT run_id, task_id, state FROM instances WHERE run_id IN ?", batch).Rows()
+		rows, err := s.read(ctx).Raw("SELECT run_id, task_id, state, wait_code FROM instances WHERE run_id IN ?", batch).Rows()
 		if err != nil {
 			return err
 		}
 		defer func() { _ = rows.Close() }()
 		for rows.Next() {
 			var runID int64
-			var taskID, state string
-			if err := rows.Scan(&runID, &taskID, &state); err != nil {
+			var taskID, state, code string
+			if err := rows.Scan(&runID, &taskID, &state, &code); err != nil {
 				return err
 			}
-			states[runID].Add(taskID, flow.State(state))
+			states[runID].AddInstance(taskID, flow.State(state), flow.ReasonCode(code))
 		}
 		return rows.Err()
 	})

@@ -31,7 +31,7 @@ func (s *Store) Mark(ctx context.Context, request Mark) ([]flow.Instance, error)
 		if len(marked) == 0 {
 			return nil, nil
 		}
-		if err := e.end(marked, request.State, markReason(request.State, request.By)); err != nil {
+		if err := e.end(marked, request.State, flow.Reason{Code: flow.EndMarked, Text: markReason(request.State, request.By)}); err != nil {
 			return nil, err
 		}
 		if err := e.reset(e.blockedBy(marked), ""); err != nil {
@@ -80,7 +80,7 @@ func (e *runEdit) endRun(state flow.State, reason string) error {
 		}
 	}
 	for next, instances := range byState {
-		if err := e.end(instances, next, "the run was "+reason); err != nil {
+		if err := e.end(instances, next, flow.Reason{Code: flow.EndRunStopped, Text: "the run was " + reason}); err != nil {
 			return err
 		}
 	}

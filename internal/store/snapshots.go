@@ -74,6 +74,9 @@ func (s *Store) RunSnapshots(ctx context.Context, ids []int64) ([]flow.RunSnapsh
 		snapshots[i] = flow.RunSnapshot{Run: run, Version: versions[run.VersionID], Backfill: backfills[run.BackfillID]}
 		byRun[run.ID] = &snapshots[i]
 	}
+	if err := bindEdges(db, byRun); err != nil {
+		return nil, err
+	}
 	instances, err := selectIn[flow.Instance](db, "SELECT * FROM instances WHERE run_id IN ?", ids)
 	if err != nil {
 		return nil, err

@@ -98,8 +98,12 @@ func (s *Store) launch(tx *gorm.DB, attemptID int64, launch flow.Launch, by stri
 		return launched, nil
 	}
 	edit, err := s.beginEdit(tx, existing.ID)
+	if err != nil {
+		return launched, err
+	}
+	cleared, err := edit.clear(Clear{By: by})
 	if err == nil {
-		_, err = edit.clear(Clear{By: by})
+		_, err = s.followEdges(tx, Clear{}, cleared)
 	}
 	return launched, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 // linked holds, by id, the versions that depend on other runs. Only these can be on a cycle.
@@ -61,20 +62,22 @@ func warnOfUnknownParents(results []store.FileResult, evaluationOf func(file str
 	for i, result := range results {
 		for _, version := range result.Versions {
 			for _, node := range version.Graph.Nodes {
-				for _, fault := range linkFaults(node, versions) {
+				for _, fault := range linkFaults(version, node, versions) {
 					line := evaluationOf(result.File).lines[version.DAG.ID]
-					results[i].Warnings = append(results[i].Warnings, flow.Problem{File: result.File, Line: line, Message: node.ID + " would wait for ever: " + fault})
+					results[i].Warnings = append(results[i].Warnings, flow.Problem{File: result.File, Line: line, Message: node.ID + " would never run: " + fault})
 				}
 			}
 		}
 	}
 }
 
-func linkFaults(node *flow.Node, versions map[string]*flow.Version) (faults []string) {
+func linkFaults(child *flow.Version, node *flow.Node, versions map[string]*flow.Version) (faults []string) {
 	for _, link := range node.Links {
 		fault := flow.Absence(versions[link.DAGID], link.DAGID, link.TaskID)
 		if fault == "" && !versions[link.DAGID].HasCalendar() {
 			fault = link.DAGID + " has no cron or interval schedule to match"
+		} else if fault == "" && link.Match == flow.MatchWindow && child.DAG.Schedule.Kind == timetable.KindNone && child.DAG.Assets == nil {
+			fault = "its DAG has no schedule, and so no window"
 		}
 		faults = append(faults, fault)
 	}

@@ -144,6 +144,8 @@ func (w *World) describe(watch *watch, taskID string) string {
 		return run + " does not exist"
 	case !exists:
 		return fmt.Sprintf("%s has no task %s", run, taskID)
+	case watch.states(taskID).CutShort():
+		text = fmt.Sprintf("%s did not run, as %s was cut short", taskID, run)
 	case taskID == "":
 		text = run + " " + standing(state)
 	default:

@@ -93,11 +93,7 @@ func backfillGoesOn(_ *World, i *instance) verdict {
 
 // notHeld applies a freeze in any scope, and a hold for a date to real history alone.
 func notHeld(_ *World, i *instance) verdict {
-	date := i.run.LogicalDate
-	if i.run.Scope != flow.HistoryScope {
-		date = nil
-	}
-	switch hold := flow.HoldOn(i.run.dag.Holds, i.TaskID, date); {
+	switch hold := i.run.dag.HoldOn(i.TaskID, &i.run.Run); {
 	case hold == nil || i.Unselected:
 		return verdict{}
 	case hold.Skip:

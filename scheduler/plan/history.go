@@ -16,7 +16,7 @@ func (t *task) took(attempt *flow.Attempt) {
 	t.ended = *attempt.EndedAt
 }
 
-// rememberRun keeps how long the tasks of a run of real history took, and ends the holds on it.
+// rememberRun keeps how long the tasks of a run of real history took, and ends the holds on one that has succeeded.
 func (w *World) rememberRun(r *run) {
 	if r.Scope != flow.HistoryScope {
 		return
@@ -30,7 +30,7 @@ func (w *World) rememberRun(r *run) {
 		}
 	}
 	r.dag.Holds = slices.DeleteFunc(slices.Clone(r.dag.Holds), func(hold flow.Hold) bool {
-		spent := hold.LogicalDate != nil && r.LogicalDate != nil && hold.LogicalDate.Equal(*r.LogicalDate)
+		spent := r.State == flow.Success && hold.LogicalDate != nil && hold.Covers(r.dag.Version, &r.Run)
 		if spent {
 			w.out.SpentHolds = append(w.out.SpentHolds, hold.ID)
 		}

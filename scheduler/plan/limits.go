@@ -19,8 +19,8 @@ type limit struct {
 
 // subject is the DAG, run, task, pool or queue that a cap is on.
 type subject struct {
-	id   int64
-	name string
+	id, backfillID int64
+	name           string
 }
 
 // capKey names one cap.
@@ -37,7 +37,7 @@ func orUnlimited(capacity *int) int {
 }
 
 var taskInRunLimit = &limit{
-	share:    func(a *attempt) (subject, int) { return subject{a.instance.run.ID, a.instance.TaskID}, 1 },
+	share:    func(a *attempt) (subject, int) { return subject{id: a.instance.run.ID, name: a.instance.TaskID}, 1 },
 	capacity: func(_ *World, i *instance) int { return orUnlimited(i.node.MaxActivePerRun) },
 	reason: func(_ *instance, capacity int) flow.Reason {
 		return flow.Reasonf(flow.WaitTaskLimit, "the task is at its limit of %d active instances in this run (max_active_tis_per_dagrun)", capacity)
@@ -45,7 +45,7 @@ var taskInRunLimit = &limit{
 }
 
 var taskInDAGLimit = &limit{
-	share:    func(a *attempt) (subject, int) { return subject{a.instance.run.DAGID, a.instance.TaskID}, 1 },
+	share:    func(a *attempt) (subject, int) { return subject{id: a.instance.run.DAGID, name: a.instance.TaskID}, 1 },
 	capacity: func(_ *World, i *instance) int { return orUnlimited(i.node.MaxActivePerDAG) },
 	reason: func(_ *instance, capacity int) flow.Reason {
 		return flow.Reasonf(flow.WaitTaskLimit, "the task is at its limit of %d active instances (max_active_tis_per_dag)", capacity)
@@ -71,7 +71,10 @@ var tasksInRunLimit = &limit{
 }
 
 var tasksInDAGLimit = &limit{
-	share:    func(a *attempt) (subject, int) { return subject{id: a.instance.run.DAGID}, 1 },
+	// A backfill has the limit to itself.
+	share: func(a *attempt) (subject, int) {
+		return subject{id: a.instance.run.DAGID, backfillID: a.instance.run.BackfillID}, 1
+	},
 	capacity: maxActiveTasksIn(2),
 	reason: func(_ *instance, capacity int) flow.Reason {
 		return flow.Reasonf(flow.WaitTaskLimit, "the DAG is at its limit of %d active tasks (max_active_tasks)", capacity)

@@ -90,13 +90,18 @@ func (w *World) makeWay(l *lineup) bool {
 
 // stalled reports whether all that is left of a run waits, in the end, for other runs.
 func (r *run) stalled() bool {
-	stalled := len(r.attempts) == 0 && r.unfinished > 0
+	stalled := r.unfinished > 0 && r.waitsForOthers
+	for _, a := range r.attempts { // a run that it has triggered is work of its own
+		if stalled = stalled && a.condition != nil && a.condition.External != nil && a.condition.External.RunID == ""; !stalled {
+			return false
+		}
+	}
 	if stalled {
 		r.eachInstance(func(i *instance) {
 			stalled = stalled && (i.State.Done() || waitsForOthers(i.Wait) || i.Wait.Code == flow.WaitUpstream)
 		})
 	}
-	return stalled && r.waitsForOthers
+	return stalled
 }
 
 func waitsForOthers(reason flow.Reason) bool {

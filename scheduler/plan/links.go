@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -40,8 +41,20 @@ func (w *World) dropNeeds(t *task) {
 	t.needs = nil
 }
 
-// resolve chooses the parents of a task, and stores them as its edges.
+// resolve chooses the parents of a task, and stores them as its edges. A link whose runs all exist keeps them.
 func (w *World) resolve(t *task) {
+	bound := maps.Clone(t.bound)
+	for _, n := range t.needs {
+		if !slices.ContainsFunc(n.watches, func(watch *watch) bool { return unseen(watch) || watch.seen.RunID == 0 || watch.query.Before }) {
+			if bound == nil {
+				bound = map[flow.Link][]time.Time{}
+			}
+			bound[n.Link] = nil
+			for _, watch := range n.watches {
+				bound[n.Link] = append(bound[n.Link], *watch.query.LogicalDate)
+			}
+		}
+	}
 	w.dropNeeds(t)
 	r := t.run
 	period := r.version.Calendar(r.dag.Cursor).PeriodOf(&r.Run)
@@ -50,8 +63,8 @@ func (w *World) resolve(t *task) {
 		var dates []time.Time
 		if absent := flow.Absence(n.basis.version, link.DAGID, link.TaskID); absent != "" {
 			n.fault = errors.New(absent)
-		} else {
-			dates, n.fault = link.Parents(r.version, period, w.dagsByName[link.DAGID].CalendarFor(&r.Run))
+		} else if dates = bound[link]; dates == nil {
+			dates, n.fault = w.dagsByName[link.DAGID].ParentsOf(link, r.version, period, r.Type == flow.RunBackfill)
 		}
 		if len(dates) == 0 {
 			n.watches = []*watch{w.subscribe(t, query, link.TaskID)}
@@ -70,7 +83,7 @@ func (w *World) storeEdges(t *task) {
 	for _, need := range t.needs {
 		for _, watch := range need.watches {
 			if query := watch.query; query.LogicalDate != nil && !query.Before {
-				edges.Edges = append(edges.Edges, flow.Edge{ParentDAG: need.DAGID, ParentTask: need.TaskID, ParentDate: *query.LogicalDate})
+				edges.Edges = append(edges.Edges, flow.Edge{ParentDAG: need.DAGID, ParentTask: need.TaskID, ParentDate: *query.LogicalDate, Rule: need.Match})
 			}
 		}
 	}
@@ -121,7 +134,7 @@ func otherDAGs(w *World, i *instance) verdict {
 			wait = flow.Reasonf(flow.WaitOtherDAG, "it depends on %s", n.Link)
 		default:
 			for _, watch := range n.watches {
-				progress.add(watch, n.TaskID, watch.states(n.TaskID).Telling().Meets() || watch.outsideScope())
+				progress.add(watch, n.TaskID, watch.states(n.TaskID).Meets() || watch.outsideScope())
 			}
 		}
 	}

@@ -16,7 +16,7 @@ type run struct {
 	version     *flow.Version
 	backfill    *flow.Backfill
 	inLine      bool
-	// waitsForOthers is set once any instance has waited for another run, since the run last started.
+	// waitsForOthers is set once any instance has waited for another run.
 	waitsForOthers bool
 
 	// tasks is indexed like the graph's nodes.
@@ -52,7 +52,7 @@ func (w *World) PutRun(snapshot flow.RunSnapshot) {
 		tasks: make([]task, len(graph.Nodes)), attempts: map[int64]*attempt{}, branchedAway: map[instanceKey]string{},
 	}
 	for _, node := range graph.Nodes {
-		r.tasks[node.Index].run, r.tasks[node.Index].node = r, node
+		r.tasks[node.Index] = task{run: r, node: node, bound: snapshot.Bound[node.ID]}
 	}
 	w.runs[r.ID], r.dag.runs[r.ID] = r, r
 	if r.State == flow.Running {
@@ -124,7 +124,7 @@ func (w *World) setRunState(r *run, state flow.State, reason flow.Reason) {
 	w.touchedRuns.add(r)
 	switch r.State, r.Wait = state, reason; state {
 	case flow.Running:
-		r.StartedAt, r.waitsForOthers, r.lineup().running[r] = new(w.now), false, true
+		r.StartedAt, r.lineup().running[r] = new(w.now), true
 	case flow.Queued:
 		r.StartedAt = nil
 	default:

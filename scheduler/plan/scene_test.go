@@ -238,7 +238,7 @@ func (s *scene) sight(query flow.RunQuery) *flow.Sighting {
 		if run.Version.DAG.ID == query.DAGID && run.Run.Scope == query.Scope && (order == 0 && !query.Before || order < 0 && query.Before) {
 			seen = &flow.Sighting{RunID: run.Run.ID, LogicalDate: run.Run.LogicalDate, State: run.Run.State, States: flow.TaskStates{}}
 			for _, instance := range run.Instances {
-				seen.States.Add(instance.TaskID, instance.State)
+				seen.States.AddInstance(instance.TaskID, instance.State, instance.Wait.Code)
 			}
 		}
 	}

@@ -21,6 +21,8 @@ type task struct {
 
 	// needs are its dependencies on other runs, once an instance has come to that gate.
 	needs []need
+	// bound holds the parents that its links had when the run was read.
+	bound map[flow.Link][]time.Time
 	// began and ended span its successful attempts.
 	began, ended time.Time
 
@@ -86,7 +88,7 @@ func (t *task) at(mapIndex int) *instance {
 
 func (t *task) states() (states flow.States) {
 	for _, i := range t.instances {
-		states = states.With(i.State)
+		states = states.WithInstance(i.State, i.Wait.Code)
 	}
 	return states
 }

@@ -66,6 +66,8 @@ func (w *World) checkWait(a *attempt) {
 	}
 	i.State, i.Wait = flow.Deferred, found.reason
 	w.touchedInstances.add(i)
+	i.run.waitsForOthers = i.run.waitsForOthers || waitsForOthers(i.Wait)
+	w.mayHaveStalled(i.run)
 	if !found.recheck.IsZero() && (overdue == nil || found.recheck.Before(deadline)) {
 		w.timers.set(a, found.recheck)
 	} else if overdue != nil {

@@ -105,7 +105,7 @@ func (w *World) watchesOf(r *run) []*watch {
 func (w *World) sight(r *run) {
 	for _, watch := range w.watchesOf(r) {
 		watch.seen = &flow.Sighting{RunID: r.ID, LogicalDate: r.LogicalDate, State: r.State, States: flow.TaskStates{}}
-		r.eachInstance(func(i *instance) { watch.seen.States.Add(i.TaskID, i.State) })
+		r.eachInstance(func(i *instance) { watch.seen.States.AddInstance(i.TaskID, i.State, i.Wait.Code) })
 		w.alertAll(watch)
 	}
 }

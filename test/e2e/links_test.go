@@ -62,11 +62,57 @@ with daily("today"):
 	s.AwaitSaying(words("why child --task first"), "succeeded")
 	s.AwaitSaying(words("why today"), "asleep.t 03-05: its run has not been made, and that DAG is paused", "empty: the window is empty",
 		"is full (1 slots), held by:\n└ today.hog 03-05")
-	expectContains(t, harness.Run(t, "dags", "check", "--dags-folder", s.DAGs.Path).Stdout, "unknown would wait for ever")
+	expectContains(t, harness.Run(t, "dags", "check", "--dags-folder", s.DAGs.Path).Stdout, "unknown would never run")
 	s.Says(words("backfill create late --from-date 2024-03-03 --to-date 2024-03-03 --wait")...)
 	s.AwaitSaying(words("why child --task passed"), "succeeded")
 	expectEqual(t, "trees", strings.Count(why, "due 03-04 00:00") >= 2, true)
 	s.Scratch.Write("go", "")
+}
+
+func TestARerunKeepsItsParentsAndPassesOnStaleness(t *testing.T) {
+	t.Parallel()
+	s := harness.NewStandalone(t)
+	s.Env = []string{"TEST_CLOCK=2024-03-02T12:00:00Z"}
+	const file = `
+from medusa import Upstream
+def daily(id, hour): return DAG(id, schedule=f"0 {hour} * * *", start_date=datetime(2024, 3, 1), is_paused_upon_creation=False)
+with daily("a", HOUR): bash("t", 'until [ ! -e "$SCRATCH/slow" ]; do sleep 0.05; done')
+with daily("b", 5): Upstream("a", "t") >> bash("t", "true")
+with daily("c", 6): Upstream("b", "t") >> bash("t", "true", pool="later")
+`
+	s.DAGs.WriteDAG("d.py", "HOUR = 1"+file)
+	s.Start().AwaitDAG("c")
+	s.AwaitSaying(words("why c"), `no pool "later"`)
+	s.DAGs.WriteDAG("d.py", "HOUR = 2"+file)
+	s.AwaitValue("/api/v2/dags/a", "0 2 * * *", "timetable_summary")
+	s.Scratch.Write("slow", "")
+	s.Says(words("tasks clear a 2024-03-01 --yes")...)
+	s.Says(words("pools set later 1 x")...)
+	s.AwaitSaying(words("why c 2024-03-01"), "stale")
+	s.Says(words("tasks clear a 2024-03-01 --across-dags --yes")...)
+	s.AwaitSaying(words("why c 2024-03-01"), "a.t 03-01: running")
+	s.Scratch.Remove("slow")
+	expectEqual(t, "in the end", s.AwaitSaying(words("why c 2024-03-01"), "succeeded"), "c 03-01: succeeded\n")
+}
+
+func TestADeadlockAndAStuckRunAreNamed(t *testing.T) {
+	t.Parallel()
+	s := harness.NewStandalone(t)
+	s.Env = []string{"TEST_CLOCK=2024-03-02T03:10:00Z"}
+	s.DAGs.WriteDAG("d.py", `
+from medusa import Upstream
+def dag(id, schedule, **more): return DAG(id, schedule=schedule, start_date=datetime(2024, 3, 1), **more)
+with dag("daily", "30 2 * * *"): Upstream("hourly", "t") >> bash("t", "true")
+with dag("hourly", "@hourly"): Upstream("daily", "t", match="previous") >> bash("t", "true")
+with dag("stuck", "@daily", max_active_runs=1): bash("t", "true")
+`)
+	s.Start().AwaitDAG("stuck")
+	s.Says(words("tasks hold stuck t 2024-03-01")...)
+	for _, id := range []string{"daily", "hourly", "stuck"} {
+		s.Says("dags", "unpause", id)
+	}
+	s.AwaitSaying(words("why daily"), "DEADLOCK")
+	s.AwaitSaying(words("plan --dag-id daily,stuck"), "waits for itself", "stuck is at its max_active_runs")
 }
 
 func TestWhyFollowsAPastAndARunLimit(t *testing.T) {

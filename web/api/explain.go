@@ -22,7 +22,7 @@ type standingBody struct {
 }
 
 func newStandingBody(i *store.ListedInstance) standingBody {
-	return standingBody{i.TaskID, i.MapIndex, orNull(i.State), orNull(i.Reason()), i.TryNumber, stamp(i.RetryAt), i.Stale, !i.Unselected}
+	return standingBody{i.TaskID, i.MapIndex, orNull(i.State), orNull(i.Reason()), i.TryNumber, stamp(i.RetryAt), i.Stale && i.State == flow.Success, !i.Unselected}
 }
 
 type attemptBody struct {

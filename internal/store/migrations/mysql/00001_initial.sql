@@ -296,6 +296,7 @@ CREATE TABLE IF NOT EXISTS edges (
     task_id VARCHAR(250) NOT NULL,
     parent_dag VARCHAR(250) NOT NULL,
     parent_task VARCHAR(250) NOT NULL,
+    rule VARCHAR(32) NOT NULL,
     parent_date DATETIME(6) NOT NULL,
     INDEX edges_by_child (run_id, task_id),
     INDEX edges_by_parent (parent_dag, parent_date)

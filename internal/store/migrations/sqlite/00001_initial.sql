@@ -276,6 +276,7 @@ CREATE TABLE edges (
     task_id TEXT NOT NULL,
     parent_dag TEXT NOT NULL,
     parent_task TEXT NOT NULL,
+    rule TEXT NOT NULL,
     parent_date DATETIME NOT NULL
 );
 CREATE INDEX edges_by_child ON edges (run_id, task_id);

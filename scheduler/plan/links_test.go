@@ -1,0 +1,56 @@
+package plan
+
+import (
+	"testing"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+)
+
+func TestAParentWhoseRunWasCutShortFreesNoChild(t *testing.T) {
+	yesterday := epoch.AddDate(0, 0, -1)
+	s, parent, child := newScene(t, 9), flowtest.DAG("parent", "slow,spare").Daily(yesterday), flowtest.DAG("child", "a,b").Daily(yesterday)
+	parent.RunTimeout = new(flow.Seconds(60))
+	child.Task("a").Links = []flow.Link{{DAGID: "parent", TaskID: "slow", Match: flow.MatchLatest}}
+	child.Task("b").Links = []flow.Link{{DAGID: "parent", TaskID: "spare", Match: flow.MatchLatest}}
+	s.add(parent)
+	s.add(child)
+	s.end(1, "spare", flow.Result{Outcome: flow.Skipped})
+	s.pass(time.Minute)
+	for range 2 {
+		s.expect(2, "a=:other_dag b=queued")
+		s.expectReason(2, "a", "cut short")
+		s.restart()
+	}
+}
+
+func TestAHoldOutlastsAFailureAndAMovedHour(t *testing.T) {
+	s := newScene(t, 9)
+	s.add(flowtest.DAG("d", "a > b").Daily(epoch))
+	s.dags["d"].Holds = []flow.Hold{{TaskID: "b", LogicalDate: new(epoch.Add(time.Hour))}}
+	s.pause("d", false)
+	s.pass(24 * time.Hour)
+	s.end(1, "a", failed)
+	s.clear(1, "a", "b")
+	s.end(1, "a", succeeded)
+	s.expect(1, "b=:held")
+}
+
+func TestASensorOfItsOwnPastMakesWayForARerun(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "wait > work")
+	dag.MaxActiveRuns = 1
+	yesterday := external("d", "work")
+	yesterday.Delta = 86400
+	waitsFor(dag.Task("wait"), flow.Condition{External: yesterday})
+	s.add(dag)
+	s.trigger("d", &epoch)
+	s.instance(1, "wait").State, s.instance(1, "work").State, s.runs[0].Run.State = flow.Success, flow.Failed, flow.Failed
+	clear(s.live)
+	s.restart()
+	s.pass(24 * time.Hour)
+	s.expect(s.trigger("d", &s.now), "wait=deferred")
+	s.clear(1, "work")
+	s.end(1, "work", succeeded)
+	s.expect(2, "RUN=running work=queued")
+}
