@@ -114,35 +114,41 @@ func unitOf(edges []flow.Edge) string {
 
 // parents gives a lead for each that is not ready, those that have ended first, and counts the others.
 func (e *explainer) parents(ctx context.Context, view *runView, edges []flow.Edge) (leads []lead, ready int, err error) {
+	runs, err := e.store.ParentRuns(ctx, view.run.Scope, edges)
+	if err != nil {
+		return nil, 0, err
+	}
+	var ids []int64
+	for _, run := range runs {
+		if run != nil {
+			ids = append(ids, run.ID)
+		}
+	}
+	states, err := e.store.TaskStates(ctx, ids)
 	var later []lead
-	for _, edge := range edges {
-		dag, err := e.get(ctx, edge.ParentDAG)
-		if err != nil {
-			return nil, 0, err
+	for i, edge := range edges {
+		run, own := runs[i], flow.States(0)
+		if run != nil && edge.ParentTask == "" {
+			own = own.With(run.State)
+		} else if run != nil {
+			own = states[run.ID][edge.ParentTask]
 		}
-		seen, err := e.store.Sight(ctx, flow.RunQuery{DAGID: edge.ParentDAG, LogicalDate: &edge.ParentDate, Scope: view.run.Scope})
-		if err != nil {
-			return nil, 0, err
-		}
-		state, _ := seen.States.Of(edge.ParentTask)
-		if edge.ParentTask == "" {
-			state = seen.State
-		}
-		next := func() (*Cause, error) { return e.parent(ctx, dag, edge, view.run.Scope) }
+		next := func() (*Cause, error) { return e.parent(ctx, edge, run) }
 		switch {
-		case state == flow.Success || seen.States[edge.ParentTask].Meets() && edge.Rule != "" || seen.RunID == 0 && view.run.Scope != flow.HistoryScope:
+		case own.All(flow.Success) || own.Meets() && edge.Rule != "" || run == nil && view.run.Scope != flow.HistoryScope:
 			ready++
-		case state.Done():
+		case own.Telling().Done():
 			leads = append(leads, next)
 		default:
 			later = append(later, next)
 		}
 	}
-	return append(leads, later...), ready, nil
+	return append(leads, later...), ready, err
 }
 
-func (e *explainer) parent(ctx context.Context, dag *flow.DAGSnapshot, edge flow.Edge, scope int64) (*Cause, error) {
-	run, err := e.store.FindRun(ctx, flow.RunQuery{DAGID: edge.ParentDAG, LogicalDate: &edge.ParentDate, Scope: scope})
+// parent explains the far end of an edge. run is nil if that has not been made.
+func (e *explainer) parent(ctx context.Context, edge flow.Edge, run *flow.Run) (*Cause, error) {
+	dag, err := e.get(ctx, edge.ParentDAG)
 	absent := flow.Absence(live(dag), edge.ParentDAG, edge.ParentTask)
 	unknown := &Cause{DAGID: edge.ParentDAG, TaskID: edge.ParentTask, MapIndex: flow.Unmapped, LogicalDate: &edge.ParentDate, Code: "unknown", Text: absent}
 	switch {
@@ -176,15 +182,15 @@ func (e *explainer) followPast(ctx context.Context, cause *Cause, view *runView,
 	if node.WaitForDownstream {
 		awaited = append(awaited, node.Children...)
 	}
-	var leads []lead
+	var edges []flow.Edge
 	for _, other := range awaited {
 		if state, existed := past.States.Of(other.ID); existed && !state.Meets() && state != flow.Removed {
-			edge := flow.Edge{ParentDAG: cause.DAGID, ParentTask: other.ID, ParentDate: past.LogicalDate}
-			leads = append(leads, func() (*Cause, error) { return e.parent(ctx, view.dag, edge, view.run.Scope) })
+			edges = append(edges, flow.Edge{ParentDAG: cause.DAGID, ParentTask: other.ID, ParentDate: past.LogicalDate})
 			cause.Text = "waiting for its previous period"
 		}
 	}
-	return e.follow(cause, leads)
+	leads, _, err := e.parents(ctx, view, edges)
+	return cmp.Or(err, e.follow(cause, leads))
 }
 
 func (e *explainer) followPool(ctx context.Context, cause *Cause, pool string) error {

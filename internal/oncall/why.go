@@ -14,7 +14,7 @@ import (
 const (
 	// A node has maxCauses below it. After maxNodes only the first cause of each is followed, down to maxDepth.
 	maxCauses = 5
-	maxNodes  = 100
+	maxNodes  = 40
 	maxDepth  = 1000
 )
 

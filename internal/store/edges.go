@@ -79,6 +79,26 @@ func (s *Store) EdgesOf(ctx context.Context, runIDs ...int64) ([]StoredEdge, err
 	return selectIn[StoredEdge](s.read(ctx), "SELECT * FROM edges WHERE run_id IN ? ORDER BY id", runIDs)
 }
 
+// ParentRuns gives the run at the far end of each edge, or nil.
+func (s *Store) ParentRuns(ctx context.Context, scope int64, edges []flow.Edge) ([]*flow.Run, error) {
+	type key struct {
+		dag  string
+		date int64
+	}
+	byKey := map[key]*flow.Run{}
+	err := inBatches(edges, func(batch []flow.Edge) error {
+		names := slices.Compact(slices.Sorted(slices.Values(collect(batch, func(edge flow.Edge) string { return edge.ParentDAG }))))
+		found, err := selectAll[ListedRun](s.read(ctx), `SELECT r.*, d.name AS dag_name FROM runs r JOIN dags d ON d.id = r.dag_id
+			WHERE d.name IN ? AND r.scope = ? AND r.logical_date IN ? AND r.ad_hoc_task = ''`,
+			names, scope, collect(batch, func(edge flow.Edge) time.Time { return flow.Instant(edge.ParentDate) }))
+		for i, run := range found {
+			byKey[key{run.DAGName, run.LogicalDate.UnixMicro()}] = &found[i].Run
+		}
+		return err
+	})
+	return collect(edges, func(edge flow.Edge) *flow.Run { return byKey[key{edge.ParentDAG, edge.ParentDate.UnixMicro()}] }), err
+}
+
 // Dependant is a task of some run that has an edge to a parent.
 type Dependant struct {
 	StoredEdge
