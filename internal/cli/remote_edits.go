@@ -67,13 +67,17 @@ func (c *clearFlags) check(flags *pflag.FlagSet) error {
 	case c.run != "" && c.dates != dateRange{}:
 		return errors.New("give --run-id, or --start-date and --end-date, not both")
 	}
-	return c.dates.check()
+	return nil
 }
 
 func (c *clearFlags) request(ctx context.Context, api *remote.Client, dagID string) (remote.Object, error) {
+	first, last, err := c.dates.of(ctx, api, dagID)
+	if err != nil {
+		return nil, err
+	}
 	body := withoutBlanks(remote.Object{
 		"include_upstream": c.upstream, "include_downstream": c.downstream, "only_failed": c.onlyFailed, "only_running": c.onlyRunning,
-		"start_date": c.dates.start.String(), "end_date": c.dates.end.String(),
+		"start_date": first, "end_date": last,
 	})
 	if c.run != "" {
 		run, err := findRun(ctx, api, dagID, c.run)

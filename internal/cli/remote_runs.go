@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -11,11 +10,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 func runPath(run remote.Object) string {
@@ -26,7 +23,7 @@ func stateOf(object remote.Object) flow.State { return flow.State(object.Text("s
 
 // findRun takes a run's id or the local date of its logical date.
 func findRun(ctx context.Context, api *remote.Client, dagID, idOrDate string) (remote.Object, error) {
-	dag, err := api.Get(ctx, remote.Medusa+dagPath(dagID))
+	zone, err := zoneOf(ctx, api, dagID)
 	if err != nil {
 		return nil, err
 	}
@@ -35,12 +32,8 @@ func findRun(ctx context.Context, api *remote.Client, dagID, idOrDate string) (r
 	if !remote.Refused(err, http.StatusNotFound) {
 		return run, err
 	}
-	zone, err := timetable.Location(dag.Text("timezone"))
-	if err != nil {
-		return nil, err
-	}
-	if span, err := flow.ParseLocal(idOrDate, zone); err == nil {
-		found, err := api.List(ctx, runs, "dag_runs", url.Values{"logical_date_gte": {flow.ISOFormat(span.Start)}, "logical_date_lt": {flow.ISOFormat(span.End)}}, 2)
+	if first, last, err := (dateRange{idOrDate, idOrDate}).in(zone); err == nil {
+		found, err := api.List(ctx, runs, "dag_runs", url.Values{"logical_date_gte": {first}, "logical_date_lte": {last}}, 2)
 		switch matches := found.List("dag_runs"); {
 		case err != nil:
 			return nil, err
@@ -50,22 +43,7 @@ func findRun(ctx context.Context, api *remote.Client, dagID, idOrDate string) (r
 			return nil, fmt.Errorf("DAG %q has several runs on %s; add the time in %s, or give the run's id", dagID, idOrDate, zone)
 		}
 	}
-	return nil, fmt.Errorf("DAG %q has no run with the id or logical date %q; `medusa dags list-runs %s` shows its runs", dagID, idOrDate, dagID)
-}
-
-// dateRange bounds the logical dates of the runs that a command takes.
-type dateRange struct{ start, end moment }
-
-func (d *dateRange) add(flags *pflag.FlagSet) {
-	flags.VarP(&d.start, "start-date", "s", "only runs with this logical date or a later one")
-	flags.VarP(&d.end, "end-date", "e", "only runs with this logical date or an earlier one")
-}
-
-func (d *dateRange) check() error {
-	if d.start.at != nil && d.end.at != nil && d.end.at.Before(*d.start.at) {
-		return errors.New("--end-date is before --start-date")
-	}
-	return nil
+	return nil, fmt.Errorf("DAG %q has no run with the id or logical date %q (in %s); `medusa dags list-runs %[1]s` shows its runs", dagID, idOrDate, zone)
 }
 
 // withoutBlanks leaves out of a request the flags that were not given.
@@ -83,11 +61,12 @@ func (a *app) listRunsCommand() *cobra.Command {
 	var limit count
 	state := choice{"", []string{"queued", "running", "success", "failed"}}
 	cmd := a.remoteCommand("list-runs DAG_ID", "List a DAG's runs, newest first", func(ctx context.Context, api *remote.Client, args []string) error {
-		if err := dates.check(); err != nil {
+		first, last, err := dates.of(ctx, api, args[0])
+		if err != nil {
 			return err
 		}
 		query := url.Values{"order_by": {"-run_after"}}
-		for name, value := range map[string]string{"state": state.value, "logical_date_gte": dates.start.String(), "logical_date_lte": dates.end.String()} {
+		for name, value := range map[string]string{"state": state.value, "logical_date_gte": first, "logical_date_lte": last} {
 			if value != "" {
 				query.Set(name, value)
 			}

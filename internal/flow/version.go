@@ -41,7 +41,7 @@ func (v *Version) Compile() error {
 	if v.Timetable, err = timetable.New(v.DAG.Schedule); err != nil {
 		return Invalidf("DAG %s: %v", v.DAG.ID, err)
 	}
-	if v.Zone, err = timetable.Location(cmp.Or(v.DAG.Schedule.Timezone, v.DAG.Timezone)); err != nil {
+	if v.Zone, err = timetable.Location(v.DAG.Zone()); err != nil {
 		return Invalidf("DAG %s: %v", v.DAG.ID, err)
 	}
 	v.bounds, v.Daily = v.DAG.Bounds(), sync.OnceValue(v.firesOnceADayAtMost)
@@ -103,6 +103,9 @@ func (v *Version) ScheduleSummary() string {
 		return v.Timetable.Summary() + ", or assets: " + assets.Missing(nil)
 	}
 }
+
+// Zone names the one in which people count the DAG's days: its timetable's, if that has one of its own.
+func (d *DAG) Zone() string { return cmp.Or(d.Schedule.Timezone, d.Timezone) }
 
 // Owners gives the tasks' owners, sorted.
 func (d *DAG) Owners() []string {

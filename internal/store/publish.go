@@ -179,7 +179,7 @@ func (p *publication) addVersion(dagID int64, version *flow.Version) error {
 	err = p.tx.Exec(`UPDATE dags SET version_id = ?, display_name = ?, file = ?, airflow_version = ?, description = ?,
 		owners = ?, schedule = ?, timezone = ?, max_active_runs = ?, max_active_tasks = ? WHERE id = ?`,
 		row.ID, fit(definition.DisplayName), definition.File, definition.AirflowVersion, definition.Description,
-		owners, fit(version.ScheduleSummary()), definition.Timezone, definition.MaxActiveRuns, definition.MaxActiveTasks, dagID).Error
+		owners, fit(version.ScheduleSummary()), definition.Zone(), definition.MaxActiveRuns, definition.MaxActiveTasks, dagID).Error
 	if err != nil {
 		return err
 	}

@@ -60,6 +60,19 @@ with DAG("child", schedule="`+farFromNow()+`", start_date=datetime(2024, 1, 1), 
 	}
 }
 
+func TestWhySaysWhyAPodCannotStart(t *testing.T) {
+	s := newSite(t, servers.MariaDB)
+	s.writeDAG("d.py", `
+from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
+with manual("d", default_args=ARGS):
+    KubernetesPodOperator(task_id="t", image=os.environ["SHELL_IMAGE"], cmds=["true"], node_selector={"gpu": "yes"})
+`)
+	s.scheduler()
+	s.podWorker(s.queue, newNamespace(t), shellImage)
+	s.Trigger("d", nil)
+	s.AwaitSaying([]string{"why", "d"}, "node affinity/selector")
+}
+
 // layer is 100 daily DAGs of 10 tasks, each after two DAGs of the layer before. The first layer fails.
 const layer = `
 from airflow.models.baseoperator import chain

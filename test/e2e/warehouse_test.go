@@ -148,6 +148,7 @@ func TestHoldsOutlastAMergeAndARestart(t *testing.T) {
 	t.Parallel()
 	s := warehouse(t, "upstream", "")
 	s.AwaitSaying(words("why rpt_gmv_daily 2026-12-24"), "succeeded")
+	expectEqual(t, "the runs of a local day", strings.Count(s.Says(words("dags list-runs ods_orders_hourly -s 2026-12-24 -e 2026-12-24")...), "scheduled__"), 24)
 	s.Says("tasks", "skip", "ods_orders_hourly", "ingest", "2026-12-25 23:00")
 	s.Says(words("tasks hold dwd_orders_daily dws_user_cum 2026-12-25 --note migration")...)
 	s.Says(words("tasks freeze dim_shop_daily load")...)
