@@ -34,6 +34,9 @@ type TaskContext struct {
 	PreviousLogicalDate *time.Time `json:"prev_logical_date"`
 	NextLogicalDate     *time.Time `json:"next_logical_date"`
 
+	// GaplessSources are the mapped tasks that this one is mapped over and whose every instance returned a value,
+	// so that an item's place is its map index.
+	GaplessSources []string `json:"gapless_sources,omitempty"`
 	// Isolated is set outside real history.
 	Isolated bool `json:"isolated,omitempty"`
 	// SensingSince is when a sensor's first poke began, over its reschedules and its retries, and Pokes

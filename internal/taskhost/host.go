@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/mail"
@@ -110,6 +111,9 @@ func (h *Host) PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom
 
 // pullOwn lets a partial backfill or an ad-hoc run read what the tasks that it leaves out once pushed.
 func (h *Host) pullOwn(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error) {
+	if query.Nth != nil && len(query.TaskIDs) == 1 && len(query.MapIndexes) == 0 && query.Key == flow.ReturnValueKey && slices.Contains(h.task.GaplessSources, query.TaskIDs[0]) {
+		query.MapIndexes, query.Nth = []int{*query.Nth}, nil // counting up to it would cost each instance the task's width
+	}
 	all, err := h.Store.XComs(ctx, h.attempt.RunID, query)
 	if err != nil || !h.task.Isolated {
 		return all, err

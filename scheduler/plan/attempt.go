@@ -60,7 +60,7 @@ func (w *World) start(a *attempt) {
 		ID: a.id, InstanceID: i.ID, RunID: r.ID, DeployID: r.DeployID, TryNumber: i.TryNumber, State: flow.AttemptQueued,
 		Queue: a.queue, Pool: a.pool, PoolSlots: a.poolSlots, QueuedAt: w.now,
 	}}
-	admission.Spec.Context.BaseURL = w.BaseURL
+	admission.Spec.Context.BaseURL, admission.Spec.Context.GaplessSources = w.BaseURL, i.task().gaplessSources()
 	if condition := admission.Spec.Condition; admission.Spec.NeedsRendering() || condition != nil && condition.Launch != nil {
 		admission.Attempt.State = flow.AttemptPreparing
 	} else if condition != nil {

@@ -50,6 +50,15 @@ func sourcesAreDone(_ *World, i *instance) verdict {
 	return wait
 }
 
+func (t *task) gaplessSources() (ids []string) {
+	for _, source := range t.node.Sources {
+		if instances := t.run.task(source).instances; source.Expansion != nil && len(instances) > 1 && t.lengths[source.ID] == len(instances) {
+			ids = append(ids, source.ID)
+		}
+	}
+	return ids
+}
+
 // size gives a task as many instances as its mapping calls for.
 func (w *World) size(t *task) {
 	if t.lengths == nil && len(t.node.Sources) > 0 {
