@@ -34,13 +34,20 @@ type API struct {
 	lastLive   atomic.Pointer[map[string]*flow.DAGSnapshot]
 }
 
-// access is what a route asks of its caller.
-type access int
+// access is what a route asks of its caller. The store keeps a call to the DAGs in which the caller has the role.
+type access struct {
+	role flow.Role
+	// sitewide is for what belongs to no team, so that a role which is limited to one does not count.
+	sitewide bool
+}
 
-const (
-	anybody access = iota
-	reader
-	editor
+var (
+	anybody      = access{}
+	viewer       = access{role: flow.Viewer}
+	operator     = access{role: flow.Operator}
+	admin        = access{role: flow.Admin}
+	siteOperator = access{flow.Operator, true}
+	siteAdmin    = access{flow.Admin, true}
 )
 
 type route struct {
@@ -79,7 +86,7 @@ func (a *API) serve(route route, c *call) error {
 		return c.fault
 	}
 	result, err := route.handle(c)
-	if route.access == editor {
+	if c.r.Method != http.MethodGet && route.access != anybody {
 		a.Broker.Wake(broker.Schedulers) // even an error may have followed a commit
 	}
 	if err != nil {

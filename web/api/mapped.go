@@ -11,11 +11,11 @@ import (
 // mappedRoutes are those that name a map index in their path.
 func (a *API) mappedRoutes(instance string) []route {
 	return []route{
-		{"GET " + instance + "/listMapped", reader, a.listInstances},
-		{"GET " + instance + "/{map_index}", reader, a.belowMapped},
-		{"GET " + instance + "/{map_index}/{rest...}", reader, a.belowMapped},
-		{"PATCH " + instance + "/{map_index}", editor, a.markInstance(false)},
-		{"PATCH " + instance + "/{map_index}/dry_run", editor, a.markInstance(true)},
+		{"GET " + instance + "/listMapped", viewer, a.listInstances},
+		{"GET " + instance + "/{map_index}", viewer, a.belowMapped},
+		{"GET " + instance + "/{map_index}/{rest...}", viewer, a.belowMapped},
+		{"PATCH " + instance + "/{map_index}", operator, a.markInstance(false)},
+		{"PATCH " + instance + "/{map_index}/dry_run", operator, a.markInstance(true)},
 	}
 }
 

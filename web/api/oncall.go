@@ -12,26 +12,26 @@ import (
 func (a *API) onCallRoutes() []route {
 	const v1, dag = "/api/medusa/v1", "/api/medusa/v1/dags/{dag}"
 	return []route{
-		{"GET " + dag + "/why", reader, a.why},
-		{"GET " + v1 + "/plan", reader, a.plan},
-		{"POST " + dag + "/clear", editor, a.clearAcross},
+		{"GET " + dag + "/why", viewer, a.why},
+		{"GET " + v1 + "/plan", viewer, a.plan},
+		{"POST " + dag + "/clear", operator, a.clearAcross},
 
-		{"GET " + v1 + "/holds", reader, a.listHolds},
-		{"POST " + dag + "/holds", editor, a.hold},
-		{"POST " + dag + "/holds/release", editor, a.release},
+		{"GET " + v1 + "/holds", viewer, a.listHolds},
+		{"POST " + dag + "/holds", operator, a.hold},
+		{"POST " + dag + "/holds/release", operator, a.release},
 
-		{"POST " + dag + "/tasks/{task}/run", editor, a.runAdHoc},
-		{"GET " + v1 + "/streams", reader, a.listStreams},
-		{"POST " + dag + "/tasks/{task}/start", editor, a.startStream},
-		{"POST " + dag + "/tasks/{task}/stop", editor, a.stopStream},
+		{"POST " + dag + "/tasks/{task}/run", operator, a.runAdHoc},
+		{"GET " + v1 + "/streams", viewer, a.listStreams},
+		{"POST " + dag + "/tasks/{task}/start", operator, a.startStream},
+		{"POST " + dag + "/tasks/{task}/stop", operator, a.stopStream},
 
-		{"GET " + v1 + "/backfills", reader, a.listBackfills},
-		{"POST " + v1 + "/backfills", editor, a.createBackfill},
-		{"GET " + v1 + "/backfills/{id}", reader, a.getBackfill},
-		{"POST " + v1 + "/backfills/{id}/pause", editor, a.changeBackfill(store.PauseBackfill)},
-		{"POST " + v1 + "/backfills/{id}/unpause", editor, a.changeBackfill(store.UnpauseBackfill)},
-		{"POST " + v1 + "/backfills/{id}/cancel", editor, a.changeBackfill(store.CancelBackfill)},
-		{"POST " + v1 + "/backfills/{id}/retry", editor, a.changeBackfill(store.RetryBackfill)},
+		{"GET " + v1 + "/backfills", viewer, a.listBackfills},
+		{"POST " + v1 + "/backfills", operator, a.createBackfill},
+		{"GET " + v1 + "/backfills/{id}", viewer, a.getBackfill},
+		{"POST " + v1 + "/backfills/{id}/pause", operator, a.changeBackfill(store.PauseBackfill)},
+		{"POST " + v1 + "/backfills/{id}/unpause", operator, a.changeBackfill(store.UnpauseBackfill)},
+		{"POST " + v1 + "/backfills/{id}/cancel", operator, a.changeBackfill(store.CancelBackfill)},
+		{"POST " + v1 + "/backfills/{id}/retry", operator, a.changeBackfill(store.RetryBackfill)},
 	}
 }
 
