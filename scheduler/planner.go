@@ -87,6 +87,7 @@ func (p *planner) step(ctx context.Context, changes []store.Change) error {
 			return err
 		}
 		p.dispatch(ctx, transitions, changes)
+		p.tell(transitions, changes, newRunIDs)
 		if err := p.readRuns(ctx, newRunIDs); err != nil {
 			return err
 		}

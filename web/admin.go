@@ -16,12 +16,15 @@ import (
 const AdminName = "admin"
 
 // EnsureAdmin makes the first user. A password that is given always becomes admin's. With none given and no
-// admin yet, it generates one and returns it, this once.
+// user yet, it generates one and returns it, this once.
 func EnsureAdmin(ctx context.Context, s *store.Store, password string) (generated string, err error) {
 	admin, err := s.User(ctx, AdminName)
 	switch {
 	case errors.Is(err, flow.ErrNotFound):
 		if password == "" {
+			if _, others, err := s.ListUsers(ctx, store.Page{Limit: 1}); err != nil || others > 0 {
+				return "", err
+			}
 			generated = strings.ToLower(rand.Text()[:20])
 		}
 	case err != nil:
@@ -29,14 +32,19 @@ func EnsureAdmin(ctx context.Context, s *store.Store, password string) (generate
 	case password == "" || auth.PasswordMatches(admin.PasswordHash, password):
 		return "", nil
 	}
+	everything := flow.Grants{{Role: flow.Admin}}
 	hash, err := auth.HashPassword(cmp.Or(password, generated))
 	if err != nil {
 		return "", err
 	}
 	if admin != nil {
-		return "", s.SetPasswordHash(ctx, AdminName, hash)
+		_, err := s.ChangeUser(ctx, AdminName, func(user *store.User) error {
+			user.PasswordHash, user.Subject, user.Grants = hash, "", everything
+			return nil
+		})
+		return "", err
 	}
-	if err := s.AddUser(ctx, AdminName, hash); errors.Is(err, flow.ErrConflict) {
+	if err := s.AddUser(ctx, &store.User{Name: AdminName, PasswordHash: hash, Grants: everything}); errors.Is(err, flow.ErrConflict) {
 		return EnsureAdmin(ctx, s, password) // another replica was first
 	} else if err != nil {
 		return "", err

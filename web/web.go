@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
@@ -34,6 +36,7 @@ type Config struct {
 	Store  *store.Store
 	Broker broker.Broker
 	Key    *secret.Key
+	auth.Options
 	// Webhook, if set, answers POST /webhook, and checks its callers itself.
 	Webhook http.Handler
 	// Ready, if set, is a further condition of /readyz.
@@ -57,13 +60,13 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 	logger := cmp.Or(config.Logger, slog.Default())
 	streams, endStreams := context.WithCancel(context.WithoutCancel(ctx))
-	logins, mux := auth.New(config.Store, config.Key), http.NewServeMux()
+	logins, mux := auth.New(config.Store, config.Key, config.Options), http.NewServeMux()
 	(&api.API{
 		Store: config.Store, Broker: config.Broker, Auth: logins, Logs: tasklog.NewReader(config.Store, config.Key),
 		Logger: logger, Stopping: streams.Done(),
 	}).Register(mux)
 	(&taskapi.API{Store: config.Store, Broker: config.Broker, Key: config.Key, Logger: logger}).Register(mux)
-	(&ui.UI{Store: config.Store, Auth: logins, Logger: logger}).Register(mux)
+	(&ui.UI{Store: config.Store, Auth: logins, Logger: logger, Prefix: config.BaseURL.Path}).Register(mux)
 	service.Health(mux, func(ctx context.Context) error {
 		if err := config.Store.Ping(ctx); err != nil || config.Ready == nil {
 			return err
@@ -73,12 +76,29 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if config.Webhook != nil {
 		mux.Handle("POST /webhook", config.Webhook)
 	}
-	return &Server{protect(mux), logger, endStreams}, nil
+	return &Server{protect(config.BaseURL, underPrefix(config.BaseURL.Path, mux)), logger, endStreams}, nil
+}
+
+// underPrefix serves a path with the prefix or without, since some proxies remove it and pods never send it.
+func underPrefix(prefix string, next http.Handler) http.Handler {
+	stripped := http.StripPrefix(prefix, next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == prefix:
+			http.Redirect(w, r, prefix+"/", http.StatusFound)
+		case strings.HasPrefix(r.URL.Path, prefix+"/"):
+			stripped.ServeHTTP(w, r)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
 }
 
 // protect refuses changes that another site's page asks for, and confines our own pages.
-func protect(next http.Handler) http.Handler {
+func protect(base url.URL, next http.Handler) http.Handler {
 	origins := http.NewCrossOriginProtection()
+	// A proxy may change Host. With no base URL this adds nothing, and its error says only that.
+	_ = origins.AddTrustedOrigin(base.Scheme + "://" + base.Host)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", contentPolicy)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -21,6 +22,7 @@ type Attempt struct {
 	spec   *flow.Spec
 	log    *tasklog.Writer
 	outage *service.Outage
+	broker broker.Broker
 
 	// returnValue and xcoms are what a runner has found for the worker to store.
 	returnValue json.RawMessage
@@ -56,8 +58,12 @@ func (a *Attempt) record(ctx context.Context, handle string) error {
 
 // started is record for a task that is running, or is about to be.
 func (a *Attempt) started(ctx context.Context, handle string, at time.Time) error {
+	defer a.tell()
 	return a.write(ctx, func() error { return a.lease.Started(ctx, handle, at) })
 }
+
+// tell lets the pages know of a change that the scheduler is not woken for.
+func (a *Attempt) tell() { a.broker.Tell(broker.News{Runs: []int64{a.RunID}}) }
 
 // waiting says why the task does not start. It is only a hint, so an outage drops it.
 func (a *Attempt) waiting(ctx context.Context, text string) {
@@ -65,6 +71,7 @@ func (a *Attempt) waiting(ctx context.Context, text string) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	_ = a.lease.Waiting(ctx, flow.Reason{Code: flow.WaitStarting, Text: a.log.Mask(text)})
+	a.tell()
 }
 
 // release offers the attempt to other workers.

@@ -20,7 +20,7 @@ const lastWordsTimeout = 5 * time.Second
 
 // take carries a claimed attempt out in the background, and then frees its slot.
 func (w *Worker) take(working context.Context, lease *store.Lease) {
-	attempt := &Attempt{Attempt: &lease.Attempt, lease: lease, outage: w.outage, xcoms: map[string]json.RawMessage{}}
+	attempt := &Attempt{Attempt: &lease.Attempt, lease: lease, outage: w.outage, broker: w.Broker, xcoms: map[string]json.RawMessage{}}
 	ctx, abandon := context.WithCancelCause(working)
 	attempt.abandon = abandon
 	if attempt.stopping, attempt.stop = context.WithCancelCause(context.Background()); attempt.StopReason != "" {

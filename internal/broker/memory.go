@@ -8,22 +8,27 @@ import (
 
 // memory is the broker of a single process.
 type memory struct {
+	newsroom
 	mu     sync.Mutex
 	queues map[string]*backlog
 	// turns lists the queues that hold offers, in the order in which they will be served.
 	turns       []string
 	subscribers map[*memorySubscription]bool
 	listeners   map[chan struct{}]Topic
+	readers     map[chan News]bool
 	closed      bool
 }
 
 // NewMemory makes a broker for components that share a process. It merges an id that is already waiting.
 func NewMemory() Broker {
-	return &memory{
+	m := &memory{
 		queues:      map[string]*backlog{},
 		subscribers: map[*memorySubscription]bool{},
 		listeners:   map[chan struct{}]Topic{},
+		readers:     map[chan News]bool{},
 	}
+	m.send = m.spread
+	return m
 }
 
 func (m *memory) Publish(queue string, attemptID int64) {
@@ -93,6 +98,29 @@ func (m *memory) Listen(ctx context.Context, topic Topic) <-chan struct{} {
 		close(wakes)
 	})
 	return wakes
+}
+
+func (m *memory) spread(news News) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for reader := range m.readers {
+		offerNews(reader, news)
+	}
+}
+
+func (m *memory) Hear(ctx context.Context) <-chan News {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	reader := make(chan News, newsBuffer)
+	m.readers[reader] = true
+	reader <- News{}
+	context.AfterFunc(ctx, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		delete(m.readers, reader)
+		close(reader)
+	})
+	return reader
 }
 
 func (m *memory) Healthy() error { return nil }

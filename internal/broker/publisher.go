@@ -3,7 +3,6 @@ package broker
 import (
 	"context"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -24,17 +23,18 @@ type publisher struct {
 
 	mu     sync.Mutex
 	offers backlog
-	wakes  map[Topic]bool
+	// wakes holds the body of each. Two that meet are sent as one with none.
+	wakes map[Topic][]byte
 	// drained is nil while nothing is pending or unconfirmed, and is closed on return to that state.
 	drained    chan struct{}
 	overflowed bool
 }
 
 func newPublisher(l *link) *publisher {
-	return &publisher{link: l, added: make(chan struct{}, 1), wakes: map[Topic]bool{}}
+	return &publisher{link: l, added: make(chan struct{}, 1), wakes: map[Topic][]byte{}}
 }
 
-func (p *publisher) add(offers []offer, wakes []Topic) {
+func (p *publisher) add(offers []offer, wakes map[Topic][]byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, o := range offers {
@@ -43,8 +43,11 @@ func (p *publisher) add(offers []offer, wakes []Topic) {
 			p.link.logger.Warn("too many messages await RabbitMQ; further attempts will be offered again later")
 		}
 	}
-	for _, topic := range wakes {
-		p.wakes[topic] = true
+	for topic, body := range wakes {
+		if _, pending := p.wakes[topic]; pending {
+			body = nil
+		}
+		p.wakes[topic] = body
 	}
 	if p.drained == nil {
 		p.drained = make(chan struct{})
@@ -53,10 +56,10 @@ func (p *publisher) add(offers []offer, wakes []Topic) {
 }
 
 // take is called when no batch is under way.
-func (p *publisher) take() (offers []offer, wakes []Topic) {
+func (p *publisher) take() (offers []offer, wakes map[Topic][]byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	offers, wakes = p.offers.take(batchSize), slices.Collect(maps.Keys(p.wakes))
+	offers, wakes = p.offers.take(batchSize), maps.Clone(p.wakes)
 	clear(p.wakes)
 	if len(offers)+len(wakes) == 0 && p.drained != nil {
 		close(p.drained)
@@ -148,15 +151,15 @@ func openOutlet(l *link, conn *amqp.Connection) (*outlet, error) {
 
 // send waits for the server's answers, and gives back the offers whose queue has been deleted. What the
 // server turns down, as for a full or forbidden queue, is left to the sweep, so it holds up no other queue.
-func (o *outlet) send(ctx context.Context, offers []offer, wakes []Topic) (returned []offer, err error) {
+func (o *outlet) send(ctx context.Context, offers []offer, wakes map[Topic][]byte) (returned []offer, err error) {
 	var confirms []*amqp.DeferredConfirmation
-	for _, topic := range wakes {
+	for topic, body := range wakes {
 		if o.exchanges[topic] == "" {
 			if o.exchanges[topic], err = declareTopic(o.channel, topic); err != nil {
 				return nil, err
 			}
 		}
-		confirm, err := o.channel.PublishWithDeferredConfirm(o.exchanges[topic], "", false, false, amqp.Publishing{})
+		confirm, err := o.channel.PublishWithDeferredConfirm(o.exchanges[topic], "", false, false, amqp.Publishing{Body: body})
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 const flushTimeout = 2 * time.Second
 
 type rabbitMQ struct {
+	newsroom
 	link      *link
 	publisher *publisher
 	// life ends at Close, and with it every goroutine of the broker.
@@ -30,6 +31,7 @@ func DialRabbitMQ(url string, logger *slog.Logger) (Broker, error) {
 		return nil, err
 	}
 	r := &rabbitMQ{link: l, publisher: newPublisher(l)}
+	r.send = func(news News) { r.publisher.add(nil, map[Topic][]byte{pages: encodeNews(news)}) }
 	r.life, r.end = context.WithCancel(context.Background())
 	r.running.Go(func() { l.run(r.life) })
 	r.running.Go(func() { r.publisher.run(r.life) })
@@ -40,7 +42,7 @@ func (r *rabbitMQ) Publish(queue string, attemptID int64) {
 	r.publisher.add([]offer{{queueName(queue), attemptID}}, nil)
 }
 
-func (r *rabbitMQ) Wake(topic Topic) { r.publisher.add(nil, []Topic{topic}) }
+func (r *rabbitMQ) Wake(topic Topic) { r.publisher.add(nil, map[Topic][]byte{topic: nil}) }
 
 func (r *rabbitMQ) Healthy() error { return r.link.health() }
 
@@ -57,19 +59,31 @@ func (r *rabbitMQ) Listen(ctx context.Context, topic Topic) <-chan struct{} {
 	wakes := make(chan struct{}, 1)
 	go func() {
 		defer close(wakes)
-		listening, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(r.life, cancel)()
-		activity := "listen for wake-ups of " + string(topic)
-		r.link.keep(listening, activity, func(s *session) error {
-			return r.relayWakes(listening, s.consuming, topic, activity, wakes)
-		})
-		<-ctx.Done()
+		r.listen(ctx, topic, 1, func([]byte) { signal(wakes) })
 	}()
 	return wakes
 }
 
-func (r *rabbitMQ) relayWakes(ctx context.Context, conn *amqp.Connection, topic Topic, activity string, wakes chan<- struct{}) error {
+func (r *rabbitMQ) Hear(ctx context.Context) <-chan News {
+	reader := make(chan News, newsBuffer)
+	go func() {
+		defer close(reader)
+		r.listen(ctx, pages, newsBuffer, func(body []byte) { offerNews(reader, decodeNews(body)) })
+	}()
+	return reader
+}
+
+// listen passes on a topic's messages until ctx ends, and an empty one whenever it has connected.
+func (r *rabbitMQ) listen(ctx context.Context, topic Topic, kept int, heard func(body []byte)) {
+	listening, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.life, cancel)()
+	activity := "listen for wake-ups of " + string(topic)
+	r.link.keep(listening, activity, func(s *session) error { return r.relay(listening, s.consuming, topic, kept, activity, heard) })
+	<-ctx.Done()
+}
+
+func (r *rabbitMQ) relay(ctx context.Context, conn *amqp.Connection, topic Topic, kept int, activity string, heard func([]byte)) error {
 	channel, err := conn.Channel()
 	if err != nil {
 		return err
@@ -81,7 +95,7 @@ func (r *rabbitMQ) relayWakes(ctx context.Context, conn *amqp.Connection, topic 
 	}
 	// We name the queue so that permission for "medusa.*" is all that a user needs.
 	name := exchange + "." + rand.Text()
-	if _, err := channel.QueueDeclare(name, false, true, true, false, amqp.Table{amqp.QueueMaxLenArg: 1}); err != nil {
+	if _, err := channel.QueueDeclare(name, false, true, true, false, amqp.Table{amqp.QueueMaxLenArg: kept}); err != nil {
 		return err
 	}
 	if err := channel.QueueBind(name, "", exchange, false, nil); err != nil {
@@ -92,10 +106,11 @@ func (r *rabbitMQ) relayWakes(ctx context.Context, conn *amqp.Connection, topic 
 		return err
 	}
 	r.link.report(activity, nil)
+	var delivery amqp.Delivery
 	for open := true; open; {
-		signal(wakes)
+		heard(delivery.Body)
 		select {
-		case _, open = <-deliveries:
+		case delivery, open = <-deliveries:
 		case <-ctx.Done():
 			return nil
 		}

@@ -39,6 +39,28 @@ func decodeOffer(body []byte) (attemptID int64, err error) {
 	return m.AttemptID, nil
 }
 
+// pages is the topic whose wake-ups carry news.
+const pages Topic = "pages"
+
+type newsMessage struct {
+	Version int `json:"version"`
+	News
+}
+
+func encodeNews(news News) []byte {
+	body, _ := json.Marshal(newsMessage{messageVersion, news}) // Numbers always encode.
+	return body
+}
+
+// decodeNews gives empty news for what it cannot read.
+func decodeNews(body []byte) News {
+	var m newsMessage
+	if json.Unmarshal(body, &m) != nil || m.Version != messageVersion {
+		return News{}
+	}
+	return m.News
+}
+
 // queueName gives an environment's queue. A name that RabbitMQ would refuse or alter is cut and made
 // unique by its hash.
 func queueName(environment string) string {

@@ -28,7 +28,7 @@ type schedulerFlags struct {
 func (s *schedulerFlags) add(flags *pflag.FlagSet) {
 	s.folderFlags.add(flags)
 	flags.BoolVar(&s.pauseNew, "paused-at-creation", true, "pause a new DAG, unless it sets is_paused_upon_creation")
-	flags.StringVar(&s.baseURL, "base-url", "", "the web's address as people reach it, for the links in mails and callbacks")
+	addBaseURL(flags, &s.baseURL)
 	spanVar(flags, &s.reloadInterval, "reload-interval", 5*time.Minute,
 		"how often to load again a file that is broken or reads from outside the DAG folder; 0 is never")
 	spanVar(flags, &s.sweepInterval, "sweep-interval", scheduler.DefaultSweepInterval, "how often to look for what a lost message has left waiting")
@@ -44,7 +44,7 @@ func (a *app) loadingSchedulerConfig(p *parts, interpreter *python.Interpreter, 
 	config.BaseURL = strings.TrimRight(flags.baseURL, "/")
 	config.Loader = load.New(load.Config{
 		Folder: folder, Store: p.store, Code: p.code, PauseNew: flags.pauseNew, ReloadInterval: flags.reloadInterval,
-		Published: func() { p.broker.Wake(broker.Schedulers) }, Logger: a.logger,
+		Published: func() { p.broker.Wake(broker.Schedulers); p.broker.Tell(broker.News{}) }, Logger: a.logger,
 	})
 	return config, err
 }

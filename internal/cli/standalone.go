@@ -19,9 +19,10 @@ import (
 type standaloneFlags struct {
 	schedulerFlags
 	runnerFlags
-	follow                  followFlags
-	home, listen, secretKey string
-	parallelism             count
+	follow          followFlags
+	web             webFlags
+	home, secretKey string
+	parallelism     count
 }
 
 func (a *app) standaloneCommand() *cobra.Command {
@@ -39,7 +40,7 @@ func (a *app) standaloneCommand() *cobra.Command {
 	s.schedulerFlags.add(flags)
 	s.runnerFlags.add(flags, "process")
 	s.follow.add(flags)
-	addListen(flags, &s.listen)
+	s.web.add(flags)
 	flags.StringVar(&s.home, "home", "", "the folder for the database and working files (default: ~/.medusa)")
 	flags.StringVar(&s.secretKey, "secret-key", "", "the key that encrypts and signs (default: one kept in the home folder)")
 	flags.Var(&s.parallelism, "parallelism", "how many tasks run at once")
@@ -48,6 +49,10 @@ func (a *app) standaloneCommand() *cobra.Command {
 
 func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error) {
 	a.warnOfUnusedFlags(&s.runnerFlags)
+	webOptions, err := s.web.options(s.baseURL)
+	if err != nil {
+		return err
+	}
 	if s.home == "" {
 		user, err := os.UserHomeDir()
 		if err != nil {
@@ -64,7 +69,7 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 	if err != nil {
 		return err
 	}
-	listener, err := listen(s.listen)
+	listener, err := listen(s.web.listen)
 	if err != nil {
 		return err
 	}
@@ -93,7 +98,7 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 		return err
 	}
 	workerConfig.Slots, workerConfig.StopTimeout = int(s.parallelism), s.stopTimeout
-	server, err := a.newWeb(ctx, home.parts, listener, follower)
+	server, err := a.newWeb(ctx, home.parts, listener, webOptions, follower)
 	if err != nil {
 		return err
 	}

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/medusa-scheduler/medusa/web"
+	"github.com/medusa-scheduler/medusa/web/auth"
 )
 
 const (
@@ -18,13 +18,10 @@ const (
 	adminPassword = "MEDUSA_ADMIN_PASSWORD"
 )
 
-func addListen(flags *pflag.FlagSet, target *string) {
-	flags.StringVar(target, "listen", defaultListen, "the address of the UI and the APIs")
-}
-
 func (a *app) webCommand() *cobra.Command {
 	var cluster clusterFlags
-	var address string
+	var flags webFlags
+	var baseURL string
 	cmd := &cobra.Command{
 		Use:   "web",
 		Short: "Run a cluster's UI, REST API and task API",
@@ -32,12 +29,16 @@ func (a *app) webCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
+			options, err := flags.options(baseURL)
+			if err != nil {
+				return err
+			}
 			return a.withCluster(ctx, &cluster, func(p *parts) error {
-				listener, err := listen(address)
+				listener, err := listen(flags.listen)
 				if err != nil {
 					return err
 				}
-				server, err := a.newWeb(ctx, p, listener, nil)
+				server, err := a.newWeb(ctx, p, listener, options, nil)
 				if err != nil {
 					return err
 				}
@@ -46,18 +47,19 @@ func (a *app) webCommand() *cobra.Command {
 		},
 	}
 	cluster.add(cmd.Flags())
-	addListen(cmd.Flags(), &address)
+	flags.add(cmd.Flags())
+	addBaseURL(cmd.Flags(), &baseURL)
 	return cmd
 }
 
 // newWeb makes the web and its first user, and says how to log in.
-func (a *app) newWeb(ctx context.Context, p *parts, listener net.Listener, git *follower) (*web.Server, error) {
+func (a *app) newWeb(ctx context.Context, p *parts, listener net.Listener, options auth.Options, git *follower) (*web.Server, error) {
 	chosen := strings.TrimRight(os.Getenv(adminPassword), "\r\n")
 	generated, err := web.EnsureAdmin(ctx, p.store, chosen)
 	if err != nil {
 		return nil, err
 	}
-	config := web.Config{Store: p.store, Broker: p.broker, Key: p.key, Logger: a.logger}
+	config := web.Config{Store: p.store, Broker: p.broker, Key: p.key, Options: options, Logger: a.logger}
 	git.mount(&config)
 	server, err := web.New(ctx, config)
 	if err != nil {
@@ -67,7 +69,7 @@ func (a *app) newWeb(ctx context.Context, p *parts, listener net.Listener, git *
 	if listener.Addr().(*net.TCPAddr).IP.IsUnspecified() {
 		ip = "127.0.0.1"
 	}
-	a.printf("Medusa is at http://%s\n", reachedAt(listener, ip))
+	a.printf("Medusa is at http://%s%s\n", reachedAt(listener, ip), options.BaseURL.Path)
 	switch {
 	case generated != "":
 		a.printf("Log in as admin, with the password %s\nIt is shown only this once. To choose another, start with %s set.\n", generated, adminPassword)

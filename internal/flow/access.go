@@ -88,6 +88,17 @@ func (g Grants) Purview(role Role) Purview {
 	return purview
 }
 
+// Capped gives the grants with no role above one.
+func (g Grants) Capped(most Role) Grants {
+	capped := slices.Clone(g)
+	for i := range capped {
+		if capped[i].Role.Includes(most) {
+			capped[i].Role = most
+		}
+	}
+	return capped
+}
+
 // Purview is a set of DAGs: all, or those that some teams own.
 type Purview struct {
 	All   bool

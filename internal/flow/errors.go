@@ -7,9 +7,10 @@ import (
 
 // The kinds of error that an edge translates into an HTTP status or an exit status.
 var (
-	ErrInvalid  = errors.New("invalid")
-	ErrNotFound = errors.New("not found")
-	ErrConflict = errors.New("conflict")
+	ErrInvalid   = errors.New("invalid")
+	ErrNotFound  = errors.New("not found")
+	ErrConflict  = errors.New("conflict")
+	ErrForbidden = errors.New("forbidden")
 )
 
 // kindError carries a kind without adding its name to the message.
@@ -34,4 +35,9 @@ func NotFoundf(format string, args ...any) error {
 // Conflictf makes an ErrConflict with its own message.
 func Conflictf(format string, args ...any) error {
 	return &kindError{ErrConflict, fmt.Sprintf(format, args...)}
+}
+
+// Forbiddenf makes an ErrForbidden with its own message.
+func Forbiddenf(format string, args ...any) error {
+	return &kindError{ErrForbidden, fmt.Sprintf(format, args...)}
 }

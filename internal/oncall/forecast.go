@@ -16,8 +16,10 @@ import (
 type forecast struct {
 	store *store.Store
 	dags  map[string]*flow.DAGSnapshot
-	now   time.Time
-	runs  map[runKey]*outlook
+	// partial is set when dags holds only those of some teams.
+	partial bool
+	now     time.Time
+	runs    map[runKey]*outlook
 
 	usual   map[int64]map[string]flow.Seconds
 	sensed  map[runKey]map[string]*flow.External

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
 const staleText = "succeeded, but is stale: something that it depends on has been cleared since"
@@ -154,6 +155,9 @@ func (e *explainer) parent(ctx context.Context, edge flow.Edge, run *flow.Run) (
 	switch {
 	case err != nil:
 		return nil, err
+	case dag == nil && !store.PurviewOf(ctx).All:
+		unknown.Code, unknown.Text = "hidden", "not ready, and not a DAG of your teams"
+		return unknown, nil
 	case run == nil && absent != "":
 		return unknown, nil
 	case run == nil:

@@ -20,6 +20,9 @@ type need struct {
 func (f *forecast) needs(run *outlook, node *flow.Node, task *PlannedTask) (needs []need) {
 	version := run.dag.Version
 	for _, link := range node.Links {
+		if f.hides(link.DAGID, task) {
+			continue
+		}
 		dates, fault := []time.Time(nil), flow.Absence(live(f.dags[link.DAGID]), link.DAGID, link.TaskID)
 		if parent := f.dags[link.DAGID]; fault == "" {
 			var err error
@@ -37,7 +40,8 @@ func (f *forecast) needs(run *outlook, node *flow.Node, task *PlannedTask) (need
 			needs = append(needs, need{Parent: Parent{sensed.DAGID, taskID, sensed.TargetDates(&run.period.Start)}})
 		}
 	} else if node.Watches != "" {
-		if needs = append(needs, storedNeeds(run.edges, node.ID)...); len(needs) == len(node.Links) {
+		stored := storedNeeds(run.edges, node.ID)
+		if needs = append(needs, stored...); len(stored) == 0 {
 			task.Note = "which runs of " + node.Watches + " it waits for is not known yet"
 		}
 	}
@@ -55,6 +59,15 @@ func (f *forecast) needs(run *outlook, node *flow.Node, task *PlannedTask) (need
 	return needs
 }
 
+// hides reports whether a parent may be beyond what the asker sees, and notes that on its child.
+func (f *forecast) hides(dagID string, child *PlannedTask) bool {
+	hidden := f.partial && f.dags[dagID] == nil
+	if hidden {
+		child.Note = "it also waits for " + dagID + ", which is not a DAG of your teams"
+	}
+	return hidden
+}
+
 func storedNeeds(edges []store.StoredEdge, taskID string) (needs []need) {
 	for _, edge := range edges {
 		if edge.TaskID != taskID {
@@ -70,6 +83,9 @@ func storedNeeds(edges []store.StoredEdge, taskID string) (needs []need) {
 }
 
 func (f *forecast) await(ctx context.Context, need need, task *PlannedTask, waitFor func(*outlook, *flow.Node, bool) error) error {
+	if f.hides(need.DAGID, task) {
+		return nil
+	}
 	dag := f.dags[need.DAGID]
 	if absent := flow.Absence(live(dag), need.DAGID, need.TaskID); absent != "" {
 		task.root = cmp.Or(task.root, absent)

@@ -66,7 +66,7 @@ type Parent struct {
 
 // Plan lists the runs that fall due on a day, in that order. dags are all the live ones.
 func Plan(ctx context.Context, s *store.Store, all map[string]*flow.DAGSnapshot, request PlanRequest) ([]*PlannedRun, error) {
-	f, listed := &forecast{store: s, dags: all, now: flow.Now(), runs: map[runKey]*outlook{}, running: map[int64][]*outlook{}}, []*outlook{}
+	f, listed := &forecast{store: s, dags: all, partial: !store.PurviewOf(ctx).All, now: flow.Now(), runs: map[runKey]*outlook{}, running: map[int64][]*outlook{}}, []*outlook{}
 	for _, id := range request.DAGIDs {
 		if all[id] == nil {
 			return nil, flow.NotFoundf("there is no DAG %q", id)

@@ -32,7 +32,7 @@ type Cause struct {
 	Due      *time.Time `json:"due"`
 	Owner    string     `json:"owner"`
 	State    flow.State `json:"state"`
-	// Code is a reason's, a failure's cause, or one of never_scheduled, unknown, stale, repeated and deadlock.
+	// Code is a reason's, a failure's cause, or one of never_scheduled, unknown, hidden, stale, repeated and deadlock.
 	Code      string `json:"code"`
 	Text      string `json:"text"`
 	LastLines string `json:"last_lines,omitempty"`

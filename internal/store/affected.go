@@ -64,12 +64,12 @@ func (s *Store) spread(tx *gorm.DB, found reach, runID int64, taskIDs []string) 
 	if run.LogicalDate == nil || run.AdHocTask != "" {
 		return nil, nil
 	}
-	children, err := dependants(tx, run.Scope, version.DAG.ID, *run.LogicalDate)
+	children, err := dependants(tx, run.Scope, version.DAG.ID, *run.LogicalDate, "TRUE")
 	return slices.DeleteFunc(children, func(child Dependant) bool { return child.ParentTask != "" && !found[runID][child.ParentTask] }), err
 }
 
 // followEdges clears what a clear affects in other runs, if it asks for that, and marks as stale whatever else
-// has run on what is being redone.
+// has run on what is being redone, as in another team's DAGs.
 func (s *Store) followEdges(tx *gorm.DB, request Clear, cleared []flow.Instance) ([]flow.Instance, error) {
 	affected, whole, err := s.affectedBy(tx, cleared)
 	if err != nil {
@@ -88,6 +88,10 @@ func (s *Store) followEdges(tx *gorm.DB, request Clear, cleared []flow.Instance)
 		if err != nil {
 			return nil, err
 		}
+		allowed, err := reaches(tx, edit.run.DAGID)
+		if err != nil {
+			return nil, err
+		}
 		spared := edit.sparedSiblings(byRun[runID])
 		others := edit.pick(func(i flow.Instance) bool {
 			return affected[runID][i.TaskID] && !redone[i.ID] && i.State != flow.Removed && !spared(i)
@@ -97,7 +101,7 @@ func (s *Store) followEdges(tx *gorm.DB, request Clear, cleared []flow.Instance)
 			switch {
 			case i.State == flow.None || i.State == flow.Scheduled || i.State == flow.Deferred: // it waits for its parents again by itself
 				waiting = append(waiting, i)
-			case request.AcrossDAGs:
+			case request.AcrossDAGs && allowed:
 				ended = append(ended, i)
 			case i.State == flow.Success || i.State.Active():
 				outdated = append(outdated, i)

@@ -62,12 +62,20 @@ func (s *Store) DAG(ctx context.Context, name string) (*DAG, error) {
 }
 
 func findDAG(db *gorm.DB, name string) (*DAG, error) {
-	return selectOne[DAG](db, flow.NotFoundf("there is no DAG %q", name), "SELECT * FROM dags WHERE name = ?", name)
+	dag, err := selectOne[DAG](db, noDAG(name), "SELECT * FROM dags WHERE name = ?", name)
+	if err == nil {
+		err = checkPurview(db.Statement.Context, dag)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return dag, nil
 }
 
 // LiveDAGs gives every DAG that a file defines.
 func (s *Store) LiveDAGs(ctx context.Context) ([]DAG, error) {
-	return selectAll[DAG](s.read(ctx), "SELECT * FROM dags WHERE NOT stale")
+	condition, args := inPurview(ctx, "id")
+	return selectAll[DAG](s.read(ctx), "SELECT * FROM dags WHERE NOT stale AND "+condition, args...)
 }
 
 // SetPaused pauses a DAG, which then starts no run and no task, or lets it go on.

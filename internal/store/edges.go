@@ -108,10 +108,11 @@ type Dependant struct {
 
 // Dependants gives the tasks, within a scope, that depend on the run of a DAG with a logical date.
 func (s *Store) Dependants(ctx context.Context, scope int64, dagName string, date time.Time) ([]Dependant, error) {
-	return dependants(s.read(ctx), scope, dagName, date)
+	condition, args := inPurview(ctx, "d.id")
+	return dependants(s.read(ctx), scope, dagName, date, condition, args...)
 }
 
-func dependants(db *gorm.DB, scope int64, dagName string, date time.Time) ([]Dependant, error) {
+func dependants(db *gorm.DB, scope int64, dagName string, date time.Time, condition string, args ...any) ([]Dependant, error) {
 	return selectAll[Dependant](db, `SELECT e.*, d.name AS dag_name, r.logical_date FROM edges e JOIN runs r ON r.id = e.run_id JOIN dags d ON d.id = r.dag_id
-		WHERE e.parent_dag = ? AND e.parent_date = ? AND r.scope + 0 = ?`, dagName, flow.Instant(date), scope)
+		WHERE `+condition+" AND e.parent_dag = ? AND e.parent_date = ? AND r.scope + 0 = ?", append(args, dagName, flow.Instant(date), scope)...)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -143,6 +144,9 @@ func (e *runEdit) reopen() {
 // commit stores the run under a new revision and tells the scheduler.
 func (e *runEdit) commit() error {
 	run := e.run
+	if allowed, err := reaches(e.tx, run.DAGID); err != nil || !allowed {
+		return cmp.Or(err, flow.Forbiddenf("that would change a DAG in which you lack the role; ask an admin to do it"))
+	}
 	err := e.tx.Exec(`UPDATE runs SET state = ?, backfill_id = ?, version_id = ?, deploy_id = ?, queued_at = ?, started_at = ?, ended_at = ?,
 		wait_code = ?, wait_text = ?, revision = revision + 1 WHERE id = ?`,
 		run.State, run.BackfillID, run.VersionID, run.DeployID, run.QueuedAt, run.StartedAt, run.EndedAt, run.Wait.Code, run.Wait.Text, run.ID).Error

@@ -31,7 +31,9 @@ type ListedHold struct {
 
 // Holds gives all that stand.
 func (s *Store) Holds(ctx context.Context) ([]ListedHold, error) {
-	return selectAll[ListedHold](s.read(ctx), "SELECT h.*, d.name AS dag_name FROM holds h JOIN dags d ON d.id = h.dag_id ORDER BY d.name, h.logical_date, h.task_id")
+	condition, args := inPurview(ctx, "d.id")
+	return selectAll[ListedHold](s.read(ctx), "SELECT h.*, d.name AS dag_name FROM holds h JOIN dags d ON d.id = h.dag_id WHERE "+
+		condition+" ORDER BY d.name, h.logical_date, h.task_id", args...)
 }
 
 // PutHolds stores holds on one DAG, each in place of any on the same task and date.

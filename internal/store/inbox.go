@@ -33,5 +33,6 @@ func (s *Store) Changes(ctx context.Context) ([]Change, error) {
 }
 
 func announce(tx *gorm.DB, kind ChangeKind, subjectID int64) error {
+	trailOf(tx.Statement.Context).touch(kind, subjectID)
 	return tx.Exec("INSERT INTO inbox (kind, subject_id) VALUES (?, ?)", kind, subjectID).Error
 }

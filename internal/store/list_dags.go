@@ -55,6 +55,7 @@ var dagOrders = map[string]string{
 func (s *Store) ListDAGs(ctx context.Context, filter DAGFilter, page Page) ([]ListedDAG, int, error) {
 	l := &listing{columns: dagColumns, from: "dags d", orders: dagOrders, key: "d.name"}
 	filter.apply(l)
+	l.inPurview(ctx, "d.id")
 	dags, total, err := list[ListedDAG](ctx, s, l, page)
 	if err != nil {
 		return nil, 0, err
@@ -94,7 +95,10 @@ func (s *Store) ListedDAG(ctx context.Context, name string) (*ListedDAG, error) 
 		return nil, err
 	}
 	if len(dags) == 0 {
-		return nil, flow.NotFoundf("there is no DAG %q", name)
+		return nil, noDAG(name)
+	}
+	if err := checkPurview(ctx, &dags[0].DAG); err != nil {
+		return nil, err
 	}
 	return &dags[0], s.addTags(ctx, dags)
 }

@@ -69,7 +69,7 @@ func (s *Store) ListInstances(ctx context.Context, filter InstanceFilter, page P
 			"data_interval_start": "r.interval_start", "data_interval_end": "r.interval_end",
 		},
 	}
-	filter.Runs.apply(l)
+	filter.Runs.apply(ctx, l)
 	whereSet(l, "i.task_id = ?", filter.TaskID)
 	whereIn(l, "i.state", filter.States)
 	whereIn(l, "i.try_number", filter.TryNumbers)
@@ -115,6 +115,7 @@ func (s *Store) Relist(ctx context.Context, instances []flow.Instance) ([]Listed
 	return s.surround(ctx, current)
 }
 
+// surround leaves out the instances that are beyond the context's purview.
 func (s *Store) surround(ctx context.Context, instances []flow.Instance) ([]ListedInstance, error) {
 	runs, err := selectIn[ListedRun](s.read(ctx), "SELECT "+runColumns+" FROM "+runTables+" WHERE r.id IN ?",
 		distinct(instances, func(i flow.Instance) int64 { return i.RunID }))
@@ -136,6 +137,9 @@ func (s *Store) surround(ctx context.Context, instances []flow.Instance) ([]List
 	}
 	for i, attempt := range attempts {
 		attemptByID[attempt.ID] = &attempts[i]
+	}
+	if purview := PurviewOf(ctx); !purview.All {
+		instances = slices.DeleteFunc(slices.Clone(instances), func(i flow.Instance) bool { return !purview.Covers(runByID[i.RunID].Owners) })
 	}
 	return collect(instances, func(instance flow.Instance) ListedInstance {
 		run := runByID[instance.RunID]

@@ -15,6 +15,7 @@ type ListedRun struct {
 	flow.Run
 	DAGName  string
 	DAGTitle string
+	Owners   []string     `gorm:"serializer:json"`
 	Version  VersionLabel `gorm:"embedded;embeddedPrefix:version_"`
 }
 
@@ -34,12 +35,13 @@ type RunFilter struct {
 const (
 	// inHistory is spelt so that the index by time serves the query, and not the one by scope.
 	inHistory  = "scope + 0 = 0"
-	runColumns = "r.*, d.name AS dag_name, " + dagTitle + ` AS dag_title,
+	runColumns = "r.*, d.name AS dag_name, d.owners, " + dagTitle + ` AS dag_title,
 		v.number AS version_number, v.created_at AS version_created_at, p.commit_hash AS version_commit_hash`
 	runTables = "runs r JOIN dags d ON d.id = r.dag_id JOIN dag_versions v ON v.id = r.version_id JOIN deploys p ON p.id = r.deploy_id"
 )
 
-func (f RunFilter) apply(l *listing) {
+func (f RunFilter) apply(ctx context.Context, l *listing) {
+	l.inPurview(ctx, "r.dag_id")
 	whereSet(l, "r.dag_id = ?", f.DAGID)
 	whereSet(l, "r.name = ?", f.Name)
 	if f.BackfillID != 0 {
@@ -68,13 +70,15 @@ func (s *Store) ListRuns(ctx context.Context, filter RunFilter, page Page) ([]Li
 		"logical_date": "r.logical_date", "run_after": "r.run_after", "start_date": "r.started_at", "end_date": "r.ended_at",
 		"duration": s.elapsed("r.started_at", "r.ended_at"),
 	}}
-	filter.apply(l)
+	filter.apply(ctx, l)
 	return list[ListedRun](ctx, s, l, page)
 }
 
 // ListedRun finds a run by its DAG's id and its run id.
 func (s *Store) ListedRun(ctx context.Context, dagName, name string) (*ListedRun, error) {
-	run, err := selectOne[ListedRun](s.read(ctx), nil, "SELECT "+runColumns+" FROM "+runTables+" WHERE d.name = ? AND r.name = ?", dagName, name)
+	condition, args := inPurview(ctx, "d.id")
+	run, err := selectOne[ListedRun](s.read(ctx), nil, "SELECT "+runColumns+" FROM "+runTables+" WHERE "+condition+" AND d.name = ? AND r.name = ?",
+		append(args, dagName, name)...)
 	if run != nil || err != nil {
 		return run, err
 	}

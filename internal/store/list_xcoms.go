@@ -36,7 +36,7 @@ func (s *Store) ListXComs(ctx context.Context, filter XComFilter, page Page) ([]
 		from: "instances i JOIN xcoms x ON x.attempt_id = i.attempt_id JOIN runs r ON r.id = i.run_id JOIN dags d ON d.id = r.dag_id",
 		key:  "d.name, i.task_id, r.name, i.map_index, x.name",
 	}
-	filter.Runs.apply(l)
+	filter.Runs.apply(ctx, l)
 	whereSet(l, "i.task_id = ?", filter.TaskID)
 	whereSet(l, "x.name = ?", filter.Key)
 	whereIn(l, "i.map_index", filter.MapIndexes)

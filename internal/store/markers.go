@@ -35,6 +35,11 @@ func (e *runEdit) clearThroughMarkers(request Clear, followed map[markerKey]bool
 			continue
 		}
 		followed[markerKey{run.ID, marker.TaskID}] = true
+		if allowed, err := reaches(e.tx, run.DAGID); err != nil {
+			return nil, err
+		} else if !allowed {
+			continue
+		}
 		other, err := e.beginEdit(e.tx, run.ID)
 		if err != nil {
 			return nil, err

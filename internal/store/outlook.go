@@ -79,7 +79,8 @@ func (t *Term) ReplaceForecasts(ctx context.Context, dropped, added []Forecast) 
 
 // LiveSnapshots gives every DAG that a file defines and that can be read, by its id.
 func (s *Store) LiveSnapshots(ctx context.Context) (map[string]*flow.DAGSnapshot, error) {
-	ids, err := selectAll[int64](s.read(ctx), "SELECT id FROM dags WHERE NOT stale")
+	condition, args := inPurview(ctx, "id")
+	ids, err := selectAll[int64](s.read(ctx), "SELECT id FROM dags WHERE NOT stale AND "+condition, args...)
 	if err != nil {
 		return nil, err
 	}

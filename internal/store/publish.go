@@ -35,7 +35,12 @@ type Problem struct {
 
 // Problems gives the DAG folder's current errors and warnings, by file.
 func (s *Store) Problems(ctx context.Context) ([]Problem, error) {
-	return selectAll[Problem](s.read(ctx), "SELECT p.*, d.commit_hash FROM problems p JOIN deploys d ON d.id = p.deploy_id ORDER BY p.file, p.line, p.id")
+	condition, args := inPurview(ctx, "id")
+	if args != nil { // a file that has never loaded has no team
+		condition = "p.file IN (SELECT file FROM dags WHERE " + condition + ")"
+	}
+	return selectAll[Problem](s.read(ctx), "SELECT p.*, d.commit_hash FROM problems p JOIN deploys d ON d.id = p.deploy_id WHERE "+
+		condition+" ORDER BY p.file, p.line, p.id", args...)
 }
 
 // PublishFiles makes the files' results live. pauseNew applies to a new DAG that leaves it to the site.
@@ -184,6 +189,9 @@ func (p *publication) addVersion(dagID int64, version *flow.Version) error {
 		return err
 	}
 	if err := replaceAssetNeeds(p.tx, dagID, definition.Assets); err != nil {
+		return err
+	}
+	if err := replaceTeams(p.tx, dagID, definition.Owners()); err != nil {
 		return err
 	}
 	return p.replaceTags(dagID, definition.Tags)

@@ -93,7 +93,9 @@ func (d *database) write(ctx context.Context, transaction func(tx *gorm.DB) erro
 		options.Isolation = sql.LevelReadCommitted
 	}
 	for try := 1; ; try++ {
-		err := d.writer.WithContext(ctx).Transaction(transaction, &options)
+		err := trailOf(ctx).follow(transaction, func(audited func(*gorm.DB) error) error {
+			return d.writer.WithContext(ctx).Transaction(audited, &options)
+		})
 		if try == tries || !lostALock(err) {
 			return err
 		}

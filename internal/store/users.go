@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -10,11 +11,13 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
-// User is somebody who may log in.
+// User is somebody who may log in, with a password or else as the Subject of an OIDC provider.
 type User struct {
 	ID           int64
 	Name         string
 	PasswordHash string
+	Subject      string
+	Grants       flow.Grants `gorm:"serializer:json"`
 	CreatedAt    time.Time
 }
 
@@ -23,21 +26,79 @@ func (s *Store) User(ctx context.Context, name string) (*User, error) {
 	return selectOne[User](s.read(ctx), noUser(name), "SELECT * FROM users WHERE name = ?", name)
 }
 
-// AddUser makes a user, or fails with flow.ErrConflict.
-func (s *Store) AddUser(ctx context.Context, name, passwordHash string) error {
+// LoggedIn finds the user of a login that has not been ended.
+func (s *Store) LoggedIn(ctx context.Context, name, loginID string) (*User, error) {
+	return selectOne[User](s.read(ctx), noUser(name), "SELECT * FROM users WHERE name = ? AND NOT EXISTS (SELECT 1 FROM logouts WHERE login_id = ?)", name, loginID)
+}
+
+// EndLogin refuses a login from now on.
+func (s *Store) EndLogin(ctx context.Context, loginID string, expiresAt time.Time) error {
+	return s.write(ctx, func(tx *gorm.DB) error {
+		if err := tx.Exec("DELETE FROM logouts WHERE expires_at < ?", flow.Instant(time.Now())).Error; err != nil {
+			return err
+		}
+		return tx.Exec("REPLACE INTO logouts (login_id, expires_at) VALUES (?, ?)", loginID, flow.Instant(expiresAt)).Error
+	})
+}
+
+// ListUsers gives a page of users by name, and how many there are.
+func (s *Store) ListUsers(ctx context.Context, page Page) ([]User, int, error) {
+	return list[User](ctx, s, &listing{columns: "*", from: "users", key: "name", orders: map[string]string{"username": "name"}}, page)
+}
+
+// AddUser makes a user and sets its id, or fails with flow.ErrConflict.
+func (s *Store) AddUser(ctx context.Context, user *User) error {
+	user.CreatedAt = flow.Now()
 	err := s.write(ctx, func(tx *gorm.DB) error {
-		return tx.Exec("INSERT INTO users (name, password_hash, created_at) VALUES (?, ?, ?)", name, passwordHash, flow.Now()).Error
+		user.ID = 0
+		return tx.Create(user).Error
 	})
 	if errors.Is(err, gorm.ErrDuplicatedKey) {
-		return flow.Conflictf("there is already a user %q", name)
+		return flow.Conflictf("there is already a user %q", user.Name)
 	}
 	return err
 }
 
-// SetPasswordHash changes a user's password.
-func (s *Store) SetPasswordHash(ctx context.Context, name, passwordHash string) error {
+// ChangeUser stores what change does to a user, and gives the result.
+func (s *Store) ChangeUser(ctx context.Context, name string, change func(*User) error) (changed *User, err error) {
+	err = s.editUser(ctx, name, func(tx *gorm.DB, user *User) error {
+		if err := change(user); err != nil {
+			return err
+		}
+		changed = user
+		return tx.Save(user).Error
+	})
+	return changed, err
+}
+
+// DeleteUser removes a user with their tokens.
+func (s *Store) DeleteUser(ctx context.Context, name string) error {
+	return s.editUser(ctx, name, func(tx *gorm.DB, user *User) error {
+		if err := tx.Exec("DELETE FROM tokens WHERE user_id = ?", user.ID).Error; err != nil {
+			return err
+		}
+		user.Grants = nil
+		return tx.Exec("DELETE FROM users WHERE id = ?", user.ID).Error
+	})
+}
+
+// editUser keeps one admin with a password, who can let the others in again.
+func (s *Store) editUser(ctx context.Context, name string, edit func(*gorm.DB, *User) error) error {
+	isKeyholder := func(user User) bool { return user.PasswordHash != "" && user.Grants.Purview(flow.Admin).All }
 	return s.write(ctx, func(tx *gorm.DB) error {
-		return matchedOr(tx.Exec("UPDATE users SET password_hash = ? WHERE name = ?", passwordHash, name), noUser(name))
+		users, err := selectAll[User](tx, "SELECT * FROM users WHERE name = ? OR grants LIKE ? ORDER BY id"+s.forUpdate(), name, `%"admin"%`)
+		if err != nil {
+			return err
+		}
+		at := slices.IndexFunc(users, func(user User) bool { return user.Name == name })
+		if at < 0 {
+			return noUser(name)
+		}
+		was := isKeyholder(users[at])
+		if err := edit(tx, &users[at]); err != nil || !was || slices.ContainsFunc(users, isKeyholder) {
+			return err
+		}
+		return flow.Conflictf("%s is the last admin with a password; make another first", name)
 	})
 }
 

@@ -80,7 +80,8 @@ func (s *Store) readableVersions(db *gorm.DB, ids []int64) (map[int64]*flow.Vers
 
 // LiveVersions gives each DAG's live version. They need not be read again for as long as the caller holds them.
 func (s *Store) LiveVersions(ctx context.Context) (map[int64]*flow.Version, error) {
-	ids, err := selectAll[int64](s.read(ctx), "SELECT version_id FROM dags WHERE NOT stale")
+	condition, args := inPurview(ctx, "id")
+	ids, err := selectAll[int64](s.read(ctx), "SELECT version_id FROM dags WHERE NOT stale AND "+condition, args...)
 	if err != nil {
 		return nil, err
 	}

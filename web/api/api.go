@@ -8,6 +8,7 @@ package api
 import (
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -29,6 +30,7 @@ type API struct {
 	// Stopping is closed when the server shuts down, which ends the logs that are being followed.
 	Stopping <-chan struct{}
 
+	audience audience
 	// taskLimits holds a taskLimitFact by DAG, so that a list need not decode every definition.
 	taskLimits sync.Map
 	lastLive   atomic.Pointer[map[string]*flow.DAGSnapshot]
@@ -65,7 +67,7 @@ type (
 
 // Register adds the routes.
 func (a *API) Register(mux *http.ServeMux) {
-	for _, route := range append(a.routes(), a.onCallRoutes()...) {
+	for _, route := range slices.Concat(a.routes(), a.onCallRoutes(), a.accessRoutes()) {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := a.serve(route, newCall(w, r)); err != nil {
 				edge.WriteError(w, edge.Refusal(a.Logger, r, err))
@@ -74,20 +76,33 @@ func (a *API) Register(mux *http.ServeMux) {
 	}
 }
 
+// admit refuses a caller who lacks the route's role, and keeps any other to the DAGs in which they have it.
+func (a *API) admit(route route, c *call) error {
+	caller, err := a.Auth.Identify(c.w, c.r)
+	if err == nil {
+		err = caller.Need(route.access.role, route.access.sitewide)
+	}
+	if err != nil {
+		return err
+	}
+	c.user, c.ctx = caller.Name, caller.Within(c.ctx, route.access.role)
+	return nil
+}
+
 func (a *API) serve(route route, c *call) error {
 	if route.access != anybody {
-		user, err := a.Auth.Identify(c.r)
-		if err != nil {
+		if err := a.admit(route, c); err != nil {
 			return err
 		}
-		c.user = user.Name
+		c.audit(route)
 	}
 	if c.fault != nil {
 		return c.fault
 	}
 	result, err := route.handle(c)
-	if c.r.Method != http.MethodGet && route.access != anybody {
+	if c.r.Method != http.MethodGet && route.access.role.Includes(flow.Operator) {
 		a.Broker.Wake(broker.Schedulers) // even an error may have followed a commit
+		a.tell(c)
 	}
 	if err != nil {
 		return err

@@ -22,6 +22,7 @@ func (c *call) decode(into any) error {
 	if err != nil {
 		return err
 	}
+	c.body = body
 	return edge.Decode(body, into)
 }
 

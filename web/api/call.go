@@ -35,6 +35,8 @@ type call struct {
 	r     *http.Request
 	query url.Values
 	user  string
+	// body is set once it has been read.
+	body  []byte
 	fault error
 }
 

@@ -4,15 +4,13 @@ package auth
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"math"
-	"net"
 	"net/http"
-	"strconv"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
 	"time"
-
-	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/secret"
@@ -20,119 +18,98 @@ import (
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
-const (
-	// TokenLife is how long a login lasts.
-	TokenLife = 24 * time.Hour
-	// MaxLoginBytes limits the body of a login.
-	MaxLoginBytes = 16 << 10
-)
+// MaxLoginBytes limits the body of a login.
+const MaxLoginBytes = 16 << 10
 
 // The refusals, which are both 401.
 var (
 	ErrWrongLogin = edge.Errorf(http.StatusUnauthorized, "the user name or the password is wrong")
-	ErrAnonymous  = edge.Errorf(http.StatusUnauthorized, "the token is missing, wrong or expired; get one from POST /auth/token")
+	ErrAnonymous  = edge.Errorf(http.StatusUnauthorized, "the token is missing, wrong, revoked or expired; get one from POST /auth/token")
 )
+
+// Options say how people reach the web.
+type Options struct {
+	// BaseURL is its address as a browser has it, with any path prefix and no final slash. It may be empty.
+	BaseURL url.URL
+	// Proxies are believed when they say in X-Forwarded-For who is asking.
+	Proxies []netip.Prefix
+	// Provider, if set, lets people log in through OIDC.
+	Provider *Provider
+}
 
 // Authenticator checks logins and tokens.
 type Authenticator struct {
-	store      *store.Store
-	key        *secret.Key
-	signingKey []byte
-	// The wider limit by address keeps one person's mistakes from locking out all who share a proxy.
+	Options
+	store *store.Store
+	key   *secret.Key
+	// The wider limit by address keeps one person's mistakes from locking out all who share an address.
 	byAccount, byAddress *throttle
+	// proven holds, by user, a signature of the password that last matched. Basic auth sends it with every call.
+	proven sync.Map
 }
 
 // New makes an Authenticator.
-func New(s *store.Store, key *secret.Key) *Authenticator {
-	return &Authenticator{
-		store: s, key: key, signingKey: key.Derive("login " + s.Installation()),
-		byAccount: newThrottle(10, 10*time.Second), byAddress: newThrottle(100, time.Second),
-	}
+func New(s *store.Store, key *secret.Key, options Options) *Authenticator {
+	return &Authenticator{Options: options, store: s, key: key, byAccount: newThrottle(10, 10*time.Second), byAddress: newThrottle(100, time.Second)}
 }
 
-type claims struct {
-	jwt.RegisteredClaims
-	// Stamp ties the token to the password, so that changing it ends every login.
-	Stamp string `json:"stamp"`
+// Caller is who is asking. An API token's grants may be fewer than its user's.
+type Caller struct {
+	*store.User
+	// Token is nil for a login.
+	Token *store.Token
 }
 
-const stampPurpose = "password stamp"
+type callerKey struct{}
 
-// Login gives a token for a name and its password. It sets Retry-After when there were too many wrong ones.
-func (a *Authenticator) Login(w http.ResponseWriter, r *http.Request, name, password string) (string, error) {
-	address, _, _ := net.SplitHostPort(r.RemoteAddr)
-	nameSum := sha256.Sum256([]byte(name))
-	account, now := address+string(nameSum[:]), time.Now()
-	wait := a.byAccount.take(account, now)
-	if wait == 0 {
-		if wait = a.byAddress.take(address, now); wait > 0 {
-			a.byAccount.refund(account)
-		}
-	}
-	if wait > 0 {
-		seconds := strconv.Itoa(int(math.Ceil(wait.Seconds())))
-		w.Header().Set("Retry-After", seconds)
-		return "", edge.Errorf(http.StatusTooManyRequests, "too many wrong logins; try again in %s s", seconds)
-	}
-	user, err := a.verify(r.Context(), name, password)
-	if !errors.Is(err, ErrWrongLogin) {
-		a.byAccount.refund(account)
-		a.byAddress.refund(address)
-	}
-	if err != nil {
-		return "", err
-	}
-	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims{
-		jwt.RegisteredClaims{Subject: user.Name, ExpiresAt: jwt.NewNumericDate(now.Add(TokenLife))},
-		a.key.Sign(stampPurpose, user.PasswordHash),
-	}).SignedString(a.signingKey)
+// Within gives a context that knows the caller, and that the store keeps to the DAGs in which they have a role.
+func (c *Caller) Within(ctx context.Context, role flow.Role) context.Context {
+	return store.Within(context.WithValue(ctx, callerKey{}, c), c.Grants, role)
 }
 
-func (a *Authenticator) verify(ctx context.Context, name, password string) (*store.User, error) {
-	user, err := a.store.User(ctx, name)
+// CallerOf gives nil where nobody has logged in.
+func CallerOf(ctx context.Context) *Caller {
+	caller, _ := ctx.Value(callerKey{}).(*Caller)
+	return caller
+}
+
+// Need refuses a caller who has a role in no DAG or, with sitewide, not in all.
+func (c *Caller) Need(role flow.Role, sitewide bool) error {
+	switch purview := c.Grants.Purview(role); {
+	case purview.Empty():
+		return flow.Forbiddenf("that needs the role %s; ask an admin for it", role)
+	case sitewide && !purview.All:
+		return flow.Forbiddenf("that concerns every team, so it needs the role %s with no limit to one; ask an admin for it", role)
+	}
+	return nil
+}
+
+// Identify gives whose token or cookie a request holds, or ErrAnonymous. Under /api/v1 it takes basic auth too.
+func (a *Authenticator) Identify(w http.ResponseWriter, r *http.Request) (*Caller, error) {
+	name, password, basic := r.BasicAuth()
+	airflow2 := strings.HasPrefix(r.URL.Path, "/api/v1/")
+	if airflow2 && basic {
+		user, err := a.checkPassword(w, r, name, password)
+		return &Caller{User: user}, err
+	}
+	identify, token := a.identifyLogin, a.tokenOf(r)
+	if strings.HasPrefix(token, apiTokenPrefix) {
+		identify = a.identifyAPIToken
+	}
+	caller, err := identify(r.Context(), token)
 	if errors.Is(err, flow.ErrNotFound) {
-		user = &store.User{}
-		user.PasswordHash, err = decoyHash()
+		err = ErrAnonymous
 	}
-	if err != nil {
-		return nil, err
+	if airflow2 && errors.Is(err, ErrAnonymous) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="Medusa"`)
 	}
-	if !PasswordMatches(user.PasswordHash, password) {
-		return nil, ErrWrongLogin
-	}
-	return user, nil
+	return caller, err
 }
 
-// Identify gives the user whose token or cookie a request holds, or ErrAnonymous.
-func (a *Authenticator) Identify(r *http.Request) (*store.User, error) {
+func (a *Authenticator) tokenOf(r *http.Request) string {
 	token := edge.BearerToken(r)
 	if cookie, err := r.Cookie(a.cookieName()); err == nil && token == "" {
-		token = cookie.Value
+		return cookie.Value
 	}
-	var held claims
-	_, err := jwt.ParseWithClaims(token, &held, func(*jwt.Token) (any, error) { return a.signingKey, nil },
-		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithExpirationRequired())
-	if err != nil {
-		return nil, ErrAnonymous
-	}
-	user, err := a.store.User(r.Context(), held.Subject)
-	if errors.Is(err, flow.ErrNotFound) || (err == nil && !a.key.Verify(stampPurpose, user.PasswordHash, held.Stamp)) {
-		return nil, ErrAnonymous
-	}
-	return user, err
-}
-
-// cookieName differs by installation, because browsers share cookies among all the ports of a host.
-func (a *Authenticator) cookieName() string { return "medusa_" + a.store.Installation() }
-
-// SetSession keeps a token in the browser. An empty one logs out.
-func (a *Authenticator) SetSession(w http.ResponseWriter, r *http.Request, token string) {
-	cookie := &http.Cookie{
-		Name: a.cookieName(), Value: token, Path: "/", MaxAge: int(TokenLife.Seconds()), HttpOnly: true,
-		SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
-	}
-	if token == "" {
-		cookie.MaxAge = -1
-	}
-	http.SetCookie(w, cookie)
+	return token
 }

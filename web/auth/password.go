@@ -4,10 +4,16 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
+	"strings"
 	"sync"
+	"unicode"
 
 	"golang.org/x/crypto/bcrypt"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
+
+const maxNameBytes = 250
 
 // HashPassword gives what is stored of a password.
 func HashPassword(password string) (string, error) {
@@ -27,4 +33,15 @@ func digest(password string) []byte {
 }
 
 // decoyHash makes the refusal of an unknown name take as long as that of a wrong password.
-var decoyHash = sync.OnceValues(func() (string, error) { return HashPassword(rand.Text()) })
+var decoyHash = sync.OnceValue(func() string {
+	hash, _ := HashPassword(rand.Text()) // a digest is never too long
+	return hash
+})
+
+// CheckName refuses what cannot be a user's name.
+func CheckName(name string) error {
+	if name == "" || len(name) > maxNameBytes || name != strings.TrimSpace(name) || strings.Trim(name, ".") == "" || strings.ContainsFunc(name, unicode.IsControl) {
+		return flow.Invalidf("username must have 1 to %d bytes, with no control character and no space at either end", maxNameBytes)
+	}
+	return nil
+}

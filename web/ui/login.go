@@ -29,14 +29,37 @@ func (u *UI) logIn(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		token, err = u.Auth.Login(w, r, form.Name, fields.Get("password"))
 	}
+	u.finishLogin(w, r, token, form, err)
+}
+
+func (u *UI) finishLogin(w http.ResponseWriter, r *http.Request, token string, form loginForm, err error) {
 	if err != nil {
-		refusal := edge.Refusal(u.Logger, r, err)
-		form.Refusal = refusal.Message
-		u.renderLogin(w, r, refusal.Status, form)
+		u.refuseLogin(w, r, form, err)
 		return
 	}
 	u.Auth.SetSession(w, r, token)
-	http.Redirect(w, r, ownPage(form.Next), http.StatusSeeOther)
+	http.Redirect(w, r, u.Auth.OwnPage(form.Next), http.StatusSeeOther)
+}
+
+func (u *UI) refuseLogin(w http.ResponseWriter, r *http.Request, form loginForm, err error) {
+	refusal := edge.Refusal(u.Logger, r, err)
+	form.Refusal = refusal.Message
+	u.renderLogin(w, r, refusal.Status, form)
+}
+
+func (u *UI) toProvider(w http.ResponseWriter, r *http.Request) {
+	next := r.URL.Query().Get("next")
+	address, err := u.Auth.ToProvider(w, r, next)
+	if err != nil {
+		u.refuseLogin(w, r, loginForm{Next: next}, err)
+		return
+	}
+	http.Redirect(w, r, address, http.StatusSeeOther)
+}
+
+func (u *UI) fromProvider(w http.ResponseWriter, r *http.Request) {
+	token, next, err := u.Auth.FromProvider(w, r)
+	u.finishLogin(w, r, token, loginForm{Next: next}, err)
 }
 
 func readForm(w http.ResponseWriter, r *http.Request) (url.Values, error) {
@@ -52,14 +75,9 @@ func readForm(w http.ResponseWriter, r *http.Request) (url.Values, error) {
 }
 
 func (u *UI) logOut(w http.ResponseWriter, r *http.Request) {
-	u.Auth.SetSession(w, r, "")
-	http.Redirect(w, r, "/login", http.StatusSeeOther)
-}
-
-// ownPage keeps a login from leading to another site. Browsers read a backslash as a slash, and skip tabs.
-func ownPage(next string) string {
-	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
-		return "/"
+	if err := u.Auth.LogOut(w, r); err != nil {
+		u.refuseLogin(w, r, loginForm{}, err)
+		return
 	}
-	return next
+	http.Redirect(w, r, u.Prefix+"/login", http.StatusSeeOther)
 }

@@ -21,6 +21,8 @@ type UI struct {
 	Store  *store.Store
 	Auth   *auth.Authenticator
 	Logger *slog.Logger
+	// Prefix starts every address that a page gives, such as "/medusa". The mux sees paths without it.
+	Prefix string
 }
 
 // view is a page before it is rendered.
@@ -42,6 +44,8 @@ func (u *UI) Register(mux *http.ServeMux) {
 	mux.HandleFunc("GET /login", u.showLogin)
 	mux.HandleFunc("POST /login", u.logIn)
 	mux.HandleFunc("POST /logout", u.logOut)
+	mux.HandleFunc("GET /auth/oidc/login", u.toProvider)
+	mux.HandleFunc("GET "+auth.CallbackPath, u.fromProvider)
 	mux.Handle("GET /{$}", u.page(u.dagList))
 	mux.Handle("GET /dags/{dag}", u.page(u.dagPage))
 	mux.HandleFunc("GET /dags/{dag}/runs/{run}", openPanel)
@@ -61,14 +65,14 @@ func openPanel(w http.ResponseWriter, r *http.Request) {
 // page serves a view to somebody who has logged in.
 func (u *UI) page(build func(*http.Request) (*view, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		user, err := u.Auth.Identify(r)
+		user, err := u.Auth.Identify(w, r)
 		if errors.Is(err, auth.ErrAnonymous) {
 			http.Redirect(w, r, "/login"+query("next", unless(r.URL.RequestURI(), "/")), http.StatusSeeOther)
 			return
 		}
 		var v *view
 		if err == nil {
-			v, err = u.build(r, build)
+			v, err = u.build(r.WithContext(user.Within(r.Context(), flow.Viewer)), build)
 		}
 		status := http.StatusOK
 		if err != nil {

@@ -41,6 +41,8 @@ func Refusal(logger *slog.Logger, r *http.Request, err error) *Error {
 		return &Error{Status: http.StatusBadRequest, Message: err.Error()}
 	case errors.Is(err, flow.ErrNotFound):
 		return &Error{Status: http.StatusNotFound, Message: err.Error()}
+	case errors.Is(err, flow.ErrForbidden):
+		return &Error{Status: http.StatusForbidden, Message: err.Error()}
 	case errors.Is(err, flow.ErrConflict):
 		return &Error{Status: http.StatusConflict, Message: err.Error()}
 	}
@@ -67,7 +69,7 @@ func WriteError(w http.ResponseWriter, refusal *Error) {
 	if refusal.Location != nil {
 		detail = []map[string]any{{"loc": refusal.Location, "msg": refusal.Message, "type": "value_error"}}
 	}
-	if refusal.Status == http.StatusUnauthorized {
+	if refusal.Status == http.StatusUnauthorized && w.Header().Get("WWW-Authenticate") == "" {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	_ = WriteJSON(w, refusal.Status, map[string]any{"detail": detail}) // strings always marshal

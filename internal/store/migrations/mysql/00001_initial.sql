@@ -81,6 +81,14 @@ CREATE TABLE IF NOT EXISTS dag_tags (
     INDEX dag_tags_by_name (name)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
+-- The owners of each DAG's live version, as teams are spelt.
+CREATE TABLE IF NOT EXISTS dag_teams (
+    team VARCHAR(250) NOT NULL,
+    dag_id BIGINT NOT NULL,
+    PRIMARY KEY (team, dag_id),
+    INDEX dag_teams_by_dag (dag_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
 -- content is the definition and the Variables that it read, compressed and encrypted.
 CREATE TABLE IF NOT EXISTS dag_versions (
     id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
@@ -368,10 +376,46 @@ CREATE TABLE IF NOT EXISTS connections (
     value LONGBLOB NOT NULL
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
+-- A user has a password, or else the subject by which an OIDC provider knows them. grants is a JSON list.
 CREATE TABLE IF NOT EXISTS users (
     id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
     name VARCHAR(250) NOT NULL,
     password_hash TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    grants TEXT NOT NULL,
     created_at DATETIME(6) NOT NULL,
     UNIQUE (name)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- API tokens, by the SHA-256 of their secret. role is the most that one may do.
+CREATE TABLE IF NOT EXISTS tokens (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    user_id BIGINT NOT NULL,
+    name VARCHAR(250) NOT NULL,
+    hash CHAR(64) NOT NULL,
+    role VARCHAR(32) NOT NULL,
+    created_at DATETIME(6) NOT NULL,
+    expires_at DATETIME(6) NULL,
+    UNIQUE (hash),
+    UNIQUE (user_id, name)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+-- Logins that were ended before they expired.
+CREATE TABLE IF NOT EXISTS logouts (
+    login_id VARCHAR(64) NOT NULL PRIMARY KEY,
+    expires_at DATETIME(6) NOT NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+-- What people have changed, with a row for each DAG that a change reached. dag_id is 0 for none.
+CREATE TABLE IF NOT EXISTS audit (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    created_at DATETIME(6) NOT NULL,
+    user_name VARCHAR(250) NOT NULL,
+    action VARCHAR(64) NOT NULL,
+    dag_id BIGINT NOT NULL,
+    dag_name VARCHAR(250) NOT NULL,
+    run_name TEXT NOT NULL,
+    task_id TEXT NOT NULL,
+    request TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    note TEXT NOT NULL,
+    INDEX audit_by_dag (dag_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;

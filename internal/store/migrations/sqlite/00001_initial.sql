@@ -74,6 +74,13 @@ CREATE TABLE dag_tags (
 );
 CREATE INDEX dag_tags_by_name ON dag_tags (name);
 
+CREATE TABLE dag_teams (
+    team TEXT NOT NULL,
+    dag_id BIGINT NOT NULL,
+    PRIMARY KEY (team, dag_id)
+);
+CREATE INDEX dag_teams_by_dag ON dag_teams (dag_id);
+
 CREATE TABLE dag_versions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     dag_id BIGINT NOT NULL,
@@ -349,6 +356,40 @@ CREATE TABLE users (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,
     password_hash TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    grants TEXT NOT NULL,
     created_at DATETIME NOT NULL,
     UNIQUE (name)
 );
+
+CREATE TABLE tokens (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    user_id BIGINT NOT NULL,
+    name TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    role TEXT NOT NULL,
+    created_at DATETIME NOT NULL,
+    expires_at DATETIME NULL,
+    UNIQUE (hash),
+    UNIQUE (user_id, name)
+);
+
+CREATE TABLE logouts (
+    login_id TEXT NOT NULL PRIMARY KEY,
+    expires_at DATETIME NOT NULL
+);
+
+CREATE TABLE audit (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    created_at DATETIME NOT NULL,
+    user_name TEXT NOT NULL,
+    action TEXT NOT NULL,
+    dag_id BIGINT NOT NULL,
+    dag_name TEXT NOT NULL,
+    run_name TEXT NOT NULL,
+    task_id TEXT NOT NULL,
+    request TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    note TEXT NOT NULL
+);
+CREATE INDEX audit_by_dag ON audit (dag_id);

@@ -1,0 +1,84 @@
+package auth
+
+import (
+	"crypto/sha256"
+	"errors"
+	"math"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/web/internal/edge"
+)
+
+// Login gives a token for a name and its password. It sets Retry-After when there were too many wrong ones.
+func (a *Authenticator) Login(w http.ResponseWriter, r *http.Request, name, password string) (string, error) {
+	user, err := a.checkPassword(w, r, name, password)
+	if err != nil {
+		return "", err
+	}
+	return a.beginLogin(user)
+}
+
+func (a *Authenticator) checkPassword(w http.ResponseWriter, r *http.Request, name, password string) (*store.User, error) {
+	user, err := a.store.User(r.Context(), name)
+	if errors.Is(err, flow.ErrNotFound) {
+		user = &store.User{}
+	} else if err != nil {
+		return nil, err
+	}
+	address, nameSum := a.addressOf(r), sha256.Sum256([]byte(name))
+	account, now := address+string(nameSum[:]), time.Now()
+	wait := a.byAccount.take(account, now)
+	if wait == 0 {
+		if wait = a.byAddress.take(address, now); wait > 0 {
+			a.byAccount.refund(account)
+		}
+	}
+	if wait > 0 {
+		seconds := strconv.Itoa(int(math.Ceil(wait.Seconds())))
+		w.Header().Set("Retry-After", seconds)
+		return nil, edge.Errorf(http.StatusTooManyRequests, "too many wrong logins; try again in %s s", seconds)
+	}
+	if !a.matches(user, password) {
+		return nil, ErrWrongLogin
+	}
+	a.byAccount.refund(account)
+	a.byAddress.refund(address)
+	return user, nil
+}
+
+func (a *Authenticator) matches(user *store.User, password string) bool {
+	const purpose = "proven password"
+	if user.PasswordHash == "" {
+		PasswordMatches(decoyHash(), password)
+		return false
+	}
+	if proof, known := a.proven.Load(user.ID); known && a.key.Verify(purpose, user.PasswordHash+password, proof.(string)) {
+		return true
+	}
+	matches := PasswordMatches(user.PasswordHash, password)
+	if matches {
+		a.proven.Store(user.ID, a.key.Sign(purpose, user.PasswordHash+password))
+	}
+	return matches
+}
+
+// addressOf gives the last hop that is not one of our proxies. A client can write any hop before that.
+func (a *Authenticator) addressOf(r *http.Request) string {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // the server has spelt it
+	address := peer.Addr().Unmap()
+	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
+		earlier, err := netip.ParseAddr(strings.TrimSpace(hop))
+		if err != nil || !slices.ContainsFunc(a.Proxies, func(proxy netip.Prefix) bool { return proxy.Contains(address) }) {
+			break
+		}
+		address = earlier.Unmap()
+	}
+	return address.String()
+}

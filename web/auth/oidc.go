@@ -1,0 +1,191 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/oauth2"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/web/internal/edge"
+)
+
+const (
+	// CallbackPath is where the provider sends people back to.
+	CallbackPath = "/auth/oidc/callback"
+	// Everybody stands for a group that all who log in belong to.
+	Everybody = "*"
+
+	errandPurpose   = "oidc errand"
+	errandLife      = 10 * time.Minute
+	providerTimeout = 10 * time.Second
+)
+
+// Provider is an OIDC provider. It is first asked when somebody logs in, so that the web starts without it.
+type Provider struct {
+	Issuer, ClientID, ClientSecret string
+	Scopes                         []string
+	// GroupsClaim names the claim that lists a person's groups, and Grants gives each group's roles.
+	GroupsClaim string
+	Grants      map[string]flow.Grants
+
+	found atomic.Pointer[oidc.Provider]
+}
+
+// errand is what a browser holds while it is at the provider.
+type errand struct {
+	jwt.RegisteredClaims
+	State, Nonce, Verifier, Next string
+}
+
+// HasProvider reports whether people can log in through OIDC.
+func (a *Authenticator) HasProvider() bool { return a.Provider != nil }
+
+func providerContext(ctx context.Context) context.Context {
+	return oidc.ClientContext(ctx, &http.Client{Timeout: providerTimeout})
+}
+
+func (a *Authenticator) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config, error) {
+	p := a.Provider
+	if p == nil {
+		return nil, nil, flow.NotFoundf("no OIDC provider is set; start the web with --oidc-issuer")
+	}
+	found := p.found.Load()
+	if found == nil {
+		var err error
+		if found, err = oidc.NewProvider(providerContext(ctx), p.Issuer); err != nil {
+			return nil, nil, edge.Errorf(http.StatusBadGateway, "the OIDC provider at %s cannot be used: %.300v", p.Issuer, err)
+		}
+		p.found.Store(found)
+	}
+	return found, &oauth2.Config{
+		ClientID: p.ClientID, ClientSecret: p.ClientSecret, Endpoint: found.Endpoint(),
+		RedirectURL: a.BaseURL.String() + CallbackPath, Scopes: append([]string{oidc.ScopeOpenID}, p.Scopes...),
+	}, nil
+}
+
+// ToProvider gives the address at which a browser logs in, to be led on to next.
+func (a *Authenticator) ToProvider(w http.ResponseWriter, r *http.Request, next string) (string, error) {
+	_, config, err := a.discover(r.Context())
+	if err != nil {
+		return "", err
+	}
+	sent := errand{jwt.RegisteredClaims{ExpiresAt: jwt.NewNumericDate(time.Now().Add(errandLife))}, rand.Text(), rand.Text(), oauth2.GenerateVerifier(), next}
+	signed, err := a.sign(errandPurpose, sent)
+	a.setCookie(w, r, a.cookieName()+"_oidc", signed, errandLife)
+	return config.AuthCodeURL(sent.State, oidc.Nonce(sent.Nonce), oauth2.S256ChallengeOption(sent.Verifier)), err
+}
+
+// FromProvider gives a login's token for a browser that has come back, and the page that it wanted.
+func (a *Authenticator) FromProvider(w http.ResponseWriter, r *http.Request) (token, next string, err error) {
+	provider, config, err := a.discover(r.Context())
+	if err != nil {
+		return "", "", err
+	}
+	var sent errand
+	answer := r.URL.Query()
+	cookie, err := r.Cookie(a.cookieName() + "_oidc")
+	if err != nil || a.read(errandPurpose, cookie.Value, &sent) != nil || sent.State != answer.Get("state") {
+		return "", "", edge.Errorf(http.StatusUnauthorized, "this login was not begun in this browser at %s, or took too long; try again", a.BaseURL.String())
+	}
+	a.setCookie(w, r, cookie.Name, "", 0)
+	if answer.Has("error") {
+		return "", "", edge.Errorf(http.StatusUnauthorized, "the provider refused the login: %.300s", cmp.Or(answer.Get("error_description"), answer.Get("error")))
+	}
+	said, err := a.askProvider(providerContext(r.Context()), provider, config, answer.Get("code"), sent)
+	if err != nil {
+		return "", "", edge.Errorf(http.StatusUnauthorized, "the provider did not confirm the login: %.300v", err)
+	}
+	user, err := a.admit(r.Context(), said)
+	if err == nil {
+		token, err = a.beginLogin(user)
+	}
+	return token, sent.Next, err
+}
+
+// askProvider gives a person's claims. Some providers keep all but the subject out of the ID token.
+func (a *Authenticator) askProvider(ctx context.Context, provider *oidc.Provider, config *oauth2.Config, code string, sent errand) (map[string]any, error) {
+	tokens, err := config.Exchange(ctx, code, oauth2.VerifierOption(sent.Verifier))
+	if err != nil {
+		return nil, err
+	}
+	raw, _ := tokens.Extra("id_token").(string)
+	identity, err := provider.Verifier(&oidc.Config{ClientID: config.ClientID}).Verify(ctx, raw)
+	if err != nil {
+		return nil, err
+	}
+	if identity.Nonce != sent.Nonce {
+		return nil, errors.New("its ID token is for another login")
+	}
+	var said map[string]any
+	if err := identity.Claims(&said); err != nil || said[a.Provider.GroupsClaim] != nil || provider.UserInfoEndpoint() == "" {
+		return said, err
+	}
+	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+	if err != nil {
+		return nil, err
+	}
+	if info.Subject != identity.Subject {
+		return nil, errors.New("its user info is of another person")
+	}
+	return said, info.Claims(&said)
+}
+
+// admit makes or updates the user. A name never passes from one subject, or from a local user, to another.
+func (a *Authenticator) admit(ctx context.Context, said map[string]any) (*store.User, error) {
+	text := func(claim string) string { value, _ := said[claim].(string); return value }
+	person := store.User{
+		Name: cmp.Or(text("preferred_username"), text("email"), text("sub")), Subject: a.Provider.Issuer + " " + text("sub"),
+		Grants: a.Provider.grantsOf(said[a.Provider.GroupsClaim]),
+	}
+	if err := CheckName(person.Name); err != nil {
+		return nil, err
+	}
+	ctx = store.Audited(ctx, func() store.AuditEntry {
+		return store.AuditEntry{UserName: person.Name, Action: "oidc_roles", Detail: fmt.Sprintf(`{"roles":%q}`, fmt.Sprint(person.Grants))}
+	})
+	user, err := a.store.User(ctx, person.Name)
+	switch {
+	case errors.Is(err, flow.ErrNotFound) && len(person.Grants) > 0:
+		user, err = &person, a.store.AddUser(ctx, &person)
+	case errors.Is(err, flow.ErrNotFound):
+		err = nil
+	case err != nil:
+	case user.Subject != person.Subject:
+		err = flow.Conflictf("another user has the name %q; an admin can remove that one", person.Name)
+	case !slices.Equal(user.Grants, person.Grants): // also to none, which disarms their API tokens
+		user, err = a.store.ChangeUser(ctx, user.Name, func(user *store.User) error { user.Grants = person.Grants; return nil })
+	}
+	if err == nil && len(person.Grants) == 0 {
+		err = flow.Forbiddenf("%s is in no group that has a role here; an admin sets those with --oidc-role", person.Name)
+	}
+	return user, err
+}
+
+// grantsOf takes a list of groups, or one alone.
+func (p *Provider) grantsOf(claim any) flow.Grants {
+	groups, isList := claim.([]any)
+	if !isList {
+		groups = []any{claim}
+	}
+	grants := flow.Grants{}
+	for _, group := range append(groups, Everybody) {
+		name, _ := group.(string)
+		for _, grant := range p.Grants[name] {
+			if !slices.Contains(grants, grant) {
+				grants = append(grants, grant)
+			}
+		}
+	}
+	return grants
+}
