@@ -143,6 +143,12 @@ func TestAPlaceholderDecidesNothing(t *testing.T) {
 		"e = DAG('e', params={'a': lib.A})", "lib.step() >> EmptyOperator(task_id='a')", "EmptyOperator(task_id='a') >> lib.step()",
 		"lib.extend(dag)", "lib.generate(globals())", "lib.DbtTaskGroup(group_id='g')", "lib.make(task_id='a')",
 		"lib.traced(lambda: EmptyOperator(task_id='a'))()",
+		"lib.wire([EmptyOperator(task_id='a')])", "lib.wire(steps={'a': (EmptyOperator(task_id='a'),)})",
+		"import types; types.new_class('Mine', (lib.Base,), {}, lambda body: body.update(build=lambda _: EmptyOperator(task_id='a')))().build()",
+		"if isinstance(lib.tables(), list): pass", "import collections.abc as c; assert isinstance(lib.tables(), c.Mapping)",
+		"if hasattr(lib, 'v2'): pass", "if hasattr(lib.Client(), 'v2'): pass", "getattr(lib, 'v2', None)",
+		"from airflow.utils.task_group import TaskGroup; TaskGroup('g', prefix_group_id=lib.P)",
+		"with DAG('e', auto_register=lib.FLAG): pass",
 	} {
 		t.Run(use, func(t *testing.T) {
 			t.Parallel()
@@ -153,6 +159,24 @@ func TestAPlaceholderDecidesNothing(t *testing.T) {
 			}
 			contains(t, problem.Message, "no_such_lib")
 		})
+	}
+}
+
+func TestWhatAPlaceholderMayHaveDecidedGetsAWarning(t *testing.T) {
+	for use, want := range map[string]string{
+		"import acme; acme.add_tables(['a'])":                                        "the call of acme.add_tables does nothing",
+		"from acme import load_env; load_env()":                                      "the call of acme.load_env does nothing",
+		"import acme; {acme.PROD: 'prod'}.get('prod', 'dev')":                        "no lookup finds the key acme.PROD",
+		"try: import acme\nexcept Exception: pass":                                   "is skipped, as acme is not installed",
+		"try: import acme\nexcept: pass":                                             "is skipped, as acme is not installed",
+		"import acme\nclass Mine(acme.Base):\n def go(self): ...\nx = Mine().go()":   "the method go of a subclass of acme.Base",
+		"try: import airflow.providers.slack.hooks.slack\nexcept ImportError: pass":  "apache-airflow-providers-slack is not installed, so this import's fallback",
+		"import acme; client = acme.Client([1]); method = getattr(client, 'method')": "",
+	} {
+		warnings := loadSound(t, python.LoadRequest{Folder: folder(t, use), DeferImports: true}).Warnings
+		if len(warnings) != min(len(want), 1) || want != "" && !strings.Contains(warnings[0].Message, want) {
+			t.Errorf("%s: got %+v, want %q", use, warnings, want)
+		}
 	}
 }
 
@@ -179,6 +203,8 @@ func TestTheRepositorysOwnMistakesAreNotDeferred(t *testing.T) {
 		"from helpers import absent":                     "cannot import name 'absent'",
 		"import helpers.absent":                          "No module named 'helpers.absent'",
 		"from queries import TOTAL":                      "--import-path team/lib",
+		"import queries as q; q.TOTAL":                   "--import-path team/lib",
+		"import queries":                                 "--import-path team/lib",
 		"from lib.queries import TOTAL":                  "--import-path team",
 		"import json.absent":                             "No module named 'json.absent'",
 		"import airflow.operators.bsh":                   "no Airflow that has it",
@@ -191,6 +217,8 @@ func TestTheRepositorysOwnMistakesAreNotDeferred(t *testing.T) {
 			contains(t, problem.Message, want)
 		}
 	}
+	namesake := folder(t, "import queries; client = queries.Session()", "team/lib/queries.py", "TOTAL = 1")
+	loadSound(t, python.LoadRequest{Folder: namesake, DeferImports: true})
 	wrapped := folder(t, "from minio import Minio", "team/minio.py", "from minio import Minio")
 	loadSound(t, python.LoadRequest{Folder: wrapped, DeferImports: true})
 }

@@ -65,6 +65,50 @@ def test_parameters_are_values():
     assert bind("%(a)s %(b)s %(c)s '%d%'", values) == "(1, 'it''s', NULL) _utf8mb4 X'5c' _binary X'00' '%d%'"
 
 
+@pytest.mark.parametrize("password", ["p@ss'w&rd9", 'p@ss\\w"é rd9', "p@ss\nw'rd9"])
+def test_quoting_does_not_uncover_a_secret(monkeypatch, password):
+    monkeypatch.setattr(masking, "secrets", [])
+    monkeypatch.setenv("AIRFLOW_CONN_DB", "mysql://me@host/shop")
+    masking.mask_secret(password)
+    for template in ("{{ p }}", "{{ p | tojson }}", "{{ p | urlencode }}", "{{ [p] }}"):
+        for task in (
+            SparkOperator(task_id="a", image="i", sql="x", conf={"a": template}),
+            MySqlOperator(task_id="b", image="i", conn_id="db", sql="SELECT %(p)s", parameters={"p": template}),
+            sync(where="a = %(p)s", parameters={"p": template}),
+        ):
+            task.render_template_fields({"p": password})
+            shown = masking.mask(task.container_command({})["script"])
+            assert "***" in shown
+            assert not any(end in shown for end in ("rd9", b"rd9".hex(), b"rd9".hex().encode().hex()))
+
+
+@pytest.mark.parametrize(
+    "sql", ["'a %(i)s b'", '"a %(i)s"', "`a %(i)s`", "'a'' %(i)s'", r"'a\' %(i)s'", "/*! %(i)s */"]
+)
+def test_a_parameter_within_quotes_is_refused(sql):
+    with pytest.raises(ValueError, match="no quotes around it"):
+        bind(f"SELECT {sql}", {"i": 1})
+
+
+def test_quotes_that_are_closed_or_in_comments_hide_no_parameter():
+    sql = "-- it's %(gone)s\n# it's\n/* it's */ SELECT 'a\\'', \"'\", 1--{}, 'b'{}"
+    assert bind(sql.format("%(i)s", "%(i)s"), {"i": 1}) == sql.format(1, 1)
+
+
+def test_only_sql_names_a_template_file(dag, tmp_path):
+    (tmp_path / "q.sql").write_text("SELECT {{ n }}")
+    dag.template_searchpath = [tmp_path]
+    values = {"p": "q.sql", "q": "{{ n }}.sql"}
+    for task, field in (
+        (MySqlOperator(task_id="m", image="i", conn_id="db", sql="q.sql", parameters=values), "parameters"),
+        (SparkOperator(task_id="s", image="i", sql=["q.sql"], conf=values), "conf"),
+        (sync(parameters=values), "parameters"),
+    ):
+        task.render_template_fields({"n": 1})
+        assert getattr(task, field) == {"p": "q.sql", "q": "1.sql"}
+    assert (dag.get_task("m").sql, dag.get_task("s").sql) == ("SELECT 1", ["SELECT 1"])
+
+
 def test_spark_gets_its_words_as_they_were_given(dag, tmp_path):
     (tmp_path / "bin").mkdir()
     for name in ("spark-sql", "spark-submit"):

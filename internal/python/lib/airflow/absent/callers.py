@@ -51,6 +51,25 @@ def instruction(frame: FrameType) -> str:
     return dis.opname[frame.f_code.co_code[frame.f_lasti]]
 
 
+def discards_result(frame: FrameType) -> bool:
+    """Say whether the call that a frame is making is a statement by itself."""
+    following = (dis.opname[code] for code in frame.f_code.co_code[frame.f_lasti + 2 :: 2])
+    return next((name for name in following if name != "CACHE"), "") == "POP_TOP"
+
+
+def is_probing(frame: FrameType) -> bool:
+    """Say whether the repository is asking if an attribute exists, with hasattr or with a default for getattr."""
+    if not (is_repository(frame) and "CALL" in instruction(frame)):
+        return False
+    return any(
+        isinstance(node, ast.Call)
+        and (getattr(node.func, "id", ""), len(node.args)) in (("hasattr", 2), ("getattr", 3))
+        and _covers(node, frame.f_lineno)
+        for statement in statements(frame)
+        for node in ast.walk(statement)
+    )
+
+
 def statements(frame: FrameType) -> Iterator[ast.stmt]:
     """Give the statements around a frame's line, from the outside in."""
     pending: list[ast.AST] = [_syntax(frame.f_code.co_filename)]
@@ -63,16 +82,16 @@ def statements(frame: FrameType) -> Iterator[ast.stmt]:
         pending.extend(child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
 
 
-def has_fallback(frame: FrameType) -> bool:
-    """Say whether the code catches the ImportError of its current line, and carries on."""
+def has_fallback(frame: FrameType, broad: bool = False) -> bool:
+    """Say whether the code catches the ImportError of its current line, and carries on. If broad, any handler does."""
     handled = False
     for node in statements(frame):
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
             handled = False
         elif isinstance(node, ast.Try) and any(_covers(part, frame.f_lineno) for part in node.body):
-            handled = handled or any(_names_import_error(h.type) and not _gives_up(h) for h in node.handlers)
+            handled = handled or any(_catches(h.type, broad) and not _gives_up(h) for h in node.handlers)
         elif isinstance(node, ast.With):
-            handled = handled or any(_names_import_error(item.context_expr) for item in node.items)
+            handled = handled or any(_catches(item.context_expr, broad) for item in node.items)
     return handled
 
 
@@ -88,12 +107,20 @@ def unbound_names(frame: FrameType) -> list[str]:
     return sorted(name for name in used - bound if not name.startswith("_"))
 
 
-def _covers(node: ast.stmt, line: int) -> bool:
+def attributes_read(frame: FrameType, module: str) -> list[str]:
+    """Give the names that a frame's file takes from a module that it imports whole."""
+    nodes = list(ast.walk(_syntax(frame.f_code.co_filename)))
+    aliases = {node.asname or module for node in nodes if isinstance(node, ast.alias) and node.name == module}
+    return [node.attr for node in nodes if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in aliases]
+
+
+def _covers(node: ast.stmt | ast.expr, line: int) -> bool:
     return node.lineno <= line <= (node.end_lineno or node.lineno)
 
 
-def _names_import_error(node: ast.expr | None) -> bool:
-    return node is not None and any(getattr(part, "id", "") in _IMPORT_ERRORS for part in ast.walk(node))
+def _catches(node: ast.expr | None, broad: bool) -> bool:
+    names = (*_IMPORT_ERRORS, "Exception", "BaseException") if broad else _IMPORT_ERRORS
+    return broad if node is None else any(getattr(part, "id", "") in names for part in ast.walk(node))
 
 
 def _gives_up(handler: ast.ExceptHandler) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NoReturn
 
+from airflow.absent import callers
 from airflow.core import host, source
 from airflow.core.exceptions import AirflowException, UnsupportedFeature
 
@@ -59,6 +60,17 @@ class Lack:
 
     def on_call(self, path: str) -> None:
         """Called when the file, as it loads, calls something that is missing."""
+        if callers.discards_result(callers.caller()):
+            self.warn(f"the call of {path} does nothing while the file loads")
+
+    def on_attribute(self, path: str) -> None:
+        if importing and callers.is_probing(callers.caller()):
+            self.refuse(path, "looked for")
+
+    def warn(self, doubt: str) -> None:
+        source.warn(
+            f"{doubt}, as {self.name} is not installed; if a DAG depends on that, install it in the Python that loads DAGs"
+        )
 
     def refuse(self, path: str, use: str) -> NoReturn:
         if not importing:
@@ -96,6 +108,9 @@ class Feature(Lack):
 
     def note(self, path: str) -> None:
         host.transport.note("unsupported", path)
+
+    def on_attribute(self, path: str) -> None:
+        """Airflow's own names are taken to exist."""
 
     def on_call(self, path: str) -> None:
         source.warn(f"{path} is called while the file loads, but has no effect in Medusa; {self.advice}")

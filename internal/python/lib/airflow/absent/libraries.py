@@ -35,6 +35,10 @@ class Finder:
             return None
         if not self._may_defer(name, importer):
             return None
+        if callers.has_fallback(importer, broad=True):
+            lack.Library(name).warn(
+                "this import gives a placeholder, and a handler that names no ImportError is skipped"
+            )
         deferred.add(name)
         return modules.spec(name, lack.Library(name))
 
@@ -108,4 +112,6 @@ def _fits(file: str, name: str, wanted: list[str], importer: FrameType, folder: 
         return False  # It wraps the library of its name.
     if wanted and wanted != ["*"]:
         return all(re.search(rf"\b{each}\b", text) for each in wanted)
-    return importer.f_code.co_filename.startswith(folder + "/")
+    if importer.f_code.co_filename.startswith(folder + "/"):
+        return True
+    return not wanted and all(re.search(rf"\b{each}\b", text) for each in callers.attributes_read(importer, name))

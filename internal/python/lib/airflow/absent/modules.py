@@ -18,6 +18,7 @@ class AbsentModule(ModuleType):
         if name == "__all__":
             starred.add(self.__name__)
             return callers.unbound_names(callers.caller())
+        missing.on_attribute(path)
         if name.startswith("__") and name != "__version__" or callers.is_inspector(callers.caller()):
             raise AttributeError(f"the module {self.__name__} is a placeholder, and has no {name!r}")
         if isinstance(missing, lack.Feature):

@@ -45,6 +45,7 @@ class AbsentOperator(BaseOperator):
 
         if name.startswith("_") or callers.is_inspector(callers.caller()):
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        self._lack.on_attribute(f"{self._path}.{name}")
         return placeholder.make(self._lack, f"{self._path}.{name}")
 
     def set_xcomargs_dependencies(self) -> None:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import functools
 import inspect
 import re
+import sys
 from collections.abc import Callable, Collection
 from typing import Any, NoReturn
 
-from airflow.absent import callers, lack, operators
+from airflow.absent import callers, lack, operators, signs
 from airflow.core import scope
-from airflow.core.dag import DAG
-from airflow.core.edges import DependencyMixin
 
 # How a placeholder shows within a text, such as that of a list which holds one.
 SHOWN = re.compile(r"<placeholder for (\S+), from (\S+)>")
@@ -71,7 +70,20 @@ class Placeholder:
             self._refuse("used")
         return make(self._lack, self._path + suffix)
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """isinstance asks for this before it answers no."""
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_code.co_name == "__instancecheck__":
+            frame = frame.f_back
+        if lack.importing and callers.is_repository(frame):
+            self._refuse("asked for its class")
+        return type(self)
+
     def __getattr__(self, name: str) -> Any:
+        self._lack.on_attribute(f"{self._path}.{name}")
+        if name in vars(self).get("_methods", ()) and lack.importing and callers.is_repository(callers.caller()):
+            self._lack.warn(f"the method {name} of a subclass of {self._path.removesuffix('()')} does not run")
         if name in ("__name__", "__qualname__"):
             own = self._path.rpartition(".")[2]
             # The names of Airflow's classes are known. A library's may be an alias.
@@ -105,7 +117,7 @@ class Placeholder:
 
     def _may_make_tasks(self, name: str, values: list[Any], options: dict[str, Any]) -> bool:
         frame = callers.caller()
-        if any(isinstance(value, (DAG, DependencyMixin)) or value is frame.f_globals for value in values):
+        if signs.holds_tasks(values, frame.f_globals):
             return True
         if "__wrapped__" in vars(self):
             return bool(scope.dags)
@@ -130,16 +142,19 @@ class Placeholder:
 
     def __bool__(self) -> bool:
         # Our own code asks whether an argument was given. What it then stores is checked afterwards.
-        return callers.is_inspector(callers.caller()) or self._refuse("tested")
+        frame = callers.caller()
+        return (callers.is_inspector(frame) and frame.f_code is not scope.flag.__code__) or self._refuse("tested")
 
     def __eq__(self, other: object) -> bool:
         return self is other if callers.is_inspector(callers.caller()) else self._refuse("compared")
 
     def __hash__(self) -> int:
         frame = callers.caller()
-        if callers.is_inspector(frame) or callers.instruction(frame).startswith(_BUILDS_A_COLLECTION):
-            return id(self)
-        self._refuse("looked up")
+        if not callers.is_inspector(frame):
+            if not callers.instruction(frame).startswith(_BUILDS_A_COLLECTION):
+                self._refuse("looked up")
+            self._lack.warn(f"no lookup finds the key {self._path}")
+        return id(self)
 
     def __str__(self) -> str:
         return repr(self) if callers.module_of(callers.caller()) == "logging" else self._refuse("used as text")
@@ -176,7 +191,15 @@ def _base_class(missing: lack.Lack, path: str) -> type:
         return operators.operator_class(missing, path)
 
     def new(cls: type, /, *arguments: Any, **options: Any) -> Any:
-        return make(missing, path)(*arguments, **options)
+        instance, methods = make(missing, path)(*arguments, **options), signs.methods(cls)
+        if issubclass(type(instance), Placeholder):
+            # The real base might call any of them.
+            if any(signs.makes_tasks(method.__code__) for method in methods.values()):
+                missing.refuse(path, ASKED_FOR_TASKS)
+            if "__init__" in methods:
+                missing.warn(f"the method __init__ of a subclass of {path} does not run")
+            vars(instance)["_methods"] = methods
+        return instance
 
     def same(cls: type, /, *arguments: Any, **options: Any) -> type:
         return cls

@@ -7,6 +7,7 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
 from airflow.absent import callers, lack, modules
+from airflow.core import source
 
 PREFIX = "airflow.providers."
 # These hold several providers, each with a package of its own.
@@ -38,5 +39,10 @@ def find_spec(name: str) -> ModuleSpec:
     # A file's other tasks may have other images, so while it is imported a provider can be missing even here.
     if lack.importing and not callers.is_provider(importer) and callers.module_of(importer) != "importlib.util":
         if not (expected and callers.has_fallback(importer)):
+            if callers.is_repository(importer) and callers.has_fallback(importer):
+                source.warn(
+                    f"{missing.name} is not installed, so this import's fallback is skipped here, but taken in a task "
+                    "whose image lacks it too; give the same task ids either way, or import it with no fallback"
+                )
             return modules.spec(name, missing)
     raise missing.when_run(name)

@@ -80,7 +80,7 @@ class Connection:
         if uri:
             vars(self).update(_uri_fields(uri))
         if self.password:
-            mask_secret([self.password, quote(self.password, safe="")])
+            mask_secret(self.password)
         mask_secret(self.extra_dejson)
 
     def __repr__(self) -> str:

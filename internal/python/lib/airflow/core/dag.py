@@ -140,7 +140,7 @@ class DAG(LoggingMixin):
 
     def __exit__(self, *error: object) -> None:
         scope.dags.pop()
-        if self.auto_register:
+        if scope.flag(self.auto_register):
             scope.registered.append(self)
 
     def __rshift__(self, tasks: Any) -> Any:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from airflow.core import assumed, host
 from airflow.core.configuration import conf
@@ -15,6 +17,8 @@ SENSITIVE_WORDS = """access_key access_token api_key apikey authorization connec
 # Hiding shorter values would blot out much of a log.
 SHORTEST_SECRET = 3
 MASK = "***"
+# What Jinja's tojson escapes on top of JSON.
+_HTML_SAFE = {ord(character): f"\\u{ord(character):04x}" for character in "<>&'"}
 
 # The longest come first, so that one secret inside another leaves nothing showing.
 secrets: list[str] = []
@@ -41,10 +45,26 @@ def mask_secret(secret: Any, name: str | None = None) -> None:
     elif isinstance(secret, str) and (name is None or should_hide_value_for_key(name)):
         secret = secret.strip()
         if len(secret) >= SHORTEST_SECRET and secret not in secrets:
-            secrets[:] = sorted([*secrets, secret], key=len, reverse=True)
-            host.transport.note("secret", secret)
-            for listener in listeners:
-                listener(secret)
+            for spelling in sorted(_spellings(secret).difference(secrets)):
+                secrets[:] = sorted([*secrets, spelling], key=len, reverse=True)
+                host.transport.note("secret", spelling)
+                for listener in listeners:
+                    listener(spelling)
+
+
+def _spellings(secret: str) -> set[str]:
+    """Give a secret as it is, and as JSON, Python or a URL has it; each also in SQL's quotes, and then a shell's."""
+    as_json, data = json.dumps(secret)[1:-1], secret.encode(errors="replace")
+    forms = {secret, as_json, as_json.translate(_HTML_SAFE), json.dumps(secret, ensure_ascii=False)[1:-1]}
+    forms |= {repr(secret)[1:-1], quote(data), quote(data, safe=""), quote_plus(data)}
+    forms |= {form.replace("'", "''") for form in forms}
+    return {form.replace("'", mark) for form in forms for mark in ("'", "'\"'\"'", "'\\''")}
+
+
+def as_hex(text: str) -> str:
+    """Give a text's bytes in hexadecimal, in which its secrets stay secret."""
+    mask_secret([secret.encode().hex() for secret in secrets if secret in text])
+    return text.encode().hex()
 
 
 def mask(text: str) -> str:

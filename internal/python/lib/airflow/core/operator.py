@@ -39,6 +39,8 @@ _PLAIN_ARGUMENTS = frozenset(IGNORED_ARGUMENTS + _KEPT_ARGUMENTS)
 class BaseOperator(Node, LoggingMixin):
     template_fields: Sequence[str] = ()
     template_ext: Sequence[str] = ()
+    # The fields that template_ext applies to. None means all, as in Airflow.
+    template_ext_fields: Sequence[str] | None = None
     template_fields_renderers: Mapping[str, str] = {}
     operator_extra_links: Sequence[Any] = ()
     shallow_copy_attrs: Sequence[str] = ()
@@ -232,7 +234,11 @@ class BaseOperator(Node, LoggingMixin):
         for name in templating.field_names(self):
             with source.blame(self._line, f"{name} of the task {self.task_id}"):
                 value = getattr(self, name)
-                if (rendered := self.render_template(value, context, jinja_env)) is not value:
+                if self.template_ext_fields is None or name in self.template_ext_fields:
+                    rendered = self.render_template(value, context, jinja_env)
+                else:
+                    rendered = templating.Renderer(self, context, jinja_env, files=False).render(value)
+                if rendered is not value:
                     setattr(self, name, rendered)
 
     def set_xcomargs_dependencies(self) -> None:

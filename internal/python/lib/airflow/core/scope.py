@@ -33,6 +33,11 @@ def place(dag: DAG | None, group: TaskGroup | None) -> tuple[DAG | None, TaskGro
     return dag, group
 
 
+def flag(value: object) -> bool:
+    """Test an argument that shapes a DAG and is not stored, so no later check sees it. A placeholder refuses this."""
+    return bool(value)
+
+
 def check_id(value: object, name: str) -> None:
     if not isinstance(value, str):
         raise TypeError(f"{name} must be a string, not {value!r}")

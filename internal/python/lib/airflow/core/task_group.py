@@ -38,7 +38,7 @@ class TaskGroup(DependencyMixin):
         self.dag = dag
         self.parent_group = parent_group
         self.expanded_by: Expansion | None = parent_group.expanded_by if parent_group else None
-        self.prefix_group_id = prefix_group_id
+        self.prefix_group_id = scope.flag(prefix_group_id)
         self.default_args: dict[str, Any] = {
             **(parent_group.default_args if parent_group else {}),
             **checked(default_args),
@@ -53,7 +53,7 @@ class TaskGroup(DependencyMixin):
             scope.check_id(group_id, "group_id")
             if "." in group_id:
                 raise AirflowException(f"the group_id {group_id!r} must not hold a dot")
-            if add_suffix_on_collision:
+            if scope.flag(add_suffix_on_collision):
                 group_id = scope.unused_label(group_id, parent_group, dag.used_ids)
             self.group_id = parent_group.child_id(group_id)
             dag.claim_id(self.group_id)

@@ -110,12 +110,14 @@ def environment(dag: DAG | None) -> Environment:
 class Renderer:
     """Renders the values of one task."""
 
-    def __init__(self, task: Any, context: Mapping[str, Any], env: Environment | None = None) -> None:
+    def __init__(
+        self, task: Any, context: Mapping[str, Any], env: Environment | None = None, files: bool = True
+    ) -> None:
         self.dag: DAG | None = task.get_dag()
         self.context = context
         self._task = task
         self._env = env
-        extensions = task.template_ext
+        extensions = task.template_ext if files else ()
         self._extensions = (extensions,) if isinstance(extensions, str) else tuple(extensions)
         self._custom = bool(
             env or (self.dag and (self.dag.jinja_environment_kwargs or self.dag.render_template_as_native_obj))

@@ -4,11 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from airflow.core import source, templating
+from airflow.core import masking, source, templating
 from airflow.core.exceptions import AirflowSkipException
 from medusa.runtime import commands, dag_file, kinds, preparation
 from medusa.runtime.folder import Folder
 from medusa.runtime.values import jsonable
+
+
+def _masked(value: Any) -> Any:
+    """The fields are only for people to read."""
+    if isinstance(value, dict):
+        return {masking.mask(key): _masked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_masked, value))
+    return masking.mask(value) if isinstance(value, str) else value
 
 
 def render(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
@@ -22,7 +31,7 @@ def render(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
             return {"fields": {}, "kind": "python"}
         kind = kinds.kind(task)
         return {
-            "fields": {name: jsonable(getattr(task, name)) for name in templating.field_names(task)},
+            "fields": {name: _masked(jsonable(getattr(task, name))) for name in templating.field_names(task)},
             "kind": kind,
             "command": commands.rendered(task) if kind in ("shell", "container") else None,
             "condition": kinds.condition(task, values),

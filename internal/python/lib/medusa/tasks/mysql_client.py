@@ -9,6 +9,7 @@ from datetime import date, datetime, timezone
 from decimal import Decimal
 from typing import Any
 
+from airflow.core import masking
 from medusa.script import Script
 
 # Binary mode turns off the client's own commands, such as \!. A reconnection would lose the transaction.
@@ -19,6 +20,14 @@ _OPTIONS.append("--init-command=SET NAMES utf8mb4")
 _EXTRAS = {"unix_socket": "socket", "ssl_mode": "ssl-mode"} | {
     f"ssl_{name}": f"ssl-{name}" for name in ("ca", "capath", "cert", "key", "cipher")
 }
+_PLACE = re.compile(r"%\((\w+)\)s")
+# The server runs what is in /*! and /*+, so those are not comments.
+_TOKEN = re.compile(
+    r"""(?P<comment> (?:\#|--(?=\s))[^\n]* | /\*(?!M?!|\+).*?\*/ )
+    | (?P<quoted> '(?:\\.|[^'\\])*'? | "(?:\\.|[^"\\])*"? | `[^`]*`? | /\*.*?(?:\*/|\Z) )
+    | %\((?P<name>\w+)\)s""",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def define_client(script: Script, function: str, program: str, conn_id: str) -> None:
@@ -63,7 +72,7 @@ def literal(value: Any) -> str:
         raise ValueError(f"{value!r:.100} cannot be a value in SQL")
     if value.isprintable() and "\\" not in value:
         return "'" + value.replace("'", "''") + "'"
-    return f"_utf8mb4 X'{value.encode().hex()}'"
+    return f"_utf8mb4 X'{masking.as_hex(value)}'"
 
 
 def identifier(name: Any) -> str:
@@ -79,11 +88,16 @@ def bind(sql: str, parameters: Any) -> str:
     if not isinstance(parameters, Mapping):
         raise TypeError(f"parameters must be a dict, whose keys the SQL names as %(key)s, not {parameters!r:.100}")
 
-    def value(match: re.Match[str]) -> str:
-        if match["name"] not in parameters:
-            raise ValueError(f"the SQL has {match['place']}, and parameters has no {match['name']!r}")
-        if match["quote"]:
-            raise ValueError(f"write {match['place']} with no quotes around it, as its value gets its own")
-        return literal(parameters[match["name"]])
+    def value(token: re.Match[str]) -> str:
+        if token["quoted"] and (place := _PLACE.search(token[0])):
+            raise ValueError(
+                f"write {place[0]} with no quotes around it, as its value gets its own; "
+                f"it is within {token[0]:.100}, and CONCAT can join it to other text"
+            )
+        if not token["name"]:
+            return token[0]
+        if token["name"] not in parameters:
+            raise ValueError(f"the SQL has {token[0]}, and parameters has no {token['name']!r}")
+        return literal(parameters[token["name"]])
 
-    return re.sub(r"""(?P<quote>['"]%?)?(?P<place>%\((?P<name>\w+)\)s)""", value, sql)
+    return _TOKEN.sub(value, sql)

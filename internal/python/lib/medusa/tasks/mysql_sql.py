@@ -15,6 +15,7 @@ class MySqlOperator(KJobOperator):
 
     template_fields: Sequence[str] = (*KJobOperator.template_fields, "conn_id", "sql", "parameters")
     template_ext: Sequence[str] = (".sql",)
+    template_ext_fields = ("sql",)
 
     def __init__(
         self,

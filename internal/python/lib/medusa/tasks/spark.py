@@ -17,6 +17,7 @@ class SparkOperator(KJobOperator):
         *KJobOperator.template_fields,
         *"sql jar main_class arguments master conf".split(),
     )
+    template_ext_fields = ("sql",)
 
     def __init__(
         self,
@@ -34,7 +35,7 @@ class SparkOperator(KJobOperator):
             raise ValueError("give either sql or jar")
         if jar is None and (main_class is not None or arguments is not None):
             raise ValueError("main_class and arguments go with jar, and not with sql")
-        # A jar's argument may end in .sql without being a template file.
+        # With no template file to look for, a jar's script can be written when the file loads.
         self.template_ext = (".sql",) if jar is None else ()
         self.sql = sql
         self.jar = jar
