@@ -23,11 +23,15 @@ type Mark struct {
 // is how one stops it. Tasks below them that had failed for their sake get another chance. It gives the
 // marked instances as they were.
 func (s *Store) Mark(ctx context.Context, request Mark) ([]flow.Instance, error) {
+	return s.markEach(ctx, request.RunIDs, request, func(int64) flow.Selection { return request.Selection })
+}
+
+func (s *Store) markEach(ctx context.Context, runIDs []int64, request Mark, selection func(runID int64) flow.Selection) ([]flow.Instance, error) {
 	if !slices.Contains([]flow.State{flow.Success, flow.Failed, flow.Skipped}, request.State) {
 		return nil, flow.Invalidf("a task can be marked success, failed or skipped, not %q", request.State)
 	}
-	return s.editRuns(ctx, request.RunIDs, request.DryRun, func(e *runEdit) ([]flow.Instance, error) {
-		marked := slices.DeleteFunc(request.Pick(e.graph, e.instances), func(instance flow.Instance) bool { return instance.State == request.State })
+	return s.editRuns(ctx, runIDs, request.DryRun, func(e *runEdit) ([]flow.Instance, error) {
+		marked := slices.DeleteFunc(selection(e.run.ID).Pick(e.graph, e.instances), func(instance flow.Instance) bool { return instance.State == request.State })
 		if len(marked) == 0 {
 			return nil, nil
 		}

@@ -15,6 +15,8 @@ func (a *API) onCallRoutes() []route {
 		{"GET " + dag + "/why", viewer, a.why},
 		{"GET " + v1 + "/plan", viewer, a.plan},
 		{"POST " + dag + "/clear", operator, a.clearAcross},
+		{"POST " + v1 + "/instances/clear", operator, a.clearPicks},
+		{"POST " + v1 + "/instances/mark", operator, a.markPicks},
 
 		{"GET " + v1 + "/holds", viewer, a.listHolds},
 		{"POST " + dag + "/holds", operator, a.hold},

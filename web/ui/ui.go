@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
@@ -38,24 +37,6 @@ type view struct {
 	NoScheduler bool
 }
 
-// Register adds the pages, and takes every path that nothing else has.
-func (u *UI) Register(mux *http.ServeMux) {
-	mux.HandleFunc("GET /static/{edition}/{file...}", serveStatic)
-	mux.HandleFunc("GET /login", u.showLogin)
-	mux.HandleFunc("POST /login", u.logIn)
-	mux.HandleFunc("POST /logout", u.logOut)
-	mux.HandleFunc("GET /auth/oidc/login", u.toProvider)
-	mux.HandleFunc("GET "+auth.CallbackPath, u.fromProvider)
-	mux.Handle("GET /{$}", u.page(u.dagList))
-	mux.Handle("GET /dags/{dag}", u.page(u.dagPage))
-	mux.HandleFunc("GET /dags/{dag}/runs/{run}", openPanel)
-	mux.HandleFunc("GET /dags/{dag}/runs/{run}/tasks/{task}", openPanel)
-	mux.HandleFunc("GET /dags/{dag}/runs/{run}/tasks/{task}/mapped/{index}", openPanel)
-	mux.Handle("/", u.page(func(r *http.Request) (*view, error) {
-		return nil, flow.NotFoundf("there is no page %s", r.URL.Path)
-	}))
-}
-
 // openPanel follows the addresses of Airflow's UI, which ti.log_url gives.
 func openPanel(w http.ResponseWriter, r *http.Request) {
 	panel := query("run", r.PathValue("run"), "task", r.PathValue("task"), "map_index", r.PathValue("index"))
@@ -63,16 +44,19 @@ func openPanel(w http.ResponseWriter, r *http.Request) {
 }
 
 // page serves a view to somebody who has logged in.
-func (u *UI) page(build func(*http.Request) (*view, error)) http.HandlerFunc {
+func (u *UI) page(needs access, build func(*http.Request) (*view, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		user, err := u.Auth.Identify(w, r)
 		if errors.Is(err, auth.ErrAnonymous) {
 			http.Redirect(w, r, "/login"+query("next", unless(r.URL.RequestURI(), "/")), http.StatusSeeOther)
 			return
 		}
+		if err == nil {
+			err = user.Need(needs.role, needs.sitewide)
+		}
 		var v *view
 		if err == nil {
-			v, err = u.build(r.WithContext(user.Within(r.Context(), flow.Viewer)), build)
+			v, err = u.build(r.WithContext(user.Within(r.Context(), needs.role)), build)
 		}
 		status := http.StatusOK
 		if err != nil {
