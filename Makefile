@@ -2,6 +2,10 @@ MODULE   := github.com/medusa-scheduler/medusa
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null | sed 's/^v//' | grep . || echo dev)
 PREFIX   ?= /usr/local
 FUZZTIME ?= 20s
+DURATION ?= 10m
+SEED     ?= 1
+SEEDS    ?= 10000
+RUNNER   ?= process
 
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 GO_BUILD  := CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X $(MODULE)/internal/version.Version=$(VERSION)"
@@ -15,7 +19,7 @@ GOLANGCI_VERSION := 2.12.2
 GOLANGCI_HOME    := .cache/golangci-lint-$(GOLANGCI_VERSION)
 GOLANGCI         := $(GOLANGCI_HOME)/bin/golangci-lint
 
-.PHONY: build run test lint test-cluster test-long bench install dist clean python python-dev
+.PHONY: build run test lint test-cluster test-long chaos simulate bench install dist clean python python-dev
 
 build:
 	$(GO_BUILD) -o bin/ $(COMMANDS)
@@ -43,6 +47,14 @@ test-long: build python-dev
 	test/bench/airflow-peer.sh install
 	$(WITH_PYTHON) go test -tags long -timeout 60m -run "^TestLong" ./...
 	$(WITH_PYTHON) scripts/fuzz $(FUZZTIME)
+
+# Both are described in docs/guarantees.md.
+chaos: python
+	test/cluster/cluster.sh install
+	$(WITH_PYTHON) test/chaos/run.sh $(RUNNER) -duration $(DURATION) -seed $(SEED)
+
+simulate:
+	cd scheduler && go test -timeout 0 -run '^TestSimulation$$' -seed $(SEED) -seeds $(SEEDS)
 
 bench: build python
 	$(WITH_PYTHON) test/bench/side-by-side.sh bin/medusa

@@ -4,6 +4,7 @@ import (
 	"net"
 	"sync"
 	"testing"
+	"time"
 )
 
 type linkState int
@@ -22,6 +23,7 @@ type Proxy struct {
 	mu      sync.Mutex
 	changed *sync.Cond
 	state   linkState
+	delay   time.Duration
 	turned  int
 	sockets []net.Conn
 }
@@ -55,6 +57,13 @@ func (p *Proxy) Silence() { p.set(linkSilent) }
 
 // Restore ends a cut or a silence. What was held back arrives.
 func (p *Proxy) Restore() { p.set(linkOpen) }
+
+// Slow holds each piece of data back for a while. 0 ends that.
+func (p *Proxy) Slow(delay time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.delay = delay
+}
 
 // TurnedAway counts the connections that were not relayed.
 func (p *Proxy) TurnedAway() int {
@@ -99,7 +108,9 @@ func (p *Proxy) relay(from, to net.Conn) {
 		for p.state == linkSilent {
 			p.changed.Wait()
 		}
+		delay := p.delay
 		p.mu.Unlock()
+		time.Sleep(delay)
 		if _, err := to.Write(buffer[:n]); err != nil || readErr != nil {
 			return
 		}

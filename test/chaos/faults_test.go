@@ -1,0 +1,149 @@
+//go:build long
+
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/service"
+	"github.com/medusa-scheduler/medusa/test/servers"
+)
+
+// fault is one way to harm the cluster.
+type fault struct {
+	name   string
+	weight int
+	// longest is how long it may last. A pause or a silence can outlast MySQL's 20 s for a frozen transaction.
+	longest time.Duration
+	// aim chooses a victim by a random number, and gives its name and the deed.
+	aim func(choice int) (victim string, strike func() (heal func()))
+}
+
+// injection is a fault that has happened.
+type injection struct {
+	name string
+	// recovery is what a new run took, from the moment of healing.
+	recovery time.Duration
+}
+
+const meanFaultInterval = 10 * time.Second
+
+func (c *cluster) faults() []fault {
+	onMember := func(name string, weight int, longest time.Duration, choose func(int) *member, harm func(*member) func()) fault {
+		return fault{name, weight, longest, func(choice int) (string, func() func()) {
+			m := choose(choice)
+			if m == nil {
+				return "", nil
+			}
+			return m.name, func() func() { return harm(m) }
+		}}
+	}
+	kill := func(m *member) func() { return m.end(syscall.SIGKILL) }
+	leader := func(int) *member { return c.leader() }
+	faults := []fault{
+		onMember("pause leader", 8, 25*time.Second, leader, (*member).pause),
+		onMember("stop worker", 2, 5*time.Second, c.mortal("worker"), func(m *member) func() { return m.end(syscall.SIGTERM) }),
+	}
+	for _, role := range []string{"scheduler", "worker", "web", "watcher", "confd"} {
+		weight := map[string]int{"scheduler": 6, "worker": 8}[role] + 2
+		faults = append(faults, onMember("kill "+role, weight, 10*time.Second, c.mortal(role), kill),
+			onMember("pause "+role, weight, 25*time.Second, func(choice int) *member { return pick(c.withRole(role), choice) }, (*member).pause))
+	}
+	for _, server := range slices.Sorted(maps.Keys(serverPorts)) {
+		faults = append(faults, c.onServer("restart", "kill", server),
+			c.onLink("cut", server, func(p *servers.Proxy) func() { p.Cut(); return p.Restore }),
+			c.onLink("silence", server, func(p *servers.Proxy) func() { p.Silence(); return p.Restore }),
+			c.onLink("slow", server, func(p *servers.Proxy) func() { p.Slow(100 * time.Millisecond); return func() { p.Slow(0) } }))
+		if server != "mysql" {
+			faults = append(faults, c.onServer("wipe", "down", server))
+		}
+	}
+	wanted := regexp.MustCompile(*onlyFaults)
+	return slices.DeleteFunc(faults, func(f fault) bool { return !wanted.MatchString(f.name) })
+}
+
+func pick[T any](items []T, choice int) T { return items[choice%len(items)] }
+
+// mortal spares the last process of a role after the first quarter, so that it lives long enough to show a leak.
+func (c *cluster) mortal(role string) func(int) *member {
+	return func(choice int) *member {
+		members := c.withRole(role)
+		switch {
+		case time.Until(c.load.end) > *duration*3/4:
+			return pick(members, choice)
+		case len(members) == 1:
+			return nil
+		}
+		return pick(members[:len(members)-1], choice)
+	}
+}
+
+func (c *cluster) onServer(name, verb, server string) fault {
+	do := func(verb string) {
+		if err := c.backends.do(verb, server); err != nil {
+			c.t.Error(err)
+		}
+	}
+	return fault{name + " " + server, 2, 3 * time.Second, func(int) (string, func() func()) {
+		return server, func() func() { do(verb); return func() { do("up") } }
+	}}
+}
+
+func (c *cluster) onLink(name, server string, harm func(*servers.Proxy) func()) fault {
+	users := slices.DeleteFunc(slices.Clone(c.members), func(m *member) bool { return m.links[server] == nil })
+	weight := map[string]int{"mysql": 3}[server] + 2
+	return fault{name + " link to " + server, weight, 25 * time.Second, func(choice int) (string, func() func()) {
+		m := pick(users, choice)
+		return m.name + " to " + server, func() func() { return harm(m.links[server]) }
+	}}
+}
+
+// injectFaults deals faults from a shuffled deck, so that every kind comes up, until the storm ends. They overlap,
+// but not on one victim. It returns when all are healed and timed.
+func (c *cluster) injectFaults(alive, storm context.Context, random *rand.Rand) (injections []*injection) {
+	faults := c.faults()
+	if len(faults) == 0 {
+		c.t.Fatalf("no fault matches %q", *onlyFaults)
+	}
+	var deck []fault
+	var harmed sync.Map
+	var underWay sync.WaitGroup
+	for service.Sleep(storm, time.Duration(random.Int64N(int64(2*meanFaultInterval)))) {
+		if len(deck) == 0 {
+			for _, f := range faults {
+				deck = append(deck, slices.Repeat([]fault{f}, f.weight)...)
+			}
+			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+		}
+		f := deck[0]
+		deck = deck[1:]
+		length := time.Duration(random.Int64N(int64(f.longest)))
+		victim, strike := f.aim(random.IntN(1 << 20))
+		if _, already := harmed.LoadOrStore(victim, true); already || victim == "" {
+			continue
+		}
+		done := &injection{name: f.name}
+		injections = append(injections, done)
+		fmt.Printf("%s %3d  %s (%s) for %s\n", time.Now().Format(time.TimeOnly), len(injections), f.name, victim, length.Round(100*time.Millisecond))
+		run := fmt.Sprint("after", len(injections))
+		underWay.Go(func() {
+			heal := strike()
+			service.Sleep(storm, length)
+			heal()
+			harmed.Delete(victim)
+			if done.recovery = c.probe(alive, run); done.recovery == 0 {
+				c.violate(allWorkFinishes, "the run that followed %q did not succeed", f.name)
+			}
+		})
+	}
+	underWay.Wait()
+	return injections
+}

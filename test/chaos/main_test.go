@@ -1,0 +1,74 @@
+//go:build long
+
+// Package chaos runs a whole cluster on real servers, under load and random faults, and holds its database to
+// a ledger that the tasks write themselves. docs/guarantees.md describes it.
+package chaos
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/test/harness"
+	"github.com/medusa-scheduler/medusa/test/mutant"
+)
+
+var (
+	duration   = flag.Duration("duration", 2*time.Minute, "how long faults are injected")
+	seed       = flag.Uint64("seed", 1, "chooses the faults and their times")
+	runner     = flag.String("runner", "process", "process or kubernetes")
+	onlyFaults = flag.String("faults", "", "inject only the faults whose names match this regular expression")
+)
+
+func TestMain(m *testing.M) {
+	if path := os.Getenv(vitalsVariable); path != "" {
+		go recordVitals(path)
+	}
+	harness.Main(m)
+}
+
+func TestLongChaos(t *testing.T) {
+	if *runner != "process" && *runner != "kubernetes" {
+		t.Fatalf("the runner must be process or kubernetes, not %q", *runner)
+	}
+	// The servers have sessions of their own, so an interrupt must end in the test's cleanup.
+	alive, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	c := newCluster(t)
+	storm, calm := context.WithDeadline(alive, c.load.end)
+	defer calm()
+
+	var busy sync.WaitGroup
+	busy.Go(func() { c.operate(storm, rand.New(rand.NewPCG(*seed, 1))) })
+	busy.Go(func() { c.merge(storm) })
+	injections := c.injectFaults(alive, storm, rand.New(rand.NewPCG(*seed, 2)))
+	busy.Wait()
+
+	healed := time.Now()
+	c.awaitRest(alive)
+	rested := time.Since(healed)
+	totals := c.check()
+	report := c.report(injections, totals, rested)
+	t.Cleanup(c.halt)
+	fmt.Print(report)
+	if len(c.violations) > 0 {
+		t.Fail()
+	}
+}
+
+func TestLongChaosCatchesAMissingTermCheck(t *testing.T) {
+	mutant.NoTermCheck.MustFail(t, "violation: a deposed leader cannot write",
+		"-tags", "long", "-run", "^TestLongChaos$", ".", "-duration", "2m", "-faults", "pause leader|wipe zookeeper")
+}
+
+func TestLongChaosCatchesAMissingLeaseCheck(t *testing.T) {
+	mutant.NoLeaseCheck.MustFail(t, "violation: nothing accepted is lost",
+		"-tags", "long", "-run", "^TestLongChaos$", ".", "-duration", "2m", "-faults", "pause worker")
+}

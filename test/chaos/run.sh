@@ -1,0 +1,13 @@
+#!/bin/bash
+# What `make chaos` runs: run.sh process|kubernetes [TEST FLAGS]. It stops Kubernetes only if it had to start it.
+set -euo pipefail
+cd "$(dirname "$0")"
+cluster=../cluster/cluster.sh
+chaos=(go test -tags long -timeout 0 -run '^TestLongChaos$' -runner "$@")
+[ "$1" = kubernetes ] || exec "${chaos[@]}"
+
+go mod download # The cluster's network has no route out.
+$cluster pids >/dev/null 2>&1 || trap '$cluster down' EXIT
+$cluster up
+$cluster python-image
+$cluster exec "${chaos[@]}"
