@@ -25,12 +25,18 @@ var ErrUnavailable = errors.New("not available")
 
 // Location says where a database is. It prints without its password.
 type Location struct {
-	path  string
-	mysql *mysql.Config
+	path, driver string
+	mysql        *mysql.Config
 }
 
 // SQLite locates a database file.
 func SQLite(path string) Location { return Location{path: path} }
+
+// Through has an SQLite database opened by another registered driver, such as one that simulates faults.
+func (l Location) Through(driver string) Location {
+	l.driver = driver
+	return l
+}
 
 // ParseLocation reads mysql://user:password@host:port/name. Its query may hold the driver's options,
 // such as tls=true.
@@ -82,7 +88,7 @@ func (l Location) connect(ctx context.Context) (*database, error) {
 	if db.mysql {
 		err = db.connectMySQL(ctx, l.mysql.Clone())
 	} else {
-		err = db.connectSQLite(l.path)
+		err = db.connectSQLite(cmp.Or(l.driver, sqlite.DriverName), l.path)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", l, err), db.Close())
@@ -130,14 +136,14 @@ func (d *database) connectMySQL(ctx context.Context, config *mysql.Config) error
 
 // connectSQLite gives writers one connection to queue for, which is quicker and fairer than SQLite's
 // own sleeping on a busy file.
-func (d *database) connectSQLite(path string) error {
+func (d *database) connectSQLite(driver, path string) error {
 	options := []string{
 		"_pragma=busy_timeout(30000)", "_pragma=journal_mode(WAL)", "_pragma=synchronous(NORMAL)",
 		"_time_format=sqlite", "_txlock=immediate",
 	}
 	dsn := (&url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: strings.Join(options, "&")}).String()
 	open := func(connections int) (*gorm.DB, error) {
-		pool, err := sql.Open(sqlite.DriverName, dsn)
+		pool, err := sql.Open(driver, dsn)
 		if err != nil {
 			return nil, err
 		}
