@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"net/http/httptest"
 	"path/filepath"
 	"slices"
@@ -119,7 +120,9 @@ func (j *job) claim() *job {
 	worker := httptest.NewServer(tasklog.Handler(j.key, func(int64) *tasklog.Writer { return log }))
 	j.Cleanup(func() { worker.Close(); _ = log.Close() })
 	j.log, j.worker = log, worker
-	j.lease = must(j.store.Claim(j.Context(), j.id, 1, tasklog.URL(worker.Listener.Addr().String(), j.id)))
+	registered := flow.Worker{ID: rand.Int64(), Address: worker.Listener.Addr().String(), Slots: 1, Runner: "process"}
+	must(j.store.Beat(j.Context(), registered))
+	j.lease = must(j.store.Claim(j.Context(), j.id, registered.ID, tasklog.URL(registered.Address, j.id)))
 	return j
 }
 
@@ -145,6 +148,7 @@ func (j *job) finish(result flow.Result) {
 	time.Sleep(2 * time.Millisecond) // SQLite orders durations to the millisecond
 	j.check(j.lease.Finish(j.Context(), ending))
 	j.worker.Close()
+	j.check(j.store.Leave(j.Context(), j.lease.Attempt.WorkerID))
 	j.apply(flow.Transitions{Settled: []int64{j.id}})
 	j.end(j.dag, j.run, j.task, result.Outcome)
 }

@@ -119,14 +119,13 @@ func instances(s *site) {
 	if got := s.get(runURL + "/taskInstances/transform").at("start_date"); !strings.HasPrefix(attempt.StartedAt.UTC().Format("2006-01-02T15:04:05.000000Z"), got[:len(got)-1]) {
 		s.Errorf("start_date is %s, and the attempt started at %s", got, attempt.StartedAt)
 	}
-	s.start("etl", "one", "transform")
+	running := s.start("etl", "one", "transform")
 	s.has(s.get(runURL+"/taskInstances/transform/tries"), states, "failed running", "task_instances.*.try_number", "1 2")
 	s.has(s.get(runURL+"/taskInstances/transform/tries/1"), "state", "failed")
 	s.has(s.get(runURL+"/taskInstances/load/tries"), states, "upstream_failed")
 	s.has(s.get(ourURL+"/taskInstances/transform"), "attempts.*.cause", "exit_code null", "attempts.0.exit_code", "3",
 		"attempts.0.last_lines", exited3.LastLines, "attempts.0.image_digest", "sha256:abc", "attempts.0.log_url", attempt.LogURL)
-	must(s.store.Beat(s.Context(), flow.Worker{ID: 1, Address: "127.0.0.1:1", Slots: 4, Runner: "process"}))
-	s.has(s.get("/api/medusa/v1/workers"), "workers.*.address", "127.0.0.1:1", "workers.0.busy_slots", "1")
+	s.has(s.get("/api/medusa/v1/workers"), "workers.*.address", running.worker.Listener.Addr().String(), "workers.0.busy_slots", "1")
 }
 
 func reasons(s *site) {

@@ -4,10 +4,13 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
 const (
@@ -143,5 +146,49 @@ func TestShutdownBreaksAFollowedLog(t *testing.T) {
 	s.check(s.stop())
 	if _, err := io.ReadAll(stream); err == nil {
 		t.Error("the log seemed to end, although the task still runs")
+	}
+}
+
+func TestLogSearch(t *testing.T) {
+	s := newSite(t)
+	text := "a Needle\n" + strings.Repeat("x", tasklog.ReadBytes-12) + "NEEDLE across an edge\n" + numbered(30_000) + "needle"
+	first, second, last := 2, strings.Index(text, "NEEDLE"), len(text)-len("needle")
+	job := s.startExtract().print(text)
+	search := func() {
+		for query, want := range map[string]any{
+			"q=needle": first, "q=needle&from=3": second, fmt.Sprint("q=neeDle&from=", second+1): last, fmt.Sprint("q=needle&from=", last+1): "null",
+			"q=needle&before=99999999": last, fmt.Sprint("q=needle&before=", last): second, fmt.Sprint("q=needle&before=", second): first,
+			"q=needle&before=2": "null", "q=第29999行": strings.Index(text, "第29999行"), "q=.*": "null",
+		} {
+			s.has(s.get(rawLogURL+"/search?"+query), "offset", fmt.Sprint(want), "next", "null")
+		}
+	}
+	search()
+	job.finish(succeeded)
+	search()
+	s.want(422, "GET", rawLogURL+"/search", "")
+}
+
+func TestLogWindowHoldsAThousandLinesWithTheirOffsets(t *testing.T) {
+	s := newSite(t)
+	s.startExtract().print(strings.Repeat("é\n", 1500)).finish(exited3)
+	s.has(s.get(rawLogURL+"/window"), "start", "1500", "lines.0", "1500", "lines.999", "4497", "done", "true", "failed", "true")
+	s.has(s.get(rawLogURL+"/window?from=0"), "end", "3000", "lines.1", "3", "more", "true", "done", "false")
+	if got := s.get(rawLogURL + "?download=true").Header.Get("Content-Disposition"); got != "attachment; filename=etl.extract.1.log" {
+		t.Errorf("a download has the header %q", got)
+	}
+}
+
+func TestLogIsFetchedOnlyFromARegisteredWorker(t *testing.T) {
+	s := newSite(t)
+	job := s.startExtract().print("first\n")
+	s.mentions(s.get(rawLogURL), "first")
+	asked := false
+	stranger := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { asked = true }))
+	s.check(job.lease.Release(t.Context(), flow.Reason{}))
+	must(s.store.Claim(t.Context(), job.id, job.lease.Attempt.WorkerID, tasklog.URL(stranger.Listener.Addr().String(), job.id)))
+	s.want(503, "GET", rawLogURL, "")
+	if stranger.Close(); asked {
+		t.Error("the web asked an address at which no worker has registered")
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web"
+	"github.com/medusa-scheduler/medusa/web/auth"
 )
 
 const password = "correct horse"
@@ -28,8 +29,10 @@ type site struct {
 	term   *store.Term
 	key    *secret.Key
 	broker broker.Broker
-	url    string
-	token  string
+	// options are for the next replica.
+	options auth.Options
+	url     string
+	token   string
 	// stop shuts the server down, and gives what Run returned.
 	stop     func() error
 	deployID int64
@@ -72,7 +75,7 @@ func newSiteAt(t *testing.T, location store.Location) *site {
 // serve starts one more replica.
 func (s *site) serve() (url string, stop func() error) {
 	logger := slog.New(slog.NewTextHandler(s.Output(), nil))
-	server := must(web.New(s.Context(), web.Config{Store: s.store, Broker: s.broker, Key: s.key, Logger: logger}))
+	server := must(web.New(s.Context(), web.Config{Store: s.store, Broker: s.broker, Key: s.key, Options: s.options, Logger: logger}))
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	ctx, cancel := context.WithCancel(s.Context())
 	var err error

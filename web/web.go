@@ -48,9 +48,25 @@ type Config struct {
 // Server is the web component.
 type Server struct {
 	handler http.Handler
+	routes  *routes
 	logger  *slog.Logger
 	// endStreams ends the responses that would otherwise never let a shutdown finish.
 	endStreams context.CancelFunc
+}
+
+// routes remembers its patterns, so that a test can hold each to its roles.
+type routes struct {
+	http.ServeMux
+	patterns []string
+}
+
+func (r *routes) Handle(pattern string, handler http.Handler) {
+	r.patterns = append(r.patterns, pattern)
+	r.ServeMux.Handle(pattern, handler)
+}
+
+func (r *routes) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
+	r.Handle(pattern, http.HandlerFunc(handler))
 }
 
 // New makes a Server. ctx bounds only this call.
@@ -60,7 +76,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 	logger := cmp.Or(config.Logger, slog.Default())
 	streams, endStreams := context.WithCancel(context.WithoutCancel(ctx))
-	logins, mux := auth.New(config.Store, config.Key, config.Options), http.NewServeMux()
+	logins, mux := auth.New(config.Store, config.Key, config.Options), &routes{}
 	(&api.API{
 		Store: config.Store, Broker: config.Broker, Auth: logins, Logs: tasklog.NewReader(config.Store, config.Key),
 		Logger: logger, Stopping: streams.Done(),
@@ -76,7 +92,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if config.Webhook != nil {
 		mux.Handle("POST /webhook", config.Webhook)
 	}
-	return &Server{protect(config.BaseURL, underPrefix(config.BaseURL.Path, mux)), logger, endStreams}, nil
+	return &Server{protect(config.BaseURL, underPrefix(config.BaseURL.Path, mux)), mux, logger, endStreams}, nil
 }
 
 // underPrefix serves a path with the prefix or without, since some proxies remove it and pods never send it.

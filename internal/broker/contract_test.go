@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -117,6 +118,20 @@ var contract = map[string]func(*testing.T, fixture){
 		go func() { _ = f.Close() }()
 		if _, err := s.Next(t.Context()); !errors.Is(err, ErrClosed) {
 			t.Errorf("got %v", err)
+		}
+	},
+	"tells news to all who hear": func(t *testing.T, f fixture) {
+		for _, heard := range []<-chan News{f.Hear(t.Context()), f.Hear(t.Context())} {
+			// News that is told before a reader has connected is dropped.
+			for news, deadline := (News{}), time.After(patience); !slices.Equal(news.Runs, []int64{1, 2}) || !slices.Equal(news.DAGs, []int64{7}); {
+				f.Tell(News{DAGs: []int64{7}, Runs: []int64{2, 1, 2}})
+				select {
+				case news = <-heard:
+				case <-time.After(time.Second):
+				case <-deadline:
+					t.Fatalf("the last news was %v", news)
+				}
+			}
 		}
 	},
 	"wakes every listener of a topic": func(t *testing.T, f fixture) {

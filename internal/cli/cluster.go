@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
@@ -108,35 +107,4 @@ func (a *app) awaitStore(ctx context.Context, location store.Location, key *secr
 			return nil, err
 		}
 	}
-}
-
-func (a *app) migrateCommand() *cobra.Command {
-	var cluster clusterFlags
-	cmd := &cobra.Command{
-		Use:   "migrate",
-		Short: "Create or update the schema of a cluster's database",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			location, err := cluster.location()
-			if err != nil {
-				return err
-			}
-			from, to, err := store.Migrate(cmd.Context(), location)
-			switch {
-			case err != nil:
-				return err
-			case a.wantsJSON():
-				return a.printJSON(map[string]int64{"from": from, "to": to})
-			case from == to:
-				a.printf("The schema is up to date, at version %d.\n", to)
-			default:
-				a.printf("The schema is now at version %d.\n", to)
-			}
-			return nil
-		},
-	}
-	// It takes the flags that it has no use for, so that one list of them serves every process.
-	cluster.add(cmd.Flags())
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "database" })
-	return cmd
 }

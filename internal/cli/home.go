@@ -23,16 +23,34 @@ type home struct {
 	lock *leader.Home
 }
 
-// openHome makes or reopens a home. With no keyText it keeps a key of its own.
-func openHome(ctx context.Context, dir, keyText string) (*home, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
+const databaseFile, keyFile = "medusa.db", "secret.key"
+
+// homeFolder gives the full path of --home.
+func homeFolder(flag string) (string, error) {
+	if flag != "" {
+		return filepath.Abs(flag)
 	}
+	user, err := os.UserHomeDir()
 	if err != nil {
+		return "", fmt.Errorf("--home is needed: %w", err)
+	}
+	return filepath.Join(user, ".medusa"), nil
+}
+
+func makeHome(dir string) (*leader.Home, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("--home: %w", err)
 	}
-	lock, err := leader.LockHome(dir)
+	return leader.LockHome(dir)
+}
+
+// openHome makes or reopens a home. With no keyText it keeps a key of its own.
+func openHome(ctx context.Context, flag, keyText string) (*home, error) {
+	dir, err := homeFolder(flag)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := makeHome(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -46,10 +64,10 @@ func openHome(ctx context.Context, dir, keyText string) (*home, error) {
 func (h *home) close() error { return errors.Join(h.parts.close(), h.lock.Close()) }
 
 func openHomeParts(ctx context.Context, dir, keyText string) (*parts, error) {
-	database := filepath.Join(dir, "medusa.db")
+	database := filepath.Join(dir, databaseFile)
 	var err error
 	if keyText == "" {
-		if keyText, err = keptKey(filepath.Join(dir, "secret.key"), database); err != nil {
+		if keyText, err = keptKey(filepath.Join(dir, keyFile), database); err != nil {
 			return nil, err
 		}
 	}

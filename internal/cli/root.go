@@ -82,7 +82,7 @@ Every flag can also be set as an environment variable: --dags-folder is MEDUSA_D
 	flags.Var(&a.logFormat, "log-format", "how to write log messages")
 	root.AddCommand(
 		a.standaloneCommand(), a.schedulerCommand(), a.workerCommand(), a.webCommand(), a.watcherCommand(), a.confdCommand(),
-		group("db", "Look after the database", a.migrateCommand()),
+		a.dbCommand(),
 		group("dags", "Check, try out and control DAGs", a.checkCommand(), a.nextExecutionCommand(), a.testCommand()),
 		group("tasks", "Inspect and control tasks", a.renderCommand()),
 	)

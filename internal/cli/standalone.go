@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -52,13 +49,6 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 	webOptions, err := s.web.options(s.baseURL)
 	if err != nil {
 		return err
-	}
-	if s.home == "" {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return fmt.Errorf("--home is needed: %w", err)
-		}
-		s.home = filepath.Join(user, ".medusa")
 	}
 	home, err := openHome(ctx, s.home, s.secretKey)
 	if err != nil {

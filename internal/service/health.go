@@ -8,8 +8,14 @@ import (
 	"time"
 )
 
+// Mux is what routes are added to.
+type Mux interface {
+	Handle(pattern string, handler http.Handler)
+	HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request))
+}
+
 // Health serves the probes of a process: /healthz answers while it lives, and /readyz while ready gives nil.
-func Health(mux *http.ServeMux, ready func(context.Context) error) {
+func Health(mux Mux, ready func(context.Context) error) {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)

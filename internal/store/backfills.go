@@ -113,10 +113,12 @@ type ListedBackfill struct {
 func (s *Store) Backfills(ctx context.Context, id int64, page Page) ([]ListedBackfill, int, error) {
 	l := &listing{columns: "b.*, d.name AS dag_name", from: "backfills b JOIN dags d ON d.id = b.dag_id", key: "b.id DESC"}
 	whereSet(l, "b.id = ?", id)
-	l.inPurview(ctx, "b.dag_id")
+	l.inPurview(seeing(ctx), "b.dag_id")
 	backfills, total, err := list[ListedBackfill](ctx, s, l, page)
 	if err == nil && id != 0 && total == 0 {
 		err = flow.NotFoundf("there is no backfill %d", id)
+	} else if err == nil && id != 0 {
+		_, err = s.DAG(ctx, backfills[0].DAGName) // one may see a backfill, and not change it
 	}
 	for i := range backfills {
 		if err == nil {

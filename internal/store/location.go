@@ -137,11 +137,7 @@ func (d *database) connectMySQL(ctx context.Context, config *mysql.Config) error
 // connectSQLite gives writers one connection to queue for, which is quicker and fairer than SQLite's
 // own sleeping on a busy file.
 func (d *database) connectSQLite(driver, path string) error {
-	options := []string{
-		"_pragma=busy_timeout(30000)", "_pragma=journal_mode(WAL)", "_pragma=synchronous(NORMAL)",
-		"_time_format=sqlite", "_txlock=immediate",
-	}
-	dsn := (&url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: strings.Join(options, "&")}).String()
+	dsn := sqliteURL(path, "_pragma=busy_timeout(30000)", "_pragma=journal_mode(WAL)", "_pragma=synchronous(NORMAL)", "_time_format=sqlite", "_txlock=immediate")
 	open := func(connections int) (*gorm.DB, error) {
 		pool, err := sql.Open(driver, dsn)
 		if err != nil {
@@ -157,6 +153,10 @@ func (d *database) connectSQLite(driver, path string) error {
 		d.reader, err = open(4)
 	}
 	return err
+}
+
+func sqliteURL(path string, options ...string) string {
+	return (&url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: strings.Join(options, "&")}).String()
 }
 
 func gormConfig() *gorm.Config {

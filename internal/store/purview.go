@@ -28,6 +28,14 @@ func boundsOf(ctx context.Context) bounds {
 	return bounds{acts: flow.Purview{All: true}}
 }
 
+// seeing widens a context to all that its grants let one see.
+func seeing(ctx context.Context) context.Context {
+	if b, ok := ctx.Value(boundsKey{}).(bounds); ok {
+		return context.WithValue(ctx, boundsKey{}, bounds{flow.Viewer, b.sees, b.sees})
+	}
+	return ctx
+}
+
 // PurviewOf gives the DAGs that a context may reach.
 func PurviewOf(ctx context.Context) flow.Purview { return boundsOf(ctx).acts }
 

@@ -13,6 +13,12 @@ func (s *Store) Workers(ctx context.Context) ([]flow.Worker, error) {
 	return selectAll[flow.Worker](s.read(ctx), "SELECT * FROM workers ORDER BY address")
 }
 
+// WorkerAddress gives where a registered worker serves logs.
+func (s *Store) WorkerAddress(ctx context.Context, id int64) (string, error) {
+	address, err := selectOne[string](s.read(ctx), flow.NotFoundf("its worker is not registered"), "SELECT address FROM workers WHERE id = ?", id)
+	return valueOf(address), err
+}
+
 // Beat shows that a worker is alive. It registers one that is new or was given up for lost, and says so.
 func (s *Store) Beat(ctx context.Context, worker flow.Worker) (registered bool, err error) {
 	err = s.write(ctx, func(tx *gorm.DB) error {

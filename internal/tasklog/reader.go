@@ -114,6 +114,11 @@ func (r *Reader) fetch(ctx context.Context, attempt *flow.Attempt, piece *Piece)
 	if attempt.WorkerID == 0 {
 		return errors.New("no worker holds it") // and its address may be somebody else's by now
 	}
+	if address, err := r.store.WorkerAddress(ctx, attempt.WorkerID); err != nil {
+		return err
+	} else if attempt.LogURL != URL(address, attempt.ID) {
+		return errors.New("its log is not at the address under which its worker registered")
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s?offset=%d", attempt.LogURL, piece.Next), nil)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/auth"
@@ -66,7 +67,7 @@ type (
 )
 
 // Register adds the routes.
-func (a *API) Register(mux *http.ServeMux) {
+func (a *API) Register(mux service.Mux) {
 	for _, route := range slices.Concat(a.routes(), a.onCallRoutes(), a.accessRoutes()) {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := a.serve(route, newCall(w, r)); err != nil {

@@ -1,8 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"time"
 
@@ -16,12 +19,16 @@ const followPause = 200 * time.Millisecond
 // getRawLog gives a log as the task wrote it. With follow it ends when the attempt does. Any other end
 // breaks the connection, so that a client cannot take it for the attempt's.
 func (a *API) getRawLog(c *call) (any, error) {
-	follow := valueOr(c.flag("follow"), false)
+	follow, download := valueOr(c.flag("follow"), false), valueOr(c.flag("download"), false)
 	attempt, err := a.chosenAttempt(c)
 	if err != nil {
 		return nil, err
 	}
 	c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	if download {
+		name := fmt.Sprintf("%s.%s.%d.log", c.r.PathValue("dag"), cmp.Or(c.r.PathValue("task"), "callback"), attempt.ID)
+		c.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	}
 	cursor, out := &logCursor{attemptID: attempt.ID}, &rawWriter{w: c.w}
 	for wasAway := false; ; {
 		piece, note, err := cursor.next(c.ctx, a.Logs)

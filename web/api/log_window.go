@@ -1,28 +1,35 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
-// windowBytes is about as much as a browser lays out without a pause.
-const windowBytes = 128 << 10
+// A window is about as much as a browser lays out without a pause.
+const (
+	windowBytes = 128 << 10
+	windowLines = 1000
+)
 
 // logWindow is a part of a log, for a viewer that never holds the whole.
 type logWindow struct {
 	Text string `json:"text"`
-	// Start and End are offsets, which hold within one Edition.
-	Start   int64 `json:"start"`
-	End     int64 `json:"end"`
-	Edition int   `json:"edition"`
+	// Lines has the offset of each line of Text. They, Start and End hold within one Edition.
+	Lines   []int64 `json:"lines"`
+	Start   int64   `json:"start"`
+	End     int64   `json:"end"`
+	Edition int     `json:"edition"`
 	// More says that text beyond End exists now, and Done that none ever will.
 	More       bool `json:"more"`
 	Done       bool `json:"done"`
 	WorkerAway bool `json:"worker_away"`
+	Failed     bool `json:"failed"`
 	// Dropped says that a stream's log has nothing before Start any more. Text then opens with a line that says so.
 	Dropped bool `json:"dropped"`
 }
@@ -47,6 +54,7 @@ func (a *API) getLogWindow(c *call) (any, error) {
 	if errors.Is(err, tasklog.ErrWorkerAway) {
 		return logWindow{WorkerAway: true}, nil
 	}
+	window.Failed = attempt.Outcome == flow.Failed
 	return window, err
 }
 
@@ -83,10 +91,26 @@ func (a *API) readWindow(ctx context.Context, attemptID, start, end int64, backw
 	if backward && start > 0 && !dropped {
 		text = tasklog.FromBoundary(text)
 	}
-	if window.Text, window.Start = string(text), window.End-int64(len(text)); dropped {
-		window.Text = noteDropped + "\n" + window.Text
-	}
+	window.Start = window.End - int64(len(text))
+	window.fill(slices.Collect(bytes.Lines(text)), backward)
 	return window, nil
+}
+
+// fill takes as many lines as a window may have, from its end if it is read backward.
+func (w *logWindow) fill(lines [][]byte, backward bool) {
+	if extra := len(lines) - windowLines; extra > 0 && backward {
+		w.Start, w.Dropped, lines = w.Start+int64(len(bytes.Join(lines[:extra], nil))), false, lines[extra:]
+	} else if extra > 0 {
+		w.More, w.Done, lines = true, false, lines[:windowLines]
+	}
+	w.End, w.Lines = w.Start, []int64{}
+	if w.Dropped {
+		w.Text, w.Lines = noteDropped+"\n", []int64{w.Start}
+	}
+	for _, line := range lines {
+		w.Lines, w.End = append(w.Lines, w.End), w.End+int64(len(line))
+	}
+	w.Text += string(bytes.Join(lines, nil))
 }
 
 func (a *API) logSize(ctx context.Context, attempt *flow.Attempt) (int64, error) {

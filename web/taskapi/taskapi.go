@@ -14,6 +14,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/secret"
+	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
@@ -33,7 +34,7 @@ type API struct {
 type handler func(w http.ResponseWriter, r *http.Request, attempt *flow.Attempt, spec *flow.Spec) error
 
 // Register adds the routes under /task/v1.
-func (a *API) Register(mux *http.ServeMux) {
+func (a *API) Register(mux service.Mux) {
 	mux.Handle("GET /task/v1/runtime.zip", a.serve(a.runtime))
 	mux.Handle("GET /task/v1/code.zip", a.serve(a.code))
 	mux.Handle("GET /task/v1/context", a.serve(taskContext))

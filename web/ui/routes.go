@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/web/auth"
 )
 
@@ -41,7 +42,7 @@ func (u *UI) routes() []route {
 }
 
 // Register adds the pages, and takes every path that nothing else has.
-func (u *UI) Register(mux *http.ServeMux) {
+func (u *UI) Register(mux service.Mux) {
 	for _, route := range u.routes() {
 		mux.Handle(route.pattern, route.handler)
 	}
