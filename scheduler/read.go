@@ -15,7 +15,7 @@ func (p *planner) read(ctx context.Context) (changes []store.Change, callbacks [
 	if changes, err = p.term.Changes(ctx); err != nil {
 		return nil, nil, err
 	}
-	if p.world == nil {
+	if p.world == nil || slices.ContainsFunc(changes, func(change store.Change) bool { return change.Kind == store.ChangedHistory }) {
 		err = p.readEverything(ctx)
 	} else {
 		err = p.readChanged(ctx, changes)

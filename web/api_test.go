@@ -24,6 +24,9 @@ var scenarios = map[string]func(*site){
 	"DAG list": dagList, "definitions": definitions, "runs": runs, "instances": instances, "reasons": reasons,
 	"clear": clearing, "clear's version": clearVersion, "mark": marking, "XComs": xcoms, "import errors": importErrors,
 	"pools": pools, "variables": variables, "connections": connections, "log events": logEvents, "bad requests": badRequests, "pages": pages,
+	"DAG facts": dagFacts, "DAG filters": dagFilters, "deleting": deleting, "waiting": waiting, "backfills": backfills, "event logs": eventLogs, "jobs": jobs,
+	"instance filters": instanceFilters, "mapped": mappedInstances, "notes": notes, "XCom edits": xcomEdits, "long lists": longLists,
+	"assets": assets, "bulk": bulk, "teams' lists": teamsLists, "Airflow 2": airflow2,
 }
 
 func TestAPI(t *testing.T) {
@@ -231,7 +234,23 @@ func badRequests(s *site) {
 		{422, "GET", "/api/v2/pools?pool_name_pattern=%FF", "", "pool_name_pattern"},
 		{400, "GET", "/api/v2/dags?order_by=colour", "", "order_by"},
 		{400, "GET", "/api/v2/pools?order_by=colour", "", "order_by"},
-		{501, "GET", "/api/v2/dags?is_favorite=true", "", "is_favorite"},
+		{501, "GET", "/api/v2/eventLogs?try_number=1", "", "try_number"},
+		{422, "GET", runURL + "/taskInstances?duration_gte=long", "", "duration_gte"},
+		{422, "GET", runURL + "/wait", "", "interval"},
+		{422, "GET", "/api/v2/backfills", "", "dag_id"},
+		{422, "GET", "/api/v2/eventLogs/0", "", "event_log_id"},
+		{422, "PATCH", "/api/v2/dags", `{"is_paused": true}`, "dag_id_pattern"},
+		{422, "POST", "/api/v2/backfills", `{"dag_id": "etl", "from_date": "soon", "to_date": "2026-01-01T00:00:00Z"}`, "from_date"},
+		{422, "POST", "/api/v2/dags/~/dagRuns/list", `{"page_limit": -1}`, `["body","page_limit"]`},
+		{422, "POST", "/api/v2/dags/~/dagRuns/list", `{"states": ["lost"]}`, "states must be one of"},
+		{422, "POST", "/api/v2/dags/~/dagRuns/list", `{"colour": null}`, "colour"},
+		{422, "POST", "/api/v2/dags/~/dagRuns/list", `{"dag_ids": [` + strings.Repeat(`"d",`, 5000) + `"d"]}`, "5000 values"},
+		{422, "POST", "/api/v2/assets/events", `{"asset_id": 1, "extra": 1}`, "extra"},
+		{422, "POST", task + "/xcomEntries", `{"key": "k"}`, "value"},
+		{400, "POST", task + "/xcomEntries", `{"key": "k", "value": 1}`, "has had none"},
+		{422, "PATCH", "/api/v2/pools", `{"actions": [{"action": "merge", "entities": []}]}`, "action"},
+		{422, "PATCH", "/api/v2/pools", `{"actions": [{"action": "create", "entities": [null]}]}`, "one JSON object"},
+		{422, "PATCH", "/api/v2/pools", `{"actions": [{"action": "delete", "entities": [` + strings.Repeat(`"p",`, 1000) + `"p"]}]}`, "1000"},
 		{422, "GET", etlURL + "/dagRuns?state=lost", "", "state"},
 		{422, "GET", etlURL + "/dagRuns?start_date_gte=yesterday", "", "start_date_gte"},
 		{404, "GET", "/api/v2/dags/ETL/dagRuns", "", "no DAG"},
@@ -255,10 +274,8 @@ func badRequests(s *site) {
 		{422, "POST", clearURL, `{"task_ids": []}`, "task_ids"},
 		{422, "POST", clearURL, `{"only_running": true}`, "only_failed"},
 		{422, "POST", clearURL, `{"dry_run": "no"}`, `["body","dry_run"]`},
-		{501, "GET", "/api/v2/assets", "", "/api/v2/assets"},
-		{501, "PATCH", "/api/v2/variables", "{}", "PATCH"},
-		{501, "DELETE", etlURL, "", "DELETE"},
-		{404, "GET", "/api/v1/dags", "", "/api/v2"},
+		{501, "GET", "/api/v2/plugins", "", "/api/v2/plugins"},
+		{404, "GET", "/api/v3/dags", "", "/api/v2"},
 	} {
 		s.mentions(s.want(bad.status, bad.method, bad.path, bad.body), `{"detail":`, bad.says)
 	}

@@ -1,6 +1,10 @@
 package web_test
 
-import "github.com/medusa-scheduler/medusa/internal/flow"
+import (
+	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
 
 func pools(s *site) {
 	dag := etl()
@@ -47,6 +51,7 @@ func variables(s *site) {
 	s.want(200, "PATCH", url+"/db", `{"value": {"hosts": [{"password": "***", "port": 2}]}}`)
 	s.stored(variable("db"), `{"hosts":[{"password":"hush","port":2}]}`)
 	s.mentions(s.want(422, "PATCH", url+"/db", `{"key": "other", "value": ""}`), "key")
+	s.has(s.get(url+"/API_KEY"), "value", "***")
 	s.want(204, "DELETE", url+"/db", "")
 	s.want(404, "GET", url+"/db", "")
 }
@@ -67,4 +72,31 @@ func connections(s *site) {
 		`{"conn_type":"mysql","description":null,"host":"new","login":null,"password":"hush","schema":null,"port":3306,"extra":{"token":"t","tls":true}}`)
 	s.want(204, "DELETE", url+"/db", "")
 	s.want(404, "DELETE", url+"/db", "")
+}
+
+func bulk(s *site) {
+	send := func(status int, kind string, actions ...string) *reply {
+		s.Helper()
+		return s.want(status, "PATCH", "/api/v2/"+kind, `{"actions": [`+strings.Join(actions, ",")+`]}`)
+	}
+	const both = `"entities": [{"key": "a", "value": "new"}, {"key": "b", "value": "new"}]}`
+	s.has(send(200, "variables", `{"action": "create", "entities": [{"key": "a", "value": "old", "description": "d"}]}`), "create.success.*", "a")
+	s.has(send(200, "variables", `{"action": "create", `+both), "create.success", "[]", "create.errors.*.status_code", "409")
+	s.has(send(200, "variables", `{"action": "update", `+both), "update.success", "[]", "update.errors.*.status_code", "404")
+	s.has(send(200, "variables", `{"action": "create", "action_on_existence": "skip", `+both), "create.success.*", "b")
+	s.has(s.get("/api/v2/variables"), "variables.*.value", "old new")
+	s.has(send(200, "variables", `{"action": "create", "action_on_existence": "overwrite", `+both,
+		`{"action": "delete", "action_on_non_existence": "skip", "entities": ["b", "c"]}`), "create.success.*", "a b", "delete.success.*", "b")
+	s.has(s.get("/api/v2/variables"), "variables.*.value", "new", "variables.*.description", "null")
+
+	const pool = `{"action": "create", "entities": [{"name": "p", "slots": 1}]}`
+	s.mentions(send(422, "pools", pool, `{"action": "update", "entities": [{"name": "p", "slots": "2"}]}`), "slots")
+	s.want(404, "GET", "/api/v2/pools/p", "")
+	s.has(send(200, "pools", pool, `{"action": "update", "entities": [{"name": "p", "slots": 2}]}`, `{"action": "delete", "entities": ["default_pool"]}`),
+		"update.success.*", "p", "delete.errors.*.status_code", "400")
+	s.has(s.get("/api/v2/pools/p"), "slots", "2")
+
+	send(200, "connections", `{"action": "create", "entities": [{"connection_id": "db", "conn_type": "mysql", "password": "hush"}]}`,
+		`{"action": "update", "entities": [{"connection_id": "db", "conn_type": "mysql", "host": "h"}]}`)
+	s.has(s.get("/api/v2/connections/db"), "host", "h", "password", "***")
 }

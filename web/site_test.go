@@ -36,7 +36,7 @@ type site struct {
 	// stop shuts the server down, and gives what Run returned.
 	stop     func() error
 	deployID int64
-	// observe sees every JSON exchange.
+	// observe sees every exchange.
 	observe func(*reply)
 }
 
@@ -122,7 +122,7 @@ func (s *site) want(status int, method, path, body string, headers ...string) *r
 	if r.StatusCode != status {
 		s.Fatalf("%s %s: got %d, want %d: %.500s", method, path, r.StatusCode, status, r.text)
 	}
-	if s.observe != nil && r.Header.Get("Content-Type") == "application/json" {
+	if s.observe != nil {
 		s.observe(r)
 	}
 	return r

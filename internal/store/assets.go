@@ -14,6 +14,7 @@ import (
 
 type assetEvent struct {
 	ID                int64
+	AssetKey          flow.AssetKey
 	Name, URI, Extra  string
 	Aliases           []string `gorm:"serializer:json"`
 	RunID, InstanceID int64
@@ -24,8 +25,12 @@ type assetEvent struct {
 func emitAssetEvents(tx *gorm.DB, emissions []flow.Emission) error {
 	var consumers []int64
 	for _, emission := range emissions {
+		key, err := registerUpdate(tx, emission.AssetUpdate)
+		if err != nil {
+			return err
+		}
 		event := assetEvent{
-			Name: fit(emission.Name), URI: fit(emission.URI), Extra: cmp.Or(string(emission.Extra), "{}"), Aliases: emission.Aliases,
+			AssetKey: key, Name: fit(emission.Name), URI: fit(emission.URI), Extra: cmp.Or(string(emission.Extra), "{}"), Aliases: emission.Aliases,
 			RunID: emission.RunID, InstanceID: emission.InstanceID, CreatedAt: flow.Now(),
 		}
 		if err := tx.Create(&event).Error; err != nil {

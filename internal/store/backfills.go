@@ -34,6 +34,9 @@ const (
 	BackfillLeaves BackfillAction = "exists"
 )
 
+// ErrNothingToBackfill refuses a backfill that would leave every period as it is.
+var ErrNothingToBackfill = flow.Conflictf("each of those periods has a run already; give --reprocess-behavior failed or completed to run them again, or --isolated")
+
 // CreateBackfill makes all of a backfill's runs, or none, and says what it did about each part. It sets the id.
 func (s *Store) CreateBackfill(ctx context.Context, backfill *flow.Backfill, parts []flow.BackfillPart, dryRun bool) (actions []BackfillAction, err error) {
 	err = s.writeOrTry(ctx, dryRun, func(tx *gorm.DB) error {
@@ -62,7 +65,7 @@ func (s *Store) CreateBackfill(ctx context.Context, backfill *flow.Backfill, par
 			}
 		}
 		if !slices.ContainsFunc(actions, func(action BackfillAction) bool { return action != BackfillLeaves }) {
-			return flow.Conflictf("each of those periods has a run already; give --reprocess-behavior failed or completed to run them again, or --isolated")
+			return ErrNothingToBackfill
 		}
 		_, err := s.followEdges(tx, Clear{}, cleared)
 		return err

@@ -15,6 +15,7 @@ const (
 	ChangedRun         ChangeKind = "run"
 	ChangedAttempt     ChangeKind = "attempt"  // it has begun to wait
 	ChangedCapacity    ChangeKind = "capacity" // pools or workers
+	ChangedHistory     ChangeKind = "history"  // runs have been deleted
 	ChangedRollback    ChangeKind = "rollback"
 	ChangedVariables   ChangeKind = "variables"
 	ChangedConnections ChangeKind = "connections"

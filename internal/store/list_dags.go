@@ -33,6 +33,15 @@ type DAGFilter struct {
 	Paused, Broken *bool
 	LastRunState   flow.State
 	IncludeStale   bool
+	// These go by the latest run too.
+	LastRunStates                []flow.State
+	LastRunStarted, LastRunEnded Span
+	// AssetPattern is sought in the names and URIs of the assets that it is scheduled on.
+	OnAssets     *bool
+	AssetPattern string
+	// Favorite goes by the marks of User.
+	Favorite *bool
+	User     string
 }
 
 const (
@@ -86,6 +95,17 @@ func (f DAGFilter) apply(l *listing) {
 	whereSet(l, "d.paused = ?", f.Paused)
 	whereSet(l, "("+dagBroken+") = ?", f.Broken)
 	whereSet(l, ofLastRun("state")+" = ?", f.LastRunState)
+	whereIn(l, ofLastRun("state"), f.LastRunStates)
+	l.within(ofLastRun("started_at"), f.LastRunStarted)
+	l.within(ofLastRun("ended_at"), f.LastRunEnded)
+	whereSet(l, "(d.id IN (SELECT dag_id FROM asset_needs)) = ?", f.OnAssets)
+	if f.AssetPattern != "" {
+		l.where("d.id IN (SELECT u.dag_id FROM assets s JOIN asset_needs u ON u.asset_key IN (s.asset_key, s.name_key) WHERE "+
+			likeCondition("s.name")+" OR "+likeCondition("s.uri")+")", slices.Repeat(likeArgs(f.AssetPattern), 2)...)
+	}
+	if f.Favorite != nil {
+		l.where("(d.id IN (SELECT dag_id FROM favorites WHERE user_name = ?)) = ?", f.User, *f.Favorite)
+	}
 }
 
 // ListedDAG finds a DAG by its id, also one that no file defines any more.

@@ -42,48 +42,6 @@ func (i *ListedInstance) Times() (start, end *time.Time) {
 	return cmp.Or(i.Attempt.StartedAt, i.EndedAt), cmp.Or(i.EndedAt, i.Attempt.EndedAt)
 }
 
-// The two expressions agree with Times.
-const (
-	instanceStart = "COALESCE(a.started_at, i.ended_at)"
-	instanceEnd   = "COALESCE(i.ended_at, a.ended_at)"
-)
-
-// InstanceFilter selects task instances. Its zero value selects all.
-type InstanceFilter struct {
-	Runs                   RunFilter
-	TaskID                 string
-	States                 []flow.State
-	TryNumbers, MapIndexes []int
-	Started, Ended         Span
-}
-
-// ListInstances gives a page of task instances, and how many match.
-func (s *Store) ListInstances(ctx context.Context, filter InstanceFilter, page Page) ([]ListedInstance, int, error) {
-	l := &listing{
-		columns: "i.*", from: "instances i JOIN runs r ON r.id = i.run_id LEFT JOIN attempts a ON a.id = i.attempt_id", key: "i.id",
-		orders: map[string]string{
-			"id": "i.id", "task_id": "i.task_id", "state": "i.state", "try_number": "i.try_number",
-			"map_index": "i.map_index", "rendered_map_index": "i.map_index",
-			"start_date": instanceStart, "end_date": instanceEnd, "duration": s.elapsed(instanceStart, instanceEnd),
-			"logical_date": "r.logical_date", "run_after": "r.run_after",
-			"data_interval_start": "r.interval_start", "data_interval_end": "r.interval_end",
-		},
-	}
-	filter.Runs.apply(ctx, l)
-	whereSet(l, "i.task_id = ?", filter.TaskID)
-	whereIn(l, "i.state", filter.States)
-	whereIn(l, "i.try_number", filter.TryNumbers)
-	whereIn(l, "i.map_index", filter.MapIndexes)
-	l.within(instanceStart, filter.Started)
-	l.within(instanceEnd, filter.Ended)
-	instances, total, err := list[flow.Instance](ctx, s, l, page)
-	if err != nil {
-		return nil, 0, err
-	}
-	listed, err := s.surround(ctx, instances)
-	return listed, total, err
-}
-
 // ErrMapped is the flow.ErrNotFound of a task that has several instances, where one was asked for.
 var ErrMapped = flow.NotFoundf("is mapped")
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
+
+// quickSort is as many rows as a page is simply sorted from.
+const quickSort = 2000
 
 // Page is a part of a list.
 type Page struct {
@@ -23,15 +27,23 @@ type Span struct {
 	From, After, To, Before *time.Time
 }
 
+// since gives its lower bound, or nil.
+func (s Span) since() *time.Time { return cmp.Or(s.From, s.After) }
+
 // listing gathers the conditions of a list's query. Values only ever enter it as placeholders.
 type listing struct {
 	columns, from string
+	// countFrom, if set, leaves out the tables that only the columns and the order need.
+	countFrom string
 	// orders gives the expression for each field that the list can be ordered by.
 	orders map[string]string
 	// key breaks ties, so that pages neither overlap nor skip.
 	key        string
 	conditions []string
 	args       []any
+	// head, if set, narrows a copy of the listing to a beginning of the list, which grows with n. A long list's
+	// page is sought there, so that the whole is not sorted.
+	head func(part *listing, n int)
 }
 
 func (l *listing) where(condition string, args ...any) {
@@ -64,11 +76,12 @@ func likeArgs(pattern string) []any { return []any{"%" + pattern + "%", `\`} }
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
+var boundOperators = []string{" >= ?", " > ?", " <= ?", " < ?"}
+
 func (l *listing) within(column string, span Span) {
-	operators := []string{" >= ?", " > ?", " <= ?", " < ?"}
 	for i, bound := range []*time.Time{span.From, span.After, span.To, span.Before} {
 		if bound != nil {
-			l.where(column+operators[i], flow.Instant(*bound))
+			l.where(column+boundOperators[i], flow.Instant(*bound))
 		}
 	}
 }
@@ -91,7 +104,7 @@ func (l *listing) order(fields []string) (string, error) {
 		}
 		if reversed {
 			if term += " DESC"; i == 0 {
-				tieBreak += " DESC"
+				tieBreak = strings.ReplaceAll(l.key, ",", " DESC,") + " DESC"
 			}
 		}
 		terms = append(terms, term)
@@ -110,22 +123,53 @@ func list[Row any](ctx context.Context, s *Store, l *listing, page Page) ([]Row,
 	if err != nil {
 		return nil, 0, err
 	}
-	rows, err := selectAll[Row](s.read(ctx), "SELECT "+l.columns+l.source()+order+" LIMIT ? OFFSET ?",
-		append(slices.Clip(l.args), page.Limit, page.Offset)...)
-	if err != nil || (len(rows) > 0 && len(rows) < page.Limit) {
+	read := func(l *listing) ([]Row, error) {
+		return selectAll[Row](s.read(ctx), "SELECT "+l.columns+l.source()+order+" LIMIT ? OFFSET ?", append(slices.Clip(l.args), page.Limit, page.Offset)...)
+	}
+	total := -1
+	if l.head != nil {
+		if total, err = s.total(ctx, l); err != nil || total == 0 || page.Limit == 0 {
+			return nil, total, err
+		}
+		for n := 8; n <= total/8 && total > quickSort && page.Offset+page.Limit < total; n *= 8 {
+			part := *l
+			part.conditions, part.args = slices.Clip(l.conditions), slices.Clip(l.args)
+			l.head(&part, n)
+			if rows, err := read(&part); err != nil || len(rows) == page.Limit {
+				return rows, total, err
+			}
+		}
+	}
+	rows, err := read(l)
+	if err != nil || len(rows) < page.Limit && (len(rows) > 0 || page.Offset == 0) {
 		return rows, page.Offset + len(rows), err
 	}
-	var total int
-	err = s.read(ctx).Raw("SELECT COUNT(*)"+l.source(), l.args...).Scan(&total).Error
+	if total < 0 {
+		total, err = s.total(ctx, l)
+	}
 	return rows, total, err
 }
 
-// elapsed is an expression that grows with the time between two others.
+// first makes the listing start from the first n rows of another, which takes that one's place under its alias.
+func (l *listing) first(n int, of *listing, alias, order, joins string) {
+	l.from = fmt.Sprintf("(SELECT %s.*%s%s LIMIT %d) %[1]s%[5]s", alias, of.source(), order, n, joins)
+	l.args = slices.Concat(of.args, l.args)
+}
+
+// thenJoin joins tables in the order written.
+func (d *database) thenJoin() string {
+	if d.mysql {
+		return " STRAIGHT_JOIN "
+	}
+	return " CROSS JOIN "
+}
+
+// elapsed is an expression for the seconds between two others. SQLite's has whole milliseconds.
 func (d *database) elapsed(from, to string) string {
 	if d.mysql {
-		return fmt.Sprintf("TIMESTAMPDIFF(MICROSECOND, %s, %s)", from, to)
+		return fmt.Sprintf("TIMESTAMPDIFF(MICROSECOND, %s, %s) / 1e6", from, to)
 	}
-	return fmt.Sprintf("julianday(%s) - julianday(%s)", to, from)
+	return fmt.Sprintf("ROUND((julianday(%s) - julianday(%s)) * 86400, 3)", to, from)
 }
 
 func distinct[T any](items []T, id func(T) int64) []int64 {

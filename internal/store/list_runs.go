@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
@@ -23,11 +24,14 @@ type ListedRun struct {
 type RunFilter struct {
 	DAGID, BackfillID                     int64
 	Name                                  string
+	DAGNames, Names                       []string
 	NamePattern, UserPattern              string
 	States                                []flow.State
 	Types                                 []string
 	VersionNumbers                        []int
 	RunAfter, LogicalDate, Started, Ended Span
+	// Updated goes by the latest of its queueing, its start and its end.
+	Updated Span
 	// HavingInstanceIn keeps the runs that have a task instance in one of these states.
 	HavingInstanceIn []flow.State
 }
@@ -37,16 +41,24 @@ const (
 	inHistory  = "scope + 0 = 0"
 	runColumns = "r.*, d.name AS dag_name, d.owners, " + dagTitle + ` AS dag_title,
 		v.number AS version_number, v.created_at AS version_created_at, p.commit_hash AS version_commit_hash`
-	runTables = "runs r JOIN dags d ON d.id = r.dag_id JOIN dag_versions v ON v.id = r.version_id JOIN deploys p ON p.id = r.deploy_id"
+	runUpdated = "COALESCE(r.ended_at, r.started_at, r.queued_at)"
+	runTables  = "runs r" + runNames
+	runNames   = " JOIN dags d ON d.id = r.dag_id JOIN dag_versions v ON v.id = r.version_id JOIN deploys p ON p.id = r.deploy_id"
 )
 
 func (f RunFilter) apply(ctx context.Context, l *listing) {
 	l.inPurview(ctx, "r.dag_id")
 	whereSet(l, "r.dag_id = ?", f.DAGID)
 	whereSet(l, "r.name = ?", f.Name)
+	whereIn(l, "r.name", f.Names)
+	if len(f.DAGNames) > 0 {
+		l.where("r.dag_id IN (SELECT id FROM dags WHERE name IN ?)", f.DAGNames)
+	} else if f.DAGID == 0 && (f.Name != "" || len(f.Names) > 0) {
+		l.where("r.dag_id IN (SELECT id FROM dags)") // the index of names begins with the DAG
+	}
 	if f.BackfillID != 0 {
 		l.where("r.backfill_id = ? AND r.backfill_id <> 0", f.BackfillID)
-	} else if f.Name == "" {
+	} else if f.Name == "" && len(f.Names) == 0 {
 		l.where("r." + inHistory)
 	}
 	l.like("r.name", f.NamePattern)
@@ -58,20 +70,43 @@ func (f RunFilter) apply(ctx context.Context, l *listing) {
 	l.within("r.logical_date", f.LogicalDate)
 	l.within("r.started_at", f.Started)
 	l.within("r.ended_at", f.Ended)
+	l.within(runUpdated, f.Updated)
+	if since := f.Updated.since(); since != nil {
+		l.where("r.ended_at >= ? OR r.ended_at IS NULL", flow.Instant(*since))
+	}
 	if len(f.HavingInstanceIn) > 0 {
 		l.where("EXISTS (SELECT 1 FROM instances WHERE run_id = r.id AND state IN ?)", f.HavingInstanceIn)
 	}
 }
 
+// named reports whether it names DAGs, runs or a backfill.
+func (f RunFilter) named() bool {
+	return f.DAGID != 0 || f.BackfillID != 0 || f.Name != "" || len(f.DAGNames)+len(f.Names) > 0
+}
+
 // ListRuns gives a page of runs, and how many match.
 func (s *Store) ListRuns(ctx context.Context, filter RunFilter, page Page) ([]ListedRun, int, error) {
-	l := &listing{columns: runColumns, from: runTables, key: "r.id", orders: map[string]string{
+	l := &listing{columns: "r.id", from: "runs r", countFrom: "runs r", key: "r.id", orders: map[string]string{
 		"id": "r.id", "state": "r.state", "dag_id": "d.name", "run_id": "r.name", "dag_run_id": "r.name", "conf": "r.conf",
 		"logical_date": "r.logical_date", "run_after": "r.run_after", "start_date": "r.started_at", "end_date": "r.ended_at",
-		"duration": s.elapsed("r.started_at", "r.ended_at"),
+		"updated_at": runUpdated, "duration": s.elapsed("r.started_at", "r.ended_at"),
 	}}
+	if slices.Contains(page.OrderBy, "dag_id") || slices.Contains(page.OrderBy, "-dag_id") {
+		l.from = "dags d JOIN runs r ON r.dag_id = d.id"
+	}
 	filter.apply(ctx, l)
-	return list[ListedRun](ctx, s, l, page)
+	ids, total, err := list[int64](ctx, s, l, page)
+	if err != nil {
+		return nil, 0, err
+	}
+	// Only the page is joined with its names.
+	runs, err := selectIn[ListedRun](s.read(ctx), "SELECT "+runColumns+" FROM "+runTables+" WHERE r.id IN ?", ids)
+	places := map[int64]int{}
+	for place, id := range ids {
+		places[id] = place
+	}
+	slices.SortFunc(runs, func(a, b ListedRun) int { return places[a.ID] - places[b.ID] })
+	return runs, total, err
 }
 
 // ListedRun finds a run by its DAG's id and its run id.

@@ -191,6 +191,9 @@ func (p *publication) addVersion(dagID int64, version *flow.Version) error {
 	if err := replaceAssetNeeds(p.tx, dagID, definition.Assets); err != nil {
 		return err
 	}
+	if err := indexVersion(p.tx, dagID, row.ID, version); err != nil {
+		return err
+	}
 	if err := replaceTeams(p.tx, dagID, definition.Owners()); err != nil {
 		return err
 	}

@@ -36,6 +36,7 @@ type Store struct {
 	key          *secret.Key
 	installation string
 	versions     versionCache
+	totals       totalCache
 }
 
 // Open connects to a database that Migrate has brought up to date.

@@ -44,14 +44,8 @@ func (s *Store) PutReport(ctx context.Context, attemptID int64, report flow.Repo
 
 // PushXCom stores a value under an attempt or, for a task's callback, under the task's current attempt.
 func (s *Store) PushXCom(ctx context.Context, attempt *flow.Attempt, push flow.Push) error {
-	switch key, value := push.Key, push.Value; {
-	case !flow.ValidName(key):
-		return flow.Invalidf("an XCom's key must have 1 to %d characters", flow.MaxIDLength)
-	case len(value) > flow.MaxXComBytes:
-		return flow.Invalidf("the XCom %q has %d bytes of JSON, and the limit is %d; store the data elsewhere and pass its address",
-			key, len(value), flow.MaxXComBytes)
-	case !json.Valid(value):
-		return flow.Invalidf("the XCom %q is not JSON", key)
+	if err := checkPush(push); err != nil {
+		return err
 	}
 	return s.whileOpen(ctx, attempt.ID, func(tx *gorm.DB) error {
 		if attempt.Callback == "" {
@@ -64,6 +58,19 @@ func (s *Store) PushXCom(ctx context.Context, attempt *flow.Attempt, push flow.P
 		}
 		return putXCom(tx, *owner, push)
 	})
+}
+
+func checkPush(push flow.Push) error {
+	switch key, value := push.Key, push.Value; {
+	case !flow.ValidName(key):
+		return flow.Invalidf("an XCom's key must have 1 to %d characters", flow.MaxIDLength)
+	case len(value) > flow.MaxXComBytes:
+		return flow.Invalidf("the XCom %q has %d bytes of JSON, and the limit is %d; store the data elsewhere and pass its address",
+			key, len(value), flow.MaxXComBytes)
+	case !json.Valid(value):
+		return flow.Invalidf("the XCom %q is not JSON", key)
+	}
+	return nil
 }
 
 func putXCom(tx *gorm.DB, attemptID int64, push flow.Push) error {

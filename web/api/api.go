@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -32,9 +33,9 @@ type API struct {
 	Stopping <-chan struct{}
 
 	audience audience
-	// taskLimits holds a taskLimitFact by DAG, so that a list need not decode every definition.
-	taskLimits sync.Map
-	lastLive   atomic.Pointer[map[string]*flow.DAGSnapshot]
+	// facts holds definitionFacts by DAG, so that a list need not decode every definition.
+	facts    sync.Map
+	lastLive atomic.Pointer[map[string]*flow.DAGSnapshot]
 }
 
 // access is what a route asks of its caller. The store keeps a call to the DAGs in which the caller has the role.
@@ -70,7 +71,9 @@ type (
 func (a *API) Register(mux service.Mux) {
 	for _, route := range slices.Concat(a.routes(), a.onCallRoutes(), a.accessRoutes()) {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
-			if err := a.serve(route, newCall(w, r)); err != nil {
+			if err := a.serve(route, newCall(w, r)); err != nil && strings.HasPrefix(r.URL.Path, airflow2Root+"/") {
+				writeAirflow2Error(w, edge.Refusal(a.Logger, r, err))
+			} else if err != nil {
 				edge.WriteError(w, edge.Refusal(a.Logger, r, err))
 			}
 		})

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
@@ -67,14 +68,26 @@ type partBody struct {
 
 func (s *backfillSettings) request(by string) (*flow.Backfill, error) {
 	switch {
-	case s.DAGID == "" || s.FromDate == "" || s.ToDate == "":
-		return nil, missingField("dag_id, from_date or to_date")
+	case s.DAGID == "":
+		return nil, missingField("dag_id")
+	case s.FromDate == "":
+		return nil, missingField("from_date")
+	case s.ToDate == "":
+		return nil, missingField("to_date")
 	case s.Tasks != nil && len(s.Tasks) == 0:
 		return nil, edge.BadField("body", "tasks", "names no task; leave it out to take them all")
 	case s.MaxActiveRuns < 1 || s.MaxActiveRuns > flow.MaxBackfillRuns:
 		return nil, edge.BadField("body", "max_active_runs", "must be from 1 to %d", flow.MaxBackfillRuns)
 	case !slices.Contains([]flow.Reprocess{flow.ReprocessNone, flow.ReprocessFailed, flow.ReprocessCompleted}, s.Reprocess):
 		return nil, edge.BadField("body", "reprocess_behavior", "must be none, failed or completed")
+	}
+	for field, date := range map[string]string{"from_date": s.FromDate, "to_date": s.ToDate} {
+		if _, err := flow.ParseLocal(date, time.UTC); err != nil {
+			return nil, edge.BadField("body", field, "is wrong: %v", err)
+		}
+	}
+	if err := checkObject("dag_run_conf", s.Conf); err != nil {
+		return nil, err
 	}
 	conf := string(s.Conf)
 	if conf == "" || conf == "null" {
@@ -86,6 +99,27 @@ func (s *backfillSettings) request(by string) (*flow.Backfill, error) {
 	}, nil
 }
 
+func (a *API) makeBackfill(c *call, settings *backfillSettings, dryRun bool) (*flow.Backfill, *oncall.BackfillPlan, []store.BackfillAction, error) {
+	request, err := settings.request(c.user)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	dag, err := a.Store.Snapshot(c.ctx, settings.DAGID)
+	var all map[string]*flow.DAGSnapshot
+	if err == nil && request.Downstream {
+		all, err = a.liveDAGs(c.ctx)
+	}
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	plan, err := oncall.PlanBackfill(c.ctx, a.Store, dag, all, request)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	actions, err := a.Store.CreateBackfill(c.ctx, request, plan.Parts, dryRun)
+	return request, plan, actions, err
+}
+
 func (a *API) createBackfill(c *call) (any, error) {
 	body := struct {
 		backfillSettings
@@ -94,23 +128,7 @@ func (a *API) createBackfill(c *call) (any, error) {
 	if err := c.decode(&body); err != nil {
 		return nil, err
 	}
-	request, err := body.request(c.user)
-	if err != nil {
-		return nil, err
-	}
-	dag, err := a.Store.Snapshot(c.ctx, body.DAGID)
-	var all map[string]*flow.DAGSnapshot
-	if err == nil && request.Downstream {
-		all, err = a.liveDAGs(c.ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	plan, err := oncall.PlanBackfill(c.ctx, a.Store, dag, all, request)
-	if err != nil {
-		return nil, err
-	}
-	actions, err := a.Store.CreateBackfill(c.ctx, request, plan.Parts, body.DryRun)
+	request, plan, actions, err := a.makeBackfill(c, &body.backfillSettings, body.DryRun)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +158,7 @@ func (a *API) listBackfills(c *call) (any, error) {
 }
 
 func (a *API) backfill(c *call) (*store.ListedBackfill, error) {
-	id := c.parseNumber("path", "id", c.r.PathValue("id"), 1)
+	id := c.pathID("id")
 	backfills, _, err := a.Store.Backfills(c.ctx, int64(id), store.Page{Limit: 1})
 	if err = cmp.Or(c.fault, err); err != nil {
 		return nil, err

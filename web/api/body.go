@@ -1,8 +1,11 @@
 package api
 
 import (
+	"bytes"
 	"encoding/json"
+	"io"
 	"maps"
+	"net/url"
 	"reflect"
 	"slices"
 	"time"
@@ -60,3 +63,20 @@ func (c *call) bodyTime(field string, text *string) *time.Time {
 }
 
 func missingField(name string) error { return edge.BadField("body", name, "is required") }
+
+// inner makes a call that one handler asks of another. Its changes are audited as those of the outer one.
+func (c *call) inner(query url.Values, body any) *call {
+	text, _ := json.Marshal(body) // it was read from JSON
+	inner := *c
+	inner.r, inner.query = c.r.Clone(c.ctx), query
+	inner.r.Body, inner.r.ContentLength = io.NopCloser(bytes.NewReader(text)), int64(len(text))
+	return &inner
+}
+
+// checkObject refuses a field that is given and is no JSON object.
+func checkObject(field string, value json.RawMessage) error {
+	if len(value) > 0 && value[0] != '{' && string(value) != "null" {
+		return edge.BadField("body", field, `must be a JSON object, such as {"day": "monday"}`)
+	}
+	return nil
+}

@@ -21,7 +21,9 @@ const (
 	defaultPageSize = 50
 	maxPageSize     = 100
 	maxQueryValues  = 100
-	maxValueBytes   = 1000
+	// maxBatchValues is for the lists that take their filters in a body.
+	maxBatchValues = 5000
+	maxValueBytes  = 1000
 )
 
 // every stands in a path for all DAGs, runs or tasks.
@@ -30,18 +32,21 @@ const every = "~"
 // call is one request. Its readers give a default for a bad value and keep the first fault, so that a
 // handler reads all its parameters and checks once.
 type call struct {
-	ctx   context.Context
-	w     http.ResponseWriter
-	r     *http.Request
-	query url.Values
-	user  string
+	ctx       context.Context
+	w         http.ResponseWriter
+	r         *http.Request
+	query     url.Values
+	maxValues int
+	user      string
 	// body is set once it has been read.
-	body  []byte
-	fault error
+	body []byte
+	// replace lets a creation overwrite what exists.
+	replace bool
+	fault   error
 }
 
 func newCall(w http.ResponseWriter, r *http.Request) *call {
-	c := &call{ctx: r.Context(), w: w, r: r}
+	c := &call{ctx: r.Context(), w: w, r: r, maxValues: maxQueryValues}
 	var err error
 	if c.query, err = url.ParseQuery(r.URL.RawQuery); err != nil {
 		c.fail(flow.Invalidf("the query cannot be read: %v", err))
@@ -60,8 +65,8 @@ func (c *call) fail(err error) {
 
 func (c *call) texts(name string) []string {
 	values := c.query[name]
-	if len(values) > maxQueryValues {
-		c.fail(edge.BadField("query", name, "may be given %d times at most", maxQueryValues))
+	if len(values) > c.maxValues {
+		c.fail(edge.BadField("query", name, "may have %d values at most", c.maxValues))
 	}
 	if slices.ContainsFunc(values, func(value string) bool { return len(value) > maxValueBytes || !utf8.ValidString(value) }) {
 		c.fail(edge.BadField("query", name, "must be UTF-8 text of %d bytes at most", maxValueBytes))
@@ -140,23 +145,25 @@ func (c *call) pathNumber(name string) int {
 	return c.parseNumber("path", name, c.r.PathValue(name), 0)
 }
 
-// span reads the four bounds of a time. One without a zone is in UTC.
+// span reads the four bounds of a time.
 func (c *call) span(name string) store.Span {
-	bound := func(suffix string) *time.Time {
-		text := c.text(name + suffix)
-		if text == "" {
-			return nil
-		}
-		// A + that the client did not escape arrives as a space.
-		for _, candidate := range []string{text, strings.ReplaceAll(text, " ", "+"), text + "Z", text + "T00:00:00Z"} {
-			if parsed, ok := parseTime(candidate); ok {
-				return &parsed
-			}
-		}
-		c.fail(edge.BadField("query", name+suffix, badTime, text))
+	return store.Span{From: c.moment(name + "_gte"), After: c.moment(name + "_gt"), To: c.moment(name + "_lte"), Before: c.moment(name + "_lt")}
+}
+
+// moment takes a time without a zone for UTC.
+func (c *call) moment(name string) *time.Time {
+	text := c.text(name)
+	if text == "" {
 		return nil
 	}
-	return store.Span{From: bound("_gte"), After: bound("_gt"), To: bound("_lte"), Before: bound("_lt")}
+	// A + that the client did not escape arrives as a space.
+	for _, candidate := range []string{text, strings.ReplaceAll(text, " ", "+"), text + "Z", text + "T00:00:00Z"} {
+		if parsed, ok := parseTime(candidate); ok {
+			return &parsed
+		}
+	}
+	c.fail(edge.BadField("query", name, badTime, text))
+	return nil
 }
 
 const badTime = "must be a time such as 2026-01-31T06:00:00Z, not %q"
@@ -168,6 +175,27 @@ func parseTime(text string) (time.Time, bool) {
 	parsed, err := time.Parse(time.RFC3339, text)
 	parsed = flow.Instant(parsed)
 	return parsed, err == nil && parsed.Year() >= 1000 && parsed.Year() <= 9999 // all that MySQL can store
+}
+
+// pathID reads a key, which is never 0, since a filter takes that for none.
+func (c *call) pathID(name string) int { return c.parseNumber("path", name, c.r.PathValue(name), 1) }
+
+// bounds reads the four bounds of a number.
+func (c *call) bounds(name string) store.Range {
+	return store.Range{From: c.decimal(name + "_gte"), After: c.decimal(name + "_gt"), To: c.decimal(name + "_lte"), Before: c.decimal(name + "_lt")}
+}
+
+func (c *call) decimal(name string) *float64 {
+	text := c.text(name)
+	if text == "" {
+		return nil
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		c.fail(edge.BadField("query", name, "must be a number, not %q", text))
+		return nil
+	}
+	return &number
 }
 
 // page reads limit, offset and order_by. As in Airflow, a larger limit gives the largest page.

@@ -127,7 +127,7 @@ func (a *API) createConnection(c *call) (any, error) {
 		return nil, err
 	}
 	_, err := a.connection(c, body.ID)
-	if err = mustBeNew(err, "Connection", body.ID); err != nil {
+	if err = c.mustBeNew(err, "Connection", body.ID); err != nil {
 		return nil, err
 	}
 	return created{body.masked()}, a.putConnection(c, body)

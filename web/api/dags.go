@@ -9,6 +9,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
 type dagBody struct {
@@ -38,6 +40,7 @@ type dagBody struct {
 	NextIntervalStart    *string   `json:"next_dagrun_data_interval_start"`
 	NextIntervalEnd      *string   `json:"next_dagrun_data_interval_end"`
 	NextRunAfter         *string   `json:"next_dagrun_run_after"`
+	schedule             timetable.Spec
 }
 
 type tagBody struct {
@@ -47,57 +50,61 @@ type tagBody struct {
 }
 
 func (a *API) dagBody(ctx context.Context, dag *store.ListedDAG) (dagBody, error) {
-	limited, err := a.hasTaskLimits(ctx, &dag.DAG)
+	facts, err := a.factsOf(ctx, &dag.DAG)
 	return dagBody{
 		ID: dag.Name, Title: dag.Title(), Paused: dag.Paused, Stale: dag.Stale, LoadedAt: stamp(&dag.LoadedAt),
 		BundleName: bundleName, RelativeFile: dag.File, File: dag.File, FileToken: base64.RawURLEncoding.EncodeToString([]byte(dag.File)),
 		Description: dag.Description, Schedule: orNull(dag.Schedule), ScheduleDescription: orNull(dag.Schedule),
 		Tags:   convert(dag.Tags, func(tag *string) tagBody { return tagBody{*tag, dag.Name, dag.Title()} }),
 		Owners: orEmpty(dag.Owners), MaxActiveTasks: dag.MaxActiveTasks, MaxActiveRuns: dag.MaxActiveRuns,
-		HasTaskLimits: limited, Broken: dag.Broken, NextLogicalDate: stamp(dag.NextIntervalStart),
+		schedule: facts.schedule, HasTaskLimits: facts.limited, Broken: dag.Broken, NextLogicalDate: stamp(dag.NextIntervalStart),
 		NextIntervalStart: stamp(dag.NextIntervalStart), NextIntervalEnd: stamp(dag.NextIntervalEnd), NextRunAfter: stamp(dag.NextRunAfter),
 	}, err
 }
 
-type taskLimitFact struct {
+// definitionFacts are what a list needs of a version and its DAG's row lacks.
+type definitionFacts struct {
 	versionID int64
 	limited   bool
+	schedule  timetable.Spec
 }
 
-func (a *API) hasTaskLimits(ctx context.Context, dag *store.DAG) (bool, error) {
-	if known, ok := a.taskLimits.Load(dag.ID); ok && known.(taskLimitFact).versionID == dag.VersionID {
-		return known.(taskLimitFact).limited, nil
+func (a *API) factsOf(ctx context.Context, dag *store.DAG) (definitionFacts, error) {
+	if known, ok := a.facts.Load(dag.ID); ok && known.(definitionFacts).versionID == dag.VersionID {
+		return known.(definitionFacts), nil
 	}
 	version, err := a.Store.Version(ctx, dag.VersionID)
 	if errors.Is(err, store.ErrUnreadable) {
-		return false, nil // one bad definition must not hide the other DAGs
+		return definitionFacts{}, nil // one bad definition must not hide the other DAGs
 	} else if err != nil {
-		return false, err
+		return definitionFacts{}, err
 	}
-	limited := slices.ContainsFunc(version.Graph.Nodes, func(task *flow.Node) bool {
+	facts := definitionFacts{dag.VersionID, slices.ContainsFunc(version.Graph.Nodes, func(task *flow.Node) bool {
 		return task.MaxActivePerDAG != nil || task.MaxActivePerRun != nil
-	})
-	a.taskLimits.Store(dag.ID, taskLimitFact{dag.VersionID, limited})
-	return limited, nil
+	}), version.DAG.Schedule}
+	a.facts.Store(dag.ID, facts)
+	return facts, nil
 }
 
-func (a *API) listDAGs(c *call) (any, error) {
-	c.lacks("bundle_name", "bundle_version", "has_asset_schedule", "asset_dependency", "is_favorite",
-		"dag_run_start_date", "dag_run_end_date", "dag_run_state")
+func (a *API) chosenDAGs(c *call) ([]store.ListedDAG, int, error) {
 	filter := store.DAGFilter{
 		IDPattern: c.pattern("dag_id_pattern"), TitlePattern: c.pattern("dag_display_name_pattern"),
 		Tags: c.texts("tags"), AllTags: slices.Contains(c.choices("tags_match_mode", "any", "all"), "all"), Owners: c.texts("owners"),
 		Paused: c.flag("paused"), Broken: c.flag("has_import_errors"), IncludeStale: !valueOr(c.flag("exclude_stale"), true),
-		LastRunState: flow.State(cmp.Or(c.choices("last_dag_run_state", runStates...)...)),
+		LastRunState: cmp.Or(c.runStates("last_dag_run_state")...), LastRunStates: c.runStates("dag_run_state"),
+		LastRunStarted: c.span("dag_run_start_date"), LastRunEnded: c.span("dag_run_end_date"),
+		OnAssets: c.flag("has_asset_schedule"), AssetPattern: c.pattern("asset_dependency"), Favorite: c.flag("is_favorite"), User: c.user,
 	}
 	page := c.page()
-	if c.fault != nil {
-		return nil, c.fault
+	if c.otherBundle() || c.text("bundle_version") != "" || c.fault != nil { // a run has a bundle version, and a DAG none
+		return nil, 0, c.fault
 	}
-	dags, total, err := a.Store.ListDAGs(c.ctx, filter, page)
-	if err != nil {
-		return nil, err
-	}
+	return a.Store.ListDAGs(c.ctx, filter, page)
+}
+
+func (c *call) otherBundle() bool { return cmp.Or(c.text("bundle_name"), bundleName) != bundleName }
+
+func (a *API) dagCollection(c *call, dags []store.ListedDAG, total int) (_ any, err error) {
 	bodies := make([]dagBody, len(dags))
 	for i := range dags {
 		if bodies[i], err = a.dagBody(c.ctx, &dags[i]); err != nil {
@@ -105,6 +112,36 @@ func (a *API) listDAGs(c *call) (any, error) {
 		}
 	}
 	return collection("dags", bodies, total), nil
+}
+
+func (a *API) listDAGs(c *call) (any, error) {
+	dags, total, err := a.chosenDAGs(c)
+	if err != nil {
+		return nil, err
+	}
+	return a.dagCollection(c, dags, total)
+}
+
+// patchDAGs pauses or unpauses one page of a list.
+func (a *API) patchDAGs(c *call) (any, error) {
+	paused, err := c.pausedFlag()
+	if err != nil {
+		return nil, err
+	}
+	if c.text("dag_id_pattern") == "" { // a shell variable that was not set must not pause them all
+		return nil, edge.BadField("query", "dag_id_pattern", "is required; ~ takes every DAG")
+	}
+	dags, total, err := a.chosenDAGs(c)
+	if err == nil && len(dags) > 0 {
+		err = a.Store.SetAllPaused(c.ctx, dags, paused)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i := range dags {
+		dags[i].Paused = paused
+	}
+	return a.dagCollection(c, dags, total)
 }
 
 func (a *API) getDAG(c *call) (any, error) {
@@ -115,38 +152,38 @@ func (a *API) getDAG(c *call) (any, error) {
 	return a.dagBody(c.ctx, dag)
 }
 
-func (a *API) patchDAG(c *call) (any, error) {
+func (c *call) pausedFlag() (bool, error) {
 	var patch struct {
 		Paused *bool `json:"is_paused"`
 	}
-	if err := c.decodePatch(&patch); err != nil {
-		return nil, err
+	if err := c.decodePatch(&patch); err != nil || patch.Paused == nil {
+		return false, cmp.Or(err, missingField("is_paused"))
 	}
-	if patch.Paused == nil {
-		return nil, missingField("is_paused")
+	return *patch.Paused, nil
+}
+
+func (a *API) patchDAG(c *call) (any, error) {
+	paused, err := c.pausedFlag()
+	if err == nil {
+		err = a.Store.SetPaused(c.ctx, c.r.PathValue("dag"), paused)
 	}
-	if err := a.Store.SetPaused(c.ctx, c.r.PathValue("dag"), *patch.Paused); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return a.getDAG(c)
 }
 
-// runsOfPath selects the runs that the path names, in which ~ is every DAG or every run.
-func (a *API) runsOfPath(c *call) (store.RunFilter, error) {
-	dagName, runName := unlessEvery(c.r.PathValue("dag")), unlessEvery(c.r.PathValue("run"))
-	switch {
-	case dagName == "":
-		return store.RunFilter{Name: runName}, nil
-	case runName == "":
-		dag, err := a.Store.DAG(c.ctx, dagName)
+// deleteDAG answers null, as Airflow does.
+func (a *API) deleteDAG(c *call) (any, error) {
+	return nil, a.Store.DeleteDAG(c.ctx, c.r.PathValue("dag"))
+}
+
+func (a *API) setFavorite(favorite bool) func(*call) (any, error) {
+	return func(c *call) (any, error) {
+		dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
 		if err != nil {
-			return store.RunFilter{}, err
+			return nil, err
 		}
-		return store.RunFilter{DAGID: dag.ID}, nil
+		return noContent{}, a.Store.SetFavorite(c.ctx, c.user, dag, favorite)
 	}
-	run, err := a.run(c)
-	if err != nil {
-		return store.RunFilter{}, err
-	}
-	return store.RunFilter{DAGID: run.DAGID, Name: run.Name}, nil
 }

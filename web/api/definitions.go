@@ -3,6 +3,8 @@ package api
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -32,7 +34,7 @@ type dagDetailsBody struct {
 	dagBody
 	Catchup          bool                 `json:"catchup"`
 	RunTimeout       *string              `json:"dag_run_timeout"`
-	AssetExpression  null                 `json:"asset_expression"`
+	AssetExpression  map[string]any       `json:"asset_expression"`
 	Doc              *string              `json:"doc_md"`
 	StartDate        *string              `json:"start_date"`
 	EndDate          *string              `json:"end_date"`
@@ -43,6 +45,7 @@ type dagDetailsBody struct {
 	Timezone         string               `json:"timezone"`
 	LastParsed       *string              `json:"last_parsed"`
 	DefaultArgs      null                 `json:"default_args"`
+	Favorite         bool                 `json:"is_favorite"`
 	Concurrency      int                  `json:"concurrency"`
 	Version          *versionBody         `json:"latest_dag_version"`
 }
@@ -93,6 +96,10 @@ func (a *API) getDAGDetails(c *call) (any, error) {
 	if timeout := definition.RunTimeout; timeout != nil {
 		details.RunTimeout = new("PT" + strconv.FormatFloat(float64(*timeout), 'f', -1, 64) + "S")
 	}
+	if details.Favorite, err = a.Store.IsFavorite(c.ctx, c.user, &dag.DAG); err != nil {
+		return nil, err
+	}
+	details.AssetExpression = assetExpression(definition.Assets)
 	details.dagBody, err = a.dagBody(c.ctx, dag)
 	return details, err
 }
@@ -150,7 +157,7 @@ func newTaskBody(task *flow.Node, params map[string]paramBody) taskBody {
 		Retries: task.Retries, Queue: task.Queue, Pool: task.Pool, PoolSlots: task.PoolSlots,
 		ExecutionTimeout: newDeltaBody(task.ExecutionTimeout), RetryDelay: newDeltaBody(&task.RetryDelay), RetryBackoff: task.RetryBackoff > 0,
 		PriorityWeight: task.PriorityWeight, WeightRule: task.WeightRule, Downstream: orEmpty(task.Downstream), Doc: orNull(task.Doc),
-		Operator: task.Operator, Params: params, Class: map[string]*string{"module_path": nil, "class_name": &task.Operator}, ExtraLinks: []string{},
+		Operator: task.Operator, Params: params, Class: map[string]*string{"module_path": nil, "class_name": &task.Operator}, ExtraLinks: orEmpty(slices.Collect(maps.Keys(linkedDAGs(task)))),
 		Mapped: task.Expansion != nil,
 	}
 }
@@ -189,4 +196,19 @@ func (a *API) getTask(c *call) (any, error) {
 		return nil, flow.NotFoundf("DAG %q has no task %q", dag.Name, c.r.PathValue("task"))
 	}
 	return newTaskBody(node, paramBodies(version.DAG)), nil
+}
+
+// linkedDAGs gives the one link that Airflow shows for a task that triggers or waits for another DAG.
+func linkedDAGs(task *flow.Node) map[string]string {
+	switch condition := valueOr(task.Condition, flow.Condition{}); {
+	case condition.Launch != nil:
+		return map[string]string{"Triggered DAG": condition.Launch.DAGID}
+	case condition.External != nil:
+		return map[string]string{"External DAG": condition.External.DAGID}
+	case condition.Marker != nil:
+		return map[string]string{"External DAG": condition.Marker.DAGID}
+	case task.Watches != "":
+		return map[string]string{"External DAG": task.Watches}
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"errors"
 	"net/http"
 	"slices"
 
@@ -58,7 +57,11 @@ func runIDs(runs []store.ListedRun) []int64 {
 // edited answers with the instances that an edit touched, as they are now.
 func (a *API) edited(c *call, instances []flow.Instance) (any, error) {
 	listed, err := a.Store.Relist(c.ctx, instances)
-	return collection("task_instances", convert(listed, newInstanceBody), len(listed)), err
+	if err != nil {
+		return nil, err
+	}
+	bodies, err := a.notedBodies(c, listed)
+	return collection("task_instances", bodies, len(bodies)), err
 }
 
 // clearOptions are the fields of both kinds of clear. Their defaults differ, so the handlers set them.
@@ -207,53 +210,4 @@ func (a *API) clear(c *call, body *clearBody, acrossDAGs bool) ([]flow.Instance,
 	return a.Store.Clear(c.ctx, store.Clear{
 		RunIDs: runIDs(runs), Selection: selection, KeepVersion: !body.Latest, AcrossDAGs: acrossDAGs, DryRun: body.DryRun, By: c.user,
 	})
-}
-
-type markBody struct {
-	reach
-	State flow.State `json:"new_state"`
-	Note  string     `json:"note"`
-}
-
-func (a *API) markInstance(dryRun bool) func(*call) (any, error) {
-	return func(c *call) (any, error) {
-		var body markBody
-		switch err := c.decodePatch(&body); {
-		case err != nil:
-			return nil, err
-		case body.Note != "":
-			return nil, edge.Errorf(http.StatusNotImplemented, "Medusa keeps no note on a task instance; put it on the run")
-		case !slices.Contains([]flow.State{flow.Success, flow.Failed, flow.Skipped}, body.State):
-			return nil, edge.BadField("body", "new_state", "must be success, failed or skipped, not %q", body.State)
-		}
-		instance, err := a.instance(c)
-		if errors.Is(err, store.ErrMapped) { // all of its instances are meant
-			c.r.SetPathValue("map_index", "0")
-			instance, err = a.instance(c)
-			c.r.SetPathValue("map_index", "")
-		}
-		if err != nil {
-			return nil, err
-		}
-		filter, err := body.around(instance.Run)
-		if err != nil {
-			return nil, err
-		}
-		runs, err := a.runsToEdit(c, filter)
-		if err != nil {
-			return nil, err
-		}
-		selection := flow.Selection{TaskIDs: []string{instance.TaskID}, Upstream: body.Upstream, Downstream: body.Downstream}
-		if index := c.mapIndex(); index != flow.Unmapped {
-			selection.MapIndexes = map[string][]int{instance.TaskID: {index}}
-		}
-		marked, err := a.Store.Mark(c.ctx, store.Mark{RunIDs: runIDs(runs), Selection: selection, State: body.State, DryRun: dryRun, By: c.user})
-		if err != nil {
-			return nil, err
-		}
-		if len(marked) == 0 && !dryRun {
-			return nil, flow.Conflictf("task %q is already %s", instance.TaskID, instance.State)
-		}
-		return a.edited(c, marked)
-	}
 }

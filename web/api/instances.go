@@ -3,16 +3,18 @@ package api
 import (
 	"cmp"
 	"net"
+	"net/url"
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
 )
 
-// instanceStates are Airflow's, some of which no instance has here. The first two both mean no state.
+// instanceStates are Airflow's, some of which no instance has here. The first three all mean no state.
 var instanceStates = []string{
-	"none", "no_status", "scheduled", "queued", "running", "success", "failed", "skipped", "upstream_failed", "up_for_retry",
+	"none", "no_status", "null", "scheduled", "queued", "running", "success", "failed", "skipped", "upstream_failed", "up_for_retry",
 	"removed", "restarting", "up_for_reschedule", "deferred",
 }
 
@@ -49,13 +51,13 @@ type tryBody struct {
 type instanceBody struct {
 	ID string `json:"id"`
 	tryBody
-	LogicalDate      *string  `json:"logical_date"`
-	RunAfter         *string  `json:"run_after"`
-	Note             null     `json:"note"`
-	RenderedMapIndex *string  `json:"rendered_map_index"`
-	RenderedFields   struct{} `json:"rendered_fields"`
-	Trigger          null     `json:"trigger"`
-	TriggererJob     null     `json:"triggerer_job"`
+	LogicalDate      *string           `json:"logical_date"`
+	RunAfter         *string           `json:"run_after"`
+	Note             *string           `json:"note"`
+	RenderedMapIndex *string           `json:"rendered_map_index"`
+	RenderedFields   map[string]string `json:"rendered_fields"`
+	Trigger          null              `json:"trigger"`
+	TriggererJob     null              `json:"triggerer_job"`
 }
 
 func newTryBody(i *store.ListedInstance) tryBody {
@@ -79,8 +81,30 @@ func newTryBody(i *store.ListedInstance) tryBody {
 func newInstanceBody(i *store.ListedInstance) instanceBody {
 	return instanceBody{
 		ID: asUUID(i.ID), tryBody: newTryBody(i), LogicalDate: stamp(i.Run.LogicalDate), RunAfter: stamp(&i.Run.RunAfter),
-		RenderedMapIndex: renderedMapIndex(&i.Instance),
+		RenderedMapIndex: renderedMapIndex(&i.Instance), RenderedFields: map[string]string{},
 	}
+}
+
+// notedBodies gives instances with their notes.
+func (a *API) notedBodies(c *call, instances []store.ListedInstance) ([]instanceBody, error) {
+	notes, err := a.Store.InstanceNotes(c.ctx, instances)
+	return convert(instances, func(instance *store.ListedInstance) instanceBody {
+		body := newInstanceBody(instance)
+		body.Note = orNull(notes[instance.ID])
+		return body
+	}), err
+}
+
+// fullBodies adds the command that each shell task ran. It decrypts a spec for each, so it is for one page.
+func (a *API) fullBodies(c *call, instances []store.ListedInstance) ([]instanceBody, error) {
+	specs, specErr := a.Store.CurrentSpecs(c.ctx, instances)
+	bodies, err := a.notedBodies(c, instances)
+	for i, instance := range instances {
+		if spec := specs[instance.AttemptID]; spec != nil && spec.Kind == flow.KindShell && spec.Command != nil {
+			bodies[i].RenderedFields["bash_command"] = tasklog.Mask(spec.Command.Script, spec.Secrets)
+		}
+	}
+	return bodies, cmp.Or(specErr, err)
 }
 
 // instance gives the task instance that the path names. It gives any fault of the call so far.
@@ -108,30 +132,51 @@ func (a *API) getInstance(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newInstanceBody(instance), nil
+	bodies, err := a.fullBodies(c, []store.ListedInstance{*instance})
+	return bodies[0], err
 }
 
 func (a *API) listInstances(c *call) (any, error) {
-	c.lacks("updated_at", "duration", "task_display_name_pattern", "task_group_id", "pool", "queue", "executor", "operator")
 	runs, err := a.runsOfPath(c)
 	runs.RunAfter, runs.LogicalDate, runs.VersionNumbers = c.span("run_after"), c.span("logical_date"), c.numbers("version_number", 0)
+	runs.DAGNames, runs.Names = c.texts("dag_ids"), c.texts("dag_run_ids")
 	filter := store.InstanceFilter{
-		Runs: runs, TaskID: cmp.Or(c.r.PathValue("task"), c.text("task_id")),
+		Runs: runs, TaskID: cmp.Or(c.r.PathValue("task"), c.text("task_id")), TaskIDs: c.texts("task_ids"),
 		TryNumbers: c.numbers("try_number", 0), MapIndexes: c.numbers("map_index", flow.Unmapped),
-		Started: c.span("start_date"), Ended: c.span("end_date"),
+		Started: c.span("start_date"), Ended: c.span("end_date"), Updated: c.span("updated_at"), Duration: c.bounds("duration"),
+		Pools: c.texts("pool"), Queues: c.texts("queue"), Operators: c.texts("operator"),
+		TitlePattern: c.pattern("task_display_name_pattern"), Group: c.text("task_group_id"),
 		States: convert(c.choices("state", instanceStates...), func(state *string) flow.State {
-			if slices.Contains(instanceStates[:2], *state) {
+			if slices.Contains(instanceStates[:3], *state) {
 				return flow.None
 			}
 			return flow.State(*state)
 		}),
 	}
-	page := c.page("map_index")
-	if err = cmp.Or(c.fault, err); err != nil {
-		return nil, err
+	executors, page := c.texts("executor"), c.page("map_index")
+	if err = cmp.Or(c.fault, err); err != nil || len(executors) > 0 { // no instance has one
+		return nothing("task_instances"), err
 	}
 	instances, total, err := a.Store.ListInstances(c.ctx, filter, page)
-	return collection("task_instances", convert(instances, newInstanceBody), total), err
+	if err != nil {
+		return nil, err
+	}
+	bodies, err := a.fullBodies(c, instances)
+	return collection("task_instances", bodies, total), err
+}
+
+func (a *API) getLinks(c *call) (any, error) {
+	instance, err := a.instance(c)
+	if err != nil {
+		return nil, err
+	}
+	links := map[string]string{}
+	if instance.Task != nil {
+		for name, dagName := range linkedDAGs(instance.Task) {
+			links[name] = a.Auth.BaseURL.String() + "/dags/" + url.PathEscape(dagName)
+		}
+	}
+	return collection("extra_links", links, len(links)), nil
 }
 
 func (a *API) getDependencies(c *call) (any, error) {
@@ -144,55 +189,4 @@ func (a *API) getDependencies(c *call) (any, error) {
 		unmet = append(unmet, map[string]string{"name": string(reason.Code), "reason": reason.Text})
 	}
 	return map[string]any{"dependencies": unmet}, nil
-}
-
-// tries gives one entry for each try number. Of the attempts that share one, the latest counts.
-func (a *API) tries(c *call) ([]tryBody, error) {
-	instance, history, err := a.instanceHistory(c)
-	if err != nil {
-		return nil, err
-	}
-	var tries []tryBody
-	for i := range history {
-		attempt := &history[i]
-		if i+1 < len(history) && history[i+1].TryNumber == attempt.TryNumber {
-			continue
-		}
-		then := *instance
-		if attempt.ID != instance.AttemptID || !instance.State.Done() {
-			then.Attempt, then.TryNumber, then.State, then.EndedAt = attempt, attempt.TryNumber, attempts.State(attempt), attempt.EndedAt
-		}
-		try := newTryBody(&then)
-		if attempt.DeployID != instance.Run.DeployID {
-			try.Version = nil // a clear has moved the run to other code since
-		}
-		tries = append(tries, try)
-	}
-	if len(tries) == 0 || tries[len(tries)-1].TryNumber < instance.TryNumber {
-		tries = append(tries, newTryBody(instance)) // it has had no attempt, or needs none
-	}
-	return tries, nil
-}
-
-func (a *API) listTries(c *call) (any, error) {
-	tries, err := a.tries(c)
-	return collection("task_instances", tries, len(tries)), err
-}
-
-func (a *API) getTry(c *call) (any, error) {
-	number := c.pathNumber("try_number")
-	tries, err := a.tries(c)
-	if err != nil {
-		return nil, err
-	}
-	for _, try := range tries {
-		if try.TryNumber == number {
-			return try, nil
-		}
-	}
-	return nil, noSuchTry(c, number)
-}
-
-func noSuchTry(c *call, number int) error {
-	return flow.NotFoundf("task %q has no try %d in run %q", c.r.PathValue("task"), number, c.r.PathValue("run"))
 }

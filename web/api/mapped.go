@@ -15,7 +15,7 @@ func (a *API) mappedRoutes(instance string) []route {
 		{"GET " + instance + "/{map_index}", viewer, a.belowMapped},
 		{"GET " + instance + "/{map_index}/{rest...}", viewer, a.belowMapped},
 		{"PATCH " + instance + "/{map_index}", operator, a.markInstance(false)},
-		{"PATCH " + instance + "/{map_index}/dry_run", operator, a.markInstance(true)},
+		{"PATCH " + instance + "/{map_index}/{rest...}", operator, a.tryMappedMark},
 	}
 }
 
@@ -37,6 +37,14 @@ func (a *API) belowMapped(c *call) (any, error) {
 		return a.getTry(c)
 	}
 	return notImplemented(c)
+}
+
+// tryMappedMark is likewise, for {map_index}/dry_run against xcomEntries/{key}.
+func (a *API) tryMappedMark(c *call) (any, error) {
+	if c.r.PathValue("rest") != "dry_run" {
+		return notImplemented(c)
+	}
+	return a.markInstance(true)(c)
 }
 
 // mapIndex reads it from the path or else from the query.

@@ -28,6 +28,11 @@ type poolFields struct {
 	IncludeDeferred bool    `json:"include_deferred"`
 }
 
+type newPool struct {
+	Name string `json:"name"`
+	poolFields
+}
+
 func poolName(pool poolBody) string { return pool.Name }
 
 var poolOrders = orders[poolBody]{"id": by(poolName), "name": by(poolName), "pool": by(poolName)}
@@ -78,10 +83,7 @@ func (a *API) listPools(c *call) (any, error) {
 func (a *API) getPool(c *call) (any, error) { return a.pool(c, c.r.PathValue("name")) }
 
 func (a *API) createPool(c *call) (any, error) {
-	var body struct {
-		Name string `json:"name"`
-		poolFields
-	}
+	var body newPool
 	if err := c.decode(&body); err != nil {
 		return nil, err
 	}
@@ -89,7 +91,7 @@ func (a *API) createPool(c *call) (any, error) {
 		return nil, missingField("name")
 	}
 	_, err := a.pool(c, body.Name)
-	if err = mustBeNew(err, "pool", body.Name); err != nil {
+	if err = c.mustBeNew(err, "pool", body.Name); err != nil {
 		return nil, err
 	}
 	pool, err := a.putPool(c, body.Name, body.poolFields)
@@ -129,8 +131,8 @@ func (a *API) deletePool(c *call) (any, error) {
 }
 
 // mustBeNew turns the outcome of looking a name up into that of creating it.
-func mustBeNew(lookUp error, kind, name string) error {
-	if errors.Is(lookUp, flow.ErrNotFound) {
+func (c *call) mustBeNew(lookUp error, kind, name string) error {
+	if errors.Is(lookUp, flow.ErrNotFound) || lookUp == nil && c.replace {
 		return nil
 	}
 	return cmp.Or(lookUp, flow.Conflictf("there is already a %s %q; PATCH changes it", kind, name))

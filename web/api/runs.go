@@ -10,7 +10,11 @@ import (
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
-var runStates = []string{"queued", "running", "success", "failed"}
+func (c *call) runStates(name string) []flow.State {
+	return convert(c.choices(name, "queued", "running", "success", "failed"), func(state *string) flow.State { return flow.State(*state) })
+}
+
+var runOrigins = map[flow.RunType]string{flow.RunScheduled: "timetable", flow.RunBackfill: "backfill", flow.RunAssetTriggered: "asset"}
 
 type runBody struct {
 	Name          string          `json:"dag_run_id"`
@@ -36,15 +40,11 @@ type runBody struct {
 }
 
 func newRunBody(run *store.ListedRun) runBody {
-	origin := "rest_api"
-	if run.Type == flow.RunScheduled {
-		origin = "timetable"
-	}
 	return runBody{
 		Name: run.Name, DAGID: run.DAGName, DAGTitle: run.DAGTitle, State: run.State, Type: run.Type,
 		LogicalDate: stamp(run.LogicalDate), IntervalStart: stamp(run.IntervalStart), IntervalEnd: stamp(run.IntervalEnd),
 		RunAfter: stamp(&run.RunAfter), QueuedAt: stamp(&run.QueuedAt), StartedAt: stamp(run.StartedAt), EndedAt: stamp(run.EndedAt),
-		Duration: secondsBetween(run.StartedAt, run.EndedAt), Origin: origin, User: orNull(run.TriggeredBy),
+		Duration: secondsBetween(run.StartedAt, run.EndedAt), Origin: cmp.Or(runOrigins[run.Type], "rest_api"), User: orNull(run.TriggeredBy),
 		Conf: json.RawMessage(run.Conf), Note: orNull(run.Note), Versions: []*versionBody{versionOf(run)}, BundleVersion: orNull(run.Version.CommitHash),
 	}
 }
@@ -67,10 +67,9 @@ func (a *API) getRun(c *call) (any, error) {
 }
 
 func (a *API) listRuns(c *call) (any, error) {
-	c.lacks("updated_at")
 	filter, err := a.runsOfPath(c)
 	filter.NamePattern, filter.UserPattern = c.pattern("run_id_pattern"), c.pattern("triggering_user_name_pattern")
-	filter.States = convert(c.choices("state", runStates...), func(state *string) flow.State { return flow.State(*state) })
+	filter.States, filter.DAGNames, filter.Updated = c.runStates("state"), c.texts("dag_ids"), c.span("updated_at")
 	filter.Types, filter.VersionNumbers = c.choices("run_type", "scheduled", "manual", "backfill", "asset_triggered"), c.numbers("dag_version", 0)
 	filter.RunAfter, filter.LogicalDate = c.span("run_after"), c.span("logical_date")
 	filter.Started, filter.Ended = c.span("start_date"), c.span("end_date")
@@ -98,9 +97,7 @@ func (a *API) triggerRun(c *call) (any, error) {
 	if slices.Contains([]string{".", "..", every}, body.Name) {
 		return nil, edge.BadField("body", "dag_run_id", "cannot be %q, which has another meaning in a URL", body.Name)
 	}
-	if len(body.Conf) > 0 && body.Conf[0] != '{' && string(body.Conf) != "null" {
-		return nil, edge.BadField("body", "conf", `must be a JSON object, such as {"day": "monday"}`)
-	}
+	c.fail(checkObject("conf", body.Conf))
 	trigger := flow.Trigger{
 		Name: body.Name, LogicalDate: c.bodyTime("logical_date", body.LogicalDate), RunAfter: c.bodyTime("run_after", body.RunAfter),
 		IntervalStart: c.bodyTime("data_interval_start", body.IntervalStart), IntervalEnd: c.bodyTime("data_interval_end", body.IntervalEnd),
@@ -143,4 +140,32 @@ func (a *API) patchRun(c *call) (any, error) {
 		}
 	}
 	return a.getRun(c)
+}
+
+func (a *API) deleteRun(c *call) (any, error) {
+	run, err := a.run(c)
+	if err != nil {
+		return nil, err
+	}
+	return noContent{}, a.Store.DeleteRun(c.ctx, run)
+}
+
+// runsOfPath selects the runs that the path names, in which ~ is every DAG or every run.
+func (a *API) runsOfPath(c *call) (store.RunFilter, error) {
+	dagName, runName := unlessEvery(c.r.PathValue("dag")), unlessEvery(c.r.PathValue("run"))
+	switch {
+	case dagName == "":
+		return store.RunFilter{Name: runName}, nil
+	case runName == "":
+		dag, err := a.Store.DAG(c.ctx, dagName)
+		if err != nil {
+			return store.RunFilter{}, err
+		}
+		return store.RunFilter{DAGID: dag.ID}, nil
+	}
+	run, err := a.run(c)
+	if err != nil {
+		return store.RunFilter{}, err
+	}
+	return store.RunFilter{DAGID: run.DAGID, Name: run.Name}, nil
 }

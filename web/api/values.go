@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -110,3 +111,17 @@ func matching[T any](items []T, pattern string, name func(T) string) []T {
 	like := regexp.MustCompile("(?is)" + likeToRegexp.Replace(regexp.QuoteMeta(pattern)))
 	return slices.DeleteFunc(items, func(item T) bool { return !like.MatchString(name(item)) })
 }
+
+// only gives the one item of a list by id.
+func only[T any](items []T, err error, noun string, id int) (*T, error) {
+	if err == nil && len(items) == 0 {
+		err = flow.NotFoundf("there is no %s %d", noun, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &items[0], nil
+}
+
+// nothing is the list for a filter that no row can match.
+func nothing(name string) map[string]any { return collection(name, []any{}, 0) }

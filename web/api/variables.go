@@ -52,7 +52,7 @@ func (a *API) createVariable(c *call) (any, error) {
 		return nil, missingField("value")
 	}
 	_, err := a.Store.ListedVariable(c.ctx, body.Key)
-	if err = mustBeNew(err, "Variable", body.Key); err != nil {
+	if err = c.mustBeNew(err, "Variable", body.Key); err != nil {
 		return nil, err
 	}
 	variable := &store.Setting{Name: body.Key, Value: asText(body.Value), Description: valueOr(body.Description, "")}

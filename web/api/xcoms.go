@@ -3,10 +3,12 @@ package api
 import (
 	"cmp"
 	"encoding/json"
+	"strconv"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
 type xcomBody struct {
@@ -20,6 +22,11 @@ type xcomBody struct {
 	TaskID      string  `json:"task_id"`
 	TaskTitle   string  `json:"task_display_name"`
 	MapIndex    int     `json:"map_index"`
+}
+
+type xcomValueBody struct {
+	xcomBody
+	Value any `json:"value"`
 }
 
 func (a *API) xcoms(c *call, filter store.XComFilter, page store.Page) ([]xcomBody, int, error) {
@@ -60,6 +67,7 @@ func (a *API) listXComs(c *call) (any, error) {
 
 func (a *API) getXCom(c *call) (any, error) {
 	key, stringify := c.r.PathValue("key"), valueOr(c.flag("stringify"), false)
+	c.flag("deserialize") // a value is plain JSON either way
 	instance, err := a.instance(c)
 	if err != nil {
 		return nil, err
@@ -81,10 +89,50 @@ func (a *API) getXCom(c *call) (any, error) {
 	if stringify {
 		value = asText(plain)
 	}
-	return struct {
-		xcomBody
-		Value any `json:"value"`
-	}{bodies[0], value}, nil
+	return xcomValueBody{bodies[0], value}, nil
+}
+
+type xcomFields struct {
+	Value    json.RawMessage `json:"value"`
+	MapIndex int             `json:"map_index"`
+}
+
+func (a *API) createXCom(c *call) (any, error) {
+	body := struct {
+		Key string `json:"key"`
+		xcomFields
+	}{xcomFields: xcomFields{MapIndex: flow.Unmapped}}
+	if err := c.decode(&body); err != nil || body.Key == "" {
+		return nil, cmp.Or(err, missingField("key"))
+	}
+	c.r.SetPathValue("key", body.Key)
+	xcom, err := a.putXCom(c, body.xcomFields, false)
+	return created{xcom}, err
+}
+
+func (a *API) patchXCom(c *call) (any, error) {
+	body := xcomFields{MapIndex: flow.Unmapped}
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	return a.putXCom(c, body, true)
+}
+
+func (a *API) putXCom(c *call, fields xcomFields, exists bool) (any, error) {
+	if fields.Value == nil {
+		return nil, missingField("value")
+	} else if fields.MapIndex < flow.Unmapped {
+		return nil, edge.BadField("body", "map_index", "must be -1 or more")
+	}
+	c.r.SetPathValue("map_index", strconv.Itoa(fields.MapIndex))
+	instance, err := a.instance(c)
+	if err == nil {
+		err = a.Store.SetXCom(c.ctx, instance, flow.Push{Key: c.r.PathValue("key"), Value: fields.Value, Length: flow.JSONLength(fields.Value)}, exists)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.getXCom(c)
 }
 
 // asText gives a JSON string's content, and any other value's JSON.

@@ -100,6 +100,24 @@ CREATE TABLE IF NOT EXISTS dag_versions (
     UNIQUE (dag_id, number)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
+-- What a list can be filtered by, of each version's tasks.
+CREATE TABLE IF NOT EXISTS version_tasks (
+    version_id BIGINT NOT NULL,
+    task_id VARCHAR(250) NOT NULL,
+    title TEXT NOT NULL,
+    operator TEXT NOT NULL,
+    pool VARCHAR(250) NOT NULL,
+    queue VARCHAR(250) NOT NULL,
+    in_groups TEXT NOT NULL,
+    PRIMARY KEY (version_id, task_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS favorites (
+    user_name VARCHAR(250) NOT NULL,
+    dag_id BIGINT NOT NULL,
+    PRIMARY KEY (user_name, dag_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
 -- The current errors and warnings of the DAG folder's files.
 CREATE TABLE IF NOT EXISTS problems (
     id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
@@ -140,7 +158,12 @@ CREATE TABLE IF NOT EXISTS runs (
     UNIQUE (dag_id, scope, logical_date),
     INDEX runs_by_state (state),
     INDEX runs_by_backfill (backfill_id),
-    INDEX runs_by_time (dag_id, run_after)
+    INDEX runs_by_time (dag_id, run_after),
+    INDEX runs_tally (dag_id, state, scope),
+    INDEX runs_by_due (run_after),
+    INDEX runs_by_date (logical_date),
+    INDEX runs_by_start (started_at),
+    INDEX runs_by_end (ended_at)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 CREATE TABLE IF NOT EXISTS instances (
@@ -165,7 +188,14 @@ CREATE TABLE IF NOT EXISTS instances (
     map_label TEXT NOT NULL,
     wait_code VARCHAR(32) NOT NULL,
     wait_text TEXT NOT NULL,
-    UNIQUE (run_id, task_id, map_index)
+    UNIQUE (run_id, task_id, map_index),
+    INDEX instances_by_state (state),
+    INDEX instances_by_end (ended_at)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS instance_notes (
+    instance_id BIGINT NOT NULL PRIMARY KEY,
+    note TEXT NOT NULL
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 -- The leader numbers attempts from leadership.last_attempt_id. spec is encrypted.
@@ -261,16 +291,53 @@ CREATE TABLE IF NOT EXISTS outbox (
     INDEX outbox_by_attempt (attempt_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
+-- Numbers each URI that a definition or an event has named. The keys are hashes, as in asset_event_keys.
+CREATE TABLE IF NOT EXISTS assets (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    asset_key CHAR(32) NOT NULL,
+    name_key CHAR(32) NOT NULL,
+    name TEXT NOT NULL,
+    uri TEXT NOT NULL,
+    created_at DATETIME(6) NOT NULL,
+    UNIQUE (asset_key),
+    INDEX assets_by_name (name_key)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS asset_aliases (
+    id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    asset_key CHAR(32) NOT NULL,
+    name TEXT NOT NULL,
+    UNIQUE (asset_key)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- The aliases that events have added each asset to.
+CREATE TABLE IF NOT EXISTS asset_alias_links (
+    asset_key CHAR(32) NOT NULL,
+    alias_key CHAR(32) NOT NULL,
+    PRIMARY KEY (asset_key, alias_key)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- What each DAG's live version updates.
+CREATE TABLE IF NOT EXISTS asset_outlets (
+    asset_key CHAR(32) NOT NULL,
+    dag_id BIGINT NOT NULL,
+    task_id VARCHAR(250) NOT NULL,
+    PRIMARY KEY (asset_key, dag_id, task_id),
+    INDEX asset_outlets_by_dag (dag_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
 -- run_id and instance_id are 0 for an event that a person made.
 CREATE TABLE IF NOT EXISTS asset_events (
     id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    asset_key CHAR(32) NOT NULL,
     name TEXT NOT NULL,
     uri TEXT NOT NULL,
     extra LONGTEXT NOT NULL,
     aliases LONGTEXT NULL,
     run_id BIGINT NOT NULL,
     instance_id BIGINT NOT NULL,
-    created_at DATETIME(6) NOT NULL
+    created_at DATETIME(6) NOT NULL,
+    INDEX asset_events_by_asset (asset_key)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 -- The URI, name and aliases of each event, hashed.
@@ -294,7 +361,8 @@ CREATE TABLE IF NOT EXISTS asset_deliveries (
     run_id BIGINT NOT NULL,
     event_id BIGINT NOT NULL,
     asset_key CHAR(32) NOT NULL,
-    PRIMARY KEY (dag_id, run_id, event_id, asset_key)
+    PRIMARY KEY (dag_id, run_id, event_id, asset_key),
+    INDEX asset_deliveries_by_event (event_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 -- What a task of a run depends on in other runs of its scope, which need not exist yet.

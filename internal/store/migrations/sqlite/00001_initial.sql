@@ -91,6 +91,23 @@ CREATE TABLE dag_versions (
     UNIQUE (dag_id, number)
 );
 
+CREATE TABLE version_tasks (
+    version_id BIGINT NOT NULL,
+    task_id TEXT NOT NULL,
+    title TEXT NOT NULL,
+    operator TEXT NOT NULL,
+    pool TEXT NOT NULL,
+    queue TEXT NOT NULL,
+    in_groups TEXT NOT NULL,
+    PRIMARY KEY (version_id, task_id)
+);
+
+CREATE TABLE favorites (
+    user_name TEXT NOT NULL,
+    dag_id BIGINT NOT NULL,
+    PRIMARY KEY (user_name, dag_id)
+);
+
 CREATE TABLE problems (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     file TEXT NOT NULL,
@@ -132,6 +149,12 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_state ON runs (state);
 CREATE INDEX runs_by_backfill ON runs (backfill_id) WHERE backfill_id <> 0;
 CREATE INDEX runs_by_time ON runs (dag_id, run_after);
+-- The planner has no statistics, so the lists' indexes have a condition that only the lists spell.
+CREATE INDEX runs_tally ON runs (dag_id, state, scope) WHERE scope + 0 = 0;
+CREATE INDEX runs_by_due ON runs (run_after) WHERE scope + 0 = 0;
+CREATE INDEX runs_by_date ON runs (logical_date) WHERE scope + 0 = 0;
+CREATE INDEX runs_by_start ON runs (started_at) WHERE scope + 0 = 0;
+CREATE INDEX runs_by_end ON runs (ended_at) WHERE scope + 0 = 0;
 
 CREATE TABLE instances (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -156,6 +179,13 @@ CREATE TABLE instances (
     wait_code TEXT NOT NULL,
     wait_text TEXT NOT NULL,
     UNIQUE (run_id, task_id, map_index)
+);
+CREATE INDEX instances_by_state ON instances (state) WHERE state <> 'success';
+CREATE INDEX instances_by_end ON instances (ended_at);
+
+CREATE TABLE instance_notes (
+    instance_id BIGINT NOT NULL PRIMARY KEY,
+    note TEXT NOT NULL
 );
 
 CREATE TABLE attempts (
@@ -245,8 +275,41 @@ CREATE TABLE outbox (
 CREATE INDEX outbox_by_kind ON outbox (kind, queue, attempt_id);
 CREATE INDEX outbox_by_attempt ON outbox (attempt_id);
 
+CREATE TABLE assets (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    asset_key TEXT NOT NULL,
+    name_key TEXT NOT NULL,
+    name TEXT NOT NULL,
+    uri TEXT NOT NULL,
+    created_at DATETIME NOT NULL,
+    UNIQUE (asset_key)
+);
+CREATE INDEX assets_by_name ON assets (name_key);
+
+CREATE TABLE asset_aliases (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    asset_key TEXT NOT NULL,
+    name TEXT NOT NULL,
+    UNIQUE (asset_key)
+);
+
+CREATE TABLE asset_alias_links (
+    asset_key TEXT NOT NULL,
+    alias_key TEXT NOT NULL,
+    PRIMARY KEY (asset_key, alias_key)
+);
+
+CREATE TABLE asset_outlets (
+    asset_key TEXT NOT NULL,
+    dag_id BIGINT NOT NULL,
+    task_id TEXT NOT NULL,
+    PRIMARY KEY (asset_key, dag_id, task_id)
+);
+CREATE INDEX asset_outlets_by_dag ON asset_outlets (dag_id);
+
 CREATE TABLE asset_events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
+    asset_key TEXT NOT NULL,
     name TEXT NOT NULL,
     uri TEXT NOT NULL,
     extra TEXT NOT NULL,
@@ -255,6 +318,7 @@ CREATE TABLE asset_events (
     instance_id BIGINT NOT NULL,
     created_at DATETIME NOT NULL
 );
+CREATE INDEX asset_events_by_asset ON asset_events (asset_key);
 
 CREATE TABLE asset_event_keys (
     asset_key TEXT NOT NULL,
@@ -276,6 +340,7 @@ CREATE TABLE asset_deliveries (
     asset_key TEXT NOT NULL,
     PRIMARY KEY (dag_id, run_id, event_id, asset_key)
 );
+CREATE INDEX asset_deliveries_by_event ON asset_deliveries (event_id);
 
 CREATE TABLE edges (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

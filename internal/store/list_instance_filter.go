@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+const (
+	// The first two agree with Times.
+	instanceStart   = "COALESCE(a.started_at, i.ended_at)"
+	instanceEnd     = "COALESCE(i.ended_at, a.ended_at)"
+	instanceUpdated = "COALESCE(i.ended_at, a.ended_at, a.started_at, a.queued_at, r.queued_at)"
+	currentAttempt  = " LEFT JOIN attempts a ON a.id = i.attempt_id"
+)
+
+// Range bounds a number as Span does a time.
+type Range struct {
+	From, After, To, Before *float64
+}
+
+// InstanceFilter selects task instances. Its zero value selects all.
+type InstanceFilter struct {
+	Runs                    RunFilter
+	TaskID                  string
+	TaskIDs                 []string
+	States                  []flow.State
+	TryNumbers, MapIndexes  []int
+	Started, Ended, Updated Span
+	// Duration is in seconds.
+	Duration Range
+	// These go by the task as the run's version defines it.
+	Pools, Queues, Operators []string
+	TitlePattern, Group      string
+}
+
+// ListInstances gives a page of task instances, and how many match.
+func (s *Store) ListInstances(ctx context.Context, filter InstanceFilter, page Page) ([]ListedInstance, int, error) {
+	duration := s.elapsed(instanceStart, instanceEnd)
+	l := &listing{columns: "i.*", key: "r.id, i.id", orders: map[string]string{
+		"id": "i.id", "task_id": "i.task_id", "state": "i.state", "try_number": "i.try_number",
+		"map_index": "i.map_index", "rendered_map_index": "i.map_index",
+		"start_date": instanceStart, "end_date": instanceEnd, "duration": duration,
+		"logical_date": "r.logical_date", "run_after": "r.run_after",
+		"data_interval_start": "r.interval_start", "data_interval_end": "r.interval_end",
+		"operator": "(SELECT operator FROM version_tasks WHERE version_id = r.version_id AND task_id = i.task_id)",
+	}}
+	filter.Runs.apply(ctx, l)
+	filter.apply(l, duration)
+	l.from = s.instanceSource(l, &filter)
+	if !strings.Contains(l.source(), "a.ended_at") && !strings.Contains(l.source(), "a.started_at") {
+		l.countFrom = l.from
+	}
+	l.from += currentAttempt
+	l.head = s.instanceHead(ctx, &filter, page.OrderBy)
+	instances, total, err := list[flow.Instance](ctx, s, l, page)
+	if err != nil {
+		return nil, 0, err
+	}
+	listed, err := s.surround(ctx, instances)
+	return listed, total, err
+}
+
+func (f *InstanceFilter) apply(l *listing, duration string) {
+	whereSet(l, "i.task_id = ?", f.TaskID)
+	whereIn(l, "i.task_id", f.TaskIDs)
+	whereIn(l, "i.state", f.States)
+	whereIn(l, "i.try_number", f.TryNumbers)
+	whereIn(l, "i.map_index", f.MapIndexes)
+	l.within(instanceStart, f.Started)
+	l.within(instanceEnd, f.Ended)
+	l.within(instanceUpdated, f.Updated)
+	for i, bound := range []*float64{f.Duration.From, f.Duration.After, f.Duration.To, f.Duration.Before} {
+		whereSet(l, duration+boundOperators[i], bound)
+	}
+	if tasks := f.tasks(); len(tasks.conditions) > 0 {
+		tasks.where("t.version_id = r.version_id AND t.task_id = i.task_id")
+		l.where("EXISTS (SELECT 1"+tasks.source()+")", tasks.args...)
+	}
+}
+
+// tasks holds the conditions on definitions.
+func (f *InstanceFilter) tasks() *listing {
+	l := &listing{from: "version_tasks t"}
+	whereIn(l, "t.pool", f.Pools)
+	whereIn(l, "t.queue", f.Queues)
+	whereIn(l, "t.operator", f.Operators)
+	l.like("t.title", f.TitlePattern)
+	if f.Group != "" {
+		l.where("INSTR(t.in_groups, ?) > 0", ","+f.Group+",")
+	}
+	return l
+}

@@ -1,0 +1,125 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+func listedVersionBody(v *store.ListedVersion) *versionBody {
+	return newVersionBody(v.ID, &v.VersionLabel, v.DAGName, v.DAGTitle)
+}
+
+func (a *API) listVersions(c *call) (any, error) {
+	dag, err := a.runsOfPath(c)
+	filter, page := store.VersionFilter{DAGID: dag.DAGID, Numbers: c.numbers("version_number", 0), Commit: c.text("bundle_version")}, c.page()
+	if elsewhere := c.otherBundle(); elsewhere || c.fault != nil || err != nil {
+		return nothing("dag_versions"), cmp.Or(c.fault, err)
+	}
+	versions, total, err := a.Store.ListVersions(c.ctx, filter, page)
+	return collection("dag_versions", convert(versions, listedVersionBody), total), err
+}
+
+// numberedVersion gives a version of the DAG that the path names, or with no number the latest.
+func (a *API) numberedVersion(c *call, numbers ...int) (*store.ListedVersion, error) {
+	dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
+	if err = cmp.Or(c.fault, err); err != nil {
+		return nil, err
+	}
+	versions, _, err := a.Store.ListVersions(c.ctx, store.VersionFilter{DAGID: dag.ID, Numbers: numbers}, store.Page{Limit: 1, OrderBy: []string{"-version_number"}})
+	return only(versions, err, "version_number", cmp.Or(numbers...))
+}
+
+func (a *API) getDAGVersion(c *call) (any, error) {
+	version, err := a.numberedVersion(c, c.pathNumber("version_number"))
+	if err != nil {
+		return nil, err
+	}
+	return listedVersionBody(version), nil
+}
+
+func (a *API) getSource(c *call) (any, error) {
+	listed, err := a.numberedVersion(c, c.numbers("version_number", 0)...)
+	if err != nil {
+		return nil, err
+	}
+	version, err := a.Store.Version(c.ctx, listed.ID)
+	if err != nil {
+		return nil, err
+	}
+	source, err := a.Store.VersionSource(c.ctx, version)
+	if err != nil || !strings.HasPrefix(c.r.Header.Get("Accept"), "text/plain") {
+		return map[string]any{"content": orNull(string(source)), "dag_id": listed.DAGName, "dag_display_name": listed.DAGTitle, "version_number": listed.Number}, err
+	}
+	c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = c.w.Write(source) // nobody is left to tell
+	return streamed{}, nil
+}
+
+func (a *API) listTags(c *call) (any, error) {
+	pattern, page := c.pattern("tag_name_pattern"), c.page()
+	if c.fault != nil {
+		return nil, c.fault
+	}
+	tags, total, err := a.Store.ListTags(c.ctx, pattern, page)
+	return collection("tags", orEmpty(tags), total), err
+}
+
+type statsBody struct {
+	DAGID    string       `json:"dag_id"`
+	DAGTitle string       `json:"dag_display_name"`
+	Stats    []stateCount `json:"stats"`
+}
+
+type stateCount struct {
+	State flow.State `json:"state"`
+	Count int        `json:"count"`
+}
+
+func (a *API) listStats(c *call) (any, error) {
+	names := c.texts("dag_ids")
+	if c.fault != nil {
+		return nil, c.fault
+	}
+	tallies, err := a.Store.RunTallies(c.ctx, names)
+	return collection("dags", convert(tallies, func(t *store.RunTally) statsBody {
+		return statsBody{t.DAGName, t.DAGTitle, []stateCount{{flow.Queued, t.Queued}, {flow.Running, t.Running}, {flow.Success, t.Success}, {flow.Failed, t.Failed}}}
+	}), len(tallies)), err
+}
+
+const missingPoolWarning = "non-existent pool"
+
+type warningBody struct {
+	DAGID    string  `json:"dag_id"`
+	DAGTitle string  `json:"dag_display_name"`
+	Type     string  `json:"warning_type"`
+	Message  string  `json:"message"`
+	LoadedAt *string `json:"timestamp"`
+}
+
+var warningOrders = orders[warningBody]{
+	"dag_id":       by(func(w warningBody) string { return w.DAGID }),
+	"warning_type": by(func(w warningBody) string { return w.Type }),
+	"message":      by(func(w warningBody) string { return w.Message }),
+	"timestamp":    by(func(w warningBody) string { return *w.LoadedAt }),
+}
+
+// listWarnings has no conflicts of assets, since Medusa tells those apart by their URIs alone.
+func (a *API) listWarnings(c *call) (any, error) {
+	dagName, types, page := c.text("dag_id"), c.choices("warning_type", missingPoolWarning, "asset conflict"), c.page()
+	if c.fault != nil || types != nil && !slices.Contains(types, missingPoolWarning) {
+		return nothing("dag_warnings"), c.fault
+	}
+	missing, err := a.Store.MissingPools(c.ctx, dagName)
+	if err != nil {
+		return nil, err
+	}
+	shown, err := warningOrders.page(convert(missing, func(m *store.MissingPool) warningBody {
+		return warningBody{m.DAGName, m.DAGTitle, missingPoolWarning, fmt.Sprintf("its tasks wait for the pool %q, which does not exist", m.Pool), stamp(&m.LoadedAt)}
+	}), page)
+	return collection("dag_warnings", shown, len(missing)), err
+}
