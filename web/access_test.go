@@ -52,7 +52,7 @@ func accessRows() (rows []accessRow) {
 		}
 		cells := append(strings.SplitN(line, "|", 4), "", "")
 		row := accessRow{who: strings.TrimSpace(cells[0]), pattern: strings.TrimSpace(cells[1]), body: strings.TrimSpace(cells[3])}
-		values := map[string]string{"dag": "etl", "run": "one", "task": "transform", "map_index": "-1", "try_number": "1", "id": "1", "name": "spare", "key": "spare"}
+		values := map[string]string{"dag": "etl", "run": "one", "task": "transform", "map_index": "-1", "try_number": "1", "id": "1", "asset_id": "1", "name": "spare", "key": "spare"}
 		for change := range strings.FieldsSeq(cells[2]) {
 			if name, value, _ := strings.Cut(change, "="); change[0] == '?' {
 				values["?"] = change

@@ -49,6 +49,8 @@ func newAccessWorld(t *testing.T) *accessWorld {
 	dag := daily(etl(), "Data")
 	dag.Description, dag.Tags = new("a private description"), []string{"private-tag"}
 	dag.Tasks[0].Command.Script = "echo private"
+	dag.Tasks[2].Outlets = []flow.Asset{{Name: "private", URI: "s3://private"}}
+	dag.Assets = &flow.AssetCondition{All: []flow.AssetCondition{{URI: "s3://private"}, {Alias: "private"}}}
 	for _, id := range []string{"idle_stream", "live_stream"} {
 		stream := chain("", id).Tasks[0]
 		stream.Streaming = true
@@ -71,6 +73,7 @@ func newAccessWorld(t *testing.T) *accessWorld {
 		{v1 + "/backfills", `{"dag_id": "etl", "from_date": "2025-06-01", "to_date": "2025-06-02"}`},
 		{v1 + "/dags/etl/holds", `{"kind": "freeze", "task_id": "load", "note": "a private note"}`},
 		{v1 + "/dags/etl/tasks/live_stream/start", `{}`},
+		{"/api/v2/assets/events", `{"asset_id": 1}`},
 		{"/api/v2/pools", `{"name": "spare", "slots": 1}`},
 		{"/api/v2/variables", `{"key": "spare", "value": "private"}`},
 		{"/api/v2/connections", `{"connection_id": "spare", "conn_type": "http", "host": "private"}`},

@@ -15,7 +15,7 @@ func airflow2(s *site) {
 		s.Helper()
 		return s.want(status, method, path, body, append(headers, "Authorization", basic(password))...)
 	}
-	s.publish(daily(), chain("gone", "t"))
+	s.publish(dailyETL(), chain("gone", "t"))
 	s.load(store.FileResult{File: "gone.py"})
 	s.failedRun("one", 1)
 

@@ -60,7 +60,7 @@ func assets(s *site) {
 func teamsLists(s *site) {
 	writer, reader := assetDAGs()
 	writer.Tags, writer.Tasks[0].Pool, writer.Tasks[0].Outlets = []string{"private"}, "missing", []flow.Asset{{Name: "private", URI: "s3://private"}}
-	writer.Schedule, writer.StartDate = daily().Schedule, daily().StartDate
+	writer.Schedule, writer.StartDate = dailyETL().Schedule, dailyETL().StartDate
 	s.publish(writer, reader)
 	s.failedRun("one", 1)
 	s.want(201, "POST", runURL+"/taskInstances/extract/xcomEntries", `{"key": "k", "value": 1}`)

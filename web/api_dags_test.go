@@ -120,7 +120,7 @@ func waiting(s *site) {
 	s.has(s.get(runURL+"/wait?interval=1"), "state", "success")
 }
 
-func daily() *flow.DAG {
+func dailyETL() *flow.DAG {
 	dag := etl()
 	dag.Schedule, dag.StartDate = timetable.Spec{Kind: timetable.KindCron, Crons: []string{"0 0 * * *"}}, new(time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC))
 	return dag
@@ -128,7 +128,7 @@ func daily() *flow.DAG {
 
 func backfills(s *site) {
 	const url, body = "/api/v2/backfills", `{"dag_id": "etl", "from_date": "2025-02-01T00:00:00Z", "to_date": "2025-02-02T00:00:00Z", "dag_run_conf": {"n": 1}}`
-	s.publish(daily())
+	s.publish(dailyETL())
 	s.has(s.want(200, "POST", url+"/dry_run", body), "backfills.*.logical_date", "2025-02-01T00:00:00Z 2025-02-02T00:00:00Z")
 	made := s.want(200, "POST", url, body)
 	s.has(made, "from_date", "2025-02-01T00:00:00Z", "to_date", "2025-02-02T00:00:00Z", "dag_run_conf.n", "1", "completed_at", "null")

@@ -108,14 +108,17 @@ func (s *Store) addAssetUses(ctx context.Context, assets []ListedAsset) error {
 
 // ListedAsset finds an asset by its number.
 func (s *Store) ListedAsset(ctx context.Context, id int64) (*ListedAsset, error) {
-	assets, _, err := s.ListAssets(ctx, AssetFilter{ID: cmp.Or(id, -1)}, Page{Limit: 2})
-	if err == nil && len(assets) == 0 {
-		err = flow.NotFoundf("there is no asset %d", id)
+	filter, b := AssetFilter{ID: cmp.Or(id, -1)}, boundsOf(ctx)
+	assets, _, err := s.ListAssets(ctx, filter, Page{Limit: 2})
+	if len(assets) > 0 {
+		return &assets[0], err
 	}
-	if err != nil {
-		return nil, err
+	if err == nil && !b.acts.All {
+		if assets, _, err = s.ListAssets(context.WithValue(ctx, boundsKey{}, bounds{acts: b.sees}), filter, Page{Limit: 2}); len(assets) > 0 {
+			return nil, flow.Forbiddenf("that needs the role %s in a DAG that uses asset %d; ask an admin for it", b.role, id)
+		}
 	}
-	return &assets[0], nil
+	return nil, cmp.Or(err, flow.NotFoundf("there is no asset %d", id))
 }
 
 // ListAssetAliases gives a page of aliases, or with an id that one alone. A team has those that its DAGs are scheduled on.

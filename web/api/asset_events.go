@@ -108,10 +108,11 @@ type queuedEventBody struct {
 // queueOfPath selects the events that a DAG, an asset or both have queued.
 func (a *API) queueOfPath(c *call) (store.QueueFilter, error) {
 	filter := store.QueueFilter{Before: c.moment("before")}
-	if c.r.PathValue("asset_id") != "" {
-		filter.AssetID = int64(c.pathID("asset_id"))
-	}
 	dag, err := a.runsOfPath(c)
+	if err == nil && c.r.PathValue("asset_id") != "" {
+		filter.AssetID = int64(c.pathNumber("asset_id"))
+		_, err = a.asset(c)
+	}
 	filter.DAGID = dag.DAGID
 	return filter, cmp.Or(c.fault, err)
 }
