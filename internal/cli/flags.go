@@ -14,6 +14,9 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
+// commandLineOnly annotates a flag whose MEDUSA_<FLAG> means something else.
+const commandLineOnly = "command-line-only"
+
 func environmentName(flag string) string {
 	return "MEDUSA_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
@@ -24,7 +27,7 @@ func flagsFromEnvironment(flags *pflag.FlagSet) error {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		// Values from a file often end in a line break.
 		value := strings.TrimRight(os.Getenv(environmentName(flag.Name)), "\r\n")
-		if flag.Changed || value == "" || flag.Name == "help" || flag.Name == "version" || failure != nil {
+		if flag.Changed || value == "" || flag.Name == "help" || flag.Name == "version" || flag.Annotations[commandLineOnly] != nil || failure != nil {
 			return
 		}
 		if err := flag.Value.Set(value); err != nil {

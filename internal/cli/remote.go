@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -33,9 +31,11 @@ func (a *app) addRemoteCommands(root *cobra.Command) {
 	for _, added := range []*cobra.Command{
 		group("auth", "Log in to the REST API", a.tokenCommand()),
 		group("dags", "", a.listDAGsCommand(), a.importErrorsCommand(), a.pauseCommand(true), a.pauseCommand(false),
-			a.listRunsCommand(), a.triggerCommand(), a.runStateCommand(), a.stopRunCommand()),
+			a.listRunsCommand(), a.triggerCommand(), a.runStateCommand(), a.stopRunCommand(), a.dagDetailsCommand(), a.showDAGCommand(), a.deleteDAGCommand(),
+			absentCommand("backfill", "use `medusa backfill create`, as in Airflow 3"),
+			absentCommand("reserialize", "a file is loaded again whenever it changes")),
 		group("tasks", "", a.listTasksCommand(), a.taskStatesCommand(), a.taskStateCommand(), a.logsCommand(),
-			a.clearCommand(), a.markCommand(), a.stopTaskCommand()),
+			a.clearCommand(), a.markCommand(), a.stopTaskCommand(), a.failedDepsCommand()),
 		group("tasks", "", append(a.holdCommands(), a.runTaskCommand(), a.showTaskCommand())...),
 		a.whyCommand(), a.planCommand(),
 		group("backfill", "Run past periods", a.backfillCommands()...),
@@ -48,10 +48,15 @@ func (a *app) addRemoteCommands(root *cobra.Command) {
 			a.importConnectionsCommand(), a.exportConnectionsCommand(),
 			absentCommand("test", "hooks live in the tasks' images, so call the hook's test_connection() in a task"),
 			absentCommand("create-default-connections", "add those that `medusa dags check` says your DAGs need"))...),
+		group("assets", "List assets, and have one updated", a.assetCommands()...),
+		group("jobs", "Check on the scheduler and the workers", a.checkJobsCommand()),
+		group("users", "Look after users and their roles", a.userCommands()...),
+		group("tokens", "Look after API tokens", a.tokenCommands()...),
 		group("import", "Bring a site's data from another scheduler", a.importAirflowCommand()),
 		group("cluster", "Inspect the cluster", a.clusterStatusCommand()),
 		group("deploys", "List deploys, and roll back", a.listDeploysCommand(), a.rollbackCommand(), a.resumeCommand()),
 	} {
+		addNoteFlags(added)
 		if i := slices.IndexFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() == added.Name() }); i >= 0 {
 			root.Commands()[i].AddCommand(added.Commands()...)
 		} else {
@@ -60,14 +65,31 @@ func (a *app) addRemoteCommands(root *cobra.Command) {
 	}
 }
 
+// changingCommands are those, in any group, that leave an entry in the audit.
+var changingCommands = strings.Fields(`add add-role airflow cancel clear create delete export freeze hold import mark materialize pause release
+	remove-role reset-password resume retry revoke rollback run set skip start stop trigger unpause`)
+
+func addNoteFlags(group *cobra.Command) {
+	for _, cmd := range group.Commands() {
+		if slices.Contains(changingCommands, cmd.Name()) && cmd.Flags().Lookup("note") == nil {
+			cmd.Flags().String("note", "", "why, for the audit")
+		}
+	}
+}
+
 type remoteAction func(ctx context.Context, api *remote.Client, args []string) error
 
 // remoteCommand makes a command that logs in and acts. use names its arguments, the optional ones in brackets.
 func (a *app) remoteCommand(use, summary string, act remoteAction) *cobra.Command {
+	return a.remoteCommandAs("username", use, summary, act)
+}
+
+// remoteCommandAs is for a command whose --username is not whom to log in as.
+func (a *app) remoteCommandAs(loginFlag, use, summary string, act remoteAction) *cobra.Command {
 	var login loginFlags
 	names := strings.Fields(use)[1:]
 	cmd := &cobra.Command{
-		Use: use, Short: summary, Args: arguments(len(names)-strings.Count(use, "["), len(names)),
+		Use: use, Short: summary, Args: arguments(len(names)-strings.Count(use, "["), len(names)), ValidArgsFunction: login.completer(names),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := checkArguments(names, args); err != nil {
 				return err
@@ -75,6 +97,9 @@ func (a *app) remoteCommand(use, summary string, act remoteAction) *cobra.Comman
 			api, err := login.connect(cmd.Context())
 			if err != nil {
 				return err
+			}
+			if note := cmd.Flags().Lookup("note"); note != nil {
+				api.Note = note.Value.String()
 			}
 			if err = act(cmd.Context(), api, args); remote.Refused(err, http.StatusUnauthorized) {
 				return fmt.Errorf("%s refuses the token, which may have expired; `medusa auth token` gives a new one", login.url)
@@ -84,7 +109,7 @@ func (a *app) remoteCommand(use, summary string, act remoteAction) *cobra.Comman
 	}
 	cmd.Flags().StringVar(&login.url, "url", "http://127.0.0.1:8080", "the web's address")
 	cmd.Flags().StringVar(&login.token, "token", "", "a token to use instead of logging in")
-	cmd.Flags().StringVar(&login.username, "username", "admin", "whom to log in as, with the password in "+userPassword+" or "+adminPassword)
+	cmd.Flags().StringVar(&login.username, loginFlag, cmp.Or(strings.TrimSpace(os.Getenv(environmentName("username"))), "admin"), "whom to log in as, with the password in "+userPassword+" or "+adminPassword)
 	return cmd
 }
 
@@ -140,84 +165,6 @@ func (a *app) tokenCommand() *cobra.Command {
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return cmd.Flags().Set("token", "") }
 	cmd.Flags().Lookup("token").Hidden = true
 	return cmd
-}
-
-// report prints a result as JSON, or else as a line.
-func (a *app) report(result any, format string, args ...any) error {
-	if a.wantsJSON() {
-		return a.printJSON(result)
-	}
-	a.printf(format+"\n", args...)
-	return nil
-}
-
-// printList prints objects whole as JSON, or else some of their fields as a table.
-func (a *app) printList(objects []remote.Object, nouns string, fields ...string) error {
-	if a.wantsJSON() {
-		return a.printJSON(orEmpty(objects))
-	}
-	if len(objects) == 0 {
-		a.tell("There are no %s.", nouns)
-	}
-	a.objectTable(objects, fields...)
-	return nil
-}
-
-func (a *app) objectTable(objects []remote.Object, fields ...string) {
-	rows := make([][]any, len(objects))
-	for i, object := range objects {
-		for _, field := range fields {
-			rows[i] = append(rows[i], shown(object, field))
-		}
-	}
-	a.table(strings.ToUpper(strings.Join(fields, "|")), rows)
-}
-
-var timeSuffixes = []string{"_date", "_at", "run_after", "heartbeat"}
-
-// shown gives a field as people read it.
-func shown(object remote.Object, field string) string {
-	if slices.ContainsFunc(timeSuffixes, func(suffix string) bool { return strings.HasSuffix(field, suffix) }) {
-		if at, err := time.Parse(time.RFC3339, object.Text(field)); err == nil {
-			return cell(at.UTC())
-		}
-	}
-	if field == "task_id" && object["map_index"] != nil {
-		return cell(instanceTitle(object))
-	}
-	items, isList := object[field].([]any)
-	if !isList {
-		return cell(object[field])
-	}
-	names := make([]string, len(items))
-	for i, item := range items {
-		named, _ := item.(map[string]any)
-		names[i] = cmp.Or(remote.Object(named).Text("name"), fmt.Sprint(item))
-	}
-	return cell(strings.Join(names, ", "))
-}
-
-// confirm shows what would change, beside the result, and asks.
-func (a *app) confirm(ctx context.Context, question string, objects []remote.Object, fields ...string) error {
-	(&app{stdout: a.stderr}).objectTable(objects, fields...)
-	_, _ = io.WriteString(a.stderr, question+" [y/N] ")
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no input is a no
-		answers <- line
-	}()
-	var answer string
-	select {
-	case answer = <-answers:
-	case <-ctx.Done():
-	}
-	if !strings.HasSuffix(answer, "\n") {
-		a.tell("")
-	}
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		return errors.New("nothing was changed; answer y, or give --yes")
-	}
-	return nil
 }
 
 // poll reads an object until it is what done wants. It outlasts a restart of the web.

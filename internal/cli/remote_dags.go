@@ -93,6 +93,29 @@ func (a *app) pauseCommand(pause bool) *cobra.Command {
 	return cmd
 }
 
+func (a *app) deleteDAGCommand() *cobra.Command {
+	var yes bool
+	cmd := a.remoteCommand("delete DAG_ID", "Delete a DAG's runs and logs, and the DAG too if no file defines it", func(ctx context.Context, api *remote.Client, args []string) error {
+		path := remote.Airflow + dagPath(args[0])
+		dag, err := api.Get(ctx, path)
+		if err == nil && !yes {
+			err = a.confirm(ctx, "Delete all its runs and logs for good?", []remote.Object{dag}, "dag_id", "fileloc")
+		}
+		if err == nil {
+			err = api.Exchange(ctx, http.MethodDelete, path, nil, nil)
+		}
+		if err != nil {
+			return err
+		}
+		if !dag.Is("is_stale") {
+			a.tell("%s still defines it, so it stays, paused.", shown(dag, "fileloc"))
+		}
+		return a.report(remote.Object{"dag_id": args[0], "deleted": true}, "Deleted the history of DAG %s.", args[0])
+	})
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")
+	return cmd
+}
+
 func selectDAGs(ctx context.Context, api *remote.Client, selector string, asPattern bool) ([]remote.Object, error) {
 	if !asPattern {
 		dag, err := api.Get(ctx, remote.Airflow+dagPath(selector))

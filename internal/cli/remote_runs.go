@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -60,8 +62,13 @@ func (a *app) listRunsCommand() *cobra.Command {
 	var dates dateRange
 	var limit count
 	state := choice{"", []string{"queued", "running", "success", "failed"}}
-	cmd := a.remoteCommand("list-runs DAG_ID", "List a DAG's runs, newest first", func(ctx context.Context, api *remote.Client, args []string) error {
-		first, last, err := dates.of(ctx, api, args[0])
+	var dagID string
+	var noBackfill bool
+	cmd := a.remoteCommand("list-runs [DAG_ID]", "List a DAG's runs, newest first", func(ctx context.Context, api *remote.Client, args []string) error {
+		if dagID = cmp.Or(optional(args, 0), dagID); dagID == "" {
+			return errors.New("give a DAG_ID; `medusa dags list` shows them")
+		}
+		first, last, err := dates.of(ctx, api, dagID)
 		if err != nil {
 			return err
 		}
@@ -71,7 +78,10 @@ func (a *app) listRunsCommand() *cobra.Command {
 				query.Set(name, value)
 			}
 		}
-		found, err := api.List(ctx, remote.Airflow+dagPath(args[0])+"/dagRuns", "dag_runs", query, int(limit))
+		if noBackfill {
+			query["run_type"] = []string{"scheduled", "manual", "asset_triggered"}
+		}
+		found, err := api.List(ctx, remote.Airflow+dagPath(dagID)+"/dagRuns", "dag_runs", query, int(limit))
 		if err != nil {
 			return err
 		}
@@ -84,6 +94,8 @@ func (a *app) listRunsCommand() *cobra.Command {
 		return a.printList(runs, "such runs", "dag_run_id", "state", "logical_date", "start_date", "end_date")
 	})
 	dates.add(cmd.Flags())
+	cmd.Flags().StringVarP(&dagID, "dag-id", "d", "", "the DAG, as Airflow 2 takes it")
+	cmd.Flags().BoolVar(&noBackfill, "no-backfill", false, "leave out the runs that backfills made")
 	cmd.Flags().Var(&state, "state", "only runs in this state")
 	cmd.Flags().Var(&limit, "limit", "only the newest N runs")
 	return cmd
@@ -125,6 +137,7 @@ func (a *app) triggerCommand() *cobra.Command {
 	conf.add(cmd.Flags())
 	cmd.Flags().StringVarP(&runID, "run-id", "r", "", "the run's id")
 	cmd.Flags().VarP(&date, "logical-date", "l", "the run's logical date")
+	cmd.Flags().VarP(&date, "exec-date", "e", "the same, as Airflow 2 calls it")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the run to end, and exit with 1 if it fails")
 	return cmd
 }

@@ -87,6 +87,7 @@ Every flag can also be set as an environment variable: --dags-folder is MEDUSA_D
 		group("tasks", "Inspect and control tasks", a.renderCommand()),
 	)
 	a.addRemoteCommands(root)
+	completeFlags(root)
 	return root
 }
 

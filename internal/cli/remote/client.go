@@ -50,8 +50,10 @@ func Refused(err error, status int) bool {
 type Client struct {
 	// Token is sent with each request.
 	Token string
-	url   string
-	http  *http.Client
+	// Note goes into the audit with each change.
+	Note string
+	url  string
+	http *http.Client
 }
 
 // New makes a Client for the web at an address.
@@ -93,14 +95,14 @@ func (c *Client) Call(ctx context.Context, method, path string, body Object) (an
 	return answer, err
 }
 
-// Exchange is Call for an answer of a known type.
+// Exchange is Call for an answer of a known type, or with nil for none.
 func (c *Client) Exchange(ctx context.Context, method, path string, body Object, answer any) error {
 	response, err := c.send(ctx, method, path, body)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode == http.StatusNoContent {
+	if response.StatusCode == http.StatusNoContent || answer == nil {
 		return nil
 	}
 	text, err := io.ReadAll(response.Body)
@@ -177,6 +179,9 @@ func (c *Client) send(ctx context.Context, method, path string, body Object) (*h
 	request.Header.Set("Content-Type", "application/json")
 	if c.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	if c.Note != "" {
+		request.Header.Set("Medusa-Note", url.PathEscape(c.Note))
 	}
 	response, err := c.http.Do(request)
 	if err != nil {

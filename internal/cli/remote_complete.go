@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+)
+
+// A shell waits for each completion, so a web that is slow or far gives none.
+const (
+	completionTimeout = 3 * time.Second
+	maxCompletions    = 200
+)
+
+// nameList is where the values of an argument come from.
+type nameList struct {
+	path, key, field string
+	// pattern is the parameter that narrows it, and order any that it needs.
+	pattern, order string
+}
+
+// nameListOf gives the list for an argument, of which dagID is the first.
+func nameListOf(cmd *cobra.Command, argument, dagID string) nameList {
+	return map[string]nameList{
+		"DAG_ID":         {remote.Airflow + "/dags", "dags", "dag_id", "dag_id_pattern", ""},
+		"TASK_ID":        {remote.Airflow + dagPath(dagID) + "/tasks", "tasks", "task_id", "", ""},
+		"RUN_ID_OR_DATE": {remote.Airflow + dagPath(dagID) + "/dagRuns", "dag_runs", "dag_run_id", "run_id_pattern", "-run_after"},
+		"KEY":            {variables.path(), "variables", "key", "variable_key_pattern", ""},
+		"CONN_ID":        {connections.path(), "connections", "connection_id", "connection_id_pattern", ""},
+		"NAME":           map[string]nameList{"pools": {pools.path(), "pools", "name", "pool_name_pattern", ""}}[cmd.Parent().Name()],
+	}[argument]
+}
+
+// completer completes the arguments that a usage line names.
+func (l *loginFlags) completer(names []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, begun string) ([]string, cobra.ShellCompDirective) {
+		var values []string
+		switch name := strings.Trim(optional(names, len(args)), "[]"); {
+		case name == "FILE":
+			return nil, cobra.ShellCompDirectiveDefault
+		case strings.Contains(name, "|"):
+			values = strings.Split(name, "|")
+		default:
+			values = l.names(cmd, nameListOf(cmd, name, optional(args, 0)), begun)
+		}
+		return slices.DeleteFunc(values, func(value string) bool {
+			return !strings.HasPrefix(value, begun) || strings.ContainsFunc(value, unicode.IsControl)
+		}), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// names gives none for any failure, since there is nowhere to report it.
+func (l *loginFlags) names(cmd *cobra.Command, list nameList, begun string) (names []string) {
+	if list.path == "" || flagsFromEnvironment(cmd.Flags()) != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), completionTimeout)
+	defer cancel()
+	api, err := l.connect(ctx)
+	if err != nil {
+		return nil
+	}
+	query := url.Values{"order_by": {list.order}}
+	if list.pattern != "" {
+		query.Set(list.pattern, begun)
+	}
+	found, _ := api.List(ctx, list.path, list.key, query, maxCompletions)
+	for _, item := range found.List(list.key) {
+		names = append(names, item.Text(list.field))
+	}
+	return names
+}
+
+// completeFlags completes the flags that have a few values, and --dag-id where the first argument could be one.
+func completeFlags(cmd *cobra.Command) {
+	// Registering fails only for a flag that does not exist or has been done.
+	register := func(flag *pflag.Flag) {
+		if values, ok := flag.Value.(*choice); ok {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(values.allowed, cobra.ShellCompDirectiveNoFileComp))
+		} else if flag.Name == "dag-id" && cmd.ValidArgsFunction != nil && strings.Contains(cmd.Use, "DAG_ID") {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, func(cmd *cobra.Command, _ []string, begun string) ([]string, cobra.ShellCompDirective) {
+				return cmd.ValidArgsFunction(cmd, nil, begun)
+			})
+		}
+	}
+	cmd.Flags().VisitAll(register)
+	cmd.PersistentFlags().VisitAll(register)
+	for _, child := range cmd.Commands() {
+		completeFlags(child)
+	}
+}
