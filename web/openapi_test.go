@@ -49,11 +49,16 @@ func (o *openAPI) operation(method, path string) (template string, responses map
 	return template, responses
 }
 
-func (o *openAPI) schema(method, template, status string) (*jsonschema.Schema, error) {
+// fits checks JSON against a part of an operation: its requestBody, or one of its responses.
+func (o *openAPI) fits(method, template, part, text string) error {
 	o.compiling.Lock()
 	defer o.compiling.Unlock()
-	return o.compiler.Compile("api.json#/paths/" + url.PathEscape(strings.ReplaceAll(template, "/", "~1")) + "/" + method +
-		"/responses/" + status + "/content/application~1json/schema")
+	schema, err := o.compiler.Compile("api.json#/paths/" + url.PathEscape(strings.ReplaceAll(template, "/", "~1")) + "/" + method + "/" + part +
+		"/content/application~1json/schema")
+	if err != nil {
+		return err
+	}
+	return schema.Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(text))))
 }
 
 func (o *openAPI) validate(t *testing.T, r *reply) {
@@ -66,7 +71,7 @@ func (o *openAPI) validate(t *testing.T, r *reply) {
 		return
 	}
 	if r.Header.Get("Content-Type") == "application/json" {
-		if err := must(o.schema(method, template, status)).Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(r.text)))); err != nil {
+		if err := o.fits(method, template, "responses/"+status, r.text); err != nil {
 			t.Errorf("%s %s: %v", method, r.Request.URL.RequestURI(), err)
 		}
 	}

@@ -103,6 +103,7 @@ func (a *API) routes() []route {
 		{"GET /api/medusa/v1" + instance + "/log/window", viewer, a.getLogWindow},
 		{"GET /api/medusa/v1" + instance + "/log/search", viewer, a.searchLog},
 		{"GET /api/medusa/v1" + run + "/callbacks/{callback}/log", viewer, a.getRawLog},
+		{"GET /api/medusa/v1/openapi.json", anybody, describeAPI},
 		{"GET /api/medusa/v1/problems", viewer, a.listProblems},
 		{"GET /api/medusa/v1/workers", viewer, a.listWorkers},
 		{"GET /api/medusa/v1/cluster", viewer, a.getCluster},
