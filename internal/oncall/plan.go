@@ -19,7 +19,9 @@ const MaxPlanned = 500_000
 
 // PlanRequest says which day to list, by default tomorrow. Each DAG has that day in its own zone.
 type PlanRequest struct {
-	Date   string
+	Date string
+	// Ahead asks for the next 24 hours instead.
+	Ahead  bool
 	DAGIDs []string
 	Owner  string
 	// OnlyBlocked keeps the instances that will not run unless somebody acts.
@@ -82,6 +84,9 @@ func Plan(ctx context.Context, s *store.Store, all map[string]*flow.DAGSnapshot,
 		day, err := dayOf(request.Date, f.now, dag.Version.Zone)
 		if err != nil {
 			return nil, err
+		}
+		if request.Ahead {
+			day = timetable.Interval{Start: f.now, End: f.now.Add(24 * time.Hour)}
 		}
 		if days.End.IsZero() {
 			days = day

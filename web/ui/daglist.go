@@ -1,81 +1,86 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
 const (
-	dagsPerPage = 50
-	recentRuns  = 10
+	rowsPerPage = 50
+	recentRuns  = 12
 	// maxProblems of each kind are shown. The API pages through the rest.
-	maxProblems    = 50
-	maxSearchRunes = 250
+	maxProblems = 50
 )
 
 type dagList struct {
-	Search, Tag, Show string
-	DAGs              []dagRow
-	Pager             pager
-	Problems          problems
+	Asked       asked
+	Teams, Tags []string
+	DAGs        []dagRow
+	Pager       pager
+	Problems    problems
 }
 
 type dagRow struct {
 	store.ListedDAG
-	Zone   zone
-	Recent []flow.Run
+	Zone     zone
+	Recent   []recentRun
+	Failures int
+	Operates bool
 }
 
-// URL gives the list with the same search, and another filter or page.
-func (l dagList) URL(show, page string) string {
-	return "/" + query("q", l.Search, "tag", l.Tag, "show", show, "page", unless(page, "1"))
+type recentRun struct {
+	Name, Date string
+	State      flow.State
 }
 
-// Filtered reports whether the list may be hiding a DAG.
-func (l dagList) Filtered() bool { return l.Search+l.Tag+l.Show != "" || l.Pager.Number > 1 }
+func newDAGRow(ctx context.Context, dag store.ListedDAG) dagRow {
+	return dagRow{ListedDAG: dag, Zone: newZone(dag.Timezone), Operates: operates(ctx, dag.Owners...)}
+}
 
-func (l dagList) filter() store.DAGFilter {
-	filter := store.DAGFilter{Search: l.Search}
-	if l.Tag != "" {
-		filter.Tags = []string{l.Tag}
+func dagFilter(a asked) store.DAGFilter {
+	filter := store.DAGFilter{Search: a.Get("q"), Team: flow.TeamOf(a.Get("owner"))}
+	if tag := a.Get("tag"); tag != "" {
+		filter.Tags = []string{tag}
 	}
-	switch l.Show {
+	switch show := a.Get("show"); show {
 	case "active", "paused":
-		filter.Paused = new(l.Show == "paused")
-	case "failed", "running":
-		filter.LastRunState = flow.State(l.Show)
+		filter.Paused = new(show == "paused")
+	case "running":
+		filter.LastRunState = flow.Running
+	case "failed":
+		filter.Failing = true
+	case "broken":
+		filter.Broken = new(true)
 	}
 	return filter
 }
 
 func (u *UI) dagList(r *http.Request) (*view, error) {
-	ctx, asked := r.Context(), r.URL.Query()
-	search := []rune(strings.TrimSpace(asked.Get("q")))
-	list := dagList{
-		Search: string(search[:min(len(search), maxSearchRunes)]), Tag: asked.Get("tag"), Show: asked.Get("show"), Pager: newPager(r, dagsPerPage),
-	}
-	dags, total, err := u.Store.ListDAGs(ctx, list.filter(), list.Pager.page())
+	ctx, list := r.Context(), &dagList{Asked: askedOf(r)}
+	list.Pager = newPager(list.Asked, rowsPerPage)
+	dags, total, err := u.Store.ListDAGs(ctx, dagFilter(list.Asked), list.Pager.page())
 	if err != nil {
 		return nil, err
 	}
-	ids := make([]int64, len(dags))
-	for i := range dags {
-		ids[i] = dags[i].ID
-	}
-	recent, err := u.Store.RecentRuns(ctx, ids, recentRuns)
-	if err != nil {
-		return nil, err
-	}
+	ids := collect(dags, func(dag store.ListedDAG) int64 { return dag.ID })
+	recent, recentErr := u.Store.RecentRuns(ctx, ids, recentRuns)
+	failures, failuresErr := u.Store.CountFailures(ctx, ids)
 	for _, dag := range dags {
-		list.DAGs = append(list.DAGs, dagRow{dag, newZone(dag.Timezone), recent[dag.ID]})
+		row := newDAGRow(ctx, dag)
+		row.Failures = failures[dag.ID]
+		row.Recent = collect(recent[dag.ID], func(run flow.Run) recentRun { return recentRun{run.Name, row.Zone.Minute(dataDate(run)), run.State} })
+		list.DAGs = append(list.DAGs, row)
 	}
+	var teamsErr, tagsErr error
 	list.Pager.Total = total
+	list.Teams, teamsErr = u.Store.TeamNames(ctx)
+	list.Tags, tagsErr = u.Store.TagNames(ctx)
 	list.Problems, err = u.problems(ctx, "")
-	return &view{template: "dags", Title: "DAGs", Content: list}, err
+	return &view{template: "dags", Section: "dags", Title: phrase("DAGs"), Content: list}, cmp.Or(recentErr, failuresErr, teamsErr, tagsErr, err)
 }
 
 // problems are the DAG folder's errors and warnings.

@@ -2,72 +2,130 @@ package ui
 
 import (
 	"context"
-	"errors"
 	"net/http"
-	"net/url"
-	"strconv"
+	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
-// dagPage is a DAG's grid, with a panel for the run or the task instance that the URL selects.
+// dagPage is one tab of a DAG, with a panel for whatever the URL selects.
 type dagPage struct {
 	DAG      dagRow
+	Version  *flow.Version
+	Tab      string
+	Hourly   bool
 	Problems problems
-	Grid     *grid
-	Run      *runPanel
-	Task     *taskPanel
-	Mapped   *mappedPanel
-	// Missing says what the URL selects that does not exist.
-	Missing string
+	Asked    asked
+	// Body is the tab's own content.
+	Body  any
+	Panel panel
+	// RunName is the run that the tabs for one run show, and Choices are those that they offer.
+	RunName string
+	Choices []recentRun
+	watch   []string
 }
 
-func (u *UI) dagPage(r *http.Request) (*view, error) {
-	ctx := r.Context()
-	dag, err := u.Store.ListedDAG(ctx, r.PathValue("dag"))
-	if err != nil {
-		return nil, err
-	}
-	page := &dagPage{DAG: dagRow{ListedDAG: *dag, Zone: newZone(dag.Timezone)}}
-	if page.Problems, err = u.problems(ctx, dag.File); err != nil {
-		return nil, err
-	}
-	pager, asked := newPager(r, runsPerPage), r.URL.Query()
-	if asked.Get("run") != "" {
-		if err := u.openPanel(ctx, page, &pager, asked); errors.Is(err, flow.ErrNotFound) {
-			page.Missing = err.Error()
-		} else if err != nil {
+type tab func(context.Context, *dagPage) (any, error)
+
+func (u *UI) dagTab(name string, body tab) builder {
+	return func(r *http.Request) (*view, error) {
+		ctx := r.Context()
+		dag, err := u.Store.ListedDAG(ctx, r.PathValue("dag"))
+		if err != nil {
 			return nil, err
 		}
+		page := &dagPage{DAG: newDAGRow(ctx, *dag), Tab: name, Asked: askedOf(r), watch: []string{dag.Name}}
+		if page.Version, err = u.liveVersion(ctx, &dag.DAG); err != nil {
+			return nil, err
+		}
+		page.Hourly, page.RunName = hourly(page.Version), page.Asked.Get("run")
+		if page.Problems, err = u.problems(ctx, dag.File); err != nil {
+			return nil, err
+		}
+		page.Body, err = body(ctx, page)
+		return &view{
+			template: "dag", Section: "dags", Name: dag.Title(), Content: page, Watch: watched(page.watch, page.Panel.watch),
+			Still: name == "trigger" || name == "backfill",
+		}, err
 	}
-	page.Grid, err = u.grid(ctx, &page.DAG, pager, asked.Get("run"), asked.Get("task"))
-	return &view{template: "dag", Title: dag.Title(), Content: page}, err
 }
 
-// openPanel also turns the grid to the page that has the selected run.
-func (u *UI) openPanel(ctx context.Context, page *dagPage, pager *pager, asked url.Values) error {
-	run, err := u.Store.ListedRun(ctx, page.DAG.Name, asked.Get("run"))
+// watched gives nil, which is all, for more DAGs than a stream can name.
+func watched(lists ...[]string) []string {
+	const most = 50
+	if dags := slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...)))); len(dags) <= most {
+		return dags
+	}
+	return nil
+}
+
+// around gives the query without what opens a panel.
+func around(a asked) asked {
+	return a.with("run", "", "task", "", "map_index", "", "attempt", "", "tab", "", "part", "", "date", "")
+}
+
+func (u *UI) gridTab(ctx context.Context, page *dagPage) (any, error) {
+	if page.RunName == "" && page.Asked.Get("task") != "" { // the search leads here
+		latest, err := u.chooseRun(ctx, page)
+		if err != nil {
+			return nil, err
+		} else if latest != nil {
+			page.Asked = page.Asked.with("run", latest.Name)
+		}
+	}
+	run, err := u.openPanel(ctx, &page.Panel, &page.DAG, page.Asked)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	later, err := u.Store.RunsLaterThan(ctx, &run.Run)
-	if err != nil {
-		return err
+	pager := newPager(around(page.Asked), runsPerPage)
+	if run != nil { // the grid turns to it, and stays there when the panel closes
+		later, err := u.Store.RunsLaterThan(ctx, &run.Run)
+		if err != nil {
+			return nil, err
+		}
+		pager.Number = later/runsPerPage + 1
 	}
-	pager.Number = later/runsPerPage + 1
-	around := setting{page.DAG.Zone, pager.Number}
-	task := asked.Get("task")
-	if task == "" {
-		page.Run, err = u.runPanel(ctx, run, around)
-		return err
+	page.Panel.Close = pager.link(pager.Number, true)
+	return u.grid(ctx, &page.DAG, page.Version, store.RunFilter{DAGID: page.DAG.ID}, pager, page.Asked)
+}
+
+// chooseRun gives the run that the URL names, or else the latest, or nil if there is none.
+func (u *UI) chooseRun(ctx context.Context, page *dagPage) (*store.ListedRun, error) {
+	recent, err := u.Store.RecentRuns(ctx, []int64{page.DAG.ID}, runsPerPage)
+	choice := func(run flow.Run) recentRun {
+		return recentRun{run.Name, businessDate(page.Version, run.LogicalDate, run.RunAfter), run.State}
 	}
-	mapIndex, err := strconv.Atoi(asked.Get("map_index"))
-	if err != nil {
-		mapIndex = flow.Unmapped
+	page.Choices = collect(recent[page.DAG.ID], choice)
+	if slices.Reverse(page.Choices); page.RunName == "" && len(page.Choices) > 0 {
+		page.RunName = page.Choices[0].Name
 	}
-	if page.Task, err = u.taskPanel(ctx, run, around, task, mapIndex, asked.Get("attempt")); errors.Is(err, store.ErrMapped) {
-		page.Mapped, err = u.mappedPanel(ctx, run, around, task, asked.Get("part"))
+	if err != nil || page.RunName == "" {
+		return nil, err
 	}
-	return err
+	run, err := u.Store.ListedRun(ctx, page.DAG.Name, page.RunName)
+	if err == nil && !slices.ContainsFunc(page.Choices, func(c recentRun) bool { return c.Name == run.Name }) {
+		page.Choices = append(page.Choices, choice(run.Run))
+	}
+	return run, err
+}
+
+// oneRun is chooseRun with that run's version, and with a panel if a task is selected.
+func (u *UI) oneRun(ctx context.Context, page *dagPage) (run *store.ListedRun, version *flow.Version, err error) {
+	if run, err = u.chooseRun(ctx, page); run == nil {
+		return nil, page.Version, err
+	}
+	if page.Asked = page.Asked.with("run", run.Name); page.Asked.Get("task") != "" {
+		if _, err = u.openPanel(ctx, &page.Panel, &page.DAG, page.Asked); err != nil {
+			return nil, nil, err
+		}
+		page.Panel.Close = around(page.Asked).Link("run", run.Name)
+	}
+	version, err = u.Store.Version(ctx, run.VersionID)
+	return run, version, err
+}
+
+// docsTab gives the tasks that have docs of their own.
+func docsTab(_ context.Context, page *dagPage) (any, error) {
+	return slices.DeleteFunc(slices.Clone(page.Version.Graph.Nodes), func(node *flow.Node) bool { return node.Doc == "" }), nil
 }

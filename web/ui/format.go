@@ -2,27 +2,17 @@ package ui
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
-	"html/template"
-	"net/url"
+	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
-	"github.com/medusa-scheduler/medusa/web/internal/attempts"
 )
-
-var templateFuncs = template.FuncMap{
-	"static": staticURL, "query": query, "dagURL": dagURL, "join": strings.Join, "sentence": sentence, "count": count,
-	"stateKey": stateKey, "stateName": stateName, "causeName": causeName, "took": took, "fromNow": fromNow, "dataDate": dataDate,
-	"attemptState": attempts.State, "worker": attempts.Worker, "plain": plain,
-}
-
-func dagURL(name string) string { return "/dags/" + url.PathEscape(name) }
 
 // zone shows times as a DAG's author counts them.
 type zone struct {
@@ -35,83 +25,123 @@ func newZone(name string) zone {
 	if err != nil || location == time.UTC {
 		return zone{"UTC", time.UTC}
 	}
-	if strings.HasPrefix(name, "+") || strings.HasPrefix(name, "-") {
-		name = "UTC" + name
-	}
-	return zone{name, location}
+	return zone{zoneLabel(name), location}
 }
 
-// Minute and Second spell a time. The page names the zone nearby.
+func zoneLabel(name string) string {
+	if strings.HasPrefix(name, "+") || strings.HasPrefix(name, "-") {
+		return "UTC" + name
+	}
+	return name
+}
+
+// Minute, Second, Day and Clock spell a time. The page names the zone nearby.
 func (z zone) Minute(t time.Time) string { return t.In(z.location).Format("2006-01-02 15:04") }
 func (z zone) Second(t time.Time) string { return t.In(z.location).Format(time.DateTime) }
+func (z zone) Day(t time.Time) string    { return t.In(z.location).Format(time.DateOnly) }
+func (z zone) Clock(t time.Time) string  { return t.In(z.location).Format("15:04") }
+
+// readersZone is for times that belong to no DAG.
+func readersZone(r *http.Request) zone { return newZone(preference(r, "zone")) }
 
 // dataDate is the date that people know a run by: that of its data, or else when it was due.
 func dataDate(run flow.Run) time.Time { return *cmp.Or(run.LogicalDate, &run.RunAfter) }
 
+// businessDate spells it as the commands do, and to the minute for a run that is no period of a schedule.
+func businessDate(version *flow.Version, logicalDate *time.Time, due time.Time) string {
+	if logicalDate != nil && version.HasCalendar() {
+		return version.LocalDate(*logicalDate)
+	}
+	return zoneOf(version).Minute(*cmp.Or(logicalDate, &due))
+}
+
+func zoneOf(version *flow.Version) zone { return zone{zoneLabel(version.DAG.Zone()), version.Zone} }
+
 // took gives the time from a start to an end, or until now.
-func took(start, end *time.Time) string {
+func (l *language) took(start, end *time.Time) string {
 	if start == nil {
 		return ""
 	}
 	if end == nil {
-		return spell(time.Since(*start).Truncate(time.Second))
+		return l.spell(flow.Now().Sub(*start).Truncate(time.Second))
 	}
-	return spell(end.Sub(*start))
+	return l.spell(end.Sub(*start))
 }
 
-func spell(d time.Duration) string {
+func (l *language) spell(d time.Duration) string {
 	const day = 24 * time.Hour
-	switch {
-	case d < time.Millisecond:
-		return "0 s"
-	case d < time.Second:
-		return fmt.Sprintf("%d ms", d.Milliseconds())
+	switch d = max(d, 0); {
+	case d < time.Second && d >= time.Millisecond:
+		return l.translate(phrase("{0} ms"), d.Milliseconds())
 	case d < time.Minute:
-		return fmt.Sprintf("%.3g s", d.Truncate(100*time.Millisecond).Seconds())
+		return l.translate(phrase("{0} s"), fmt.Sprintf("%.3g", d.Truncate(100*time.Millisecond).Seconds()))
 	case d < time.Hour:
-		return fmt.Sprintf("%d min %d s", d/time.Minute, d%time.Minute/time.Second)
+		return l.translate(phrase("{0} min {1} s"), int(d/time.Minute), int(d%time.Minute/time.Second))
 	case d < day:
-		return fmt.Sprintf("%d h %d min", d/time.Hour, d%time.Hour/time.Minute)
+		return l.translate(phrase("{0} h {1} min"), int(d/time.Hour), int(d%time.Hour/time.Minute))
 	default:
-		return fmt.Sprintf("%d d %d h", d/day, d%day/time.Hour)
+		return l.translate(phrase("{0} d {1} h"), int(d/day), int(d%day/time.Hour))
 	}
 }
 
 // fromNow is coarse, so that a page does not change every second.
-func fromNow(t time.Time) string {
-	until := time.Until(t)
-	text := spell(until.Abs())
+func (l *language) fromNow(t time.Time) string {
+	until := t.Sub(flow.Now())
+	text := l.spell(until.Abs())
 	if until.Abs() < time.Hour {
-		text = fmt.Sprintf("%d min", until.Abs()/time.Minute+1)
+		text = l.translate(phrase("{0} min"), int(max(until.Abs()/time.Minute, 1)))
 	}
-	if until < 0 {
-		return text + " ago"
+	switch {
+	case until > 0:
+		return l.translate(phrase("in {0}"), text)
+	case until > -time.Minute:
+		return l.translate(phrase("just now"))
+	default:
+		return l.translate(phrase("{0} ago"), text)
 	}
-	return "in " + text
 }
 
 // stateKey is a state's name in the style sheet.
 func stateKey(state flow.State) string { return cmp.Or(string(state), "none") }
 
-func stateName(state flow.State) string {
-	return sentence(strings.ReplaceAll(cmp.Or(string(state), "waiting"), "_", " "))
+// stateOrder lists the states in the order in which a task passes through them.
+var stateOrder = []flow.State{
+	flow.None, flow.Scheduled, flow.Queued, flow.Running, flow.Deferred, flow.UpForReschedule, flow.UpForRetry,
+	flow.Success, flow.Skipped, flow.Failed, flow.UpstreamFailed, flow.Removed,
 }
 
-func causeName(cause flow.Cause) string { return sentence(strings.ReplaceAll(string(cause), "_", " ")) }
-
-func sentence(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + text[size:]
+var stateNames = map[flow.State]phrase{
+	flow.None: phrase("Waiting"), flow.Scheduled: phrase("Scheduled"), flow.Queued: phrase("Queued"), flow.Running: phrase("Running"),
+	flow.Deferred: phrase("Deferred"), flow.UpForReschedule: phrase("Up for reschedule"), flow.UpForRetry: phrase("Up for retry"),
+	flow.Success: phrase("Success"), flow.Skipped: phrase("Skipped"), flow.Failed: phrase("Failed"),
+	flow.UpstreamFailed: phrase("Upstream failed"), flow.Removed: phrase("Removed"),
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func (l *language) stateName(state flow.State) string { return l.translate(stateNames[state]) }
+
+// object spells pairs of a name and a value as JSON.
+func object(pairs ...any) (string, error) {
+	fields := map[string]any{}
+	for i := 0; i < len(pairs); i += 2 {
+		fields[pairs[i].(string)] = pairs[i+1]
 	}
-	return fmt.Sprint(n, " ", noun)
+	text, err := json.Marshal(fields)
+	return string(text), err
+}
+
+var errorWords = regexp.MustCompile(`(?i)error|exception|fatal|panic|fail|denied|not found`)
+
+// errorLine picks the line of a failure's output that most likely says what went wrong.
+func errorLine(lastLines string) (last string) {
+	for _, line := range slices.Backward(strings.Split(plain(lastLines), "\n")) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[medusa]") {
+			continue
+		} else if errorWords.MatchString(line) {
+			return line
+		}
+		last = cmp.Or(last, line)
+	}
+	return last
 }
 
 var terminalEscape = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]`)

@@ -14,84 +14,83 @@ import (
 )
 
 const (
-	// runsPerPage is two days of an hourly DAG.
-	runsPerPage = 48
-	// barHeight is that of the longest run's bar, in the units of its view box.
+	// runsPerPage is a little over two days of an hourly DAG.
+	runsPerPage  = 50
+	tasksPerPart = 1000
+	// cellWidth is a column's, and barHeight that of the longest run's bar, in pixels.
+	cellWidth = 22
 	barHeight = 32
 )
 
 // grid has tasks as rows and runs as columns, oldest first.
 type grid struct {
-	Zone    zone
-	Pager   pager
-	Periods []period
-	Columns []column
-	Rows    []row
+	DAG         *dagRow
+	Pager, Part pager
+	Around      asked
+	Periods     []period
+	Columns     []column
+	Rows        []row
+	// Legend has the states on show, and Names is the width of the tasks' names: short, medium or long.
+	Legend []flow.State
+	Names  string
 }
 
 // period heads the columns of one day, or of one month if each run has its own day.
 type period struct {
-	Label   string
-	Columns int
+	Label string
+	Width int
 }
 
 type column struct {
 	*store.ListedRun
 	// Label is the day of the month or the hour, and Minutes is set unless every run is on the hour.
-	Label, Minutes string
-	Bar            int
-	Selected       bool
+	Date, Label, Minutes string
+	Bar                  int
+	Selected             bool
+	cells                map[string]store.Cell
 }
 
 type row struct {
 	TaskID, Title string
 	// Gone marks a task that only earlier versions have.
 	Gone, Mapped, Selected bool
-	Cells                  template.HTML
 }
 
-func (u *UI) grid(ctx context.Context, dag *dagRow, pager pager, runName, taskID string) (*grid, error) {
-	runs, total, err := u.Store.ListRuns(ctx, store.RunFilter{DAGID: dag.ID}, pager.page("-run_after"))
+func (u *UI) grid(ctx context.Context, dag *dagRow, version *flow.Version, filter store.RunFilter, pager pager, a asked) (*grid, error) {
+	runs, total, err := u.Store.ListRuns(ctx, filter, pager.page("-run_after"))
+	if err != nil {
+		return nil, err
+	}
+	cells, err := u.Store.Cells(ctx, collect(runs, func(run store.ListedRun) int64 { return run.ID }))
 	if err != nil {
 		return nil, err
 	}
 	slices.Reverse(runs)
 	pager.Total = total
-	g := &grid{Zone: dag.Zone, Pager: pager}
-	ids := make([]int64, len(runs))
-	for i := range runs {
-		ids[i], g.Columns = runs[i].ID, append(g.Columns, column{ListedRun: &runs[i], Selected: runs[i].Name == runName})
+	g := &grid{DAG: dag, Pager: pager, Around: around(a), Part: pagerNamed("rows", around(a), tasksPerPart)}
+	for i, run := range runs {
+		date := businessDate(version, run.LogicalDate, run.RunAfter)
+		g.Columns = append(g.Columns, column{ListedRun: &runs[i], Date: date, Selected: run.Name == a.Get("run"), cells: cells[run.ID]})
 	}
 	g.labelColumns()
 	g.measureBars()
-	version, err := u.Store.Version(ctx, dag.VersionID)
-	if err != nil {
-		return nil, err
-	}
-	states, err := u.Store.TaskStates(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	g.Rows = taskRows(version.Graph, states)
-	for i := range g.Rows {
-		g.Rows[i].Selected = g.Rows[i].TaskID == taskID
-		g.Rows[i].Cells = g.cells(&g.Rows[i], states)
-	}
+	g.listTasks(version.Graph, a.Get("task"))
 	return g, nil
 }
 
 func (g *grid) labelColumns() {
 	dates, days, onTheHour, atMidnight := make([]time.Time, len(g.Columns)), map[string]bool{}, true, true
 	for i, column := range g.Columns {
-		dates[i] = dataDate(column.Run).In(g.Zone.location)
+		dates[i] = dataDate(column.Run).In(g.DAG.Zone.location)
 		days[dates[i].Format(time.DateOnly)] = true
 		onTheHour = onTheHour && dates[i].Minute() == 0
 		atMidnight = atMidnight && onTheHour && dates[i].Hour() == 0
 	}
 	// A few manual runs do not make a daily DAG's columns hours.
-	periodLayout, labelLayout, daily := "Jan 2", "15", atMidnight || (len(days) > 1 && 3*len(days) > 2*len(dates))
+	periodLayout, labelLayout := "01-02", "15"
+	daily := atMidnight || len(days) > 1 && 3*len(days) > 2*len(dates) || len(dates) == 1 && g.Columns[0].Date == dates[0].Format(time.DateOnly)
 	if daily {
-		periodLayout, labelLayout = "Jan 2006", "2"
+		periodLayout, labelLayout = "2006-01", "02"
 	}
 	for i, date := range dates {
 		if g.Columns[i].Label = date.Format(labelLayout); !daily && !onTheHour {
@@ -100,12 +99,12 @@ func (g *grid) labelColumns() {
 		if label := date.Format(periodLayout); i == 0 || label != g.Periods[len(g.Periods)-1].Label {
 			g.Periods = append(g.Periods, period{Label: label})
 		}
-		g.Periods[len(g.Periods)-1].Columns++
+		g.Periods[len(g.Periods)-1].Width += cellWidth
 	}
 }
 
 func (g *grid) measureBars() {
-	lengths, longest, now := make([]time.Duration, len(g.Columns)), time.Millisecond, time.Now()
+	lengths, longest, now := make([]time.Duration, len(g.Columns)), time.Millisecond, flow.Now()
 	for i, column := range g.Columns {
 		if column.StartedAt != nil {
 			lengths[i] = cmp.Or(column.EndedAt, &now).Sub(*column.StartedAt)
@@ -117,46 +116,62 @@ func (g *grid) measureBars() {
 	}
 }
 
-// taskRows gives the live tasks in graph order, then those that only the runs have.
-func taskRows(graph *flow.Graph, states map[int64]flow.TaskStates) []row {
-	var rows []row
-	for _, node := range graph.Nodes {
-		rows = append(rows, row{TaskID: node.ID, Title: cmp.Or(node.DisplayName, node.ID), Mapped: node.Expansion != nil})
-	}
-	gone := map[string]bool{}
-	for _, tasks := range states {
-		for id := range tasks {
-			if graph.Node(id) == nil {
+// listTasks puts the live tasks in graph order, then those that only the runs have.
+func (g *grid) listTasks(graph *flow.Graph, selected string) {
+	rows := collect(graph.Nodes, func(node *flow.Node) row {
+		return row{TaskID: node.ID, Title: cmp.Or(node.DisplayName, node.ID), Mapped: node.Expansion != nil, Selected: node.ID == selected}
+	})
+	gone, seen := map[string]bool{}, flow.States(0)
+	for _, column := range g.Columns {
+		for id, cell := range column.cells {
+			if seen |= cell.States; graph.Node(id) == nil {
 				gone[id] = true
 			}
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(gone)) {
-		rows = append(rows, row{TaskID: id, Title: id, Gone: true})
+		rows = append(rows, row{TaskID: id, Title: id, Gone: true, Selected: id == selected})
 	}
-	return rows
+	g.Legend = slices.DeleteFunc(slices.Clone(stateOrder), func(state flow.State) bool { return seen.With(state) != seen })
+	g.Rows = pageOf(&g.Part, rows)
+	longest := 0
+	for _, row := range g.Rows {
+		longest = max(longest, len(row.Title))
+	}
+	g.Names = []string{"short", "medium", "long"}[min(longest/15, 2)]
 }
 
 // cells is written by hand because a template takes too long over 25,000 of them. It holds no user's text.
-func (g *grid) cells(row *row, states map[int64]flow.TaskStates) template.HTML {
+func (l *language) cells(g *grid, row row) template.HTML {
 	var html strings.Builder
+	var last store.Cell
+	opening := "<td"
 	for _, column := range g.Columns {
-		state, exists := states[column.ID].Of(row.TaskID)
-		if !exists {
-			html.WriteString("<td></td>")
-			continue
+		if cell := column.cells[row.TaskID]; cell != last {
+			last, opening = cell, l.cellTag(cell)
 		}
-		html.WriteString(`<td data-state="`)
-		html.WriteString(template.HTMLEscapeString(stateKey(state)))
-		html.WriteString(`" title="`)
-		html.WriteString(template.HTMLEscapeString(stateName(state)))
-		if row.Selected && column.Selected {
-			html.WriteString(`" aria-selected="true" tabindex="0"></td>`)
-		} else {
-			html.WriteString(`" tabindex="-1"></td>`)
+		if html.WriteString(opening); row.Selected && column.Selected {
+			html.WriteString(` aria-selected="true" tabindex="0"`)
 		}
+		html.WriteString("></td>")
 	}
 	return template.HTML(html.String())
+}
+
+func (l *language) cellTag(cell store.Cell) string {
+	state := cell.States.Telling()
+	key, title, class := stateKey(state), l.stateName(state), ""
+	switch {
+	case cell.States == 0:
+		return "<td"
+	case cell.Unselected:
+		key, title = "unselected", l.translate(phrase("Not selected"))
+	case cell.Stale:
+		class, title = ` class="stale"`, l.translate(phrase("Stale"))
+	case cell.Marked:
+		class, title = ` class="marked"`, title+" · "+l.translate(phrase("Marked by hand"))
+	}
+	return `<td data-state="` + key + `" title="` + title + `"` + class
 }
 
 // LatestID is the run of the last column, where the Tab key enters the grid.

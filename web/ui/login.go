@@ -15,7 +15,7 @@ type loginForm struct {
 }
 
 func (u *UI) renderLogin(w http.ResponseWriter, r *http.Request, status int, form loginForm) {
-	u.render(w, r, status, &view{template: "login", Title: "Log in", Content: form})
+	u.render(w, r, status, &view{template: "login", Title: phrase("Log in"), Still: true, Content: form})
 }
 
 func (u *UI) showLogin(w http.ResponseWriter, r *http.Request) {

@@ -8,36 +8,61 @@ import (
 	"html/template"
 	"io/fs"
 	"net/http"
+	"strings"
 	"sync"
 
+	"github.com/medusa-scheduler/medusa/web/api"
+	"github.com/medusa-scheduler/medusa/web/internal/attempts"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
-//go:embed templates static
+//go:embed templates static reasons.zh.json
 var files embed.FS
 
-// pages holds each page's templates together with those that all share.
-var pages = sync.OnceValue(func() map[string]*template.Template {
-	parts := map[string][]string{"login": nil, "error": nil, "dags": nil, "dag": {"templates/grid.html", "templates/panels.html"}}
-	parsed := map[string]*template.Template{}
-	for name, own := range parts {
-		paths := append(own, "templates/layout.html", "templates/parts.html", "templates/"+name+".html")
-		parsed[name] = template.Must(template.New(name).Funcs(templateFuncs).ParseFS(files, paths...))
+// templatesIn gives every template, bound to a language and to the prefix.
+func (u *UI) templatesIn(l *language) *template.Template {
+	if parsed, found := u.templates.Load(l); found {
+		return parsed.(*template.Template)
 	}
+	parsed := template.Must(template.New("").Funcs(template.FuncMap{
+		"t": l.translate, "say": l.say, "sentence": l.sentence, "stateName": l.stateName, "spell": l.spell, "took": l.took, "fromNow": l.fromNow,
+		"cells": l.cells, "url": func(path string) string { return u.Prefix + path }, "static": u.staticURL, "dagURL": u.dagURL,
+		"panelURL": u.panelURL, "api": u.apiURL, "query": query, "object": object, "join": strings.Join, "stateKey": stateKey,
+		"attemptState": attempts.State, "worker": attempts.Worker, "plain": plain, "errorLine": errorLine, "masked": api.Mask,
+		"markdown": markdown, "zone": newZone, "hasProvider": func() bool { return u.Auth.HasProvider() }, "list": func(items ...any) []any { return items },
+	}).ParseFS(files, "templates/*.html"))
+	u.templates.Store(l, parsed)
 	return parsed
-})
+}
+
+func (u *UI) execute(r *http.Request, v *view) (page bytes.Buffer, err error) {
+	l := languageOf(r)
+	v.Theme, v.Language = preference(r, "theme"), l.tag
+	if err = u.templatesIn(l).ExecuteTemplate(&page, v.template, v.Content); err != nil || v.bare {
+		return page, err
+	}
+	v.Main = template.HTML(page.String())
+	page.Reset()
+	err = u.templatesIn(l).ExecuteTemplate(&page, "layout", v)
+	return page, err
+}
+
+// preference gives one of the reader's choices, which the scripts keep in cookies.
+func preference(r *http.Request, name string) string {
+	if cookie, err := r.Cookie("medusa_" + name); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
 
 func (u *UI) render(w http.ResponseWriter, r *http.Request, status int, v *view) {
-	if theme, err := r.Cookie("medusa_theme"); err == nil {
-		v.Theme = theme.Value
-	}
-	var page bytes.Buffer
-	if err := pages()[v.template].ExecuteTemplate(&page, "layout", v); err != nil {
+	page, err := u.execute(r, v)
+	if err != nil {
 		refusal := edge.Refusal(u.Logger, r, err)
 		http.Error(w, refusal.Message, refusal.Status)
 		return
 	}
-	// A live page asks every second, and mostly nothing has changed.
+	// A live page asks at every change, and most are of something that it does not show.
 	tag := fmt.Sprintf(`"%.12x"`, sha256.Sum256(page.Bytes()))
 	if w.Header().Set("ETag", tag); status == http.StatusOK && r.Header.Get("If-None-Match") == tag {
 		w.WriteHeader(http.StatusNotModified)
@@ -59,7 +84,9 @@ var staticEdition = sync.OnceValue(func() string {
 	return fmt.Sprintf("%.6x", hash.Sum(nil))
 })
 
-func staticURL(file string) string { return "/static/" + staticEdition() + "/" + file }
+func (u *UI) staticURL(file string) string {
+	return u.Prefix + "/static/" + staticEdition() + "/" + file
+}
 
 func serveStatic(w http.ResponseWriter, r *http.Request) {
 	path := "static/" + r.PathValue("file")

@@ -15,7 +15,12 @@ type access struct {
 	sitewide bool
 }
 
-var viewer = access{role: flow.Viewer}
+var (
+	viewer       = access{role: flow.Viewer}
+	operator     = access{role: flow.Operator}
+	siteOperator = access{flow.Operator, true}
+	siteAdmin    = access{flow.Admin, true}
+)
 
 type route struct {
 	pattern string
@@ -31,12 +36,35 @@ func (u *UI) routes() []route {
 		{"POST /logout", u.logOut},
 		{"GET /auth/oidc/login", u.toProvider},
 		{"GET " + auth.CallbackPath, u.fromProvider},
-		{"GET /dags/{dag}/runs/{run}", openPanel},
-		{"GET /dags/{dag}/runs/{run}/tasks/{task}", openPanel},
-		{"GET /dags/{dag}/runs/{run}/tasks/{task}/mapped/{index}", openPanel},
+		{"GET /dags/{dag}/runs/{run}", u.fromAirflow},
+		{"GET /dags/{dag}/runs/{run}/tasks/{task}", u.fromAirflow},
+		{"GET /dags/{dag}/runs/{run}/tasks/{task}/mapped/{index}", u.fromAirflow},
 
-		{"GET /{$}", u.page(viewer, u.dagList)},
-		{"GET /dags/{dag}", u.page(viewer, u.dagPage)},
+		{"GET /{$}", u.page(viewer, u.home)},
+		{"GET /search", u.page(viewer, u.search)},
+		{"GET /dags", u.page(viewer, u.dagList)},
+		{"GET /dags/{dag}", u.page(viewer, u.dagTab("grid", u.gridTab))},
+		{"GET /dags/{dag}/hours", u.page(viewer, u.dagTab("hours", u.hoursTab))},
+		{"GET /dags/{dag}/graph", u.page(viewer, u.dagTab("graph", u.graphTab))},
+		{"GET /dags/{dag}/gantt", u.page(viewer, u.dagTab("gantt", u.ganttTab))},
+		{"GET /dags/{dag}/code", u.page(viewer, u.dagTab("code", u.codeTab))},
+		{"GET /dags/{dag}/docs", u.page(viewer, u.dagTab("docs", docsTab))},
+		{"GET /dags/{dag}/trigger", u.page(operator, u.dagTab("trigger", triggerTab))},
+		{"GET /dags/{dag}/backfill", u.page(operator, u.dagTab("backfill", backfillTab))},
+		{"GET /instances", u.page(viewer, u.instances)},
+		{"GET /tonight", u.page(viewer, u.tonight)},
+		{"GET /backfills", u.page(viewer, u.backfills)},
+		{"GET /backfills/{id}", u.page(viewer, u.backfill)},
+		{"GET /assets", u.page(viewer, u.assets)},
+		{"GET /health", u.page(viewer, u.health)},
+		{"GET /deploys", u.page(viewer, u.deploys)},
+		{"GET /deploys/{id}", u.page(viewer, u.deploy)},
+		{"GET /audit", u.page(viewer, u.audit)},
+		{"GET /pools", u.page(viewer, u.pools)},
+		{"GET /variables", u.page(siteOperator, u.variables)},
+		{"GET /connections", u.page(siteOperator, u.connections)},
+		{"GET /users", u.page(siteAdmin, u.users)},
+		{"GET /account", u.page(viewer, u.account)},
 		{"/", u.page(viewer, noPage)},
 	}
 }
@@ -58,4 +86,10 @@ func Patterns() (patterns []string) {
 
 func noPage(r *http.Request) (*view, error) {
 	return nil, flow.NotFoundf("there is no page %s", r.URL.Path)
+}
+
+// fromAirflow follows the addresses of Airflow's UI, which ti.log_url gives.
+func (u *UI) fromAirflow(w http.ResponseWriter, r *http.Request) {
+	panel := query("run", r.PathValue("run"), "task", r.PathValue("task"), "map_index", r.PathValue("index"))
+	http.Redirect(w, r, u.dagURL(r.PathValue("dag"))+panel, http.StatusFound)
 }

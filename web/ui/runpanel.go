@@ -1,19 +1,28 @@
 package ui
 
 import (
+	"cmp"
 	"context"
-	"net/url"
-	"strconv"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
+const instancesPerPart = 200
+
 type runPanel struct {
-	*store.ListedRun
-	setting
 	overview
-	Callbacks callbacks
+	Callbacks []flow.Attempt
+}
+
+// mappedPanel lists the instances of a mapped task.
+type mappedPanel struct {
+	overview
+	TaskID    string
+	State     flow.State
+	Part      pager
+	Instances []taskLink
 }
 
 // overview sums up the instances of a run, or of one mapped task.
@@ -29,14 +38,12 @@ type stateCount struct {
 }
 
 type taskLink struct {
-	RunName string
 	flow.Instance
-	Detail string
+	URL, Detail string
 }
 
-// URL opens the instance's panel.
-func (l taskLink) URL() string {
-	return query("run", l.RunName, "task", l.TaskID, "map_index", indexText(l.MapIndex))
+func (p *panel) linkTo(instance flow.Instance) taskLink {
+	return taskLink{Instance: instance, URL: p.TaskLink(instance.TaskID, instance.MapIndex)}
 }
 
 // Label is the instance's title, with its map label in place of the index if it has one.
@@ -47,32 +54,43 @@ func (l taskLink) Label() string {
 	return l.Title()
 }
 
-func indexText(mapIndex int) string { return unless(strconv.Itoa(mapIndex), "-1") }
-
-type callbacks struct {
-	RunURL   string
-	Attempts []flow.Attempt
+func (u *UI) callbacks(ctx context.Context, runID, instanceID int64) ([]flow.Attempt, error) {
+	all, err := u.Store.CallbacksOf(ctx, runID, instanceID)
+	return all[max(0, len(all)-maxNamedTasks):], err
 }
 
-func runAPI(run *store.ListedRun) string {
-	return "/api/medusa/v1" + dagURL(run.DAGName) + "/dagRuns/" + url.PathEscape(run.Name)
-}
-
-func (u *UI) callbacks(ctx context.Context, run *store.ListedRun, instanceID int64) (callbacks, error) {
-	attempts, err := u.Store.CallbacksOf(ctx, run.ID, instanceID)
-	return callbacks{runAPI(run), attempts[max(0, len(attempts)-maxNamedTasks):]}, err
-}
-
-func (u *UI) runPanel(ctx context.Context, run *store.ListedRun, around setting) (panel *runPanel, err error) {
-	panel = &runPanel{ListedRun: run, setting: around}
-	if panel.overview, err = u.overview(ctx, run, ""); err == nil {
-		panel.Callbacks, err = u.callbacks(ctx, run, 0)
+func (u *UI) runPanel(ctx context.Context, p *panel) (err error) {
+	p.Whole = &runPanel{}
+	if p.Whole.overview, err = u.overview(ctx, p, ""); err == nil {
+		p.Whole.Callbacks, err = u.callbacks(ctx, p.Run.ID, 0)
 	}
-	return panel, err
+	if err != nil || p.Run.State.Done() {
+		return err
+	}
+	return u.explain(ctx, p, oncall.Question{RunID: p.Run.Name})
 }
 
-func (u *UI) overview(ctx context.Context, run *store.ListedRun, taskID string) (o overview, err error) {
-	counts, err := u.Store.CountStates(ctx, run.ID, taskID)
+func (u *UI) mappedPanel(ctx context.Context, p *panel, a asked) (err error) {
+	m := &mappedPanel{TaskID: a.Get("task"), Part: pagerNamed("part", a, instancesPerPart)}
+	if m.overview, err = u.overview(ctx, p, m.TaskID); err != nil {
+		return err
+	}
+	var states flow.States
+	for _, count := range m.Counts {
+		states = states.With(count.State)
+	}
+	instances, total, err := u.Store.ListInstances(ctx, p.instancesOf(m.TaskID), m.Part.page("map_index"))
+	p.Mapped, m.State, m.Part.Total = m, states.Telling(), total
+	m.Instances = collect(instances, func(i store.ListedInstance) taskLink { return p.linkTo(i.Instance) })
+	return err
+}
+
+func (p *panel) instancesOf(taskID string, states ...flow.State) store.InstanceFilter {
+	return store.InstanceFilter{Runs: store.RunFilter{DAGID: p.Run.DAGID, Name: p.Run.Name}, TaskID: taskID, States: states}
+}
+
+func (u *UI) overview(ctx context.Context, p *panel, taskID string) (o overview, err error) {
+	counts, err := u.Store.CountStates(ctx, p.Run.ID, taskID)
 	if err != nil {
 		return o, err
 	}
@@ -81,32 +99,41 @@ func (u *UI) overview(ctx context.Context, run *store.ListedRun, taskID string) 
 			o.Counts = append(o.Counts, stateCount{state, counts[state]})
 		}
 	}
+	var notable []store.ListedInstance
 	for _, state := range []flow.State{flow.Failed, flow.UpForRetry, flow.Running, flow.Deferred, flow.UpForReschedule, flow.Queued, flow.Scheduled} {
-		if room := maxNamedTasks - len(o.Notable); room > 0 && counts[state] > 0 {
-			filter := store.InstanceFilter{Runs: store.RunFilter{DAGID: run.DAGID, Name: run.Name}, TaskID: taskID, States: []flow.State{state}}
-			links, err := u.explainedLinks(ctx, filter, room)
-			if err != nil {
+		if room := maxNamedTasks - len(notable); room > 0 && counts[state] > 0 {
+			found, _, err := u.Store.ListInstances(ctx, p.instancesOf(taskID, state), store.Page{Limit: room})
+			if notable = append(notable, found...); err != nil {
 				return o, err
 			}
-			o.Notable = append(o.Notable, links...)
 		}
 	}
-	return o, nil
+	details, err := u.details(ctx, notable)
+	for i, instance := range notable {
+		o.Notable = append(o.Notable, p.linkTo(instance.Instance))
+		o.Notable[i].Detail = details[i]
+	}
+	return o, err
 }
 
-func (u *UI) explainedLinks(ctx context.Context, filter store.InstanceFilter, limit int) ([]taskLink, error) {
-	instances, _, err := u.Store.ListInstances(ctx, filter, store.Page{Limit: limit})
-	var links []taskLink
+// details gives for each instance why it waits, or else its error.
+func (u *UI) details(ctx context.Context, instances []store.ListedInstance) ([]string, error) {
+	var failed []int64
 	for _, instance := range instances {
-		link := taskLink{instance.Run.Name, instance.Instance, instance.Reason().Text}
-		if link.Detail == "" && instance.State == flow.Failed && instance.Attempt != nil {
-			attempt, err := u.Store.Attempt(ctx, instance.AttemptID)
-			if err != nil {
-				return nil, err
-			}
-			link.Detail = attempt.Message
+		if instance.State == flow.Failed {
+			failed = append(failed, instance.AttemptID)
 		}
-		links = append(links, link)
 	}
-	return links, err
+	results, err := u.Store.Results(ctx, failed)
+	return collect(instances, func(instance store.ListedInstance) string {
+		result := results[instance.AttemptID]
+		switch {
+		case result == nil || instance.Reason().Text != "":
+			return instance.Reason().Text
+		case result.Cause == flow.CauseExitCode:
+			return cmp.Or(errorLine(result.LastLines), result.Message)
+		default:
+			return result.Message
+		}
+	}), err
 }

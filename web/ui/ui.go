@@ -1,15 +1,20 @@
 // Package ui serves the pages that people use.
 //
-// The server renders every page whole, from its URL alone. The browser keeps a page live by fetching it again
-// and changing only what differs, and makes its changes through the REST API.
+// The server renders every page whole, from its URL alone. The browser keeps a page live by fetching it again when
+// it hears of a change, and changing only what differs. It makes its own changes through the REST API.
 package ui
 
 import (
+	"context"
 	"errors"
+	"html/template"
 	"log/slog"
 	"net/http"
-	"net/url"
+	"sync"
+	"sync/atomic"
 
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
@@ -22,33 +27,42 @@ type UI struct {
 	Logger *slog.Logger
 	// Prefix starts every address that a page gives, such as "/medusa". The mux sees paths without it.
 	Prefix string
+
+	// templates holds a set for each language that has been asked for.
+	templates sync.Map
+	// held keeps definitions from being decoded again for each page, as the store shares only those that somebody holds.
+	held       sync.Map
+	lastSurvey atomic.Pointer[oncall.Survey]
+	plans      memo[[]*oncall.PlannedRun]
+	colourings memo[[]template.HTML]
 }
 
 // view is a page before it is rendered.
 type view struct {
 	template string
-	Title    string
-	Content  any
-	// Live pages refresh themselves.
-	Live bool
+	// Section is the entry of the menu. The title is Name, or else Title in the reader's language.
+	Section, Name string
+	Title         phrase
+	Content       any
+	// A page follows the changes of the DAGs in Watch, or of all, unless it is Still.
+	Watch []string
+	Still bool
+	// bare leaves the layout out.
+	bare bool
 
-	User        string
-	Theme       string
-	NoScheduler bool
+	Main                  template.HTML
+	User, Theme, Language string
+	NoScheduler           bool
 }
 
-// openPanel follows the addresses of Airflow's UI, which ti.log_url gives.
-func openPanel(w http.ResponseWriter, r *http.Request) {
-	panel := query("run", r.PathValue("run"), "task", r.PathValue("task"), "map_index", r.PathValue("index"))
-	http.Redirect(w, r, "/dags/"+url.PathEscape(r.PathValue("dag"))+panel, http.StatusFound)
-}
+type builder func(*http.Request) (*view, error)
 
-// page serves a view to somebody who has logged in.
-func (u *UI) page(needs access, build func(*http.Request) (*view, error)) http.HandlerFunc {
+// page serves a view to somebody who has logged in and has the role.
+func (u *UI) page(needs access, build builder) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		user, err := u.Auth.Identify(w, r)
 		if errors.Is(err, auth.ErrAnonymous) {
-			http.Redirect(w, r, "/login"+query("next", unless(r.URL.RequestURI(), "/")), http.StatusSeeOther)
+			http.Redirect(w, r, u.Prefix+"/login"+query("next", unless(r.URL.RequestURI(), "/")), http.StatusSeeOther)
 			return
 		}
 		if err == nil {
@@ -61,7 +75,7 @@ func (u *UI) page(needs access, build func(*http.Request) (*view, error)) http.H
 		status := http.StatusOK
 		if err != nil {
 			refusal := edge.Refusal(u.Logger, r, err)
-			status, v = refusal.Status, &view{template: "error", Title: http.StatusText(refusal.Status), Content: refusal.Message}
+			status, v = refusal.Status, &view{template: "error", Title: phrase("This page cannot be shown"), Content: refusal.Message, Still: true}
 		}
 		if user != nil {
 			v.User = user.Name
@@ -70,7 +84,7 @@ func (u *UI) page(needs access, build func(*http.Request) (*view, error)) http.H
 	}
 }
 
-func (u *UI) build(r *http.Request, build func(*http.Request) (*view, error)) (*view, error) {
+func (u *UI) build(r *http.Request, build builder) (*view, error) {
 	leader, err := u.Store.Leadership(r.Context())
 	if err != nil {
 		return nil, err
@@ -79,28 +93,39 @@ func (u *UI) build(r *http.Request, build func(*http.Request) (*view, error)) (*
 	if err != nil {
 		return nil, err
 	}
-	v.Live, v.NoScheduler = true, !leader.Alive()
+	v.NoScheduler = !leader.Alive()
 	return v, nil
 }
 
-// query spells pairs of names and values, leaving out those whose value is empty.
-func query(pairs ...string) string {
-	values := url.Values{}
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			values.Set(pairs[i], pairs[i+1])
-		}
-	}
-	if len(values) == 0 {
-		return ""
-	}
-	return "?" + values.Encode()
+// operates reports whether the visitor may change a DAG with these owners.
+func operates(ctx context.Context, owners ...string) bool {
+	return auth.CallerOf(ctx).Grants.Purview(flow.Operator).Covers(owners)
 }
 
-// unless keeps a default out of a URL.
-func unless(value, usual string) string {
-	if value == usual {
-		return ""
-	}
-	return value
+func has(ctx context.Context, needs access) bool {
+	return auth.CallerOf(ctx).Need(needs.role, needs.sitewide) == nil
 }
+
+func (u *UI) liveVersion(ctx context.Context, dag *store.DAG) (*flow.Version, error) {
+	version, err := u.Store.Version(ctx, dag.VersionID)
+	u.held.Store(dag.ID, version)
+	return version, err
+}
+
+func (u *UI) definitions(ctx context.Context) ([]store.Definition, error) {
+	all, err := u.Store.Definitions(ctx)
+	for _, definition := range all {
+		u.held.Store(definition.DAGID, definition.Version)
+	}
+	return all, err
+}
+
+func collect[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func first[T any](items []T, most int) []T { return items[:min(len(items), most)] }

@@ -17,27 +17,36 @@ export function toast(text) {
   toastTimer = setTimeout(() => (part("toast").hidden = true), TOAST_MS);
 }
 
-// The dialog stays open, with the error, until act succeeds or the person cancels.
-export function ask({ title, text, body = [], verb, act }) {
-  const dialog = part("dialog"), confirm = part("confirm"), problem = part("dialog-error");
+export const copyOf = (templateID) => part(templateID).content.cloneNode(true);
+
+export function showError(place, error) {
+  Object.assign(place, { textContent: error ? explain(error) : "", hidden: !error });
+}
+
+// The dialog stays open, with the error, until act succeeds or the person cancels. act is given the note, and
+// may give a function to call once the dialog has closed. Without act there is nothing to confirm.
+export function ask({ title, text = "", body = [], verb, act, wide = false }) {
+  const dialog = part("dialog"), confirm = part("confirm");
   part("dialog-title").textContent = title;
   part("dialog-text").textContent = text;
   part("dialog-body").replaceChildren(...body);
-  confirm.textContent = verb;
-  problem.hidden = true;
-  part("cancel").onclick = () => dialog.close();
+  Object.assign(part("note"), { value: "", hidden: !act });
+  Object.assign(confirm, { textContent: verb, disabled: false });
+  Object.assign(part("cancel"), { hidden: !act, onclick: () => dialog.close() });
+  showError(part("dialog-error"), null);
+  dialog.classList.toggle("wide", wide);
   confirm.form.onsubmit = async (event) => {
     event.preventDefault();
     confirm.disabled = true;
     try {
-      await act();
+      const afterwards = await act?.(part("note").value.trim());
       dialog.close();
+      await afterwards?.();
     } catch (error) {
-      Object.assign(problem, { textContent: explain(error), hidden: false });
-    } finally {
+      showError(part("dialog-error"), error);
       confirm.disabled = false;
     }
   };
   dialog.showModal();
-  confirm.focus();
+  (dialog.querySelector("#dialog-body label input:not([type=checkbox])") ?? confirm).focus();
 }

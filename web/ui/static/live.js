@@ -1,10 +1,14 @@
-// Keeps the page true to its URL, by fetching it again.
+// Keeps the page true to its URL, by fetching it again whenever the server tells of a change.
 import { morph } from "./morph.js";
 
-const PAUSE_MS = 1000;
+// Ages and heartbeats change with no news.
+const AGEING_MS = 10_000;
+const MIN_PAUSE_MS = 250;
 const TIMEOUT_MS = 20_000;
 const main = document.querySelector("main");
-let timer, inFlight, shownTag;
+let timer, inFlight, shownTag, stream, streamURL;
+// After a refresh the page rests for twice the time that it took, and news that comes meanwhile waits.
+let restUntil = 0, owed = false;
 
 export async function refresh() {
   clearTimeout(timer);
@@ -12,16 +16,24 @@ export async function refresh() {
   const own = (inFlight = new AbortController());
   const began = performance.now();
   let answered = true;
+  owed = false;
   try {
     await load(AbortSignal.any([own.signal, AbortSignal.timeout(TIMEOUT_MS)]));
   } catch {
     answered = false;
   }
   if (own.signal.aborted) return;
+  inFlight = null;
+  restUntil = performance.now() + Math.max(MIN_PAUSE_MS, answered ? 2 * (performance.now() - began) : 0);
   document.getElementById("offline").hidden = answered;
-  // A page that is slow to make is asked for less often.
-  const pause = answered ? Math.max(PAUSE_MS, 3 * (performance.now() - began)) : PAUSE_MS;
-  if (!document.hidden) timer = setTimeout(refresh, pause);
+  listen();
+  plan();
+}
+
+function plan() {
+  if (inFlight) return;
+  clearTimeout(timer);
+  if (streamURL) timer = setTimeout(refresh, owed ? restUntil - performance.now() : AGEING_MS);
 }
 
 async function load(signal) {
@@ -32,23 +44,40 @@ async function load(signal) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   morph(main, page.querySelector("main"));
   shownTag = response.headers.get("ETag");
+  document.dispatchEvent(new Event("refreshed"));
 }
 
-export async function navigate(url, { replace = false } = {}) {
-  history[replace ? "replaceState" : "pushState"](null, "", url);
+// A hidden tab gives its stream up, since a browser has few connections to a server.
+function listen() {
+  const wanted = document.hidden ? undefined : main.dataset.events;
+  if (wanted === streamURL && stream?.readyState !== EventSource.CLOSED) return;
+  stream?.close();
+  streamURL = wanted;
+  stream = wanted && new EventSource(wanted);
+  for (const news of ["open", "change"]) stream?.addEventListener(news, () => plan((owed = true)));
+  stream?.addEventListener("error", () => stream.readyState === EventSource.CONNECTING && plan((owed = true)));
+}
+
+// typed is set when the page's filters have made the URL, and so need not be set from it.
+export async function navigate(url, { replace = false, typed = false } = {}) {
+  history[replace ? "replaceState" : "pushState"](null, "", String(url).replace(/^\?$/, location.pathname));
   await refresh();
-  document.dispatchEvent(new Event("navigated"));
+  document.dispatchEvent(new CustomEvent("navigated", { detail: { typed } }));
 }
 
 export function keepLive() {
-  if (!main.hasAttribute("data-live")) return;
-  timer = setTimeout(refresh, PAUSE_MS);
+  if (!document.getElementById("offline")) return; // nobody has logged in
+  restUntil = performance.now() + MIN_PAUSE_MS;
+  listen();
+  plan();
   addEventListener("popstate", () => navigate(location.href, { replace: true }));
-  document.addEventListener("visibilitychange", () => document.hidden || refresh());
+  addEventListener("pagehide", () => stream?.close());
+  addEventListener("pageshow", listen);
+  document.addEventListener("visibilitychange", listen);
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a[data-nav]");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    navigate(link.href);
+    navigate(link.getAttribute("href"));
   });
 }

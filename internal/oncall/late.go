@@ -1,0 +1,41 @@
+package oncall
+
+import (
+	"context"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+func (v *surveyor) late(ctx context.Context, s *store.Store, overdue []store.RunBrief, incidents []*Incident) (late []Place, err error) {
+	explained := map[int64]bool{}
+	for _, incident := range incidents {
+		for _, blocked := range incident.Blocked {
+			explained[blocked.RunID] = true
+		}
+	}
+	dagIDs := make([]int64, len(overdue))
+	for i, run := range overdue {
+		dagIDs[i] = run.DAGID
+	}
+	usual, err := s.Durations(ctx, dagIDs)
+	for _, run := range overdue {
+		version := v.versions[run.VersionID]
+		if version != nil && !explained[run.RunID] && flow.Now().Sub(run.RunAfter) > lateGrace+2*longestPath(version.Graph, usual[run.DAGID]).Duration() {
+			late = append(late, Place{RunBrief: run, Version: version})
+		}
+	}
+	return late, err
+}
+
+func longestPath(graph *flow.Graph, usual map[string]flow.Seconds) (longest flow.Seconds) {
+	ends := make([]flow.Seconds, len(graph.Nodes))
+	for _, node := range graph.Nodes {
+		for _, parent := range node.Parents {
+			ends[node.Index] = max(ends[node.Index], ends[parent.Index])
+		}
+		ends[node.Index] += usual[node.ID]
+		longest = max(longest, ends[node.Index])
+	}
+	return longest
+}

@@ -1,0 +1,161 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+const (
+	maxTimings  = 50_000
+	barsPerPage = 500
+)
+
+// percent spells a part of a whole for an SVG attribute, as the content policy allows no inline style.
+func percent(part, whole time.Duration) string {
+	return strconv.FormatFloat(100*max(part, 0).Seconds()/max(whole, time.Millisecond).Seconds(), 'f', 2, 64) + "%"
+}
+
+// extent is the time that all instances of a task in a run have taken together.
+type extent struct {
+	states             flow.States
+	queued, start, end time.Time
+}
+
+func (e *extent) add(timing store.Timing, now time.Time) {
+	if e.states = e.states.With(timing.State); timing.QueuedAt == nil && timing.EndedAt == nil {
+		return
+	}
+	end := *cmp.Or(timing.EndedAt, &now)
+	queued, start := *cmp.Or(timing.QueuedAt, &end), *cmp.Or(timing.StartedAt, &end)
+	if e.end.IsZero() || queued.Before(e.queued) {
+		e.queued = queued
+	}
+	if e.end.IsZero() || start.Before(e.start) {
+		e.start = start
+	}
+	if end.After(e.end) {
+		e.end = end
+	}
+}
+
+func extentsBy[Key comparable](timings []store.Timing, key func(store.Timing) Key) map[Key]*extent {
+	extents, now := map[Key]*extent{}, flow.Now()
+	for _, timing := range timings {
+		if extents[key(timing)] == nil {
+			extents[key(timing)] = &extent{}
+		}
+		extents[key(timing)].add(timing, now)
+	}
+	maps.DeleteFunc(extents, func(_ Key, e *extent) bool { return e.end.IsZero() })
+	return extents
+}
+
+// gantt has a bar for each task of a run that has begun.
+type gantt struct {
+	Start  time.Time
+	Length time.Duration
+	Ticks  []time.Duration
+	Bars   []ganttBar
+	Pager  pager
+	// Critical counts the tasks of the critical path.
+	Critical int
+}
+
+type ganttBar struct {
+	TaskID, Link                   string
+	State                          flow.State
+	Waited, Ran                    time.Duration
+	QueuedX, QueuedWidth, X, Width string
+	Critical, Selected             bool
+}
+
+func (u *UI) ganttTab(ctx context.Context, page *dagPage) (any, error) {
+	run, version, err := u.oneRun(ctx, page)
+	if err != nil || run == nil {
+		return &gantt{}, err
+	}
+	timings, err := u.Store.Timings(ctx, []int64{run.ID}, "", maxTimings)
+	extents := extentsBy(timings, func(t store.Timing) string { return t.TaskID })
+	nodes := slices.DeleteFunc(slices.Clone(version.Graph.Nodes), func(node *flow.Node) bool { return extents[node.ID] == nil })
+	if len(nodes) == 0 {
+		return &gantt{}, err
+	}
+	slices.SortStableFunc(nodes, func(a, b *flow.Node) int { return extents[a.ID].queued.Compare(extents[b.ID].queued) })
+	path, base := criticalPath(nodes, extents), around(page.Asked).with("run", run.Name)
+	g := &gantt{Start: extents[nodes[0].ID].queued, Pager: newPager(base, barsPerPage), Critical: len(path)}
+	g.Length = extents[path[0].ID].end.Sub(g.Start)
+	g.Ticks = []time.Duration{0, g.Length / 4, g.Length / 2, g.Length * 3 / 4}
+	for _, node := range pageOf(&g.Pager, nodes) {
+		e := extents[node.ID]
+		waited, ran := e.start.Sub(e.queued), e.end.Sub(e.start)
+		g.Bars = append(g.Bars, ganttBar{
+			node.ID, base.Link("task", node.ID), e.states.Telling(), waited, ran, percent(e.queued.Sub(g.Start), g.Length), percent(waited, g.Length),
+			percent(e.start.Sub(g.Start), g.Length), percent(max(ran, g.Length/300), g.Length), slices.Contains(path, node), node.ID == page.Asked.Get("task"),
+		})
+	}
+	return g, err
+}
+
+// criticalPath goes back from the task that ended last, each time to the parent that ended last.
+func criticalPath(nodes []*flow.Node, extents map[string]*extent) (path []*flow.Node) {
+	for {
+		var last *flow.Node
+		for _, node := range nodes {
+			if e := extents[node.ID]; e != nil && (last == nil || !e.end.Before(extents[last.ID].end)) {
+				last = node
+			}
+		}
+		if last == nil {
+			return path
+		}
+		path, nodes = append(path, last), last.Parents
+	}
+}
+
+// trend is a task's duration in its DAG's latest runs, the oldest first.
+type trend struct {
+	Bars            []trendBar
+	Longest, Median time.Duration
+	From, To        string
+}
+
+type trendBar struct {
+	Date, Link, Height string
+	State              flow.State
+	Took               time.Duration
+	Selected           bool
+}
+
+func (u *UI) trend(ctx context.Context, p *panel, taskID string) (*trend, error) {
+	recent, err := u.Store.RecentRuns(ctx, []int64{p.DAG.ID}, runsPerPage)
+	runs := recent[p.DAG.ID]
+	if err != nil || len(runs) == 0 {
+		return nil, err
+	}
+	timings, err := u.Store.Timings(ctx, collect(runs, func(run flow.Run) int64 { return run.ID }), taskID, maxTimings)
+	extents, t := extentsBy(timings, func(t store.Timing) int64 { return t.RunID }), &trend{}
+	for _, run := range runs {
+		if e := extents[run.ID]; e != nil && e.end.After(e.start) {
+			t.Bars = append(t.Bars, trendBar{
+				Date: businessDate(p.Version, run.LogicalDate, run.RunAfter), Link: p.Around.Link("run", run.Name, "task", taskID, "tab", "history"),
+				State: e.states.Telling(), Took: e.end.Sub(e.start), Selected: run.ID == p.Run.ID,
+			})
+		}
+	}
+	if len(t.Bars) == 0 {
+		return nil, err
+	}
+	sorted := slices.Sorted(slices.Values(collect(t.Bars, func(bar trendBar) time.Duration { return bar.Took })))
+	t.Longest, t.Median, t.From, t.To = sorted[len(sorted)-1], sorted[len(sorted)/2], t.Bars[0].Date, t.Bars[len(t.Bars)-1].Date
+	for i := range t.Bars {
+		t.Bars[i].Height = percent(max(t.Bars[i].Took, t.Longest/50), t.Longest)
+	}
+	return t, err
+}

@@ -1,0 +1,91 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+const filesPerPage = 20
+
+type deploysPage struct {
+	*listPage[store.Deploy]
+	Live     *store.Deploy
+	Pinned   *store.Rollback
+	Problems problems
+}
+
+func (u *UI) deploys(r *http.Request) (v *view, err error) {
+	ctx, page := r.Context(), &deploysPage{listPage: newListPage[store.Deploy](r, "deploys")}
+	var listErr, liveErr, pinErr error
+	page.Rows, page.Pager.Total, listErr = u.Store.Deploys(ctx, page.Pager.page())
+	page.Live, liveErr = u.Store.LiveDeploy(ctx)
+	page.Pinned, pinErr = u.Store.Rollback(ctx)
+	page.Problems, err = u.problems(ctx, "")
+	return &view{template: "deploys", Section: "system", Title: phrase("Deploys"), Content: page}, cmp.Or(listErr, liveErr, pinErr, err)
+}
+
+type deployPage struct {
+	*listPage[changedFile]
+	Deploy *store.Deploy
+}
+
+// changedFile has no Diff if it is not text, or too large.
+type changedFile struct {
+	Path   string
+	Change phrase
+	Diff   []diffLine
+}
+
+func (u *UI) deploy(r *http.Request) (*view, error) {
+	ctx, page := r.Context(), &deployPage{listPage: newListPage[changedFile](r, "deploys")}
+	id, err := pathNumber(r, "deploy")
+	if err == nil {
+		page.Deploy, err = u.Store.Deploy(ctx, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var before dagfolder.Manifest
+	earlier, err := u.Store.DeployBefore(ctx, id)
+	if earlier != nil {
+		before, err = u.Store.Manifest(ctx, earlier.ID)
+	}
+	after, afterErr := u.Store.Manifest(ctx, id)
+	changed, changedErr := u.changedFiles(ctx, before, after)
+	err, page.Pager.Size = cmp.Or(err, afterErr, changedErr), filesPerPage
+	page.Rows = pageOf(&page.Pager, changed)
+	for i, file := range page.Rows {
+		old, oldShown, oldErr := u.fileOf(ctx, before, file.Path)
+		fresh, freshShown, freshErr := u.fileOf(ctx, after, file.Path)
+		if err = cmp.Or(err, oldErr, freshErr); oldShown && freshShown {
+			page.Rows[i].Diff = diff(old, fresh)
+		}
+	}
+	return &view{template: "deploy", Section: "system", Title: phrase("Deploys"), Content: page, Still: true}, err
+}
+
+// changedFiles keeps to the files of the visitor's DAGs, unless they may read Variables: any other file may hold a secret.
+func (u *UI) changedFiles(ctx context.Context, before, after dagfolder.Manifest) (changed []changedFile, err error) {
+	for _, entry := range after {
+		if old, found := before.Lookup(entry.Path); !found {
+			changed = append(changed, changedFile{Path: entry.Path, Change: phrase("Added")})
+		} else if old.Hash != entry.Hash {
+			changed = append(changed, changedFile{Path: entry.Path, Change: phrase("Changed")})
+		}
+	}
+	for _, entry := range before {
+		if _, found := after.Lookup(entry.Path); !found {
+			changed = append(changed, changedFile{Path: entry.Path, Change: phrase("Removed")})
+		}
+	}
+	if has(ctx, siteOperator) {
+		return changed, nil
+	}
+	own, err := u.Store.DAGFiles(ctx)
+	return slices.DeleteFunc(changed, func(file changedFile) bool { return !own[file.Path] }), err
+}

@@ -1,0 +1,118 @@
+package ui
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+const (
+	daysPerPage = 14
+	// maxPeriodsADay is a run every five minutes.
+	maxPeriodsADay = 288
+)
+
+// hourly reports whether a DAG's runs suit a matrix of days and hours.
+func hourly(version *flow.Version) bool {
+	if !version.HasCalendar() || version.Daily() {
+		return false
+	}
+	periods, now := 0, flow.Now()
+	for range version.BackfillCalendar(flow.Cursor{}).Between(now.Add(-24*time.Hour), now) {
+		if periods++; periods > maxPeriodsADay {
+			return false
+		}
+	}
+	return true
+}
+
+// matrix has days as rows, the latest first.
+type matrix struct {
+	Days           []*day
+	Earlier, Later string
+}
+
+type day struct {
+	Date             string
+	Today            bool
+	Succeeded, Total int
+	Hours            [24]hour
+}
+
+// hour stands for the one of its periods that most needs attention.
+type hour struct {
+	// Key is a state's, "future" for a period that is to come, "missing" for one that has no run, or empty.
+	Key, Link, Time string
+	State           flow.State
+	Count           int
+	Selected        bool
+}
+
+var hourUrgency = []string{"", "success", "future", "missing", "queued", "running", "failed"}
+
+func (u *UI) hoursTab(ctx context.Context, page *dagPage) (any, error) {
+	if !page.Hourly {
+		return nil, flow.NotFoundf("the hour matrix is for a DAG that runs 2 to %d times a day; the grid shows any", maxPeriodsADay)
+	}
+	dag, err := u.Store.Snapshot(ctx, page.DAG.Name)
+	if err != nil {
+		return nil, err
+	}
+	zone, number := zoneOf(dag.Version), min(page.Asked.number("page", 1), 10_000)
+	year, month, today := flow.Now().In(zone.location).Date()
+	last := time.Date(year, month, today+1-(number-1)*daysPerPage, 0, 0, 0, 0, time.UTC)
+	from, before := flow.Day(last.AddDate(0, 0, 1-daysPerPage), zone.location).Start, flow.Day(last, zone.location).End
+	runs, err := u.Store.RunsDated(ctx, dag.ID, from, before)
+	if err != nil {
+		return nil, err
+	}
+	days, made, base, onlyTask := map[string]*day{}, map[int64]bool{}, around(page.Asked), ""
+	if nodes := dag.Version.Graph.Nodes; len(nodes) == 1 {
+		onlyTask = nodes[0].ID
+	}
+	for _, run := range runs {
+		made[run.LogicalDate.UnixMicro()] = true
+		addHour(days, zone, *run.LogicalDate, hour{Key: string(run.State), State: run.State, Link: base.Link("run", run.Name, "task", onlyTask), Selected: run.Name == page.RunName})
+	}
+	for period := range dag.Version.Calendar(dag.Cursor).Between(from, before) {
+		date, key := zone.Minute(period.Start), "future"
+		if dag.Passed(period.Start) || period.RunAfter.Before(flow.Now()) {
+			key = "missing"
+		}
+		if !made[period.Start.UnixMicro()] {
+			addHour(days, zone, period.Start, hour{Key: key, Link: base.Link("date", date), Selected: date == page.Asked.Get("date")})
+		}
+	}
+	pager := pager{name: "page", around: base}
+	m := &matrix{Earlier: pager.link(number+1, len(days) > 0), Later: pager.link(number-1, number > 1)}
+	m.Days = slices.SortedFunc(maps.Values(days), func(a, b *day) int { return strings.Compare(b.Date, a.Date) })
+	_, err = u.openPanel(ctx, &page.Panel, &page.DAG, page.Asked)
+	return m, err
+}
+
+func addHour(days map[string]*day, zone zone, at time.Time, one hour) {
+	date := zone.Day(at)
+	if days[date] == nil {
+		days[date] = &day{Date: date, Today: date == zone.Day(flow.Now())}
+	}
+	d := days[date]
+	if d.Total++; one.State == flow.Success {
+		d.Succeeded++
+	}
+	cell := &d.Hours[at.In(zone.location).Hour()]
+	count, selected := cell.Count+1, cell.Selected || one.Selected
+	if slices.Index(hourUrgency, one.Key) > slices.Index(hourUrgency, cell.Key) {
+		*cell = one
+		cell.Time = zone.Minute(at)
+	}
+	cell.Count, cell.Selected = count, selected
+}
+
+// Legend gives the states that a run can have.
+func (*matrix) Legend() []flow.State {
+	return []flow.State{flow.Queued, flow.Running, flow.Success, flow.Failed}
+}

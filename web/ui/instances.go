@@ -1,0 +1,169 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+)
+
+const (
+	// The store narrows a search by DAGs and by task ids, and not by their pairs, so a page may take several reads.
+	maxSearchReads = 10
+	searchBatch    = 200
+	maxSearchedIDs = 5000
+)
+
+type instancesPage struct {
+	Asked         asked
+	States        []flow.State
+	Teams, Queues []string
+	Rows          []instanceRow
+	// Next leads on, and Refusal says what is wrong with a filter.
+	Next, Refusal string
+	Operates      bool
+}
+
+type instanceRow struct {
+	store.ListedInstance
+	Date, Detail string
+	Zone         zone
+	Start, End   *time.Time
+	Operates     bool
+}
+
+// taskFilter selects tasks by their definitions.
+type taskFilter struct{ dag, task, team, queue string }
+
+func taskFilterOf(a asked) taskFilter {
+	return taskFilter{strings.ToLower(a.Get("dag")), strings.ToLower(a.Get("task")), flow.TeamOf(a.Get("owner")), a.Get("queue")}
+}
+
+func holds(text, lowered string) bool {
+	return lowered == "" || strings.Contains(strings.ToLower(text), lowered)
+}
+
+func (f taskFilter) takes(taskID, owner, queue string) bool {
+	return cmp.Or(f.queue, queue) == queue && holds(taskID, f.task) && (f.team == "" || holds(owner, f.team) && slices.Contains(flow.TeamsOf([]string{owner}), f.team))
+}
+
+// narrow gives the DAGs with a task that it takes, which is not nil, and the ids of those tasks.
+func (f taskFilter) narrow(definitions []store.Definition) (dags []store.Definition, taskIDs []string) {
+	dags, ids := []store.Definition{}, map[string]bool{}
+	for _, definition := range definitions {
+		found := false
+		if holds(definition.DAG.ID, f.dag) {
+			for _, node := range definition.Graph.Nodes {
+				if f.takes(node.ID, node.Owner, node.Queue) {
+					found, ids[node.ID] = true, true
+				}
+			}
+		}
+		if found {
+			dags = append(dags, definition)
+		}
+	}
+	return dags, slices.Collect(maps.Keys(ids))
+}
+
+func queueNames(definitions []store.Definition) []string {
+	names := map[string]bool{}
+	for _, definition := range definitions {
+		for _, node := range definition.Graph.Nodes {
+			names[node.Queue] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+func (u *UI) instances(r *http.Request) (*view, error) {
+	ctx := r.Context()
+	page := &instancesPage{Asked: askedOf(r), States: stateOrder, Operates: has(ctx, operator)}
+	definitions, err := u.definitions(ctx)
+	if err == nil {
+		page.Queues = queueNames(definitions)
+		page.Teams, err = u.Store.TeamNames(ctx)
+	}
+	if err == nil {
+		err = u.findInstances(ctx, page, definitions)
+	}
+	if errors.Is(err, flow.ErrInvalid) {
+		page.Refusal, err = err.Error(), nil
+	}
+	return &view{template: "instances", Section: "instances", Title: phrase("Task instances"), Content: page}, err
+}
+
+func (u *UI) instanceSearch(ctx context.Context, a asked, definitions []store.Definition) (search store.InstanceSearch, err error) {
+	if name := a.Get("state"); name != "" {
+		if search.State = new(flow.State(unless(name, "none"))); !slices.Contains(stateOrder, *search.State) {
+			return search, flow.Invalidf("there is no state %q", name)
+		}
+	}
+	if filter := taskFilterOf(a); filter != (taskFilter{}) {
+		dags, taskIDs := filter.narrow(definitions)
+		search.DAGIDs = collect(dags, func(d store.Definition) int64 { return d.DAGID })
+		if filter != (taskFilter{dag: filter.dag}) && len(taskIDs) <= maxSearchedIDs {
+			search.TaskIDs = taskIDs
+		}
+	}
+	if a.Get("from")+a.Get("to") == "" {
+		return search, nil
+	}
+	zones, err := u.Store.Timezones(ctx)
+	search.Dates = map[string]timetable.Interval{}
+	for _, name := range zones {
+		from, fromErr := flow.ParseLocal(cmp.Or(a.Get("from"), "1970-01-01"), newZone(name).location)
+		to, toErr := flow.ParseLocal(cmp.Or(a.Get("to"), "9000-01-01"), newZone(name).location)
+		search.Dates[name], err = timetable.Interval{Start: from.Start, End: to.End}, cmp.Or(err, fromErr, toErr)
+	}
+	return search, err
+}
+
+func (u *UI) findInstances(ctx context.Context, page *instancesPage, definitions []store.Definition) error {
+	search, err := u.instanceSearch(ctx, page.Asked, definitions)
+	if err != nil {
+		return err
+	}
+	filter, offset, more := taskFilterOf(page.Asked), page.Asked.number("skip", 0), true
+	var found []store.ListedInstance
+	for reads, size := 0, rowsPerPage+1; more && len(found) < rowsPerPage && reads < maxSearchReads; reads, size = reads+1, searchBatch {
+		batch, err := u.Store.SearchInstances(ctx, search, store.Page{Limit: size, Offset: offset})
+		if err != nil {
+			return err
+		}
+		more = len(batch) == size
+		for _, instance := range batch {
+			if len(found) == rowsPerPage {
+				more = true
+				break
+			}
+			task := cmp.Or(instance.Task, &flow.Node{Task: &flow.Task{}})
+			if offset++; filter.takes(instance.TaskID, task.Owner, task.Queue) {
+				found = append(found, instance)
+			}
+		}
+	}
+	if more {
+		page.Next = page.Asked.Link("skip", strconv.Itoa(offset))
+	}
+	details, err := u.details(ctx, found)
+	versions, versionsErr := u.Store.VersionsByID(ctx, collect(found, func(i store.ListedInstance) int64 { return i.Run.VersionID }))
+	if err = cmp.Or(err, versionsErr); err != nil {
+		return err
+	}
+	for i, instance := range found {
+		run, version := instance.Run, versions[instance.Run.VersionID]
+		start, end := instance.Times()
+		page.Rows = append(page.Rows, instanceRow{instance, businessDate(version, run.LogicalDate, run.RunAfter), details[i], zoneOf(version), start, end, operates(ctx, run.Owners...)})
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package ui
+
+import (
+	"context"
+	"errors"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+)
+
+// maxNamedTasks is how many tasks a panel links to.
+const maxNamedTasks = 20
+
+// panel is what stands beside a DAG's runs. One of its pointers is set, or none if it is closed.
+type panel struct {
+	DAG *dagRow
+	// Around is the query of the page behind it, and Close leads there.
+	Around asked
+	Close  string
+	// Run is what the panel is about, or is within. Date is its business date.
+	Run     *store.ListedRun
+	Version *flow.Version
+	Date    string
+	Why     []cause
+
+	Whole  *runPanel
+	Task   *taskPanel
+	Mapped *mappedPanel
+	// Period is set for a date that has no run, and Missing says what the URL selects that does not exist.
+	Period  bool
+	Missing string
+	watch   []string
+}
+
+// openPanel gives the run that the URL selects, or nil.
+func (u *UI) openPanel(ctx context.Context, p *panel, dag *dagRow, a asked) (*store.ListedRun, error) {
+	*p = panel{DAG: dag, Around: around(a), Close: around(a).Link()}
+	err := u.fillPanel(ctx, p, a)
+	if errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrInvalid) {
+		p.Whole, p.Task, p.Mapped, p.Period, p.Missing, err = nil, nil, nil, false, err.Error(), nil
+	}
+	return p.Run, err
+}
+
+func (u *UI) fillPanel(ctx context.Context, p *panel, a asked) (err error) {
+	if a.Get("run") == "" {
+		if p.Date = a.Get("date"); p.Date == "" {
+			return nil
+		}
+		p.Period = true
+		return u.explain(ctx, p, oncall.Question{Date: p.Date})
+	}
+	if p.Run, err = u.Store.ListedRun(ctx, p.DAG.Name, a.Get("run")); err != nil {
+		return err
+	}
+	if p.Version, err = u.Store.Version(ctx, p.Run.VersionID); err != nil {
+		return err
+	}
+	if p.Date = businessDate(p.Version, p.Run.LogicalDate, p.Run.RunAfter); a.Get("task") == "" {
+		return u.runPanel(ctx, p)
+	}
+	if err = u.taskPanel(ctx, p, a); errors.Is(err, store.ErrMapped) {
+		err = u.mappedPanel(ctx, p, a)
+	}
+	return err
+}
+
+// TaskLink opens a task of the same run, or one instance of it.
+func (p *panel) TaskLink(taskID string, mapIndex int) string {
+	return p.Around.Link("run", p.Run.Name, "task", taskID, "map_index", indexText(mapIndex))
+}
+
+// Covers gives the time that the run stands for, or nil if that is an instant.
+func (p *panel) Covers() *timetable.Interval {
+	if p.Run.LogicalDate == nil {
+		return nil
+	}
+	if span := p.Version.Span(p.Version.Calendar(flow.Cursor{}).PeriodOf(&p.Run.Run)); span.End.After(span.Start) {
+		return &span
+	}
+	return nil
+}
+
+// cause is a node of the tree that says why.
+type cause struct {
+	*oncall.Cause
+	Below []cause
+	// Here is set for the panel's own task, and Mendable for a failure that the visitor may rerun.
+	Here, Mendable bool
+}
+
+func (u *UI) explain(ctx context.Context, p *panel, question oncall.Question) error {
+	question.DAGID = p.DAG.Name
+	root, err := oncall.Why(ctx, u.Store, question)
+	if err != nil {
+		return err
+	}
+	var convert func(*oncall.Cause) cause
+	convert = func(c *oncall.Cause) cause {
+		p.watch = append(p.watch, c.DAGID)
+		here := c.DAGID == question.DAGID && c.RunID == question.RunID && c.TaskID == question.TaskID
+		return cause{c, collect(c.Causes, convert), here, c.State == flow.Failed && c.RunID != "" && !here && operates(ctx, c.Owner)}
+	}
+	p.Why = convert(root).Below
+	return nil
+}
+
+// Overdue reports whether it should have started by now.
+func (c cause) Overdue() bool { return c.Due != nil && c.Due.Before(flow.Now()) && !c.State.Done() }

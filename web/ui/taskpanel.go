@@ -1,0 +1,167 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
+	"github.com/medusa-scheduler/medusa/web/internal/attempts"
+)
+
+type taskPanel struct {
+	*store.ListedInstance
+	Attempts []flow.Attempt
+	// Shown is the attempt that the URL picks, or else the latest. Past says that it no longer counts.
+	Shown     *flow.Attempt
+	Past      bool
+	Callbacks []flow.Attempt
+	// Changes are what people have done to it, the latest first.
+	Changes []store.AuditEntry
+	// Troubled is set if there is a why to ask.
+	Troubled bool
+	Tab      string
+	Asked    asked
+
+	Command    *command
+	Neighbours []neighbours
+	Source     *source
+	Trend      *trend
+	AdHoc      []flow.Run
+}
+
+// command is what an attempt ran, with its secrets masked.
+type command struct{ Image, Script string }
+
+// neighbours are the tasks on one side, in the same run and in others.
+type neighbours struct {
+	Upstream bool
+	Own      []taskLink
+	More     int
+	Others   []*oncall.Bundle
+}
+
+func (u *UI) taskPanel(ctx context.Context, p *panel, a asked) error {
+	instance, err := u.Store.ListedInstance(ctx, p.Run, a.Get("task"), a.number("map_index", flow.Unmapped))
+	if err != nil {
+		return err
+	}
+	t := &taskPanel{ListedInstance: instance, Asked: a}
+	var attemptsErr, callbacksErr error
+	t.Attempts, attemptsErr = u.Store.AttemptsOf(ctx, instance.ID)
+	t.Callbacks, callbacksErr = u.callbacks(ctx, p.Run.ID, instance.ID)
+	t.Changes, err = u.Store.ChangesOf(ctx, p.Run, instance.TaskID, maxNamedTasks)
+	if err = cmp.Or(attemptsErr, callbacksErr, err); err != nil {
+		return err
+	}
+	t.Shown = attempts.Last(t.Attempts, func(one *flow.Attempt) bool { return strconv.FormatInt(one.ID, 10) == a.Get("attempt") })
+	if t.Shown == nil && len(t.Attempts) > 0 {
+		t.Shown = &t.Attempts[len(t.Attempts)-1]
+	}
+	t.Past = t.Shown != nil && t.Shown.ID != instance.AttemptID
+	t.Troubled = instance.Task != nil && !instance.Task.Streaming && (instance.State == flow.UpstreamFailed || !instance.State.Done() && instance.State != flow.Running)
+	p.Task, t.Tab = t, t.chooseTab()
+	return u.fillTab(ctx, p, t)
+}
+
+// chooseTab opens on why it waits, and else on the log. A try that was picked, or that has failed, shows its log.
+func (t *taskPanel) chooseTab() string {
+	switch tab := t.Asked.Get("tab"); {
+	case slices.Contains([]string{"log", "command", "dependencies", "code", "history"}, tab):
+		return tab
+	case t.Troubled && (tab == "why" || t.Asked.Get("attempt") == "" && t.State != flow.UpForRetry):
+		return "why"
+	default:
+		return "log"
+	}
+}
+
+func (u *UI) fillTab(ctx context.Context, p *panel, t *taskPanel) (err error) {
+	switch t.Tab {
+	case "why":
+		err = u.explain(ctx, p, oncall.Question{RunID: p.Run.Name, TaskID: t.TaskID})
+	case "command":
+		t.Command = u.command(ctx, t.Shown)
+	case "dependencies":
+		t.Neighbours, err = u.neighbours(ctx, p, t.Task)
+	case "code":
+		t.Source, err = u.sourceThatRan(ctx, p, t.Shown)
+	case "history":
+		if t.Trend, err = u.trend(ctx, p, t.TaskID); err == nil {
+			t.AdHoc, err = u.Store.AdHocRuns(ctx, p.DAG.ID, t.TaskID, maxChips)
+		}
+	}
+	return err
+}
+
+func (u *UI) command(ctx context.Context, attempt *flow.Attempt) *command {
+	if attempt == nil {
+		return nil
+	}
+	_, spec, err := u.Store.AttemptSpec(ctx, attempt.ID)
+	if err != nil || spec.Command == nil { // one that was never rendered has no spec
+		return nil
+	}
+	c := command{spec.Command.Image, spec.Command.Script}
+	for _, layer := range cmp.Or(spec.Command.Pod, &flow.Pod{}).Layers {
+		var pod struct {
+			Spec struct {
+				Containers []struct {
+					Image         string
+					Command, Args []string
+				}
+			}
+		}
+		if json.Unmarshal(layer, &pod) == nil && len(pod.Spec.Containers) > 0 {
+			main := pod.Spec.Containers[0]
+			c = command{cmp.Or(main.Image, c.Image), cmp.Or(strings.Join(append(main.Command, main.Args...), " "), c.Script)}
+		}
+	}
+	return &command{tasklog.Mask(c.Image, spec.Secrets), tasklog.Mask(c.Script, spec.Secrets)}
+}
+
+func (u *UI) neighbours(ctx context.Context, p *panel, node *flow.Node) ([]neighbours, error) {
+	const most = 100
+	if node == nil {
+		return nil, nil
+	}
+	states, statesErr := u.Store.TaskStates(ctx, []int64{p.Run.ID})
+	bundles, err := oncall.Surroundings(ctx, u.Store, p.Run)
+	sides := []neighbours{{Upstream: true}, {}}
+	for i, nodes := range [][]*flow.Node{node.Parents, node.Children} {
+		sides[i].More = max(len(nodes)-most, 0)
+		sides[i].Own = collect(first(nodes, most), func(other *flow.Node) taskLink {
+			state, _ := states[p.Run.ID].Of(other.ID)
+			return p.linkTo(flow.Instance{TaskID: other.ID, MapIndex: flow.Unmapped, State: state})
+		})
+		for _, bundle := range bundles {
+			if bundle.Upstream == sides[i].Upstream && cmp.Or(bundle.Own, node.ID) == node.ID {
+				sides[i].Others, p.watch = append(sides[i].Others, bundle), append(p.watch, bundle.Worst().DAGID)
+			}
+		}
+	}
+	return sides, cmp.Or(statesErr, err)
+}
+
+// Index is the map index, or empty.
+func (t *taskPanel) Index() string { return indexText(t.MapIndex) }
+
+// AttemptLink leaves the latest attempt out of the URL, so that the panel moves on to the next.
+func (t *taskPanel) AttemptLink(id int64) string {
+	latest := strconv.FormatInt(t.Attempts[len(t.Attempts)-1].ID, 10)
+	return t.Asked.Link("attempt", unless(strconv.FormatInt(id, 10), latest), "tab", cmp.Or(unless(t.Tab, "why"), "log"))
+}
+
+// Remark gives the latest change that came with a note, or nil.
+func (t *taskPanel) Remark() *store.AuditEntry {
+	if at := slices.IndexFunc(t.Changes, func(change store.AuditEntry) bool { return change.Note != "" }); at >= 0 {
+		return &t.Changes[at]
+	}
+	return nil
+}

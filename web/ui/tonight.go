@@ -1,0 +1,120 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+const plannedPerPage = 100
+
+type tonightPage struct {
+	Asked         asked
+	Teams         []string
+	Rows          []plannedRow
+	Pager         pager
+	Runs, Blocked int
+	Holds         []holdRow
+	Refusal       string
+}
+
+type plannedRow struct {
+	Run *oncall.PlannedRun
+	*oncall.PlannedTask
+	// Opens is set for the first row of its run.
+	Opens, Operates bool
+}
+
+type holdRow struct {
+	store.ListedHold
+	Date     string
+	Operates bool
+}
+
+// keepSlowPlan lets a large site spend a tenth of its time on a plan at most. A small one's is always fresh.
+func keepSlowPlan(took time.Duration) time.Duration {
+	if took < 50*time.Millisecond {
+		return 0
+	}
+	return 10 * took
+}
+
+func (u *UI) tonight(r *http.Request) (*view, error) {
+	ctx, page := r.Context(), &tonightPage{Asked: askedOf(r)}
+	definitions, err := u.definitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	filter := taskFilterOf(page.Asked)
+	runs, err := u.plans.get(fmt.Sprintf("%q %v %q", page.Asked.Get("date"), store.PurviewOf(ctx), filter), keepSlowPlan, func() ([]*oncall.PlannedRun, error) {
+		return u.plan(ctx, page.Asked.Get("date"), filter, definitions)
+	})
+	if errors.Is(err, flow.ErrInvalid) {
+		page.Refusal, err = err.Error(), nil
+	}
+	page.list(runs, filter)
+	versions := map[string]*flow.Version{}
+	for _, definition := range definitions {
+		versions[definition.DAG.ID] = definition.Version
+	}
+	mayChange := func(dagID string) bool {
+		return versions[dagID] != nil && operates(ctx, versions[dagID].DAG.Owners()...)
+	}
+	for i, row := range page.Rows {
+		page.Rows[i].Opens, page.Rows[i].Operates = i == 0 || row.Run != page.Rows[i-1].Run, mayChange(row.Run.DAGID)
+	}
+	all, holdsErr := u.Store.Holds(ctx)
+	for _, hold := range first(all, plannedPerPage) {
+		row := holdRow{ListedHold: hold, Operates: mayChange(hold.DAGName)}
+		if version := versions[hold.DAGName]; version != nil && hold.LogicalDate != nil {
+			row.Date = version.LocalDate(*hold.LogicalDate)
+		}
+		page.Holds = append(page.Holds, row)
+	}
+	var teamsErr error
+	page.Teams, teamsErr = u.Store.TeamNames(ctx)
+	return &view{template: "tonight", Section: "tonight", Title: phrase("Tonight"), Content: page}, cmp.Or(err, holdsErr, teamsErr)
+}
+
+// plan gives the runs of a day or, with no date, of the next 24 hours.
+func (u *UI) plan(ctx context.Context, date string, filter taskFilter, definitions []store.Definition) ([]*oncall.PlannedRun, error) {
+	all, err := u.Store.LiveSnapshots(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request := oncall.PlanRequest{Date: date, Ahead: date == ""}
+	if filter != (taskFilter{}) {
+		dags, _ := filter.narrow(definitions)
+		if request.DAGIDs = collect(dags, func(d store.Definition) string { return d.DAG.ID }); len(dags) == 0 {
+			return nil, nil
+		}
+	}
+	return oncall.Plan(ctx, u.Store, all, request)
+}
+
+func (p *tonightPage) list(runs []*oncall.PlannedRun, filter taskFilter) {
+	p.Pager = newPager(p.Asked, plannedPerPage)
+	onlyBlocked := p.Asked.Get("blocked") != ""
+	for _, run := range runs {
+		before := p.Pager.Total
+		for _, task := range run.Tasks {
+			if !filter.takes(task.TaskID, task.Owner, task.Queue) || onlyBlocked && task.Block == "" {
+				continue
+			}
+			if task.Block != "" {
+				p.Blocked++
+			}
+			if p.Pager.Total++; p.Pager.Total >= p.Pager.First() && len(p.Rows) < p.Pager.Size {
+				p.Rows = append(p.Rows, plannedRow{Run: run, PlannedTask: task})
+			}
+		}
+		p.Runs += min(p.Pager.Total-before, 1)
+	}
+}
