@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -53,6 +54,7 @@ func (s *site) publish(dags ...*flow.DAG) {
 
 func (s *site) load(result store.FileResult) {
 	s.check(s.term.PublishFiles(s.Context(), s.deployID, []store.FileResult{result}, false))
+	s.broker.Tell(broker.News{})
 }
 
 // trigger makes a run whose logical date is a day of January 2026.
@@ -61,7 +63,10 @@ func (s *site) trigger(dag, run string, day int) {
 	must(s.store.Trigger(s.Context(), dag, flow.Trigger{Name: run, LogicalDate: &date, RunAfter: &date, By: "admin"}))
 }
 
-func (s *site) apply(plan flow.Transitions) { must(s.term.Apply(s.Context(), &plan, nil)) }
+func (s *site) apply(plan flow.Transitions) {
+	must(s.term.Apply(s.Context(), &plan, nil))
+	s.broker.Tell(broker.News{})
+}
 
 func (s *site) instance(dag, run, task string) *store.ListedInstance {
 	return must(s.store.ListedInstance(s.Context(), must(s.store.ListedRun(s.Context(), dag, run)), task, flow.Unmapped))
@@ -129,6 +134,7 @@ func (j *job) claim() *job {
 func (s *site) start(dag, run, task string) *job {
 	j := s.admit(dag, run, task, s.instance(dag, run, task).TryNumber+1).claim()
 	s.check(j.lease.Started(s.Context(), "handle", time.Now()))
+	s.broker.Tell(broker.News{})
 	return j
 }
 

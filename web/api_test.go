@@ -217,7 +217,7 @@ func importErrors(s *site) {
 	s.has(s.get("/api/v2/importErrors/"+listed.at("import_errors.0.import_error_id")), "stack_trace", "line 7\nNameError: <x>")
 	s.has(s.get("/api/v2/dags?has_import_errors=true"), "dags.*.has_import_errors", "true")
 	s.has(s.get("/api/medusa/v1/problems"), "problems.*.line", "7 null", "problems.*.is_error", "true false")
-	s.mentions(s.get("/"), "1 file failed to load", "etl.py:7", "NameError: &lt;x&gt;", "sla is ignored")
+	s.mentions(s.get("/dags"), "1 file failed to load", "etl.py:7", "NameError: &lt;x&gt;", "sla is ignored")
 }
 
 func badRequests(s *site) {

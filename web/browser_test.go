@@ -23,7 +23,7 @@ func TestBrowserRetriesAFailedTask(t *testing.T) {
 	b.Click(`tr[data-task="transform"] td[data-state="failed"]`)
 	b.Sees("#log-text", "reading\n<b>no source file</b>")
 	b.Sees("#exit-code", "3")
-	b.Click("#retry")
+	b.Click("#rerun")
 	b.Sees("#dialog-body", "transformload")
 	b.Click("#confirm")
 	b.Sees(`#task-panel[data-status="none"]`, "transform")

@@ -33,6 +33,9 @@ type DAGFilter struct {
 	Paused, Broken *bool
 	LastRunState   flow.State
 	IncludeStale   bool
+	// Team is one of those that own it, and Failing keeps those with an unresolved failure.
+	Team    string
+	Failing bool
 	// These go by the latest run too.
 	LastRunStates                []flow.State
 	LastRunStarted, LastRunEnded Span
@@ -91,6 +94,10 @@ func (f DAGFilter) apply(l *listing) {
 		}
 	} else if len(f.Tags) > 0 {
 		l.where(dagHasTag+"t.name IN ?)", f.Tags)
+	}
+	whereSet(l, "d.id IN (SELECT dag_id FROM dag_teams WHERE team = ?)", f.Team)
+	if f.Failing {
+		l.where("d.id IN (" + failingDAGs + ")")
 	}
 	whereSet(l, "d.paused = ?", f.Paused)
 	whereSet(l, "("+dagBroken+") = ?", f.Broken)

@@ -49,10 +49,17 @@ func Open(t testing.TB, url, password string) *Browser {
 	}()
 	t.Cleanup(func() { closeTab(); closeBrowser(); giveUp(); <-drained })
 	b := &Browser{t, ctx}
-	b.Do(chromedp.Navigate(url), chromedp.SendKeys(chromedp.CSS("#username"), "admin"), chromedp.SendKeys(chromedp.CSS("#password"), password))
+	b.Go(url)
+	b.LogIn("admin", password)
+	return b
+}
+
+// LogIn fills the login page in.
+func (b *Browser) LogIn(name, password string) {
+	b.t.Helper()
+	b.Do(chromedp.SendKeys(chromedp.CSS("#username"), name), chromedp.SendKeys(chromedp.CSS("#password"), password))
 	b.Click("#login")
 	b.Loaded("#logout")
-	return b
 }
 
 // Do takes steps that must succeed.
@@ -67,15 +74,57 @@ func (b *Browser) Do(steps ...chromedp.Action[chromedp.Void]) {
 func (b *Browser) Click(selectors ...string) {
 	b.t.Helper()
 	for _, selector := range selectors {
-		b.Do(chromedp.Click(chromedp.CSS(selector)))
+		b.Do(chromedp.Click(chromedp.CSS(selector + ":not(:disabled)")))
 	}
+}
+
+// Follow clicks an element that leads to another page, and waits for that page.
+func (b *Browser) Follow(selector string) {
+	b.t.Helper()
+	b.Until(`delete document.documentElement.dataset.ready`)
+	b.Click(selector)
+	b.Loaded("html[data-ready]")
+}
+
+// Go opens an address.
+func (b *Browser) Go(url string) {
+	b.t.Helper()
+	b.Do(chromedp.Navigate(url))
+	b.Loaded("html")
+}
+
+// Type replaces what a field holds.
+func (b *Browser) Type(selector, text string) {
+	b.t.Helper()
+	b.Do(chromedp.Focus(chromedp.CSS(selector)))
+	b.Until(`document.activeElement.select() ?? true`)
+	b.Do(chromedp.KeyEvent(text))
+}
+
+// Choose picks an option of a list, or sets a field that has a picker of its own.
+func (b *Browser) Choose(selector, value string) {
+	b.t.Helper()
+	b.Until(`((field) => field && (field.value = %q, ["input", "change"].every((type) => field.dispatchEvent(new Event(type, {bubbles: true})))))(document.querySelector(%q))`, value, selector)
+}
+
+// Confirm presses the dialog's button, and waits until the change is made.
+func (b *Browser) Confirm() {
+	b.t.Helper()
+	b.Click("#confirm")
+	b.Until(`!document.getElementById("dialog").open`)
+}
+
+// Counts waits until so many elements match.
+func (b *Browser) Counts(selector string, want int) {
+	b.t.Helper()
+	b.Until("document.querySelectorAll(%q).length === %d", selector, want)
 }
 
 // Loaded waits for a new page that has the element, and for its scripts.
 func (b *Browser) Loaded(selector string) {
 	b.t.Helper()
 	b.Do(chromedp.WaitVisible(chromedp.CSS(selector)))
-	b.Until(`document.readyState === "complete"`)
+	b.Until(`document.readyState === "complete" && "ready" in document.documentElement.dataset`)
 }
 
 // Until waits for a JavaScript condition.
@@ -84,7 +133,8 @@ func (b *Browser) Until(format string, args ...any) {
 	condition := fmt.Sprintf(format, args...)
 	poll := chromedp.Poll[bool]("!!("+condition+")", chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(90*time.Second))
 	if _, err := chromedp.Run(b.Context, poll); err != nil {
-		b.t.Fatalf("waiting for %s: %v", condition, err)
+		page, _ := chromedp.Run(b.Context, chromedp.Evaluate[string](`location.href + "\n" + document.body.innerText`))
+		b.t.Fatalf("waiting for %s: %v\n%.4000s", condition, err, page)
 	}
 }
 

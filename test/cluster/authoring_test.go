@@ -105,7 +105,7 @@ with manual("d", default_args=ARGS, on_failure_callback=tell):
 	b.Click("#instances li:nth-child(2) a")
 	b.Sees("#log-text", "no rows")
 	b.Until(`document.querySelector('#callbacks [data-state="success"]')`)
-	b.Click("#retry")
+	b.Click("#rerun")
 	b.Sees("#dialog-body", "each[1]")
 	b.Click("#confirm")
 	b.Sees(`#task-panel[data-status="success"]`, "each[1]")

@@ -84,7 +84,7 @@ with manual("d", default_args=ARGS):
 	b.Click(`tr[data-task="load"] td[data-state="failed"]`)
 	b.Sees("#log-text", "try 1")
 	b.Sees("#exit-code", "3")
-	b.Click("#retry")
+	b.Click("#rerun")
 	b.Sees("#dialog-body", "publish")
 	b.Click("#confirm")
 	b.Sees(`#task-panel[data-status="running"] #log-text`, "try 2")

@@ -99,7 +99,7 @@ func (u *UI) graphTab(ctx context.Context, page *dagPage) (any, error) {
 	}
 	g.Width, g.Height = layOut(collect(g.Nodes, func(node *graphNode) *box { node.fit(); return &node.box }))
 	g.Edges = collect(g.order, func(ends [2]*graphNode) graphEdge {
-		return graphEdge{route(&ends[0].box, &ends[1].box), ends[0].Foreign || ends[1].Foreign}
+		return graphEdge{edgePath(&ends[0].box, &ends[1].box), ends[0].Foreign || ends[1].Foreign}
 	})
 	return &g.graph, nil
 }

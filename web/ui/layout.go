@@ -122,8 +122,8 @@ func assignRows(column []*box) {
 	}
 }
 
-// route gives the SVG path of an edge.
-func route(from, to *box) string {
+// edgePath gives the SVG path of an edge.
+func edgePath(from, to *box) string {
 	x, y, endX, endY := from.X+from.Width, from.Y+boxHeight/2, to.X-5, to.Y+boxHeight/2
 	bend := func(x, y, toY int) string {
 		return fmt.Sprintf("C%d %d %d %d %d %d", x+columnGap/2, y, x+columnGap/2-8, toY, x+columnGap-10, toY)

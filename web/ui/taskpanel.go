@@ -24,6 +24,7 @@ type taskPanel struct {
 	Callbacks []flow.Attempt
 	// Changes are what people have done to it, the latest first.
 	Changes []store.AuditEntry
+	Note    string
 	// Troubled is set if there is a why to ask.
 	Troubled bool
 	Tab      string
@@ -57,7 +58,9 @@ func (u *UI) taskPanel(ctx context.Context, p *panel, a asked) error {
 	t.Attempts, attemptsErr = u.Store.AttemptsOf(ctx, instance.ID)
 	t.Callbacks, callbacksErr = u.callbacks(ctx, p.Run.ID, instance.ID)
 	t.Changes, err = u.Store.ChangesOf(ctx, p.Run, instance.TaskID, maxNamedTasks)
-	if err = cmp.Or(attemptsErr, callbacksErr, err); err != nil {
+	notes, notesErr := u.Store.InstanceNotes(ctx, []store.ListedInstance{*instance})
+	t.Note = cmp.Or(notes[instance.ID], p.Run.Note)
+	if err = cmp.Or(attemptsErr, callbacksErr, notesErr, err); err != nil {
 		return err
 	}
 	t.Shown = attempts.Last(t.Attempts, func(one *flow.Attempt) bool { return strconv.FormatInt(one.ID, 10) == a.Get("attempt") })
