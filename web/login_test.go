@@ -105,7 +105,7 @@ func pages(s *site) {
 	s.mentions(s.want(404, "GET", "/dags/nope", ""), "There is no DAG")
 	s.want(304, "GET", "/dags/etl", "", "If-None-Match", s.get("/dags/etl").Header.Get("ETag"))
 
-	for day := 2; day <= 50; day++ {
+	for day := 2; day <= 52; day++ {
 		s.trigger("etl", flow.RunName(flow.RunManual, flow.Now()), day)
 	}
 	if latest := s.get("/dags/etl"); strings.Contains(latest.text, `data-run="one"`) || !strings.Contains(latest.text, `href="?page=2"`) {
