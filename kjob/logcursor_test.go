@@ -84,3 +84,18 @@ func TestNodeComplaintIsNotOutput(t *testing.T) {
 		t.Errorf("error %v, log %q", err, got.String())
 	}
 }
+
+func FuzzLogCursor(f *testing.F) {
+	f.Add(served([]stampedLine{{time.Unix(1e9, 0), "a\n"}, {time.Unix(1e9, 0), "a\n"}, {time.Unix(1e9, 5), "no end"}}, time.Time{}), uint(40))
+	f.Add("unable to retrieve container logs\n2024-01-01T00:00:00Z \n", uint(3))
+	f.Fuzz(func(t *testing.T, stream string, cut uint) {
+		var out strings.Builder
+		cursor := logCursor{out: &out}
+		_ = cursor.copy(io.MultiReader(strings.NewReader(stream[:cut%uint(len(stream)+1)]), iotest.ErrReader(io.ErrUnexpectedEOF)))
+		before := out.Len()
+		_ = cursor.copy(strings.NewReader(stream))
+		if cursor.written < 0 || out.Len()-before > len(stream) || cursor.since().After(cursor.newest) && !cursor.newest.IsZero() {
+			t.Fatalf("the cursor is at %+v after %d bytes", cursor, out.Len())
+		}
+	})
+}

@@ -145,7 +145,9 @@ func (j *job) print(text string) *job {
 
 // finish archives the log, stops the worker, and settles the attempt.
 func (j *job) finish(result flow.Result) {
-	text := must(io.ReadAll(must(j.log.Contents())))
+	contents, _, _, err := j.log.Contents()
+	j.check(err)
+	text := must(io.ReadAll(contents))
 	ending := store.Ending{Result: result, LogBytes: int64(len(text))}
 	for number := 0; len(text) > store.LogChunkBytes; number, text = number+1, text[store.LogChunkBytes:] {
 		j.check(j.lease.PutLogChunk(j.Context(), number, text[:store.LogChunkBytes]))

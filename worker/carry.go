@@ -150,12 +150,11 @@ func conclude(ctx context.Context, attempt *Attempt, ending *store.Ending) error
 
 // archive stores every piece of the log but the last, which goes with the result.
 func (w *Worker) archive(ctx context.Context, attempt *Attempt, ending *store.Ending) error {
-	contents, err := attempt.log.Contents()
+	contents, first, size, err := attempt.log.Contents()
 	if err != nil {
 		w.Logger.Error("part of a task's log could not be written", "attempt", attempt.ID, "error", err)
 	}
 	// A stream's pieces keep their numbers, so that a reader's offset still holds in the archive.
-	_, first, size := contents.Outer()
 	for offset := first; offset < first+size; offset += store.LogChunkBytes {
 		number, chunk := int(offset/store.LogChunkBytes), make([]byte, min(store.LogChunkBytes, first+size-offset))
 		if _, err := io.ReadFull(contents, chunk); err != nil {

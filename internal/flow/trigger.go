@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"regexp"
@@ -14,6 +15,8 @@ import (
 const (
 	MaxConfBytes = 1 << 20
 	MaxNoteBytes = 4000
+	// maxConfNesting is well within what Python can read.
+	maxConfNesting = 100
 )
 
 var runNamePattern = regexp.MustCompile(`^[A-Za-z0-9_.~:+-]{1,250}$`)
@@ -90,6 +93,23 @@ func (t Trigger) validate() (string, error) {
 	}
 	if object == nil {
 		return "{}", nil
+	} else if nesting(t.Conf) > maxConfNesting {
+		return "", Invalidf("conf is nested more than %d levels deep, which is the limit", maxConfNesting)
 	}
 	return strings.ToValidUTF8(string(t.Conf), "\uFFFD"), nil
+}
+
+func nesting(valid json.RawMessage) (deepest int) {
+	tokens, depth := json.NewDecoder(bytes.NewReader(valid)), 0
+	tokens.UseNumber()
+	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			depth++
+		case json.Delim('}'), json.Delim(']'):
+			depth--
+		}
+		deepest = max(deepest, depth)
+	}
+	return deepest
 }

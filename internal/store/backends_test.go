@@ -25,14 +25,16 @@ func onEachBackend(t *testing.T, test func(*testing.T, Location)) {
 
 // onEachStore runs a test as the leader of a new store of each kind.
 func onEachStore(t *testing.T, test func(*rig)) {
-	onEachBackend(t, func(t *testing.T, location Location) {
-		if _, _, err := Migrate(t.Context(), location); err != nil {
-			t.Fatal(err)
-		}
-		s := must(Open(t.Context(), location, testKey))(t)
-		t.Cleanup(func() { _ = s.Close() })
-		test(&rig{T: t, Term: must(s.TakeTerm(t.Context(), "test"))(t)})
-	})
+	onEachBackend(t, func(t *testing.T, location Location) { test(newRig(t, location)) })
+}
+
+func newRig(t *testing.T, location Location) *rig {
+	if _, _, err := Migrate(t.Context(), location); err != nil {
+		t.Fatal(err)
+	}
+	s := must(Open(t.Context(), location, testKey))(t)
+	t.Cleanup(func() { _ = s.Close() })
+	return &rig{T: t, Term: must(s.TakeTerm(t.Context(), "test"))(t)}
 }
 
 var testKey, _ = secret.NewKey("the key of the tests")

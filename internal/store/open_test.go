@@ -38,6 +38,28 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 	})
 }
 
+func TestAnInterruptedMigrationResumes(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, location Location) {
+		db := must(location.connect(t.Context()))(t)
+		defer func() { _ = db.Close() }()
+		// A table in the way of a late statement stops the migration there, as a crash would.
+		if err := db.writer.Exec("CREATE TABLE pools (obstacle INT)").Error; err != nil {
+			t.Fatal(err)
+		}
+		if _, _, err := Migrate(t.Context(), location); err == nil {
+			t.Fatal("the migration was not stopped")
+		}
+		if _, err := Open(t.Context(), location, testKey); !errors.Is(err, ErrUnavailable) {
+			t.Fatalf("opening half a schema gave %v", err)
+		}
+		if err := db.writer.Exec("DROP TABLE pools").Error; err != nil {
+			t.Fatal(err)
+		}
+		r := newRig(t, location)
+		r.expectStates(r.start("a"), "a=")
+	})
+}
+
 func TestALocationNeverShowsItsPassword(t *testing.T) {
 	for _, bad := range []string{"mysql://me:hunter2@host", "postgres://me:hunter2@host/db", "mysql://me:hunter2%@host/db", "me:hunter2@tcp(host)/db"} {
 		if _, err := ParseLocation(bad); err == nil || strings.Contains(err.Error(), "hunter2") {

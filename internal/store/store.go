@@ -104,6 +104,14 @@ func (d *database) write(ctx context.Context, transaction func(tx *gorm.DB) erro
 	}
 }
 
+// DiskFull reports whether the database has refused something for want of room.
+func DiskFull(err error) bool {
+	const sqliteFull, mysqlDiskFull, mysqlTableFull = 13, 1021, 1114
+	var ofSQLite interface{ Code() int }
+	ofMySQL, _ := errors.AsType[*mysql.MySQLError](err)
+	return errors.As(err, &ofSQLite) && ofSQLite.Code() == sqliteFull || ofMySQL != nil && (ofMySQL.Number == mysqlDiskFull || ofMySQL.Number == mysqlTableFull)
+}
+
 func lostALock(err error) bool {
 	const deadlock, lockTimeout = 1213, 1205
 	failure, ok := errors.AsType[*mysql.MySQLError](err)

@@ -19,7 +19,7 @@ func createStream(t *testing.T) *Writer {
 }
 
 func kept(t *testing.T, w *Writer) []byte {
-	contents, lost := w.Contents()
+	contents, _, _, lost := w.Contents()
 	text, err := io.ReadAll(contents)
 	if lost != nil || err != nil {
 		t.Fatal(lost, err)

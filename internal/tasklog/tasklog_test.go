@@ -43,7 +43,7 @@ func TestNotesStandOnTheirOwnLineAndAreNotTheTasksOutput(t *testing.T) {
 	w := create(t, "hunter2")
 	_, _ = io.WriteString(w, "first\r\nthe password is hunter2 ")
 	w.Notef("ended with %s", "hunter2")
-	contents, _ := w.Contents()
+	contents, _, _, _ := w.Contents()
 	if got, _ := io.ReadAll(contents); string(got) != "first\r\nthe password is *** \n[medusa] ended with ***\n" {
 		t.Errorf("the log holds %q", got)
 	}

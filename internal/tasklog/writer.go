@@ -28,10 +28,12 @@ type Writer struct {
 	size    int64
 	midLine bool
 	full    bool
-	err     error
-	masker  masker
-	tail    tail
-	echo    io.Writer
+	// lost counts the bytes that could not be written since the last that could, and err says why.
+	lost   int
+	err    error
+	masker masker
+	tail   tail
+	echo   io.Writer
 }
 
 // Create starts a log in which the secrets are masked. echo, if set, gets a copy.
@@ -93,14 +95,29 @@ func (w *Writer) append(text []byte) {
 	if len(text) == 0 {
 		return
 	}
-	written, err := w.file.Write(text)
-	if w.size += int64(written); err != nil {
-		w.err = err
+	gap := w.gapNote()
+	whole := text
+	if gap != nil {
+		whole = append(gap, text...)
+	}
+	written, err := w.file.Write(whole)
+	if w.size += int64(written); written >= len(gap) {
+		w.lost = 0
+	}
+	if err != nil {
+		w.lost, w.err = w.lost+min(len(text), len(whole)-written), err
 	}
 	w.midLine = text[len(text)-1] != '\n'
 	if w.echo != nil {
 		_, _ = w.echo.Write(text) // the copy is a courtesy
 	}
+}
+
+func (w *Writer) gapNote() []byte {
+	if w.lost == 0 {
+		return nil
+	}
+	return fmt.Appendf(nil, "\n[medusa] %d bytes of the log are missing here: %v\n", w.lost, w.err)
 }
 
 // Mask hides the secrets in a text that is stored beside the log.
@@ -126,12 +143,14 @@ func (w *Writer) LastLines() string {
 	return string(text)
 }
 
-// Contents gives all that is kept, as a section of all that was written, and the error that lost any of it.
-func (w *Writer) Contents() (*io.SectionReader, error) {
+// Contents gives all that is kept, and the offset at which that starts. It says so at its end if the last of the
+// output could not be written, and the error tells of any that ever could not.
+func (w *Writer) Contents() (text io.Reader, first, size int64, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.store(w.masker.flush())
-	return io.NewSectionReader(w.file, w.first(), w.size-w.first()), w.err
+	first, gap := w.first(), w.gapNote()
+	return io.MultiReader(io.NewSectionReader(w.file, first, w.size-first), bytes.NewReader(gap)), first, w.size - first + int64(len(gap)), w.err
 }
 
 func (w *Writer) first() int64 {

@@ -38,7 +38,9 @@ type instanceKey struct {
 	index          int
 }
 
-func (k instanceKey) String() string { return fmt.Sprintf("%s/%s/%s[%d]", k.dag, k.run, k.task, k.index) }
+func (k instanceKey) String() string {
+	return fmt.Sprintf("%s/%s/%s[%d]", k.dag, k.run, k.task, k.index)
+}
 
 type tryKey struct {
 	instanceKey

@@ -23,13 +23,19 @@ func NewStandalone(t testing.TB) *Standalone {
 	return &Standalone{API: &API{}, DAGs: NewFolder(t), Scratch: NewFolder(t), Home: NewFolder(t).Path, t: t}
 }
 
-// Start starts it, or starts it again, with further flags.
+// Start starts it, or starts it again, with further flags, and logs in.
 func (s *Standalone) Start(flags ...string) *Standalone {
+	s.t.Helper()
+	*s.API = *Connect(s.t, s.Launch(flags...))
+	return s
+}
+
+// Launch is Start without the wait.
+func (s *Standalone) Launch(flags ...string) *Process {
 	s.t.Helper()
 	s.Process = Start(s.t, slices.Concat(s.Env, []string{
 		"SCRATCH=" + s.Scratch.Path, "MEDUSA_DAGS_FOLDER=" + s.DAGs.Path,
 		"standalone", "--home", s.Home, "--listen", "127.0.0.1:0", "--stop-timeout", "0",
 	}, flags)...)
-	*s.API = *Connect(s.t, s.Process)
-	return s
+	return s.Process
 }

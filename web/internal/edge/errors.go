@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
 // Error is a refusal with a status of its own.
@@ -46,7 +47,9 @@ func Refusal(logger *slog.Logger, r *http.Request, err error) *Error {
 	case errors.Is(err, flow.ErrConflict):
 		return &Error{Status: http.StatusConflict, Message: err.Error()}
 	}
-	LogFault(logger, r, err)
+	if LogFault(logger, r, err); store.DiskFull(err) {
+		return &Error{Status: http.StatusInsufficientStorage, Message: "the database's disk is full, so nothing was changed; make room, and try again"}
+	}
 	return &Error{Status: http.StatusInternalServerError, Message: "Medusa could not answer; the log of its web process says why"}
 }
 

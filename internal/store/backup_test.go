@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// dump spells every row of a database alike for each kind. The count of attempts is left out, as a restore raises it.
+func dump(t *testing.T, location Location) map[string][]string {
+	path := filepath.Join(t.TempDir(), "dump.db")
+	if err := Backup(t.Context(), location, path); err != nil {
+		t.Fatal(err)
+	}
+	db := must(SQLite(path).connect(t.Context()))(t)
+	defer func() { _ = db.Close() }()
+	tables := map[string][]string{}
+	for _, table := range must(selectAll[string](db.reader, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 's_lite%' AND name <> ?", versionTable))(t) {
+		for _, row := range must(selectAll[map[string]any](db.reader, "SELECT * FROM "+table))(t) {
+			delete(row, "last_attempt_id")
+			tables[table] = append(tables[table], string(must(json.Marshal(row))(t)))
+		}
+		slices.Sort(tables[table])
+	}
+	return tables
+}
+
+func TestABackupIsRestoredWholeIntoEachKindOfDatabase(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, source Location) {
+		r := newRig(t, source)
+		run := r.start("a > b")
+		ending := Ending{Result: flow.Result{Outcome: flow.Failed, Message: "数据 '\\\x00", ExitCode: new(0)}, LogBytes: 3, LogTail: []byte{0xff, 0, 1}, ReturnValue: []byte(`""`)}
+		r.check(r.claim(r.admit(run, "a"), 1).Finish(t.Context(), ending))
+		path := filepath.Join(t.TempDir(), "my backup é.db")
+		r.check(Backup(t.Context(), source, path))
+		if err := Backup(t.Context(), source, path); err == nil || !strings.Contains(err.Error(), "exists") {
+			t.Errorf("writing over a backup gave %v", err)
+		}
+		if err := Restore(t.Context(), path, source); err == nil || !strings.Contains(err.Error(), "has been used") {
+			t.Errorf("restoring over a database gave %v", err)
+		}
+		want := dump(t, source)
+		onEachBackend(t, func(t *testing.T, target Location) {
+			if err := Restore(t.Context(), path, target); err != nil {
+				t.Fatal(err)
+			}
+			if got := dump(t, target); !reflect.DeepEqual(got, want) || len(got["log_chunks"]) != 1 {
+				t.Errorf("got\n%v, want\n%v", got, want)
+			}
+			restored := newRig(t, target)
+			restored.expectStates(run, "a=queued b=")
+			if later := must(restored.Trigger(t.Context(), "d", flow.Trigger{Name: "later"}))(t); later.ID <= run.ID {
+				t.Errorf("a new run has the id %d", later.ID)
+			}
+			if next := must(restored.Leadership(t.Context()))(t).LastAttemptID; next < 1e12 {
+				t.Errorf("attempts go on from %d, where Jobs made after the backup may be", next)
+			}
+		})
+	})
+}
+
+func TestABackupIsOfOneMoment(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, source Location) {
+		r := newRig(t, source)
+		r.start("a > b")
+		ctx, stop := context.WithCancel(t.Context())
+		var writer sync.WaitGroup
+		writer.Go(func() {
+			for ctx.Err() == nil {
+				_, _ = r.Trigger(t.Context(), "d", flow.Trigger{})
+			}
+		})
+		defer writer.Wait()
+		defer stop()
+		for last, changes := 0, 0; changes < 3; {
+			tables := dump(t, source)
+			if runs := len(tables["runs"]); len(tables["instances"]) != 2*runs {
+				t.Fatalf("a backup has %d runs and %d instances", runs, len(tables["instances"]))
+			} else if runs > last {
+				last, changes = runs, changes+1
+			}
+		}
+	})
+}
