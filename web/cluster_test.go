@@ -5,8 +5,6 @@ package web_test
 import (
 	"testing"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/test/servers"
 )
