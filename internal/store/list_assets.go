@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -36,10 +38,13 @@ type AssetFilter struct {
 
 // assetUsed is a condition on the asset s: that a DAG d, of which another condition holds, uses it.
 func assetUsed(condition string, args ...any) (string, []any) {
-	return `EXISTS (SELECT 1 FROM asset_outlets u JOIN dags d ON d.id = u.dag_id WHERE u.asset_key = s.asset_key AND ` + condition + `)
-		OR EXISTS (SELECT 1 FROM asset_needs u JOIN dags d ON d.id = u.dag_id WHERE u.asset_key IN (s.asset_key, s.name_key) AND ` + condition + `)
-		OR EXISTS (SELECT 1 FROM asset_alias_links k JOIN asset_needs u ON u.asset_key = k.alias_key JOIN dags d ON d.id = u.dag_id
-			WHERE k.asset_key = s.asset_key AND ` + condition + ")", append(append(append([]any{}, args...), args...), args...)
+	users := " JOIN dags d ON d.id = u.dag_id WHERE " + condition + ")"
+	return strings.Join([]string{
+		"s.asset_key IN (SELECT u.asset_key FROM asset_outlets u" + users,
+		"s.asset_key IN (SELECT u.asset_key FROM asset_needs u" + users,
+		"s.name_key IN (SELECT u.asset_key FROM asset_needs u" + users,
+		"s.asset_key IN (SELECT k.asset_key FROM asset_alias_links k JOIN asset_needs u ON u.asset_key = k.alias_key" + users,
+	}, " OR "), slices.Repeat(args, 4)
 }
 
 // ListAssets gives a page of assets, and how many match. A team has those that its DAGs use.

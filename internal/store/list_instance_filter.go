@@ -48,12 +48,17 @@ func (s *Store) ListInstances(ctx context.Context, filter InstanceFilter, page P
 	}}
 	filter.Runs.apply(ctx, l)
 	filter.apply(l, duration)
+	if head, plain := s.instanceHead(ctx, &filter, page.OrderBy), *l; head != nil {
+		l.head = func(part *listing, n int) {
+			*part = plain.copy() // what leads the whole list to an index would mislead a part
+			head(part, n)
+		}
+	}
 	l.from = s.instanceSource(l, &filter)
 	if !strings.Contains(l.source(), "a.ended_at") && !strings.Contains(l.source(), "a.started_at") {
 		l.countFrom = l.from
 	}
 	l.from += currentAttempt
-	l.head = s.instanceHead(ctx, &filter, page.OrderBy)
 	instances, total, err := list[flow.Instance](ctx, s, l, page)
 	if err != nil {
 		return nil, 0, err

@@ -132,8 +132,7 @@ func list[Row any](ctx context.Context, s *Store, l *listing, page Page) ([]Row,
 			return nil, total, err
 		}
 		for n := 8; n <= total/8 && total > quickSort && page.Offset+page.Limit < total; n *= 8 {
-			part := *l
-			part.conditions, part.args = slices.Clip(l.conditions), slices.Clip(l.args)
+			part := l.copy()
 			l.head(&part, n)
 			if rows, err := read(&part); err != nil || len(rows) == page.Limit {
 				return rows, total, err
@@ -148,6 +147,12 @@ func list[Row any](ctx context.Context, s *Store, l *listing, page Page) ([]Row,
 		total, err = s.total(ctx, l)
 	}
 	return rows, total, err
+}
+
+func (l *listing) copy() listing {
+	other := *l
+	other.conditions, other.args = slices.Clip(l.conditions), slices.Clip(l.args)
+	return other
 }
 
 // first makes the listing start from the first n rows of another, which takes that one's place under its alias.

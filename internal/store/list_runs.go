@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,7 +48,8 @@ const (
 )
 
 func (f RunFilter) apply(ctx context.Context, l *listing) {
-	l.inPurview(ctx, "r.dag_id")
+	// A sum or a sign hides a column's index from SQLite, which cannot tell that another narrows the search more.
+	l.inPurview(ctx, "r.dag_id"+map[bool]string{true: " + 0"}[f.DAGID != 0])
 	whereSet(l, "r.dag_id = ?", f.DAGID)
 	whereSet(l, "r.name = ?", f.Name)
 	whereIn(l, "r.name", f.Names)
@@ -63,7 +65,7 @@ func (f RunFilter) apply(ctx context.Context, l *listing) {
 	}
 	l.like("r.name", f.NamePattern)
 	l.like("r.triggered_by", f.UserPattern)
-	whereIn(l, "r.state", f.States)
+	whereIn(l, map[bool]string{true: "+"}[slices.Contains(f.States, flow.Success)]+"r.state", f.States)
 	whereIn(l, "r.type", f.Types)
 	whereIn(l, "(SELECT number FROM dag_versions WHERE id = r.version_id)", f.VersionNumbers)
 	l.within("r.run_after", f.RunAfter)
@@ -93,6 +95,9 @@ func (s *Store) ListRuns(ctx context.Context, filter RunFilter, page Page) ([]Li
 	}}
 	if slices.Contains(page.OrderBy, "dag_id") || slices.Contains(page.OrderBy, "-dag_id") {
 		l.from = "dags d JOIN runs r ON r.dag_id = d.id"
+	}
+	if cmp.Or(filter.RunAfter.since(), filter.LogicalDate.since(), filter.Started.since(), filter.Ended.since(), filter.Updated.since()) != nil {
+		l.key, l.orders["id"] = "r.id + 0", "r.id + 0" // or all older runs would be read first
 	}
 	filter.apply(ctx, l)
 	ids, total, err := list[int64](ctx, s, l, page)

@@ -31,17 +31,23 @@ type XComFilter struct {
 // ListXComs gives a page of XComs, and how many match.
 func (s *Store) ListXComs(ctx context.Context, filter XComFilter, page Page) ([]ListedXCom, int, error) {
 	then := s.thenJoin()
-	ofDAGs := then + "runs r ON r.dag_id = d.id" + then + "instances i ON i.run_id = r.id" + then + "xcoms x ON x.attempt_id = i.attempt_id"
+	ofRuns := then + "instances i ON i.run_id = r.id" + then + "xcoms x ON x.attempt_id = i.attempt_id"
 	l := &listing{
 		columns: "i.run_id, r.version_id, d.name AS dag_name, " + dagTitle + ` AS dag_title, r.name AS run_name,
 			r.logical_date, r.run_after, i.task_id, i.map_index, x.name, x.pushed_at`,
-		from: "dags d" + ofDAGs,
+		from: "runs r" + then + "dags d ON d.id = r.dag_id" + ofRuns,
 		key:  "d.name, i.task_id, r.name, i.map_index, x.name",
 	}
 	if !filter.Runs.named() {
-		l.from = "xcoms x" + then + "attempts a ON a.id = x.attempt_id" + then + "instances i ON i.id = a.instance_id AND i.attempt_id = a.id" +
-			then + "runs r ON r.id = i.run_id" + then + "dags d ON d.id = r.dag_id"
-		l.head = func(part *listing, n int) { part.first(n/8, &listing{from: "dags d"}, "d", " ORDER BY d.name", ofDAGs) }
+		dags := &listing{from: "dags d"}
+		dags.inPurview(ctx, "d.id")
+		l.head = func(part *listing, n int) {
+			part.first(n/8, dags, "d", " ORDER BY d.name", then+"runs r ON r.dag_id = d.id"+ofRuns)
+		}
+		if PurviewOf(ctx).All {
+			l.from = "xcoms x" + then + "attempts a ON a.id = x.attempt_id" + then + "instances i ON i.id = a.instance_id AND i.attempt_id = a.id" +
+				then + "runs r ON r.id = i.run_id" + then + "dags d ON d.id = r.dag_id"
+		}
 	}
 	filter.Runs.apply(ctx, l)
 	whereSet(l, "i.task_id = ?", filter.TaskID)
