@@ -83,16 +83,18 @@ func (s *Store) addAssetUses(ctx context.Context, assets []ListedAsset) error {
 		byID[assets[i].ID] = &assets[i]
 	}
 	visible, args := inPurview(ctx, "d.id")
+	args = append(args, ids)
 	const columns, dag = "SELECT DISTINCT s.id AS asset_id, d.name AS dag_name, v.created_at AS since", " JOIN dags d ON d.id = u.dag_id JOIN dag_versions v ON v.id = d.version_id"
-	where := " WHERE NOT d.stale AND " + visible + " AND s.id IN ? ORDER BY d.name"
-	producers, err := selectAll[AssetUse](s.read(ctx), columns+", u.task_id FROM assets s JOIN asset_outlets u ON u.asset_key = s.asset_key"+dag+where, append(args, ids)...)
+	where := " WHERE NOT d.stale AND " + visible + " AND s.id IN ?"
+	producers, err := selectAll[AssetUse](s.read(ctx), columns+", u.task_id FROM assets s JOIN asset_outlets u ON u.asset_key = s.asset_key"+dag+where+" ORDER BY dag_name", args...)
 	if err != nil {
 		return err
 	}
 	for _, use := range producers {
 		byID[use.AssetID].Producers = append(byID[use.AssetID].Producers, use)
 	}
-	consumers, err := selectAll[AssetUse](s.read(ctx), columns+" FROM assets s JOIN asset_needs u ON u.asset_key IN (s.asset_key, s.name_key)"+dag+where, append(args, ids)...)
+	needs := columns + " FROM assets s JOIN asset_needs u ON u.asset_key = "
+	consumers, err := selectAll[AssetUse](s.read(ctx), needs+"s.asset_key"+dag+where+" UNION "+needs+"s.name_key"+dag+where+" ORDER BY dag_name", slices.Repeat(args, 2)...)
 	if err != nil {
 		return err
 	}

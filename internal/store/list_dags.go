@@ -54,8 +54,9 @@ const (
 	dagHasTag  = "EXISTS (SELECT 1 FROM dag_tags t WHERE t.dag_id = d.id AND "
 )
 
+// ofLastRun orders by the DAG too, or MySQL would sort the runs of each.
 func ofLastRun(column string) string {
-	return "(SELECT r." + column + " FROM runs r WHERE r.dag_id = d.id AND r." + inHistory + " ORDER BY r.run_after DESC, r.id DESC LIMIT 1)"
+	return "(SELECT r." + column + " FROM runs r WHERE r.dag_id = d.id AND r." + inHistory + " ORDER BY r.dag_id DESC, r.run_after DESC, r.id DESC LIMIT 1)"
 }
 
 var dagOrders = map[string]string{
@@ -73,6 +74,12 @@ func (s *Store) ListDAGs(ctx context.Context, filter DAGFilter, page Page) ([]Li
 		return nil, 0, err
 	}
 	return dags, total, s.addTags(ctx, dags)
+}
+
+func dagsWithin(ctx context.Context) *listing {
+	l := &listing{from: "dags d"}
+	l.inPurview(ctx, "d.id")
+	return l
 }
 
 func (f DAGFilter) apply(l *listing) {
@@ -107,8 +114,10 @@ func (f DAGFilter) apply(l *listing) {
 	l.within(ofLastRun("ended_at"), f.LastRunEnded)
 	whereSet(l, "(d.id IN (SELECT dag_id FROM asset_needs)) = ?", f.OnAssets)
 	if f.AssetPattern != "" {
-		l.where("d.id IN (SELECT u.dag_id FROM assets s JOIN asset_needs u ON u.asset_key IN (s.asset_key, s.name_key) WHERE "+
-			likeCondition("s.name")+" OR "+likeCondition("s.uri")+")", slices.Repeat(likeArgs(f.AssetPattern), 2)...)
+		needs := func(key string) string {
+			return "d.id IN (SELECT u.dag_id FROM assets s JOIN asset_needs u ON u.asset_key = " + key + " WHERE " + likeCondition("s.name") + " OR " + likeCondition("s.uri") + ")"
+		}
+		l.where(needs("s.asset_key")+" OR "+needs("s.name_key"), slices.Repeat(likeArgs(f.AssetPattern), 4)...)
 	}
 	if f.Favorite != nil {
 		l.where("(d.id IN (SELECT dag_id FROM favorites WHERE user_name = ?)) = ?", f.User, *f.Favorite)

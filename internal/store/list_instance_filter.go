@@ -46,15 +46,17 @@ func (s *Store) ListInstances(ctx context.Context, filter InstanceFilter, page P
 		"data_interval_start": "r.interval_start", "data_interval_end": "r.interval_end",
 		"operator": "(SELECT operator FROM version_tasks WHERE version_id = r.version_id AND task_id = i.task_id)",
 	}}
-	filter.Runs.apply(ctx, l)
 	filter.apply(l, duration)
 	if head, plain := s.instanceHead(ctx, &filter, page.OrderBy), *l; head != nil {
 		l.head = func(part *listing, n int) {
 			*part = plain.copy() // what leads the whole list to an index would mislead a part
+			runs := filter.Runs
+			runs.joined = true
+			runs.apply(ctx, part)
 			head(part, n)
 		}
 	}
-	l.from = s.instanceSource(l, &filter)
+	s.instanceSearch(ctx, l, filter)
 	if !strings.Contains(l.source(), "a.ended_at") && !strings.Contains(l.source(), "a.started_at") {
 		l.countFrom = l.from
 	}

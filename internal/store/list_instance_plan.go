@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
@@ -12,26 +13,39 @@ import (
 // endedSince uses the index of ends. It also holds of all that started or changed since then.
 const endedSince = "i.ended_at >= ? OR i.ended_at IS NULL"
 
-// instanceSource chooses the table that a search begins with, and adds the conditions that let it use an index.
+func (f *InstanceFilter) since() *time.Time {
+	return cmp.Or(f.Ended.since(), f.Started.since(), f.Updated.since())
+}
+
+func (f *InstanceFilter) onlyUnsound() bool {
+	return len(f.States) > 0 && !slices.Contains(f.States, flow.Success)
+}
+
+func (f *InstanceFilter) namesRuns() bool {
+	return f.Runs.named() || f.Runs.RunAfter != Span{} || f.Runs.LogicalDate != Span{}
+}
+
+// instanceSearch chooses the table that a search begins with, and adds the conditions that let it use an index.
 // SQLite's planner has no statistics to do so.
-func (s *Store) instanceSource(l *listing, f *InstanceFilter) string {
-	fromRuns, fromInstances := "runs r"+s.thenJoin()+"instances i ON i.run_id = r.id", "instances i"+s.thenJoin()+"runs r ON r.id = i.run_id"
-	tasks, since := f.tasks(), cmp.Or(f.Ended.since(), f.Started.since(), f.Updated.since())
+func (s *Store) instanceSearch(ctx context.Context, l *listing, f InstanceFilter) {
+	f.Runs.joined = !f.namesRuns() && (f.onlyUnsound() || f.since() != nil)
+	f.Runs.apply(ctx, l)
+	tasks := f.tasks()
 	whereSet(tasks, "t.task_id = ?", f.TaskID)
 	whereIn(tasks, "t.task_id", f.TaskIDs)
+	if l.from = "runs r" + s.thenJoin() + "instances i ON i.run_id = r.id"; f.Runs.joined {
+		l.from = "instances i" + s.thenJoin() + "runs r ON r.id = i.run_id"
+	}
 	switch {
-	case f.Runs.named() || f.Runs.RunAfter != Span{} || f.Runs.LogicalDate != Span{}:
-	case len(f.States) > 0 && !slices.Contains(f.States, flow.Success):
-		l.where("i.state <> 'success'")
-		return fromInstances
-	case since != nil:
-		l.where(endedSince, flow.Instant(*since))
-		return fromInstances
+	case f.namesRuns():
+	case f.onlyUnsound():
+		l.where(unsound)
+	case f.since() != nil:
+		l.where(endedSince, flow.Instant(*f.since()))
 	case len(tasks.conditions) > 0:
 		tasks.from += s.thenJoin() + "dag_versions v ON v.id = t.version_id"
 		l.where("r.dag_id IN (SELECT v.dag_id"+tasks.source()+")", tasks.args...)
 	}
-	return fromRuns
 }
 
 // instanceHead gives the beginnings of a list in an order that an index can follow, or nil.
@@ -41,10 +55,10 @@ func (s *Store) instanceHead(ctx context.Context, f *InstanceFilter, orderBy []s
 	}
 	runs := &listing{from: "runs r"}
 	f.Runs.apply(ctx, runs)
-	ofRuns, recent := s.thenJoin()+"instances i ON i.run_id = r.id"+currentAttempt, cmp.Or(f.Ended.since(), f.Started.since(), f.Updated.since()) != nil
+	ofRuns := s.thenJoin() + "instances i ON i.run_id = r.id" + currentAttempt
 	switch field := cmp.Or(orderBy...); field {
 	case "", "map_index":
-		if recent { // they are not in the first runs
+		if f.since() != nil { // they are not in the first runs
 			return nil
 		}
 		return func(part *listing, n int) {

@@ -35,6 +35,8 @@ type RunFilter struct {
 	Updated Span
 	// HavingInstanceIn keeps the runs that have a task instance in one of these states.
 	HavingInstanceIn []flow.State
+	// joined says that the search begins with another table.
+	joined bool
 }
 
 const (
@@ -48,8 +50,8 @@ const (
 )
 
 func (f RunFilter) apply(ctx context.Context, l *listing) {
-	// A sum or a sign hides a column's index from SQLite, which cannot tell that another narrows the search more.
-	l.inPurview(ctx, "r.dag_id"+map[bool]string{true: " + 0"}[f.DAGID != 0])
+	// A sum or a sign hides a column's index from a planner that cannot tell that another narrows the search more.
+	l.inPurview(ctx, "r.dag_id"+map[bool]string{true: " + 0"}[f.DAGID != 0 || f.joined])
 	whereSet(l, "r.dag_id = ?", f.DAGID)
 	whereSet(l, "r.name = ?", f.Name)
 	whereIn(l, "r.name", f.Names)
@@ -95,6 +97,11 @@ func (s *Store) ListRuns(ctx context.Context, filter RunFilter, page Page) ([]Li
 	}}
 	if slices.Contains(page.OrderBy, "dag_id") || slices.Contains(page.OrderBy, "-dag_id") {
 		l.from = "dags d JOIN runs r ON r.dag_id = d.id"
+	}
+	if order := map[string]string{"dag_id": " ORDER BY d.name", "-dag_id": " ORDER BY d.name DESC"}[cmp.Or(page.OrderBy...)]; order != "" {
+		l.head = func(part *listing, n int) {
+			part.first(n, dagsWithin(ctx), "d", order, s.thenJoin()+"runs r ON r.dag_id = d.id")
+		}
 	}
 	if cmp.Or(filter.RunAfter.since(), filter.LogicalDate.since(), filter.Started.since(), filter.Ended.since(), filter.Updated.since()) != nil {
 		l.key, l.orders["id"] = "r.id + 0", "r.id + 0" // or all older runs would be read first

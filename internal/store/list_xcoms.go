@@ -39,10 +39,8 @@ func (s *Store) ListXComs(ctx context.Context, filter XComFilter, page Page) ([]
 		key:  "d.name, i.task_id, r.name, i.map_index, x.name",
 	}
 	if !filter.Runs.named() {
-		dags := &listing{from: "dags d"}
-		dags.inPurview(ctx, "d.id")
 		l.head = func(part *listing, n int) {
-			part.first(n/8, dags, "d", " ORDER BY d.name", then+"runs r ON r.dag_id = d.id"+ofRuns)
+			part.first(n/8, dagsWithin(ctx), "d", " ORDER BY d.name", then+"runs r ON r.dag_id = d.id"+ofRuns)
 		}
 		if PurviewOf(ctx).All {
 			l.from = "xcoms x" + then + "attempts a ON a.id = x.attempt_id" + then + "instances i ON i.id = a.instance_id AND i.attempt_id = a.id" +
