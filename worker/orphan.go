@@ -66,7 +66,7 @@ func endOrphan(ctx context.Context, attempt *Attempt) (flow.Result, error) {
 	switch {
 	case err == nil:
 		defer func() { _ = lock.Close() }()
-		if err := awaitGone(ctx, attempt, lock, handle.machine == thisMachine()); err != nil {
+		if err := awaitGone(ctx, attempt.stopping, lock, handle.machine == thisMachine(), attempt.waiting); err != nil {
 			return flow.Result{}, err
 		}
 	case handle.Host == thisMachine().Host && errors.Is(err, fs.ErrNotExist):
@@ -79,7 +79,7 @@ func endOrphan(ctx context.Context, attempt *Attempt) (flow.Result, error) {
 }
 
 // awaitGone kills the task's processes, if they are on this machine, and waits until none holds the lock.
-func awaitGone(ctx context.Context, attempt *Attempt, lock *os.File, local bool) error {
+func awaitGone(ctx, stopping context.Context, lock *os.File, local bool, explain func(context.Context, string)) error {
 	for tries := 0; ; tries++ {
 		held := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil
 		text, _ := io.ReadAll(io.NewSectionReader(lock, 0, 32))
@@ -93,13 +93,14 @@ func awaitGone(ctx context.Context, attempt *Attempt, lock *os.File, local bool)
 			return nil
 		}
 		if tries == 20 {
-			attempt.waiting(ctx, "a process from before its worker died still holds "+lock.Name())
+			explain(ctx, "a process from before its worker died still holds "+lock.Name())
 		}
 		if !service.Sleep(ctx, 50*time.Millisecond) {
 			return context.Cause(ctx)
 		}
-		if tries > 20 && attempt.stopping.Err() != nil {
-			return nil // a person has decided
+		// A person can overrule the proof, but not while a worker that is only paused here has yet to start the task.
+		if tries > 20 && stopping.Err() != nil && (group > 1 || !local) {
+			return nil
 		}
 	}
 }
