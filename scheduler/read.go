@@ -35,12 +35,13 @@ func (p *planner) read(ctx context.Context) (changes []store.Change, callbacks [
 }
 
 func (p *planner) readEverything(ctx context.Context) error {
+	// A commit whose answer was lost may still be under way. It holds the leadership row, so this waits for it.
+	if err := p.term.Heartbeat(ctx); err != nil {
+		return err
+	}
 	leadership, err := p.term.Leadership(ctx)
 	if err != nil {
 		return err
-	}
-	if leadership.Term != p.term.Number {
-		return store.ErrDeposed
 	}
 	p.world = plan.New(leadership.LastAttemptID)
 	p.world.ManualOnly, p.world.BaseURL, p.callbacksPending = p.ManualOnly, p.BaseURL, true

@@ -46,6 +46,7 @@ type RunSnapshot struct {
 // Past is the run that depends_on_past looks at. RunID is 0 when there is none.
 type Past struct {
 	RunID       int64
+	Revision    int64
 	Name        string
 	LogicalDate time.Time
 	States      TaskStates
@@ -54,6 +55,7 @@ type Past struct {
 // Sighting is the run that a RunQuery names. RunID is 0 when there is none.
 type Sighting struct {
 	RunID       int64
+	Revision    int64
 	LogicalDate *time.Time
 	State       State
 	States      TaskStates
@@ -82,7 +84,7 @@ type Worker struct {
 
 // Transitions is what one step of planning decided. The store applies all of it or none.
 type Transitions struct {
-	// Revisions holds, for each run that is touched, the revision that the decisions assume.
+	// Revisions holds, for each run that is touched or relied on, the revision that the decisions assume.
 	Revisions map[int64]int64
 	Cursors   map[int64]Cursor
 	NewRuns   []NewRun

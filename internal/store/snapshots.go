@@ -113,5 +113,5 @@ func (s *Store) Past(ctx context.Context, run *flow.Run, catchup bool) (*flow.Pa
 		return &flow.Past{}, err
 	}
 	states, err := s.TaskStates(ctx, []int64{previous.ID})
-	return &flow.Past{RunID: previous.ID, Name: previous.Name, LogicalDate: *previous.LogicalDate, States: states[previous.ID]}, err
+	return &flow.Past{RunID: previous.ID, Revision: previous.Revision, Name: previous.Name, LogicalDate: *previous.LogicalDate, States: states[previous.ID]}, err
 }

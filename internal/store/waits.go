@@ -105,7 +105,7 @@ func (s *Store) Sight(ctx context.Context, query flow.RunQuery) (*flow.Sighting,
 		return &flow.Sighting{}, err
 	}
 	states, err := s.TaskStates(ctx, []int64{run.ID})
-	return &flow.Sighting{RunID: run.ID, LogicalDate: run.LogicalDate, State: run.State, States: states[run.ID]}, err
+	return &flow.Sighting{RunID: run.ID, Revision: run.Revision, LogicalDate: run.LogicalDate, State: run.State, States: states[run.ID]}, err
 }
 
 // RunStates answers a task that asks how a run stands.

@@ -46,6 +46,7 @@ func (w *World) start(a *attempt) {
 	a.id, a.queuedAt = w.TakeAttemptID(), w.now
 	w.leaveLane(i)
 	w.hold(a)
+	w.relyOnParents(i)
 	w.touchedInstances.add(i)
 	i.TryNumber++
 	i.State, i.AttemptID, i.Wait, i.RetryAt, i.EndedAt = flow.Queued, a.id, flow.Reason{}, nil, nil

@@ -84,7 +84,7 @@ func (w *World) advanceSchedule(d *dag) {
 		case made > 0 && (len(w.out.NewRuns) >= runsPerStep || d.own.len()+made >= definition.MaxActiveRuns):
 			// Look again once the store has said which of these runs it made.
 			w.timers.set(d, w.now)
-		case d.own.len() >= definition.MaxActiveRuns:
+		case d.own.len() >= definition.MaxActiveRuns && !w.awaitsNextPeriod(d):
 			d.Wait = runLimitReason(definition)
 		case len(w.out.NewRuns) >= runsPerStep:
 			w.timers.set(d, w.now)

@@ -57,6 +57,7 @@ func (w *World) evaluate(i *instance) {
 		w.size(i.task())
 	case i.node.Kind == flow.KindEmpty:
 		i.TryNumber++
+		w.relyOnParents(i)
 		w.end(i, flow.Success, flow.Reason{})
 		w.announce(i, &flow.Attempt{StartedAt: i.EndedAt, EndedAt: i.EndedAt})
 	default:
@@ -75,6 +76,7 @@ func (w *World) end(i *instance, state flow.State, reason flow.Reason) {
 	i.State, i.Wait, i.EndedAt, i.RetryAt, i.UnstartedSince = state, reason, new(w.now), nil, nil
 	t.count(i, 1)
 	w.reconsiderDependants(i)
+	w.mayHaveStalled(i.run)
 	if t.unfinished == 0 {
 		w.finishTask(t)
 	}

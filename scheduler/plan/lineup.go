@@ -76,7 +76,7 @@ func (w *World) makeWay(l *lineup) bool {
 	first := l.line.first()
 	var latest *run
 	for r := range l.running {
-		if first.before(r) && (latest == nil || latest.before(r)) && r.stalled() {
+		if first.before(r) && (latest == nil || latest.before(r)) && w.stalled(r) {
 			latest = r
 		}
 	}
@@ -88,13 +88,27 @@ func (w *World) makeWay(l *lineup) bool {
 	return true
 }
 
-// stalled reports whether all that is left of a run waits, in the end, for other runs.
-func (r *run) stalled() bool {
-	stalled := r.unfinished > 0 && r.waitsForOthers
+// awaitsNextPeriod reports whether a later run, which a person has made, may be waiting for the period that has no
+// run for lack of room. That one is then made all the same, and makeWay gives it the place.
+func (w *World) awaitsNextPeriod(d *dag) bool {
+	for r := range d.own.running {
+		if d.Next.Start.Before(r.date()) && w.stalled(r) {
+			return true
+		}
+	}
+	return false
+}
+
+// stalled reports whether all that is left of a run is known to wait, in the end, for other runs.
+func (w *World) stalled(r *run) bool {
+	stalled := r.unfinished > 0 && r.waitsForOthers && !w.wantPast.listed[r]
 	for _, a := range r.attempts { // a run that it has triggered is work of its own
-		if stalled = stalled && a.condition != nil && a.condition.External != nil && a.condition.External.RunID == ""; !stalled {
+		if stalled = stalled && a.condition != nil && a.condition.External != nil && a.condition.External.RunID == ""; !stalled || slices.ContainsFunc(a.watches, unseen) {
 			return false
 		}
+	}
+	for index := 0; stalled && index < len(r.tasks); index++ {
+		stalled = !slices.ContainsFunc(r.tasks[index].needs, func(n need) bool { return slices.ContainsFunc(n.watches, unseen) })
 	}
 	if stalled {
 		r.eachInstance(func(i *instance) {
@@ -108,9 +122,12 @@ func waitsForOthers(reason flow.Reason) bool {
 	return reason.Code == flow.WaitOwnPast || reason.Code == flow.WaitOtherDAG
 }
 
-// mayHaveStalled has the run's lineup looked at, if an earlier run waits in it.
+// mayHaveStalled has the run's lineup looked at, if an earlier run waits in it or has yet to be made.
 func (w *World) mayHaveStalled(r *run) {
-	if line := &r.lineup().line; r.waitsForOthers && line.len() > 0 && line.first().before(r) {
+	if !r.waitsForOthers {
+		return
+	}
+	if line, next := &r.lineup().line, r.dag.Next; line.len() > 0 && line.first().before(r) || next != nil && next.Start.Before(r.date()) {
 		w.dirtyDAGs.add(r.dag)
 	}
 }

@@ -54,3 +54,36 @@ func TestASensorOfItsOwnPastMakesWayForARerun(t *testing.T) {
 	s.end(1, "work", succeeded)
 	s.expect(2, "RUN=running work=queued")
 }
+
+func TestARunMakesWayForAPastThatWasTriggeredAfterIt(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "first > a")
+	dag.MaxActiveRuns, dag.Task("a").DependsOnPast = 1, true
+	s.add(dag)
+	s.trigger("d", &epoch)
+	s.pass(time.Minute)
+	s.trigger("d", new(epoch.Add(-time.Hour)))
+	s.finishAll()
+	s.expect(1, "RUN=success")
+}
+
+func TestAManualRunMakesWayForThePeriodsThatItWaitsFor(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "a").Daily(epoch.AddDate(0, 0, -4))
+	dag.MaxActiveRuns, dag.Task("a").Links = 1, []flow.Link{{DAGID: "d", TaskID: "a", Match: flow.MatchPrevious}}
+	s.add(dag)
+	manual := s.trigger("d", new(epoch.Add(-time.Hour)))
+	s.finishAll()
+	s.expect(manual, "RUN=success")
+}
+
+func TestANewLeaderTakesNoRunForStalledBeforeItHasLooked(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "a,b").Daily(epoch.AddDate(0, 0, -2))
+	dag.MaxActiveRuns, dag.Task("a").DependsOnPast, dag.Task("a").Pool = 1, true, "p"
+	s.setPool("p", 1)
+	s.add(dag)
+	s.end(1, "a", succeeded)
+	s.setPool("p", 0)
+	s.finishAll()
+	s.clear(1, "b")
+	s.restart()
+	s.expect(2, "RUN=running a=scheduled")
+}

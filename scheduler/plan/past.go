@@ -1,6 +1,12 @@
 package plan
 
-import "github.com/medusa-scheduler/medusa/internal/flow"
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
 
 // PastRequest asks for the past of a run, which PutPast then supplies.
 type PastRequest struct {
@@ -46,17 +52,25 @@ func (w *World) invalidatePasts(changed *run) {
 	if changed.LogicalDate == nil {
 		return
 	}
+	var outdated []*run
 	for r := range changed.dag.lookingBack {
 		if changed.LogicalDate.Before(*r.LogicalDate) && !changed.LogicalDate.Before(r.past.LogicalDate) {
-			w.dropPast(r)
-			w.reconsider(r)
+			outdated = append(outdated, r)
 		}
+	}
+	slices.SortFunc(outdated, olderFirst)
+	for _, r := range outdated {
+		w.dropPast(r)
+		w.reconsider(r)
 	}
 }
 
+// olderFirst keeps a step's result from depending on chance.
+func olderFirst(a, b *run) int { return cmp.Compare(a.ID, b.ID) }
+
 // tellFollowers passes a task's final state to the runs that look back at its run.
 func (w *World) tellFollowers(t *task, states flow.States) {
-	for r := range w.followers[t.run.ID] {
+	for _, r := range slices.SortedFunc(maps.Keys(w.followers[t.run.ID]), olderFirst) {
 		r.past.States[t.node.ID] = states
 		if node := r.version.Graph.Node(t.node.ID); node != nil {
 			w.reconsiderTask(r, node)

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
@@ -33,11 +34,14 @@ type run struct {
 
 func (r *run) wake(w *World) { w.dirtyRuns.add(r) }
 
+// date puts a run after its past, however late that one was triggered.
+func (r *run) date() time.Time { return *cmp.Or(r.LogicalDate, &r.RunAfter) }
+
 func (r *run) before(other *run) bool {
 	if r.backfill != nil && r.backfill.Backwards {
 		r, other = other, r
 	}
-	return cmp.Or(r.RunAfter.Compare(other.RunAfter), cmp.Compare(r.ID, other.ID)) < 0
+	return cmp.Or(r.date().Compare(other.date()), cmp.Compare(r.ID, other.ID)) < 0
 }
 
 // PutRun adds a run or replaces it. Its DAG must have been put, and its version must not be nil.

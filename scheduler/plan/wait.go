@@ -117,6 +117,7 @@ func (w *World) conclude(a *attempt, result flow.Result) {
 		result = flow.Result{Outcome: flow.Skipped, Message: result.Message + " (soft_fail)"}
 	}
 	ended := flow.Attempt{ID: a.id, StartedAt: &a.queuedAt, EndedAt: new(w.now), Result: result}
+	w.relyOnWatches(a.watches)
 	w.out.Concluded = append(w.out.Concluded, ended)
 	w.moveOn(a, &ended)
 }

@@ -104,7 +104,7 @@ func (w *World) watchesOf(r *run) []*watch {
 // sight shows a run that is new, or that a person has changed, to those that wait for it.
 func (w *World) sight(r *run) {
 	for _, watch := range w.watchesOf(r) {
-		watch.seen = &flow.Sighting{RunID: r.ID, LogicalDate: r.LogicalDate, State: r.State, States: flow.TaskStates{}}
+		watch.seen = &flow.Sighting{RunID: r.ID, Revision: r.Revision, LogicalDate: r.LogicalDate, State: r.State, States: flow.TaskStates{}}
 		r.eachInstance(func(i *instance) { watch.seen.States.AddInstance(i.TaskID, i.State, i.Wait.Code) })
 		w.alertAll(watch)
 	}

@@ -1,0 +1,58 @@
+package scheduler
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+// onBench runs a test that draws nothing, and so runs once.
+func onBench(outer *testing.T, test func(*bench)) {
+	rapid.MakeFuzz(func(t *rapid.T) { test(newBench(t, outer.TempDir())) })(outer, nil)
+}
+
+func TestAPlanIsRefusedIfAParentInAnotherRunWasClearedMeanwhile(t *testing.T) {
+	for name, depend := range map[string]func(*flow.Task){
+		"depends_on_past": func(task *flow.Task) { task.DependsOnPast = true },
+		"Upstream":        func(task *flow.Task) { task.Links = []flow.Link{{DAGID: "d", TaskID: "t", Match: flow.MatchPrevious}} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			onBench(t, func(b *bench) {
+				start := time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC)
+				dag := flowtest.DAG("d", "t").Daily(start)
+				dag.EndDate, dag.Task("t").Pool = new(start.AddDate(0, 0, 1)), "gate"
+				depend(dag.Task("t"))
+				results := []store.FileResult{{File: dag.File, Versions: []*flow.Version{dag.Version()}}}
+				b.check(b.term.PublishFiles(b.ctx, must(b.term.PutDeploy(b.ctx, nil, store.Deploy{}, nil)), results, false))
+				b.settle()
+				must(b.Store.Mark(b.ctx, store.Mark{RunIDs: []int64{1}, State: flow.Success}))
+				b.settle()
+
+				b.check(b.Store.SetPool(b.ctx, flow.Pool{Name: "gate", Slots: 1}))
+				changes, _, err := b.read(b.ctx)
+				b.check(err)
+				must(b.Store.Clear(b.ctx, store.Clear{RunIDs: []int64{1}}))
+				if err := b.step(b.ctx, changes); !errors.Is(err, store.ErrStale) {
+					b.Fatalf("the child was admitted after its parent had been cleared: %v", err)
+				}
+			})
+		})
+	}
+}
+
+func TestTheWorldIsReadOnlyAfterACommitThatIsUnderWay(t *testing.T) {
+	onBench(t, func(b *bench) {
+		late := must(b.raw.Begin())
+		must(late.Exec("UPDATE leadership SET last_attempt_id = 7"))
+		time.AfterFunc(100*time.Millisecond, func() { _ = late.Commit() })
+		if b.check(b.readEverything(b.ctx)); b.world.TakeAttemptID() != 8 {
+			b.Fatal("the World lacks the commit")
+		}
+	})
+}
