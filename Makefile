@@ -55,7 +55,7 @@ chaos: python
 	$(WITH_PYTHON) test/chaos/run.sh $(RUNNER) -duration $(DURATION) -seed $(SEED)
 
 simulate:
-	cd scheduler && go test -timeout 0 -run '^TestSimulation$$' -seed $(SEED) -seeds $(SEEDS)
+	cd scheduler && GOGC=400 go test -v -cpu 1 -timeout 0 -run '^TestSimulation$$' -seed $(SEED) -seeds $(SEEDS)
 
 bench: build python
 	$(WITH_PYTHON) test/bench/side-by-side.sh bin/medusa

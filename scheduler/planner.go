@@ -50,14 +50,19 @@ func (p *planner) run(ctx context.Context, outage *service.Outage) error {
 			return err
 		}
 		p.lastPass.Store(new(time.Now()))
-		wait := p.SweepInterval
-		if p.world == nil {
-			wait = 0
-		} else if at, ok := p.world.NextStep(); ok {
-			wait = min(wait, at.Sub(flow.Now()))
-		}
-		timer.Reset(wait)
+		timer.Reset(p.rest())
 	}
+}
+
+// rest gives how long the next pass can wait, unless something wakes it.
+func (p *planner) rest() time.Duration {
+	if p.world == nil {
+		return 0
+	}
+	if at, ok := p.world.NextStep(); ok {
+		return min(p.SweepInterval, at.Sub(flow.Now()))
+	}
+	return p.SweepInterval
 }
 
 // pass does one round. The World is dropped on any error, as it may be ahead of the database.

@@ -15,10 +15,13 @@ import (
 // Mutant is one replacement in one file, whose path is from the top of the repository.
 type Mutant struct{ file, sound, broken string }
 
-// The safeguards that can be removed. Each condition keeps its placeholder, and always holds.
+// The safeguards that can be removed. A condition in SQL keeps its placeholder, and always holds.
 var (
 	NoTermCheck  = Mutant{"internal/store/term.go", "AND term = ?", "AND 0 < ?"}
 	NoLeaseCheck = Mutant{"internal/store/lease.go", "AND lease = ? AND state", "AND 0 < ? AND state"}
+	// NoRevisionCheck lets a plan through that was made before a person's change.
+	NoRevisionCheck = Mutant{"internal/store/apply.go", "expected[r.ID] != r.Revision", "false"}
+	NoPoolLimit     = Mutant{"scheduler/plan/gates.go", "{poolLimit, queueLimit}", "{queueLimit}"}
 )
 
 // MustFail runs `go test` with the arguments, and expects it to fail with a complaint in its output.
