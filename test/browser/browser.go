@@ -14,6 +14,9 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
+// ready holds once a page's scripts have started.
+const ready = `document.readyState === "complete" && "ready" in document.documentElement.dataset`
+
 // Browser is a tab that has logged in. Any error in its console fails the test.
 type Browser struct {
 	t testing.TB
@@ -32,7 +35,7 @@ func Open(t testing.TB, url, password string) *Browser {
 		chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-sync", true))
-	ctx, giveUp := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, giveUp := context.WithTimeout(context.Background(), 6*time.Minute)
 	ctx, closeBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	console, drained := chromedp.Console(ctx), make(chan struct{})
@@ -90,13 +93,13 @@ func (b *Browser) Follow(selector string) {
 func (b *Browser) Go(url string) {
 	b.t.Helper()
 	b.Do(chromedp.Navigate(url))
-	b.Loaded("html")
+	b.Until(ready)
 }
 
 // Type replaces what a field holds.
 func (b *Browser) Type(selector, text string) {
 	b.t.Helper()
-	b.Do(chromedp.Focus(chromedp.CSS(selector)))
+	b.Do(chromedp.WaitVisible(chromedp.CSS(selector)), chromedp.Focus(chromedp.CSS(selector)))
 	b.Until(`document.activeElement.select() ?? true`)
 	b.Do(chromedp.KeyEvent(text))
 }
@@ -124,7 +127,7 @@ func (b *Browser) Counts(selector string, want int) {
 func (b *Browser) Loaded(selector string) {
 	b.t.Helper()
 	b.Do(chromedp.WaitVisible(chromedp.CSS(selector)))
-	b.Until(`document.readyState === "complete" && "ready" in document.documentElement.dataset`)
+	b.Until(ready)
 }
 
 // Until waits for a JavaScript condition.

@@ -4,7 +4,6 @@ package browser_test
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/test/browser"
@@ -25,7 +24,6 @@ type site struct {
 	*harness.Standalone
 	*browser.Browser
 	*testing.T
-	base string
 }
 
 func newSite(t *testing.T, flavour string) *site {
@@ -38,13 +36,12 @@ func newSite(t *testing.T, flavour string) *site {
 	s.StartWarehouse(flavour, "2026122413", "--base-url", "http://127.0.0.1/medusa")
 	s.AwaitSaying([]string{"why", "rpt_gmv_daily", "2026-12-24"}, "23 of 24")
 	s.AwaitValue("/api/v2/dags/ads_campaigns/dagRuns?state=success", "14", "total_entries")
-	base := strings.TrimSuffix(s.URL, "/medusa") + "/medusa"
-	return &site{s, browser.Open(t, base+"/", harness.Password), t, base}
+	return &site{s, browser.Open(t, s.URL+"/", harness.Password), t}
 }
 
 func (s *site) open(path string) {
 	s.Helper()
-	s.Go(s.base + path)
+	s.Go(s.URL + path)
 }
 
 // takeLedger checks the calls that the warehouse's tasks have made since it was last taken.

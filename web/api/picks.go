@@ -129,5 +129,12 @@ func (a *API) picksEdited(c *call, body *picksBody, instances []flow.Instance, e
 	if len(instances) == 0 && !body.DryRun {
 		return nil, flow.Conflictf("targets match no task instance that this would change")
 	}
-	return a.datedEdit(c, instances)
+	listed, err := a.Store.Relist(c.ctx, instances)
+	if err != nil {
+		return nil, err
+	}
+	// A parent falls due before its child, whichever was made first.
+	slices.SortStableFunc(listed, func(x, y store.ListedInstance) int { return x.Run.RunAfter.Compare(y.Run.RunAfter) })
+	bodies, err := a.dated(c, listed)
+	return collection("task_instances", bodies, len(bodies)), err
 }

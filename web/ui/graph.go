@@ -52,7 +52,7 @@ func (n *graphNode) ToggleX() int { return n.Width - 15 }
 
 // fit cuts a node's texts, and makes it as wide as they need.
 func (n *graphNode) fit() {
-	const titlePixels, detailPixels, most = 7.3, 6.2, 44
+	const titlePixels, detailPixels, most = 7.8, 6.2, 44
 	clip := func(text string) (string, float64) {
 		width := 0
 		for i, r := range text {

@@ -91,7 +91,7 @@ func (l *language) say(reason string) string {
 // sentence is say with a capital, unless the reason starts with an id.
 func (l *language) sentence(reason string) string {
 	said := l.say(reason)
-	if word, _, _ := strings.Cut(said, " "); slices.Contains([]string{"the", "there", "it", "its", "that", "this", "no", "all", "exited", "waiting"}, word) {
+	if word, _, _ := strings.Cut(said, " "); slices.Contains([]string{"the", "there", "it", "its", "that", "this", "no", "all", "exit", "exited", "waiting"}, word) {
 		return strings.ToUpper(said[:1]) + said[1:]
 	}
 	return said

@@ -3,11 +3,11 @@ package ui
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/store"
-	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 // maxNamedTasks is how many tasks a panel links to.
@@ -72,15 +72,16 @@ func (p *panel) TaskLink(taskID string, mapIndex int) string {
 	return p.Around.Link("run", p.Run.Name, "task", taskID, "map_index", indexText(mapIndex))
 }
 
-// Covers gives the time that the run stands for, or nil if that is an instant.
-func (p *panel) Covers() *timetable.Interval {
+// Covers spells the time that the run stands for. It is empty if that is an instant.
+func (p *panel) Covers() string {
 	if p.Run.LogicalDate == nil {
-		return nil
+		return ""
 	}
-	if span := p.Version.Span(p.Version.Calendar(flow.Cursor{}).PeriodOf(&p.Run.Run)); span.End.After(span.Start) {
-		return &span
+	span := p.Version.Span(p.Version.Calendar(flow.Cursor{}).PeriodOf(&p.Run.Run))
+	if !span.End.After(span.Start) {
+		return ""
 	}
-	return nil
+	return p.Version.LocalDate(span.Start) + " → " + strings.TrimPrefix(p.Version.LocalDate(span.End), p.DAG.Zone.Day(span.Start)+" ")
 }
 
 // cause is a node of the tree that says why.

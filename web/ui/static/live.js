@@ -10,6 +10,7 @@ let timer, inFlight, shownTag, stream, streamURL;
 // After a refresh the page rests for twice the time that it took, and news that comes meanwhile waits.
 let restUntil = 0, owed = false;
 
+// Gives false if a later refresh has taken its place.
 export async function refresh() {
   clearTimeout(timer);
   inFlight?.abort();
@@ -22,18 +23,24 @@ export async function refresh() {
   } catch {
     answered = false;
   }
-  if (own.signal.aborted) return;
+  if (own.signal.aborted) return false;
   inFlight = null;
   restUntil = performance.now() + Math.max(MIN_PAUSE_MS, answered ? 2 * (performance.now() - began) : 0);
   document.getElementById("offline").hidden = answered;
   listen();
   plan();
+  return true;
 }
 
 function plan() {
   if (inFlight) return;
   clearTimeout(timer);
   if (streamURL) timer = setTimeout(refresh, owed ? restUntil - performance.now() : AGEING_MS);
+}
+
+function owe() {
+  owed = true;
+  plan();
 }
 
 async function load(signal) {
@@ -54,15 +61,14 @@ function listen() {
   stream?.close();
   streamURL = wanted;
   stream = wanted && new EventSource(wanted);
-  for (const news of ["open", "change"]) stream?.addEventListener(news, () => plan((owed = true)));
-  stream?.addEventListener("error", () => stream.readyState === EventSource.CONNECTING && plan((owed = true)));
+  for (const news of ["open", "change"]) stream?.addEventListener(news, owe);
+  stream?.addEventListener("error", ({ target }) => target.readyState === EventSource.CONNECTING && owe());
 }
 
 // typed is set when the page's filters have made the URL, and so need not be set from it.
 export async function navigate(url, { replace = false, typed = false } = {}) {
   history[replace ? "replaceState" : "pushState"](null, "", String(url).replace(/^\?$/, location.pathname));
-  await refresh();
-  document.dispatchEvent(new CustomEvent("navigated", { detail: { typed } }));
+  if (await refresh()) document.dispatchEvent(new CustomEvent("navigated", { detail: { typed } }));
 }
 
 export function keepLive() {

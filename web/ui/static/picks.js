@@ -49,7 +49,7 @@ function edit(kind, targets, { title, text, verb, switches }) {
     showError(part("dialog-error"), failure);
     rows.replaceChildren(...affected.slice(0, MAX_LISTED).map(rowOf));
     recount();
-    if (!choices.contains(document.activeElement) || !choices.dataset.touched) part("confirm").focus();
+    if (!document.activeElement.matches("input, select, button:enabled")) part("confirm").focus();
   }
 
   async function act(note) {
@@ -68,7 +68,6 @@ function edit(kind, targets, { title, text, verb, switches }) {
   }
 
   choices.addEventListener("change", ({ target }) => {
-    choices.dataset.touched = "yes";
     // Other DAGs are reached only through what lies downstream.
     if (target.name === "across_dags" && target.checked) fill(choices, { include_downstream: true });
     if (target.name === "include_downstream" && !target.checked) fill(choices, { across_dags: false });
