@@ -113,7 +113,7 @@ func airflowsDescription(t *testing.T) string {
 	return path
 }
 
-// lackedOperations reads the manual's list.
+// lackedOperations reads the manual's table.
 func lackedOperations() map[string]bool {
 	_, section, _ := strings.Cut(string(must(os.ReadFile("../docs/api.md"))), "### What answers 501")
 	section, _, _ = strings.Cut(section, "\n#")

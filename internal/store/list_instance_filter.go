@@ -38,7 +38,7 @@ type InstanceFilter struct {
 // ListInstances gives a page of task instances, and how many match.
 func (s *Store) ListInstances(ctx context.Context, filter InstanceFilter, page Page) ([]ListedInstance, int, error) {
 	duration := s.elapsed(instanceStart, instanceEnd)
-	l := &listing{columns: "i.*", key: "r.id, i.id", orders: map[string]string{
+	l := &listing{columns: "i.id", key: "r.id, i.id", orders: map[string]string{
 		"id": "i.id", "task_id": "i.task_id", "state": "i.state", "try_number": "i.try_number",
 		"map_index": "i.map_index", "rendered_map_index": "i.map_index",
 		"start_date": instanceStart, "end_date": instanceEnd, "duration": duration,
@@ -57,16 +57,22 @@ func (s *Store) ListInstances(ctx context.Context, filter InstanceFilter, page P
 		}
 	}
 	s.instanceSearch(ctx, l, filter)
-	if !strings.Contains(l.source(), "a.ended_at") && !strings.Contains(l.source(), "a.started_at") {
-		l.countFrom = l.from
+	order, _ := l.order(page.OrderBy) // list refuses a wrong one
+	if usesAttempt(l.source()) {
+		l.from += currentAttempt
+	} else if usesAttempt(order) {
+		l.countFrom, l.from = l.from, l.from+currentAttempt
 	}
-	l.from += currentAttempt
-	instances, total, err := list[flow.Instance](ctx, s, l, page)
+	instances, total, err := listByID(ctx, s, l, page, "SELECT * FROM instances WHERE id IN ?", func(i flow.Instance) int64 { return i.ID })
 	if err != nil {
 		return nil, 0, err
 	}
 	listed, err := s.surround(ctx, instances)
 	return listed, total, err
+}
+
+func usesAttempt(sql string) bool {
+	return strings.Contains(sql, "a.started_at") || strings.Contains(sql, "a.ended_at")
 }
 
 func (f *InstanceFilter) apply(l *listing, duration string) {

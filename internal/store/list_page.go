@@ -149,6 +149,21 @@ func list[Row any](ctx context.Context, s *Store, l *listing, page Page) ([]Row,
 	return rows, total, err
 }
 
+// listByID is list for a listing of ids, which an index may hold. Only the page's rows are then read, by a query.
+func listByID[Row any](ctx context.Context, s *Store, l *listing, page Page, query string, id func(Row) int64) ([]Row, int, error) {
+	ids, total, err := list[int64](ctx, s, l, page)
+	if err != nil {
+		return nil, 0, err
+	}
+	places := make(map[int64]int, len(ids))
+	for place, id := range ids {
+		places[id] = place
+	}
+	rows, err := selectIn[Row](s.read(ctx), query, ids)
+	slices.SortFunc(rows, func(a, b Row) int { return places[id(a)] - places[id(b)] })
+	return rows, total, err
+}
+
 func (l *listing) copy() listing {
 	other := *l
 	other.conditions, other.args = slices.Clip(l.conditions), slices.Clip(l.args)

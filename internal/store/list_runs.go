@@ -107,18 +107,7 @@ func (s *Store) ListRuns(ctx context.Context, filter RunFilter, page Page) ([]Li
 		l.key, l.orders["id"] = "r.id + 0", "r.id + 0" // or all older runs would be read first
 	}
 	filter.apply(ctx, l)
-	ids, total, err := list[int64](ctx, s, l, page)
-	if err != nil {
-		return nil, 0, err
-	}
-	// Only the page is joined with its names.
-	runs, err := selectIn[ListedRun](s.read(ctx), "SELECT "+runColumns+" FROM "+runTables+" WHERE r.id IN ?", ids)
-	places := map[int64]int{}
-	for place, id := range ids {
-		places[id] = place
-	}
-	slices.SortFunc(runs, func(a, b ListedRun) int { return places[a.ID] - places[b.ID] })
-	return runs, total, err
+	return listByID(ctx, s, l, page, "SELECT "+runColumns+" FROM "+runTables+" WHERE r.id IN ?", func(run ListedRun) int64 { return run.ID })
 }
 
 // ListedRun finds a run by its DAG's id and its run id.

@@ -158,7 +158,7 @@ CREATE TABLE IF NOT EXISTS runs (
     UNIQUE (dag_id, scope, logical_date),
     INDEX runs_by_state (state),
     INDEX runs_by_backfill (backfill_id),
-    INDEX runs_by_time (dag_id, run_after),
+    INDEX runs_by_time (dag_id, run_after, id, scope, state, started_at),
     INDEX runs_tally (dag_id, state, scope),
     INDEX runs_by_due (run_after),
     INDEX runs_by_date (logical_date),
@@ -189,7 +189,7 @@ CREATE TABLE IF NOT EXISTS instances (
     wait_code VARCHAR(32) NOT NULL,
     wait_text TEXT NOT NULL,
     UNIQUE (run_id, task_id, map_index),
-    INDEX instances_by_state (state),
+    INDEX instances_by_state (state, id, run_id, map_index, attempt_id, ended_at),
     INDEX instances_by_end (ended_at)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 

@@ -180,7 +180,7 @@ CREATE TABLE instances (
     wait_text TEXT NOT NULL,
     UNIQUE (run_id, task_id, map_index)
 );
-CREATE INDEX instances_by_state ON instances (state) WHERE state <> 'success';
+CREATE INDEX instances_by_state ON instances (state, id, run_id, map_index, attempt_id, ended_at) WHERE state <> 'success';
 CREATE INDEX instances_by_end ON instances (ended_at);
 
 CREATE TABLE instance_notes (
