@@ -180,6 +180,8 @@ func (r *record) checkLimits(admitted *attempt) {
 	}
 	over := func(used int, limit *int) bool { return limit != nil && used > *limit }
 	switch {
+	case own.State != flow.Running:
+		r.s.violate(limitsHold, "attempt %d is of run %d, which is %s", admitted.ID, own.ID, own.State)
 	case ofInstance > 1:
 		r.s.violate(noOverlap, "attempt %d is not the only one of %s", admitted.ID, i)
 	case admitted.State == flow.AttemptSettled: // a sensor that was met at once

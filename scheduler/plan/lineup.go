@@ -112,7 +112,8 @@ func (w *World) stalled(r *run) bool {
 	}
 	if stalled {
 		r.eachInstance(func(i *instance) {
-			stalled = stalled && (i.State.Done() || waitsForOthers(i.Wait) || i.Wait.Code == flow.WaitUpstream)
+			// One that has just joined a lane still has its old reason.
+			stalled = stalled && i.lane == nil && (i.State.Done() || waitsForOthers(i.Wait) || i.Wait.Code == flow.WaitUpstream)
 		})
 	}
 	return stalled

@@ -76,7 +76,7 @@ func TestAManualRunMakesWayForThePeriodsThatItWaitsFor(t *testing.T) {
 }
 
 func TestANewLeaderTakesNoRunForStalledBeforeItHasLooked(t *testing.T) {
-	s, dag := newScene(t, 9), flowtest.DAG("d", "a,b").Daily(epoch.AddDate(0, 0, -2))
+	s, dag := newScene(t, 9), flowtest.DAG("d", "a > c", "b").Daily(epoch.AddDate(0, 0, -2))
 	dag.MaxActiveRuns, dag.Task("a").DependsOnPast, dag.Task("a").Pool = 1, true, "p"
 	s.setPool("p", 1)
 	s.add(dag)
