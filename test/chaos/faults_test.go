@@ -72,12 +72,13 @@ func (c *cluster) faults() []fault {
 
 func pick[T any](items []T, choice int) T { return items[choice%len(items)] }
 
-// mortal spares the last process of a role after the first quarter, so that it lives long enough to show a leak.
+// mortal spares the last process of a role after the first quarter, or an only one after the first half, so that it
+// lives long enough to show a leak.
 func (c *cluster) mortal(role string) func(int) *member {
 	return func(choice int) *member {
 		members := c.withRole(role)
-		switch {
-		case time.Until(c.load.end) > *duration*3/4:
+		switch left := time.Until(c.load.end); {
+		case left > *duration*3/4 || len(members) == 1 && left > *duration/2:
 			return pick(members, choice)
 		case len(members) == 1:
 			return nil

@@ -16,6 +16,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/test/harness"
 	"github.com/medusa-scheduler/medusa/test/mutant"
 )
@@ -31,6 +34,7 @@ func TestMain(m *testing.M) {
 	if path := os.Getenv(vitalsVariable); path != "" {
 		go recordVitals(path)
 	}
+	_ = mysql.SetLogger(&mysql.NopLogger{}) // only nil is refused
 	harness.Main(m)
 }
 
@@ -54,6 +58,7 @@ func TestLongChaos(t *testing.T) {
 	healed := time.Now()
 	c.awaitRest(alive)
 	rested := time.Since(healed)
+	service.Sleep(alive, 2*sampleInterval) // for a sample at rest
 	totals := c.check()
 	report := c.report(injections, totals, rested)
 	t.Cleanup(c.halt)

@@ -56,7 +56,8 @@ func (m *member) longestLife() (longest []sample) {
 	return longest
 }
 
-// gauges have grown if their last quarter passes their second by a fifth and by the slack. The first is warm-up.
+// gauges have grown if their last quarter, and their last sample, pass their second quarter by a fifth and by the
+// slack. The first quarter is warm-up.
 var gauges = []struct {
 	name  string
 	of    func(sample) int
@@ -100,7 +101,7 @@ func (c *cluster) reportVitals(table io.Writer) {
 				floors[quarter] = values[len(values)/4]
 				_, _ = fmt.Fprintf(table, "%.3g ", float64(floors[quarter])/gauge.unit)
 			}
-			if life >= shortestJudged && floors[3] > floors[1]+max(floors[1]/5, gauge.slack) {
+			if life >= shortestJudged && min(floors[3], gauge.of(samples[len(samples)-1])) > floors[1]+max(floors[1]/5, gauge.slack) {
 				verdict = "GROWS"
 				c.violate(noGrowth, "%s: %s", m.name, gauge.name)
 			}
