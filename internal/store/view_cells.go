@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"slices"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -14,11 +16,45 @@ type Cell struct {
 	Marked, Stale, Unselected bool
 }
 
-// Cells gives those of every task of some runs.
-func (s *Store) Cells(ctx context.Context, runIDs []int64) (map[int64]map[string]Cell, error) {
-	cells := map[int64]map[string]Cell{}
-	for _, id := range runIDs {
-		cells[id] = map[string]Cell{}
+// plainRuns gives the cells of those of some runs in which every task has one instance, and that a plain success.
+// Most of a grid is such runs, which are so counted and not read. Those of one version share their cells.
+func (s *Store) plainRuns(ctx context.Context, runs []ListedRun) (map[int64]map[string]Cell, error) {
+	type tally struct {
+		RunID int64
+		Total int
+	}
+	succeeded := slices.DeleteFunc(slices.Clone(runs), func(run ListedRun) bool { return run.State != flow.Success })
+	tallies, err := selectIn[tally](s.read(ctx), `SELECT run_id, COUNT(*) AS total FROM instances WHERE run_id IN ? GROUP BY run_id
+		HAVING MIN(state = 'success' AND map_index < 0 AND wait_code = '' AND NOT stale AND NOT unselected) = 1`, collect(succeeded, func(run ListedRun) int64 { return run.ID }))
+	versions, versionsErr := s.VersionsByID(ctx, collect(succeeded, func(run ListedRun) int64 { return run.VersionID }))
+	cells, shared := map[int64]map[string]Cell{}, map[int64]map[string]Cell{}
+	for _, run := range succeeded {
+		version := versions[run.VersionID]
+		if version == nil || !slices.Contains(tallies, tally{run.ID, len(version.Graph.Nodes)}) {
+			continue
+		}
+		if shared[version.ID] == nil {
+			shared[version.ID] = map[string]Cell{}
+			for _, node := range version.Graph.Nodes {
+				shared[version.ID][node.ID] = Cell{States: flow.States(0).With(flow.Success)}
+			}
+		}
+		cells[run.ID] = shared[version.ID]
+	}
+	return cells, cmp.Or(err, versionsErr)
+}
+
+// Cells gives those of every task of a page of runs. The caller must not change them.
+func (s *Store) Cells(ctx context.Context, runs ...ListedRun) (map[int64]map[string]Cell, error) {
+	cells, err := s.plainRuns(ctx, runs)
+	if err != nil {
+		return nil, err
+	}
+	var runIDs []int64
+	for _, run := range runs {
+		if cells[run.ID] == nil {
+			cells[run.ID], runIDs = map[string]Cell{}, append(runIDs, run.ID)
+		}
 	}
 	// A grid reads tens of thousands of rows, so a plain success costs no more than its two keys.
 	const query = `SELECT run_id, task_id, CASE WHEN state <> 'success' THEN state END,

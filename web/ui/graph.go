@@ -47,6 +47,9 @@ type graphEdge struct {
 	Foreign bool
 }
 
+// Marks gives the states, each of which is drawn once and used as a fill.
+func (*graph) Marks() []flow.State { return stateOrder }
+
 // ToggleX is where the button of a node stands.
 func (n *graphNode) ToggleX() int { return n.Width - 15 }
 
@@ -130,7 +133,7 @@ func (g *grapher) addRun(ctx context.Context, run *store.ListedRun, version *flo
 	here, own := oncall.Relative{DAGID: version.DAG.ID}, map[string]*graphNode{}
 	if run != nil {
 		var cellsErr, err error
-		cells, cellsErr = g.Store.Cells(ctx, []int64{run.ID})
+		cells, cellsErr = g.Store.Cells(ctx, *run)
 		if bundles, err = oncall.Surroundings(ctx, g.Store, run); cmp.Or(cellsErr, err) != nil {
 			return cmp.Or(cellsErr, err)
 		}

@@ -61,7 +61,7 @@ func (u *UI) grid(ctx context.Context, dag *dagRow, version *flow.Version, filte
 	if err != nil {
 		return nil, err
 	}
-	cells, err := u.Store.Cells(ctx, collect(runs, func(run store.ListedRun) int64 { return run.ID }))
+	cells, err := u.Store.Cells(ctx, runs...)
 	if err != nil {
 		return nil, err
 	}

@@ -124,16 +124,17 @@ func assignRows(column []*box) {
 
 // edgePath gives the SVG path of an edge.
 func edgePath(from, to *box) string {
-	x, y, endX, endY := from.X+from.Width, from.Y+boxHeight/2, to.X-5, to.Y+boxHeight/2
+	x, y, endX, endY := from.X+from.Width, from.Y+boxHeight/2, to.X-2, to.Y+boxHeight/2
+	const arrowhead = "m-4-4l4 4-4 4"
 	bend := func(x, y, toY int) string {
 		return fmt.Sprintf("C%d %d %d %d %d %d", x+columnGap/2, y, x+columnGap/2-8, toY, x+columnGap-10, toY)
 	}
 	if to.column == from.column+1 {
-		return fmt.Sprintf("M%d %d%sH%d", x, y, bend(x, y, endY), endX)
+		return fmt.Sprintf("M%d %d%sH%d"+arrowhead, x, y, bend(x, y, endY), endX)
 	}
 	lane := y + rowPitch/2
 	if endY < y {
 		lane = y - rowPitch/2
 	}
-	return fmt.Sprintf("M%d %d%sH%d%sH%d", x, y, bend(x, y, lane), to.X-columnGap, bend(to.X-columnGap, lane, endY), endX)
+	return fmt.Sprintf("M%d %d%sH%d%sH%d"+arrowhead, x, y, bend(x, y, lane), to.X-columnGap, bend(to.X-columnGap, lane, endY), endX)
 }

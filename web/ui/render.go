@@ -41,7 +41,10 @@ func (u *UI) execute(r *http.Request, v *view) (page bytes.Buffer, err error) {
 	if err = u.templatesIn(l).ExecuteTemplate(&page, v.template, v.Content); err != nil || v.bare {
 		return page, err
 	}
+	// A live page asks at every change, and most are of something that it does not show.
 	v.Main = template.HTML(page.String())
+	_, _ = fmt.Fprint(&page, v.User, v.Theme, v.NoScheduler, v.Watch)
+	v.Tag = fmt.Sprintf(`"%.12x"`, sha256.Sum256(page.Bytes()))
 	page.Reset()
 	err = u.templatesIn(l).ExecuteTemplate(&page, "layout", v)
 	return page, err
@@ -62,9 +65,7 @@ func (u *UI) render(w http.ResponseWriter, r *http.Request, status int, v *view)
 		http.Error(w, refusal.Message, refusal.Status)
 		return
 	}
-	// A live page asks at every change, and most are of something that it does not show.
-	tag := fmt.Sprintf(`"%.12x"`, sha256.Sum256(page.Bytes()))
-	if w.Header().Set("ETag", tag); status == http.StatusOK && r.Header.Get("If-None-Match") == tag {
+	if w.Header().Set("ETag", v.Tag); status == http.StatusOK && !v.bare && r.Header.Get("If-None-Match") == v.Tag {
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}

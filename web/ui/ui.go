@@ -52,7 +52,9 @@ type view struct {
 
 	Main                  template.HTML
 	User, Theme, Language string
-	NoScheduler           bool
+	// Tag is the page's ETag.
+	Tag         string
+	NoScheduler bool
 }
 
 type builder func(*http.Request) (*view, error)

@@ -6,7 +6,7 @@ const AGEING_MS = 10_000;
 const MIN_PAUSE_MS = 250;
 const TIMEOUT_MS = 20_000;
 const main = document.querySelector("main");
-let timer, inFlight, shownTag, stream, streamURL;
+let timer, inFlight, stream, streamURL;
 // After a refresh the page rests for twice the time that it took, and news that comes meanwhile waits.
 let restUntil = 0, owed = false;
 
@@ -44,13 +44,12 @@ function owe() {
 }
 
 async function load(signal) {
-  const response = await fetch(location.href, { signal, headers: shownTag ? { "If-None-Match": shownTag } : {} });
+  const response = await fetch(location.href, { signal, headers: { "If-None-Match": main.dataset.tag } });
   if (response.redirected) return location.assign(response.url); // the login has expired
   if (response.status === 304) return;
   if (response.status >= 500) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   morph(main, page.querySelector("main"));
-  shownTag = response.headers.get("ETag");
   document.dispatchEvent(new Event("refreshed"));
 }
 
