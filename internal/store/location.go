@@ -88,7 +88,7 @@ func (l Location) connect(ctx context.Context) (*database, error) {
 	if db.mysql {
 		err = db.connectMySQL(ctx, l.mysql.Clone())
 	} else {
-		err = db.connectSQLite(cmp.Or(l.driver, sqlite.DriverName), l.path)
+		err = db.connectSQLite(cmp.Or(l.driver, keepingDriver), l.path)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", l, err), db.Close())

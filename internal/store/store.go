@@ -84,7 +84,16 @@ func (s *Store) Installation() string { return s.installation }
 // Ping checks that the database answers.
 func (s *Store) Ping(ctx context.Context) error { return s.read(ctx).Exec("SELECT 1").Error }
 
-func (d *database) read(ctx context.Context) *gorm.DB { return d.reader.WithContext(ctx) }
+func (d *database) read(ctx context.Context) *gorm.DB { return d.reader.WithContext(d.unwatched(ctx)) }
+
+// unwatched lets what SQLite has begun finish. Watching a context costs two goroutines for each statement, which is
+// more than most of them take, and there is no network that could hang.
+func (d *database) unwatched(ctx context.Context) context.Context {
+	if d.mysql || ctx.Err() != nil {
+		return ctx
+	}
+	return context.WithoutCancel(ctx)
+}
 
 // write runs a transaction, again if the server picked it to break a deadlock.
 func (d *database) write(ctx context.Context, transaction func(tx *gorm.DB) error) error {
@@ -95,7 +104,7 @@ func (d *database) write(ctx context.Context, transaction func(tx *gorm.DB) erro
 	}
 	for try := 1; ; try++ {
 		err := trailOf(ctx).follow(transaction, func(audited func(*gorm.DB) error) error {
-			return d.writer.WithContext(ctx).Transaction(audited, &options)
+			return d.writer.WithContext(d.unwatched(ctx)).Transaction(audited, &options)
 		})
 		if try == tries || !lostALock(err) {
 			return err

@@ -95,16 +95,16 @@ func (a *API) notedBodies(c *call, instances []store.ListedInstance) ([]instance
 	}), err
 }
 
-// fullBodies adds the command that each shell task ran. It decrypts a spec for each, so it is for one page.
+// fullBodies adds the command that each shell task ran. It may decrypt a spec for each, so it is for one page.
 func (a *API) fullBodies(c *call, instances []store.ListedInstance) ([]instanceBody, error) {
-	specs, specErr := a.Store.CurrentSpecs(c.ctx, instances)
+	scripts, scriptErr := a.Store.ShellScripts(c.ctx, instances, tasklog.Mask)
 	bodies, err := a.notedBodies(c, instances)
 	for i, instance := range instances {
-		if spec := specs[instance.AttemptID]; spec != nil && spec.Kind == flow.KindShell && spec.Command != nil {
-			bodies[i].RenderedFields["bash_command"] = tasklog.Mask(spec.Command.Script, spec.Secrets)
+		if script, ran := scripts[instance.AttemptID]; ran {
+			bodies[i].RenderedFields["bash_command"] = script
 		}
 	}
-	return bodies, cmp.Or(specErr, err)
+	return bodies, cmp.Or(scriptErr, err)
 }
 
 // instance gives the task instance that the path names. It gives any fault of the call so far.
