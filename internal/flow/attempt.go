@@ -143,13 +143,13 @@ type Spec struct {
 // NewSpec gives the spec of an instance's latest try. A templated task's Command is still nil.
 func NewSpec(version *Version, run *Run, instance *Instance) *Spec {
 	task := version.Graph.Node(instance.TaskID)
-	context := version.briefContext(run, instance)
-	if task.Command == nil && task.Condition == nil {
+	context, command := version.briefContext(run, instance), task.Command.filled(version, run)
+	if command == nil && task.Condition == nil {
 		context = version.TemplateContext(run, instance)
 	}
 	return &Spec{
 		Format: SpecFormat, Kind: task.Kind, Context: context, Owner: task.Owner,
-		Command: task.Command, Image: task.Image, Pod: task.Pod, Timeout: task.ExecutionTimeout, Secrets: version.Secrets,
+		Command: command, Image: task.Image, Pod: task.Pod, Timeout: task.ExecutionTimeout, Secrets: version.Secrets,
 		Condition: task.Condition, Streaming: task.Streaming,
 	}
 }

@@ -15,6 +15,9 @@ type Command struct {
 	// ReplaceEnv keeps a local shell from inheriting the worker's variables.
 	ReplaceEnv bool   `json:"replace_env,omitempty"`
 	Cwd        string `json:"cwd,omitempty"`
+	// Blanks, in a definition, name the values that have yet to go in for `{{ NAME }}` in Script, Env and Cwd.
+	// Python leaves only such as need no Jinja.
+	Blanks []string `json:"blanks,omitempty"`
 	// CodePaths are the paths that the run's code had where the command was rendered, if the command names one.
 	CodePaths     []string `json:"code_paths,omitempty"`
 	StartTimeout  Seconds  `json:"start_timeout,omitempty"`

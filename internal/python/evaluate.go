@@ -121,17 +121,21 @@ func (in *Interpreter) evaluate(ctx context.Context, talk *conversation, limits 
 		return value, err
 	}
 
-	process, err := in.spawn(ctx, talk)
-	if err != nil {
-		return nil, err
+	var exit Exit
+	var overdue bool
+	var err error
+	talk.answered = make(chan struct{})
+	if process := in.idle.handOver(talk); process != nil {
+		exit, overdue, err = in.await(ctx, process, talk, timeout)
 	}
-	defer context.AfterFunc(ctx, func() { process.Signal(syscall.SIGKILL) })()
-	dump := time.AfterFunc(timeout, func() { process.Signal(dumpSignal) })
-	kill := time.AfterFunc(timeout+dumpTimeout, func() { process.Signal(syscall.SIGKILL) })
-	exit, err := process.Wait()
-	overdue := !dump.Stop()
-	kill.Stop()
-
+	if talk.result == nil && !overdue { // a child may have died while it was idle, which is not the file's doing
+		var process *Process
+		talk.stack = nil
+		if process, err = in.spawn(ctx, talk); err != nil {
+			return nil, cmp.Or(context.Cause(ctx), err)
+		}
+		exit, overdue, err = in.await(ctx, process, talk, timeout)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -145,6 +149,25 @@ func (in *Interpreter) evaluate(ctx context.Context, talk *conversation, limits 
 		return talk.crash(fmt.Sprintf("Python was ended by a signal (%v)", syscall.Signal(exit.Code-128))), nil
 	default:
 		return talk.crash(fmt.Sprintf("the file ended Python with exit status %d", exit.Code)), nil
+	}
+}
+
+// await waits until a child has ended, or has answered and is kept for another file.
+func (in *Interpreter) await(ctx context.Context, process *Process, talk *conversation, timeout time.Duration) (exit Exit, overdue bool, err error) {
+	spare := context.AfterFunc(ctx, func() { process.Signal(syscall.SIGKILL) })
+	dump := time.AfterFunc(timeout, func() { process.Signal(dumpSignal) })
+	kill := time.AfterFunc(timeout+dumpTimeout, func() { process.Signal(syscall.SIGKILL) })
+	defer kill.Stop()
+	select {
+	case <-talk.answered:
+		if inTime := dump.Stop(); spare() && inTime {
+			in.idle.keep(process, talk)
+		}
+		return Exit{}, false, nil
+	case <-process.done:
+		spare()
+		exit, err = process.Wait()
+		return exit, !dump.Stop(), err
 	}
 }
 

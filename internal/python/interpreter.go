@@ -25,6 +25,8 @@ type Interpreter struct {
 	server *server
 	closed bool
 
+	idle idle
+
 	runtimeMu  sync.Mutex
 	runtimeZip []byte
 }

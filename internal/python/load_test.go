@@ -59,7 +59,7 @@ class Wrapped(BashOperator):
     def execute(self, context): return super().execute(context)
 with DAG("d", schedule=None):
     plain = Preset(task_id="shell.static", executor_config={"KubernetesExecutor": {"image": "tools"}})
-    BashOperator(task_id="shell.template", bash_command="true", env={"A": "{{ ds }}"})
+    BashOperator(task_id="shell.template", bash_command="true", env={"A": "{{ ds | upper }}"})
     BashOperator(task_id="shell.file", bash_command="run.sh")
     BashOperator(task_id="shell.xcom", bash_command=plain.output)
     BashOperator(task_id="shell.own_path", bash_command=f"cat {__file__}")

@@ -45,6 +45,8 @@ type message struct {
 	Params json.RawMessage `json:"params"`
 	Note   *note           `json:"note"`
 	Result json.RawMessage `json:"result"`
+	// TakesAnother comes with the result of a child that is as good as new.
+	TakesAnother bool `json:"takes_another"`
 }
 
 // reply answers a call. A Final error would only be repeated.
@@ -61,10 +63,11 @@ type conversation struct {
 	output  io.Writer
 	hold    *os.File
 
-	// These are complete once the child has been waited for.
-	notes  notes
-	result json.RawMessage
-	stack  []string
+	// answered is closed if the child lives on after its result. The rest are complete then, or once it has been waited for.
+	answered chan struct{}
+	notes    notes
+	result   json.RawMessage
+	stack    []string
 }
 
 // Process is a child of the interpreter.
@@ -72,6 +75,8 @@ type Process struct {
 	server *server
 	child  *forked
 	done   chan struct{}
+	// next takes a further conversation for a child that lives on, and is closed to end it.
+	next chan *conversation
 }
 
 // StartTask runs one attempt of a Python task. The context bounds only the start: Signal ends the task.
@@ -135,7 +140,7 @@ func (in *Interpreter) spawnOnce(ctx context.Context, talk *conversation) (*Proc
 	if err != nil {
 		return nil, errors.Join(err, channel.Close(), output.Close())
 	}
-	process := &Process{server: server, child: child, done: make(chan struct{})}
+	process := &Process{server: server, child: child, done: make(chan struct{}), next: make(chan *conversation, 1)}
 	go process.attend(context.WithoutCancel(ctx), talk, channel, output)
 	return process, nil
 }
@@ -153,7 +158,16 @@ func (p *Process) attend(ctx context.Context, talk *conversation, channel *net.U
 		_, _ = io.Copy(io.Discard, output)
 	})
 	readers.Go(func() {
-		talk.serve(ctx, channel)
+		lines := bufio.NewScanner(channel)
+		lines.Buffer(nil, maxMessageBytes)
+		for talk := talk; talk != nil && talk.serve(ctx, lines, channel); {
+			close(talk.answered)
+			select {
+			case talk = <-p.next:
+			case <-p.child.ended:
+				talk = nil
+			}
+		}
 		_ = channel.Close()
 	})
 	<-p.child.ended
@@ -165,12 +179,11 @@ func (p *Process) attend(ctx context.Context, talk *conversation, channel *net.U
 	_ = output.Close()
 }
 
-func (c *conversation) serve(ctx context.Context, channel io.ReadWriter) {
+// serve reports whether the child takes another request.
+func (c *conversation) serve(ctx context.Context, lines *bufio.Scanner, channel io.Writer) bool {
 	replies := json.NewEncoder(channel)
 	// A write fails only when the child has gone, and what it sent before is still to be read.
 	_ = replies.Encode(c.request)
-	lines := bufio.NewScanner(channel)
-	lines.Buffer(nil, maxMessageBytes)
 	for lines.Scan() {
 		var m message
 		switch {
@@ -183,9 +196,12 @@ func (c *conversation) serve(ctx context.Context, channel io.ReadWriter) {
 		case m.Call != "":
 			_ = replies.Encode(replyWith(c.answer(ctx, m.Call, m.Params)))
 		default:
-			c.result = m.Result
+			if c.result = m.Result; m.TakesAnother {
+				return c.output == nil // only a child's end shows that all its output has come
+			}
 		}
 	}
+	return false
 }
 
 func replyWith(result any, err error) reply {

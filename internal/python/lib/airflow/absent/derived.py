@@ -39,8 +39,12 @@ def enable() -> None:
     setattr(builtins, _HOOK, sys.modules[__name__])
 
 
+def is_enabled() -> bool:
+    return hasattr(builtins, _HOOK)
+
+
 def compile_source(text: bytes, path: str) -> CodeType:
-    if not hasattr(builtins, _HOOK):
+    if not is_enabled():
         return compile(text, path, "exec", dont_inherit=True)
     tree = ast.parse(text, path)
     _guard_within(tree)

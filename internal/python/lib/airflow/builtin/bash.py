@@ -32,6 +32,8 @@ def script_text(value: Any, name: str) -> str:
 
 def exit_codes(codes: int | Container[int] | None) -> list[int]:
     wanted = [codes] if isinstance(codes, int) else codes or []
+    if type(wanted) is list and len(wanted) == 1 and type(wanted[0]) is int:  # The default, spared 256 questions.
+        return wanted if 0 <= wanted[0] < 256 else []
     return [code for code in range(256) if code in wanted]
 
 

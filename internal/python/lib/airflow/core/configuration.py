@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 from collections.abc import Callable
@@ -62,10 +63,15 @@ def _boolean(text: str) -> bool:
     return word in ("t", "true", "1")
 
 
+@functools.cache
+def _names(section: str, key: str) -> tuple[str, tuple[str, str]]:
+    return f"AIRFLOW__{section.replace('.', '_')}__{key}".upper(), (section.lower(), key.lower())
+
+
 class AirflowConfigParser:
     def _read(self, section: str, key: str, fallback: Any, convert: Callable[[str], Any]) -> Any:
-        variable = f"AIRFLOW__{section.replace('.', '_')}__{key}".upper()
-        text = os.environ.get(variable, defaults.get((section.lower(), key.lower())))
+        variable, name = _names(section, key)
+        text = os.getenv(variable, defaults.get(name))
         if text is None and fallback is NOTSET and assumed.enabled:
             text = assumed.value("environment", variable)
         if text is None:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import sys
-from collections.abc import Iterator
-from types import FrameType
+from types import CodeType, FrameType
 
 from airflow.core import host
 
 path = ""
 warnings: dict[str, int] = {}
+# Whether the file, or a helper, may give other commands each time that it is imported.
+reads_clock = False
+
+_CLOCKS = frozenset("now utcnow today yesterday tomorrow localtime gmtime time_ns uuid1 uuid4".split())
 
 
 def current_line() -> int:
@@ -32,11 +34,24 @@ def warn_ignored(argument: str, line: int = 0) -> None:
     warn(f"{argument} is accepted, but has no effect in Medusa", line)
 
 
-@contextlib.contextmanager
-def blame(line: int, subject: str) -> Iterator[None]:
-    """Tie an error to a definition whose line is no longer on the stack."""
-    try:
-        yield
-    except Exception as error:
-        vars(error).setdefault("medusa_blame", (line, subject))
-        raise
+class blame:
+    """Ties an error to a definition whose line is no longer on the stack. As a generator it would cost five times more."""
+
+    def __init__(self, line: int, subject: str) -> None:
+        self._blamed = line, subject
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception):
+            vars(error).setdefault("medusa_blame", self._blamed)
+
+
+def note_code(code: CodeType) -> None:
+    """Take note of code from the DAG folder that is about to run."""
+    global reads_clock
+    reads_clock = reads_clock or not _CLOCKS.isdisjoint(code.co_names)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            note_code(constant)

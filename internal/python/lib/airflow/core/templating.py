@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = ["LiteralValue", "literal"]
 
-_MARKERS = ("{{", "{%", "{#")
+_MARKER = re.compile(r"\{[{%#]")
 
 
 def _date_filter(spell: Callable[[date], str]) -> Callable[[date | None], str | None]:
@@ -80,6 +81,11 @@ def _has_fields(value: Any) -> bool:
     return hasattr(value, "template_fields") and not isinstance(value, type)
 
 
+def without_jinja(text: str) -> str:
+    """Do all that Jinja would do to a text with no template syntax."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+
+
 def environment(dag: DAG | None) -> Environment:
     try:
         import jinja2.nativetypes
@@ -125,13 +131,15 @@ class Renderer:
         self._seen: set[int] = set()
 
     def needs_context(self, value: Any) -> bool:
+        if isinstance(value, str):
+            return self._needs_jinja(value)
         return any(
             self._needs_jinja(leaf) if isinstance(leaf, str) else isinstance(leaf, Resolvable)
             for leaf in leaves(value, set())
         )
 
     def _needs_jinja(self, text: str) -> bool:
-        return self._custom or text.endswith(self._extensions) or any(marker in text for marker in _MARKERS)
+        return self._custom or text.endswith(self._extensions) or bool(_MARKER.search(text))
 
     def render(self, value: Any) -> Any:
         if id(value) in self._task.verbatim:
@@ -155,8 +163,7 @@ class Renderer:
 
     def _render_text(self, text: str) -> Any:
         if not self._needs_jinja(text):
-            # This is all that Jinja would do to it.
-            return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+            return without_jinja(text)
         env = self._env = self._env or self._task.get_template_env()
         template = self._from_file(env, text) if text.endswith(self._extensions) else env.from_string(text)
         # Template.render would copy the context, and so fetch values that the template does not use.

@@ -55,6 +55,11 @@ class Channel(host.Transport):
             raise host.TaskAPIError("Medusa has closed the task's channel")
         return json.loads(line)
 
+    def receive_another(self) -> Any:
+        """Give a further request, whose notes start afresh."""
+        self._noted.clear()
+        return self.receive()
+
     def call(self, method: str, params: dict[str, Any]) -> Any:
         line = encode({"call": method, "params": params})
         with self._turn():

@@ -10,7 +10,7 @@ from typing import Any
 
 from airflow.absent import providers
 from airflow.core import host
-from medusa.runtime import evaluation, output, task
+from medusa.runtime import evaluation, output, plain, task
 from medusa.runtime.channel import Channel
 
 
@@ -27,15 +27,27 @@ def main(channel_descriptor: int, output_descriptor: int, hold: int | None = Non
         if request["op"] == "run":
             prepare_for_task()
             return task.run(request["folder"], request["context"])
-        result = evaluation.evaluate(request, channel_descriptor)
-        output.finish()
-        channel.send({"result": result})
+        _evaluate_each(channel, request, evaluation.Evaluator(request, channel_descriptor))
         return 0
     except BaseException:
         traceback.print_exc()
         return 1
     finally:
         output.finish()
+
+
+def _evaluate_each(channel: Channel, request: dict[str, Any], evaluator: evaluation.Evaluator) -> None:
+    while True:
+        result = evaluator.evaluate(request)
+        output.finish()
+        takes_another = "value" in result and plain.wipe()
+        channel.send({"result": result, "takes_another": takes_another})
+        try:
+            if not takes_another:
+                return
+            request = channel.receive_another()
+        except host.TaskAPIError:  # Go has no more.
+            return
 
 
 def prepare_for_task() -> None:

@@ -14,7 +14,7 @@ from airflow.core.operator import BaseOperator
 from medusa.containers import executor_config, overrides
 from medusa.containers.base import ContainerOperator
 from medusa.kjob import KJobOperator
-from medusa.runtime import values
+from medusa.runtime import blanks, values
 from medusa.runtime.folder import Folder
 
 _EXECUTION = ("execute", "pre_execute", "post_execute")
@@ -22,9 +22,12 @@ _RENDERING = ("get_template_env", "prepare_template", "render_template", "render
 
 
 def _inherits(task: BaseOperator, base: type, methods: tuple[str, ...]) -> bool:
-    return isinstance(task, base) and all(
-        getattr(getattr(task, name), "__func__", None) is getattr(base, name) for name in methods
-    )
+    if not isinstance(task, base):
+        return False
+    for name in methods:
+        if getattr(getattr(task, name), "__func__", None) is not getattr(base, name):
+            return False
+    return True
 
 
 def kind(task: BaseOperator) -> str:
@@ -72,41 +75,50 @@ def image(task: BaseOperator) -> str:
     return values.text(executor_config.image(task), "the image") if task.executor_config else ""
 
 
+def _command(task: BaseOperator, task_kind: str) -> dict[str, Any] | None:
+    if isinstance(task, ContainerOperator) and task_kind == "container":
+        return overrides.command(task, context.current)
+    if not (isinstance(task, BashOperator) and task_kind == "shell"):
+        return None
+    return {
+        "script": script_text(task.bash_command, "bash_command"),
+        "image": image(task),
+        "env": text_environment(task.env),
+        "replace_env": task.env is not None and not task.append_env,
+        "cwd": os.fspath(task.cwd or ""),
+        "skip_exit_codes": exit_codes(task.skip_on_exit_code),
+        "push_output": bool(task.do_xcom_push),
+    }
+
+
+def _names_folder(command: dict[str, Any], folder: Folder) -> bool:
+    return folder.is_named_in("\n".join([leaf for leaf in templating.leaves(command, set()) if isinstance(leaf, str)]))
+
+
 def rendered(task: BaseOperator) -> dict[str, Any] | None:
     """Give the command of a task whose templates have been rendered."""
-    if isinstance(task, ContainerOperator) and kind(task) == "container":
-        command = overrides.command(task, context.current)
-    elif isinstance(task, BashOperator) and kind(task) == "shell":
-        command = {
-            "script": script_text(task.bash_command, "bash_command"),
-            "image": image(task),
-            "env": text_environment(task.env),
-            "replace_env": task.env is not None and not task.append_env,
-            "cwd": os.fspath(task.cwd or ""),
-            "skip_exit_codes": exit_codes(task.skip_on_exit_code),
-            "push_output": bool(task.do_xcom_push),
-        }
-    else:
-        return None
-    if top := configuration.defaults.get(("core", "dags_folder")):
-        folder = Folder(top)
-        if any(isinstance(leaf, str) and folder.is_named_in(leaf) for leaf in templating.leaves(command, set())):
-            command["code_paths"] = sorted({prefix[:-1] for prefix in folder.prefixes}, key=len, reverse=True)
+    command, top = _command(task, kind(task)), configuration.defaults.get(("core", "dags_folder"))
+    if command and top and _names_folder(command, folder := Folder(top)):
+        command["code_paths"] = sorted({prefix[:-1] for prefix in folder.prefixes}, key=len, reverse=True)
     return command
 
 
-def static(task: BaseOperator, folder: Folder) -> dict[str, Any] | None:
-    """Give the command if it is the same for every attempt."""
-    if kind(task) not in ("shell", "container") or not _inherits(task, BaseOperator, _RENDERING):
+def static(task: BaseOperator, task_kind: str, folder: Folder) -> dict[str, Any] | None:
+    """Give the command if it is the same for every attempt, but for its blanks."""
+    if source.reads_clock or not _inherits(task, BaseOperator, _RENDERING):
         return None
-    if templating.Renderer(task, {}).needs_context(task):
+    if (aside := blanks.set_aside(task)) is None:
         return None
     if isinstance(task, ContainerOperator) and (overrides.has_prelude(task) or task.varies()):
         return None
-    plain = copy.copy(task)
-    plain.render_template_fields({})
+    plain, renderer, (with_blanks, names) = copy.copy(task), templating.Renderer(task, {}), aside
+    for name in templating.field_names(task):
+        with source.blame(task._line, f"{name} of the task {task.task_id}"):
+            value = getattr(task, name)
+            if value is not None and (done := with_blanks.get(name) or renderer.render(value)) is not value:
+                setattr(plain, name, done)
     try:
-        command = rendered(plain)
+        command = _command(plain, task_kind)
     except (TypeError, ValueError) as error:
         if not _has_own_pod(task):
             raise
@@ -114,5 +126,6 @@ def static(task: BaseOperator, folder: Folder) -> dict[str, Any] | None:
         source.warn(f"the task {task.task_id} will fail: {error}", task._line)
         return None
     # A path into the DAG folder must lead to the run's pinned copy, which only rendering knows.
-    texts = [leaf for leaf in templating.leaves(command, set()) if isinstance(leaf, str)]
-    return None if any(map(folder.is_named_in, texts)) else command
+    if command is None or _names_folder(command, folder):
+        return None
+    return {**command, "blanks": names} if names else command

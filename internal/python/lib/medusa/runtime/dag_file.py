@@ -14,6 +14,7 @@ from airflow.core import context, edition, scope, source, variable
 from airflow.core.dag import DAG
 from airflow.core.exceptions import AirflowDagDuplicatedIdException, DagNotFound
 from airflow.core.operator import BaseOperator
+from medusa.runtime import plain
 from medusa.runtime.folder import Folder, imports_sdk
 
 
@@ -32,9 +33,15 @@ def _zipped_files(archive: str) -> list[str]:
     return [name for name, text in sorted(texts.items()) if b"airflow" in text and re.search(b"dag|asset", text)]
 
 
-def _execute(folder: Folder, file: str) -> list[DAG]:
+def _execute(folder: Folder, file: str, may_share: bool) -> list[DAG]:
     path = source.path = os.path.normpath(os.path.join(folder.path, file))
-    code = derived.compile_source(callers.read_source(path), path)
+    text = callers.read_source(path)
+    code = compile(text, path, "exec", dont_inherit=True)
+    if may_share and plain.is_plain(code):
+        plain.note_start()
+    elif derived.is_enabled():
+        code = derived.compile_source(text, path)
+    source.note_code(code)
     # The name must not hide a real module, and must be the same wherever the folder is.
     stem = re.sub(r"\W", "_", os.path.splitext(os.path.basename(file))[0])
     module = ModuleType(f"dag_file_{zlib.crc32(os.fsencode(file)):08x}_{stem}")
@@ -51,13 +58,13 @@ def _execute(folder: Folder, file: str) -> list[DAG]:
     return [value for value in vars(module).values() if issubclass(type(value), DAG)]
 
 
-def load(folder: Folder, file: str, variables: dict[str, str | None]) -> dict[str, DAG]:
+def load(folder: Folder, file: str, variables: dict[str, str | None], may_share: bool = False) -> dict[str, DAG]:
     folder.open_for_imports()
     files = [file]
     if file.endswith(".zip"):
         files = [f"{file}/{name}" for name in _zipped_files(os.path.join(folder.path, file))]
     with variable.importing(variables), lack.tolerating():
-        named = [dag for each in files for dag in _execute(folder, each)]
+        named = [dag for each in files for dag in _execute(folder, each, may_share and each == file)]
 
     dags: dict[str, DAG] = {}
     for dag in sorted([*scope.registered, *named], key=lambda dag: dag._line):

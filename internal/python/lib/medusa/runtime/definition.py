@@ -147,6 +147,6 @@ def _task(task: BaseOperator, folder: Folder) -> dict[str, Any]:
             "sla": values.seconds(task.sla, "sla") if edition.major() == 2 else None,
             "pod": commands.pod(task),
             "image": commands.image(task),
-            "command": commands.static(task, folder) if kind in ("shell", "container") and not varies else None,
+            "command": commands.static(task, kind, folder) if kind in ("shell", "container") and not varies else None,
         }
         return {name: value for name, value in described.items() if value is not None and value is not False}

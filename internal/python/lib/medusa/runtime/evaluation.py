@@ -15,19 +15,26 @@ from medusa.runtime import dag_file, definition, inputs, limits, problems, rende
 from medusa.runtime.folder import Folder
 
 
-def evaluate(request: dict[str, Any], channel_descriptor: int) -> dict[str, Any]:
-    folder = Folder(request.get("folder", "/"))
-    limits.dump_stack_on_death(channel_descriptor)
-    try:
-        with limits.memory(request["memory_bytes"]):
-            operations = {"load": _load, "render": rendering.render, "timetable": schedule.ask, "bundle": _bundle}
-            _prepare(request, folder)
-            value = operations[request["op"]](request, folder)
-            if request["op"] == "render":
-                stored.check_texts(value)
-            return {"value": value}
-    except BaseException as error:
-        return {"problem": problems.describe(error, folder, request.get("file", ""))}
+class Evaluator:
+    """Serves a process's requests. Any after the first differs from it only in its file."""
+
+    def __init__(self, first: dict[str, Any], channel_descriptor: int) -> None:
+        self._folder, self._is_prepared = Folder(first.get("folder", "/")), False
+        limits.dump_stack_on_death(channel_descriptor)
+
+    def evaluate(self, request: dict[str, Any]) -> dict[str, Any]:
+        operations = {"load": _load, "render": rendering.render, "timetable": schedule.ask, "bundle": _bundle}
+        try:
+            with limits.memory(request["memory_bytes"]):
+                if not self._is_prepared:
+                    _prepare(request, self._folder)
+                    self._is_prepared = True
+                value = operations[request["op"]](request, self._folder)
+                if request["op"] == "render":
+                    stored.check_texts(value)
+                return {"value": value}
+        except BaseException as error:
+            return {"problem": problems.describe(error, self._folder, request.get("file", ""))}
 
 
 def _defer_imports(folder: Folder) -> None:
@@ -68,7 +75,7 @@ def _load(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
     dags: dict[str, DAG] = {}
     try:
         with inputs.watch(folder):
-            dags = dag_file.load(folder, file, {})
+            dags = dag_file.load(folder, file, {}, may_share=not (request.get("survey") or request.get("assume")))
             definitions = [_describe(dags[dag_id], folder, file) for dag_id in sorted(dags)]
     finally:
         if request.get("survey"):

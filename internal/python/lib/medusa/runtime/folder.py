@@ -12,13 +12,14 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from airflow.absent import callers, derived
-from airflow.core import configuration, edition, host, plugins
+from airflow.core import configuration, edition, host, plugins, source
 from medusa.runtime import submodules
 
 
 class Folder:
     def __init__(self, path: str) -> None:
         self.path = os.path.normpath(path)
+        self._is_open = False
         self.arrange({})
 
     def arrange(self, loading: dict[str, Any]) -> None:
@@ -43,7 +44,7 @@ class Folder:
 
     def is_named_in(self, text: str) -> bool:
         """Tell the folder's own path from a longer name that merely holds it, such as dags-old."""
-        return any(re.search(rf"{re.escape(root[:-1])}(?![\w.-])", text) for root in self._roots)
+        return any(re.search(rf"{re.escape(root[:-1])}(?![\w.-])", text) for root in self._roots if root[:-1] in text)
 
     def shorten(self, text: str) -> str:
         """Remove the folder's place, which differs from one commit and one machine to the next."""
@@ -57,7 +58,9 @@ class Folder:
 
     def open_for_imports(self) -> None:
         """Put the folder and its import paths last on the path, as Airflow does, so that they hide no library."""
-        sys.dont_write_bytecode = True
+        if self._is_open:
+            return
+        self._is_open = sys.dont_write_bytecode = True
         submodules.offer()
         callers.in_repository = self.holds
         sys.path_hooks.insert(0, self._finder)
@@ -119,6 +122,7 @@ class _SourceLoader(machinery.SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         """Ignore bytecode, which misses an edit that keeps the size and falls within the same second."""
         code = derived.compile_source(self.get_data(self.path), self.path)
+        source.note_code(code)
         # If a provider has imported the SDK already, this module's import of it would pass unseen.
         edition.evidence.imports_sdk |= "airflow.sdk" in sys.modules and imports_sdk(code)
         return code

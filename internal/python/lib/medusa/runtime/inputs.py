@@ -90,12 +90,14 @@ def unwatched() -> Iterator[None]:
 
 @contextlib.contextmanager
 def watch(folder: Folder) -> Iterator[None]:
-    watcher = _Watcher(folder)
-    _watchers.append(watcher)
-    sys.addaudithook(watcher.audit)
-    # Asking whether a file exists raises no audit event. Before Python 3.11, pathlib keeps its own os.stat.
-    os.stat = watcher.noting(os.stat)
-    pathlib.Path.stat = watcher.noting(pathlib.Path.stat)  # type: ignore[method-assign]
+    if not _watchers:  # A process that loads several files has one folder.
+        _watchers.append(_Watcher(folder))
+        sys.addaudithook(_watchers[0].audit)
+        # Asking whether a file exists raises no audit event. Before Python 3.11, pathlib keeps its own os.stat.
+        os.stat = _watchers[0].noting(os.stat)
+        pathlib.Path.stat = _watchers[0].noting(pathlib.Path.stat)  # type: ignore[method-assign]
+    watcher = _watchers[0]
+    watcher.active = True
     try:
         yield
     finally:

@@ -1,0 +1,51 @@
+package flow
+
+import (
+	"maps"
+	"strings"
+	"time"
+)
+
+// filled gives the command with the values of its blanks, or nil if one has none. Python then says what is wrong.
+// Each value is spelt as in the context that Python builds.
+func (c *Command) filled(version *Version, run *Run) *Command {
+	if c == nil || len(c.Blanks) == 0 {
+		return c
+	}
+	var pairs []string
+	for _, name := range c.Blanks {
+		value, known := version.blank(name, run)
+		if !known {
+			return nil
+		}
+		pairs = append(pairs, "{{ "+name+" }}", value)
+	}
+	fill, done := strings.NewReplacer(pairs...).Replace, *c
+	done.Script, done.Cwd, done.Env, done.Blanks = fill(c.Script), fill(c.Cwd), maps.Clone(c.Env), nil
+	for name, value := range c.Env {
+		done.Env[name] = fill(value)
+	}
+	return &done
+}
+
+func (v *Version) blank(name string, run *Run) (value string, known bool) {
+	if name == "run_id" {
+		return run.Name, true
+	}
+	date, form := run.LogicalDate, name
+	if shift, rest, _ := strings.Cut(name, "_"); shift != "ds" && shift != "ts" {
+		if date == nil || v.DAG.AirflowVersion != 2 {
+			return "", false
+		}
+		previous, next := v.neighbours(run)
+		date = map[string]*time.Time{"prev": previous, "next": next, "yesterday": new(date.UTC().AddDate(0, 0, -1)), "tomorrow": new(date.UTC().AddDate(0, 0, 1))}[shift]
+		form = rest
+	}
+	if date == nil {
+		return "", false
+	} else if form == "ts" {
+		return ISOFormat(*date), true
+	}
+	layout, known := map[string]string{"ds": time.DateOnly, "ds_nodash": "20060102", "ts_nodash": "20060102T150405"}[form]
+	return date.UTC().Format(layout), known
+}

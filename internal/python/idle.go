@@ -1,0 +1,63 @@
+package python
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+)
+
+// idleLife is long enough for the next of a folder's files to come.
+const idleLife = 200 * time.Millisecond
+
+// idle holds the children that have loaded a plain file and can load another; see lib/medusa/runtime/plain.py.
+type idle struct {
+	mu       sync.Mutex
+	children []*idleChild
+}
+
+type idleChild struct {
+	*Process
+	setting request
+}
+
+// setting is what a child is set up for.
+func (r request) setting() request {
+	r.File, r.LiveVersion = "", 0
+	return r
+}
+
+func (i *idle) remove(matches func(*idleChild) bool) *Process {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	at := slices.IndexFunc(i.children, matches)
+	if at < 0 {
+		return nil
+	}
+	found := i.children[at].Process
+	i.children = slices.Delete(i.children, at, at+1)
+	return found
+}
+
+func (i *idle) keep(process *Process, talk *conversation) {
+	kept := &idleChild{process, talk.request.setting()}
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.children = append(i.children, kept)
+	time.AfterFunc(idleLife, func() {
+		if i.remove(func(child *idleChild) bool { return child == kept }) != nil {
+			close(process.next)
+		}
+	})
+}
+
+// handOver gives the conversation to a child that was set up alike, or gives nil.
+func (i *idle) handOver(talk *conversation) *Process {
+	process := i.remove(func(child *idleChild) bool {
+		return talk.output == nil && reflect.DeepEqual(child.setting, talk.request.setting())
+	})
+	if process != nil {
+		process.next <- talk
+	}
+	return process
+}
