@@ -19,7 +19,7 @@ GOLANGCI_VERSION := 2.12.2
 GOLANGCI_HOME    := .cache/golangci-lint-$(GOLANGCI_VERSION)
 GOLANGCI         := $(GOLANGCI_HOME)/bin/golangci-lint
 
-.PHONY: build run test lint test-cluster test-long chaos simulate bench install dist clean python python-dev
+.PHONY: build run test lint test-cluster test-long chaos simulate screenshots bench install dist clean python python-dev
 
 build:
 	$(GO_BUILD) -o bin/ $(COMMANDS)
@@ -56,6 +56,11 @@ chaos: python
 
 simulate:
 	cd scheduler && GOGC=400 go test -v -cpu 1 -timeout 0 -run '^TestSimulation$$' -seed $(SEED) -seeds $(SEEDS)
+
+screenshots: python
+	mkdir -p .cache/screenshots docs/images
+	cd test/browser && $(WITH_PYTHON) go test -tags cluster -run '^TestEveryPage$$' -screenshots ../../.cache/screenshots
+	cd .cache/screenshots && cp home.png why.png failure-dark.png rerun.png hours-zh.png ../../docs/images
 
 bench: build python
 	$(WITH_PYTHON) test/bench/side-by-side.sh bin/medusa

@@ -56,8 +56,8 @@ func (a *Attempt) record(ctx context.Context, handle string) error {
 	return err
 }
 
-// started is record for a task that is running, or is about to be.
-func (a *Attempt) started(ctx context.Context, handle string, at time.Time) error {
+// Started stores where a task that is running, or is about to be, will be found.
+func (a *Attempt) Started(ctx context.Context, handle string, at time.Time) error {
 	defer a.tell()
 	return a.write(ctx, func() error { return a.lease.Started(ctx, handle, at) })
 }

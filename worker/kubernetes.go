@@ -119,7 +119,7 @@ func (k *Kubernetes) follow(ctx context.Context, attempt *Attempt, ref kjob.Ref)
 			if now := time.Now(); now.Sub(at) < 2*time.Second {
 				at = now
 			}
-			attempt.lateWrites.Go(func() { _ = attempt.started(ctx, attempt.Handle, at) }) // a lost lease shows when the result is stored
+			attempt.lateWrites.Go(func() { _ = attempt.Started(ctx, attempt.Handle, at) }) // a lost lease shows when the result is stored
 		},
 	})
 	if err != nil {

@@ -90,7 +90,7 @@ func (p *Process) Run(ctx context.Context, attempt *Attempt) (flow.Result, error
 		return couldNotStart(flow.BlameNotStarted, err), nil
 	}
 	defer func() { _ = lock.Close() }()
-	if err := attempt.started(ctx, handle, flow.Now()); err != nil {
+	if err := attempt.Started(ctx, handle, flow.Now()); err != nil {
 		return flow.Result{}, err
 	}
 	process, err := launch(lock)
