@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/version"
 )
 
@@ -35,6 +36,7 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	go service.TendHeap(ctx)
 	a := &app{
 		stdout: os.Stdout, stderr: os.Stderr,
 		output:   choice{"table", []string{"table", "json"}},

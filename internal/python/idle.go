@@ -5,12 +5,15 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
-// idleLife is long enough for the next of a folder's files to come.
+// idleLife is long enough for the next of a folder's files, or of a run's tasks, to come.
 const idleLife = 200 * time.Millisecond
 
-// idle holds the children that have loaded a plain file and can load another; see lib/medusa/runtime/plain.py.
+// idle holds the children that have loaded a plain file and can load another, and those that have imported a file
+// and can render another of its tasks; see plain.py and copies.py in lib/medusa/runtime.
 type idle struct {
 	mu       sync.Mutex
 	children []*idleChild
@@ -24,6 +27,11 @@ type idleChild struct {
 // setting is what a child is set up for.
 func (r request) setting() request {
 	r.File, r.LiveVersion = "", 0
+	if task := r.Context; task != nil {
+		r.Context = &flow.TaskContext{
+			File: task.File, DAGID: task.DAGID, AirflowVersion: task.AirflowVersion, Loading: task.Loading, LoadVariables: task.LoadVariables,
+		}
+	}
 	return r
 }
 

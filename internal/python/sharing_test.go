@@ -93,3 +93,39 @@ func TestBlanksAreFilledAsJinjaWould(t *testing.T) {
 		equal(t, c.task+" needs Python to say what it lacks", flow.NewSpec(version, run, instance).NeedsRendering(), true)
 	}
 }
+
+func TestRenderingsOfOneFileLeaveNoTraceInOneAnother(t *testing.T) {
+	const tasks = `
+from airflow.hooks.base import BaseHook
+from airflow.utils.dag_parsing_context import get_parsing_context
+import os, time
+password, seen = BaseHook.get_connection("db").password, []
+macros = {"see": lambda name: seen.append(name) or seen, "quit": os._exit, "sleep": time.sleep}
+with DAG("d", schedule=None, user_defined_macros=macros):
+    for name in "ab": BashOperator(task_id=name, bash_command="{{ see(ti.task_id) }} " + password + %s)
+    BashOperator(task_id="quit", bash_command="{{ quit(7) }}")
+    BashOperator(task_id="sleep", bash_command="{{ sleep(600) }}")
+`
+	for _, suffix := range []string{`""`, `get_parsing_context().task_id`} {
+		root := folder(t, header+fmt.Sprintf(tasks, suffix))
+		render := func(taskID string, limits python.Limits) (*python.Rendered, error) {
+			settings := &host{connections: map[string]string{"db": "postgres://me:hunter22@db"}}
+			return shared.Render(t.Context(), python.TaskRequest{Folder: root, Context: taskContext(taskID), Host: settings, Limits: limits})
+		}
+		for _, taskID := range []string{"a", "b", "a", "quit", "b", "sleep", "a"} {
+			switch taskID {
+			case "quit":
+				_, err := render(taskID, python.Limits{})
+				contains(t, fmt.Sprint(err), "exit status 7")
+			case "sleep":
+				_, err := render(taskID, python.Limits{Timeout: time.Second})
+				contains(t, fmt.Sprint(err), "TimeoutError")
+			default:
+				rendered, err := render(taskID, python.Limits{})
+				must(t, err)
+				equal(t, "the script", rendered.Command.Script, "['"+taskID+"'] hunter22"+map[bool]string{true: taskID}[suffix != `""`])
+				equal(t, "the secrets", rendered.Secrets, []string{"hunter22"})
+			}
+		}
+	}
+}

@@ -40,7 +40,7 @@ func (t *Term) Apply(ctx context.Context, plan *flow.Transitions, handled []Chan
 		func(tx *gorm.DB) error { return t.postCallbacks(tx, plan.Callbacks) },
 		func(tx *gorm.DB) error { return t.postMails(tx, plan.Mails...) },
 		func(tx *gorm.DB) error { return updateCursors(tx, plan.Cursors) },
-		func(tx *gorm.DB) error { return dropChanges(tx, handled) },
+		func(tx *gorm.DB) error { return t.dropChanges(tx, handled) },
 	}
 	err = t.leadNumbering(ctx, len(attempts), func(tx *gorm.DB) error {
 		for _, step := range steps {
@@ -192,8 +192,12 @@ func updateCursors(tx *gorm.DB, cursors map[int64]flow.Cursor) error {
 	return nil
 }
 
-func dropChanges(tx *gorm.DB, changes []Change) error {
-	_, err := execIn(tx, "DELETE FROM inbox WHERE id IN ?", collect(changes, func(change Change) int64 { return change.ID }))
+func (d *database) dropChanges(tx *gorm.DB, changes []Change) error {
+	statement := "DELETE FROM inbox WHERE id IN ?"
+	if d.mysql { // it would rather scan so small a table, and then wait for every row that is not yet committed
+		statement = "DELETE inbox FROM inbox FORCE INDEX (PRIMARY) WHERE id IN ?"
+	}
+	_, err := execIn(tx, statement, collect(changes, func(change Change) int64 { return change.ID }))
 	return err
 }
 

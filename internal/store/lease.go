@@ -27,12 +27,12 @@ type Lease struct {
 // that cannot tell whether its claim was committed may repeat it.
 func (s *Store) Claim(ctx context.Context, attemptID, workerID int64, logURL string) (*Lease, error) {
 	var row *attemptRow
-	err := s.write(ctx, func(tx *gorm.DB) error {
+	err := s.writeOne(ctx, func(tx *gorm.DB) error {
 		err := matchedOr(tx.Exec(`UPDATE attempts SET worker_id = ?, lease = lease + 1, log_url = ?, wait_code = '', wait_text = '',
 			state = CASE state WHEN 'queued' THEN 'claimed' ELSE state END
 			WHERE id = ? AND state IN ('queued', 'claimed', 'running') AND worker_id IN (0, ?)`, workerID, logURL, attemptID, workerID), ErrLeaseLost)
 		if err == nil {
-			row, err = selectOne[attemptRow](tx, ErrLeaseLost, "SELECT "+attemptColumns+", spec FROM attempts WHERE id = ?", attemptID)
+			row, err = selectOne[attemptRow](tx, ErrLeaseLost, "SELECT "+attemptColumns+", spec FROM attempts WHERE id = ? AND worker_id = ?", attemptID, workerID)
 		}
 		return err
 	})
@@ -65,7 +65,7 @@ func (l *Lease) update(tx *gorm.DB, assignments string, args ...any) error {
 }
 
 func (l *Lease) set(ctx context.Context, assignments string, args ...any) error {
-	return l.store.write(ctx, func(tx *gorm.DB) error { return l.update(tx, assignments, args...) })
+	return l.store.writeOne(ctx, func(tx *gorm.DB) error { return l.update(tx, assignments, args...) })
 }
 
 // Record stores the handle of a Job that has been made and not yet resumed.
@@ -80,6 +80,13 @@ func (l *Lease) Waiting(ctx context.Context, reason flow.Reason) error {
 
 // Started marks the attempt and its instance as running.
 func (l *Lease) Started(ctx context.Context, handle string, at time.Time) error {
+	if l.store.mysql {
+		return l.store.writeOne(ctx, func(tx *gorm.DB) error {
+			return matchedOr(tx.Exec(`UPDATE attempts a LEFT JOIN instances i ON i.id = a.instance_id AND i.attempt_id = a.id AND i.state = 'queued'
+				SET a.state = 'running', a.handle = ?, a.started_at = COALESCE(a.started_at, ?), a.wait_code = '', a.wait_text = '', i.state = 'running'
+				WHERE a.id = ? AND a.lease = ? AND a.state IN ('claimed', 'running')`, handle, flow.Instant(at), l.Attempt.ID, l.Attempt.Lease), ErrLeaseLost)
+		})
+	}
 	return l.store.write(ctx, func(tx *gorm.DB) error {
 		err := l.update(tx, "state = 'running', handle = ?, started_at = COALESCE(started_at, ?), wait_code = '', wait_text = ''", handle, flow.Instant(at))
 		if err != nil {

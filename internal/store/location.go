@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
@@ -117,7 +118,7 @@ func (d *database) connectMySQL(ctx context.Context, config *mysql.Config) error
 	if err != nil {
 		return err
 	}
-	pool := sql.OpenDB(connector)
+	pool := sql.OpenDB(readingCommitted{connector})
 	d.pools = append(d.pools, pool)
 	pool.SetMaxOpenConns(16)
 	pool.SetMaxIdleConns(16)
@@ -134,10 +135,27 @@ func (d *database) connectMySQL(ctx context.Context, config *mysql.Config) error
 	return err
 }
 
+// readingCommitted sets the isolation once for each connection, which spares each transaction a round trip.
+// MySQL and MariaDB have different names for the variable.
+type readingCommitted struct{ driver.Connector }
+
+func (r readingCommitted) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := r.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", nil); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
 // connectSQLite gives writers one connection to queue for, which is quicker and fairer than SQLite's
 // own sleeping on a busy file.
 func (d *database) connectSQLite(driver, path string) error {
-	dsn := sqliteURL(path, "_pragma=busy_timeout(30000)", "_pragma=journal_mode(WAL)", "_pragma=synchronous(NORMAL)", "_time_format=sqlite", "_txlock=immediate")
+	// A checkpoint flushes the disk while every writer waits, so it comes at 32 MB and not at 4.
+	dsn := sqliteURL(path, "_pragma=busy_timeout(30000)", "_pragma=journal_mode(WAL)", "_pragma=synchronous(NORMAL)",
+		"_pragma=wal_autocheckpoint(8000)", "_time_format=sqlite", "_txlock=immediate")
 	open := func(connections int) (*gorm.DB, error) {
 		pool, err := sql.Open(driver, dsn)
 		if err != nil {

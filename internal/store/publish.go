@@ -44,9 +44,11 @@ func (s *Store) Problems(ctx context.Context) ([]Problem, error) {
 }
 
 // PublishFiles makes the files' results live. pauseNew applies to a new DAG that leaves it to the site.
+// It then replaces each of their Versions with the stored one, so that the caller and the planner hold one copy.
 func (t *Term) PublishFiles(ctx context.Context, deployID int64, results []FileResult, pauseNew bool) error {
-	return t.lead(ctx, func(tx *gorm.DB) error {
-		p := publication{Store: t.Store, tx: tx, deployID: deployID, pauseNew: pauseNew, now: flow.Now()}
+	var p publication
+	err := t.lead(ctx, func(tx *gorm.DB) error {
+		p = publication{Store: t.Store, tx: tx, deployID: deployID, pauseNew: pauseNew, now: flow.Now(), stored: map[*flow.Version]*flow.Version{}}
 		if err := p.replaceProblems(results); err != nil {
 			return err
 		}
@@ -62,6 +64,14 @@ func (t *Term) PublishFiles(ctx context.Context, deployID int64, results []FileR
 		}
 		return p.retire(sound, versions)
 	})
+	for _, result := range results {
+		for i, version := range result.Versions {
+			if stored := p.stored[version]; stored != nil && err == nil {
+				result.Versions[i] = t.versions.share(stored)
+			}
+		}
+	}
+	return err
 }
 
 type publication struct {
@@ -70,6 +80,7 @@ type publication struct {
 	deployID int64
 	pauseNew bool
 	now      time.Time
+	stored   map[*flow.Version]*flow.Version
 }
 
 func (p *publication) replaceProblems(results []FileResult) error {
@@ -132,6 +143,7 @@ func (p *publication) putDAGs(versions []*flow.Version) error {
 	for i := range dags {
 		byName[dags[i].Name] = &dags[i]
 	}
+	var released, changed []int64
 	for _, version := range versions {
 		dag := byName[version.DAG.ID]
 		if dag == nil {
@@ -140,42 +152,45 @@ func (p *publication) putDAGs(versions []*flow.Version) error {
 				return err
 			}
 		}
-		if err := p.putDAG(dag, live[dag.VersionID], version); err != nil {
-			return err
+		p.stored[version] = live[dag.VersionID]
+		same := p.stored[version] != nil && p.stored[version].Same(version)
+		if !same {
+			if err := p.addVersion(dag, version); err != nil {
+				return err
+			}
+		}
+		if !same || dag.Stale {
+			changed = append(changed, dag.ID)
+		}
+		if !same || dag.Stale || dag.HeldDeployID != 0 {
+			released = append(released, dag.ID)
 		}
 	}
-	return nil
-}
-
-func (p *publication) putDAG(dag *DAG, live, version *flow.Version) error {
-	same := live != nil && live.Same(version)
-	if same && !dag.Stale && dag.HeldDeployID == 0 {
-		return nil
-	}
-	if !same {
-		if err := p.addVersion(dag.ID, version); err != nil {
-			return err
-		}
-	}
-	err := p.tx.Exec("UPDATE dags SET held_deploy_id = 0, stale = ?, loaded_at = ? WHERE id = ?", false, p.now, dag.ID).Error
-	if err != nil || (same && !dag.Stale) {
+	if _, err := execIn(p.tx, "UPDATE dags SET held_deploy_id = 0, stale = ?, loaded_at = ? WHERE id IN ?", released, false, p.now); err != nil {
 		return err
 	}
-	return announce(p.tx, ChangedDAG, dag.ID)
+	return inBatches(changed, func(ids []int64) error {
+		return p.tx.Exec("INSERT INTO inbox (kind, subject_id) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(ids)-1),
+			slices.Concat(collect(ids, func(id int64) []any { return []any{ChangedDAG, id} })...)...).Error
+	})
 }
 
-func (p *publication) addVersion(dagID int64, version *flow.Version) error {
+func (p *publication) addVersion(dag *DAG, version *flow.Version) error {
 	content, err := p.seal(version)
 	if err != nil {
 		return err
 	}
-	row := dagVersion{DAGID: dagID, DeployID: p.deployID, Content: content, CreatedAt: p.now}
-	if err := p.tx.Raw("SELECT COALESCE(MAX(number), 0) + 1 FROM dag_versions WHERE dag_id = ?", dagID).Scan(&row.Number).Error; err != nil {
-		return err
+	row := dagVersion{DAGID: dag.ID, Number: 1, DeployID: p.deployID, Content: content, CreatedAt: p.now}
+	if dag.VersionID != 0 {
+		if err := p.tx.Raw("SELECT COALESCE(MAX(number), 0) + 1 FROM dag_versions WHERE dag_id = ?", dag.ID).Scan(&row.Number).Error; err != nil {
+			return err
+		}
 	}
 	if err := p.tx.Create(&row).Error; err != nil {
 		return err
 	}
+	stored := *version
+	stored.ID, stored.Number, p.stored[version] = row.ID, row.Number, &stored
 	definition := version.DAG
 	owners := "[]"
 	if list := jsonList(definition.Owners()); list != nil {
@@ -184,20 +199,20 @@ func (p *publication) addVersion(dagID int64, version *flow.Version) error {
 	err = p.tx.Exec(`UPDATE dags SET version_id = ?, display_name = ?, file = ?, airflow_version = ?, description = ?,
 		owners = ?, schedule = ?, timezone = ?, max_active_runs = ?, max_active_tasks = ? WHERE id = ?`,
 		row.ID, fit(definition.DisplayName), definition.File, definition.AirflowVersion, definition.Description,
-		owners, fit(version.ScheduleSummary()), definition.Zone(), definition.MaxActiveRuns, definition.MaxActiveTasks, dagID).Error
+		owners, fit(version.ScheduleSummary()), definition.Zone(), definition.MaxActiveRuns, definition.MaxActiveTasks, dag.ID).Error
 	if err != nil {
 		return err
 	}
-	if err := replaceAssetNeeds(p.tx, dagID, definition.Assets); err != nil {
+	if err := replaceAssetNeeds(p.tx, dag.ID, definition.Assets); err != nil {
 		return err
 	}
-	if err := indexVersion(p.tx, dagID, row.ID, version); err != nil {
+	if err := indexVersion(p.tx, dag.ID, row.ID, version); err != nil {
 		return err
 	}
-	if err := replaceTeams(p.tx, dagID, definition.Owners()); err != nil {
+	if err := replaceTeams(p.tx, dag.ID, definition.Owners()); err != nil {
 		return err
 	}
-	return p.replaceTags(dagID, definition.Tags)
+	return p.replaceTags(dag.ID, definition.Tags)
 }
 
 func (p *publication) replaceTags(dagID int64, tags []string) error {

@@ -12,7 +12,6 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -95,18 +94,28 @@ func (d *database) unwatched(ctx context.Context) context.Context {
 	return context.WithoutCancel(ctx)
 }
 
-// write runs a transaction, again if the server picked it to break a deadlock.
+// write runs a transaction.
 func (d *database) write(ctx context.Context, transaction func(tx *gorm.DB) error) error {
-	const tries = 10
-	var options sql.TxOptions
-	if d.mysql {
-		options.Isolation = sql.LevelReadCommitted
-	}
-	for try := 1; ; try++ {
-		err := trailOf(ctx).follow(transaction, func(audited func(*gorm.DB) error) error {
-			return d.writer.WithContext(d.unwatched(ctx)).Transaction(audited, &options)
+	return throughDeadlocks(func() error {
+		return trailOf(ctx).follow(transaction, func(audited func(*gorm.DB) error) error {
+			return d.writer.WithContext(d.unwatched(ctx)).Transaction(audited)
 		})
-		if try == tries || !lostALock(err) {
+	})
+}
+
+// writeOne is write for a function with one statement that changes anything. It spares MySQL two round trips.
+func (d *database) writeOne(ctx context.Context, change func(tx *gorm.DB) error) error {
+	if !d.mysql {
+		return d.write(ctx, change)
+	}
+	return throughDeadlocks(func() error { return change(d.writer.WithContext(ctx)) })
+}
+
+// throughDeadlocks repeats a transaction that the server has picked to break a deadlock.
+func throughDeadlocks(transaction func() error) error {
+	const tries = 10
+	for try := 1; ; try++ {
+		if err := transaction(); try == tries || !lostALock(err) {
 			return err
 		}
 		time.Sleep(mathrand.N(time.Duration(try) * 10 * time.Millisecond))

@@ -39,10 +39,15 @@ func (c *versionCache) get(id int64) *flow.Version {
 	return nil
 }
 
-func (c *versionCache) put(version *flow.Version) {
+// share gives the copy of a version that is held already, or else makes it that copy.
+func (c *versionCache) share(version *flow.Version) *flow.Version {
+	if held := c.get(version.ID); held != nil {
+		return held
+	}
 	pointer := weak.Make(version)
 	c.byID.Store(version.ID, pointer)
 	runtime.AddCleanup(version, func(id int64) { c.byID.CompareAndDelete(id, pointer) }, version.ID)
+	return version
 }
 
 // Version gives a compiled version, which the caller must not change.
@@ -97,6 +102,5 @@ func (s *Store) compile(row *dagVersion) (*flow.Version, error) {
 	if err != nil {
 		return nil, fmt.Errorf("DAG version %d %w: %v", row.ID, ErrUnreadable, err)
 	}
-	s.versions.put(version)
-	return version, nil
+	return s.versions.share(version), nil
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
@@ -24,9 +26,19 @@ func (s *Store) plainRuns(ctx context.Context, runs []ListedRun) (map[int64]map[
 		Total int
 	}
 	succeeded := slices.DeleteFunc(slices.Clone(runs), func(run ListedRun) bool { return run.State != flow.Success })
-	tallies, err := selectIn[tally](s.read(ctx), `SELECT run_id, COUNT(*) AS total FROM instances WHERE run_id IN ? GROUP BY run_id
-		HAVING MIN(state = 'success' AND map_index < 0 AND wait_code = '' AND NOT stale AND NOT unselected) = 1`, collect(succeeded, func(run ListedRun) int64 { return run.ID }))
+	// One statement keeps to one core of the database.
+	var halves [2][]tally
+	var reading errgroup.Group
+	for i, half := range [][]ListedRun{succeeded[:len(succeeded)/2], succeeded[len(succeeded)/2:]} {
+		reading.Go(func() (err error) {
+			halves[i], err = selectIn[tally](s.read(ctx), `SELECT run_id, COUNT(*) AS total FROM instances WHERE run_id IN ? GROUP BY run_id
+				HAVING MIN(state = 'success' AND map_index < 0 AND wait_code = '' AND NOT stale AND NOT unselected) = 1`, collect(half, func(run ListedRun) int64 { return run.ID }))
+			return err
+		})
+	}
 	versions, versionsErr := s.VersionsByID(ctx, collect(succeeded, func(run ListedRun) int64 { return run.VersionID }))
+	err := reading.Wait()
+	tallies := slices.Concat(halves[:]...)
 	cells, shared := map[int64]map[string]Cell{}, map[int64]map[string]Cell{}
 	for _, run := range succeeded {
 		version := versions[run.VersionID]

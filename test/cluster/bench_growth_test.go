@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"strconv"
 	"strings"
@@ -90,8 +91,10 @@ with DAG("%s", schedule="0 0 1 1 *", start_date=datetime(2020, 1, 1), end_date=d
 		b.ReportMetric(took(b, func() { scheduler = s.scheduler() }, s.has(size, "dags")), "load-s")
 		s.AwaitDAG("d00000")
 		scheduler.Stop()
-		write("restarted")
-		b.ReportMetric(took(b, func() { scheduler = s.scheduler() }, s.has(1, "dags WHERE name = 'restarted'")), "restart-s")
+		// Its ready probe passes once it has evaluated every file again. It schedules from the database meanwhile.
+		var address string
+		b.ReportMetric(took(b, func() { scheduler = s.scheduler(); address = scheduler.Await(`started address=(\S+)`) },
+			func() bool { return probe(b, address, "/readyz") == http.StatusOK }), "restart-s")
 		merges := 0
 		merge, _ := timed(5, func() {
 			merges++

@@ -71,7 +71,8 @@ CREATE TABLE IF NOT EXISTS dags (
     next_version_id BIGINT NOT NULL,
     wait_code VARCHAR(32) NOT NULL,
     wait_text TEXT NOT NULL,
-    UNIQUE (name)
+    UNIQUE (name),
+    INDEX dags_by_file (file(250))
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 CREATE TABLE IF NOT EXISTS dag_tags (

@@ -66,6 +66,7 @@ CREATE TABLE dags (
     wait_text TEXT NOT NULL,
     UNIQUE (name)
 );
+CREATE INDEX dags_by_file ON dags (file);
 
 CREATE TABLE dag_tags (
     dag_id BIGINT NOT NULL,

@@ -69,6 +69,7 @@ class AirflowParsingContext(NamedTuple):
 
 current: Context | None = None
 parsing = AirflowParsingContext()
+parsing_was_asked = False
 
 
 def get_current_context() -> Context:
@@ -78,6 +79,8 @@ def get_current_context() -> Context:
 
 
 def get_parsing_context() -> AirflowParsingContext:
+    global parsing_was_asked
+    parsing_was_asked = True
     return parsing
 
 

@@ -23,7 +23,7 @@ class Channel(host.Transport):
         os.set_inheritable(descriptor, False)
         self._descriptor = descriptor
         self._lines = open(descriptor, "rb", closefd=False)
-        self._noted: set[tuple[str, str]] = set()
+        self._noted: dict[tuple[str, str], str | None] = {}
         # Whoever has taken the byte in this pipe has the channel. Unlike a Lock, that holds across forks.
         self._take, self._give = os.pipe()
         os.write(self._give, b".")
@@ -60,6 +60,10 @@ class Channel(host.Transport):
         self._noted.clear()
         return self.receive()
 
+    def repeat_notes(self) -> None:
+        for (kind, name), value in self._noted.items():
+            self.send({"note": {"kind": kind, "name": name, "value": value}})
+
     def call(self, method: str, params: dict[str, Any]) -> Any:
         line = encode({"call": method, "params": params})
         with self._turn():
@@ -71,5 +75,5 @@ class Channel(host.Transport):
 
     def note(self, kind: str, name: str, value: str | None = None) -> None:
         if (kind, name) not in self._noted:
-            self._noted.add((kind, name))
+            self._noted[kind, name] = value
             self.send({"note": {"kind": kind, "name": name, "value": value}})

@@ -16,14 +16,20 @@ from medusa.runtime.folder import Folder
 
 
 class Evaluator:
-    """Serves a process's requests. Any after the first differs from it only in its file."""
+    """Serves a process's requests. Any after the first differs from it only in its file or its task instance."""
 
     def __init__(self, first: dict[str, Any], channel_descriptor: int) -> None:
         self._folder, self._is_prepared = Folder(first.get("folder", "/")), False
         limits.dump_stack_on_death(channel_descriptor)
 
     def evaluate(self, request: dict[str, Any]) -> dict[str, Any]:
-        operations = {"load": _load, "render": rendering.render, "timetable": schedule.ask, "bundle": _bundle}
+        operations = {
+            "load": _load,
+            "import": rendering.import_file,
+            "render": rendering.render,
+            "timetable": schedule.ask,
+            "bundle": _bundle,
+        }
         try:
             with limits.memory(request["memory_bytes"]):
                 if not self._is_prepared:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import threading
 from typing import Any
 
-from airflow.core import masking, source, templating
+from airflow.core import context, masking, source, templating
+from airflow.core.dag import DAG
 from airflow.core.exceptions import AirflowSkipException
 from medusa.runtime import commands, dag_file, kinds, preparation
 from medusa.runtime.folder import Folder
 from medusa.runtime.values import jsonable
+
+_imported: dict[str, DAG] = {}
 
 
 def _masked(value: Any) -> Any:
@@ -20,8 +24,14 @@ def _masked(value: Any) -> Any:
     return masking.mask(value) if isinstance(value, str) else value
 
 
+def import_file(request: dict[str, Any], folder: Folder) -> bool:
+    """Say whether a fork of this process would be as good as a new import, for any of the DAG's tasks."""
+    _imported[request["context"]["dag_id"]] = dag_file.load_dag(folder, request["context"])
+    return not (source.reads_clock or context.parsing_was_asked) and threading.active_count() == 1
+
+
 def render(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
-    task = dag_file.load_task(folder, request["context"])
+    task = _imported[request["context"]["dag_id"]].get_task(request["context"]["task_id"])
     with source.blame(task._line, f"the task {task.task_id}"):
         values = preparation.open_context(task, request["context"])
         try:

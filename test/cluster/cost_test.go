@@ -1,0 +1,45 @@
+//go:build cluster
+
+package cluster
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/medusa-scheduler/medusa/test/servers"
+)
+
+// TestATaskCostsFewStatementsAndReadsNoHistory goes by MySQL's own counts, of all that the scheduler, the worker and the web send.
+func TestATaskCostsFewStatementsAndReadsNoHistory(t *testing.T) {
+	const tasks, mostStatements, mostRows = 100, 20, 40
+	s := newSite(t, servers.MySQL)
+	// What timers send would depend on the machine's speed.
+	s.settings = append(s.settings, "MEDUSA_SWEEP_INTERVAL=20s", "MEDUSA_HEARTBEAT=20s", "MEDUSA_WORKER_TIMEOUT=5m")
+	s.writeDAG("past.py", fleet("past", 200, 2))
+	s.writeDAG("d.py", fmt.Sprintf(`
+for shape in ("chain", "fan"):
+    with manual(shape, default_args=ARGS):
+        steps, last = [bash(f"t{n}", "true") for n in range(%d)], bash("last", note(shape))
+        for step, later in zip(steps, [*steps[1:], last]): step >> (later if shape == "chain" else last)
+with manual("first", default_args=ARGS): bash("t", "true")
+`, tasks-1))
+	s.scheduler()
+	s.processWorker()
+	s.AwaitDAG("past_199")
+	s.Trigger("first", nil).Await("success")
+	past := history{t, s.db}
+	past.add("past%", 1, 25)
+	for _, shape := range []string{"chain", "fan"} {
+		past.exec("TRUNCATE performance_schema.events_statements_summary_by_digest")
+		run := s.Trigger(shape, nil)
+		s.ledger.await(shape, 1)
+		const ours = " FROM performance_schema.events_statements_summary_by_digest WHERE SCHEMA_NAME = DATABASE() AND DIGEST_TEXT NOT LIKE '%performance_schema%'"
+		statements, rows := s.count("SELECT SUM(COUNT_STAR)"+ours), s.count("SELECT SUM(SUM_ROWS_EXAMINED)"+ours)
+		if t.Logf("%s: %d statements read %d rows", shape, statements, rows); statements < tasks || statements > mostStatements*tasks || rows > mostRows*tasks {
+			var worst string
+			sure(0, s.db.QueryRow("SELECT CONCAT(SUM_ROWS_EXAMINED, ' rows: ', DIGEST_TEXT)"+ours+" ORDER BY SUM_ROWS_EXAMINED DESC LIMIT 1").Scan(&worst))(t)
+			t.Errorf("a task may cost %d statements and %d rows; the most were %s", mostStatements, mostRows, worst)
+		}
+		run.Await("success")
+	}
+}
