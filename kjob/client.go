@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	batchclient "k8s.io/client-go/kubernetes/typed/batch/v1"
-	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubectl accepts kubeconfigs that use it
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -35,8 +35,8 @@ type Config struct {
 
 // Client runs Jobs on one cluster. It is safe for concurrent use, and holds nothing that needs closing.
 type Client struct {
-	batch     *batchclient.BatchV1Client
-	core      *coreclient.CoreV1Client
+	batch     *rest.RESTClient
+	core      *rest.RESTClient
 	server    string
 	namespace string
 	patience  patience
@@ -94,10 +94,10 @@ func newClient(config *rest.Config, namespace string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if client.batch, err = batchclient.NewForConfigAndClient(config, httpClient); err != nil {
+	if client.batch, err = groupClient(*config, httpClient, "/apis", batchv1.SchemeGroupVersion); err != nil {
 		return nil, err
 	}
-	client.core, err = coreclient.NewForConfigAndClient(config, httpClient)
+	client.core, err = groupClient(*config, httpClient, "/api", corev1.SchemeGroupVersion)
 	return client, err
 }
 
@@ -108,7 +108,7 @@ func (c *Client) Namespace() string { return c.namespace }
 func (c *Client) Ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	err := c.core.RESTClient().Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
+	err := c.core.Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		err = urlErr.Err
 	}

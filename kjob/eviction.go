@@ -17,7 +17,7 @@ func (f *follower) checkForEviction(ctx context.Context, pod *corev1.Pod, outcom
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	warnings, err := f.client.core.Events(pod.Namespace).List(ctx, metav1.ListOptions{
+	warnings, err := f.client.events(pod.Namespace).List(ctx, metav1.ListOptions{
 		FieldSelector: "type=" + corev1.EventTypeWarning + ",involvedObject.uid=" + string(pod.UID),
 	})
 	if apierrors.IsForbidden(err) {

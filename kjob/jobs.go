@@ -63,14 +63,14 @@ func (c *Client) Create(ctx context.Context, spec Spec) (Ref, error) {
 	secret.Name, secret.Namespace = job.Annotations[annotationSecret], job.Namespace
 	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: job.Name, UID: job.UID}}
 	secret.Immutable = new(true) // spares the node a watch
-	if _, err = c.core.Secrets(job.Namespace).Create(ctx, secret, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
+	if _, err = c.secrets(job.Namespace).Create(ctx, secret, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
 		err = nil
 	}
 	return refOf(job), apiError("cannot create the Job's Secret", err)
 }
 
 func (c *Client) createOrAdopt(ctx context.Context, job *batchv1.Job) (*batchv1.Job, error) {
-	jobs := c.batch.Jobs(job.Namespace)
+	jobs := c.jobs(job.Namespace)
 	created, err := jobs.Create(ctx, job, metav1.CreateOptions{})
 	if !apierrors.IsAlreadyExists(err) {
 		return created, apiError("cannot create the Job", err)
@@ -98,7 +98,7 @@ func (c *Client) Resume(ctx context.Context, ref Ref) error {
 		{"op": "test", "path": %[2]q, "value": %[3]q},
 		{"op": "replace", "path": %[2]q, "value": %[4]q},
 		{"op": "replace", "path": "/spec/suspend", "value": false}]`, ref.UID, statePath, stateCreated, stateResumed)
-	_, patchErr := c.batch.Jobs(ref.Namespace).Patch(ctx, ref.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
+	_, patchErr := c.jobs(ref.Namespace).Patch(ctx, ref.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
 	if !apierrors.IsInvalid(patchErr) && !apierrors.IsNotFound(patchErr) {
 		return apiError("cannot resume the Job", patchErr)
 	}
@@ -117,7 +117,7 @@ func (c *Client) Resume(ctx context.Context, ref Ref) error {
 
 // getJob gives nil for a Job that is missing or has another UID.
 func (c *Client) getJob(ctx context.Context, ref Ref) (*batchv1.Job, error) {
-	job, err := c.batch.Jobs(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	job, err := c.jobs(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) || err == nil && string(job.UID) != ref.UID {
 		return nil, nil
 	}
@@ -129,7 +129,7 @@ func (c *Client) Find(ctx context.Context, namespace, name string) (Ref, error) 
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	ref := Ref{Namespace: cmp.Or(namespace, c.namespace), Name: name}
-	job, err := c.batch.Jobs(ref.Namespace).Get(ctx, name, metav1.GetOptions{})
+	job, err := c.jobs(ref.Namespace).Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		return Ref{}, notFound(ref)
@@ -149,7 +149,7 @@ func (c *Client) List(ctx context.Context, namespace string, withLabels map[stri
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	list, err := c.batch.Jobs(cmp.Or(namespace, c.namespace)).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	list, err := c.jobs(cmp.Or(namespace, c.namespace)).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
 	if err != nil {
 		return nil, apiError("cannot list Jobs", err)
 	}
@@ -165,7 +165,7 @@ func (c *Client) List(ctx context.Context, namespace string, withLabels map[stri
 func (c *Client) Delete(ctx context.Context, ref Ref) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	err := c.batch.Jobs(ref.Namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{
+	err := c.jobs(ref.Namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{
 		Preconditions:     metav1.NewUIDPreconditions(ref.UID),
 		PropagationPolicy: new(metav1.DeletePropagationBackground), // the API's default leaves the pods running
 	})

@@ -15,6 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
 var shellImage = cmp.Or(os.Getenv("MEDUSA_TEST_SHELL_IMAGE"), "127.0.0.1:5000/busybox:1")
@@ -22,8 +24,9 @@ var shellImage = cmp.Or(os.Getenv("MEDUSA_TEST_SHELL_IMAGE"), "127.0.0.1:5000/bu
 // lab is one test's namespace on the real cluster.
 type lab struct {
 	*Client
-	t   *testing.T
-	ctx context.Context
+	typed *coreclient.CoreV1Client
+	t     *testing.T
+	ctx   context.Context
 }
 
 func newLab(t *testing.T) *lab {
@@ -38,11 +41,17 @@ func newLab(t *testing.T) *lab {
 	l := &lab{Client: client, t: t, ctx: ctx}
 	l.check(err)
 	l.patience.settle = 3 * time.Second
-	_, err = l.core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: l.namespace}}, metav1.CreateOptions{})
+	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	l.check(err)
-	t.Cleanup(func() { l.check(l.core.Namespaces().Delete(context.Background(), l.namespace, metav1.DeleteOptions{})) })
+	config.QPS = -1
+	l.typed = coreclient.NewForConfigOrDie(config)
+	_, err = l.typed.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: l.namespace}}, metav1.CreateOptions{})
+	l.check(err)
+	t.Cleanup(func() {
+		l.check(l.typed.Namespaces().Delete(context.Background(), l.namespace, metav1.DeleteOptions{}))
+	})
 	l.until("the default account exists", func() bool {
-		_, err := l.core.ServiceAccounts(l.namespace).Get(ctx, "default", metav1.GetOptions{})
+		_, err := l.typed.ServiceAccounts(l.namespace).Get(ctx, "default", metav1.GetOptions{})
 		return err == nil
 	})
 	return l
@@ -76,7 +85,7 @@ func (l *lab) start(spec Spec) Ref {
 
 func (l *lab) pods() []corev1.Pod {
 	l.t.Helper()
-	list, err := l.core.Pods(l.namespace).List(l.ctx, metav1.ListOptions{})
+	list, err := l.typed.Pods(l.namespace).List(l.ctx, metav1.ListOptions{})
 	l.check(err)
 	return list.Items
 }
@@ -84,7 +93,7 @@ func (l *lab) pods() []corev1.Pod {
 // limitPods makes a quota of so many pods, and waits until it is in force.
 func (l *lab) limitPods(count int64) {
 	l.t.Helper()
-	quotas := l.core.ResourceQuotas(l.namespace)
+	quotas := l.typed.ResourceQuotas(l.namespace)
 	_, err := quotas.Create(l.ctx, &corev1.ResourceQuota{
 		ObjectMeta: metav1.ObjectMeta{Name: "few"},
 		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: *resource.NewQuantity(count, resource.DecimalSI)}},

@@ -136,7 +136,7 @@ func (l *logCopier) read(ctx context.Context, live bool) error {
 	guard.listen()
 	go guard.run(ctx, hangUp)
 
-	stream, err := l.client.core.Pods(l.namespace).GetLogs(l.pod, options).Stream(ctx)
+	stream, err := l.client.logRequest(l.namespace, l.pod, options).Stream(ctx)
 	if err == nil {
 		guard.stream = stream
 		err = l.cursor.copy(guard)

@@ -96,7 +96,7 @@ func (c *Client) Result(ctx context.Context, ref Ref) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	pods := c.core.Pods(pod.Namespace)
+	pods := c.pods(pod.Namespace)
 	if len(pod.Spec.Containers) > 1 {
 		// Each change has the node look at the pod again.
 		patch := mergePatch(object{"uid": pod.UID}, map[string]string{annotationResult: time.Now().UTC().Format(time.RFC3339)}, nil)
@@ -104,7 +104,7 @@ func (c *Client) Result(ctx context.Context, ref Ref) ([]byte, error) {
 			return nil, apiError("cannot ask for the result", err)
 		}
 	}
-	stream, err := pods.GetLogs(pod.Name, &corev1.PodLogOptions{Container: resultContainer, Follow: true}).Stream(ctx)
+	stream, err := c.logRequest(pod.Namespace, pod.Name, &corev1.PodLogOptions{Container: resultContainer, Follow: true}).Stream(ctx)
 	if err != nil {
 		return nil, apiError("cannot read the result", err)
 	}

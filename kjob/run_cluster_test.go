@@ -23,7 +23,7 @@ func TestEachStepCanBeRepeated(t *testing.T) {
 	ref, err := l.Create(l.ctx, spec)
 	l.check(err)
 	// As if the first caller had crashed between the Job and its Secret.
-	secrets := l.core.Secrets(l.namespace)
+	secrets := l.typed.Secrets(l.namespace)
 	l.check(secrets.DeleteCollection(l.ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
 	for range 2 {
 		again, err := l.Create(l.ctx, spec)
@@ -99,7 +99,7 @@ func hashScript(text string) string {
 func TestExistingSecrets(t *testing.T) {
 	l := newLab(t)
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "db"}, StringData: map[string]string{"PASS": "pw"}}
-	_, err := l.core.Secrets(l.namespace).Create(l.ctx, secret, metav1.CreateOptions{})
+	_, err := l.typed.Secrets(l.namespace).Create(l.ctx, secret, metav1.CreateOptions{})
 	l.check(err)
 	f := l.follow(l.start(Spec{
 		Script: `echo $PASS $ONE $(cat PASS)`, WorkingDir: "/db",
@@ -121,7 +121,7 @@ func TestCreateTellsFinalErrorsFromPassingOnes(t *testing.T) {
 		}
 	}
 	quota := parse[corev1.ResourceQuota](t, `metadata: {name: none}, spec: {hard: {count/jobs.batch: 0}}`)
-	_, err := l.core.ResourceQuotas(l.namespace).Create(l.ctx, quota, metav1.CreateOptions{})
+	_, err := l.typed.ResourceQuotas(l.namespace).Create(l.ctx, quota, metav1.CreateOptions{})
 	l.check(err)
 	l.until("the quota refuses a Job", func() bool {
 		_, err = l.Create(l.ctx, Spec{Name: JobName("job", time.Now().String()), Image: shellImage, Script: "true"})

@@ -63,7 +63,7 @@ func (f *follower) endPod(ctx context.Context, pod *corev1.Pod, order stopOrder)
 	if pod.DeletionTimestamp != nil || stopOrderIn(pod.Annotations) != nil {
 		return nil
 	}
-	pods := f.client.core.Pods(pod.Namespace)
+	pods := f.client.pods(pod.Namespace)
 	if hasRun(mainStatus(pod)) {
 		patch := mergePatch(object{"uid": pod.UID}, map[string]string{annotationStop: order.encode()}, object{"activeDeadlineSeconds": 1})
 		patched, err := pods.Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
@@ -82,7 +82,7 @@ func (f *follower) endPod(ctx context.Context, pod *corev1.Pod, order stopOrder)
 // patchJob changes the Job only if it is still as we saw it, so the first order to stop is the one that stands.
 func (f *follower) patchJob(ctx context.Context, job *batchv1.Job, annotations map[string]string, spec object) error {
 	patch := mergePatch(object{"resourceVersion": job.ResourceVersion}, annotations, spec)
-	patched, err := f.client.batch.Jobs(job.Namespace).Patch(ctx, job.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	patched, err := f.client.jobs(job.Namespace).Patch(ctx, job.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	if err == nil {
 		f.view.observe(patched, false)
 	}
@@ -98,7 +98,7 @@ func (f *follower) keepProof(ctx context.Context, s snapshot, outcome Outcome) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	patch := mergePatch(object{"uid": f.ref.UID}, map[string]string{annotationNeverStarted: "true"}, nil)
-	_, _ = f.client.batch.Jobs(f.ref.Namespace).Patch(ctx, f.ref.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	_, _ = f.client.jobs(f.ref.Namespace).Patch(ctx, f.ref.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 }
 
 // mergePatch adds to an object's annotations and spec, on condition that its metadata is as expected.

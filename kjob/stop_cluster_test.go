@@ -18,7 +18,7 @@ func TestEvictionIsNotSuccess(t *testing.T) {
 	l := newLab(t)
 	f := l.follow(l.start(Spec{Script: trapScript}), FollowOptions{}).sees("up\n")
 	pod := l.pods()[0].Name
-	l.check(l.core.RESTClient().Post().Namespace(l.namespace).Resource("pods").Name(pod).SubResource("eviction").
+	l.check(l.typed.RESTClient().Post().Namespace(l.namespace).Resource("pods").Name(pod).SubResource("eviction").
 		SetHeader("Content-Type", "application/json").
 		Body(fmt.Appendf(nil, `{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": %q}}`, pod)).Do(l.ctx).Error())
 	outcome := f.ends(Interrupted, true)

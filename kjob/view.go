@@ -106,7 +106,7 @@ func (v *view) refresh(ctx context.Context, c *Client) error {
 	if err != nil {
 		return err
 	}
-	list, err := c.core.Pods(v.ref.Namespace).List(ctx, metav1.ListOptions{LabelSelector: batchv1.ControllerUidLabel + "=" + v.ref.UID})
+	list, err := c.pods(v.ref.Namespace).List(ctx, metav1.ListOptions{LabelSelector: batchv1.ControllerUidLabel + "=" + v.ref.UID})
 	if err != nil {
 		return apiError("cannot read the Job's pod", err)
 	}

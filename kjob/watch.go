@@ -63,10 +63,10 @@ func (c *Client) startWatch(namespace string) *namespaceWatch {
 		return withDeadlines(cache.NewFilteredListWatchFromClient(client, resource, namespace, filter), c.patience.watch)
 	}
 
-	w.jobs = cache.NewSharedIndexInformer(w.required(source(c.batch.RESTClient(), "jobs", managed)), &batchv1.Job{}, 0, nil)
-	w.pods = cache.NewSharedIndexInformer(w.required(source(c.core.RESTClient(), "pods", managed)), &corev1.Pod{}, 0, nil)
+	w.jobs = cache.NewSharedIndexInformer(w.required(source(c.batch, "jobs", managed)), &batchv1.Job{}, 0, nil)
+	w.pods = cache.NewSharedIndexInformer(w.required(source(c.core, "pods", managed)), &corev1.Pod{}, 0, nil)
 	// These only explain a wait, so a follower that may not read them does without.
-	w.warnings = cache.NewSharedIndexInformer(source(c.core.RESTClient(), "events", warnings), &corev1.Event{}, 0, cache.Indexers{
+	w.warnings = cache.NewSharedIndexInformer(source(c.core, "events", warnings), &corev1.Event{}, 0, cache.Indexers{
 		bySubject: func(event any) ([]string, error) {
 			return []string{string(event.(*corev1.Event).InvolvedObject.UID)}, nil
 		},

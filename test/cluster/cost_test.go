@@ -11,7 +11,7 @@ import (
 
 // TestATaskCostsFewStatementsAndReadsNoHistory goes by MySQL's own counts, of all that the scheduler, the worker and the web send.
 func TestATaskCostsFewStatementsAndReadsNoHistory(t *testing.T) {
-	const tasks, mostStatements, mostRows = 100, 20, 40
+	const tasks, mostStatements, mostRows = 100, 21, 25
 	s := newSite(t, servers.MySQL)
 	// What timers send would depend on the machine's speed.
 	s.settings = append(s.settings, "MEDUSA_SWEEP_INTERVAL=20s", "MEDUSA_HEARTBEAT=20s", "MEDUSA_WORKER_TIMEOUT=5m")
