@@ -176,6 +176,10 @@ func (l *listing) first(n int, of *listing, alias, order, joins string) {
 	l.args = slices.Concat(of.args, l.args)
 }
 
+// selectInOrder begins a query whose tables are read in the order of their CROSS JOINs, which SQLite does anyway.
+// Left to its statistics, MySQL sometimes reads a million instances first.
+const selectInOrder = "SELECT /*! STRAIGHT_JOIN */ "
+
 // thenJoin joins tables in the order written.
 func (d *database) thenJoin() string {
 	if d.mysql {

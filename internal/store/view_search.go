@@ -22,7 +22,7 @@ type InstanceSearch struct {
 
 // SearchInstances gives a page of instances, the latest first. It counts nothing, and so reads no further than the page.
 func (s *Store) SearchInstances(ctx context.Context, search InstanceSearch, page Page) ([]ListedInstance, error) {
-	// SQLite keeps the order of a CROSS JOIN. Any state but success is rarer than whatever else is asked.
+	// Any state but success is rarer than whatever else is asked.
 	l, order := &listing{from: "runs r CROSS JOIN instances i"}, "r.id DESC"
 	if search.State != nil && *search.State != flow.Success {
 		l.from, order = "instances i CROSS JOIN runs r", "i.id DESC"
@@ -47,7 +47,7 @@ func (s *Store) SearchInstances(ctx context.Context, search InstanceSearch, page
 	if len(spans) > 0 {
 		l.where(strings.Join(spans, " OR "), args...)
 	}
-	instances, err := selectAll[flow.Instance](s.read(ctx), "SELECT i.*"+l.source()+" ORDER BY "+order+" LIMIT ? OFFSET ?", append(l.args, page.Limit, page.Offset)...)
+	instances, err := selectAll[flow.Instance](s.read(ctx), selectInOrder+"i.*"+l.source()+" ORDER BY "+order+" LIMIT ? OFFSET ?", append(l.args, page.Limit, page.Offset)...)
 	if err != nil {
 		return nil, err
 	}

@@ -33,12 +33,12 @@ type Failure struct {
 const unresolved = "i.state = 'failed' AND " + unsound + " AND r.state <> 'success' AND r." + inHistory
 
 // failingDAGs is a query for the numbers of those with an unresolved failure.
-const failingDAGs = "SELECT r.dag_id FROM instances i CROSS JOIN runs r WHERE r.id = i.run_id AND " + unresolved
+const failingDAGs = selectInOrder + "r.dag_id FROM instances i CROSS JOIN runs r WHERE r.id = i.run_id AND " + unresolved
 
 // Failures gives the latest of those that are unresolved.
 func (s *Store) Failures(ctx context.Context, limit int) ([]Failure, error) {
 	within, args := inPurview(ctx, "d.id")
-	return selectAll[Failure](s.read(ctx), "SELECT "+runBriefColumns+`, i.task_id, i.map_index, i.attempt_id, i.ended_at
+	return selectAll[Failure](s.read(ctx), selectInOrder+runBriefColumns+`, i.task_id, i.map_index, i.attempt_id, i.ended_at
 		FROM instances i CROSS JOIN runs r CROSS JOIN dags d WHERE r.id = i.run_id AND d.id = r.dag_id AND NOT d.stale AND `+unresolved+" AND "+within+
 		" ORDER BY i.id DESC LIMIT ?", append(args, limit)...)
 }
@@ -49,7 +49,7 @@ func (s *Store) CountFailures(ctx context.Context, dagIDs []int64) (map[int64]in
 		DAGID int64
 		Total int
 	}
-	rows, err := selectIn[count](s.read(ctx), `SELECT r.dag_id, COUNT(*) AS total FROM runs r CROSS JOIN instances i
+	rows, err := selectIn[count](s.read(ctx), selectInOrder+`r.dag_id, COUNT(*) AS total FROM runs r CROSS JOIN instances i
 		WHERE i.run_id = r.id AND r.dag_id IN ? AND r.`+inHistory+" AND r.state <> 'success' AND i.state = 'failed' GROUP BY r.dag_id", dagIDs)
 	counts := map[int64]int{}
 	for _, row := range rows {
@@ -70,7 +70,7 @@ type WaitingEdge struct {
 func (s *Store) WaitingEdges(ctx context.Context, parentRunIDs []int64) (edges []WaitingEdge, err error) {
 	within, args := inPurview(ctx, "d.id")
 	err = inBatches(parentRunIDs, func(batch []int64) error {
-		found, err := selectAll[WaitingEdge](s.read(ctx), "SELECT "+runBriefColumns+`, e.task_id, e.parent_task, p.id AS parent_run_id
+		found, err := selectAll[WaitingEdge](s.read(ctx), selectInOrder+runBriefColumns+`, e.task_id, e.parent_task, p.id AS parent_run_id
 			FROM runs p CROSS JOIN dags o CROSS JOIN edges e CROSS JOIN runs r CROSS JOIN dags d
 			WHERE p.id IN ? AND o.id = p.dag_id AND e.parent_dag = o.name AND e.parent_date = p.logical_date AND r.id = e.run_id AND d.id = r.dag_id
 			AND r.state <> 'success' AND r.`+inHistory+" AND "+within, append([]any{batch}, args...)...)
@@ -83,7 +83,7 @@ func (s *Store) WaitingEdges(ctx context.Context, parentRunIDs []int64) (edges [
 // OverdueRuns gives unfinished scheduled runs of active DAGs that fell due before a time, the oldest first.
 func (s *Store) OverdueRuns(ctx context.Context, before time.Time, limit int) ([]RunBrief, error) {
 	within, args := inPurview(ctx, "d.id")
-	return selectAll[RunBrief](s.read(ctx), "SELECT "+runBriefColumns+` FROM runs r CROSS JOIN dags d WHERE d.id = r.dag_id AND `+within+`
+	return selectAll[RunBrief](s.read(ctx), selectInOrder+runBriefColumns+` FROM runs r CROSS JOIN dags d WHERE d.id = r.dag_id AND `+within+`
 		AND r.state IN ('queued', 'running') AND r.type = 'scheduled' AND r.backfill_id = 0 AND NOT d.paused AND NOT d.stale AND r.run_after < ?
 		ORDER BY r.run_after LIMIT ?`, append(args, flow.Instant(before), limit)...)
 }
@@ -111,7 +111,7 @@ func (s *Store) WaitingByQueue(ctx context.Context) (map[string]int, error) {
 		Waiting   int
 	}
 	within, args := inPurview(ctx, "r.dag_id")
-	lines, err := selectAll[line](s.read(ctx), `SELECT r.version_id, i.task_id, COUNT(*) AS waiting FROM instances i CROSS JOIN runs r
+	lines, err := selectAll[line](s.read(ctx), selectInOrder+`r.version_id, i.task_id, COUNT(*) AS waiting FROM instances i CROSS JOIN runs r
 		WHERE r.id = i.run_id AND i.state = 'scheduled' AND `+unsound+" AND "+within+" GROUP BY r.version_id, i.task_id", args...)
 	if err != nil {
 		return nil, err

@@ -35,6 +35,7 @@ func TestMySQL(t *testing.T) {
 			for _, process := range processes {
 				process.Stop()
 			}
+			scrub(db)
 			return dump(db)
 		}
 	})

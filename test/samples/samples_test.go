@@ -5,6 +5,7 @@ package samples
 import (
 	"bytes"
 	"compress/gzip"
+	"database/sql"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -58,9 +59,20 @@ func TestSQLite(t *testing.T) {
 		}
 		return s.Start("--dags-folder", "testdata/dags").API, func() []byte {
 			s.Process.Stop()
+			db := must(sql.Open("sqlite", database))
+			scrub(db)
+			must(must(db.Exec("VACUUM")), db.Close())
 			return must(os.ReadFile(database))
 		}
 	})
+}
+
+// scrub takes out the machine's names and paths, and the libraries that a scheduler stores anew for pods.
+func scrub(db *sql.DB) {
+	must(db.Exec("UPDATE attempts SET handle = ''"))
+	must(db.Exec("UPDATE leadership SET holder = ''"))
+	must(db.Exec("DELETE FROM blobs WHERE hash IN (SELECT value FROM settings)"))
+	must(db.Exec("DELETE FROM settings WHERE name = 'python_runtime'"))
 }
 
 func check(t *testing.T, name string, start kind) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"sync"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -62,6 +63,14 @@ func dagFilter(a asked) store.DAGFilter {
 func (u *UI) dagList(r *http.Request) (*view, error) {
 	ctx, list := r.Context(), &dagList{Asked: askedOf(r)}
 	list.Pager = newPager(list.Asked, rowsPerPage)
+	var teamsErr, tagsErr, problemsErr error
+	var aside sync.WaitGroup
+	defer aside.Wait()
+	aside.Go(func() {
+		list.Teams, teamsErr = u.Store.TeamNames(ctx)
+		list.Tags, tagsErr = u.Store.TagNames(ctx)
+		list.Problems, problemsErr = u.problems(ctx, "")
+	})
 	dags, total, err := u.Store.ListDAGs(ctx, dagFilter(list.Asked), list.Pager.page())
 	if err != nil {
 		return nil, err
@@ -75,12 +84,9 @@ func (u *UI) dagList(r *http.Request) (*view, error) {
 		row.Recent = collect(recent[dag.ID], func(run flow.Run) recentRun { return recentRun{run.Name, row.Zone.Minute(dataDate(run)), run.State} })
 		list.DAGs = append(list.DAGs, row)
 	}
-	var teamsErr, tagsErr error
 	list.Pager.Total = total
-	list.Teams, teamsErr = u.Store.TeamNames(ctx)
-	list.Tags, tagsErr = u.Store.TagNames(ctx)
-	list.Problems, err = u.problems(ctx, "")
-	return &view{template: "dags", Section: "dags", Title: phrase("DAGs"), Content: list}, cmp.Or(recentErr, failuresErr, teamsErr, tagsErr, err)
+	aside.Wait()
+	return &view{template: "dags", Section: "dags", Title: phrase("DAGs"), Content: list}, cmp.Or(recentErr, failuresErr, teamsErr, tagsErr, problemsErr)
 }
 
 // problems are the DAG folder's errors and warnings.
