@@ -24,6 +24,7 @@ var scenarios = map[string]func(*site){
 	"DAG list": dagList, "definitions": definitions, "runs": runs, "instances": instances, "reasons": reasons,
 	"clear": clearing, "clear's version": clearVersion, "mark": marking, "XComs": xcoms, "import errors": importErrors,
 	"pools": pools, "variables": variables, "connections": connections, "log events": logEvents, "bad requests": badRequests, "pages": pages, "views": views,
+	"audit of odd bodies": auditOfOddBodies, "secret Params": secretParams,
 	"DAG facts": dagFacts, "DAG filters": dagFilters, "deleting": deleting, "waiting": waiting, "backfills": backfills, "event logs": eventLogs, "jobs": jobs,
 	"instance filters": instanceFilters, "mapped": mappedInstances, "notes": notes, "XCom edits": xcomEdits, "long lists": longLists,
 	"assets": assets, "bulk": bulk, "teams' lists": teamsLists, "Airflow 2": airflow2,

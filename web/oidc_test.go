@@ -61,7 +61,10 @@ func TestLoginThroughARealProvider(t *testing.T) {
 	s.mentions(logIn(403, "d"), "--oidc-role")
 
 	s.get(etlURL, "Authorization", script)
-	provider.SetGroups("a", "梅", "canteen")
+	provider.SetGroups("a", "mei", "warehouse")
+	logIn(303, "a")
+	s.has(s.get(v1+"/me", "Authorization", script), "username", "mei")
+	provider.SetGroups("a", "renamed", "canteen")
 	logIn(403, "a")
 	s.want(403, "GET", etlURL, "", "Authorization", script)
 }

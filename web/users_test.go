@@ -117,6 +117,49 @@ func audit(s *site) {
 	}
 }
 
+// auditOfOddBodies sends what decoding takes and a careless audit would misread.
+func auditOfOddBodies(s *site) {
+	s.publish(etl(), daily(chain("theirs", "t"), "other"))
+	s.failedRun("one", 1)
+	s.trigger("theirs", "r", 1)
+	last := func(n int) (text string) {
+		entries, _, err := s.store.ListAudit(s.Context(), store.AuditFilter{}, store.Page{Limit: n, OrderBy: []string{"-id"}})
+		s.check(err)
+		for _, e := range entries {
+			text = e.Action + " " + e.DAGName + " " + e.Detail + "|" + text
+		}
+		return text
+	}
+	for _, c := range []struct {
+		status                   int
+		method, path, body, want string
+	}{
+		{201, "POST", "/api/v2/variables", `{"Key": "k", "Value": "hunter2"}`, `create_variable  {"key":"k","value":"***"}|`},
+		{200, "PATCH", "/api/v2/variables", `{"actions": [{"action": "create", "entities": [{"key": "a", "value": "1"}]}, {"action": "delete", "entities": ["k"]}]}`,
+			`change_variable  {"create":{"key":"a","value":"***"}}|change_variable  {"delete":{"key":"k"}}|`},
+		{200, "PATCH", "/api/v2/dags?dag_id_pattern=etl&update_mask=is_paused", `{"is_paused": true, "dag_id": "theirs"}`, `pause etl {"is_paused":true}|`},
+		{200, "POST", v1 + "/instances/mark", `{"dry_run": false, "new_state": "failed", "targets": [{"dag_id": "etl", "dag_run_id": "one"}, {"dag_id": "theirs", "dag_run_id": "r"}]}`,
+			`mark etl {"dry_run":false,"new_state":"failed","targets":[{"dag_id":"etl","dag_run_id":"one"}]}|mark theirs {"by_way_of_another_dag":true}|`},
+	} {
+		s.want(c.status, c.method, c.path, c.body)
+		if got := last(strings.Count(c.want, "|")); got != c.want {
+			s.Errorf("the audit is\n%s, want\n%s", got, c.want)
+		}
+	}
+	s.want(401, "POST", "/auth/token", `{"username": "admin ", "password": "`+password+`"}`)
+}
+
+func secretParams(s *site) {
+	dag := etl()
+	dag.Params = []flow.Param{{Name: "db", Default: []byte(`"me:hunter22"`)}, {Name: "region", Default: []byte(`"east"`)}}
+	version := &flow.Version{DAG: dag, Secrets: []string{"hunter22"}}
+	s.check(version.Compile())
+	s.load(store.FileResult{File: dag.File, Versions: []*flow.Version{version}})
+	for _, path := range []string{etlURL + "/details", etlURL + "/tasks", "/dags/etl/trigger"} {
+		s.shows(path, "east", "!hunter22")
+	}
+}
+
 func TestEventsReachOnlyThoseWhoMaySeeTheDAG(t *testing.T) {
 	s := newSite(t)
 	s.publish(etl(), daily(chain("theirs", "t"), "other"))

@@ -5,7 +5,8 @@
 //
 // One warm interpreter, the server, has imported our package, Jinja2 and pendulum, and runs no user code.
 // It forks a child for each request, so no file can spoil the next one. Only after a file that plainly cannot
-// have changed its process does the child load another.
+// have changed its process does the child load another. For templates, a child imports the file once and
+// forks again for each task.
 // A child leads its own process group, and what is left of the group is killed when the child ends.
 //
 // # The control socket

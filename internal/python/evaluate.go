@@ -162,6 +162,8 @@ func (in *Interpreter) await(ctx context.Context, process *Process, talk *conver
 	case <-talk.answered:
 		if inTime := dump.Stop(); spare() && inTime {
 			in.idle.keep(process, talk)
+		} else {
+			process.Signal(syscall.SIGKILL)
 		}
 		return Exit{}, false, nil
 	case <-process.done:

@@ -71,6 +71,10 @@ func TestBlanksAreFilledAsJinjaWould(t *testing.T) {
 		{2, "BashOperator(task_id='t', bash_command='{% raw %}{{ ds }}{% endraw %}')", false, false},
 		{2, "BashOperator(task_id='t', bash_command='{{ \"{{ ds }}\" }} {# {{ ds }} #}')", false, false},
 		{2, "BashOperator(task_id='t', bash_command=f'{datetime.date.today().year} {{{{ ds }}}}')", false, false},
+		{2, "import time; BashOperator(task_id='t', bash_command='{{ ds }}' + time.strftime('%Y'))", false, false},
+		{2, "from time import sleep, time; BashOperator(task_id='t', bash_command='{{ ds }}' + str(time() > 0))", false, false},
+		{2, "from airflow.utils.dates import days_ago; BashOperator(task_id='t', bash_command=f'{{{{ ds }}}} {days_ago(1)}')", false, false},
+		{2, "import time; time.sleep(0); BashOperator(task_id='t', bash_command='{{ ds }}' + datetime.date(2020, 1, 1).strftime('%Y'))", true, false},
 		{2, "KJobOperator(task_id='t', image='i:{{ ds }}', script='true')", false, false},
 	} {
 		root := folder(t, header+"\nfrom medusa import KJobOperator\n"+

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -32,7 +33,10 @@ func (AuditEntry) TableName() string { return "audit" }
 type trail struct {
 	describe func() AuditEntry
 	// recorded holds the DAGs that earlier transactions have an entry for, with 0 for an entry with none.
-	recorded       []int64
+	recorded []int64
+	// partStart is where the part with this detail starts in recorded.
+	partStart      int
+	detail         string
 	dagIDs, runIDs []int64
 }
 
@@ -42,6 +46,13 @@ type trailKey struct{}
 // names, and one for each other that they reach. One goroutine uses the context.
 func Audited(ctx context.Context, describe func() AuditEntry) context.Context {
 	return context.WithValue(ctx, trailKey{}, &trail{describe: describe})
+}
+
+// AuditAnew starts a part of a request that gets entries of its own, with this detail.
+func AuditAnew(ctx context.Context, detail string) {
+	if t := trailOf(ctx); t != nil {
+		t.partStart, t.detail = len(t.recorded), detail
+	}
 }
 
 func trailOf(ctx context.Context) *trail {
@@ -86,17 +97,18 @@ func (t *trail) follow(transaction func(*gorm.DB) error, commit func(func(*gorm.
 
 func (t *trail) entries(tx *gorm.DB) ([]AuditEntry, error) {
 	asked := t.describe()
-	asked.CreatedAt, asked.Request, asked.Detail, asked.Note = flow.Now(), fit(asked.Request), fit(asked.Detail), fit(asked.Note)
+	asked.CreatedAt, asked.Request, asked.Detail, asked.Note = flow.Now(), fit(asked.Request), fit(cmp.Or(t.detail, asked.Detail)), fit(asked.Note)
 	ofRuns, err := selectIn[int64](tx, "SELECT DISTINCT dag_id FROM runs WHERE id IN ?", t.runIDs)
 	if err != nil {
 		return nil, err
 	}
-	named, err := selectAll[int64](tx, "SELECT id FROM dags WHERE name = ?", asked.DAGName)
+	within, args := inPurview(tx.Statement.Context, "id")
+	named, err := selectAll[int64](tx, "SELECT id FROM dags WHERE "+within+" AND name = ?", append(args, asked.DAGName)...)
 	if err != nil {
 		return nil, err
 	}
 	dags, err := selectIn[DAG](tx, "SELECT id, name FROM dags WHERE id IN ?", slices.Compact(slices.Sorted(slices.Values(slices.Concat(ofRuns, named, t.dagIDs)))))
-	if len(dags) == 0 && len(t.recorded) == 0 {
+	if len(dags) == 0 && len(t.recorded) == t.partStart {
 		return []AuditEntry{asked}, err
 	}
 	var entries []AuditEntry
@@ -105,7 +117,7 @@ func (t *trail) entries(tx *gorm.DB) ([]AuditEntry, error) {
 		if asked.DAGName != "" && asked.DAGName != dag.Name { // its team may not be allowed to know of the other
 			entry.RunName, entry.TaskID, entry.Request, entry.Detail = "", "", "", `{"by_way_of_another_dag":true}`
 		}
-		if entry.DAGID, entry.DAGName = dag.ID, dag.Name; !slices.Contains(t.recorded, dag.ID) {
+		if entry.DAGID, entry.DAGName = dag.ID, dag.Name; !slices.Contains(t.recorded[t.partStart:], dag.ID) {
 			entries = append(entries, entry)
 		}
 	}

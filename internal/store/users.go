@@ -23,7 +23,16 @@ type User struct {
 
 // User finds a user by name.
 func (s *Store) User(ctx context.Context, name string) (*User, error) {
-	return selectOne[User](s.read(ctx), noUser(name), "SELECT * FROM users WHERE name = ?", name)
+	user, err := selectOne[User](s.read(ctx), noUser(name), "SELECT * FROM users WHERE name = ?", name)
+	if err == nil && user.Name != name { // MySQL ignores spaces at the end
+		return nil, noUser(name)
+	}
+	return user, err
+}
+
+// UserOf finds the user who is an OIDC provider's subject.
+func (s *Store) UserOf(ctx context.Context, subject string) (*User, error) {
+	return selectOne[User](s.read(ctx), noUser(subject), "SELECT * FROM users WHERE subject = ?", subject)
 }
 
 // LoggedIn finds the user of a login that has not been ended.

@@ -92,6 +92,7 @@ func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, liveV
 	}
 	source := tree.source(file, loaded.Inputs)
 	for _, dag := range loaded.DAGs {
+		maskProse(dag, loaded.Secrets)
 		version := &flow.Version{DAG: dag, Source: source, Variables: loaded.Inputs.Variables, Secrets: loaded.Secrets, EvaluatedAt: result.at}
 		if err := version.Compile(); err != nil {
 			result.FileResult = result.refused(dag.ID, err.Error())
@@ -100,6 +101,20 @@ func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, liveV
 		result.Versions = append(result.Versions, version)
 	}
 	return result, nil
+}
+
+// maskProse hides secrets in what only people read.
+func maskProse(dag *flow.DAG, secrets []string) {
+	if len(secrets) == 0 {
+		return
+	}
+	dag.Doc = tasklog.Mask(dag.Doc, secrets)
+	if dag.Description != nil {
+		dag.Description = new(tasklog.Mask(*dag.Description, secrets))
+	}
+	for i := range dag.Tasks {
+		dag.Tasks[i].Doc = tasklog.Mask(dag.Tasks[i].Doc, secrets)
+	}
 }
 
 func (e *evaluator) load(ctx context.Context, request python.LoadRequest) (*python.Loaded, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -167,27 +168,37 @@ with DAG("d", schedule="@hourly", start_date=start, end_date=start + timedelta(h
 }
 
 // BenchmarkGrowthOfHistory times a chain of 30 tasks as finished task instances are added, 100 of them to each run.
+// That takes minutes, in which a machine's speed drifts, so each timing takes turns with one on a site that has no history.
 func BenchmarkGrowthOfHistory(b *testing.B) {
-	s := newBenchSite(b)
-	s.writeDAG("past.py", fleet("past", 100, 100))
-	s.writeDAG("chain.py", `
+	old, young := newBenchSite(b), newBenchSite(b)
+	for _, s := range []*site{old, young} {
+		s.writeDAG("past.py", fleet("past", 100, 100))
+		s.writeDAG("chain.py", `
 with manual("chain", default_args=ARGS):
     steps = [bash(f"t{n}", "true") for n in range(30)]
     for a, b in zip(steps, steps[1:]): a >> b
 `)
-	s.scheduler()
-	s.processWorker()
-	s.AwaitDAG("past_99")
-	past, days := history{b, s.db}, 0
-	for _, total := range []int{0, 50, 500} {
+		s.scheduler()
+		s.processWorker()
+		s.AwaitDAG("past_99")
+		s.timeRun(b, "chain")
+	}
+	past, days := history{b, old.db}, 0
+	for _, total := range []int{50, 500} {
 		for ; days < total; days += 50 {
 			past.add("past%", days+1, 50)
 		}
 		harness.Eventually(b, "MySQL to write its pages", func() bool {
-			return s.count("SELECT VARIABLE_VALUE FROM performance_schema.global_status WHERE VARIABLE_NAME = 'Innodb_buffer_pool_pages_dirty'") < 1000
+			return old.count("SELECT VARIABLE_VALUE FROM performance_schema.global_status WHERE VARIABLE_NAME = 'Innodb_buffer_pool_pages_dirty'") < 1000
 		})
-		median, _ := timed(21, func() { s.timeRun(b, "chain") })
-		b.ReportMetric(median, fmt.Sprintf("ms-with-%d", 10_000*total))
+		var with, without []float64
+		for range 21 {
+			with, without = append(with, old.timeRun(b, "chain")), append(without, young.timeRun(b, "chain"))
+		}
+		slices.Sort(with)
+		slices.Sort(without)
+		b.ReportMetric(1000*with[10], fmt.Sprintf("ms-with-%d", 10_000*total))
+		b.ReportMetric(1000*without[10], fmt.Sprintf("ms-beside-%d", 10_000*total))
 	}
 }
 

@@ -133,8 +133,9 @@ with manual("d"):
 		tab.Sees("#log-text .picked", "ERROR: no room")
 	})
 	step("earlier", func() {
+		tab.Until(`window.held = document.getElementById("log-text").textContent.length`)
 		tab.Click("#log-earlier")
-		tab.Until(`document.getElementById("log-text").textContent.length > 200000`)
+		tab.Until(`document.getElementById("log-text").textContent.length > held`)
 	})
 	step("search-all", func() {
 		tab.Type("#log-search", "needle")

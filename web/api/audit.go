@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -24,7 +25,7 @@ func (c *call) audit(route route) {
 		c.fail(edge.BadField("header", noteHeader, "must be percent-encoded text of %d bytes at most", flow.MaxNoteBytes))
 	}
 	c.ctx = store.Audited(c.ctx, func() store.AuditEntry {
-		body, _ := parseJSON(strings.TrimPrefix(string(c.body), "\uFEFF")).(map[string]any)
+		body := fieldsOf(parseJSON(strings.TrimPrefix(string(c.body), "\uFEFF")))
 		field := func(name string) string { text, _ := body[name].(string); return text }
 		entry := store.AuditEntry{
 			UserName: c.user, Action: actionOf(route.pattern, body), Request: c.r.Method + " " + c.r.URL.Path,
@@ -34,9 +35,22 @@ func (c *call) audit(route route) {
 		if !flow.ValidName(entry.DAGName) {
 			entry.DAGName = ""
 		}
+		if targets, has := body["targets"].([]any); has { // its team may not be allowed to know of the others
+			body["targets"] = slices.DeleteFunc(targets, func(target any) bool { return fieldsOf(target)["dag_id"] != entry.DAGName })
+		}
 		entry.Detail = detailOf(body)
 		return entry
 	})
+}
+
+// fieldsOf gives an object's fields in lower case, since decoding takes them in any.
+func fieldsOf(object any) map[string]any {
+	given, _ := object.(map[string]any)
+	fields := map[string]any{}
+	for name, value := range given {
+		fields[strings.ToLower(name)] = value
+	}
+	return fields
 }
 
 // detailOf keeps of a body what cannot be a secret.
@@ -58,7 +72,7 @@ func hideValues(value any) {
 	switch value := value.(type) {
 	case map[string]any:
 		for name, field := range value {
-			if (name == "value" || name == "extra") && field != nil {
+			if (strings.EqualFold(name, "value") || strings.EqualFold(name, "extra")) && field != nil {
 				value[name] = hidden
 			}
 			hideValues(field)

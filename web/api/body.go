@@ -47,6 +47,7 @@ func (c *call) decodePatch(into any) error {
 	if err != nil {
 		return err
 	}
+	c.body = body // the audit must not believe what was left out
 	return edge.Decode(body, into)
 }
 

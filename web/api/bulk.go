@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -186,6 +187,8 @@ func (k *bulkKind) apply(c *call, action *bulkAction, done *[]string) (faults []
 	handle, _ := k.handler(action.Action)
 	for _, fields := range wanted {
 		name := asText(fields[k.key])
+		spelt, _ := json.Marshal(fields) // they were read from JSON
+		store.AuditAnew(c.ctx, detailOf(map[string]any{action.Action: parseJSON(string(spelt))}))
 		if !creating {
 			delete(fields, k.key) // the path has it
 		}

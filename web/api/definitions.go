@@ -56,10 +56,13 @@ type paramBody struct {
 	Schema      json.RawMessage `json:"schema"`
 }
 
-func paramBodies(dag *flow.DAG) map[string]paramBody {
+func paramBodies(version *flow.Version) map[string]paramBody {
 	bodies := map[string]paramBody{}
-	for _, param := range dag.Params {
+	for _, param := range version.DAG.Params {
 		body := paramBody{param.Default, orNull(param.Description), param.Schema}
+		if HoldsSecret(version, param) {
+			body.Value, body.Schema = json.RawMessage(`"`+hidden+`"`), nil
+		}
 		if body.Schema == nil {
 			body.Schema = json.RawMessage("{}")
 		}
@@ -90,7 +93,7 @@ func (a *API) getDAGDetails(c *call) (any, error) {
 	definition := version.DAG
 	details := dagDetailsBody{
 		Catchup: definition.Catchup, Doc: orNull(definition.Doc), StartDate: stamp(definition.StartDate), EndDate: stamp(definition.EndDate),
-		PausedAtCreation: definition.PausedAtCreation, Params: paramBodies(definition), Timezone: definition.Timezone,
+		PausedAtCreation: definition.PausedAtCreation, Params: paramBodies(version), Timezone: definition.Timezone,
 		LastParsed: stamp(&dag.LoadedAt), Concurrency: definition.MaxActiveTasks, Version: newVersionBody(version.ID, label, dag.Name, dag.Title()),
 	}
 	if timeout := definition.RunTimeout; timeout != nil {
@@ -180,7 +183,7 @@ func (a *API) listTasks(c *call) (any, error) {
 	if err = cmp.Or(c.fault, err); err != nil {
 		return nil, err
 	}
-	params := paramBodies(version.DAG)
+	params := paramBodies(version)
 	tasks := convert(version.DAG.Tasks, func(task *flow.Task) taskBody { return newTaskBody(version.Graph.Node(task.ID), params) })
 	tasks, err = taskOrders.page(tasks, store.Page{Limit: len(tasks), OrderBy: order})
 	return collection("tasks", tasks, len(tasks)), err
@@ -195,7 +198,7 @@ func (a *API) getTask(c *call) (any, error) {
 	if node == nil {
 		return nil, flow.NotFoundf("DAG %q has no task %q", dag.Name, c.r.PathValue("task"))
 	}
-	return newTaskBody(node, paramBodies(version.DAG)), nil
+	return newTaskBody(node, paramBodies(version)), nil
 }
 
 // linkedDAGs gives the one link that Airflow shows for a task that triggers or waits for another DAG.

@@ -5,6 +5,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
 const hidden = "***"
@@ -93,4 +96,10 @@ func parseJSON(text string) (value any) {
 		return nil
 	}
 	return value
+}
+
+// HoldsSecret reports whether a Param was made from a secret that its file read.
+func HoldsSecret(version *flow.Version, param flow.Param) bool {
+	text := string(param.Default) + string(param.Schema)
+	return tasklog.Mask(text, version.Secrets) != text
 }

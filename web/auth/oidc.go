@@ -154,17 +154,25 @@ func (a *Authenticator) admit(ctx context.Context, said map[string]any) (*store.
 	ctx = store.Audited(ctx, func() store.AuditEntry {
 		return store.AuditEntry{UserName: person.Name, Action: "oidc_roles", Detail: fmt.Sprintf(`{"roles":%q}`, fmt.Sprint(person.Grants))}
 	})
-	user, err := a.store.User(ctx, person.Name)
-	switch {
-	case errors.Is(err, flow.ErrNotFound) && len(person.Grants) > 0:
-		user, err = &person, a.store.AddUser(ctx, &person)
-	case errors.Is(err, flow.ErrNotFound):
+	user, err := a.store.UserOf(ctx, person.Subject)
+	if errors.Is(err, flow.ErrNotFound) {
 		err = nil
-	case err != nil:
-	case user.Subject != person.Subject:
-		err = flow.Conflictf("another user has the name %q; an admin can remove that one", person.Name)
-	case !slices.Equal(user.Grants, person.Grants): // also to none, which disarms their API tokens
+	} else if err == nil && !slices.Equal(user.Grants, person.Grants) { // also to none, which disarms their API tokens
 		user, err = a.store.ChangeUser(ctx, user.Name, func(user *store.User) error { user.Grants = person.Grants; return nil })
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch holder, err := a.store.User(ctx, person.Name); {
+	case err == nil && holder.Subject != person.Subject:
+		return nil, flow.Conflictf("another user has the name %q; an admin can remove that one", person.Name)
+	case err != nil && !errors.Is(err, flow.ErrNotFound):
+		return nil, err
+	}
+	if user == nil && len(person.Grants) > 0 {
+		user, err = &person, a.store.AddUser(ctx, &person)
+	} else if user != nil && user.Name != person.Name {
+		user, err = a.store.ChangeUser(ctx, user.Name, func(user *store.User) error { user.Name = person.Name; return nil })
 	}
 	if err == nil && len(person.Grants) == 0 {
 		err = flow.Forbiddenf("%s is in no group that has a role here; an admin sets those with --oidc-role", person.Name)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/web/api"
 )
 
 // field is a Param as a form asks for it.
@@ -34,7 +35,9 @@ type paramSchema struct {
 }
 
 func triggerTab(_ context.Context, page *dagPage) (any, error) {
-	return collect(page.Version.DAG.Params, fieldOf), nil
+	// A form that showed stars would also send them.
+	shown := slices.DeleteFunc(slices.Clone(page.Version.DAG.Params), func(param flow.Param) bool { return api.HoldsSecret(page.Version, param) })
+	return collect(shown, fieldOf), nil
 }
 
 // bare gives a JSON string without its quotes, null as nothing, and other JSON as it is.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import sys
 from types import CodeType, FrameType
 
@@ -9,10 +10,13 @@ from airflow.core import host
 
 path = ""
 warnings: dict[str, int] = {}
-# Whether the file, or a helper, may give other commands each time that it is imported.
-reads_clock = False
+# What the file, or a helper, uses that may give other commands each time that it is imported.
+clocks: set[str] = set()
 
-_CLOCKS = frozenset("now utcnow today yesterday tomorrow localtime gmtime time_ns uuid1 uuid4".split())
+_CLOCKS = frozenset(
+    """now utcnow today yesterday tomorrow days_ago localtime gmtime time_ns ctime asctime uuid1 uuid4
+    random urandom token_hex token_urlsafe""".split()
+)
 
 
 def current_line() -> int:
@@ -48,10 +52,22 @@ class blame:
             vars(error).setdefault("medusa_blame", self._blamed)
 
 
+def _asks_the_time(code: CodeType) -> bool:
+    """Tell time.time() and time.strftime() from time.sleep(), and from a date's own strftime."""
+    module = None
+    for step in dis.get_instructions(code):
+        if step.opname not in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM"):
+            module = step.argval if step.opname.startswith(("LOAD", "IMPORT")) else module
+        elif module == "time" and step.argval in ("time", "strftime"):
+            return True
+    return False
+
+
 def note_code(code: CodeType) -> None:
     """Take note of code from the DAG folder that is about to run."""
-    global reads_clock
-    reads_clock = reads_clock or not _CLOCKS.isdisjoint(code.co_names)
+    clocks.update(_CLOCKS.intersection(code.co_names))
+    if "time" in code.co_names and _asks_the_time(code):
+        clocks.add("time")
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             note_code(constant)

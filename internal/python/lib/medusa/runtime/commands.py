@@ -105,7 +105,7 @@ def rendered(task: BaseOperator) -> dict[str, Any] | None:
 
 def static(task: BaseOperator, task_kind: str, folder: Folder) -> dict[str, Any] | None:
     """Give the command if it is the same for every attempt, but for its blanks."""
-    if source.reads_clock or not _inherits(task, BaseOperator, _RENDERING):
+    if source.clocks or not _inherits(task, BaseOperator, _RENDERING):
         return None
     if (aside := blanks.set_aside(task)) is None:
         return None

@@ -88,7 +88,7 @@ def wipe() -> bool:
     for name in added:
         del sys.modules[name]
     vars(sys.modules["airflow"]).pop("sdk", None)
-    for registry in (scope.registered, assets.known, source.warnings):
+    for registry in (scope.registered, assets.known, source.warnings, source.clocks):
         registry.clear()
     edition.evidence, source.path = edition.Evidence(), ""
-    return not (scope.dags or scope.groups or source.reads_clock)
+    return not (scope.dags or scope.groups)

@@ -27,7 +27,7 @@ def _masked(value: Any) -> Any:
 def import_file(request: dict[str, Any], folder: Folder) -> bool:
     """Say whether a fork of this process would be as good as a new import, for any of the DAG's tasks."""
     _imported[request["context"]["dag_id"]] = dag_file.load_dag(folder, request["context"])
-    return not (source.reads_clock or context.parsing_was_asked) and threading.active_count() == 1
+    return source.clocks <= {"days_ago"} and not context.parsing_was_asked and threading.active_count() == 1
 
 
 def render(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
