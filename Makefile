@@ -6,6 +6,7 @@ DURATION ?= 10m
 SEED     ?= 1
 SEEDS    ?= 10000
 RUNNER   ?= process
+BENCH    ?= .
 
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 GO_BUILD  := CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X $(MODULE)/internal/version.Version=$(VERSION)"
@@ -19,7 +20,7 @@ GOLANGCI_VERSION := 2.12.2
 GOLANGCI_HOME    := .cache/golangci-lint-$(GOLANGCI_VERSION)
 GOLANGCI         := $(GOLANGCI_HOME)/bin/golangci-lint
 
-.PHONY: build run test lint test-cluster test-long chaos simulate screenshots bench install dist clean python python-dev
+.PHONY: build run test lint test-cluster test-long chaos simulate screenshots bench bench-airflow bench-cluster install dist clean python python-dev
 
 build:
 	$(GO_BUILD) -o bin/ $(COMMANDS)
@@ -62,8 +63,14 @@ screenshots: python
 	cd test/browser && $(WITH_PYTHON) go test -tags cluster -run '^TestEveryPage$$' -screenshots ../../.cache/screenshots
 	cd .cache/screenshots && cp home.png why.png failure-dark.png rerun.png hours-zh.png ../../docs/images
 
-bench: build python
+bench: bench-airflow bench-cluster
+
+bench-airflow: build python
 	$(WITH_PYTHON) test/bench/side-by-side.sh bin/medusa
+
+bench-cluster: python
+	test/cluster/cluster.sh install
+	$(WITH_PYTHON) scripts/test-cluster -timeout 0 -run '^$$' -bench '$(BENCH)' -benchtime 1x
 
 # A Python environment cannot be moved, so there is no DESTDIR.
 install: build

@@ -92,7 +92,7 @@ func TestEveryPage(t *testing.T) {
 
 func evaluate[T any](s *site, script string) T {
 	s.Helper()
-	value, err := chromedp.Run(s.Browser.Context, chromedp.Evaluate[T](script))
+	value, err := chromedp.Run(s.Context, chromedp.Evaluate[T](script))
 	if err != nil {
 		s.Fatal(err)
 	}
@@ -100,7 +100,7 @@ func evaluate[T any](s *site, script string) T {
 }
 
 func (s *site) screenshot(path string) {
-	picture, err := chromedp.Run(s.Browser.Context, chromedp.CaptureScreenshot())
+	picture, err := chromedp.Run(s.Context, chromedp.CaptureScreenshot())
 	if err = cmp.Or(err, os.WriteFile(path, picture, 0o644)); err != nil {
 		s.Fatal(err)
 	}

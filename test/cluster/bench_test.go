@@ -47,7 +47,7 @@ func BenchmarkWebhookToListed(b *testing.B) {
 	s.pod()
 	s.AwaitValue("/api/v2/dags?limit=1", fmt.Sprint(benchFiles), "total_entries")
 	var samples []time.Duration
-	for b.Loop() {
+	for range 11 {
 		dagID := fmt.Sprint("merged_", len(samples), "_")
 		s.git.Commit("Add a DAG", gitserver.Files{"team0/" + dagID + ".py": benchDAG(dagID)})
 		start := time.Now()
@@ -75,7 +75,7 @@ with manual("d", default_args=ARGS):
 			s.processWorker()
 			leader := s.readyScheduler()
 			var samples []time.Duration
-			for b.Loop() {
+			for range 3 {
 				n := len(samples)
 				s.awaitLeader(leader)
 				standby := s.readyScheduler()

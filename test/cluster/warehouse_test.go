@@ -99,10 +99,9 @@ func BenchmarkOnCall(b *testing.B) {
 	s.AwaitValue("/api/v2/dags/~/dagRuns?state=running&limit=1", "1900", "total_entries")
 	for command, want := range map[string]string{"plan": "20000 task instances", "why l19_0": "l0_"} {
 		b.Run(strings.Fields(command)[0], func(b *testing.B) {
-			for b.Loop() {
-				result := harness.Run(b, append([]string{"MEDUSA_URL=" + s.URL, "MEDUSA_TOKEN=" + s.Token}, strings.Fields(command)...)...)
-				expectContains(b, result.Stdout, want)
-			}
+			median, _ := timed(11, func() { expectContains(b, s.Medusa(strings.Fields(command)...).Stdout, want) })
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median, "median-ms")
 		})
 	}
 }
