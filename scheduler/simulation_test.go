@@ -176,6 +176,17 @@ func TestSimulation(t *testing.T) {
 	})
 }
 
+// These have a run that makes way although a link of its has no parent run, and deposed leaders that plan on torn reads.
+func TestRareSeeds(t *testing.T) {
+	withSimulatedDatabase(t, func(t *testing.T, db *simulatedDatabase) {
+		for _, seed := range []uint64{4989, 5571, 6022, 7219, 8961, 8973} {
+			if s := simulate(db, seed, map[string]int{}); s.violation != "" {
+				t.Errorf("seed %d: %s", seed, s.violation)
+			}
+		}
+	})
+}
+
 func TestASeedReplays(t *testing.T) {
 	withSimulatedDatabase(t, func(t *testing.T, db *simulatedDatabase) {
 		for seed := *firstSeed; seed <= *firstSeed+*seedCount/10; seed++ {

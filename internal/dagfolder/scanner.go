@@ -199,7 +199,7 @@ func checkTotalSize(files []treeFile) error {
 		}
 	}
 	if total > MaxTotalBytes {
-		return fmt.Errorf("it holds %d MiB, and the limit is %d MiB; keep data and libraries elsewhere", total>>20, MaxTotalBytes>>20)
+		return fmt.Errorf("it holds %d MiB, and the limit is %d MiB; keep data and libraries elsewhere", (total+1<<20-1)>>20, MaxTotalBytes>>20)
 	}
 	return nil
 }

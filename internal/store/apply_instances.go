@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -81,7 +82,9 @@ func insertInstances(tx *gorm.DB, instances []*flow.Instance) error {
 		byTask[key][instance.MapIndex], rows[i] = instance, *instance
 		rows[i].ID = 0 // a transaction that is repeated has set it
 	}
-	if err := inBatches(rows, func(batch []flow.Instance) error { return tx.Create(batch).Error }); err != nil {
+	if err := inBatches(rows, func(batch []flow.Instance) error { return tx.Create(batch).Error }); errors.Is(err, gorm.ErrDuplicatedKey) {
+		return fmt.Errorf("%w: a task was expanded already", ErrStale)
+	} else if err != nil {
 		return err
 	}
 	for key, byIndex := range byTask {

@@ -103,12 +103,12 @@ func (w *World) awaitsNextPeriod(d *dag) bool {
 func (w *World) stalled(r *run) bool {
 	stalled := r.unfinished > 0 && r.waitsForOthers && !w.wantPast.listed[r]
 	for _, a := range r.attempts { // a run that it has triggered is work of its own
-		if stalled = stalled && a.condition != nil && a.condition.External != nil && a.condition.External.RunID == ""; !stalled || slices.ContainsFunc(a.watches, unseen) {
+		if stalled = stalled && a.condition != nil && a.condition.External != nil && a.condition.External.RunID == ""; !stalled || slices.ContainsFunc(a.watches, sought) {
 			return false
 		}
 	}
 	for index := 0; stalled && index < len(r.tasks); index++ {
-		stalled = !slices.ContainsFunc(r.tasks[index].needs, func(n need) bool { return slices.ContainsFunc(n.watches, unseen) })
+		stalled = !slices.ContainsFunc(r.tasks[index].needs, func(n need) bool { return slices.ContainsFunc(n.watches, sought) })
 	}
 	if stalled {
 		r.eachInstance(func(i *instance) {

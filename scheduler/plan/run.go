@@ -73,6 +73,9 @@ func (w *World) PutRun(snapshot flow.RunSnapshot) {
 		r.tasks[index].enlist()
 	}
 	for _, stored := range snapshot.Attempts {
+		if byID[stored.InstanceID] == nil {
+			continue // another leader has written between the snapshot's reads, so no plan of this World will be applied
+		}
 		w.hold(&attempt{
 			id: stored.ID, instance: byID[stored.InstanceID], queue: stored.Queue, pool: stored.Pool, poolSlots: stored.PoolSlots,
 			queuedAt: stored.QueuedAt,

@@ -39,6 +39,11 @@ type watch struct {
 	watchers map[string]map[watcher]bool
 }
 
+func (w *watch) namesRun() bool { return w.query.RunID != "" || w.query.LogicalDate != nil }
+
+// sought reports whether a sighting is on its way.
+func sought(watch *watch) bool { return watch.seen == nil && watch.namesRun() }
+
 // TakeSightingRequests gives the runs that have to be looked for, once the last step has been applied.
 func (w *World) TakeSightingRequests() []flow.RunQuery {
 	var queries []flow.RunQuery
@@ -61,7 +66,7 @@ func (w *World) subscribe(who watcher, query flow.RunQuery, taskIDs ...string) *
 	found := w.watched[query.DAGID][keyOf(query)]
 	if found == nil {
 		found = &watch{query: query, watchers: map[string]map[watcher]bool{}}
-		if w.watched[query.DAGID][keyOf(query)] = found; query.RunID != "" || query.LogicalDate != nil {
+		if w.watched[query.DAGID][keyOf(query)] = found; found.namesRun() {
 			w.wantSighting.add(found)
 		}
 	}

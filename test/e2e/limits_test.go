@@ -79,7 +79,7 @@ func TestLongLimitsOnAFolder(t *testing.T) {
 			s.Process.Signal(syscall.SIGCONT)
 			s.AwaitDAG("d")
 			sparseFile(t, filepath.Join(s.DAGs.Path, "one more"), c.size)
-			awaitProblem(t, s, c.says)
+			s.Process.Await(c.says)
 			s.Trigger("d", nil).Await("success")
 		})
 	}
@@ -101,7 +101,7 @@ with manual("d"):
 	s.Call("POST", "/api/v2/pools", map[string]any{"name": "closed", "slots": 0})
 	run := s.Trigger("d", nil)
 	s.AwaitValue("/api/v2"+run.Path()+"/taskInstances/m100000/listMapped?limit=1", "100000", "total_entries")
-	run.AwaitTask("m100001", "failed", "state")
+	run.AwaitTask("m100001", "upstream_failed", "state")
 	expectContains(t, run.Task("m100001").String(), "100000")
 }
 
@@ -120,7 +120,7 @@ with manual("d"):
 	}
 	run.Await("failed")
 	expectEqual(t, "the largest XCom", len(run.XCom("xcom_at")), 4<<20-2)
-	expectContains(t, run.Log("xcom_past"), "4 MiB")
+	expectContains(t, run.Log("xcom_past"), "the limit is 4194304")
 	expectEqual(t, "the longest last line", len(run.XCom("line_at")), 512<<10)
 	expectContains(t, run.Log("line_past"), "longer than 512 KiB")
 	for taskID, cut := range map[string]bool{"log_at": false, "log_past": true} {
