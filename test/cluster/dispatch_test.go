@@ -119,7 +119,7 @@ with manual("d", default_args=ARGS):
 func TestATaskOutlastsTheBrokersTimeoutAndItsRestartAtSize(t *testing.T) {
 	t.Parallel()
 	timeout, length := atSize(time.Second, time.Minute), atSize(6*time.Second, 5*time.Minute)
-	const portShift = 2000
+	portShift := atSize(2000, 2050)
 	folder := t.TempDir()
 	rabbitMQ := func(verb string) {
 		command := exec.Command("./services.sh", verb, "rabbitmq")
