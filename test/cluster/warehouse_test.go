@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/medusa-scheduler/medusa/test/harness"
 	"github.com/medusa-scheduler/medusa/test/servers"
 )
 
