@@ -39,6 +39,31 @@ func TestTaskAPI(t *testing.T) {
 	s.want(401, "GET", "/task/v1/context", "")
 }
 
+func TestATaskLooksThingsUp(t *testing.T) {
+	s := newSite(t)
+	job := s.startExtract()
+	s.check(s.store.SetVariable(t.Context(), "b_2", "", ""))
+	s.check(s.store.SetVariable(t.Context(), "b_1", "", ""))
+	s.check(s.store.SetVariable(t.Context(), "B_3", "", ""))
+	s.token = taskhost.Token(s.store, s.key, job.id)
+	call := func(method, params string) *reply { return s.want(200, "POST", "/task/v1/call/"+method, params) }
+
+	s.has(call("find_runs", `{"dag_ids": ["etl"]}`), "count", "1", "runs.0.run_id", "one", "runs.0.dag_id", "etl", "runs.0.clear_number", "0")
+	s.has(call("find_instances", `{"task_ids": ["extract"]}`), "count", "1", "instances.0.state", "running", "instances.0.run_id", "one", "instances.0.dag_id", "etl", "instances.0.pool", "default_pool")
+	s.has(call("find_dag", `{"dag_id": "etl"}`), "file", "etl.py")
+	s.mentions(call("find_dag", `{"dag_id": "nope"}`), "null")
+	s.mentions(call("find_assets", `{"name": "nope"}`), "[]")
+	s.mentions(call("variable_keys", `{"prefix": "b_"}`), `["b_1","b_2"]`)
+
+	call("push_xcom", `{"key": "list", "value": [1, 2], "length": 2}`)
+	call("push_xcom", `{"key": "number", "value": 7}`)
+	s.has(call("pull_xcoms", `{"key": "list"}`), "0.dag_id", "etl", "0.run_id", "one")
+	s.has(call("count_xcoms", `{}`), "count", "2")
+	s.mentions(call("xcom_lengths", `{}`), `[{"task_id":"extract","map_index":-1,"length":2}]`)
+	call("delete_xcom", `{"key": "list"}`)
+	s.has(call("pull_xcoms", `{}`), "*.key", "number")
+}
+
 func TestTaskAPIBlamesNoTaskForTheDatabase(t *testing.T) {
 	s := newSite(t)
 	s.token = taskhost.Token(s.store, s.key, s.startExtract().id)

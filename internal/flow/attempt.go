@@ -110,6 +110,8 @@ type Sequel struct {
 	// MapLabel is the rendered map_index_template.
 	MapLabel string        `json:"map_label,omitempty"`
 	Assets   []AssetUpdate `json:"assets,omitempty" gorm:"serializer:json"`
+	// CalledBack is set when the task has itself called its callbacks and sent its mail for this ending.
+	CalledBack bool `json:"called_back,omitempty"`
 }
 
 // Failure gives a failed Result.
@@ -164,7 +166,7 @@ func (v *Version) briefContext(run *Run, instance *Instance) TaskContext {
 	return TaskContext{
 		File: v.DAG.File, AirflowVersion: v.DAG.AirflowVersion, DAGID: v.DAG.ID,
 		TaskID: instance.TaskID, MapIndex: instance.MapIndex, TryNumber: instance.TryNumber, MaxTries: instance.MaxTries,
-		RunID: run.Name, RunType: run.Type, ExternalTrigger: run.TriggeredBy != "" && run.Type != RunBackfill,
+		RunID: run.Name, RunType: run.Type, ExternalTrigger: run.ExternalTrigger(), TriggeredBy: run.TriggeredBy, ClearNumber: run.ClearNumber,
 		LogicalDate: run.LogicalDate, IntervalStart: run.IntervalStart, IntervalEnd: run.IntervalEnd,
 		RunAfter: run.RunAfter, RunStartedAt: run.StartedAt, Isolated: run.Scope != HistoryScope,
 	}

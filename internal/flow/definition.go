@@ -60,6 +60,8 @@ type DAG struct {
 	// FailFast ends the other tasks of a run, teardowns aside, once one has failed.
 	FailFast bool    `json:"fail_fast,omitempty"`
 	Loading  Loading `json:"loading,omitzero"`
+	// Runtime loaded the file. It is zero in a definition that was stored before there was any but the built-in one.
+	Runtime Runtime `json:"runtime,omitzero"`
 	// Tasks are sorted by id.
 	Tasks []Task `json:"tasks"`
 }
@@ -160,6 +162,9 @@ type Task struct {
 	// Command is set for a shell or container task that holds no template. Without it the
 	// interpreter renders one for each attempt.
 	Command *Command `json:"command,omitempty"`
+	// Fields are the rendered and masked template fields of a task whose Command or Condition is here. Their
+	// strings may hold the blanks that Command.Blanks names.
+	Fields map[string]json.RawMessage `json:"fields,omitempty"`
 }
 
 // TriggerRule says which outcomes of its parents let a task run.

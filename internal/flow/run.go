@@ -45,7 +45,12 @@ type Run struct {
 	Wait        Reason `gorm:"embedded;embeddedPrefix:wait_"`
 	// Revision counts people's changes, so that a plan made before one is refused.
 	Revision int64
+	// ClearNumber counts how often the run was cleared after it had ended.
+	ClearNumber int
 }
+
+// ExternalTrigger is Airflow 2's flag for a run that somebody asked for.
+func (r *Run) ExternalTrigger() bool { return r.TriggeredBy != "" && r.Type != RunBackfill }
 
 // Instance is one task in one run.
 type Instance struct {

@@ -24,6 +24,8 @@ type TaskContext struct {
 	RunID           string          `json:"run_id"`
 	RunType         RunType         `json:"run_type"`
 	ExternalTrigger bool            `json:"external_trigger"`
+	TriggeredBy     string          `json:"triggered_by"`
+	ClearNumber     int             `json:"clear_number"`
 	Conf            json.RawMessage `json:"conf,omitempty"`
 	LogicalDate     *time.Time      `json:"logical_date"`
 	IntervalStart   *time.Time      `json:"data_interval_start"`
@@ -72,14 +74,28 @@ type XComQuery struct {
 	Nth *int `json:"nth,omitempty"`
 	// IncludePriorDates falls back on each task's latest earlier run that has the key.
 	IncludePriorDates bool `json:"include_prior_dates,omitempty"`
+	// WithoutValues leaves each match's Value unread.
+	WithoutValues bool `json:"-"`
 }
 
 // XCom is one value that a task pushed.
 type XCom struct {
-	TaskID   string          `json:"task_id"`
-	MapIndex int             `json:"map_index"`
-	Key      string          `json:"key"`
-	Value    json.RawMessage `json:"value"`
+	DAGID     string          `json:"dag_id"`
+	RunID     string          `json:"run_id"`
+	TaskID    string          `json:"task_id"`
+	MapIndex  int             `json:"map_index"`
+	Key       string          `json:"key"`
+	Value     json.RawMessage `json:"value"`
+	Timestamp time.Time       `json:"timestamp"`
+	// Length is that of the Push.
+	Length *int `json:"-"`
+}
+
+// XComLength is one item of the answer to the call xcom_lengths.
+type XComLength struct {
+	TaskID   string `json:"task_id"`
+	MapIndex int    `json:"map_index"`
+	Length   int    `json:"length"`
 }
 
 // Push is an XCom on its way to the store. Length is set for a value that a task can be mapped over.
@@ -117,5 +133,9 @@ type Report struct {
 	Message string `json:"message,omitempty"`
 	// NoRetry is set by AirflowFailException and by a sensor's timeout.
 	NoRetry bool `json:"no_retry,omitempty"`
+	// TimedOut is set when the task failed because it passed its execution_timeout.
+	TimedOut bool `json:"timed_out,omitempty"`
 	Sequel
+	// Description spares a short task the call describe_attempt.
+	Description
 }

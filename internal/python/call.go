@@ -15,6 +15,8 @@ type callParams struct {
 	Key         string `json:"key"`
 	Text        string `json:"text"`
 	Description string `json:"description"`
+	Prefix      string `json:"prefix"`
+	DAGID       string `json:"dag_id"`
 }
 
 // setting is a Variable or a Connection; Text is nil when there is none.
@@ -32,12 +34,28 @@ func Call(ctx context.Context, host Host, method string, params json.RawMessage)
 		})
 	case "delete_variable":
 		return withParams(params, func(p callParams) (any, error) { return nil, host.DeleteVariable(ctx, p.Key) })
+	case "variable_keys":
+		return withParams(params, func(p callParams) (any, error) { return asList(host.VariableKeys(ctx, p.Prefix)) })
 	case "pull_xcoms":
-		return withParams(params, func(query flow.XComQuery) (any, error) { return host.PullXComs(ctx, query) })
+		return withParams(params, func(query flow.XComQuery) (any, error) { return asList(host.PullXComs(ctx, query)) })
+	case "count_xcoms":
+		return withParams(params, func(query flow.XComQuery) (any, error) { return countXComs(ctx, host, query) })
+	case "xcom_lengths":
+		return withParams(params, func(query flow.XComQuery) (any, error) { return asList(xcomLengths(ctx, host, query)) })
+	case "delete_xcom":
+		return withParams(params, func(p callParams) (any, error) { return nil, host.DeleteXCom(ctx, p.Key) })
 	case "push_xcom":
 		return withParams(params, func(p flow.Push) (any, error) { return nil, pushXCom(ctx, host, p) })
 	case "run_states":
 		return withParams(params, func(query flow.RunQuery) (any, error) { return host.RunStates(ctx, query) })
+	case "find_runs":
+		return withParams(params, func(search flow.RunSearch) (any, error) { return host.FindRuns(ctx, search) })
+	case "find_instances":
+		return withParams(params, func(search flow.InstanceSearch) (any, error) { return host.FindInstances(ctx, search) })
+	case "find_dag":
+		return withParams(params, func(p callParams) (any, error) { return host.FindDAG(ctx, p.DAGID) })
+	case "find_assets":
+		return withParams(params, func(query flow.AssetQuery) (any, error) { return asList(host.FindAssets(ctx, query)) })
 	case "trigger_run":
 		return withParams(params, func(launch flow.Launch) (any, error) { return host.TriggerRun(ctx, launch) })
 	case "asset_events":
@@ -46,6 +64,8 @@ func Call(ctx context.Context, host Host, method string, params json.RawMessage)
 		return withParams(params, func(mail flow.Mail) (any, error) { return nil, host.SendMail(ctx, mail) })
 	case "previous_success":
 		return host.PreviousSuccess(ctx)
+	case "describe_attempt":
+		return withParams(params, func(d flow.Description) (any, error) { return nil, host.DescribeAttempt(ctx, d) })
 	case "report":
 		return withParams(params, func(r flow.Report) (any, error) { return nil, report(ctx, host, r) })
 	default:
@@ -83,6 +103,32 @@ func withParams[P any](params json.RawMessage, call func(P) (any, error)) (any, 
 		return nil, flow.Invalidf("the call's parameters are wrong: %v", err)
 	}
 	return call(decoded)
+}
+
+// asList makes an empty result [] in JSON, where it would be null.
+func asList[T any](items []T, err error) (any, error) {
+	if items == nil {
+		items = []T{}
+	}
+	return items, err
+}
+
+func countXComs(ctx context.Context, host Host, query flow.XComQuery) (any, error) {
+	query.WithoutValues = true
+	xcoms, err := host.PullXComs(ctx, query)
+	return map[string]int{"count": len(xcoms)}, err
+}
+
+func xcomLengths(ctx context.Context, host Host, query flow.XComQuery) ([]flow.XComLength, error) {
+	query.WithoutValues = true
+	xcoms, err := host.PullXComs(ctx, query)
+	var lengths []flow.XComLength
+	for _, xcom := range xcoms {
+		if xcom.Length != nil {
+			lengths = append(lengths, flow.XComLength{TaskID: xcom.TaskID, MapIndex: xcom.MapIndex, Length: *xcom.Length})
+		}
+	}
+	return lengths, err
 }
 
 func pushXCom(ctx context.Context, host Host, p flow.Push) error {

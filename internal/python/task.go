@@ -14,15 +14,25 @@ type Host interface {
 	Settings
 	SetVariable(ctx context.Context, key, value, description string) error
 	DeleteVariable(ctx context.Context, key string) error
+	// VariableKeys gives the sorted keys that begin with a prefix.
+	VariableKeys(ctx context.Context, prefix string) ([]string, error)
 	// PullXComs gives the matches, the latest pushed first.
 	PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error)
 	PushXCom(ctx context.Context, push flow.Push) error
+	DeleteXCom(ctx context.Context, key string) error
+	FindRuns(ctx context.Context, search flow.RunSearch) (flow.FoundRuns, error)
+	FindInstances(ctx context.Context, search flow.InstanceSearch) (flow.FoundInstances, error)
+	// FindDAG gives nil for an unknown DAG.
+	FindDAG(ctx context.Context, dagID string) (*flow.FoundDAG, error)
+	FindAssets(ctx context.Context, query flow.AssetQuery) ([]flow.Asset, error)
 	RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunStates, error)
 	TriggerRun(ctx context.Context, launch flow.Launch) (flow.Launched, error)
 	AssetEvents(ctx context.Context, query flow.AssetQuery) ([]flow.AssetEvent, error)
 	SendMail(ctx context.Context, mail flow.Mail) error
 	// PreviousSuccess gives nil when no earlier run has succeeded.
 	PreviousSuccess(ctx context.Context) (*flow.PastRun, error)
+	// DescribeAttempt stores the parts that are given, and leaves the others as they are.
+	DescribeAttempt(ctx context.Context, description flow.Description) error
 	Report(ctx context.Context, report flow.Report) error
 }
 
@@ -42,8 +52,8 @@ type TaskRequest struct {
 
 // Rendered holds a task's rendered templates.
 type Rendered struct {
-	// Fields has each of the operator's template fields.
-	Fields map[string]json.RawMessage
+	// Description has the runtime, each of the operator's template fields, and its extra links.
+	flow.Description
 	// Kind is the task's, which for a mapped task only its arguments settle.
 	Kind flow.TaskKind
 	// Condition is set for a task of KindWait.

@@ -62,6 +62,9 @@ func (e *runEdit) rerun(selected []flow.Instance, request Clear) ([]flow.Instanc
 	if err := e.reset(selected, "cleared by "+request.By); err != nil {
 		return nil, err
 	}
+	if e.run.State.Done() {
+		e.run.ClearNumber++
+	}
 	e.reopen()
 	return selected, e.commit()
 }

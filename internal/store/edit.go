@@ -148,8 +148,9 @@ func (e *runEdit) commit() error {
 		return cmp.Or(err, flow.Forbiddenf("that would change a DAG in which you lack the role; ask an admin to do it"))
 	}
 	err := e.tx.Exec(`UPDATE runs SET state = ?, backfill_id = ?, version_id = ?, deploy_id = ?, queued_at = ?, started_at = ?, ended_at = ?,
-		wait_code = ?, wait_text = ?, revision = revision + 1 WHERE id = ?`,
-		run.State, run.BackfillID, run.VersionID, run.DeployID, run.QueuedAt, run.StartedAt, run.EndedAt, run.Wait.Code, run.Wait.Text, run.ID).Error
+		wait_code = ?, wait_text = ?, clear_number = ?, revision = revision + 1 WHERE id = ?`,
+		run.State, run.BackfillID, run.VersionID, run.DeployID, run.QueuedAt, run.StartedAt, run.EndedAt, run.Wait.Code, run.Wait.Text,
+		run.ClearNumber, run.ID).Error
 	if err != nil {
 		return err
 	}

@@ -111,20 +111,11 @@ func (s *Store) Sight(ctx context.Context, query flow.RunQuery) (*flow.Sighting,
 // RunStates answers a task that asks how a run stands.
 func (s *Store) RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunStates, error) {
 	answer := &flow.RunStates{Instances: []flow.InstanceState{}}
-	dag, err := s.DAG(ctx, query.DAGID)
-	if errors.Is(err, flow.ErrNotFound) {
-		return answer, nil
-	} else if err != nil {
-		return nil, err
+	dag, err := s.FindDAG(ctx, query.DAGID)
+	if dag == nil {
+		return answer, err
 	}
-	version, err := s.Version(ctx, dag.VersionID)
-	if err != nil {
-		return nil, err
-	}
-	answer.Groups = map[string][]string{}
-	for _, node := range version.Graph.Nodes {
-		answer.Groups[node.ID] = append([]string{}, node.Groups...)
-	}
+	answer.Groups = dag.Groups
 	run, err := findRun(s.read(ctx), query)
 	if run == nil {
 		return answer, err

@@ -29,7 +29,7 @@ func (s *Store) whileOpen(ctx context.Context, attemptID int64, transaction func
 
 // PutReport stores what a Python task says of itself.
 func (s *Store) PutReport(ctx context.Context, attemptID int64, report flow.Report) error {
-	report.Message = fit(report.Message)
+	report.Message, report.Description = fit(report.Message), flow.Description{}
 	text, err := json.Marshal(report)
 	if err != nil {
 		return err
@@ -48,16 +48,33 @@ func (s *Store) PushXCom(ctx context.Context, attempt *flow.Attempt, push flow.P
 		return err
 	}
 	return s.whileOpen(ctx, attempt.ID, func(tx *gorm.DB) error {
-		if attempt.Callback == "" {
-			return putXCom(tx, attempt.ID, push)
-		}
-		owner, err := selectOne[int64](tx, flow.Invalidf("this callback has no task attempt to push an XCom for"),
-			"SELECT attempt_id FROM instances WHERE id = ? AND attempt_id <> 0", attempt.InstanceID)
+		owner, err := xcomOwner(tx, attempt)
 		if err != nil {
 			return err
 		}
-		return putXCom(tx, *owner, push)
+		return putXCom(tx, owner, push)
 	})
+}
+
+// DeleteXCom removes what PushXCom has stored under a key, if anything.
+func (s *Store) DeleteXCom(ctx context.Context, attempt *flow.Attempt, key string) error {
+	return s.whileOpen(ctx, attempt.ID, func(tx *gorm.DB) error {
+		owner, err := xcomOwner(tx, attempt)
+		if err != nil {
+			return err
+		}
+		return tx.Exec("DELETE FROM xcoms WHERE attempt_id = ? AND name = ?", owner, key).Error
+	})
+}
+
+// xcomOwner gives the attempt whose XComs an attempt may change.
+func xcomOwner(tx *gorm.DB, attempt *flow.Attempt) (int64, error) {
+	if attempt.Callback == "" {
+		return attempt.ID, nil
+	}
+	owner, err := selectOne[int64](tx, flow.Invalidf("this callback has no task attempt whose XComs it could change"),
+		"SELECT attempt_id FROM instances WHERE id = ? AND attempt_id <> 0", attempt.InstanceID)
+	return valueOf(owner), err
 }
 
 func checkPush(push flow.Push) error {
@@ -122,11 +139,13 @@ func dropXComs(tx *gorm.DB, instanceIDs []int64) error {
 }
 
 type xcomRow struct {
-	TaskID   string
-	MapIndex int
-	Name     string
-	Value    string
-	PushedAt time.Time
+	TaskID           string
+	MapIndex         int
+	Name             string
+	Value            string
+	Length           *int
+	DAGName, RunName string
+	PushedAt         time.Time
 }
 
 // XComs gives the values of a run's current attempts, the latest pushed first. It reads only what the query
@@ -134,9 +153,14 @@ type xcomRow struct {
 func (s *Store) XComs(ctx context.Context, runID int64, asked flow.XComQuery) ([]flow.XCom, error) {
 	var rows []xcomRow
 	taskIDs, key := asked.TaskIDs, asked.Key
+	columns := "d.name AS dag_name, r.name AS run_name, i.task_id, i.map_index, x.name, x.length, x.pushed_at"
+	if !asked.WithoutValues {
+		columns += ", x.value"
+	}
 	find := func(taskIDs []string) error {
-		query := s.read(ctx).Table("instances i").Select("i.task_id, i.map_index, x.name, x.value, x.pushed_at").
-			Joins("JOIN xcoms x ON x.attempt_id = i.attempt_id").Where("i.run_id = ? AND i.state <> 'removed'", runID)
+		query := s.read(ctx).Table("instances i").Select(columns).
+			Joins("JOIN xcoms x ON x.attempt_id = i.attempt_id JOIN runs r ON r.id = i.run_id JOIN dags d ON d.id = r.dag_id").
+			Where("i.run_id = ? AND i.state <> 'removed'", runID)
 		if len(taskIDs) > 0 {
 			query = query.Where("i.task_id IN ?", taskIDs)
 		}
@@ -168,7 +192,10 @@ func (s *Store) XComs(ctx context.Context, runID int64, asked flow.XComQuery) ([
 	}
 	slices.SortStableFunc(rows, func(a, b xcomRow) int { return b.PushedAt.Compare(a.PushedAt) })
 	return collect(rows, func(row xcomRow) flow.XCom {
-		return flow.XCom{TaskID: row.TaskID, MapIndex: row.MapIndex, Key: row.Name, Value: json.RawMessage(row.Value)}
+		return flow.XCom{
+			DAGID: row.DAGName, RunID: row.RunName, TaskID: row.TaskID, MapIndex: row.MapIndex,
+			Key: row.Name, Value: json.RawMessage(row.Value), Length: row.Length, Timestamp: row.PushedAt,
+		}
 	}), err
 }
 

@@ -42,17 +42,13 @@ func (h *Host) PushXCom(ctx context.Context, push flow.Push) error {
 	return h.Store.PushXCom(ctx, h.attempt, push)
 }
 
-// RunStates says how a run of any DAG stands, within the scope of the attempt's.
-func (h *Host) RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunStates, error) {
-	if h.task.Isolated {
-		own, err := h.Store.FindRun(ctx, flow.RunQuery{DAGID: h.task.DAGID, RunID: h.task.RunID})
-		if own == nil {
-			return nil, err
-		}
-		query.Scope = own.Scope
-	}
-	return h.Store.RunStates(ctx, query)
+// DeleteXCom removes a value that the attempt's instance has pushed, if there is one.
+func (h *Host) DeleteXCom(ctx context.Context, key string) error {
+	return h.Store.DeleteXCom(ctx, h.attempt, key)
 }
+
+// DescribeAttempt accepts what the task tells about its attempt.
+func (h *Host) DescribeAttempt(context.Context, flow.Description) error { return nil }
 
 // TriggerRun makes a run of any DAG.
 func (h *Host) TriggerRun(ctx context.Context, launch flow.Launch) (flow.Launched, error) {

@@ -28,6 +28,28 @@ func (Offline) DeleteVariable(context.Context, string) error { return errOffline
 // PushXCom is refused.
 func (Offline) PushXCom(context.Context, flow.Push) error { return errOffline }
 
+// DeleteXCom is refused.
+func (Offline) DeleteXCom(context.Context, string) error { return errOffline }
+
+// DescribeAttempt drops the description.
+func (Offline) DescribeAttempt(context.Context, flow.Description) error { return nil }
+
+// FindRuns finds none.
+func (Offline) FindRuns(context.Context, flow.RunSearch) (flow.FoundRuns, error) {
+	return flow.FoundRuns{Runs: []flow.FoundRun{}}, nil
+}
+
+// FindInstances finds none.
+func (Offline) FindInstances(context.Context, flow.InstanceSearch) (flow.FoundInstances, error) {
+	return flow.FoundInstances{Instances: []flow.FoundInstance{}}, nil
+}
+
+// FindDAG finds none.
+func (Offline) FindDAG(context.Context, string) (*flow.FoundDAG, error) { return nil, nil }
+
+// FindAssets finds none.
+func (Offline) FindAssets(context.Context, flow.AssetQuery) ([]flow.Asset, error) { return nil, nil }
+
 // RunStates finds no run.
 func (Offline) RunStates(context.Context, flow.RunQuery) (*flow.RunStates, error) {
 	return &flow.RunStates{Instances: []flow.InstanceState{}}, nil

@@ -4,6 +4,7 @@ package taskhost
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -21,6 +22,16 @@ func (s Settings) Variable(ctx context.Context, key string) (string, bool, error
 		return value, found, nil
 	}
 	return s.Store.Variable(ctx, key)
+}
+
+// VariableKeys gives the sorted keys that begin with a prefix. As in Airflow, it lists only the database's Variables.
+func (s Settings) VariableKeys(ctx context.Context, prefix string) ([]string, error) {
+	if s.Store == nil {
+		return nil, nil
+	}
+	keys, err := s.Store.VariableKeys(ctx, prefix)
+	slices.Sort(keys)
+	return keys, err
 }
 
 // Connection gives a Connection as a URI or a JSON object.

@@ -1,0 +1,23 @@
+-- MySQL commits each ALTER by itself and has no ADD COLUMN IF NOT EXISTS. Each change therefore first looks
+-- whether it has been made, so that this file can be repeated after an interruption.
+-- +goose NO TRANSACTION
+-- +goose Up
+
+-- clear_number counts how often a run was cleared after it had ended.
+SET @change = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'runs' AND column_name = 'clear_number'),
+    'DO 0',
+    'ALTER TABLE runs ADD COLUMN clear_number INT NOT NULL DEFAULT 0');
+PREPARE change_runs FROM @change;
+EXECUTE change_runs;
+DEALLOCATE PREPARE change_runs;
+
+-- called_back is set when the task has called its own callbacks. runtime is JSON. links and rendered_fields are encrypted.
+SET @change = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'attempts' AND column_name = 'called_back'),
+    'DO 0',
+    'ALTER TABLE attempts ADD COLUMN called_back BOOLEAN NOT NULL DEFAULT FALSE, ADD COLUMN runtime TEXT NULL,
+        ADD COLUMN links LONGBLOB NULL, ADD COLUMN rendered_fields LONGBLOB NULL');
+PREPARE change_attempts FROM @change;
+EXECUTE change_attempts;
+DEALLOCATE PREPARE change_attempts;

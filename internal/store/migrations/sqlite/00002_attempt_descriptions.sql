@@ -1,0 +1,9 @@
+-- The same changes as for MySQL, whose migration describes them.
+-- +goose Up
+
+ALTER TABLE runs ADD COLUMN clear_number INT NOT NULL DEFAULT 0;
+
+ALTER TABLE attempts ADD COLUMN called_back BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE attempts ADD COLUMN runtime TEXT NULL;
+ALTER TABLE attempts ADD COLUMN links BLOB NULL;
+ALTER TABLE attempts ADD COLUMN rendered_fields BLOB NULL;

@@ -1,0 +1,62 @@
+package taskhost
+
+import (
+	"context"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// scope gives that of the attempt's run, to which its questions about other runs are kept.
+func (h *Host) scope(ctx context.Context) (int64, error) {
+	if !h.task.Isolated {
+		return flow.HistoryScope, nil
+	}
+	own, err := h.Store.FindRun(ctx, flow.RunQuery{DAGID: h.task.DAGID, RunID: h.task.RunID})
+	if err != nil {
+		return 0, err
+	}
+	if own == nil {
+		return 0, flow.NotFoundf("the task's own run %q has been deleted", h.task.RunID)
+	}
+	return own.Scope, nil
+}
+
+// RunStates says how a run of any DAG stands, within the scope of the attempt's.
+func (h *Host) RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunStates, error) {
+	scope, err := h.scope(ctx)
+	if err != nil {
+		return nil, err
+	}
+	query.Scope = scope
+	return h.Store.RunStates(ctx, query)
+}
+
+// FindRuns searches the runs of all DAGs, within the scope of the attempt's.
+func (h *Host) FindRuns(ctx context.Context, search flow.RunSearch) (flow.FoundRuns, error) {
+	scope, err := h.scope(ctx)
+	if err != nil {
+		return flow.FoundRuns{}, err
+	}
+	search.Scope = scope
+	return h.Store.FindRuns(ctx, search)
+}
+
+// FindInstances searches the task instances of all DAGs, within the scope of the attempt's run.
+func (h *Host) FindInstances(ctx context.Context, search flow.InstanceSearch) (flow.FoundInstances, error) {
+	scope, err := h.scope(ctx)
+	if err != nil {
+		return flow.FoundInstances{}, err
+	}
+	search.Scope = scope
+	return h.Store.FindInstances(ctx, search)
+}
+
+// FindDAG describes any DAG, or gives nil.
+func (h *Host) FindDAG(ctx context.Context, dagID string) (*flow.FoundDAG, error) {
+	return h.Store.FindDAG(ctx, dagID)
+}
+
+// FindAssets gives the known assets with a name, a URI or an alias.
+func (h *Host) FindAssets(ctx context.Context, query flow.AssetQuery) ([]flow.Asset, error) {
+	return h.Store.FindAssets(ctx, query)
+}
