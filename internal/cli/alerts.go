@@ -56,8 +56,8 @@ func reportOn(receiver *alert.Receiver) receiverReport {
 }
 
 func (a *app) printReceivers(header string, reports []receiverReport) error {
-	if a.wantsJSON() {
-		return a.printJSON(reports)
+	if a.wantsData() {
+		return a.printData(reports)
 	}
 	var rows [][]any
 	for _, report := range reports {

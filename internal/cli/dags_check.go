@@ -28,10 +28,10 @@ The exit status is 1 if any file is refused.`,
 				if report.Against, err = a.compareWith(cmd.Context(), against, &folder, loaded); err != nil {
 					return err
 				}
-				if !a.wantsJSON() {
+				if !a.wantsData() {
 					a.printCheck(report, folder.path)
 					a.printAgainst(report.Against)
-				} else if err := a.printJSON(report); err != nil {
+				} else if err := a.printData(report); err != nil {
 					return err
 				}
 				if len(report.Errors) > 0 {

@@ -42,8 +42,8 @@ func (a *app) nextExecutionCommand() *cobra.Command {
 				for _, period := range periods {
 					runs = append(runs, plannedRun{period.Start, period.Start, period.End, period.RunAfter})
 				}
-				if a.wantsJSON() {
-					return a.printJSON(map[string]any{"dag_id": args[0], "runs": orEmpty(runs)})
+				if a.wantsData() {
+					return a.printData(map[string]any{"dag_id": args[0], "runs": orEmpty(runs)})
 				}
 				return a.printPlannedRuns(loaded.version, runs)
 			})

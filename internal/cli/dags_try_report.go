@@ -52,8 +52,8 @@ func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow
 }
 
 func (t *trial) print(report trialReport, run *flow.Run) error {
-	if t.wantsJSON() {
-		if err := t.printJSON(report); err != nil {
+	if t.wantsData() {
+		if err := t.printData(report); err != nil {
 			return err
 		}
 	} else {

@@ -35,8 +35,8 @@ func (a *app) migrateCommand() *cobra.Command {
 			switch {
 			case err != nil:
 				return err
-			case a.wantsJSON():
-				return a.printJSON(map[string]int64{"from": from, "to": to})
+			case a.wantsData():
+				return a.printData(map[string]int64{"from": from, "to": to})
 			case from == to:
 				a.announce("The schema is up to date, at version %d.", to)
 			default:
@@ -160,8 +160,8 @@ func (a *app) reportCopy(err error, file, message string) error {
 	switch {
 	case err != nil:
 		return err
-	case a.wantsJSON():
-		return a.printJSON(map[string]string{"file": file})
+	case a.wantsData():
+		return a.printData(map[string]string{"file": file})
 	}
 	a.printf("%s\n", message)
 	return nil

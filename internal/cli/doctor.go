@@ -142,12 +142,17 @@ func (a *app) printFindings(findings []finding) error {
 	var rows [][]any
 	for _, f := range findings {
 		counts[f.Status]++
-		if rows = append(rows, []any{f.Check, f.Status, f.Detail}); f.Fix != "" {
-			rows = append(rows, []any{" ", " ", "→ " + f.Fix})
+		switch {
+		case f.Fix == "":
+			rows = append(rows, []any{f.Check, f.Status, f.Detail})
+		case a.wantsPlain():
+			rows = append(rows, []any{f.Check, f.Status, f.Detail + "; " + f.Fix})
+		default:
+			rows = append(rows, []any{f.Check, f.Status, f.Detail}, []any{" ", " ", "→ " + f.Fix})
 		}
 	}
-	if a.wantsJSON() {
-		if err := a.printJSON(map[string]any{"ok": counts["failed"] == 0, "checks": orEmpty(findings)}); err != nil {
+	if a.wantsData() {
+		if err := a.printData(map[string]any{"ok": counts["failed"] == 0, "checks": orEmpty(findings)}); err != nil {
 			return err
 		}
 	} else {

@@ -57,7 +57,7 @@ date of the logical date, by default that of the latest period. The exit status 
 // followAdHoc prints the log of each instance in turn, since a mapped task has several.
 func (a *app) followAdHoc(ctx context.Context, api *remote.Client, run remote.Object) error {
 	logs, told := a.stdout, ""
-	if a.wantsJSON() {
+	if a.wantsData() {
 		logs = a.stderr
 	}
 	var standing remote.Object
@@ -80,8 +80,8 @@ func (a *app) followAdHoc(ctx context.Context, api *remote.Client, run remote.Ob
 		}
 	}
 	standing, err := a.poll(ctx, api, remote.Medusa+runPath(run), func(standing remote.Object) bool { return stateOf(standing).Done() })
-	if err == nil && a.wantsJSON() {
-		err = a.printJSON(standing)
+	if err == nil && a.wantsData() {
+		err = a.printData(standing)
 	}
 	if err != nil || stateOf(standing) == flow.Success {
 		return err

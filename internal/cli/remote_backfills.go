@@ -109,7 +109,7 @@ func (a *app) createBackfill(ctx context.Context, api *remote.Client, f *backfil
 		a.tell("Warning: %s.", cell(warning))
 	}
 	runs := answer.List("runs")
-	if !a.wantsJSON() {
+	if !a.wantsData() {
 		for _, run := range runs {
 			if run["tasks"] == nil {
 				run["tasks"] = "all"
@@ -160,7 +160,7 @@ func (a *app) showBackfill(ctx context.Context, api *remote.Client, id string) e
 	if err != nil {
 		return err
 	}
-	if !a.wantsJSON() {
+	if !a.wantsData() {
 		var rows [][]any
 		for _, instance := range backfill.List("task_instances") {
 			state, why := stateName(instance), instance.Child("reason").Text("text")
@@ -180,7 +180,7 @@ func (a *app) changeBackfillCommand(change, summary, verb string) *cobra.Command
 		if err != nil {
 			return err
 		}
-		if !a.wantsJSON() {
+		if !a.wantsData() {
 			a.objectTable(answer.List("task_instances"), datedFields...)
 		}
 		return a.report(answer, "%s backfill %s.", verb, args[0])

@@ -19,8 +19,8 @@ func (a *app) clusterStatusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.wantsJSON() {
-			return a.printJSON(cluster)
+		if a.wantsData() {
+			return a.printData(cluster)
 		}
 		workers := cluster.List("workers")
 		for _, worker := range workers {
@@ -28,6 +28,7 @@ func (a *app) clusterStatusCommand() *cobra.Command {
 				worker["queues"] = "(all)"
 			}
 		}
+		a.expectTable()
 		a.printf("Leader:  %s\nDeploy:  %s\nWorkers: %d\n", describeLeader(cluster.Child("leader")), describeDeploy(cluster.Child("deploy")), len(workers))
 		a.objectTable(workers, "address", "queues", "runner", "slots", "busy_slots", "latest_heartbeat")
 		if pin := cluster.Child("pinned"); pin != nil {
@@ -83,8 +84,8 @@ func (a *app) listDeploysCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.wantsJSON() {
-			return a.printJSON(answer)
+		if a.wantsData() {
+			return a.printData(answer)
 		}
 		deploys := answer.List("deploys")
 		for _, deploy := range deploys {
@@ -94,7 +95,8 @@ func (a *app) listDeploysCommand() *cobra.Command {
 					notes = append(notes, note)
 				}
 			}
-			deploy["commit"], deploy["note"] = shortCommit(deploy.Text("commit")), strings.Join(notes, ", ")
+			deploy["commit"] = twoWays{shortCommit(deploy.Text("commit")), deploy.Text("commit")}
+			deploy["note"] = twoWays{strings.Join(notes, ", "), strings.Join(notes, ",")}
 		}
 		err = a.printList(deploys, "deploys", "id", "commit", "created_at", "note", "author", "subject")
 		if total := answer.Number("total_entries"); total > len(deploys) {

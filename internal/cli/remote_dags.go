@@ -34,8 +34,8 @@ func (a *app) importErrorsCommand() *cobra.Command {
 			return err
 		}
 		problems = slices.DeleteFunc(problems, func(problem remote.Object) bool { return !problem.Is("is_error") })
-		if a.wantsJSON() || len(problems) == 0 {
-			err = a.printList(problems, "import errors")
+		if a.output.value != outputTable || len(problems) == 0 {
+			err = a.printList(problems, "import errors", "file", "line", "message")
 		} else {
 			for _, problem := range problems {
 				commit := problem.Text("commit")
@@ -79,12 +79,12 @@ func (a *app) pauseCommand(pause bool) *cobra.Command {
 			if dags[i], err = api.Call(ctx, http.MethodPatch, remote.Airflow+dagPath(dag.Text("dag_id")), remote.Object{"is_paused": pause}); err != nil {
 				return fmt.Errorf("%sd %d of %s: %w", verb, i, plural(len(dags), "DAG"), err)
 			}
-			if !a.wantsJSON() {
+			if !a.wantsData() {
 				a.printf("DAG %s is %sd.\n", dag.Text("dag_id"), verb)
 			}
 		}
-		if a.wantsJSON() {
-			return a.printJSON(dags)
+		if a.wantsData() {
+			return a.printData(dags)
 		}
 		return nil
 	})

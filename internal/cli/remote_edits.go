@@ -142,7 +142,7 @@ func (a *app) clear(ctx context.Context, api *remote.Client, dagID, date string,
 }
 
 func (a *app) printEdited(instances []remote.Object, verb string, fields []string) error {
-	if !a.wantsJSON() {
+	if !a.wantsData() {
 		a.objectTable(instances, fields...)
 	}
 	return a.report(instances, "%s %s.", verb, plural(len(instances), "task instance"))

@@ -48,7 +48,7 @@ func (a *app) sendHolds(ctx context.Context, api *remote.Client, args []string, 
 		return err
 	}
 	holds := answer.List("holds")
-	if !a.wantsJSON() {
+	if !a.wantsData() {
 		a.objectTable(holds, holdFields...)
 	}
 	return a.report(holds, "%s %s.", verb, plural(len(holds), "hold"))

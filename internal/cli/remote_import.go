@@ -47,9 +47,10 @@ func (a *app) importAirflowCommand() *cobra.Command {
 		} else if err != nil {
 			report.Errors = append(report.Errors, fmt.Sprintf("the import broke off, and the next one will take up the rest: %v", err))
 		}
-		if !a.wantsJSON() {
+		if !a.wantsData() {
+			a.expectTable()
 			a.printImport(report)
-		} else if err := a.printJSON(report); err != nil {
+		} else if err := a.printData(report); err != nil {
 			return err
 		}
 		if len(report.Errors) > 0 {

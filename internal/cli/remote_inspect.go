@@ -16,15 +16,15 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 )
 
-// printFields prints an object whole as JSON, or else a line for each field that has a plain value.
+// printFields prints an object whole as data, or else a line for each field that has a plain value.
 func (a *app) printFields(object remote.Object) error {
-	if a.wantsJSON() {
-		return a.printJSON(object)
+	if a.wantsData() {
+		return a.printData(object)
 	}
 	var rows [][]any
 	for _, field := range slices.Sorted(maps.Keys(object)) {
 		if object[field] != nil && object.Child(field) == nil {
-			rows = append(rows, []any{field, shown(object, field)})
+			rows = append(rows, []any{field, fieldValue(object, field)})
 		}
 	}
 	a.table("FIELD|VALUE", rows)

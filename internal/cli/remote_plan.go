@@ -27,8 +27,8 @@ func (a *app) planCommand() *cobra.Command {
 		if err := api.Exchange(ctx, http.MethodGet, remote.Medusa+"/plan?"+query.Encode(), nil, &answer); err != nil {
 			return err
 		}
-		if a.wantsJSON() {
-			return a.printJSON(answer.Runs)
+		if a.wantsData() {
+			return a.printData(answer.Runs)
 		}
 		return a.printPlan(answer.Runs)
 	})
@@ -54,19 +54,21 @@ func (a *app) printPlan(runs []oncall.PlannedRun) error {
 			zones[run.Timezone] = zone
 		}
 		zone := zones[run.Timezone]
+		due := twoWays{run.Due.In(zone).Format("01-02 15:04 -07:00"), run.Due.In(zone)}
 		for _, task := range run.Tasks {
-			var usual, finish, note string
+			var usual, finish twoWays
+			var note string
 			if task.Usual != nil {
-				usual = oncall.Spell(task.Usual.Duration())
+				usual = twoWays{oncall.Spell(task.Usual.Duration()), task.Usual.Duration().Round(time.Second)}
 			}
 			if task.Finish != nil {
-				finish = task.Finish.In(zone).Format("01-02 15:04")
+				finish = twoWays{task.Finish.In(zone).Format("01-02 15:04"), task.Finish.In(zone)}
 			}
 			if task.Block != "" {
 				blocked, note = blocked+1, "will block: "+task.Block
 			}
 			rows = append(rows, []any{
-				run.Due.In(zone).Format("01-02 15:04 -07:00"), run.DAGID, task.TaskID, run.Date, task.Owner, task.Queue, usual, finish,
+				due, run.DAGID, task.TaskID, run.Date, task.Owner, task.Queue, usual, finish,
 				cmp.Or(note, task.Note, string(task.State), waitsFor(task.Parents)),
 			})
 		}

@@ -15,19 +15,19 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 )
 
-// report prints a result as JSON, or else as a line.
+// report prints a result as data, or else as a line.
 func (a *app) report(result any, format string, args ...any) error {
-	if a.wantsJSON() {
-		return a.printJSON(result)
+	if a.wantsData() {
+		return a.printData(result)
 	}
 	a.printf(format+"\n", args...)
 	return nil
 }
 
-// printList prints objects whole as JSON, or else some of their fields as a table.
+// printList prints objects whole as data, or else some of their fields as a table.
 func (a *app) printList(objects []remote.Object, nouns string, fields ...string) error {
-	if a.wantsJSON() {
-		return a.printJSON(orEmpty(objects))
+	if a.wantsData() {
+		return a.printData(orEmpty(objects))
 	}
 	if len(objects) == 0 {
 		a.tell("There are no %s.", nouns)
@@ -40,7 +40,7 @@ func (a *app) objectTable(objects []remote.Object, fields ...string) {
 	rows := make([][]any, len(objects))
 	for i, object := range objects {
 		for _, field := range fields {
-			rows[i] = append(rows[i], shown(object, field))
+			rows[i] = append(rows[i], fieldValue(object, field))
 		}
 	}
 	a.table(strings.ToUpper(strings.Join(fields, "|")), rows)
@@ -49,18 +49,21 @@ func (a *app) objectTable(objects []remote.Object, fields ...string) {
 var timeSuffixes = []string{"_date", "_at", "_time", "last_parsed", "run_after", "heartbeat"}
 
 // shown gives a field as people read it.
-func shown(object remote.Object, field string) string {
+func shown(object remote.Object, field string) string { return cell(fieldValue(object, field)) }
+
+// fieldValue gives a field as a table takes it.
+func fieldValue(object remote.Object, field string) any {
 	if slices.ContainsFunc(timeSuffixes, func(suffix string) bool { return strings.HasSuffix(field, suffix) }) {
 		if at, err := time.Parse(time.RFC3339, object.Text(field)); err == nil {
-			return cell(at.UTC())
+			return at.UTC()
 		}
 	}
 	if field == "task_id" && object["map_index"] != nil {
-		return cell(instanceTitle(object))
+		return instanceTitle(object)
 	}
 	items, isList := object[field].([]any)
 	if !isList {
-		return cell(object[field])
+		return object[field]
 	}
 	names := make([]string, len(items))
 	for i, item := range items {
@@ -68,7 +71,7 @@ func shown(object remote.Object, field string) string {
 		named := remote.Object(fields)
 		names[i] = cmp.Or(named.Text("name"), strings.TrimSuffix(named.Text("dag_id")+"."+named.Text("task_id"), "."), fmt.Sprint(item))
 	}
-	return cell(strings.Join(names, ", "))
+	return twoWays{strings.Join(names, ", "), strings.Join(names, ",")}
 }
 
 // confirm shows what would change, beside the result, and asks.

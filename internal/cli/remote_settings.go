@@ -62,8 +62,8 @@ func (a *app) getCommand(k settingKind) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.wantsJSON() {
-			return a.printJSON(setting)
+		if a.wantsData() {
+			return a.printData(setting)
 		}
 		return a.printList([]remote.Object{setting}, "", k.fields...)
 	})

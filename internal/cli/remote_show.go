@@ -16,8 +16,8 @@ func (a *app) showTaskCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.wantsJSON() {
-			return a.printJSON(task)
+		if a.wantsData() {
+			return a.printData(task)
 		}
 		ds, _, _ := strings.Cut(task.Text("logical_date"), "T")
 		a.printf("%s in %s: %s\n", instanceTitle(task), task.Text("dag_run_id"), stateName(task))

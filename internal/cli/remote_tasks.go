@@ -132,14 +132,14 @@ func (a *app) logsCommand() *cobra.Command {
 				return err
 			}
 		}
-		if path = remote.Medusa + instancePath(instance, "log") + "&" + query.Encode(); !a.wantsJSON() {
+		if path = remote.Medusa + instancePath(instance, "log") + "&" + query.Encode(); !a.wantsData() {
 			return api.Copy(ctx, a.stdout, path)
 		}
 		var log strings.Builder
 		if err := api.Copy(ctx, &log, path); err != nil {
 			return err
 		}
-		return a.printJSON(remote.Object{"dag_id": args[0], "task_id": args[1], "dag_run_id": instance["dag_run_id"], "log": log.String()})
+		return a.printData(remote.Object{"dag_id": args[0], "task_id": args[1], "dag_run_id": instance["dag_run_id"], "log": log.String()})
 	})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "wait for the try to start, and print its log until it ends")
 	cmd.Flags().Var(&try, "try-number", "the try to show, instead of the latest")

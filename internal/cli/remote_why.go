@@ -44,8 +44,8 @@ func (a *app) whyCommand() *cobra.Command {
 		if err := api.Exchange(ctx, http.MethodGet, remote.Medusa+dagPath(args[0])+"/why?"+query.Encode(), nil, &answer); err != nil {
 			return err
 		}
-		if a.wantsJSON() {
-			return a.printJSON(answer.Why)
+		if a.wantsData() {
+			return a.printData(answer.Why)
 		}
 		a.printWhy(answer.Why, answer.Now)
 		return nil

@@ -78,12 +78,12 @@ func (a *app) runClean(ctx context.Context, c *cleanFlags) (err error) {
 		}
 	}
 	done, err := s.Clean(ctx, expiry)
-	if a.wantsJSON() && err == nil {
-		return a.printJSON(struct {
+	if a.wantsData() && err == nil {
+		return a.printData(struct {
 			DryRun bool `json:"dry_run"`
 			store.Cleaned
 		}{c.dryRun, done})
-	} else if !a.wantsJSON() {
+	} else if !a.wantsData() {
 		a.printCleaned(done, c.dryRun)
 	}
 	return err

@@ -26,12 +26,14 @@ type app struct {
 	output         choice
 	logLevel       choice
 	logFormat      choice
+	// onlyTable is set once stdout is kept for the records of a plain table.
+	onlyTable bool
 }
 
 func newApp(stdout, stderr io.Writer) *app {
 	return &app{
 		stdout: stdout, stderr: stderr,
-		output:   choice{"table", []string{"table", "json"}},
+		output:   choice{outputTable, []string{outputTable, outputJSON, outputYAML, outputPlain}},
 		logLevel: choice{"info", []string{"debug", "info", "warn", "error"}}, logFormat: choice{"text", []string{"text", "json"}},
 	}
 }
@@ -52,8 +54,8 @@ func Main() int {
 	case err == nil:
 		return 0
 	case errors.Is(err, errReported):
-	case a.wantsJSON():
-		_ = a.printJSON(map[string]string{"error": err.Error()}) // there is nowhere left to report to
+	case a.wantsData():
+		_ = a.printData(map[string]string{"error": err.Error()}) // there is nowhere left to report to
 	case a.logsJSON():
 		a.newLogger().Error("stopped by an error", "error", err)
 	default:
@@ -94,7 +96,7 @@ Every flag can also be set as an environment variable, or in the file that --con
 	flags.Var(&a.logFormat, "log-format", "how to write log messages")
 	root.AddCommand(
 		a.standaloneCommand(), a.schedulerCommand(), a.workerCommand(), a.webCommand(), a.watcherCommand(), a.confdCommand(),
-		a.interpreterCommand(), a.dbCommand(), a.alertsCommand(), a.imageCommand(),
+		a.interpreterCommand(), a.dbCommand(), a.alertsCommand(), a.imageCommand(), a.versionCommand(),
 		group("dags", "Check, try out and control DAGs", a.checkCommand(), a.nextExecutionCommand(), a.testCommand()),
 		group("tasks", "Inspect and control tasks", a.renderCommand()),
 	)

@@ -104,16 +104,24 @@ func (o offline) renderingContext(ctx context.Context, flags *folderFlags, taskI
 }
 
 func (a *app) printRendered(task flow.TaskContext, fields map[string]json.RawMessage) error {
-	if a.wantsJSON() {
+	if a.wantsData() {
 		if fields == nil {
 			fields = map[string]json.RawMessage{}
 		}
-		return a.printJSON(map[string]any{"dag_id": task.DAGID, "task_id": task.TaskID, "rendered_fields": fields})
+		return a.printData(map[string]any{"dag_id": task.DAGID, "task_id": task.TaskID, "rendered_fields": fields})
 	}
+	var rows [][]any
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		text := string(fields[name])
 		_ = json.Unmarshal(fields[name], &text) // a string is shown bare, and anything else as JSON
-		a.printf("# %s\n%s\n\n", name, text)
+		rows = append(rows, []any{name, text})
+	}
+	if a.wantsPlain() {
+		a.table("FIELD|VALUE", rows)
+		return nil
+	}
+	for _, row := range rows {
+		a.printf("# %s\n%s\n\n", row...)
 	}
 	return nil
 }
