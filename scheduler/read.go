@@ -47,6 +47,7 @@ func (p *planner) readEverything(ctx context.Context) error {
 	p.world = plan.New(leadership.LastAttemptID)
 	p.world.ManualOnly, p.world.BaseURL, p.callbacksPending = p.ManualOnly, p.BaseURL, true
 	p.world.Alerting = p.Alerts != nil
+	p.world.TaskTest = p.TaskTest
 	dagIDs, runIDs, err := p.term.ActiveIDs(ctx)
 	if err != nil {
 		return err

@@ -44,6 +44,8 @@ type Config struct {
 	Identity string
 	// ManualOnly keeps schedules from making runs.
 	ManualOnly bool
+	// TaskTest starts no run but an ad-hoc one, and gives that run's task its own callbacks and mails.
+	TaskTest bool
 	// BaseURL is where people reach the web, for links in mails and in a task's context.
 	BaseURL string
 	// ServePods stores the Python runtime that tasks in pods start from.

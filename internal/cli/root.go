@@ -97,8 +97,8 @@ Every flag can also be set as an environment variable, or in the file that --con
 	root.AddCommand(
 		a.standaloneCommand(), a.schedulerCommand(), a.workerCommand(), a.webCommand(), a.watcherCommand(), a.confdCommand(),
 		a.interpreterCommand(), a.dbCommand(), a.alertsCommand(), a.imageCommand(), a.versionCommand(),
-		group("dags", "Check, try out and control DAGs", a.checkCommand(), a.nextExecutionCommand(), a.testCommand()),
-		group("tasks", "Inspect and control tasks", a.renderCommand()),
+		group("dags", "Check, try out and control DAGs", a.checkCommand(), a.nextExecutionCommand(), a.testDAGCommand()),
+		group("tasks", "Try out, inspect and control tasks", a.renderCommand(), a.testTaskCommand()),
 	)
 	root.AddCommand(a.doctorCommand(root))
 	a.addRemoteCommands(root)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -57,17 +58,7 @@ func (a *app) renderCommand() *cobra.Command {
 				return err
 			}
 			return a.withFolder(cmd.Context(), &folder, args[0], func(loaded offline) error {
-				task, err := loaded.renderingContext(cmd.Context(), &folder, args[1], mapIndex, trigger)
-				if err != nil {
-					return err
-				}
-				rendered, err := loaded.interpreter.Render(cmd.Context(), python.TaskRequest{
-					Folder: loaded.Snapshot.Root, Context: task, Host: taskhost.Offline{}, Limits: folder.limits(),
-				})
-				if err != nil {
-					return err
-				}
-				return a.printRendered(task, rendered.Fields)
+				return a.render(cmd.Context(), loaded, &folder, args[1], mapIndex, trigger)
 			})
 		},
 	}
@@ -77,11 +68,48 @@ func (a *app) renderCommand() *cobra.Command {
 	return cmd
 }
 
+// render prints a task's templates as a run that the trigger makes would render them.
+func (a *app) render(ctx context.Context, loaded offline, flags *folderFlags, taskID string, mapIndex int, trigger flow.Trigger) error {
+	task, err := loaded.renderingContext(ctx, flags, taskID, mapIndex, trigger)
+	if err != nil {
+		return err
+	}
+	rendered, err := loaded.interpreter.Render(ctx, python.TaskRequest{
+		Folder: loaded.Snapshot.Root, Context: task, Host: taskhost.Offline{}, Limits: flags.limits(),
+	})
+	if err != nil {
+		return err
+	}
+	return a.printRendered(task, rendered.Fields)
+}
+
+// findTask gives a task of the DAG, and checks --map-index against it as far as the definition can tell.
+func (o offline) findTask(taskID string, mapIndex int) (*flow.Node, error) {
+	node := o.version.Graph.Node(taskID)
+	switch {
+	case node == nil:
+		return nil, fmt.Errorf("DAG %q has no task %q; `medusa dags check -o json` lists its tasks", o.version.DAG.ID, taskID)
+	case mapIndex == flow.Unmapped:
+		return node, nil
+	case node.Expansion == nil:
+		return nil, fmt.Errorf("--map-index: task %q is not mapped", taskID)
+	case mapIndex < 0:
+		return nil, errors.New("--map-index counts from 0")
+	case len(node.Sources) > 0:
+		return node, nil
+	}
+	length, err := node.Expansion.Resolve(nil)
+	if err == nil && mapIndex >= length {
+		return nil, fmt.Errorf("--map-index %d: task %q has %s, and the first is 0", mapIndex, taskID, plural(length, "instance"))
+	}
+	return node, err
+}
+
 func (o offline) renderingContext(ctx context.Context, flags *folderFlags, taskID string, mapIndex int, trigger flow.Trigger) (flow.TaskContext, error) {
 	version := o.version
-	node := version.Graph.Node(taskID)
-	if node == nil {
-		return flow.TaskContext{}, fmt.Errorf("DAG %q has no task %q", version.DAG.ID, taskID)
+	node, err := o.findTask(taskID, mapIndex)
+	if err != nil {
+		return flow.TaskContext{}, err
 	}
 	run, err := trigger.Run(version, flow.Now())
 	if err != nil {
@@ -97,8 +125,6 @@ func (o offline) renderingContext(ctx context.Context, flags *folderFlags, taskI
 	instance := flow.NewInstance(0, node)
 	if node.Expansion != nil {
 		instance.MapIndex = max(mapIndex, 0)
-	} else if mapIndex != flow.Unmapped {
-		return flow.TaskContext{}, fmt.Errorf("--map-index: task %q is not mapped", taskID)
 	}
 	return version.TemplateContext(&run, &instance), nil
 }

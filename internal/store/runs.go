@@ -51,8 +51,9 @@ func addInstances(tx *gorm.DB, run *flow.Run, nodes []*flow.Node, selected map[s
 }
 
 // Busy reports whether any run is unfinished, any callback has yet to end, or any mail has yet to be tried.
-func (s *Store) Busy(ctx context.Context) (bool, error) {
-	found, err := selectOne[int](s.read(ctx), nil, `SELECT 1 FROM runs WHERE state IN ('queued', 'running')
-		UNION ALL SELECT 1 FROM outbox WHERE kind = ? OR (kind = ? AND tries = 0) LIMIT 1`, EffectCallback, EffectMail)
+// With adHocOnly, no other kind of run counts.
+func (s *Store) Busy(ctx context.Context, adHocOnly bool) (bool, error) {
+	found, err := selectOne[int](s.read(ctx), nil, `SELECT 1 FROM runs WHERE state IN ('queued', 'running') AND (ad_hoc_task <> '' OR NOT ?)
+		UNION ALL SELECT 1 FROM outbox WHERE kind = ? OR (kind = ? AND tries = 0) LIMIT 1`, adHocOnly, EffectCallback, EffectMail)
 	return found != nil, err
 }

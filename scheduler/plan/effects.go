@@ -14,7 +14,7 @@ var eventOfState = map[flow.State]flow.Event{
 // announce decides the side effects of the state in which an attempt has left an instance.
 func (w *World) announce(i *instance, ended *flow.Attempt) {
 	event := eventOfState[i.State]
-	if i.run.AdHocTask != "" && !i.node.Streaming {
+	if i.run.AdHocTask != "" && !i.node.Streaming && !w.TaskTest {
 		return // somebody is watching it
 	}
 	if event == flow.OnSuccess && i.run.Scope == flow.HistoryScope {

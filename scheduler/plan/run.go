@@ -171,7 +171,7 @@ func (w *World) review(r *run) {
 func (w *World) reviewQueued(r *run) {
 	w.leaveRunState(r)
 	switch {
-	case r.dag.Paused && r.Scope >= 0:
+	case r.dag.Paused && r.Scope >= 0, w.TaskTest && r.AdHocTask == "":
 		r.Wait = pausedReason
 	case r.backfill != nil && r.backfill.Paused:
 		r.Wait = backfillPausedReason(r)

@@ -18,6 +18,8 @@ import (
 type World struct {
 	// ManualOnly keeps schedules from making runs.
 	ManualOnly bool
+	// TaskTest starts no run but an ad-hoc one, and gives that run's task its own callbacks and mails.
+	TaskTest bool
 	// BaseURL is where people reach the web, for links in mails and contexts.
 	BaseURL string
 	// Alerting has troubles noted.

@@ -13,6 +13,7 @@ type trialReport struct {
 	DAGID     string          `json:"dag_id"`
 	State     flow.State      `json:"state"`
 	Instances []trialInstance `json:"task_instances"`
+	runName   string
 }
 
 type trialInstance struct {
@@ -25,7 +26,7 @@ type trialInstance struct {
 }
 
 func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow.Run) (trialReport, error) {
-	report := trialReport{DAGID: dagID, State: run.State, Instances: []trialInstance{}}
+	report := trialReport{DAGID: dagID, State: run.State, Instances: []trialInstance{}, runName: run.Name}
 	instances, err := s.Instances(ctx, run.ID)
 	if err != nil {
 		return report, err
@@ -51,9 +52,10 @@ func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow
 	return report, nil
 }
 
-func (t *trial) print(report trialReport, run *flow.Run) error {
-	if t.wantsData() {
-		if err := t.printData(report); err != nil {
+// printTrial fails the command if the run has failed. subject names what was tested.
+func (a *app) printTrial(report trialReport, subject string) error {
+	if a.wantsData() {
+		if err := a.printData(report); err != nil {
 			return err
 		}
 	} else {
@@ -61,13 +63,10 @@ func (t *trial) print(report trialReport, run *flow.Run) error {
 		for _, instance := range report.Instances {
 			rows = append(rows, []any{(&flow.Instance{TaskID: instance.TaskID, MapIndex: instance.MapIndex}).Title(), instance.State, instance.TryNumber, instance.Reason})
 		}
-		t.table("TASK|STATE|TRIES|WHY", rows)
-		t.printf("\n%s %s: %s\n", report.DAGID, run.Name, run.State)
+		a.table("TASK|STATE|TRIES|WHY", rows)
+		a.printf("\n%s: %s\n", subject, report.State)
 	}
-	if len(report.Instances) == 0 {
-		t.tell("No task ran: the DAG has none whose start and end dates cover %s.", cell(run.LogicalDate))
-	}
-	if report.State != flow.Success {
+	if report.State == flow.Failed {
 		return errReported
 	}
 	return nil

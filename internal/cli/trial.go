@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/service"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/scheduler"
+	"github.com/medusa-scheduler/medusa/worker"
+)
+
+// trial is what `dags test` and `tasks test` share: the real scheduler and worker, on a database that is thrown away.
+type trial struct {
+	*app
+	folder       folderFlags
+	conf         confFlag
+	parallelism  count
+	ignoreImages bool
+	// oneTask is set when the run is an ad-hoc one. A run that its task triggers is then made and never started.
+	oneTask bool
+}
+
+// addFlags also lowers the default log level, so that the tasks' own output stands out.
+func (t *trial) addFlags(cmd *cobra.Command) {
+	t.parallelism = defaultSlots
+	t.folder.add(cmd.Flags())
+	t.conf.add(cmd.Flags())
+	cmd.Flags().Var(&t.parallelism, "parallelism", "how many tasks run at once")
+	addIgnoreImages(cmd.Flags(), &t.ignoreImages)
+	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
+		if !cmd.Flags().Changed("log-level") {
+			t.logLevel.value = "warn"
+			t.logger = t.newLogger()
+		}
+	}
+}
+
+// run carries out the run that start makes, and reports how it ended.
+func (t *trial) run(ctx context.Context, loaded offline, start func(*store.Store) (*flow.Run, error)) (report trialReport, err error) {
+	dir, err := os.MkdirTemp("", "medusa-test-")
+	if err != nil {
+		return report, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // a task may have left what we cannot remove
+	home, err := openHome(ctx, dir, "")
+	if err != nil {
+		return report, err
+	}
+	defer func() { err = errors.Join(err, home.close()) }()
+	if err := t.prepare(ctx, home.store, loaded); err != nil {
+		return report, err
+	}
+	run, err := start(home.store)
+	if err != nil {
+		return report, err
+	}
+	run, err = t.execute(ctx, home, loaded, run)
+	if err != nil {
+		return report, err
+	}
+	return newTrialReport(ctx, home.store, loaded.version.DAG.ID, run)
+}
+
+// prepare makes the DAG live. If it may trigger or wait for another DAG, the others are made live too.
+func (t *trial) prepare(ctx context.Context, s *store.Store, loaded offline) error {
+	term, err := s.TakeTerm(ctx, "test")
+	if err != nil {
+		return err
+	}
+	if err := loaded.Publish(ctx, term, loaded.version); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(loaded.version.DAG.Tasks, func(task flow.Task) bool { return task.Kind == flow.KindWait }) {
+		return release(ctx, s, loaded.version.DAG)
+	}
+	return t.withFolder(ctx, &t.folder, "", func(all offline) error {
+		deploy, err := s.LiveDeploy(ctx)
+		if err == nil {
+			err = term.PublishFiles(ctx, deploy.ID, all.Files, false)
+		}
+		for _, file := range all.Files {
+			for _, version := range file.Versions {
+				err = errors.Join(err, release(ctx, s, version.DAG))
+			}
+		}
+		return err
+	})
+}
+
+// release lifts the limit of every pool that a DAG names, and unpauses the DAG.
+func release(ctx context.Context, s *store.Store, dag *flow.DAG) error {
+	made := map[string]bool{}
+	for _, task := range dag.Tasks {
+		if made[task.Pool] {
+			continue
+		}
+		made[task.Pool] = true
+		if err := s.SetPool(ctx, flow.Pool{Name: task.Pool, Slots: -1}); err != nil {
+			return err
+		}
+	}
+	return s.SetPaused(ctx, dag.ID, false)
+}
+
+// execute gives the run once it has ended.
+func (t *trial) execute(ctx context.Context, home *home, loaded offline, run *flow.Run) (*flow.Run, error) {
+	schedulerConfig := t.schedulerConfig(home.parts, loaded.interpreter, home.lock, &t.folder)
+	schedulerConfig.ManualOnly = true
+	schedulerConfig.TaskTest = t.oneTask
+	workerConfig, err := t.localWorkerConfig(home.parts, home.processRunner(loaded.interpreter, t.ignoreImages))
+	if err != nil {
+		return nil, err
+	}
+	workerConfig.Slots, workerConfig.Echo = int(t.parallelism), t.stderr
+
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	group, running := errgroup.WithContext(running)
+	group.Go(func() error { return scheduler.New(schedulerConfig).Run(running) })
+	group.Go(func() error { return worker.New(workerConfig).Run(running) })
+	group.Go(func() (err error) {
+		defer stop()
+		run, err = t.await(running, home.store, loaded.version.DAG.ID, run)
+		return err
+	})
+	return run, group.Wait()
+}
+
+// await also waits for callbacks, for a first try at each mail and, in a test of a DAG, for the runs that this one
+// triggers. It says why whenever a task has nothing to do but wait.
+func (t *trial) await(ctx context.Context, s *store.Store, dagID string, run *flow.Run) (*flow.Run, error) {
+	const poll, pollsPerNotice = 10 * time.Millisecond, 100
+	told := map[int64]flow.Reason{}
+	for polls := 1; ; polls++ {
+		if !service.Sleep(ctx, poll) {
+			return nil, errors.New("the test was interrupted")
+		}
+		busy, err := s.Busy(ctx, t.oneTask)
+		if err != nil {
+			return nil, err
+		}
+		if !busy {
+			break
+		}
+		if polls%pollsPerNotice != 0 {
+			continue
+		}
+		instances, _ := s.Instances(ctx, run.ID) // the next read reports any error
+		for _, instance := range instances {
+			if t.oneTask && instance.State == flow.Deferred && instance.Wait.Code == flow.WaitOtherDAG {
+				return nil, fmt.Errorf("task %s waits for a run of a DAG, and `tasks test` runs no other task; use `medusa dags test %s`", instance.Title(), dagID)
+			}
+			if (instance.State == flow.UpForRetry || instance.State == flow.Deferred) && told[instance.ID] != instance.Wait {
+				t.tell("[medusa] %s: %s", instance.Title(), instance.Wait.Text)
+				told[instance.ID] = instance.Wait
+			}
+		}
+	}
+	dag, err := s.DAG(ctx, dagID)
+	if err != nil {
+		return nil, err
+	}
+	return s.Run(ctx, dag, run.Name)
+}
