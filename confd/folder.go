@@ -20,7 +20,7 @@ const keptTrees = 5
 
 // folder is the link, and its sibling that holds everything else:
 //
-//	dags -> dags.medusa/trees/<sequence>-<random>/<subfolder>
+//	dags -> dags.medusa/trees/<sequence>-<random>/<subfolder, or else "dags">
 //	dags.medusa/{lock,mirror,staging,trees}
 type folder struct {
 	link, sibling string
@@ -56,15 +56,25 @@ func claimFolder(link string) (*folder, error) {
 func (f *folder) trees() string  { return filepath.Join(f.sibling, "trees") }
 func (f *folder) mirror() string { return filepath.Join(f.sibling, "mirror") }
 
-// target is relative, as containers may mount the volume in different places.
+// targets is the folder of trees as the link names it. It is relative, as containers may mount the volume in different places.
+func (f *folder) targets() string { return filepath.Join(filepath.Base(f.sibling), "trees") }
+
+// inTree gives the DAG folder's path in a tree. It never is the tree itself, whose name DAG files would see change with each commit.
+func inTree(tree, subfolder string) string {
+	if filepath.Clean(subfolder) == "." {
+		subfolder = dagfolder.UsualName
+	}
+	return filepath.Join(tree, subfolder)
+}
+
 func (f *folder) target(tree, subfolder string) string {
-	return filepath.Join(filepath.Base(f.sibling), "trees", tree, subfolder)
+	return filepath.Join(f.targets(), inTree(tree, subfolder))
 }
 
 // clearTheWay removes an empty folder at once, since a scheduler would take it to say that there are no DAGs.
 func (f *folder) clearTheWay() error {
 	if target, err := os.Readlink(f.link); err == nil {
-		if !strings.HasPrefix(target, f.target("", "")+"/") {
+		if !strings.HasPrefix(target, f.targets()+"/") {
 			return fmt.Errorf("%s is a link that confd did not make; remove it, or give --dags-folder a new path", f.link)
 		}
 		return nil
@@ -94,7 +104,7 @@ func (f *folder) switchTo(commit *gitsource.Commit, subfolder string, importPath
 	}
 	staging := filepath.Join(f.sibling, "staging")
 	written, link := filepath.Join(staging, "tree"), filepath.Join(staging, "link")
-	dags := filepath.Join(written, subfolder)
+	dags := inTree(written, subfolder)
 	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(dags, 0o755), os.MkdirAll(f.trees(), 0o755)); err != nil {
 		return err
 	}
@@ -108,7 +118,7 @@ func (f *folder) switchTo(commit *gitsource.Commit, subfolder string, importPath
 		return err
 	}
 	tree := fmt.Sprintf("%019d-%.8s", sequence, rand.Text())
-	layout.Dir = filepath.Join(f.trees(), tree, subfolder)
+	layout.Dir = filepath.Join(f.trees(), inTree(tree, subfolder))
 	if err := os.Symlink(f.target(tree, subfolder), link); err != nil {
 		return err
 	}

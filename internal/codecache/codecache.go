@@ -4,10 +4,13 @@ package codecache
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 	"syscall"
@@ -53,7 +56,40 @@ func (c *Cache) Acquire(ctx context.Context, deployID int64) (*Folder, error) {
 		hash = deploy.ManifestHash[:hashLength]
 		c.hashes.Store(deployID, hash)
 	}
-	path := filepath.Join(c.dir, hash.(string))
+	return c.acquire(hash.(string), func(path string) error {
+		manifest, err := c.store.Manifest(ctx, deployID)
+		if err != nil {
+			return err
+		}
+		return dagfolder.Extract(manifest, path, c.blobs(ctx))
+	})
+}
+
+// Copy gives the folder that a snapshot will have as a deploy, whether or not it is stored yet.
+// If a file has changed since the scan, the error may wrap dagfolder.ErrChanged.
+func (c *Cache) Copy(ctx context.Context, snapshot *dagfolder.Snapshot) (*Folder, error) {
+	hash := fmt.Sprintf("%x", sha256.Sum256(snapshot.Manifest.Encode()))
+	return c.acquire(hash[:hashLength], func(path string) error {
+		entries := map[string]dagfolder.Entry{}
+		for _, entry := range snapshot.Manifest {
+			entries[entry.Hash] = entry
+		}
+		return dagfolder.Extract(snapshot.Manifest, path, func(hash string) ([]byte, error) {
+			if snapshot.Unreadable(entries[hash].Path) {
+				return c.store.Blob(ctx, hash) // An earlier scan has read it.
+			}
+			return snapshot.Read(entries[hash])
+		})
+	})
+}
+
+func (c *Cache) blobs(ctx context.Context) func(hash string) ([]byte, error) {
+	return func(hash string) ([]byte, error) { return c.store.Blob(ctx, hash) }
+}
+
+// acquire locks the tree of a name, which write makes if it is missing.
+func (c *Cache) acquire(name string, write func(path string) error) (*Folder, error) {
+	path := filepath.Join(c.dir, name)
 	for {
 		lock, err := lockFolder(path, syscall.LOCK_SH)
 		if err == nil {
@@ -66,14 +102,15 @@ func (c *Cache) Acquire(ctx context.Context, deployID int64) (*Folder, error) {
 		if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		if err := c.extract(ctx, deployID, path); err != nil {
+		if err := c.extract(path, write); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// hashLength keeps the paths in tracebacks short.
-const hashLength = 24
+// hashLength keeps the paths in tracebacks short. It must not be 24: a cache may hold trees with names of that
+// length whose files lie at their top, and not in a folder with the DAG folder's name.
+const hashLength = 20
 
 func lockFolder(path string, how int) (*os.File, error) {
 	folder, err := os.Open(path)
@@ -89,27 +126,25 @@ func lockFolder(path string, how int) (*os.File, error) {
 	return folder, nil
 }
 
-func (c *Cache) extract(ctx context.Context, deployID int64, path string) error {
+func (c *Cache) extract(path string, write func(path string) error) error {
 	c.extracting.Lock()
 	defer c.extracting.Unlock()
 	if _, err := os.Stat(path); err == nil {
 		return nil
 	}
-	manifest, err := c.store.Manifest(ctx, deployID)
-	if err != nil {
-		return err
-	}
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return err
 	}
 	c.prune()
-	return dagfolder.Extract(manifest, path, func(hash string) ([]byte, error) { return c.store.Blob(ctx, hash) })
+	return write(path)
 }
+
+var treeName = regexp.MustCompile(`^[0-9a-f]{20,24}$`)
 
 // prune removes old folders that nothing uses. What it cannot remove waits for the next time.
 func (c *Cache) prune() {
 	entries, _ := os.ReadDir(c.dir)
-	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return len(entry.Name()) != hashLength })
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !treeName.MatchString(entry.Name()) })
 	made := func(entry fs.DirEntry) time.Time {
 		if info, err := entry.Info(); err == nil {
 			return info.ModTime()

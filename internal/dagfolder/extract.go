@@ -16,8 +16,8 @@ import (
 // zipTime is fixed so that the same files give the same archive. The format has no dates before 1980.
 var zipTime = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// Extract writes the manifest's files to dir, which appears whole or not at all. If dir already holds
-// them, as when two callers race, that is success; if it holds anything else, the error wraps fs.ErrExist.
+// Extract writes the manifest's files under dir, with the DAG folder at its Place. dir appears whole or not at all.
+// If it already holds them, as when two callers race, that is success; if it holds anything else, the error wraps fs.ErrExist.
 func Extract(manifest Manifest, dir string, read func(hash string) ([]byte, error)) error {
 	dir = filepath.Clean(dir)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
@@ -45,7 +45,14 @@ func writeTree(manifest Manifest, dir string, read func(hash string) ([]byte, er
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	err = eachFile(manifest, read, func(name string, entry Entry, content []byte) error {
+	place, err := manifest.Place(read)
+	if err != nil {
+		return err
+	}
+	if err := root.MkdirAll(place, 0o755); err != nil {
+		return err
+	}
+	err = eachFile(manifest, place, read, func(name string, entry Entry, content []byte) error {
 		if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 			return err
 		}
@@ -65,10 +72,18 @@ func holds(dir string, manifest Manifest) bool {
 	return err == nil
 }
 
-// Zip writes the manifest's files as an archive that Python can unpack or import from.
+// Zip writes the manifest's files as an archive. One that has the entry .medusa-place holds the tree that Extract
+// writes. Any other holds only the content of a DAG folder that has the UsualName.
 func Zip(w io.Writer, manifest Manifest, read func(hash string) ([]byte, error)) error {
+	place, err := manifest.Place(read)
+	if err != nil {
+		return err
+	}
+	if _, placed := manifest.Lookup(placeName); !placed {
+		place = ""
+	}
 	archive := zip.NewWriter(w)
-	err := eachFile(manifest, read, func(name string, entry Entry, content []byte) error {
+	err = eachFile(manifest, place, read, func(name string, entry Entry, content []byte) error {
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: zipTime}
 		header.SetMode(entry.mode())
 		file, err := archive.CreateHeader(header)

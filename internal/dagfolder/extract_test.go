@@ -43,7 +43,9 @@ func TestExtract(t *testing.T) {
 	for range 2 {
 		must(t, Extract(manifest, dir, readDAGSource))
 	}
-	if got := scan(t, NewScanner(dir, 2)).Manifest; !slices.Equal(got, manifest) {
+	place, err := Place(dir)
+	must(t, err)
+	if got := scan(t, NewScanner(dir+"/"+place, 2)).Manifest; !slices.Equal(got, manifest) {
 		t.Errorf("got %v", got)
 	}
 	if err := Extract(manifest, folderOf(t, "other.py"), readDAGSource); !errors.Is(err, fs.ErrExist) {

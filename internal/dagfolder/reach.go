@@ -9,8 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
 // Neighbours are the folders beside a DAG folder that Airflow's usual layouts import from.
@@ -149,14 +147,4 @@ func isImportable(folder string) bool {
 	return !slices.ContainsFunc(entries, marksEnvironment) && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		return path.Ext(entry.Name()) == ".py" || entry.IsDir() && isImportable(filepath.Join(folder, entry.Name()))
 	})
-}
-
-// placeOf gives as much of the DAG folder's own path as it takes to hold the import paths beside it.
-func placeOf(root string, loading flow.Loading) string {
-	levels := 0
-	for _, name := range slices.Concat(loading.PythonPath, loading.ImportPaths, loading.Packages) {
-		levels = max(levels, climb(name))
-	}
-	parts := strings.Split(root, "/")
-	return path.Join(parts[max(0, len(parts)-levels):]...)
 }

@@ -98,7 +98,11 @@ func (s *Scanner) scan() (*Snapshot, error) {
 		return nil, markerErr
 	}
 
-	snapshot := &Snapshot{Root: root, Loading: listed.loading, place: placeOf(root, listed.loading)}
+	name := ownName(s.dir, root)
+	if subfolder := path.Clean(marker.Subfolder); subfolder != "." {
+		name = path.Base(subfolder) // The link is confd's, and the repository has named the folder.
+	}
+	snapshot := &Snapshot{Root: root, Loading: listed.loading, place: placeOf(root, name, listed.loading)}
 	snapshot.mark(marker)
 	for _, problem := range listed.skipped {
 		snapshot.warn(problem.path, 0, "left out: %v", problem.err)
@@ -169,6 +173,7 @@ func (s *Snapshot) list(records map[string]*record) {
 			s.unreadable = append(s.unreadable, path.Dir(name))
 		}
 	}
+	delete(records, placeName) // A file of that name would pass for the entry.
 	if s.place != "" {
 		records[placeName] = &record{entry: s.placeEntry()}
 	}

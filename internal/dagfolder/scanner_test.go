@@ -30,7 +30,8 @@ func write(t *testing.T, dir, name, content string) {
 
 func folderOf(t *testing.T, names ...string) string {
 	t.Helper()
-	dir := t.TempDir()
+	dir := t.TempDir() + "/dags"
+	must(t, os.Mkdir(dir, 0o755))
 	for _, name := range names {
 		write(t, dir, name, dagSource)
 	}

@@ -90,6 +90,9 @@ func Export(folder, revision, top string, importPaths ...string) (*Layout, error
 		return nil, err
 	}
 	dir := filepath.Join(top, subfolder)
+	if subfolder == "" {
+		dir = filepath.Join(top, filepath.Base(absolute(folder))) // DAG files make ids and paths of their folder's name.
+	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -101,6 +104,11 @@ func Export(folder, revision, top string, importPaths ...string) (*Layout, error
 		return nil, fmt.Errorf("this clone lacks files of %q; clone without --filter: %w", revision, err)
 	}
 	return layout, err
+}
+
+func absolute(path string) string {
+	path, _ = filepath.Abs(path) // enclosing has done so without a fault
+	return path
 }
 
 // enclosing finds the repository whose working tree holds folder, and the folder's path in it.

@@ -45,6 +45,8 @@ type Loader struct {
 	stopped  chan struct{}
 	children sync.WaitGroup
 
+	// copy stands in for a folder that is a link to a release.
+	copy      *codecache.Folder
 	scanner   *dagfolder.Scanner
 	tree      *tree
 	files     map[string]*file
@@ -134,6 +136,7 @@ func (l *Loader) request(do func(context.Context)) {
 // Run works until ctx ends.
 func (l *Loader) Run(ctx context.Context) {
 	defer func() { l.rollback.release() }()
+	defer l.releaseCopy()
 	defer l.children.Wait()
 	defer close(l.stopped)
 	if l.publishing.Insist(ctx, service.Never, func() error { return l.readLiveVersions(ctx) }) != nil {
@@ -200,7 +203,7 @@ func (l *Loader) readLiveVersions(ctx context.Context) error {
 
 // scan looks at the folder, and starts the evaluations that its changes call for.
 func (l *Loader) scan(ctx context.Context) {
-	snapshot, err := l.snapshot()
+	snapshot, err := l.snapshot(ctx)
 	l.refusal = refusalOf(snapshot, err)
 	if l.Awaited && l.tree == nil && errors.Is(err, fs.ErrNotExist) {
 		return

@@ -21,11 +21,11 @@ func (r *rollback) release() {
 }
 
 // snapshot gives what should be live.
-func (l *Loader) snapshot() (*dagfolder.Snapshot, error) {
+func (l *Loader) snapshot(ctx context.Context) (*dagfolder.Snapshot, error) {
 	if l.rollback != nil {
 		return l.rollback.snapshot, nil
 	}
-	return l.scanner.Scan()
+	return l.scanFolder(ctx)
 }
 
 // followRollback switches between the folder and the deploy that a person has pinned. Nothing may be

@@ -56,7 +56,7 @@ func (u *UI) deploy(r *http.Request) (*view, error) {
 		before, err = u.Store.Manifest(ctx, earlier.ID)
 	}
 	after, afterErr := u.Store.Manifest(ctx, id)
-	changed, changedErr := u.changedFiles(ctx, before, after)
+	changed, changedErr := u.changedFiles(ctx, before.Files(), after.Files())
 	err, page.Pager.Size = cmp.Or(err, afterErr, changedErr), filesPerPage
 	page.Rows = pageOf(&page.Pager, changed)
 	for i, file := range page.Rows {
