@@ -47,7 +47,7 @@ func (b *podBuilder) build() error {
 		b.conceal()
 	}
 	b.addResultReader()
-	return err
+	return cmp.Or(err, b.addSetup())
 }
 
 func (b *podBuilder) setProgram() {
@@ -89,11 +89,16 @@ func (b *podBuilder) setEnv() {
 		b.setVariable(corev1.EnvVar{Name: name, Value: escape(b.spec.Env[name])})
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.spec.SecretEnv)) {
-		// A Secret's keys allow fewer characters than a variable's name.
-		key := fmt.Sprintf("env-%.8x", sha256.Sum256([]byte(name)))
-		b.secretData[key] = []byte(b.spec.SecretEnv[name])
-		b.setVariable(secretVariable(name, b.secretName, key))
+		b.setVariable(b.secretValue("env", name, b.spec.SecretEnv[name]))
 	}
+}
+
+// secretValue puts a variable's value in the Job's Secret, under a key that begins with prefix.
+func (b *podBuilder) secretValue(prefix, name, value string) corev1.EnvVar {
+	// A Secret's keys allow fewer characters than a variable's name.
+	key := fmt.Sprintf("%s-%.8x", prefix, sha256.Sum256([]byte(name)))
+	b.secretData[key] = []byte(value)
+	return secretVariable(name, b.secretName, key)
 }
 
 func (b *podBuilder) addSecretRefs() {

@@ -68,12 +68,12 @@ func (b *podBuilder) addResultReader() {
 		Command:         escapeAll([]string{string(Sh), "-c", resultScript, "kjob", file, strconv.Itoa(MaxResultSize + 1)}),
 		VolumeMounts:    []corev1.VolumeMount{b.main.VolumeMounts[mounted], {Name: "kjob-signal", MountPath: signalFolder}},
 		Resources:       corev1.ResourceRequirements{Requests: amounts("10m", "16Mi"), Limits: amounts("500m", "64Mi")},
-		SecurityContext: b.readerSecurity(image),
+		SecurityContext: b.helperSecurity(image),
 	})
 }
 
-// readerSecurity is the main container's, so that the reader can open its file and passes the same admission.
-func (b *podBuilder) readerSecurity(image string) *corev1.SecurityContext {
+// helperSecurity is the main container's, so that a container of kjob's own shares its files and passes the same admission.
+func (b *podBuilder) helperSecurity(image string) *corev1.SecurityContext {
 	own := cmp.Or(b.main.SecurityContext.DeepCopy(), &corev1.SecurityContext{})
 	own.Privileged = nil
 	pod := cmp.Or(b.pod.SecurityContext, &corev1.PodSecurityContext{})

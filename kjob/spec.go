@@ -80,6 +80,7 @@ type Spec struct {
 	// ResultFile is a file, in a folder of its own, that the container may write and [Client.Result] gives.
 	// A sidecar reads it, in ResultImage or else the main image, which must have sh, head, base64 and tr.
 	ResultFile, ResultImage string
+	Setup                   *Setup
 }
 
 // SecretRef gives the container an existing Secret. With Name alone, every key becomes a variable.

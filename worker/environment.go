@@ -38,7 +38,11 @@ type Environment struct {
 	// Privileges are those of [Privileges] that a task's pod may have.
 	Privileges []string
 	// XComImage reads a pod's result file. It defaults to DefaultImage, and then to the pod's own.
-	XComImage    string
+	XComImage string
+	// CodeImage fetches the run's code for a shell or container task, with its python3. It has XComImage's defaults.
+	CodeImage string
+	// Runtime is the value of --runtime, which Python tasks' pods follow.
+	Runtime      string
 	StartTimeout time.Duration
 	// TaskAPI is the URL at which pods reach the web.
 	TaskAPI string
@@ -58,15 +62,20 @@ func (e *Environment) Validate() error {
 	return err
 }
 
-// jobSpec gives the Job of an attempt. token lets a Python task use the task API.
-func (e *Environment) jobSpec(attempt *Attempt, installation, token string) (kjob.Spec, error) {
-	spec, err := e.taskSpec(attempt, token)
+// jobSpec gives the Job of an attempt.
+func (e *Environment) jobSpec(attempt *Attempt, installation string, access podAccess) (kjob.Spec, error) {
+	spec, err := e.taskSpec(attempt, access.token)
 	if err != nil {
 		return spec, err
 	}
 	main, err := e.shape(&spec, attempt)
 	if err != nil {
 		return spec, err
+	}
+	if attempt.needsCode() {
+		if err := e.supplyCode(&spec, attempt, access); err != nil {
+			return spec, err
+		}
 	}
 	if spec.Image = cmp.Or(spec.Image, e.DefaultImage); spec.Image == "" {
 		return spec, fmt.Errorf("the task names no image, and the workers on queue %q have no --default-image", attempt.Queue)
@@ -105,10 +114,11 @@ func (e *Environment) taskSpec(attempt *Attempt, token string) (kjob.Spec, error
 		if e.TaskAPI == "" {
 			return kjob.Spec{}, errors.New("a Python task needs the task API; give the worker --url, the web's address as pods reach it")
 		}
-		return kjob.Spec{
-			Image: attempt.spec.Image, Script: python.PodScript,
-			Env: map[string]string{"MEDUSA_TASK_URL": e.TaskAPI}, SecretEnv: map[string]string{"MEDUSA_TASK_TOKEN": token},
-		}, nil
+		env := map[string]string{"MEDUSA_TASK_URL": e.TaskAPI}
+		if e.Runtime != "" && e.Runtime != "auto" {
+			env["MEDUSA_RUNTIME"] = e.Runtime
+		}
+		return kjob.Spec{Image: attempt.spec.Image, Script: python.PodScript, Env: env, SecretEnv: map[string]string{"MEDUSA_TASK_TOKEN": token}}, nil
 	}
 	spec, err := containerOf(attempt)
 	if err != nil {

@@ -53,19 +53,19 @@ func TestAnEnvironmentFillsInAndBoundsAJob(t *testing.T) {
 	environment := Environment{Namespace: "etl", DefaultImage: "base", ServiceAccount: "tasks", Memory: "1Gi", OtherNamespaces: []string{"spare"}}
 	attempt := shellAttempt(t, "kjob --image spark -n spare --cpu 2 --timeout 1h --env DAY --script run")
 	attempt.spec.Timeout = new(flow.Seconds(60))
-	spec, err := environment.jobSpec(attempt, "site", "")
+	spec, err := environment.jobSpec(attempt, "site", podAccess{})
 	got := []any{spec.Image, spec.Script, spec.Namespace, spec.ServiceAccount, spec.CPU, spec.Memory, spec.Timeout, spec.Env["DAY"], spec.Env["AIRFLOW_CTX_TASK_ID"]}
 	if want := []any{"spark", "run", "spare", "tasks", "2", "1Gi", time.Minute, "a monday", "load"}; err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if spec, err = environment.jobSpec(shellAttempt(t, "echo hi"), "site", ""); err != nil || spec.Image != "base" || spec.Shell != kjob.BashOrSh {
+	if spec, err = environment.jobSpec(shellAttempt(t, "echo hi"), "site", podAccess{}); err != nil || spec.Image != "base" || spec.Shell != kjob.BashOrSh {
 		t.Errorf("a plain command gave %+v, %v", spec, err)
 	}
 	for flags, mentions := range map[string]string{
 		"-n kube-system": "--allow-namespace", "--service-account admin": "--allow-service-account",
 		"--kubeconfig /etc/worker.conf": "kubeconfig", "--imgae x": "imgae",
 	} {
-		_, err := environment.jobSpec(shellAttempt(t, "kjob --image i --script s "+flags), "site", "")
+		_, err := environment.jobSpec(shellAttempt(t, "kjob --image i --script s "+flags), "site", podAccess{})
 		if err == nil || !strings.Contains(err.Error(), mentions) {
 			t.Errorf("%s: got %v", flags, err)
 		}
@@ -78,7 +78,7 @@ func TestAJobsDefinitionHoldsNoSecret(t *testing.T) {
 	shell.spec.Command.Env["URL"] = "mysql://me:hunter2@db"
 	python.spec.Kind, python.spec.Command = flow.KindPython, nil
 	for _, attempt := range []*Attempt{shell, python, shellAttempt(t, "kjob --image i -- mysql -phunter2", "hunter2")} {
-		spec, err := environment.jobSpec(attempt, "site", "hunter2")
+		spec, err := environment.jobSpec(attempt, "site", podAccess{token: "hunter2"})
 		if err != nil {
 			t.Fatal(err)
 		}

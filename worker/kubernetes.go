@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/codecache"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/service"
@@ -24,6 +25,7 @@ type Kubernetes struct {
 	Client *kjob.Client
 	Environment
 	Store  *store.Store
+	Code   *codecache.Cache
 	Key    *secret.Key
 	Logger *slog.Logger
 }
@@ -46,9 +48,6 @@ func (k *Kubernetes) Run(ctx context.Context, attempt *Attempt) (flow.Result, er
 			return *refusal, nil
 		}
 		attempt.log.Notef("Try %d is the Job %s.", attempt.TryNumber, ref)
-		if command := attempt.spec.Command; command != nil && len(command.CodePaths) > 0 {
-			attempt.log.Notef("The command names a path in the DAG folder, which its pod does not have. Put the file in the image, or use it as a template file.")
-		}
 	} else if json.Unmarshal([]byte(attempt.Handle), &ref) != nil || ref.UID == "" {
 		return flow.Result{}, &declined{"it was started by a worker with another runner"}
 	} else {
@@ -72,7 +71,13 @@ func (k *Kubernetes) Run(ctx context.Context, attempt *Attempt) (flow.Result, er
 
 // create makes the Job, suspended, and records it. A refusal is the result of an attempt that gets none.
 func (k *Kubernetes) create(ctx context.Context, attempt *Attempt) (ref kjob.Ref, refusal *flow.Result, err error) {
-	spec, err := k.jobSpec(attempt, k.Store.Installation(), taskhost.Token(k.Store, k.Key, attempt.ID))
+	access := podAccess{token: taskhost.Token(k.Store, k.Key, attempt.ID)}
+	if attempt.needsCode() {
+		if access.layout, err = k.Code.Layout(ctx, attempt.DeployID); err != nil && ctx.Err() == nil {
+			return ref, new(couldNotStart(flow.BlameNotStarted, err)), nil
+		}
+	}
+	spec, err := k.jobSpec(attempt, k.Store.Installation(), access)
 	if err == nil {
 		err = k.insist(ctx, attempt, func() (err error) { ref, err = k.Client.Create(ctx, spec); return err })
 	}
@@ -128,6 +133,7 @@ func (k *Kubernetes) follow(ctx context.Context, attempt *Attempt, ref kjob.Ref)
 	if outcome.LogGap != "" {
 		attempt.log.Notef("Lines may be missing from this log: %s", outcome.LogGap)
 	}
+	outcome.Message = explainSetup(outcome.Message, attempt)
 	result := resultOf(outcome, attempt)
 	if outcome.Cause == kjob.CouldNotStart && strings.HasSuffix(outcome.Message, "result file") {
 		result.Message += "; name one with the workers' --xcom-image"

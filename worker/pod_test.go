@@ -16,7 +16,7 @@ func renderPod(t *testing.T, environment Environment, template, layer string, se
 	attempt.spec.Kind = flow.KindContainer
 	attempt.spec.Command = &flow.Command{Pod: &flow.Pod{Template: template, Layers: []json.RawMessage{[]byte(layer)}}}
 	environment.DefaultImage = "base"
-	spec, err := environment.jobSpec(attempt, "site", "")
+	spec, err := environment.jobSpec(attempt, "site", podAccess{})
 	if err != nil {
 		return corev1.PodSpec{}, err
 	}

@@ -59,29 +59,15 @@ func (p *Process) Run(ctx context.Context, attempt *Attempt) (flow.Result, error
 		return attempt.stopped(), nil
 	}
 	command := attempt.spec.Command
-	var here places
-	if command == nil || len(command.CodePaths) > 0 {
-		code, err := p.Code.Acquire(ctx, attempt.DeployID)
-		if err != nil {
-			return couldNotStart(flow.BlameNotStarted, err), nil
-		}
-		defer code.Release()
-		here.code = code.Path
-	}
-	if command != nil && command.ResultFile != "" {
-		// It takes the place of a path that scripts do not quote, and the home folder's may have a space in it.
-		folder, err := os.MkdirTemp("", "medusa-xcom-")
-		if err != nil {
-			return couldNotStart(flow.BlameNotStarted, err), nil
-		}
-		defer func() { _ = os.RemoveAll(folder) }()
-		here.results = folder
+	here, err := p.preparePlaces(ctx, attempt)
+	defer here.release()
+	if err != nil {
+		return couldNotStart(flow.BlameNotStarted, err), nil
 	}
 	var launch launcher
-	var err error
 	if attempt.spec.Kind == flow.KindPython {
-		launch = p.pythonLauncher(ctx, attempt, here.code)
-	} else if launch, err = p.shellLauncher(attempt, here); err != nil {
+		launch = p.pythonLauncher(ctx, attempt, here.code.Path)
+	} else if launch, err = p.shellLauncher(attempt, here.moved); err != nil {
 		return couldNotStart(flow.BlameTask, err), nil
 	}
 

@@ -7,14 +7,12 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
-	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
 )
 
@@ -29,7 +27,7 @@ var bashPath = sync.OnceValue(func() string {
 })
 
 // shellLauncher prepares a shell or container task to run locally.
-func (p *Process) shellLauncher(attempt *Attempt, here places) (launcher, error) {
+func (p *Process) shellLauncher(attempt *Attempt, moved relocation) (launcher, error) {
 	command, env := attempt.spec.Command, attempt.shellEnv()
 	words, dir := []string{bashPath(), "-c", command.Script}, command.Cwd
 	container, err := containerOf(attempt)
@@ -58,14 +56,9 @@ func (p *Process) shellLauncher(attempt *Attempt, here places) (launcher, error)
 	case command.Image != "":
 		attempt.log.Notef("The process runner does not use the image %s.", command.Image)
 	}
-	moved := here.relocation(command)
-	for i, word := range words {
-		words[i] = moved.Replace(word)
-	}
-	for name, value := range env {
-		env[name] = moved.Replace(value)
-	}
-	dir = moved.Replace(dir)
+	moved.applyToAll(words)
+	moved.applyToValues(env)
+	dir = moved.apply(dir)
 	return func(lock *os.File) (child, error) {
 		if script := words[len(words)-1]; len(script) > maxArgumentBytes && len(words) == 3 && words[1] == "-c" {
 			words = []string{words[0], p.path(attempt, "sh")}
@@ -85,21 +78,6 @@ func (p *Process) shellLauncher(attempt *Attempt, here places) (launcher, error)
 		}
 		return startShell(cmd, attempt.log)
 	}, nil
-}
-
-// places are this machine's folders for the run's code and for the result file, if the task needs them.
-type places struct{ code, results string }
-
-// relocation leads the paths in a command to those places.
-func (p places) relocation(command *flow.Command) *strings.Replacer {
-	var moves []string
-	for _, rendered := range command.CodePaths {
-		moves = append(moves, rendered, p.code)
-	}
-	if command.ResultFile != "" {
-		moves = append(moves, path.Dir(command.ResultFile), p.results)
-	}
-	return strings.NewReplacer(moves...)
 }
 
 // environ never passes on Medusa's own settings, which hold its credentials.

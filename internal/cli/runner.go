@@ -56,8 +56,9 @@ func (r *runnerFlags) add(flags *pflag.FlagSet, defaultKind string) {
 	jobs.StringSliceVar(&e.OtherServiceAccounts, "allow-service-account", nil, "another service account that a task may ask for")
 	jobs.StringSliceVar(&e.Privileges, "allow-pod", nil, "what a task's pod may have of its node: "+strings.Join(worker.Privileges, ", "))
 	jobs.StringVar(&e.XComImage, "xcom-image", "", "an image with a shell, which reads a pod's /airflow/xcom/return.json (default: --default-image, or else the pod's own)")
+	jobs.StringVar(&e.CodeImage, "code-image", "", "an image with python3, which fetches the DAG folder for a command that names it (default: --default-image, or else the pod's own)")
 	spanVar(jobs, &e.StartTimeout, "start-timeout", kjob.DefaultStartTimeout, "how long a Job's container may take to start")
-	jobs.StringVar(&e.TaskAPI, "url", "", "the web's address as pods reach it, which Python tasks need")
+	jobs.StringVar(&e.TaskAPI, "url", "", "the web's address as pods reach it, which Python tasks and commands that name the DAG folder need")
 
 	r.only = map[string]*pflag.FlagSet{"process": process, "kubernetes": jobs}
 	flags.AddFlagSet(process)
@@ -99,7 +100,7 @@ func (a *app) kubernetesRunner(ctx context.Context, p *parts, r *runnerFlags) (w
 	if err := client.Ping(ctx); err != nil {
 		return nil, err
 	}
-	return &worker.Kubernetes{Client: client, Environment: environment, Store: p.store, Key: p.key, Logger: a.logger}, nil
+	return &worker.Kubernetes{Client: client, Environment: environment, Store: p.store, Code: p.code, Key: p.key, Logger: a.logger}, nil
 }
 
 func (r *runnerFlags) taskVariables() (map[string]string, error) {

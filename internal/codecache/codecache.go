@@ -27,9 +27,9 @@ const spareFolders = 4
 type Cache struct {
 	store *store.Store
 	dir   string
-	// hashes maps a deploy's id to that of its content, which never changes.
-	hashes     sync.Map
-	extracting sync.Mutex
+	// hashes and layouts are by the id of a deploy, whose content never changes.
+	hashes, layouts sync.Map
+	extracting      sync.Mutex
 }
 
 // New makes a cache under dir, which is created when first needed.

@@ -18,10 +18,13 @@ type Command struct {
 	// Blanks, in a definition, name the values that have yet to go in for `{{ NAME }}` in Script, Env and Cwd.
 	// Python leaves only such as need no Jinja.
 	Blanks []string `json:"blanks,omitempty"`
-	// CodePaths are the paths that the run's code had where the command was rendered, if the command names one.
-	CodePaths     []string `json:"code_paths,omitempty"`
-	StartTimeout  Seconds  `json:"start_timeout,omitempty"`
-	SkipExitCodes []int    `json:"skip_exit_codes,omitempty"`
+	// CodePaths are the spellings of the DAG folder that the command names, longest first. CodeNeighbours maps those of
+	// the folders beside it to their paths from the DAG folder, such as /opt/airflow/include to ../include.
+	// A command with either gets the run's code, and its runner makes those paths lead there.
+	CodePaths      []string          `json:"code_paths,omitempty"`
+	CodeNeighbours map[string]string `json:"code_neighbours,omitempty"`
+	StartTimeout   Seconds           `json:"start_timeout,omitempty"`
+	SkipExitCodes  []int             `json:"skip_exit_codes,omitempty"`
 	// PushOutput stores the last line of output as the XCom return_value.
 	PushOutput bool `json:"push_output,omitempty"`
 	// ResultFile is where the container may leave the JSON of that XCom. With MultipleOutputs, each of its

@@ -17,7 +17,7 @@ import (
 	"github.com/medusa-scheduler/medusa/test/servers"
 )
 
-// scripts/test-providers makes both.
+// scripts/test-images makes both.
 var (
 	providersPython = filepath.Join(cmp.Or(os.Getenv("MEDUSA_TEST_HOME"), filepath.Join(os.TempDir(), "medusa-test")), "providers/bin/python3")
 	providersImage  = cmp.Or(os.Getenv("MEDUSA_TEST_PROVIDERS_IMAGE"), "127.0.0.1:5000/providers:1")

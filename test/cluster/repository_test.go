@@ -1,0 +1,105 @@
+//go:build cluster
+
+package cluster
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/medusa-scheduler/medusa/test/harness"
+	"github.com/medusa-scheduler/medusa/test/servers"
+)
+
+// scripts/test-images makes it. It has no program but a shell, and its user is not root.
+var shellOnlyImage = registry + "/shell-only:1"
+
+const repositoryDAG = `
+from pathlib import Path
+from medusa import KJobOperator
+HERE = Path(__file__).parent
+SHOW = 'show() { while read -r line; do printf "%s " "$line"; done <"$1"; }; '
+def bare(task_id, command, **arguments):
+    return bash(task_id, SHOW + command + "; echo", executor_config={"KubernetesExecutor": {"image": "SHELL_ONLY"}}, **arguments)
+def confined(**mounts):
+    security = k8s.V1SecurityContext(read_only_root_filesystem=True, run_as_user=777, run_as_non_root=True)
+    container = k8s.V1Container(name="base", security_context=security, volume_mounts=[k8s.V1VolumeMount(name=n, mount_path=p) for n, p in mounts.items()])
+    return {"pod_override": k8s.V1Pod(spec=k8s.V1PodSpec(containers=[container], volumes=[k8s.V1Volume(name=n, empty_dir={}) for n in mounts]))}
+def read():
+    words = [open(path).read().strip() for path in ("/opt/airflow/dags/word.txt", "/opt/airflow/dags/../include/word.txt", HERE / "word.txt")]
+    return " ".join([*words, HERE.name, Path(__file__).resolve().parent.name])
+
+with manual("d", default_args=ARGS):
+    bash("gate", until("edited")) >> [
+        bare("file", f"show '{HERE}/word.txt'; printf '%s ' \"${{MEDUSA_TASK_TOKEN:-no token}}\"; : >'{HERE}/sql/written'"),
+        bare("cwd", 'show word.txt; printf %s "${PWD##*/}"', cwd=str(HERE)),
+        bare("env", 'show "$DIR/word.txt"; show /opt/airflow/dags/../include/word.txt; . "$DIR/inner.sh"', env={"DIR": "{{ dag.folder }}"}),
+        bash("large", f"sha256sum <'{HERE}/large.bin'"),
+        KJobOperator(task_id="kjob", image=IMAGE, script=f"grep -x pinned '{HERE}/word.txt'"),
+        returning("pod", "$(cat \"$DIR/word.txt\" /opt/airflow/dags/word.txt | xargs)", env_vars={"DIR": str(HERE)}),
+        task(read, task_id="python", executor_config=confined(tmp="/tmp"))(),
+        task(read, task_id="nested", executor_config=confined(tmp="/tmp", cache="/opt/airflow/dags/sql/cache"))(),
+    ]
+`
+
+func TestThePinnedRepositoryIsInThePod(t *testing.T) {
+	s, namespace := newSite(t, servers.MariaDB), newNamespace(t)
+	large := make([]byte, 3<<20) // more than a Secret holds
+	_, _ = rand.Read(large)
+	s.dags.Write("large.bin", string(large))
+	s.dags.Write("word.txt", "pinned\n")
+	s.dags.Write("sql/a.sql", "")
+	s.dags.Write("inner.sh", "show /opt/airflow/dags/word.txt")
+	s.dags.Write("../include/word.txt", "included\n")
+	s.writeDAG("d.py", podPrelude+strings.Replace(repositoryDAG, "SHELL_ONLY", shellOnlyImage, 1))
+	s.scheduler()
+	s.podWorker(s.queue, namespace, pythonImage)
+	run := s.Trigger("d", nil)
+	run.AwaitTask("gate", "running", "state")
+	expectEqual(t, "the volumes of a task that does not name the folder", kubectl(t, "get", "jobs", "-n", namespace, "-o", "jsonpath={..volumes}"), "")
+	s.dags.Write("word.txt", "edited\n")
+	s.writeDAG("later.py", `dag = manual("later")`)
+	s.AwaitDAG("later")
+	s.ledger.say("edited")
+	run.Await("success")
+	name := filepath.Base(s.dags.Path)
+	python := "pinned included pinned " + name + " " + name
+	for taskID, want := range map[string]string{
+		"file": "pinned no token", "cwd": "pinned " + name, "env": "pinned included pinned", "pod": "pinned pinned",
+		"large": fmt.Sprintf("%x  -", sha256.Sum256(large)), "python": python, "nested": python,
+	} {
+		expectEqual(t, taskID, strings.TrimSpace(run.XCom(taskID)), want)
+	}
+}
+
+func TestAPodWaitsForAllItsCodeWhateverBecomesOfItsWorker(t *testing.T) {
+	t.Parallel()
+	s, namespace := newSite(t, servers.MariaDB), newNamespace(t)
+	s.dags.Write("word.txt", "pinned\n")
+	s.writeDAG("d.py", `
+with manual("d", default_args=ARGS):
+    bash("read", note("start") + "; cat '{{ dag.folder }}/word.txt'")
+`)
+	web := servers.NewProxyAt(t, hostIP, func() string { return strings.TrimPrefix(s.URL, "http://") })
+	web.Cut()
+	s.scheduler()
+	first := s.podWorker(s.queue, namespace, shellImage, "--url", "http://"+web.Address, "--code-image", pythonImage)
+	run := s.Trigger("d", nil)
+	harness.Eventually(t, "the pod to ask twice", func() bool { return web.TurnedAway() >= 2 })
+	first.Kill()
+	expectEqual(t, "starts without the code", s.ledger.count("start"), 0)
+	web.Restore()
+	s.ledger.await("start", 1)
+
+	// This worker has no image that can fetch the code. It need not, to take the Job over.
+	s.podWorker(s.queue, namespace, shellImage)
+	run.Await("success")
+	expectEqual(t, "what it read", run.XCom("read"), "pinned")
+	refused := s.Trigger("d", nil)
+	refused.Await("failed")
+	expectContains(t, refused.Task("read").At("attempts", 0, "message"), "has no python3", "--code-image")
+	expectEqual(t, "starts", s.ledger.count("start"), 1)
+}

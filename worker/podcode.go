@@ -1,0 +1,225 @@
+package worker
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/medusa-scheduler/medusa/internal/codecache"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/kjob"
+)
+
+// A pod that needs the run's code has an empty volume, which it fills from the task API before its task starts.
+// The worker has no part in that, so it may die at any moment.
+//
+// The whole volume is mounted at codeTop, where the DAG folder has its own name. Paths made of __file__ lead there.
+// The DAG folder and its neighbours are mounted again where Airflow's image has them, for paths that are written out.
+const (
+	codeVolume  = "medusa-code"
+	codeTop     = "/medusa-code"
+	usualFolder = "/opt/airflow/dags"
+)
+
+//go:embed fetch_code.py
+var fetchCode string
+
+// podAccess is what a pod needs to fetch its code and to use the task API.
+type podAccess struct {
+	token  string
+	layout codecache.Layout
+}
+
+func (a *Attempt) needsCode() bool {
+	return a.spec.Kind == flow.KindPython || len(codeSpellings(a.spec.Command)) > 0
+}
+
+// codeMount shows a part of the code, which is relative to the DAG folder, at its usual path.
+type codeMount struct {
+	part   string
+	isFile bool
+}
+
+func (m codeMount) usualPath() string { return path.Join(usualFolder, m.part) }
+
+// usualMounts leaves out the neighbours that would hide the DAG folder, or the image's system.
+func usualMounts(layout codecache.Layout) []codeMount {
+	mounts := []codeMount{{part: "."}}
+	for _, neighbour := range layout.Neighbours {
+		mount := codeMount{neighbour.Path, neighbour.IsFile}
+		if at := mount.usualPath(); isUnder(at, "/opt") && !isAtOrUnder(usualFolder, at) {
+			mounts = append(mounts, mount)
+		}
+	}
+	return mounts
+}
+
+func isUnder(name, folder string) bool {
+	return strings.HasPrefix(name, strings.TrimSuffix(folder, "/")+"/")
+}
+func isAtOrUnder(name, folder string) bool { return name == folder || isUnder(name, folder) }
+
+// supplyCode gives a Job the run's code, and leads the paths of its command there.
+func (e *Environment) supplyCode(spec *kjob.Spec, attempt *Attempt, access podAccess) error {
+	template, err := kjob.ParseTemplate(spec.PodTemplate)
+	if err != nil {
+		return err
+	}
+	if len(template.Spec.Containers) == 0 {
+		template.Spec.Containers = []corev1.Container{{}}
+	}
+	pod := codePod{&template.Spec, spec, access.layout}
+	moved, needed := pod.relocation(attempt)
+	if !needed {
+		return nil
+	}
+	if e.TaskAPI == "" {
+		return errors.New("the task names the DAG folder, which its pod fetches from the task API; give the worker --url, the web's address as pods reach it")
+	}
+	if pod.hasOwnAt(pod.main(), usualFolder) {
+		attempt.log.Notef("The pod mounts a volume of its own at %s, so that path does not lead to the run's code.", usualFolder)
+	}
+	folder := path.Join(codeTop, access.layout.Place)
+	if attempt.spec.Kind == flow.KindPython && pod.canFillItself() {
+		// Another container would add a second to the start of every Python task.
+		spec.Script = fmt.Sprintf("if command -v python3 >/dev/null; then (cd / && python3 -S -c %s %s) || exit; fi\n%s", shellQuote(fetchCode), codeTop, spec.Script)
+	} else {
+		spec.Setup = &kjob.Setup{
+			Command: []string{"python3", "-S", "-c", fetchCode, codeTop}, Folder: codeTop,
+			Env: map[string]string{"MEDUSA_TASK_URL": e.TaskAPI}, SecretEnv: map[string]string{"MEDUSA_TASK_TOKEN": access.token},
+		}
+	}
+	if attempt.spec.Kind == flow.KindPython {
+		spec.Env["MEDUSA_TASK_FOLDER"] = folder
+	} else {
+		spec.Setup.Image = cmp.Or(e.CodeImage, e.DefaultImage)
+	}
+	pod.relocate(moved)
+	pod.mount()
+	spec.PodTemplate, err = json.Marshal(corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
+	return err
+}
+
+func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// codePod is a Job's pod while it is given the code. Its first container is the task's.
+type codePod struct {
+	*corev1.PodSpec
+	job    *kjob.Spec
+	layout codecache.Layout
+}
+
+func (p codePod) main() *corev1.Container { return &p.Containers[0] }
+
+func (p codePod) containers() (all []*corev1.Container) {
+	for _, list := range [][]corev1.Container{p.InitContainers, p.Containers} {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	return all
+}
+
+// ownMounts gives a container's mounts, with the Secrets that kjob will add.
+func (p codePod) ownMounts(container *corev1.Container) []corev1.VolumeMount {
+	mounts := slices.Clone(container.VolumeMounts)
+	for _, secret := range p.job.Secrets {
+		if secret.MountPath != "" && container == p.main() {
+			mounts = append(mounts, corev1.VolumeMount{MountPath: secret.MountPath})
+		}
+	}
+	return mounts
+}
+
+// hasOwnAt says whether a container brings something of its own at a path. An empty volume above the path does not
+// count, as it only makes a folder writable.
+func (p codePod) hasOwnAt(container *corev1.Container, at string) bool {
+	return slices.ContainsFunc(p.ownMounts(container), func(mount corev1.VolumeMount) bool {
+		isEmpty := slices.ContainsFunc(p.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name && v.EmptyDir != nil })
+		own := path.Clean(mount.MountPath)
+		return own == at || isUnder(at, own) && !isEmpty
+	})
+}
+
+// canFillItself says whether the code can arrive after the main container has started. It cannot if an init container
+// may want it, if a file must be mounted, or if the node has to make folders in it for the pod's own mounts.
+func (p codePod) canFillItself() bool {
+	for _, mount := range usualMounts(p.layout) {
+		within := func(own corev1.VolumeMount) bool { return isUnder(path.Clean(own.MountPath), mount.usualPath()) }
+		if mount.isFile || slices.ContainsFunc(p.ownMounts(p.main()), within) {
+			return false
+		}
+	}
+	return len(p.containers()) == 1
+}
+
+// relocation says where the command's paths must lead, and whether anything leads to the run's code.
+// A usual path stays as it is. So does one that names nothing of the run's, as the image may have something there.
+func (p codePod) relocation(attempt *Attempt) (moved relocation, needed bool) {
+	moved, needed = relocation{}, attempt.spec.Kind == flow.KindPython
+	for spelling, part := range codeSpellings(attempt.spec.Command) {
+		part = path.Clean(part)
+		related := func(other string) bool { return isAtOrUnder(part, other) || isUnder(other, part) }
+		target := path.Join(codeTop, p.layout.Place, part)
+		holdsFolder := part == "." || path.Base(part) == ".." && isAtOrUnder(target, codeTop)
+		isKept := holdsFolder || slices.ContainsFunc(p.layout.Neighbours, func(n codecache.Neighbour) bool { return related(n.Path) })
+		switch {
+		case !isKept, p.hasOwnAt(p.main(), spelling):
+			continue
+		case spelling != path.Join(usualFolder, part):
+			moved[spelling] = target
+		}
+		needed = true
+	}
+	return moved, needed
+}
+
+func (p codePod) relocate(moved relocation) {
+	p.job.Script, p.job.WorkingDir = moved.apply(p.job.Script), moved.apply(p.job.WorkingDir)
+	moved.applyToAll(p.job.Command)
+	moved.applyToValues(p.job.Env)
+	moved.applyToValues(p.job.SecretEnv)
+	for _, container := range p.containers() {
+		container.WorkingDir = moved.apply(container.WorkingDir)
+		moved.applyToAll(container.Command)
+		moved.applyToAll(container.Args)
+		for i := range container.Env {
+			container.Env[i].Value = moved.apply(container.Env[i].Value)
+		}
+	}
+}
+
+func (p codePod) mount() {
+	for _, container := range p.containers() {
+		mounts := []corev1.VolumeMount{{Name: codeVolume, MountPath: codeTop}}
+		for _, mount := range usualMounts(p.layout) {
+			if at := mount.usualPath(); !p.hasOwnAt(container, at) {
+				mounts = append(mounts, corev1.VolumeMount{Name: codeVolume, MountPath: at, SubPath: path.Join(p.layout.Place, mount.part)})
+			}
+		}
+		container.VolumeMounts = append(container.VolumeMounts, mounts...)
+	}
+	p.Volumes = append(p.Volumes, corev1.Volume{Name: codeVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+}
+
+// explainSetup says what a failure of the container that fetches the code means, and what to do about it.
+func explainSetup(message string, attempt *Attempt) string {
+	fault, ours := strings.CutPrefix(message, "the init container "+kjob.SetupContainer+" ")
+	lacksProgram := slices.Contains([]string{"exited with status 126", "exited with status 127", "exited with status 128"}, fault)
+	switch {
+	case !ours:
+		return message
+	case !lacksProgram:
+		return "the container that fetches the DAG folder " + fault
+	case attempt.spec.Kind == flow.KindPython:
+		return "this is a Python task, and its image has no python3"
+	}
+	return "the task names the DAG folder, and the image that fetches it has no python3; name one that has with the workers' --code-image"
+}
