@@ -64,7 +64,7 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 		return err
 	}
 	if !spec.NeedsRendering() {
-		return r.startWaiting(ctx, attemptID, spec, spec.Condition)
+		return r.startWaiting(ctx, attemptID, spec, spec.Condition, flow.Description{})
 	}
 	code, err := r.Code.Acquire(ctx, attempt.DeployID)
 	if err != nil {
@@ -72,7 +72,7 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 	}
 	defer code.Release()
 	rendered, err := r.Interpreter.Render(ctx, python.TaskRequest{
-		Folder: code.Path, Context: spec.Context, Host: taskhost.New(r.Store, attempt, &spec.Context), Limits: r.RenderLimits,
+		Folder: code.Path, Context: spec.Context, Host: taskhost.New(r.Store, attempt, spec), Limits: r.RenderLimits,
 	})
 	if fault, ok := errors.AsType[*python.UserError](err); ok {
 		return r.fail(ctx, attemptID, flow.CauseTemplate, tasklog.Mask(fault.Message, spec.Secrets), tasklog.Mask(fault.Traceback, spec.Secrets))
@@ -80,9 +80,10 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 		return err
 	}
 	spec.Secrets = slices.Concat(spec.Secrets, rendered.Secrets)
+	description := rendered.WithLinks(rendered.Condition.ExtraLinks()).Presentable(tasklog.Mask, spec.Secrets)
 	switch waits := spec.Kind == flow.KindWait; {
 	case waits && rendered.Condition != nil:
-		return r.startWaiting(ctx, attemptID, spec, rendered.Condition)
+		return r.startWaiting(ctx, attemptID, spec, rendered.Condition, description)
 	case rendered.Command != nil && !waits:
 		spec.Command = rendered.Command
 		spec.Context.Conf, spec.Context.LoadVariables = nil, nil // the worker has no use for them
@@ -91,17 +92,18 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 	default:
 		return r.fail(ctx, attemptID, flow.CauseTemplate, "loading the file again made this a task of another kind", "")
 	}
-	if err := r.term.Prepared(ctx, attemptID, spec, tasklog.Mask(rendered.MapLabel, spec.Secrets)); err != nil {
+	if err := r.term.Prepared(ctx, attemptID, spec, tasklog.Mask(rendered.MapLabel, spec.Secrets), description); err != nil {
 		return err
 	}
 	r.Broker.Publish(attempt.Queue, attemptID)
 	return nil
 }
 
-func (r *renderer) startWaiting(ctx context.Context, attemptID int64, spec *flow.Spec, condition *flow.Condition) error {
-	err := r.term.StartWaiting(ctx, attemptID, *condition, spec.Context.Name())
+func (r *renderer) startWaiting(ctx context.Context, attemptID int64, spec *flow.Spec, condition *flow.Condition, description flow.Description) error {
+	err := r.term.StartWaiting(ctx, attemptID, *condition, spec.Context.Name(), description)
 	if errors.Is(err, flow.ErrInvalid) || errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrConflict) {
-		return r.fail(ctx, attemptID, flow.CauseExternal, tasklog.Mask(err.Error(), spec.Secrets), "")
+		result := flow.Failure(flow.CauseExternal, flow.BlameTask, tasklog.Mask(err.Error(), spec.Secrets))
+		return r.end(ctx, attemptID, result, description)
 	}
 	r.Broker.Wake(broker.Schedulers)
 	return err
@@ -110,7 +112,11 @@ func (r *renderer) startWaiting(ctx context.Context, attemptID int64, spec *flow
 func (r *renderer) fail(ctx context.Context, attemptID int64, cause flow.Cause, message, traceback string) error {
 	result := flow.Failure(cause, flow.BlameTask, message)
 	result.LastLines = traceback
-	if err := r.term.EndPreparing(ctx, attemptID, result); err != nil {
+	return r.end(ctx, attemptID, result, flow.Description{})
+}
+
+func (r *renderer) end(ctx context.Context, attemptID int64, result flow.Result, description flow.Description) error {
+	if err := r.term.EndPreparing(ctx, attemptID, result, description); err != nil {
 		return err
 	}
 	r.Broker.Wake(broker.Schedulers)

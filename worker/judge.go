@@ -23,7 +23,10 @@ func judgePython(result flow.Result, report *flow.Report) flow.Result {
 	case result.Outcome != flow.Success && result.Cause != flow.CauseExitCode:
 	case report != nil && report.State == flow.Failed:
 		result.Outcome, result.Cause, result.Message = flow.Failed, flow.CauseException, report.Message
-		result.MapLabel = report.MapLabel
+		result.MapLabel, result.CalledBack = report.MapLabel, report.CalledBack
+		if report.TimedOut {
+			result.Cause = flow.CauseTimedOut
+		}
 		if report.NoRetry {
 			result.Blame = flow.BlameFinal
 		}

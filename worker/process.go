@@ -116,9 +116,8 @@ func (p *Process) pythonLauncher(ctx context.Context, attempt *Attempt, folder s
 		attempt.log.Notef("The process runner does not use the pod that executor_config describes.")
 	}
 	return func(lock *os.File) (child, error) {
-		task := &attempt.spec.Context
 		return p.Interpreter.StartTask(ctx, python.TaskRequest{
-			Folder: folder, Context: *task, Host: taskhost.New(p.Store, attempt.Attempt, task),
+			Folder: folder, Context: attempt.spec.Context, Host: taskhost.New(p.Store, attempt.Attempt, attempt.spec),
 			Output: attempt.log, Hold: lock,
 		})
 	}

@@ -40,6 +40,8 @@ type Attempt struct {
 	Callback Event
 	// WaitsFor is set once it is waiting.
 	WaitsFor *Condition `gorm:"serializer:json"`
+	// Runtime rendered or ran it. It is nil until a Python task has said which it is.
+	Runtime *Runtime `gorm:"serializer:json"`
 
 	// WorkerID is 0 while nobody holds the attempt. Each claim raises Lease, which every write checks.
 	WorkerID int64
@@ -140,6 +142,9 @@ type Spec struct {
 	Streaming bool `json:"streaming,omitempty"`
 	// Secrets are masked in the log.
 	Secrets []string `json:"secrets,omitempty"`
+	// FieldsVersionID is set if the attempt's template fields are in that version's definition. The run's own
+	// version would not do, since a clear of another task can change it.
+	FieldsVersionID int64 `json:"fields_version_id,omitempty"`
 }
 
 // NewSpec gives the spec of an instance's latest try. A templated task's Command is still nil.
@@ -149,10 +154,27 @@ func NewSpec(version *Version, run *Run, instance *Instance) *Spec {
 	if command == nil && task.Condition == nil {
 		context = version.TemplateContext(run, instance)
 	}
-	return &Spec{
+	spec := &Spec{
 		Format: SpecFormat, Kind: task.Kind, Context: context, Owner: task.Owner,
 		Command: command, Image: task.Image, Pod: task.Pod, Timeout: task.ExecutionTimeout, Secrets: version.Secrets,
 		Condition: task.Condition, Streaming: task.Streaming,
+	}
+	if task.Fields != nil && !spec.NeedsRendering() {
+		spec.FieldsVersionID = version.ID
+	}
+	return spec
+}
+
+// Fields gives the unmasked template fields of an attempt that has stored none. version is that of FieldsVersionID,
+// or nil. Without it, only a shell task's script is known.
+func (s *Spec) Fields(version *Version, run *Run) map[string]json.RawMessage {
+	switch {
+	case version != nil:
+		return version.DefinedFields(version.Graph.Node(s.Context.TaskID).Task, run)
+	case s.Kind == KindShell && s.Command != nil:
+		return map[string]json.RawMessage{"bash_command": JSONText(s.Command.Script)}
+	default:
+		return nil
 	}
 }
 

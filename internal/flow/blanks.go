@@ -12,20 +12,29 @@ func (c *Command) filled(version *Version, run *Run) *Command {
 	if c == nil || len(c.Blanks) == 0 {
 		return c
 	}
-	var pairs []string
-	for _, name := range c.Blanks {
-		value, known := version.blank(name, run)
-		if !known {
-			return nil
-		}
-		pairs = append(pairs, "{{ "+name+" }}", value)
+	filler := version.filler(c.Blanks, run)
+	if filler == nil {
+		return nil
 	}
-	fill, done := strings.NewReplacer(pairs...).Replace, *c
+	fill, done := filler.Replace, *c
 	done.Script, done.Cwd, done.Env, done.Blanks = fill(c.Script), fill(c.Cwd), maps.Clone(c.Env), nil
 	for name, value := range c.Env {
 		done.Env[name] = fill(value)
 	}
 	return &done
+}
+
+// filler puts in the values of some blanks. It is nil if one has none.
+func (v *Version) filler(blanks []string, run *Run) *strings.Replacer {
+	var pairs []string
+	for _, name := range blanks {
+		value, known := v.blank(name, run)
+		if !known {
+			return nil
+		}
+		pairs = append(pairs, "{{ "+name+" }}", value)
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 func (v *Version) blank(name string, run *Run) (value string, known bool) {

@@ -1,6 +1,6 @@
 package flow
 
-import "encoding/json"
+import "strconv"
 
 // The names of the runtimes.
 const (
@@ -30,11 +30,10 @@ func (r Runtime) String() string {
 	}
 }
 
-// Description is what Python tells about an attempt, for people to see. A part that is nil or zero was not given.
-type Description struct {
-	Runtime Runtime `json:"runtime,omitzero"`
-	// Fields are the operator's rendered template fields.
-	Fields map[string]json.RawMessage `json:"fields,omitzero"`
-	// Links are the URLs of the operator's extra links, by name.
-	Links map[string]string `json:"links,omitzero"`
+// LoadedBy gives the runtime that loaded the DAG, also for a definition that does not name it.
+func (d *DAG) LoadedBy() Runtime {
+	if d.Runtime.Name == "" {
+		return Runtime{Name: RuntimeBuiltin, Version: strconv.Itoa(d.AirflowVersion)}
+	}
+	return d.Runtime
 }

@@ -47,6 +47,8 @@ type TaskContext struct {
 	Pokes        int        `json:"pokes,omitempty"`
 	// Callback is set when callbacks are to be called, and the task is not to be run.
 	Callback *Callback `json:"callback,omitempty"`
+	// NoCallbacks is set for an ad-hoc run, whose task must call no callbacks and send no mail about its ending.
+	NoCallbacks bool `json:"no_callbacks,omitempty"`
 	// BaseURL is where people reach the web, with no slash at its end. It may be empty.
 	BaseURL string `json:"base_url,omitempty"`
 

@@ -33,38 +33,6 @@ func (s *Store) SetInstanceNotes(ctx context.Context, instances []flow.Instance,
 	})
 }
 
-// ShellScripts gives, by attempt, the masked script of each shell task's current attempt.
-func (s *Store) ShellScripts(ctx context.Context, instances []ListedInstance, mask func(string, []string) string) (map[int64]string, error) {
-	scripts := map[int64]string{}
-	var rendered []int64
-	for _, i := range instances {
-		if i.Attempt == nil || i.Task != nil && i.Task.Kind != flow.KindShell {
-			continue
-		}
-		// The definition has the script, unless it was a template or the run has moved to other code since.
-		if i.Task == nil || i.Task.Command == nil || len(i.Task.Command.Blanks) > 0 || i.Run.Revision > 0 {
-			rendered = append(rendered, i.AttemptID)
-			continue
-		}
-		version, err := s.Version(ctx, i.Run.VersionID)
-		if err != nil {
-			return nil, err
-		}
-		scripts[i.AttemptID] = mask(i.Task.Command.Script, version.Secrets)
-	}
-	type specRow struct {
-		ID   int64
-		Spec []byte
-	}
-	rows, err := selectIn[specRow](s.read(ctx), "SELECT id, spec FROM attempts WHERE id IN ?", rendered)
-	for _, row := range rows {
-		if spec, err := s.openSpec(row.ID, row.Spec); err == nil && spec.Kind == flow.KindShell && spec.Command != nil {
-			scripts[row.ID] = mask(spec.Command.Script, spec.Secrets)
-		}
-	}
-	return scripts, err
-}
-
 // SetXCom stores a person's value under an instance's current attempt. It must exist already, or must not.
 func (s *Store) SetXCom(ctx context.Context, instance *ListedInstance, push flow.Push, exists bool) error {
 	if err := checkPush(push); err != nil {

@@ -129,13 +129,13 @@ type Ending struct {
 }
 
 const endAttempt = `state = 'ended', ended_at = ?, outcome = ?, cause = ?, blame = ?, message = ?, exit_code = ?, last_lines = ?,
-	image_digest = ?, skips = ?, poke_again_in = ?, map_label = COALESCE(NULLIF(?, ''), map_label), assets = ?, log_bytes = ?,
-	wait_code = '', wait_text = ''`
+	image_digest = ?, skips = ?, poke_again_in = ?, map_label = COALESCE(NULLIF(?, ''), map_label), assets = ?, called_back = ?,
+	log_bytes = ?, wait_code = '', wait_text = ''`
 
 func (e *Ending) values() []any {
 	return []any{
 		flow.Now(), e.Outcome, e.Cause, e.Blame, fit(e.Message), e.ExitCode, fit(e.LastLines), e.ImageDigest,
-		jsonList(e.Skips), e.PokeAgainIn, fit(e.MapLabel), jsonList(e.Assets), e.LogBytes,
+		jsonList(e.Skips), e.PokeAgainIn, fit(e.MapLabel), jsonList(e.Assets), e.CalledBack, e.LogBytes,
 	}
 }
 

@@ -81,7 +81,7 @@ func (s *Store) surround(ctx context.Context, instances []flow.Instance) ([]List
 		return nil, err
 	}
 	attempts, err := selectIn[flow.Attempt](s.read(ctx), `SELECT id, try_number, state, queue, pool, pool_slots, log_url,
-		wait_code, wait_text, queued_at, started_at, ended_at FROM attempts WHERE id IN ?`,
+		wait_code, wait_text, queued_at, started_at, ended_at, runtime FROM attempts WHERE id IN ?`,
 		distinct(instances, func(i flow.Instance) int64 { return i.AttemptID }))
 	if err != nil {
 		return nil, err

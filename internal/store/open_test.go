@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 )
 
@@ -57,6 +58,28 @@ func TestAnInterruptedMigrationResumes(t *testing.T) {
 		}
 		r := newRig(t, location)
 		r.expectStates(r.start("a"), "a=")
+	})
+}
+
+func TestTheSecondMigrationKeepsRowsAndResumes(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, location Location) {
+		db := must(location.connect(t.Context()))(t)
+		defer func() { _ = db.Close() }()
+		must(must(db.migrator())(t).UpTo(t.Context(), 1))(t)
+		old := flow.Run{Name: "old", Conf: "{}", RunAfter: flow.Now(), QueuedAt: flow.Now()}
+		if err := db.writer.Omit("clear_number").Create(&old).Error; err != nil {
+			t.Fatal(err)
+		}
+		if db.mysql { // Only MySQL can be left with half of a migration.
+			if err := db.writer.Exec("ALTER TABLE runs ADD COLUMN clear_number INT NOT NULL DEFAULT 0").Error; err != nil {
+				t.Fatal(err)
+			}
+		}
+		r := newRig(t, location)
+		if names := must(selectAll[string](r.read(t.Context()), "SELECT name FROM runs WHERE clear_number = 0"))(t); len(names) != 1 {
+			t.Errorf("the runs are %q", names)
+		}
+		r.claim(r.admit(r.start("a"), "a"), 1)
 	})
 }
 

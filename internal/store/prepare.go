@@ -23,15 +23,21 @@ func (s *Store) AttemptSpec(ctx context.Context, id int64) (*flow.Attempt, *flow
 }
 
 // Prepared queues an attempt whose templates have been rendered, unless it was stopped meanwhile.
-func (t *Term) Prepared(ctx context.Context, attemptID int64, spec *flow.Spec, mapLabel string) error {
+func (t *Term) Prepared(ctx context.Context, attemptID int64, spec *flow.Spec, mapLabel string, description flow.Description) error {
 	sealed, err := t.seal(spec)
 	if err != nil {
 		return err
 	}
-	return t.lead(ctx, func(tx *gorm.DB) error {
-		return tx.Exec("UPDATE attempts SET state = 'queued', spec = ?, map_label = ?, wait_code = '', wait_text = '' WHERE id = ? AND state = 'preparing'",
-			sealed, fit(mapLabel), attemptID).Error
-	})
+	update, err := t.describing(description)
+	if err != nil {
+		return err
+	}
+	update.set("state", flow.AttemptQueued)
+	update.set("spec", sealed)
+	update.set("map_label", fit(mapLabel))
+	update.set("wait_code", "")
+	update.set("wait_text", "")
+	return t.lead(ctx, func(tx *gorm.DB) error { return update.apply(tx, attemptID, "state = 'preparing'") })
 }
 
 // PreparingWaits says why an attempt cannot be prepared at the moment.
@@ -42,9 +48,12 @@ func (t *Term) PreparingWaits(ctx context.Context, attemptID int64, why string) 
 }
 
 // EndPreparing ends an attempt that will not reach a worker, with a log that says why.
-func (t *Term) EndPreparing(ctx context.Context, attemptID int64, result flow.Result) error {
+func (t *Term) EndPreparing(ctx context.Context, attemptID int64, result flow.Result, description flow.Description) error {
 	err := t.lead(ctx, func(tx *gorm.DB) error {
-		return endUnclaimed(tx, attemptID, flow.AttemptPreparing, result, result.LastLines)
+		if err := endUnclaimed(tx, attemptID, flow.AttemptPreparing, result, result.LastLines); err != nil {
+			return err
+		}
+		return t.describe(tx, attemptID, description)
 	})
 	if errors.Is(err, ErrAttemptOver) {
 		return nil

@@ -10,7 +10,7 @@ import (
 // attemptColumns leaves out the spec and the report, which only the attempt's worker needs.
 const attemptColumns = `id, instance_id, run_id, deploy_id, try_number, state, queue, pool, pool_slots, callback, waits_for,
 	worker_id, lease, handle, log_url, log_bytes, stop_reason, wait_code, wait_text, queued_at, started_at, ended_at,
-	outcome, cause, blame, message, exit_code, last_lines, image_digest, skips`
+	outcome, cause, blame, message, exit_code, last_lines, image_digest, skips, runtime`
 
 // unsettled selects the attempts that the planner knows of.
 const unsettled = "state IN ('preparing', 'waiting', 'queued', 'claimed', 'running', 'ended') AND callback = ''"
@@ -98,7 +98,7 @@ func (s *Store) RunSnapshots(ctx context.Context, ids []int64) ([]flow.RunSnapsh
 // EndedAttempts gives the attempts whose results the scheduler has yet to act on.
 func (s *Store) EndedAttempts(ctx context.Context) ([]flow.Attempt, error) {
 	return selectAll[flow.Attempt](s.read(ctx), `SELECT id, instance_id, run_id, state, queue, queued_at, started_at, ended_at, callback, outcome, cause, blame,
-		message, last_lines, skips, poke_again_in, map_label, assets FROM attempts WHERE state = 'ended'`)
+		message, last_lines, skips, poke_again_in, map_label, assets, called_back FROM attempts WHERE state = 'ended'`)
 }
 
 // Past gives the run that depends_on_past looks at: the previous one in the same scope, and with catch-up

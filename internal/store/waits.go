@@ -13,16 +13,28 @@ import (
 
 // StartWaiting lets the scheduler watch the condition of an attempt that was being prepared. A Launch is carried
 // out in the same transaction, so that it happens once. by names the task.
-func (t *Term) StartWaiting(ctx context.Context, attemptID int64, condition flow.Condition, by string) error {
+func (t *Term) StartWaiting(ctx context.Context, attemptID int64, condition flow.Condition, by string, description flow.Description) error {
 	err := t.lead(ctx, func(tx *gorm.DB) error {
 		err := matchedOr(tx.Exec("UPDATE attempts SET started_at = ? WHERE id = ? AND state = 'preparing'", flow.Now(), attemptID), ErrAttemptOver)
 		if err != nil {
 			return err
 		}
-		if condition.Launch != nil {
-			return t.launchAndWait(tx, attemptID, *condition.Launch, by)
+		if condition.Launch == nil {
+			if err := t.describe(tx, attemptID, description); err != nil {
+				return err
+			}
+			return waitFor(tx, attemptID, condition)
 		}
-		return waitFor(tx, attemptID, condition)
+		launch := *condition.Launch
+		launched, err := t.launch(tx, attemptID, launch, by)
+		if err != nil {
+			return err
+		}
+		link := map[string]string{flow.LinkTriggeredDAG: flow.RunPage(launch.DAGID, launched.RunID)}
+		if err := t.describe(tx, attemptID, description.WithLinks(link)); err != nil {
+			return err
+		}
+		return followLaunch(tx, attemptID, launch, launched)
 	})
 	if errors.Is(err, ErrAttemptOver) {
 		return nil
@@ -41,11 +53,8 @@ func waitFor(tx *gorm.DB, attemptID int64, condition flow.Condition) error {
 	return announce(tx, ChangedAttempt, attemptID)
 }
 
-func (s *Store) launchAndWait(tx *gorm.DB, attemptID int64, launch flow.Launch, by string) error {
-	launched, err := s.launch(tx, attemptID, launch, by)
-	if err != nil {
-		return err
-	}
+// followLaunch ends the attempt that has triggered a run, or lets it wait for that run.
+func followLaunch(tx *gorm.DB, attemptID int64, launch flow.Launch, launched flow.Launched) error {
 	result := flow.Result{Outcome: flow.Success, Message: fmt.Sprintf("triggered the run %s of %s", launched.RunID, launch.DAGID)}
 	if launched.Existed && !launch.Reset {
 		text := fmt.Sprintf("%s already has the run %s", launch.DAGID, launched.RunID)

@@ -27,8 +27,13 @@ func (s *Store) whileOpen(ctx context.Context, attemptID int64, transaction func
 	})
 }
 
-// PutReport stores what a Python task says of itself.
+// PutReport stores what a Python task says of itself. The caller has made its Description presentable.
 func (s *Store) PutReport(ctx context.Context, attemptID int64, report flow.Report) error {
+	update, err := s.describing(report.Description)
+	if err != nil {
+		return err
+	}
+	// The report is not encrypted, so it must not keep the description.
 	report.Message, report.Description = fit(report.Message), flow.Description{}
 	text, err := json.Marshal(report)
 	if err != nil {
@@ -37,9 +42,8 @@ func (s *Store) PutReport(ctx context.Context, attemptID int64, report flow.Repo
 	if len(text) > flow.MaxXComBytes {
 		return flow.Invalidf("the extras of the task's asset events, with the rest of its report, have %d bytes, and the limit is %d", len(text), flow.MaxXComBytes)
 	}
-	return s.whileOpen(ctx, attemptID, func(tx *gorm.DB) error {
-		return tx.Exec("UPDATE attempts SET report = ? WHERE id = ?", string(text), attemptID).Error
-	})
+	update.set("report", string(text))
+	return s.whileOpen(ctx, attemptID, func(tx *gorm.DB) error { return update.apply(tx, attemptID, "TRUE") })
 }
 
 // PushXCom stores a value under an attempt or, for a task's callback, under the task's current attempt.

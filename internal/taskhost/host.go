@@ -9,6 +9,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/mail"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
 // Host is the task API as one attempt sees it.
@@ -16,13 +17,14 @@ type Host struct {
 	Settings
 	attempt *flow.Attempt
 	task    *flow.TaskContext
+	secrets []string
 	// Wake, if set, tells the scheduler of a change at once. It finds it by itself within a sweep.
 	Wake func()
 }
 
 // New makes the Host of an attempt.
-func New(s *store.Store, attempt *flow.Attempt, task *flow.TaskContext) *Host {
-	return &Host{Settings: Settings{s}, attempt: attempt, task: task}
+func New(s *store.Store, attempt *flow.Attempt, spec *flow.Spec) *Host {
+	return &Host{Settings: Settings{s}, attempt: attempt, task: &spec.Context, secrets: spec.Secrets}
 }
 
 // SetVariable stores a Variable.
@@ -47,8 +49,10 @@ func (h *Host) DeleteXCom(ctx context.Context, key string) error {
 	return h.Store.DeleteXCom(ctx, h.attempt, key)
 }
 
-// DescribeAttempt accepts what the task tells about its attempt.
-func (h *Host) DescribeAttempt(context.Context, flow.Description) error { return nil }
+// DescribeAttempt stores what the task tells about its attempt, for people to see.
+func (h *Host) DescribeAttempt(ctx context.Context, description flow.Description) error {
+	return h.Store.DescribeAttempt(ctx, h.attempt.ID, description.Presentable(tasklog.Mask, h.secrets))
+}
 
 // TriggerRun makes a run of any DAG.
 func (h *Host) TriggerRun(ctx context.Context, launch flow.Launch) (flow.Launched, error) {
@@ -77,6 +81,7 @@ func (h *Host) wake() {
 
 // Report stores what the task says of itself.
 func (h *Host) Report(ctx context.Context, report flow.Report) error {
+	report.Description = report.Presentable(tasklog.Mask, h.secrets)
 	return h.Store.PutReport(ctx, h.attempt.ID, report)
 }
 

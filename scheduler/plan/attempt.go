@@ -49,6 +49,9 @@ func (w *World) start(a *attempt) {
 	w.relyOnParents(i)
 	w.touchedInstances.add(i)
 	i.TryNumber++
+	if i.node.Streaming {
+		i.MaxTries = i.TryNumber // Every try of a stream is followed by another, and the task must know that.
+	}
 	i.State, i.AttemptID, i.Wait, i.RetryAt, i.EndedAt = flow.Queued, a.id, flow.Reason{}, nil, nil
 	if i.SensingSince == nil && (i.node.IsSensor || i.node.Kind == flow.KindWait) {
 		i.SensingSince = new(w.now)
@@ -62,6 +65,10 @@ func (w *World) start(a *attempt) {
 		Queue: a.queue, Pool: a.pool, PoolSlots: a.poolSlots, QueuedAt: w.now,
 	}}
 	admission.Spec.Context.BaseURL, admission.Spec.Context.GaplessSources = w.BaseURL, i.task().gaplessSources()
+	admission.Spec.Context.NoCallbacks = w.isSilent(i)
+	if i.node.Kind != flow.KindPython { // A Python task's image decides its runtime.
+		admission.Attempt.Runtime = new(r.version.DAG.LoadedBy())
+	}
 	if condition := admission.Spec.Condition; admission.Spec.NeedsRendering() || condition != nil && condition.Launch != nil {
 		admission.Attempt.State = flow.AttemptPreparing
 	} else if condition != nil {

@@ -14,13 +14,16 @@ var eventOfState = map[flow.State]flow.Event{
 // announce decides the side effects of the state in which an attempt has left an instance.
 func (w *World) announce(i *instance, ended *flow.Attempt) {
 	event := eventOfState[i.State]
-	if i.run.AdHocTask != "" && !i.node.Streaming && !w.TaskTest {
-		return // somebody is watching it
+	if w.isSilent(i) {
+		return
 	}
 	if event == flow.OnSuccess && i.run.Scope == flow.HistoryScope {
 		for _, update := range i.node.Updates(ended.Assets) {
 			w.out.AssetEvents = append(w.out.AssetEvents, flow.Emission{AssetUpdate: update, RunID: i.RunID, InstanceID: i.ID})
 		}
+	}
+	if ended.CalledBack && eventSeenByTask(&i.Instance, ended) == event {
+		return
 	}
 	if slices.Contains(i.node.Callbacks, event) {
 		callback := flow.Callback{Event: event, StartedAt: ended.StartedAt, EndedAt: ended.EndedAt}
@@ -32,6 +35,20 @@ func (w *World) announce(i *instance, ended *flow.Attempt) {
 	if alerts := i.node.Alerts; alerts != nil && (event == flow.OnFailure && alerts.OnFailure || event == flow.OnRetry && alerts.OnRetry) {
 		w.mail(i, event, ended.Result)
 	}
+}
+
+// isSilent reports whether an instance has no side effects, because somebody is watching it run ad hoc.
+func (w *World) isSilent(i *instance) bool {
+	return i.run.AdHocTask != "" && !i.node.Streaming && !w.TaskTest
+}
+
+// eventSeenByTask gives the event that a task took its own ending for. It differs from the planner's only when
+// a person has marked the instance meanwhile, or when a stream is restarted although it did not ask for a retry.
+func eventSeenByTask(i *flow.Instance, ended *flow.Attempt) flow.Event {
+	if ended.Outcome == flow.Failed && hasRetryLeft(i, ended.Blame) {
+		return flow.OnRetry
+	}
+	return eventOfState[ended.Outcome]
 }
 
 // announceRun calls the DAG's own callbacks for a run that has ended.

@@ -31,6 +31,98 @@ func TestEachOutcomeIsAnnouncedOnce(t *testing.T) {
 	s.expectEffects("task failure b", "DAG failure b", "[Medusa] d.b failed")
 }
 
+func calledBack(result flow.Result) flow.Result {
+	result.CalledBack = true
+	return result
+}
+
+// noisy gives a DAG whose tasks have one retry, and every callback and mail.
+func noisy(chains ...string) flowtest.Definition {
+	dag := flowtest.DAG("d", chains...)
+	for i := range dag.Tasks {
+		task := &dag.Tasks[i]
+		task.Callbacks, task.Retries = everyEvent, 1
+		task.Alerts = &flow.Alerts{To: []string{"x@example.com"}, OnFailure: true, OnRetry: true}
+	}
+	return dag
+}
+
+func TestATaskThatCalledBackIsNotAnnouncedAgain(t *testing.T) {
+	s, dag := newScene(t, 9), noisy("a > b")
+	dag.Callbacks, dag.Task("a").Outlets = everyEvent, []flow.Asset{{Name: "a", URI: "a"}}
+	s.add(dag)
+	s.end(s.trigger("d", nil), "a", calledBack(succeeded))
+	s.expectEffects("event a")
+	s.end(1, "b", calledBack(failed))
+	s.expectEffects()
+	s.end(1, "b", calledBack(failed))
+	s.expectEffects("DAG failure b")
+}
+
+func TestATaskForeseesWhetherItWillBeRetried(t *testing.T) {
+	s := newScene(t, 9)
+	s.add(noisy("a"))
+	s.trigger("d", nil)
+	fail := func(wantRetry bool) {
+		t.Helper()
+		before := s.lastSpec.Context
+		s.end(1, "a", calledBack(failed))
+		s.expectEffects()
+		foreseen, retried := before.TryNumber <= before.MaxTries, s.instance(1, "a").State != flow.Failed
+		if foreseen != wantRetry || retried != wantRetry {
+			t.Fatalf("try %d with max_tries %d: foreseen %t, retried %t", before.TryNumber, before.MaxTries, foreseen, retried)
+		}
+	}
+	s.end(1, "a", flow.Failure(flow.CauseEvicted, flow.BlameInterrupted, ""))
+	s.expectEffects("task retry a", "[Medusa] d.a failed and will be retried")
+	s.end(1, "a", flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, ""))
+	s.pass(time.Minute)
+	fail(true)
+	fail(false)
+	s.clear(1, "a")
+	fail(true)
+	fail(false)
+}
+
+func TestAStreamForeseesItsRestart(t *testing.T) {
+	s, dag := newScene(t, 9), noisy("a")
+	dag.Task("a").Streaming, dag.Task("a").Alerts = true, nil
+	s.add(dag)
+	s.runAlone("d", "a")
+	for try := 1; try <= 3; try++ {
+		if context := s.lastSpec.Context; context.TryNumber != try || context.MaxTries < try || context.NoCallbacks {
+			t.Fatalf("try %d has the context %+v", try, context)
+		}
+		s.end(1, "a", calledBack(failed))
+		s.pass(time.Minute)
+	}
+	s.expectEffects()
+	s.end(1, "a", calledBack(succeeded))
+	s.expectEffects("task retry a")
+}
+
+func TestAnAdHocTaskIsToldToCallNothing(t *testing.T) {
+	s := newScene(t, 9)
+	s.add(noisy("a"))
+	s.end(s.runAlone("d", "a"), "a", failed)
+	s.expectEffects()
+	if !s.lastSpec.Context.NoCallbacks {
+		t.Error("the task would call its callbacks")
+	}
+}
+
+func TestAMarkIsAnnouncedUnlessTheTaskHasSaidTheSame(t *testing.T) {
+	s, dag := newScene(t, 9), noisy("a,b")
+	dag.Task("a").Alerts, dag.Task("b").Retries = nil, 0
+	s.add(dag)
+	s.trigger("d", nil)
+	s.instance(1, "a").State, s.instance(1, "b").State = flow.Failed, flow.Failed
+	s.restart()
+	s.end(1, "a", calledBack(failed)) // It has called its callback for a retry.
+	s.end(1, "b", calledBack(failed))
+	s.expectEffects("task failure a")
+}
+
 func TestAMissedSLAIsToldOnce(t *testing.T) {
 	s, dag := newScene(t, 9), flowtest.DAG("d", "quick > slow").Daily(epoch.AddDate(0, 0, -1))
 	dag.Callbacks, dag.Task("quick").SLA, dag.Task("slow").SLA = []flow.Event{flow.OnSLAMiss}, new(flow.Seconds(60)), new(flow.Seconds(600))

@@ -33,13 +33,18 @@ func retry(i *flow.Instance, task *flow.Task, blame flow.Blame, now time.Time) b
 	case blame == flow.BlameInterrupted && task.Retries > 0 && i.Interruptions < freeInterruptions:
 		i.Interruptions++
 		i.MaxTries++
-	case blame != flow.BlameFinal && i.TryNumber <= i.MaxTries:
+	case hasRetryLeft(i, blame):
 		delay = retryDelay(i, task)
 	default:
 		return false
 	}
 	i.State, i.RetryAt, i.EndedAt = flow.UpForRetry, new(flow.Instant(now.Add(delay))), &now
 	return true
+}
+
+// hasRetryLeft is the rule that Airflow applies too, when a task chooses between its callbacks for a retry and a failure.
+func hasRetryLeft(i *flow.Instance, blame flow.Blame) bool {
+	return blame != flow.BlameFinal && i.TryNumber <= i.MaxTries
 }
 
 // A stream waits twice as long after each death in a row, up to longestRestartPause. One that has lived for
@@ -55,7 +60,7 @@ func restart(i *flow.Instance, ended *flow.Attempt, now time.Time) {
 		i.Pokes = 0
 	}
 	pause := min(time.Second<<min(i.Pokes, 16), longestRestartPause)
-	i.State, i.RetryAt, i.EndedAt, i.Pokes, i.MaxTries = flow.UpForRetry, new(flow.Instant(now.Add(pause))), &now, i.Pokes+1, i.TryNumber
+	i.State, i.RetryAt, i.EndedAt, i.Pokes = flow.UpForRetry, new(flow.Instant(now.Add(pause))), &now, i.Pokes+1
 }
 
 // retryDelay grows with each try if the task asks for back-off. Up to as much again is then added, by a hash,

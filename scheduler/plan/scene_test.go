@@ -32,6 +32,7 @@ type scene struct {
 	// live holds the attempts that are not settled.
 	live          map[int64]flow.Attempt
 	lastAttemptID int64
+	lastSpec      *flow.Spec
 	// writes counts the rows of instances that were written. admitted is called for each new attempt.
 	writes   int
 	admitted func(flow.Attempt)
@@ -125,11 +126,26 @@ func (s *scene) insert(run flow.Run, version *flow.Version) {
 	snapshot := &flow.RunSnapshot{Run: run, Version: version}
 	s.runs = append(s.runs, snapshot)
 	for _, node := range version.Graph.Nodes {
-		for _, instance := range flow.NewInstances(run.ID, node) {
+		for _, instance := range instancesOf(&run, node) {
 			s.insertInstance(&instance)
 		}
 	}
 	s.putRun(snapshot)
+}
+
+func instancesOf(run *flow.Run, node *flow.Node) []flow.Instance {
+	if run.AdHocTask != "" {
+		return run.InstancesOf(node, true)
+	}
+	return flow.NewInstances(run.ID, node)
+}
+
+// runAlone starts an ad-hoc run or a stream.
+func (s *scene) runAlone(dagID, taskID string) int {
+	dag := s.dags[dagID]
+	s.insert(flow.Run{DAGID: dag.ID, Scope: -1, AdHocTask: taskID, Type: flow.RunManual, State: flow.Queued, RunAfter: s.now}, dag.Version)
+	s.step()
+	return len(s.runs)
 }
 
 func (s *scene) insertInstance(instance *flow.Instance) {
@@ -182,6 +198,7 @@ func (s *scene) apply(transitions *flow.Transitions) {
 	}
 	for _, admission := range transitions.Admitted {
 		s.live[admission.Attempt.ID], s.lastAttemptID = admission.Attempt, admission.Attempt.ID
+		s.lastSpec = admission.Spec
 		if s.admitted != nil {
 			s.admitted(admission.Attempt)
 		}

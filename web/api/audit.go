@@ -73,7 +73,7 @@ func hideValues(value any) {
 	case map[string]any:
 		for name, field := range value {
 			if (strings.EqualFold(name, "value") || strings.EqualFold(name, "extra")) && field != nil {
-				value[name] = hidden
+				value[name] = flow.Hidden
 			}
 			hideValues(field)
 		}

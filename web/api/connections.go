@@ -146,7 +146,7 @@ func (a *API) patchConnection(c *call) (any, error) {
 	if err := sameName("connection_id", connection.ID, id); err != nil {
 		return nil, err
 	}
-	if valueOr(connection.Password, "") == hidden {
+	if valueOr(connection.Password, "") == flow.Hidden {
 		connection.Password = &password
 	}
 	if connection.Extra != nil {

@@ -14,32 +14,33 @@ import (
 )
 
 type dagBody struct {
-	ID                   string    `json:"dag_id"`
-	Title                string    `json:"dag_display_name"`
-	Paused               bool      `json:"is_paused"`
-	Stale                bool      `json:"is_stale"`
-	LoadedAt             *string   `json:"last_parsed_time"`
-	LoadDuration         null      `json:"last_parse_duration"`
-	ExpiredAt            null      `json:"last_expired"`
-	BundleName           string    `json:"bundle_name"`
-	BundleVersion        null      `json:"bundle_version"`
-	RelativeFile         string    `json:"relative_fileloc"`
-	File                 string    `json:"fileloc"`
-	FileToken            string    `json:"file_token"`
-	Description          *string   `json:"description"`
-	Schedule             *string   `json:"timetable_summary"`
-	ScheduleDescription  *string   `json:"timetable_description"`
-	Tags                 []tagBody `json:"tags"`
-	Owners               []string  `json:"owners"`
-	MaxActiveTasks       int       `json:"max_active_tasks"`
-	MaxActiveRuns        int       `json:"max_active_runs"`
-	MaxConsecutiveFailed int       `json:"max_consecutive_failed_dag_runs"`
-	HasTaskLimits        bool      `json:"has_task_concurrency_limits"`
-	Broken               bool      `json:"has_import_errors"`
-	NextLogicalDate      *string   `json:"next_dagrun_logical_date"`
-	NextIntervalStart    *string   `json:"next_dagrun_data_interval_start"`
-	NextIntervalEnd      *string   `json:"next_dagrun_data_interval_end"`
-	NextRunAfter         *string   `json:"next_dagrun_run_after"`
+	ID                   string        `json:"dag_id"`
+	Title                string        `json:"dag_display_name"`
+	Paused               bool          `json:"is_paused"`
+	Stale                bool          `json:"is_stale"`
+	LoadedAt             *string       `json:"last_parsed_time"`
+	LoadDuration         null          `json:"last_parse_duration"`
+	ExpiredAt            null          `json:"last_expired"`
+	BundleName           string        `json:"bundle_name"`
+	BundleVersion        null          `json:"bundle_version"`
+	RelativeFile         string        `json:"relative_fileloc"`
+	File                 string        `json:"fileloc"`
+	FileToken            string        `json:"file_token"`
+	Description          *string       `json:"description"`
+	Schedule             *string       `json:"timetable_summary"`
+	ScheduleDescription  *string       `json:"timetable_description"`
+	Tags                 []tagBody     `json:"tags"`
+	Owners               []string      `json:"owners"`
+	MaxActiveTasks       int           `json:"max_active_tasks"`
+	MaxActiveRuns        int           `json:"max_active_runs"`
+	MaxConsecutiveFailed int           `json:"max_consecutive_failed_dag_runs"`
+	HasTaskLimits        bool          `json:"has_task_concurrency_limits"`
+	Broken               bool          `json:"has_import_errors"`
+	NextLogicalDate      *string       `json:"next_dagrun_logical_date"`
+	NextIntervalStart    *string       `json:"next_dagrun_data_interval_start"`
+	NextIntervalEnd      *string       `json:"next_dagrun_data_interval_end"`
+	NextRunAfter         *string       `json:"next_dagrun_run_after"`
+	Runtime              *flow.Runtime `json:"runtime"`
 	schedule             timetable.Spec
 }
 
@@ -57,7 +58,7 @@ func (a *API) dagBody(ctx context.Context, dag *store.ListedDAG) (dagBody, error
 		Description: dag.Description, Schedule: orNull(dag.Schedule), ScheduleDescription: orNull(dag.Schedule),
 		Tags:   convert(dag.Tags, func(tag *string) tagBody { return tagBody{*tag, dag.Name, dag.Title()} }),
 		Owners: orEmpty(dag.Owners), MaxActiveTasks: dag.MaxActiveTasks, MaxActiveRuns: dag.MaxActiveRuns,
-		schedule: facts.schedule, HasTaskLimits: facts.limited, Broken: dag.Broken, NextLogicalDate: stamp(dag.NextIntervalStart),
+		Runtime: facts.runtime, schedule: facts.schedule, HasTaskLimits: facts.limited, Broken: dag.Broken, NextLogicalDate: stamp(dag.NextIntervalStart),
 		NextIntervalStart: stamp(dag.NextIntervalStart), NextIntervalEnd: stamp(dag.NextIntervalEnd), NextRunAfter: stamp(dag.NextRunAfter),
 	}, err
 }
@@ -67,6 +68,7 @@ type definitionFacts struct {
 	versionID int64
 	limited   bool
 	schedule  timetable.Spec
+	runtime   *flow.Runtime
 }
 
 func (a *API) factsOf(ctx context.Context, dag *store.DAG) (definitionFacts, error) {
@@ -81,7 +83,7 @@ func (a *API) factsOf(ctx context.Context, dag *store.DAG) (definitionFacts, err
 	}
 	facts := definitionFacts{dag.VersionID, slices.ContainsFunc(version.Graph.Nodes, func(task *flow.Node) bool {
 		return task.MaxActivePerDAG != nil || task.MaxActivePerRun != nil
-	}), version.DAG.Schedule}
+	}), version.DAG.Schedule, new(version.DAG.LoadedBy())}
 	a.facts.Store(dag.ID, facts)
 	return facts, nil
 }

@@ -61,7 +61,7 @@ func paramBodies(version *flow.Version) map[string]paramBody {
 	for _, param := range version.DAG.Params {
 		body := paramBody{param.Default, orNull(param.Description), param.Schema}
 		if HoldsSecret(version, param) {
-			body.Value, body.Schema = json.RawMessage(`"`+hidden+`"`), nil
+			body.Value, body.Schema = json.RawMessage(`"`+flow.Hidden+`"`), nil
 		}
 		if body.Schema == nil {
 			body.Schema = json.RawMessage("{}")
@@ -160,7 +160,7 @@ func newTaskBody(task *flow.Node, params map[string]paramBody) taskBody {
 		Retries: task.Retries, Queue: task.Queue, Pool: task.Pool, PoolSlots: task.PoolSlots,
 		ExecutionTimeout: newDeltaBody(task.ExecutionTimeout), RetryDelay: newDeltaBody(&task.RetryDelay), RetryBackoff: task.RetryBackoff > 0,
 		PriorityWeight: task.PriorityWeight, WeightRule: task.WeightRule, Downstream: orEmpty(task.Downstream), Doc: orNull(task.Doc),
-		Operator: task.Operator, Params: params, Class: map[string]*string{"module_path": nil, "class_name": &task.Operator}, ExtraLinks: orEmpty(slices.Collect(maps.Keys(linkedDAGs(task)))),
+		Operator: task.Operator, Params: params, Class: map[string]*string{"module_path": nil, "class_name": &task.Operator}, ExtraLinks: orEmpty(slices.Collect(maps.Keys(task.ExtraLinks()))),
 		Mapped: task.Expansion != nil,
 	}
 }
@@ -199,19 +199,4 @@ func (a *API) getTask(c *call) (any, error) {
 		return nil, flow.NotFoundf("DAG %q has no task %q", dag.Name, c.r.PathValue("task"))
 	}
 	return newTaskBody(node, paramBodies(version)), nil
-}
-
-// linkedDAGs gives the one link that Airflow shows for a task that triggers or waits for another DAG.
-func linkedDAGs(task *flow.Node) map[string]string {
-	switch condition := valueOr(task.Condition, flow.Condition{}); {
-	case condition.Launch != nil:
-		return map[string]string{"Triggered DAG": condition.Launch.DAGID}
-	case condition.External != nil:
-		return map[string]string{"External DAG": condition.External.DAGID}
-	case condition.Marker != nil:
-		return map[string]string{"External DAG": condition.Marker.DAGID}
-	case task.Watches != "":
-		return map[string]string{"External DAG": task.Watches}
-	}
-	return nil
 }

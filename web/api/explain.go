@@ -26,26 +26,27 @@ func newStandingBody(i *store.ListedInstance) standingBody {
 }
 
 type attemptBody struct {
-	ID          int64        `json:"id"`
-	TryNumber   int          `json:"try_number"`
-	State       flow.State   `json:"state"`
-	Reason      *flow.Reason `json:"reason"`
-	Queue       string       `json:"queue"`
-	Pool        string       `json:"pool"`
-	Worker      *string      `json:"worker"`
-	QueuedAt    *string      `json:"queued_at"`
-	StartedAt   *string      `json:"start_date"`
-	EndedAt     *string      `json:"end_date"`
-	Cause       *flow.Cause  `json:"cause"`
-	ExitCode    *int         `json:"exit_code"`
-	Message     *string      `json:"message"`
-	LastLines   *string      `json:"last_lines"`
-	StopReason  *string      `json:"stop_reason"`
-	LogURL      *string      `json:"log_url"`
-	LogBytes    int64        `json:"log_bytes"`
-	ImageDigest *string      `json:"image_digest"`
-	Commit      *string      `json:"commit"`
-	DeployID    int64        `json:"deploy"`
+	ID          int64         `json:"id"`
+	TryNumber   int           `json:"try_number"`
+	State       flow.State    `json:"state"`
+	Reason      *flow.Reason  `json:"reason"`
+	Queue       string        `json:"queue"`
+	Pool        string        `json:"pool"`
+	Worker      *string       `json:"worker"`
+	QueuedAt    *string       `json:"queued_at"`
+	StartedAt   *string       `json:"start_date"`
+	EndedAt     *string       `json:"end_date"`
+	Cause       *flow.Cause   `json:"cause"`
+	ExitCode    *int          `json:"exit_code"`
+	Message     *string       `json:"message"`
+	LastLines   *string       `json:"last_lines"`
+	StopReason  *string       `json:"stop_reason"`
+	LogURL      *string       `json:"log_url"`
+	LogBytes    int64         `json:"log_bytes"`
+	ImageDigest *string       `json:"image_digest"`
+	Runtime     *flow.Runtime `json:"runtime"`
+	Commit      *string       `json:"commit"`
+	DeployID    int64         `json:"deploy"`
 	// Command is what a shell or container task ran, with its secrets masked.
 	Command  *commandBody `json:"command,omitempty"`
 	Callback flow.Event   `json:"callback,omitempty"`
@@ -65,7 +66,7 @@ func newAttemptBody(a *flow.Attempt) attemptBody {
 		Worker: orNull(attempts.Worker(a)), QueuedAt: stamp(&a.QueuedAt), StartedAt: stamp(a.StartedAt), EndedAt: stamp(a.EndedAt),
 		Cause: orNull(a.Cause), ExitCode: a.ExitCode, Message: orNull(a.Message), LastLines: orNull(a.LastLines),
 		StopReason: orNull(a.StopReason), LogURL: orNull(a.LogURL), LogBytes: a.LogBytes, ImageDigest: orNull(a.ImageDigest),
-		Commit: orNull(a.CommitHash), DeployID: a.DeployID, Callback: a.Callback,
+		Commit: orNull(a.CommitHash), DeployID: a.DeployID, Callback: a.Callback, Runtime: a.Runtime,
 	}
 }
 

@@ -2,9 +2,11 @@ package api
 
 import (
 	"cmp"
+	"encoding/json"
+	"maps"
 	"net"
-	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -20,44 +22,45 @@ var instanceStates = []string{
 
 // tryBody is what a task instance and each of its tries have in common.
 type tryBody struct {
-	TaskID         string       `json:"task_id"`
-	DAGID          string       `json:"dag_id"`
-	RunName        string       `json:"dag_run_id"`
-	MapIndex       int          `json:"map_index"`
-	State          *flow.State  `json:"state"`
-	StartedAt      *string      `json:"start_date"`
-	EndedAt        *string      `json:"end_date"`
-	Duration       *float64     `json:"duration"`
-	TryNumber      int          `json:"try_number"`
-	MaxTries       int          `json:"max_tries"`
-	TaskTitle      string       `json:"task_display_name"`
-	DAGTitle       string       `json:"dag_display_name"`
-	Hostname       string       `json:"hostname"`
-	Unixname       null         `json:"unixname"`
-	Pool           string       `json:"pool"`
-	PoolSlots      int          `json:"pool_slots"`
-	Queue          *string      `json:"queue"`
-	Priority       *int         `json:"priority_weight"`
-	Operator       *string      `json:"operator"`
-	OperatorName   *string      `json:"operator_name"`
-	QueuedAt       *string      `json:"queued_when"`
-	ScheduledAt    null         `json:"scheduled_when"`
-	PID            null         `json:"pid"`
-	Executor       null         `json:"executor"`
-	ExecutorConfig string       `json:"executor_config"`
-	Version        *versionBody `json:"dag_version"`
+	TaskID         string        `json:"task_id"`
+	DAGID          string        `json:"dag_id"`
+	RunName        string        `json:"dag_run_id"`
+	MapIndex       int           `json:"map_index"`
+	State          *flow.State   `json:"state"`
+	StartedAt      *string       `json:"start_date"`
+	EndedAt        *string       `json:"end_date"`
+	Duration       *float64      `json:"duration"`
+	TryNumber      int           `json:"try_number"`
+	MaxTries       int           `json:"max_tries"`
+	TaskTitle      string        `json:"task_display_name"`
+	DAGTitle       string        `json:"dag_display_name"`
+	Hostname       string        `json:"hostname"`
+	Unixname       null          `json:"unixname"`
+	Pool           string        `json:"pool"`
+	PoolSlots      int           `json:"pool_slots"`
+	Queue          *string       `json:"queue"`
+	Priority       *int          `json:"priority_weight"`
+	Operator       *string       `json:"operator"`
+	OperatorName   *string       `json:"operator_name"`
+	QueuedAt       *string       `json:"queued_when"`
+	ScheduledAt    null          `json:"scheduled_when"`
+	PID            null          `json:"pid"`
+	Executor       null          `json:"executor"`
+	ExecutorConfig string        `json:"executor_config"`
+	Version        *versionBody  `json:"dag_version"`
+	Runtime        *flow.Runtime `json:"runtime"`
 }
 
 type instanceBody struct {
 	ID string `json:"id"`
 	tryBody
-	LogicalDate      *string           `json:"logical_date"`
-	RunAfter         *string           `json:"run_after"`
-	Note             *string           `json:"note"`
-	RenderedMapIndex *string           `json:"rendered_map_index"`
-	RenderedFields   map[string]string `json:"rendered_fields"`
-	Trigger          null              `json:"trigger"`
-	TriggererJob     null              `json:"triggerer_job"`
+	LogicalDate      *string                    `json:"logical_date"`
+	RunAfter         *string                    `json:"run_after"`
+	Note             *string                    `json:"note"`
+	RenderedMapIndex *string                    `json:"rendered_map_index"`
+	RenderedFields   map[string]json.RawMessage `json:"rendered_fields"`
+	Trigger          null                       `json:"trigger"`
+	TriggererJob     null                       `json:"triggerer_job"`
 }
 
 func newTryBody(i *store.ListedInstance) tryBody {
@@ -73,6 +76,7 @@ func newTryBody(i *store.ListedInstance) tryBody {
 	}
 	if attempt := i.Attempt; attempt != nil {
 		body.Queue, body.Pool, body.PoolSlots, body.QueuedAt = &attempt.Queue, attempt.Pool, attempt.PoolSlots, stamp(&attempt.QueuedAt)
+		body.Runtime = attempt.Runtime
 		body.Hostname, _, _ = net.SplitHostPort(attempts.Worker(attempt)) // empty until a worker claims it
 	}
 	return body
@@ -81,7 +85,7 @@ func newTryBody(i *store.ListedInstance) tryBody {
 func newInstanceBody(i *store.ListedInstance) instanceBody {
 	return instanceBody{
 		ID: asUUID(i.ID), tryBody: newTryBody(i), LogicalDate: stamp(i.Run.LogicalDate), RunAfter: stamp(&i.Run.RunAfter),
-		RenderedMapIndex: renderedMapIndex(&i.Instance), RenderedFields: map[string]string{},
+		RenderedMapIndex: renderedMapIndex(&i.Instance), RenderedFields: map[string]json.RawMessage{},
 	}
 }
 
@@ -95,16 +99,14 @@ func (a *API) notedBodies(c *call, instances []store.ListedInstance) ([]instance
 	}), err
 }
 
-// fullBodies adds the command that each shell task ran. It may decrypt a spec for each, so it is for one page.
+// fullBodies adds the rendered fields. It decrypts something for each instance, so it is for one page.
 func (a *API) fullBodies(c *call, instances []store.ListedInstance) ([]instanceBody, error) {
-	scripts, scriptErr := a.Store.ShellScripts(c.ctx, instances, tasklog.Mask)
+	rendered, renderedErr := a.Store.RenderedFields(c.ctx, instances, tasklog.Mask)
 	bodies, err := a.notedBodies(c, instances)
 	for i, instance := range instances {
-		if script, ran := scripts[instance.AttemptID]; ran {
-			bodies[i].RenderedFields["bash_command"] = script
-		}
+		maps.Copy(bodies[i].RenderedFields, rendered[instance.AttemptID])
 	}
-	return bodies, cmp.Or(scriptErr, err)
+	return bodies, cmp.Or(renderedErr, err)
 }
 
 // instance gives the task instance that the path names. It gives any fault of the call so far.
@@ -170,13 +172,15 @@ func (a *API) getLinks(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	links := map[string]string{}
-	if instance.Task != nil {
-		for name, dagName := range linkedDAGs(instance.Task) {
-			links[name] = a.Auth.BaseURL.String() + "/dags/" + url.PathEscape(dagName)
+	links, err := a.Store.ExtraLinks(c.ctx, instance)
+	urls := map[string]*string{}
+	for name, link := range links {
+		if strings.HasPrefix(link, flow.DAGPages) {
+			link = a.Auth.BaseURL.String() + link
 		}
+		urls[name] = orNull(link)
 	}
-	return collection("extra_links", links, len(links)), nil
+	return collection("extra_links", urls, len(urls)), err
 }
 
 func (a *API) getDependencies(c *call) (any, error) {

@@ -3,30 +3,16 @@ package api
 import (
 	"encoding/json"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
-const hidden = "***"
-
-// sensitiveWords make a name sensitive wherever they stand in it.
-var sensitiveWords = []string{
-	"access_key", "api_key", "apikey", "authorization", "connection_string", "keyfile_dict", "passphrase", "passwd", "password",
-	"private_key", "proxies", "proxy", "secret", "service_account", "token",
-}
-
-func sensitive(name string) bool {
-	name = strings.ReplaceAll(strings.ToLower(name), "-", "_")
-	return slices.ContainsFunc(sensitiveWords, func(word string) bool { return strings.Contains(name, word) })
-}
-
 // mask hides a text whose name is sensitive, and the sensitive fields of one that is JSON.
 func mask(name, text string) string {
-	if sensitive(name) && text != "" {
-		return hidden
+	if flow.Sensitive(name) && text != "" {
+		return flow.Hidden
 	}
 	return editJSON(text, maskFields)
 }
@@ -35,8 +21,8 @@ func maskFields(value any) {
 	switch value := value.(type) {
 	case map[string]any:
 		for name, field := range value {
-			if sensitive(name) && field != nil {
-				value[name] = hidden
+			if flow.Sensitive(name) && field != nil {
+				value[name] = flow.Hidden
 			} else {
 				maskFields(field)
 			}
@@ -61,7 +47,7 @@ func unmaskFields(value, stored any) {
 	case map[string]any:
 		before, _ := stored.(map[string]any)
 		for name, field := range value {
-			if field == hidden && sensitive(name) && before[name] != nil {
+			if field == flow.Hidden && flow.Sensitive(name) && before[name] != nil {
 				value[name] = before[name]
 			} else {
 				unmaskFields(field, before[name])

@@ -486,7 +486,8 @@ components:
       properties: {id: *number, try_number: *number, state: *text, reason: *reason, queue: *text, pool: *text, worker: *text_or_null, queued_at: *time,
         start_date: *time_or_null, end_date: *time_or_null, cause: *text_or_null, exit_code: *number_or_null, message: *text_or_null,
         last_lines: *text_or_null, stop_reason: *text_or_null, log_url: *text_or_null, log_bytes: *number, image_digest: *text_or_null,
-        commit: *text_or_null, deploy: *number, callback: *text, command: {type: object, properties: {image: *text, script: *text}}}
+        commit: *text_or_null, deploy: *number, callback: *text, command: {type: object, properties: {image: *text, script: *text}},
+        runtime: {type: [object, "null"], properties: {name: {enum: [airflow, builtin]}, version: *text, note: *text}}}
     Cause:
       type: object
       properties: {dag_id: *text, task_id: *text, map_index: *number, dag_run_id: *text, logical_date: *time_or_null, date: *text, timezone: *text,

@@ -23,6 +23,10 @@ import (
 // maxCallBytes leaves room for the largest Variable with every byte escaped, and so for the largest XCom.
 const maxCallBytes = 8 << 20
 
+// maxDescriptionBytes is for the calls that carry rendered fields. Those are cut to size when they are stored, so
+// a huge one must not fail the call. The limit is the same as for a task on a process worker.
+const maxDescriptionBytes = 128 << 20
+
 // API is the task API.
 type API struct {
 	Store  *store.Store
@@ -91,13 +95,17 @@ func taskContext(w http.ResponseWriter, _ *http.Request, _ *flow.Attempt, spec *
 }
 
 func (a *API) call(w http.ResponseWriter, r *http.Request, attempt *flow.Attempt, spec *flow.Spec) error {
-	params, err := edge.ReadBody(w, r, maxCallBytes)
+	method, limit := r.PathValue("method"), int64(maxCallBytes)
+	if method == "describe_attempt" || method == "report" {
+		limit = maxDescriptionBytes
+	}
+	params, err := edge.ReadBody(w, r, limit)
 	if err != nil {
 		return err
 	}
-	host := taskhost.New(a.Store, attempt, &spec.Context)
+	host := taskhost.New(a.Store, attempt, spec)
 	host.Wake = func() { a.Broker.Wake(broker.Schedulers) }
-	result, err := python.Call(r.Context(), host, r.PathValue("method"), params)
+	result, err := python.Call(r.Context(), host, method, params)
 	if err != nil {
 		return err
 	}
