@@ -1,5 +1,6 @@
 # A whole cluster on one machine, for trying out: `docker compose up --wait`, then http://127.0.0.1:8080 as admin.
 # It runs what is committed under dags/ in this clone, so a commit there goes live. Tasks are the worker's own processes.
+# With AIRFLOW_IMAGE=IMAGE and --build, the Airflow in that image loads the files and runs the tasks.
 # The passwords are examples, so only loopback is published.
 x-settings: &settings
   MEDUSA_DATABASE: mysql://medusa:medusa@mysql:3306/medusa
@@ -30,6 +31,15 @@ x-medusa: &medusa
     rabbitmq: {condition: service_healthy}
     zookeeper: {condition: service_healthy}
 
+# The services that run DAG code. airflow.env holds the variables of both, such as AIRFLOW__SECRETS__BACKEND.
+x-python: &python
+  <<: *medusa
+  build: {context: ., dockerfile: deploy/Dockerfile, args: {BASE: "${AIRFLOW_IMAGE:-builtin}"}}
+  env_file: [{path: airflow.env, required: false}]
+  environment:
+    <<: *settings
+    MEDUSA_RUNTIME: ${MEDUSA_RUNTIME:-auto}
+
 services:
   migrate:
     <<: *medusa
@@ -47,11 +57,11 @@ services:
     volumes: [".:/repository:ro", "dags:/var/lib/medusa"]
     depends_on: {etcd: {condition: service_healthy}}
   scheduler:
-    <<: *medusa
+    <<: *python
     command: [scheduler]
     volumes: ["dags:/var/lib/medusa:ro"]
   worker:
-    <<: *medusa
+    <<: *python
     command: [worker, --queue, default, --runner, process, --ignore-images]
   web:
     <<: *medusa

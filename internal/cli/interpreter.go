@@ -25,7 +25,7 @@ It must see the DAG folder, and the folder "code" in the scheduler's --home, at 
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runInterpreter(cmd.Context(), flags, socket) },
 	}
 	flags.add(cmd.Flags())
-	cmd.Flags().StringVar(&socket, "socket", "", "the path of the Unix socket to make")
+	cmd.Flags().StringVar(&socket, "socket", "", "the path of the Unix socket to make, which its user and its group may use")
 	return cmd
 }
 
@@ -42,6 +42,10 @@ func (a *app) runInterpreter(ctx context.Context, flags pythonFlags, socket stri
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: socket})
 	if err != nil {
 		return fmt.Errorf("--socket: %w; name a new path in a folder that can be written", err)
+	}
+	// The scheduler may be another user, as when this runs in a team's own image. They then share the socket's group.
+	if err := os.Chmod(socket, 0o660); err != nil {
+		return errors.Join(fmt.Errorf("--socket: %w", err), listener.Close())
 	}
 	a.logger.Info("the interpreter is listening", "socket", socket)
 	return interpreter.Serve(ctx, listener)

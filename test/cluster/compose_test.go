@@ -17,6 +17,21 @@ import (
 	"github.com/medusa-scheduler/medusa/test/servers"
 )
 
+func TestComposeRunsDAGCodeOnATeamsImage(t *testing.T) {
+	for image, want := range map[string]string{"": "builtin", airflowImage(3): airflowImage(3)} {
+		var compose struct {
+			Services map[string]struct {
+				Build struct{ Args map[string]string }
+			}
+		}
+		text := output(t, "env", "AIRFLOW_IMAGE="+image, "docker-compose", "--file", "../../docker-compose.yml", "config", "--format", "json")
+		sure(0, json.Unmarshal([]byte(text), &compose))(t)
+		for service, base := range map[string]string{"scheduler": want, "worker": want, "web": ""} {
+			expectEqual(t, "the base of "+service, compose.Services[service].Build.Args["BASE"], base)
+		}
+	}
+}
+
 // There is no Docker engine here. Compose validates the file, and its commands run as processes, on the tests' own servers.
 func TestTheComposeFilesCommandsRunTheExamples(t *testing.T) {
 	var compose struct {

@@ -25,6 +25,9 @@ const chart = "../../deploy/helm/medusa"
 // registry is where the tests' images are.
 var registry, _, _ = strings.Cut(shellImage, "/")
 
+// airflowImage is laid out as Airflow's own image is. scripts/test-images makes it.
+func airflowImage(major int) string { return fmt.Sprint(registry, "/airflow:", major) }
+
 type values = map[string]any
 
 // release is the chart, installed in a namespace of its own.

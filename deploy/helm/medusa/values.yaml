@@ -6,8 +6,19 @@ image:
   repository: ""
   tag: "" # the chart's appVersion
   pullPolicy: IfNotPresent
-  # Tasks that run in this image need the same Secrets in their own namespace.
+  # They serve for airflow.image too. Tasks need the same Secrets in their own namespace.
   pullSecrets: []
+
+# Your team's Airflow, which then loads DAG files and runs their tasks.
+airflow:
+  # The image that you run Airflow from. It becomes the interpreter's image and the default image, and needs nothing of Medusa.
+  image: ""
+  # auto, airflow or builtin. With airflow, a Python that has no usable Airflow is an error.
+  runtime: "" # auto
+  # Variables for the interpreter and every task, such as AIRFLOW__SECRETS__BACKEND. Keep secrets out of them.
+  env: {}
+  # The interpreter's user in that image. Set it to null where the cluster assigns users, as OpenShift does.
+  securityContext: {runAsUser: 50000, runAsGroup: 0}
 
 # A Secret of yours in the release's namespace. A cluster needs the keys database, broker and secret-key.
 # These are read if they are there: admin-password, git-token, webhook-secret, zookeeper-auth, etcd-password,
@@ -51,7 +62,7 @@ environmentDefaults:
   otherNamespaces: []
   # The Jobs' service account. By default the chart makes one, with no rights and no token.
   serviceAccount: ""
-  # The image of tasks that name none. It defaults to Medusa's own, which has Python.
+  # The image of tasks that name none. It defaults to airflow.image, and else to Medusa's own, which has Python.
   defaultImage: ""
   # How many tasks each worker runs at once.
   slots: 50
@@ -74,13 +85,16 @@ scheduler:
   resources:
     requests: {cpu: 200m, memory: 256Mi}
 
-# The container that runs DAG files. It has no credentials.
+# The container that runs DAG files. It has none of the control plane's credentials.
 interpreter:
   # An image with the libraries that the files import while they load. It needs nothing of Medusa.
-  image: ""
+  image: "" # airflow.image, and else Medusa's own
   python: "" # python3
-  # What DAG files find in os.environ.
+  # What DAG files find in os.environ, beside airflow.env.
   env: []
+  # Secrets of its own, such as the login of a secrets backend. Whoever can merge a DAG can read them.
+  secrets: [] # their keys become variables
+  secretFiles: [] # each appears in /etc/medusa/secrets/NAME
   resources:
     requests: {cpu: 100m, memory: 256Mi}
 

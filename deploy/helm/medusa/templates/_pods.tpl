@@ -127,41 +127,6 @@ readinessProbe: {httpGet: {path: {{ . }}, port: {{ first $ }}}, periodSeconds: 3
 {{- end }}
 {{- end -}}
 
-{{/* The pod needs the volumes of medusa.interpreterVolumes. */}}
-{{- define "medusa.interpreter" -}}
-{{- $own := $.Values.interpreter -}}
-{{- if $own.image -}}
-- name: lend-binary
-  image: {{ include "medusa.image" $ | quote }}
-  imagePullPolicy: {{ $.Values.image.pullPolicy }}
-  command: [cp, /usr/local/bin/medusa, /opt/medusa/medusa]
-  resources: {{ toJson $own.resources }}
-  {{- include "medusa.confined" . | nindent 2 }}
-  volumeMounts: [{name: binary, mountPath: /opt/medusa}]
-{{ end -}}
-- name: interpreter
-  restartPolicy: Always
-  image: {{ $own.image | default (include "medusa.image" $) | quote }}
-  {{- if not $own.image }}
-  imagePullPolicy: {{ $.Values.image.pullPolicy }}
-  {{- end }}
-  command: [{{ if $own.image }}/opt/medusa/{{ end }}medusa, interpreter]
-  args: {{ list "--socket=/run/medusa/python" (print "--python=" $own.python) (print "--log-format=" (get $.Values.settings "log-format" | default "text")) | toJson }}
-  resources: {{ toJson $own.resources }}
-  {{- include "medusa.confined" . | nindent 2 }}
-  env: {{ prepend $own.env (dict "name" "HOME" "value" "/tmp") | toJson }}
-  volumeMounts:
-    - {name: interpreter-tmp, mountPath: /tmp}
-    - {name: binary, mountPath: /opt/medusa, readOnly: true}
-    - {name: socket, mountPath: /run/medusa}
-    - {name: git, mountPath: /var/lib/medusa/git, readOnly: true}
-    - {name: code, mountPath: /var/lib/medusa/code, readOnly: true}
-{{- end -}}
-
-{{- define "medusa.interpreterVolumes" -}}
-interpreter-tmp binary socket git code
-{{- end -}}
-
 {{/* A pod is replaced only once its successor is ready. It takes (list $ COMPONENT). */}}
 {{- define "medusa.rolling" -}}
 selector:

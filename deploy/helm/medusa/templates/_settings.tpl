@@ -9,18 +9,28 @@
 {{- end -}}
 {{- $shared := deepCopy $v.settings -}}
 {{- $own := dict "git" $v.git.url "branch" $v.git.branch "git-subfolder" $v.git.subfolder "base-url" (include "medusa.baseURL" .) -}}
-{{- range $flag, $value := merge $own (dict "zookeeper" $v.zookeeper "etcd" $v.etcd) -}}
+{{- range $flag, $value := merge $own (dict "zookeeper" $v.zookeeper "etcd" $v.etcd "runtime" $v.airflow.runtime) -}}
 {{- if $value }}{{ $_ := set $shared $flag $value }}{{ end -}}
 {{- end -}}
 medusa.yml: {{ toYaml $shared | quote }}
 {{- range $name, $e := include "medusa.environments" . | fromYaml }}
 {{- $flags := dict "runner" "kubernetes" "namespace" $e.namespace "allow-namespace" $e.otherNamespaces }}
 {{- $_ := set $flags "service-account" ($e.serviceAccount | default (print (include "medusa.name" $) "-task-" $name)) }}
-{{- $_ = set $flags "default-image" ($e.defaultImage | default (include "medusa.image" $)) }}
+{{- $_ = set $flags "default-image" (coalesce $e.defaultImage $v.airflow.image (include "medusa.image" $)) }}
 {{- $_ = set $flags "url" ($v.taskURL | default (printf "http://%s:8080" (include "medusa.webHost" $))) }}
 {{- $_ = merge $flags ($small | ternary (dict "parallelism" (int $e.slots)) (dict "queue" (list $e.queue) "slots" (int $e.slots))) }}
 {{- $flags = mergeOverwrite (deepCopy $e.settings) $flags }}
-{{- if and (not $e.defaultImage) $v.image.pullSecrets (not (hasKey $shared "image-pull-secret")) }}{{ $_ = merge $flags (dict "image-pull-secret" $v.image.pullSecrets) }}{{ end }}
+{{- /* An environment's own image may have no Python to fetch the DAG folder with. */}}
+{{- if and $e.defaultImage (not (hasKey $shared "code-image")) }}{{ $_ = merge $flags (dict "code-image" (include "medusa.image" $)) }}{{ end }}
+{{- if $v.airflow.env }}
+{{- $variables := list }}
+{{- range $name, $value := $v.airflow.env }}{{ $variables = append $variables (print $name "=" $value) }}{{ end }}
+{{- /* This would hide any other task-env, so that follows, and wins. */}}
+{{- $section := get $shared ($small | ternary "standalone" "worker") | default dict }}
+{{- $others := coalesce (get $flags "task-env") (get $section "task-env") (get $shared "task-env") | default list }}
+{{- $_ = set $flags "task-env" (concat $variables (kindIs "slice" $others | ternary $others (list $others))) }}
+{{- end }}
+{{- if and $v.image.pullSecrets (not (hasKey $shared "image-pull-secret")) }}{{ $_ = merge $flags (dict "image-pull-secret" $v.image.pullSecrets) }}{{ end }}
 {{- $section := dict ($small | ternary "standalone" "worker") $flags }}
 {{ $e.component }}.yml: {{ mergeOverwrite (deepCopy $shared) $section | toYaml | quote }}
 {{- end }}

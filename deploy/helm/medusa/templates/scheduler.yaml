@@ -8,7 +8,7 @@ spec:
   replicas: {{ .Values.scheduler.replicas }}
   {{- include "medusa.rolling" $me | nindent 2 }}
   template:
-    {{- include "medusa.pod" (dict "root" $ "component" "scheduler" "files" (concat .Values.git.secretFiles .Values.scheduler.secretFiles) "volumes" (include "medusa.interpreterVolumes" . | print "home " | splitList " ")) | nindent 4 }}
+    {{- include "medusa.pod" (dict "root" $ "component" "scheduler" "files" (concat .Values.git.secretFiles .Values.scheduler.secretFiles .Values.interpreter.secretFiles) "volumes" (include "medusa.interpreterVolumes" . | print "home " | splitList " ")) | nindent 4 }}
       initContainers:
         {{- include "medusa.interpreter" . | nindent 8 }}
         # It has no readiness probe: a scheduler that has its folder is of use while git is down.

@@ -13,7 +13,7 @@ spec:
   # One process uses a home at a time. Jobs run on meanwhile.
   strategy: {type: Recreate}
   template:
-    {{- include "medusa.pod" (dict "root" $ "component" "web" "settings" "web.yml" "files" $files "claim" $claim "token" true "volumes" (include "medusa.interpreterVolumes" . | splitList " ")) | nindent 4 }}
+    {{- include "medusa.pod" (dict "root" $ "component" "web" "settings" "web.yml" "files" (concat $files .Values.interpreter.secretFiles) "claim" $claim "token" true "volumes" (include "medusa.interpreterVolumes" . | splitList " ")) | nindent 4 }}
       initContainers: {{- include "medusa.interpreter" . | nindent 8 }}
       containers:
         - ports: [{name: http, containerPort: 8080}, {name: metrics, containerPort: 9090}]
