@@ -17,9 +17,14 @@ import (
 	"github.com/medusa-scheduler/medusa/test/servers"
 )
 
+// testPython gives one of the Pythons that scripts/test-images installs.
+func testPython(name string) string {
+	return filepath.Join(cmp.Or(os.Getenv("MEDUSA_TEST_HOME"), filepath.Join(os.TempDir(), "medusa-test")), name, "bin/python3")
+}
+
 // scripts/test-images makes both.
 var (
-	providersPython = filepath.Join(cmp.Or(os.Getenv("MEDUSA_TEST_HOME"), filepath.Join(os.TempDir(), "medusa-test")), "providers/bin/python3")
+	providersPython = testPython("providers")
 	providersImage  = cmp.Or(os.Getenv("MEDUSA_TEST_PROVIDERS_IMAGE"), "127.0.0.1:5000/providers:1")
 )
 
