@@ -44,7 +44,7 @@ run: build $(if $(MEDUSA_PYTHON),,python)
 # Vetting is left to lint, as each set of checks walks every dependency anew.
 test: build python-dev
 	$(WITH_PYTHON) go test -vet off ./...
-	$(WITH_PYTHON) $(PYTHON_HOME)/bin/python3 -m pytest -q -o cache_dir="$(CURDIR)/.cache/pytest" internal/python/tests
+	$(WITH_PYTHON) $(PYTHON_HOME)/bin/python3 -m pytest -q -o cache_dir="$(CURDIR)/.cache/pytest" python/tests
 	$(WITH_PYTHON) $(PYTHON_HOME)/bin/python3 test/conformance/conform.py test/conformance/cases --medusa bin/medusa
 
 linters: python-dev $(GOLANGCI) $(ACTIONLINT)

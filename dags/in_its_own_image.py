@@ -2,6 +2,7 @@
 
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG
+
 from medusa import KJobOperator
 
 with DAG(

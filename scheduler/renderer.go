@@ -72,7 +72,7 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 	}
 	defer code.Release()
 	rendered, err := r.Interpreter.Render(ctx, python.TaskRequest{
-		Folder: code.Path, Context: spec.Context, Host: taskhost.New(r.Store, attempt, spec), Limits: r.RenderLimits,
+		Folder: code.Path, Context: spec.Context, Host: taskhost.New(r.Store, attempt, spec), Limits: r.RenderLimits, ReadyAt: attempt.QueuedAt,
 	})
 	if fault, ok := errors.AsType[*python.UserError](err); ok {
 		return r.fail(ctx, attemptID, flow.CauseTemplate, tasklog.Mask(fault.Message, spec.Secrets), tasklog.Mask(fault.Traceback, spec.Secrets))

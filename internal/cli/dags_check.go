@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/scheduler/load"
 )
 
@@ -67,6 +68,7 @@ type checkedDAG struct {
 	ID             string        `json:"dag_id"`
 	File           string        `json:"relative_fileloc"`
 	AirflowVersion int           `json:"airflow_version"`
+	Runtime        flow.Runtime  `json:"runtime"`
 	Description    *string       `json:"description"`
 	Tags           []string      `json:"tags"`
 	Schedule       string        `json:"timetable_summary"`
@@ -103,6 +105,9 @@ func newCheckReport(checked *load.Checked) checkReport {
 	for _, warning := range checked.Snapshot.Warnings {
 		report.Warnings = append(report.Warnings, checkedProblem(warning))
 	}
+	for _, notice := range checked.Notices {
+		report.Warnings = append(report.Warnings, checkedProblem{File: store.WholeFolder, Message: notice})
+	}
 	for _, file := range checked.Files {
 		if file.Error != nil {
 			report.Errors = append(report.Errors, checkedProblem(*file.Error))
@@ -121,7 +126,7 @@ func newCheckReport(checked *load.Checked) checkReport {
 func newCheckedDAG(version *flow.Version) checkedDAG {
 	dag := version.DAG
 	checked := checkedDAG{
-		ID: dag.ID, File: dag.File, AirflowVersion: dag.AirflowVersion, Description: dag.Description, Tags: orEmpty(dag.Tags),
+		ID: dag.ID, File: dag.File, AirflowVersion: dag.AirflowVersion, Runtime: dag.Runtime, Description: dag.Description, Tags: orEmpty(dag.Tags),
 		Schedule: version.Timetable.Summary(), Timezone: dag.Timezone, StartDate: dag.StartDate, EndDate: dag.EndDate,
 		Catchup: dag.Catchup, MaxActiveRuns: dag.MaxActiveRuns, MaxActiveTasks: dag.MaxActiveTasks, Tasks: []checkedTask{},
 	}
@@ -156,9 +161,9 @@ func isMapped(dag *flow.DAG, task *flow.Task) bool {
 func (a *app) printCheck(report checkReport, folder string) {
 	var rows [][]any
 	for _, dag := range report.DAGs {
-		rows = append(rows, []any{dag.ID, dag.File, dag.AirflowVersion, dag.Schedule, dag.Timezone, len(dag.Tasks)})
+		rows = append(rows, []any{dag.ID, dag.File, dag.AirflowVersion, dag.Runtime.String(), dag.Schedule, dag.Timezone, len(dag.Tasks)})
 	}
-	if a.table("DAG|FILE|AIRFLOW|SCHEDULE|TIME ZONE|TASKS", rows); len(rows) > 0 {
+	if a.table("DAG|FILE|AIRFLOW|RUNTIME|SCHEDULE|TIME ZONE|TASKS", rows); len(rows) > 0 {
 		a.printf("\n")
 	}
 	a.printMigration(report.migrationReport, folder)

@@ -90,7 +90,7 @@ func (d *doctor) checkPython(ctx context.Context) []finding {
 		return nil
 	}
 	const check = "python"
-	options, fix := python.Options{Executable: d.folder.executable, Logger: slog.New(slog.DiscardHandler)}, "install Python, or name one with --python"
+	options, fix := python.Options{Executable: d.folder.executable, Runtime: d.folder.runtime.value, Logger: slog.New(slog.DiscardHandler)}, "install Python, or name one with --python"
 	if d.given("interpreter") {
 		options.Socket, fix = d.folder.socket, "start `medusa interpreter` with that --socket"
 	}
@@ -104,12 +104,13 @@ func (d *doctor) checkPython(ctx context.Context) []finding {
 		return []finding{failed(check, err, fix)}
 	}
 	defer func() { _ = interpreter.Close() }()
-	executable, missing, err := interpreter.About(ctx)
+	about, err := interpreter.About(ctx)
+	executable, missing := about.Executable, about.Missing
 	if err != nil {
 		return []finding{failed(check, err, fix)}
 	} else if len(missing) > 0 {
 		detail := fmt.Sprintf("%s lacks %s, which templates and time zones need", executable, strings.Join(missing, " and "))
 		return []finding{warned(check, detail, executable+" -m pip install "+strings.Join(missing, " "))}
 	}
-	return []finding{passed(check, "%s, with Jinja2 and pendulum", executable)}
+	return []finding{passed(check, "%s, with Jinja2 and pendulum; DAG code runs on: %s %s", executable, about.Runtime, about.Runtime.Note)}
 }

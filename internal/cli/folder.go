@@ -22,19 +22,26 @@ import (
 // pythonFlags choose the interpreter.
 type pythonFlags struct {
 	executable string
+	runtime    choice
 	// socket is set only for a scheduler.
 	socket string
+	// loadsOnBuiltin is set if files are loaded with placeholders.
+	loadsOnBuiltin bool
 }
 
 func (p *pythonFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&p.executable, "python", "", "the Python, 3.9 or later, that runs DAG files (default: the one installed with Medusa, else python3)")
+	p.runtime = choice{python.RuntimeAuto, []string{python.RuntimeAuto, flow.RuntimeAirflow, flow.RuntimeBuiltin}}
+	flags.Var(&p.runtime, "runtime", "what runs DAG code: the Airflow installed in that Python, Medusa's built-in imitation, or with auto the first if it fits")
 }
 
 func (a *app) startPython(ctx context.Context, flags pythonFlags) (*python.Interpreter, error) {
 	if flags.socket != "" && flags.executable != "" {
 		a.logger.Warn("--python has no effect with --interpreter; give it to `medusa interpreter`")
 	}
-	return python.Start(ctx, python.Options{Executable: flags.executable, Socket: flags.socket, Logger: a.logger})
+	return python.Start(ctx, python.Options{
+		Executable: flags.executable, Runtime: flags.runtime.value, LoadsOnBuiltin: flags.loadsOnBuiltin, Socket: flags.socket, Logger: a.logger,
+	})
 }
 
 // folderFlags say where the DAG files are and how to read them.
@@ -54,11 +61,18 @@ func (f *folderFlags) add(flags *pflag.FlagSet) {
 	f.pythonFlags.add(flags)
 	f.airflowVersion, f.memoryMiB = choice{"", []string{"2", "3"}}, python.DefaultMemoryBytes>>20
 	flags.StringVar(&f.path, "dags-folder", "dags", "the folder of DAG files")
-	flags.Var(&f.airflowVersion, "airflow-version", "whose defaults apply (default: 3 for a file that imports airflow.sdk, else 2)")
+	flags.Var(&f.airflowVersion, "airflow-version", "whose defaults apply (default: that of the installed or the pinned Airflow, else what each file shows)")
 	f.importPaths.add(flags)
 	flags.BoolVar(&f.deferImports, "defer-imports", false, "load a file even if libraries that only its tasks use are not installed here")
 	spanVar(flags, &f.timeout, "load-timeout", python.DefaultTimeout, "how long one file may take to load")
 	flags.Var(&f.memoryMiB, "load-memory", "how many MiB one file may use while it loads")
+}
+
+// python gives the flags of the interpreter that loads the folder.
+func (f *folderFlags) python() pythonFlags {
+	flags := f.pythonFlags
+	flags.loadsOnBuiltin = f.deferImports || f.assumeVariables
+	return flags
 }
 
 func (f *folderFlags) limits() python.Limits {
@@ -86,7 +100,7 @@ type offline struct {
 
 // withFolder loads the folder, or as much of it as it takes to find a DAG, and calls use.
 func (a *app) withFolder(ctx context.Context, flags *folderFlags, dagID string, use func(offline) error) (err error) {
-	interpreter, err := a.startPython(ctx, flags.pythonFlags)
+	interpreter, err := a.startPython(ctx, flags.python())
 	if err != nil {
 		return err
 	}

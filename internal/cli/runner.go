@@ -78,8 +78,9 @@ func (a *app) warnOfUnusedFlags(r *runnerFlags) {
 	}
 }
 
-func (a *app) kubernetesRunner(ctx context.Context, p *parts, r *runnerFlags) (worker.Runner, error) {
+func (a *app) kubernetesRunner(ctx context.Context, p *parts, r *runnerFlags, python pythonFlags) (worker.Runner, error) {
 	environment := r.environment
+	environment.Runtime = python.runtime.value
 	if environment.TaskAPI = strings.TrimRight(environment.TaskAPI, "/"); environment.TaskAPI != "" {
 		if err := checkURL(environment.TaskAPI); err != nil {
 			return nil, err

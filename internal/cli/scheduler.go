@@ -37,8 +37,8 @@ func (s *schedulerFlags) add(flags *pflag.FlagSet) {
 	addBaseURL(flags, &s.baseURL)
 	addRetention(flags, &s.keep)
 	s.alerts.add(flags)
-	spanVar(flags, &s.reloadInterval, "reload-interval", 5*time.Minute,
-		"how often to load again a file that is broken or reads from outside the DAG folder; 0 is never")
+	spanVar(flags, &s.reloadInterval, "reload-interval", 30*time.Second,
+		"how often to load again a file that is broken or reads the clock or anything else outside its code; 0 is never")
 	spanVar(flags, &s.sweepInterval, "sweep-interval", scheduler.DefaultSweepInterval, "how often to look for what a lost message has left waiting")
 	spanVar(flags, &s.workerTimeout, "worker-timeout", scheduler.DefaultWorkerTimeout, "how long a worker may be silent before others take its tasks over")
 }
@@ -91,7 +91,7 @@ func (a *app) runScheduler(ctx context.Context, p *parts, cluster *clusterFlags,
 	if err != nil {
 		return err
 	}
-	interpreter, err := a.startPython(ctx, flags.pythonFlags)
+	interpreter, err := a.startPython(ctx, flags.python())
 	if err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 	if err != nil {
 		return err
 	}
-	interpreter, err := a.startPython(ctx, s.pythonFlags)
+	interpreter, err := a.startPython(ctx, s.python())
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 		if s.environment.TaskAPI == "" && !ip.IsLoopback() && !ip.IsUnspecified() {
 			s.environment.TaskAPI = "http://" + listener.Addr().String()
 		}
-		if runner, err = a.kubernetesRunner(ctx, home.parts, &s.runnerFlags); err != nil {
+		if runner, err = a.kubernetesRunner(ctx, home.parts, &s.runnerFlags, s.pythonFlags); err != nil {
 			return err
 		}
 	}

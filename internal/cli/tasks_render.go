@@ -75,7 +75,7 @@ func (a *app) render(ctx context.Context, loaded offline, flags *folderFlags, ta
 		return err
 	}
 	rendered, err := loaded.interpreter.Render(ctx, python.TaskRequest{
-		Folder: loaded.Snapshot.Root, Context: task, Host: taskhost.Offline{}, Limits: flags.limits(),
+		Folder: loaded.Snapshot.Root, Context: task, Host: taskhost.Offline{}, ForPerson: true, Limits: flags.limits(),
 	})
 	if err != nil {
 		return err

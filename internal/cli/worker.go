@@ -64,7 +64,7 @@ func queueNames(given []string) ([]string, error) {
 func (a *app) runWorker(ctx context.Context, p *parts, w *workerFlags) (err error) {
 	var runner worker.Runner
 	if w.onKubernetes() {
-		if runner, err = a.kubernetesRunner(ctx, p, &w.runnerFlags); err != nil {
+		if runner, err = a.kubernetesRunner(ctx, p, &w.runnerFlags, w.pythonFlags); err != nil {
 			return err
 		}
 	} else {

@@ -1,12 +1,28 @@
 package python
 
-import "context"
+import (
+	"context"
 
-// About gives the interpreter's path, and the libraries that it lacks for templates and time zones.
-func (in *Interpreter) About(ctx context.Context) (executable string, missing []string, err error) {
-	server, err := in.running(ctx)
-	if err != nil {
-		return "", nil, err
-	}
-	return server.Executable, server.Missing, nil
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
+
+// About describes an interpreter.
+type About struct {
+	Executable string
+	// Missing are the libraries that it lacks for templates and time zones.
+	Missing []string
+	// Runtime takes the files that ask for no other.
+	Runtime flow.Runtime
 }
+
+// About says what the interpreter has found.
+func (in *Interpreter) About(ctx context.Context) (About, error) {
+	server, err := in.running(ctx, need{builtin: in.loadsOnBuiltin})
+	if err != nil {
+		return About{}, err
+	}
+	return About{server.Executable, server.Missing, server.Runtime}, nil
+}
+
+// InstalledVersion is 2 or 3 if the Python has such an Airflow, whether or not it is used, and else 0.
+func (in *Interpreter) InstalledVersion() int { return in.installedVersion }

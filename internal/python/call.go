@@ -28,12 +28,6 @@ type setting struct {
 // flow.ErrInvalid is the caller's fault, and repeating the call will not mend it.
 func Call(ctx context.Context, host Host, method string, params json.RawMessage) (any, error) {
 	switch method {
-	case "set_variable":
-		return withParams(params, func(p callParams) (any, error) {
-			return nil, host.SetVariable(ctx, p.Key, p.Text, p.Description)
-		})
-	case "delete_variable":
-		return withParams(params, func(p callParams) (any, error) { return nil, host.DeleteVariable(ctx, p.Key) })
 	case "variable_keys":
 		return withParams(params, func(p callParams) (any, error) { return asList(host.VariableKeys(ctx, p.Prefix)) })
 	case "pull_xcoms":
@@ -75,27 +69,41 @@ func Call(ctx context.Context, host Host, method string, params json.RawMessage)
 
 // callSettings carries out the calls that a file may make while it loads.
 func callSettings(ctx context.Context, settings Settings, method string, params json.RawMessage) (any, error) {
-	lookUp := Settings.Variable
+	if settings == nil {
+		settings = noSettings{}
+	}
 	switch method {
 	case "variable":
+		return withParams(params, func(p callParams) (any, error) { return asSetting(settings.Variable(ctx, p.Key)) })
 	case "connection":
-		lookUp = Settings.Connection
+		return withParams(params, func(p callParams) (any, error) { return asSetting(settings.Connection(ctx, p.Key)) })
+	case "set_variable":
+		return withParams(params, func(p callParams) (any, error) {
+			return nil, settings.SetVariable(ctx, p.Key, p.Text, p.Description)
+		})
+	case "delete_variable":
+		return withParams(params, func(p callParams) (any, error) { return nil, settings.DeleteVariable(ctx, p.Key) })
 	case "next_run_after":
 		return withParams(params, nextRunAfter)
 	default:
-		return nil, flow.Invalidf("the call %q is not available here", method)
+		return nil, flow.Invalidf("the call %q is not available while a file loads; move it into a task", method)
 	}
-	return withParams(params, func(p callParams) (any, error) {
-		if settings == nil {
-			return setting{}, nil
-		}
-		text, found, err := lookUp(settings, ctx, p.Key)
-		if err != nil || !found {
-			return setting{}, err
-		}
-		return setting{Text: &text}, nil
-	})
 }
+
+func asSetting(text string, found bool, err error) (setting, error) {
+	if err != nil || !found {
+		return setting{}, err
+	}
+	return setting{Text: &text}, nil
+}
+
+// noSettings has nothing and keeps nothing.
+type noSettings struct{}
+
+func (noSettings) Variable(context.Context, string) (string, bool, error)    { return "", false, nil }
+func (noSettings) Connection(context.Context, string) (string, bool, error)  { return "", false, nil }
+func (noSettings) SetVariable(context.Context, string, string, string) error { return nil }
+func (noSettings) DeleteVariable(context.Context, string) error              { return nil }
 
 func withParams[P any](params json.RawMessage, call func(P) (any, error)) (any, error) {
 	var decoded P

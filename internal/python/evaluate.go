@@ -19,7 +19,7 @@ const (
 )
 
 const (
-	// dumpSignal makes a child write its stack and die; see lib/medusa/runtime/limits.py.
+	// dumpSignal makes a child write its stack and die; see serve/limits.py.
 	dumpSignal = syscall.SIGVTALRM
 	// dumpTimeout is how long a child that has blocked dumpSignal lives on.
 	dumpTimeout = time.Second
@@ -55,7 +55,7 @@ func (in *Interpreter) Load(ctx context.Context, load LoadRequest) (*Loaded, err
 	}
 }
 
-// assumption is a kind of stand-in; see lib/airflow/core/assumed.py.
+// assumption is a kind of stand-in; see assumed.py.
 type assumption string
 
 const (
@@ -67,11 +67,36 @@ const (
 
 var lastResorts = []assumption{assumeFiles, assumeOptional, assumeComparisons}
 
+// mostEvaluations covers a move to the other runtime, and then a change of version there.
+const mostEvaluations = 3
+
+// load evaluates the file again for as long as it turns out to be for another version of Airflow than it was run as.
 func (in *Interpreter) load(ctx context.Context, load LoadRequest, assume []assumption) (*Loaded, notes, error) {
+	load.Loading.Placeholders = load.DeferImports || load.AssumeVariables
+	loadAs := 0
+	for range mostEvaluations {
+		talk := loadConversation(load, assume, loadAs)
+		var result loadResult
+		problem, err := in.evaluate(ctx, talk, load.Limits, &result)
+		if err != nil {
+			return nil, nil, err
+		}
+		if problem != nil {
+			result = loadResult{Loaded: Loaded{Error: problem}}
+		}
+		if result.LoadAs == 0 {
+			return result.complete(load, &talk.notes), talk.notes, nil
+		}
+		loadAs = result.LoadAs
+	}
+	return nil, nil, fmt.Errorf("no runtime of this Python takes %s as Airflow %d", load.File, loadAs)
+}
+
+func loadConversation(load LoadRequest, assume []assumption, loadAs int) *conversation {
 	talk := &conversation{
 		request: request{
 			Op: "load", Folder: load.Folder, File: load.File,
-			AirflowVersion: load.AirflowVersion, LiveVersion: load.LiveVersion,
+			AirflowVersion: load.AirflowVersion, LiveVersion: load.LiveVersion, FolderVersion: load.FolderVersion, LoadAs: loadAs,
 			Loading: load.Loading, DeferImports: load.DeferImports, Survey: load.Survey, Assume: assume,
 		},
 		answer: func(ctx context.Context, method string, params json.RawMessage) (any, error) {
@@ -80,28 +105,33 @@ func (in *Interpreter) load(ctx context.Context, load LoadRequest, assume []assu
 		output: load.Output,
 	}
 	talk.notes.add(note{Kind: "file", Name: load.File})
-	var result struct {
-		Loaded
-		Deferred []string
-	}
-	problem, err := in.evaluate(ctx, talk, load.Limits, &result)
-	if err != nil {
-		return nil, nil, err
-	}
-	loaded := &result.Loaded
-	if problem != nil {
-		loaded = &Loaded{Error: problem}
-	}
+	return talk
+}
+
+// loadResult is a child's answer to a load.
+type loadResult struct {
+	Loaded
+	Deferred []string
+	Runtime  flow.Runtime
+	// LoadAs comes in place of all else, if the file must be evaluated again as that version.
+	LoadAs int `json:"load_as"`
+}
+
+// complete adds what the child has noted on the way.
+func (r *loadResult) complete(load LoadRequest, read *notes) *Loaded {
+	loaded := &r.Loaded
 	for _, dag := range loaded.DAGs {
-		if dag.Loading = load.Loading; len(result.Deferred) > 0 {
-			dag.Loading.Deferred = result.Deferred
+		dag.Runtime, dag.Loading = r.Runtime, load.Loading
+		if len(r.Deferred) > 0 {
+			dag.Loading.Deferred = r.Deferred
 		}
 	}
-	loaded.Inputs, loaded.Secrets = talk.notes.inputs(), talk.notes.secrets()
+	loaded.Inputs, loaded.Secrets = read.inputs(), read.secrets()
+	loaded.Shows, loaded.Undecided = read.version("shows"), len((*read)["undecided"]) > 0
 	if load.Survey {
-		loaded.Needs = talk.notes.needs()
+		loaded.Needs = read.needs()
 	}
-	return loaded, talk.notes, nil
+	return loaded
 }
 
 // evaluate runs a child within the limits, and decodes its result or gives the user's fault.
@@ -152,7 +182,7 @@ func (in *Interpreter) evaluate(ctx context.Context, talk *conversation, limits 
 	}
 }
 
-// await waits until a child has ended, or has answered and is kept for another file.
+// await waits until a child has ended, or has answered and is kept for another rendering.
 func (in *Interpreter) await(ctx context.Context, process *Process, talk *conversation, timeout time.Duration) (exit Exit, overdue bool, err error) {
 	spare := context.AfterFunc(ctx, func() { process.Signal(syscall.SIGKILL) })
 	dump := time.AfterFunc(timeout, func() { process.Signal(dumpSignal) })

@@ -9,11 +9,10 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
-// idleLife is long enough for the next of a folder's files, or of a run's tasks, to come.
+// idleLife is long enough for the next of a run's tasks to come.
 const idleLife = 200 * time.Millisecond
 
-// idle holds the children that have loaded a plain file and can load another, and those that have imported a file
-// and can render another of its tasks; see plain.py and copies.py in lib/medusa/runtime.
+// idle holds the children that have imported a file and can render another of its tasks; see serve/copies.py.
 type idle struct {
 	mu       sync.Mutex
 	children []*idleChild
@@ -21,12 +20,19 @@ type idle struct {
 
 type idleChild struct {
 	*Process
-	setting request
+	setting    request
+	repeatable bool
+}
+
+// serves says whether the child's import is as good as a new one for the conversation. An import that read something
+// which may change, such as the clock, still serves the attempts that were ready before it began.
+func (c *idleChild) serves(talk *conversation) bool {
+	wasReady := !talk.readyAt.IsZero() && talk.readyAt.Before(c.began)
+	return (c.repeatable || wasReady) && talk.output == nil && reflect.DeepEqual(c.setting, talk.request.setting())
 }
 
 // setting is what a child is set up for.
 func (r request) setting() request {
-	r.File, r.LiveVersion = "", 0
 	if task := r.Context; task != nil {
 		r.Context = &flow.TaskContext{
 			File: task.File, DAGID: task.DAGID, AirflowVersion: task.AirflowVersion, Loading: task.Loading, LoadVariables: task.LoadVariables,
@@ -48,7 +54,7 @@ func (i *idle) remove(matches func(*idleChild) bool) *Process {
 }
 
 func (i *idle) keep(process *Process, talk *conversation) {
-	kept := &idleChild{process, talk.request.setting()}
+	kept := &idleChild{process, talk.request.setting(), talk.repeatable}
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.children = append(i.children, kept)
@@ -61,9 +67,7 @@ func (i *idle) keep(process *Process, talk *conversation) {
 
 // handOver gives the conversation to a child that was set up alike, or gives nil.
 func (i *idle) handOver(talk *conversation) *Process {
-	process := i.remove(func(child *idleChild) bool {
-		return talk.output == nil && reflect.DeepEqual(child.setting, talk.request.setting())
-	})
+	process := i.remove(func(child *idleChild) bool { return child.serves(talk) })
 	if process != nil {
 		process.next <- talk
 	}

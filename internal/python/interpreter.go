@@ -10,21 +10,30 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
 var errClosed = errors.New("the Python interpreter is closed")
 
 // Interpreter is a warm Python that forks a child for each request. It is safe for concurrent use.
 type Interpreter struct {
-	executable string
-	socket     string
-	cacheDir   string
-	ownsCache  bool
-	logger     *slog.Logger
+	executable     string
+	socket         string
+	cacheDir       string
+	ownsCache      bool
+	setting        string
+	loadsOnBuiltin bool
+	logger         *slog.Logger
 
-	mu     sync.Mutex
-	server *server
-	closed bool
+	mu sync.Mutex
+	// A process can import only one `airflow`, so each runtime has a server, which starts when it is first needed.
+	servers map[string]*server
+	// realVersion is that of the files which real Airflow takes, or 0. The first server tells it.
+	realVersion *int
+	closed      bool
+
+	installedVersion int
 
 	idle idle
 
@@ -35,9 +44,12 @@ type Interpreter struct {
 // Start starts an interpreter, which lives until Close. The context bounds only the start.
 func Start(ctx context.Context, options Options) (*Interpreter, error) {
 	in := &Interpreter{
-		executable: cmp.Or(options.Executable, defaultExecutable()),
-		socket:     options.Socket,
-		logger:     cmp.Or(options.Logger, slog.Default()),
+		executable:     cmp.Or(options.Executable, defaultExecutable()),
+		socket:         options.Socket,
+		setting:        cmp.Or(options.Runtime, RuntimeAuto),
+		loadsOnBuiltin: options.LoadsOnBuiltin,
+		servers:        map[string]*server{},
+		logger:         cmp.Or(options.Logger, slog.Default()),
 	}
 	var err error
 	if options.CacheDir == "" {
@@ -48,7 +60,7 @@ func Start(ctx context.Context, options Options) (*Interpreter, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find a folder for Medusa's Python package: %w", err)
 	}
-	server, err := in.running(ctx)
+	server, err := in.running(ctx, need{builtin: options.LoadsOnBuiltin})
 	if err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
@@ -56,49 +68,87 @@ func Start(ctx context.Context, options Options) (*Interpreter, error) {
 		in.logger.Warn("Python lacks libraries that templates and time zones need; install them, or name another interpreter with --python",
 			"install", server.Executable+" -m pip install "+strings.Join(server.Missing, " "))
 	}
+	in.logger.Debug("Python has started", "executable", server.Executable, "runtime", server.Runtime.String())
+	in.installedVersion = server.InstalledVersion
 	return in, nil
 }
 
 // Close ends the interpreter and kills every task that it still runs.
 func (in *Interpreter) Close() error {
 	in.mu.Lock()
-	defer in.mu.Unlock()
 	in.closed = true
-	if in.server != nil {
-		in.server.stop()
-	}
+	in.mu.Unlock()
+	in.stopServers()
 	if in.ownsCache {
 		return os.RemoveAll(in.cacheDir)
 	}
 	return nil
 }
 
-// running gives the live server, and starts one when the last has died.
-func (in *Interpreter) running(ctx context.Context) (*server, error) {
+func (in *Interpreter) stopServers() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, server := range in.servers {
+		server.stop()
+	}
+}
+
+// need is what a request asks of a runtime.
+type need struct {
+	// version is the Airflow that the file is for, or 0 if that is not known yet.
+	version int
+	// builtin is set for a file that loads with placeholders or stand-ins, which only that runtime has.
+	builtin bool
+}
+
+// runtime names the runtime that meets the need, in a Python whose real Airflow takes the files of realVersion.
+func (n need) runtime(realVersion int) string {
+	if n.builtin || realVersion == 0 || n.version != 0 && n.version != realVersion {
+		return flow.RuntimeBuiltin
+	}
+	return flow.RuntimeAirflow
+}
+
+// running gives the live server that meets a need, and starts one if there is none.
+func (in *Interpreter) running(ctx context.Context, wanted need) (*server, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.closed {
 		return nil, errClosed
 	}
-	if in.server != nil {
-		if in.server.alive() {
-			return in.server, nil
-		}
-		in.logger.Warn("the Python interpreter died; starting another", "cause", in.server.lost)
-		in.server = nil
+	name := flow.RuntimeAirflow
+	if in.realVersion != nil || wanted.builtin {
+		name = wanted.runtime(*cmp.Or(in.realVersion, new(0)))
 	}
-	var err error
-	in.server, err = in.newServer(ctx)
-	return in.server, err
+	if server := in.servers[name]; server != nil {
+		if server.alive() {
+			return server, nil
+		}
+		in.logger.Warn("the Python interpreter died; starting another", "cause", server.lost)
+		delete(in.servers, name)
+	}
+	server, err := in.newServer(ctx, name == flow.RuntimeBuiltin)
+	if err != nil {
+		return nil, err
+	}
+	if former := in.servers[server.Runtime.Name]; former != nil { // Airflow has been removed since the last start.
+		former.stop()
+	}
+	in.servers[server.Runtime.Name], in.realVersion = server, &server.RealVersion
+	return server, nil
 }
 
-func (in *Interpreter) newServer(ctx context.Context) (*server, error) {
+func (in *Interpreter) newServer(ctx context.Context, builtin bool) (*server, error) {
+	first := opening{Builtin: builtin}
+	if in.setting != RuntimeAuto {
+		first.Runtime = in.setting
+	}
 	if in.socket != "" {
-		return in.dialServer(ctx)
+		return in.dialServer(ctx, first)
 	}
 	folder, err := unpack(in.cacheDir)
 	if err != nil {
 		return nil, fmt.Errorf("unpack Medusa's Python package: %w", err)
 	}
-	return startServer(ctx, in.executable, folder)
+	return startServer(ctx, in.executable, folder, first)
 }

@@ -2,17 +2,13 @@ package python
 
 import (
 	"crypto/sha256"
-	"embed"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-)
 
-// Naming the sources keeps __pycache__ folders out of the binary.
-//
-//go:embed lib/*/*.py lib/*/*/*.py
-var library embed.FS
+	library "github.com/medusa-scheduler/medusa/python"
+)
 
 // unpack writes the embedded packages under cacheDir, once for each content, and returns their folder.
 func unpack(cacheDir string) (string, error) {
@@ -32,8 +28,7 @@ func unpack(cacheDir string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(staging) }()
-	sources, _ := fs.Sub(library, "lib") // the name is valid
-	if err := os.CopyFS(staging, sources); err != nil {
+	if err := os.CopyFS(staging, library.Sources); err != nil {
 		return "", err
 	}
 	// Another process may have won the race, with the same files.
@@ -46,11 +41,11 @@ func unpack(cacheDir string) (string, error) {
 // libraryName differs for each content of the embedded packages.
 func libraryName() (string, error) {
 	hash := sha256.New()
-	err := fs.WalkDir(library, ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(library.Sources, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := library.ReadFile(path)
+		content, err := library.Sources.ReadFile(path)
 		if err != nil {
 			return err
 		}

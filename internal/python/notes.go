@@ -55,8 +55,14 @@ func (n *notes) needs() *Needs {
 		AssumedEnvironment: n.names("assumed environment"), AssumedPaths: n.names("assumed path"),
 		AssumedFiles: n.names("assumed file"),
 	}
-	for version := range (*n)["airflow"] {
-		needs.AirflowVersion, _ = strconv.Atoi(version) // It stays 0 for a file that crashed Python.
-	}
+	needs.AirflowVersion = n.version("airflow")
 	return needs
+}
+
+// version gives the version of Airflow that a note names. It is 0 if there is none, as after a crash.
+func (n *notes) version(kind string) (version int) {
+	for name := range (*n)[kind] {
+		version, _ = strconv.Atoi(name) // What is no number gives 0.
+	}
+	return version
 }

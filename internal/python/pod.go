@@ -3,6 +3,8 @@ package python
 import (
 	"context"
 	"fmt"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
 // PodScript is for /bin/sh -c, and runs one Python task in an image that has only python3. It needs
@@ -30,7 +32,7 @@ while True:
 home = tempfile.mkdtemp(prefix="medusa-")
 runtime.extractall(home)
 sys.path[:] = [home + "/lib"] + sys.path + [home + "/vendor"]
-from medusa.runtime.pod import main
+from medusa_runtime.serve.pod import main
 main(url, token, home)
 '`
 
@@ -43,7 +45,7 @@ func (in *Interpreter) Runtime(ctx context.Context) ([]byte, error) {
 		return in.runtimeZip, nil
 	}
 	var archive []byte
-	problem, err := in.evaluate(ctx, &conversation{request: request{Op: "bundle"}}, Limits{}, &archive)
+	problem, err := in.evaluate(ctx, &conversation{request: request{Op: "bundle", Loading: flow.Loading{Placeholders: in.loadsOnBuiltin}}}, Limits{}, &archive)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package python
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,18 +26,34 @@ const (
 
 // request tells a child what to do.
 type request struct {
-	Op             string              `json:"op"`
-	Folder         string              `json:"folder,omitempty"`
-	File           string              `json:"file,omitempty"`
-	AirflowVersion int                 `json:"airflow_version"`
-	LiveVersion    int                 `json:"live_version"`
-	MemoryBytes    int64               `json:"memory_bytes"`
-	Context        *flow.TaskContext   `json:"context,omitempty"`
-	Timetable      *timetable.Question `json:"timetable,omitempty"`
-	Loading        flow.Loading        `json:"loading,omitzero"`
-	DeferImports   bool                `json:"defer_imports,omitempty"`
-	Survey         bool                `json:"survey,omitempty"`
-	Assume         []assumption        `json:"assume,omitempty"`
+	Op             string `json:"op"`
+	Folder         string `json:"folder,omitempty"`
+	File           string `json:"file,omitempty"`
+	AirflowVersion int    `json:"airflow_version"`
+	LiveVersion    int    `json:"live_version"`
+	FolderVersion  int    `json:"folder_version"`
+	// LoadAs is the version that an earlier evaluation of the file arrived at.
+	LoadAs       int                 `json:"load_as"`
+	ForPerson    bool                `json:"for_person,omitempty"`
+	MemoryBytes  int64               `json:"memory_bytes"`
+	Context      *flow.TaskContext   `json:"context,omitempty"`
+	Timetable    *timetable.Question `json:"timetable,omitempty"`
+	Loading      flow.Loading        `json:"loading,omitzero"`
+	DeferImports bool                `json:"defer_imports,omitempty"`
+	Survey       bool                `json:"survey,omitempty"`
+	Assume       []assumption        `json:"assume,omitempty"`
+}
+
+// need says which runtime must serve the request.
+func (r request) need() need {
+	switch {
+	case r.Op == "run":
+		return need{version: r.Context.AirflowVersion}
+	case r.Context != nil:
+		return need{version: r.Context.AirflowVersion, builtin: r.Context.Loading.NeedsBuiltin()}
+	default:
+		return need{version: cmp.Or(r.LoadAs, r.AirflowVersion, r.LiveVersion), builtin: r.Loading.NeedsBuiltin()}
+	}
 }
 
 // message is a line from a child: a call, a note or the result.
@@ -45,8 +62,10 @@ type message struct {
 	Params json.RawMessage `json:"params"`
 	Note   *note           `json:"note"`
 	Result json.RawMessage `json:"result"`
-	// TakesAnother comes with the result of a child that is as good as new.
+	// TakesAnother comes with the result of a child that can render another task from the same import. Repeatable
+	// says that a later import would have given the same.
 	TakesAnother bool `json:"takes_another"`
+	Repeatable   bool `json:"repeatable"`
 }
 
 // reply answers a call. A Final error would only be repeated.
@@ -62,18 +81,21 @@ type conversation struct {
 	answer  func(ctx context.Context, method string, params json.RawMessage) (any, error)
 	output  io.Writer
 	hold    *os.File
+	readyAt time.Time
 
 	// answered is closed if the child lives on after its result. The rest are complete then, or once it has been waited for.
-	answered chan struct{}
-	notes    notes
-	result   json.RawMessage
-	stack    []string
+	answered   chan struct{}
+	notes      notes
+	result     json.RawMessage
+	stack      []string
+	repeatable bool
 }
 
 // Process is a child of the interpreter.
 type Process struct {
 	server *server
 	child  *forked
+	began  time.Time
 	done   chan struct{}
 	// next takes a further conversation for a child that lives on, and is closed to end it.
 	next chan *conversation
@@ -117,7 +139,8 @@ func (in *Interpreter) spawnOnce(ctx context.Context, talk *conversation) (*Proc
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	server, err := in.running(ctx)
+	began := flow.Now()
+	server, err := in.running(ctx, talk.request.need())
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +163,7 @@ func (in *Interpreter) spawnOnce(ctx context.Context, talk *conversation) (*Proc
 	if err != nil {
 		return nil, errors.Join(err, channel.Close(), output.Close())
 	}
-	process := &Process{server: server, child: child, done: make(chan struct{}), next: make(chan *conversation, 1)}
+	process := &Process{server: server, child: child, began: began, done: make(chan struct{}), next: make(chan *conversation, 1)}
 	go process.attend(context.WithoutCancel(ctx), talk, channel, output)
 	return process, nil
 }
@@ -196,7 +219,8 @@ func (c *conversation) serve(ctx context.Context, lines *bufio.Scanner, channel 
 		case m.Call != "":
 			_ = replies.Encode(replyWith(c.answer(ctx, m.Call, m.Params)))
 		default:
-			if c.result = m.Result; m.TakesAnother {
+			c.result, c.repeatable = m.Result, m.Repeatable
+			if m.TakesAnother {
 				return c.output == nil // only a child's end shows that all its output has come
 			}
 		}

@@ -19,7 +19,7 @@ import (
 )
 
 // dialServer waits for a socket that Serve answers, and has a server started there.
-func (in *Interpreter) dialServer(ctx context.Context) (*server, error) {
+func (in *Interpreter) dialServer(ctx context.Context, first opening) (*server, error) {
 	bounded, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	address := &net.UnixAddr{Net: "unix", Name: in.socket}
@@ -32,7 +32,7 @@ func (in *Interpreter) dialServer(ctx context.Context) (*server, error) {
 			return nil, fmt.Errorf("no interpreter answers: %w; run `medusa interpreter --socket %s`", err, in.socket)
 		}
 	}
-	s, err := greet(ctx, socket, nil)
+	s, err := greet(ctx, socket, nil, first)
 	if err != nil {
 		return nil, fmt.Errorf("the interpreter at %s cannot start: %w", in.socket, err)
 	}
@@ -45,7 +45,7 @@ func (in *Interpreter) dialServer(ctx context.Context) (*server, error) {
 
 // Serve gives each process that connects a server of its own, until ctx ends. Those processes name folders by their own paths.
 func (in *Interpreter) Serve(ctx context.Context, listener *net.UnixListener) error {
-	in.server.stop() // it has shown that this Python works
+	in.stopServers() // The first has shown that this Python works.
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -86,7 +86,7 @@ func (in *Interpreter) serve(client *net.UnixConn) error {
 	if err != nil {
 		return err
 	}
-	process, err := launch(in.executable, library, commands, theirs)
+	process, err := launch(in.executable, library, in.setting, commands, theirs)
 	if _ = theirs.Close(); err != nil {
 		return errors.Join(unusable(in.executable, err), events.Close())
 	}

@@ -9,10 +9,17 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
+// RuntimeAuto is the default of --runtime. Its other settings are the names of flow.Runtime.
+const RuntimeAuto = "auto"
+
 // Options configure an Interpreter.
 type Options struct {
 	// Executable is the Python to run. Empty means the one installed beside this binary, else python3.
 	Executable string
+	// Runtime is the setting of --runtime. Empty means RuntimeAuto.
+	Runtime string
+	// LoadsOnBuiltin says that files will be loaded with placeholders, so that Start need not import Airflow.
+	LoadsOnBuiltin bool
 	// Socket, if set, is where another process serves the interpreter, which then cannot run tasks.
 	Socket string
 	// CacheDir is where the embedded package is unpacked. Empty means the user's cache folder.
@@ -26,6 +33,8 @@ type Settings interface {
 	Variable(ctx context.Context, key string) (value string, found bool, err error)
 	// Connection gives a URI or a JSON object, as AIRFLOW_CONN_* holds them.
 	Connection(ctx context.Context, id string) (text string, found bool, err error)
+	SetVariable(ctx context.Context, key, value, description string) error
+	DeleteVariable(ctx context.Context, key string) error
 }
 
 // Limits bound one evaluation of a DAG file. Zero means the default.
@@ -43,6 +52,8 @@ type LoadRequest struct {
 	// LiveVersion is the answer that the file's live DAGs have, or 0. It wins over what the file's
 	// imports suggest, with a warning, and loses to AirflowVersion and to the file's AIRFLOW_VERSION.
 	LiveVersion int
+	// FolderVersion is what the folder's other files show, or 0. It counts only for a file that is Undecided.
+	FolderVersion int
 	// Loading gives the import paths.
 	Loading flow.Loading
 	// DeferImports makes a placeholder of each library that is missing.
@@ -60,6 +71,12 @@ type Loaded struct {
 	DAGs     []*flow.DAG
 	Error    *flow.Problem
 	Warnings []flow.Problem
+	// Notices name the site's settings and hooks that have no effect. Every file of a folder gives the same.
+	Notices []string
+	// Shows is the version of Airflow that the file's imports and arguments show, or 0. Undecided is set if
+	// nothing else has settled its version either.
+	Shows     int
+	Undecided bool
 	// Lines gives the line of the file that defines each DAG, by id.
 	Lines  map[string]int
 	Inputs Inputs
@@ -92,7 +109,7 @@ type Inputs struct {
 	// Variables holds each Variable that was read; nil stands for one that did not exist.
 	Variables   map[string]*string
 	Connections []string
-	// Volatile is set when the file used the network, a subprocess or data outside the DAG folder.
+	// Volatile is set when the file read the clock, random numbers, the network, a subprocess or anything else outside its code.
 	Volatile bool
 }
 

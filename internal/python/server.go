@@ -11,9 +11,12 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
-const startTimeout = time.Minute
+// startTimeout leaves time to import Airflow and its providers on a busy machine.
+const startTimeout = 3 * time.Minute
 
 // command is a message to the server.
 type command struct {
@@ -21,6 +24,14 @@ type command struct {
 	ID          int    `json:"id"`
 	Descriptors int    `json:"descriptors,omitempty"`
 	Signal      int    `json:"signal,omitempty"`
+}
+
+// opening is the first message to a server.
+type opening struct {
+	// Runtime is the setting of --runtime, unless that is left to the server.
+	Runtime string `json:"runtime,omitempty"`
+	// Builtin asks for the built-in runtime, whatever is installed.
+	Builtin bool `json:"builtin,omitempty"`
 }
 
 // event is a message from the server.
@@ -36,9 +47,14 @@ type event struct {
 
 // readiness is what a server says of itself when it has started.
 type readiness struct {
-	Executable string   `json:"executable"`
-	Library    string   `json:"library"`
-	Missing    []string `json:"missing"`
+	Executable string       `json:"executable"`
+	Library    string       `json:"library"`
+	Missing    []string     `json:"missing"`
+	Runtime    flow.Runtime `json:"runtime"`
+	// RealVersion is that of the files which this Python's real Airflow takes, and InstalledVersion that of the
+	// Airflow which it has at all. Each is 2, 3 or 0.
+	RealVersion      int `json:"real_version"`
+	InstalledVersion int `json:"installed_version"`
 }
 
 // forked is the server's record of one child. Its fields are set before the matching channel closes.
@@ -68,17 +84,17 @@ type server struct {
 	done chan struct{}
 }
 
-func startServer(ctx context.Context, executable, library string) (*server, error) {
+func startServer(ctx context.Context, executable, library string, first opening) (*server, error) {
 	socket, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
 	}
-	process, err := launch(executable, library, theirs, theirs)
+	process, err := launch(executable, library, RuntimeAuto, theirs, theirs)
 	if _ = theirs.Close(); err != nil {
 		_ = socket.Close()
 		return nil, unusable(executable, err)
 	}
-	s, err := greet(ctx, socket, process)
+	s, err := greet(ctx, socket, process, first)
 	if err != nil && ctx.Err() == nil {
 		return nil, unusable(executable, err)
 	}
@@ -86,11 +102,12 @@ func startServer(ctx context.Context, executable, library string) (*server, erro
 }
 
 // greet waits until the server at the other end is ready.
-func greet(ctx context.Context, socket *net.UnixConn, process *warm) (*server, error) {
+func greet(ctx context.Context, socket *net.UnixConn, process *warm, hello opening) (*server, error) {
 	s := &server{process: process, socket: socket, children: map[int]*forked{}, done: make(chan struct{})}
 	bounded, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	keep := context.AfterFunc(bounded, func() { _ = socket.Close() })
+	_ = json.NewEncoder(socket).Encode(hello) // If the server has gone, reading says why.
 	events := json.NewDecoder(socket)
 	var first event
 	if err := events.Decode(&first); !keep() || err != nil || first.Event != "ready" {

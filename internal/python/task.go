@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
@@ -12,8 +13,6 @@ import (
 // Host is the task API: what one attempt may ask and tell.
 type Host interface {
 	Settings
-	SetVariable(ctx context.Context, key, value, description string) error
-	DeleteVariable(ctx context.Context, key string) error
 	// VariableKeys gives the sorted keys that begin with a prefix.
 	VariableKeys(ctx context.Context, prefix string) ([]string, error)
 	// PullXComs gives the matches, the latest pushed first.
@@ -42,6 +41,10 @@ type TaskRequest struct {
 	Folder  string
 	Context flow.TaskContext
 	Host    Host
+	// ReadyAt is since when the attempt has waited to be rendered. An import that began later may serve it. Zero means now.
+	ReadyAt time.Time
+	// ForPerson asks for a rendering even if it takes a secrets backend, which otherwise leaves it to the task's pod.
+	ForPerson bool
 	// Limits bound a render. A running task has none: its caller ends it.
 	Limits Limits
 	// Output takes what the task prints, on stdout and stderr alike; nil drops it.
@@ -69,7 +72,8 @@ type Rendered struct {
 // Render renders a task's templates. A fault of the file or of a template is a *UserError.
 func (in *Interpreter) Render(ctx context.Context, task TaskRequest) (*Rendered, error) {
 	talk := &conversation{
-		request: request{Op: "render", Folder: task.Folder, File: task.Context.File, Context: &task.Context},
+		request: request{Op: "render", Folder: task.Folder, File: task.Context.File, Context: &task.Context, ForPerson: task.ForPerson},
+		readyAt: task.ReadyAt,
 		answer: func(ctx context.Context, method string, params json.RawMessage) (any, error) {
 			return Call(ctx, task.Host, method, params)
 		},

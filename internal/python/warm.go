@@ -16,10 +16,11 @@ import (
 // bootstrap must parse in any Python, so that an old one can say that it is.
 const bootstrap = `import sys
 if sys.version_info < (3, 9): sys.exit("it is Python %d.%d" % sys.version_info[:2])
+setting = sys.argv.pop()
 sys.path[:] = [sys.argv.pop()] + [p for p in sys.path if p]
 sys.dont_write_bytecode = False
-from medusa.runtime.server import main
-main()`
+from medusa_runtime.serve.server import main
+main(setting)`
 
 const stopTimeout = 5 * time.Second
 
@@ -30,8 +31,9 @@ type warm struct {
 }
 
 // launch starts a server that reads commands from a socket and writes events to another, or to the same.
-func launch(executable, library string, commands, events *os.File) (*warm, error) {
-	w := &warm{cmd: exec.Command(executable, "-c", bootstrap, library)}
+// The setting of --runtime holds unless the first command gives another.
+func launch(executable, library, setting string, commands, events *os.File) (*warm, error) {
+	w := &warm{cmd: exec.Command(executable, "-c", bootstrap, library, setting)}
 	w.cmd.Env, w.cmd.Stderr, w.cmd.ExtraFiles, w.cmd.WaitDelay = environment(), &w.stderr, []*os.File{commands, events}, time.Second
 	// A terminal's Ctrl-C is for Medusa, which then ends its tasks in order.
 	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -65,6 +67,9 @@ func (w *warm) reap(children []int) error {
 }
 
 func unusable(executable string, cause error) error {
+	if strings.Contains(cause.Error(), "--runtime") { // Python itself works, and has said what to do.
+		return fmt.Errorf("cannot use %s: %w", executable, cause)
+	}
 	return fmt.Errorf("cannot use %s: %w; name a CPython 3.9 or later with --python", executable, cause)
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
-// xcomTag marks a value that JSON lacks, such as a tuple or a datetime; see lib/airflow/core/xcom.py.
+// xcomTag marks a value that JSON lacks, such as a tuple or a datetime; see python/medusa_runtime/link/xcom.py.
 const xcomTag = "__medusa__"
 
 // The keys with which real Airflow wraps such a value.

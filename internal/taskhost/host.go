@@ -30,13 +30,13 @@ func New(s *store.Store, attempt *flow.Attempt, spec *flow.Spec) *Host {
 // SetVariable stores a Variable.
 func (h *Host) SetVariable(ctx context.Context, key, value, description string) error {
 	defer h.wake() // DAG files may read it
-	return h.Store.SetVariable(ctx, key, value, description)
+	return h.Settings.SetVariable(ctx, key, value, description)
 }
 
 // DeleteVariable removes a Variable, if it exists.
 func (h *Host) DeleteVariable(ctx context.Context, key string) error {
 	defer h.wake()
-	return unlessMissing(h.Store.DeleteVariable(ctx, key))
+	return h.Settings.DeleteVariable(ctx, key)
 }
 
 // PushXCom stores a value under the attempt.

@@ -19,12 +19,6 @@ func (Offline) PullXComs(context.Context, flow.XComQuery) ([]flow.XCom, error) {
 // PreviousSuccess finds none.
 func (Offline) PreviousSuccess(context.Context) (*flow.PastRun, error) { return nil, nil }
 
-// SetVariable is refused.
-func (Offline) SetVariable(context.Context, string, string, string) error { return errOffline }
-
-// DeleteVariable is refused.
-func (Offline) DeleteVariable(context.Context, string) error { return errOffline }
-
 // PushXCom is refused.
 func (Offline) PushXCom(context.Context, flow.Push) error { return errOffline }
 

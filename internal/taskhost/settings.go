@@ -41,3 +41,23 @@ func (s Settings) Connection(ctx context.Context, id string) (string, bool, erro
 	}
 	return s.Store.Connection(ctx, id)
 }
+
+// SetVariable stores a Variable, if there is a database. A file may set the same value at every import, which writes nothing.
+func (s Settings) SetVariable(ctx context.Context, key, value, description string) error {
+	if s.Store == nil {
+		return nil
+	}
+	stored, found, err := s.Store.Variable(ctx, key)
+	if err == nil && found && stored == value && description == "" {
+		return nil
+	}
+	return s.Store.SetVariable(ctx, key, value, description)
+}
+
+// DeleteVariable removes a Variable, if it exists.
+func (s Settings) DeleteVariable(ctx context.Context, key string) error {
+	if s.Store == nil {
+		return nil
+	}
+	return unlessMissing(s.Store.DeleteVariable(ctx, key))
+}

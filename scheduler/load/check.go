@@ -22,6 +22,8 @@ type Checked struct {
 	Snapshot *dagfolder.Snapshot
 	// Files are in the order of their paths. Of two that define one DAG, the later is refused.
 	Files []store.FileResult
+	// Notices name the site's settings and hooks that have no effect.
+	Notices []string
 	// Plugins are the files that define one, and Needs covers both kinds of file. Only a survey sets them.
 	Plugins []store.FileResult
 	Needs   map[string]*python.Needs
@@ -37,33 +39,39 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 	}
 	tree, evaluator := newTree(snapshot), newEvaluator(folder)
 	evaluations := make([]*evaluation, len(snapshot.DAGFiles))
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(cap(evaluator.all))
-	for i, file := range snapshot.DAGFiles {
-		group.Go(func() (err error) {
-			if evaluations[i], err = evaluator.evaluate(groupCtx, tree, file, 0); errors.Is(err, dagfolder.ErrChanged) {
-				return fmt.Errorf("%s, or a file that it reads, changed while it was loading; try again", file)
-			}
-			if err == nil && evaluations[i].Error == nil && evaluations[i].defines(wanted) {
-				return errFound
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil && !errors.Is(err, errFound) {
+	everyFile := func(*evaluation) bool { return true }
+	if err := evaluator.evaluateEach(ctx, tree, evaluations, everyFile, versions{}, wanted); err != nil {
 		return nil, err
+	}
+	var others shown
+	for _, evaluation := range evaluations {
+		if evaluation != nil {
+			others.add(evaluation.shows)
+		}
+	}
+	isUndecided := func(e *evaluation) bool { return e != nil && e.undecided }
+	if others.isThree() {
+		if err := evaluator.evaluateEach(ctx, tree, evaluations, isUndecided, versions{folder: 3}, ""); err != nil {
+			return nil, err
+		}
 	}
 	checked, owners := &Checked{Snapshot: snapshot, Needs: map[string]*python.Needs{}}, map[string]string{}
 	for _, evaluation := range evaluations {
 		if evaluation == nil {
 			continue
 		}
+		if isUndecided(evaluation) {
+			others.warn(evaluation)
+		}
+		checked.Notices = append(checked.Notices, evaluation.notices...)
 		result := evaluation.claim(func(dagID string) string { return owners[dagID] })
 		for _, version := range result.Versions {
 			owners[version.DAG.ID] = result.File
 		}
 		checked.Files, checked.Needs[result.File] = append(checked.Files, result), evaluation.needs
 	}
+	slices.Sort(checked.Notices)
+	checked.Notices = slices.Compact(checked.Notices)
 	if wanted == "" {
 		evaluationOf := func(file string) *evaluation { return evaluations[slices.Index(snapshot.DAGFiles, file)] }
 		linked{}.refuseCycles(checked.Files, evaluationOf)
@@ -73,6 +81,35 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 		return checked, checked.surveyPlugins(ctx, evaluator, tree)
 	}
 	return checked, nil
+}
+
+// evaluateEach fills in the evaluation of each DAG file whose present one is chosen. It stops once it has the wanted DAG,
+// unless that DAG's version of Airflow depends on the other files.
+func (e *evaluator) evaluateEach(ctx context.Context, tree *tree, evaluations []*evaluation, chosen func(*evaluation) bool, known versions, wanted string) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(cap(e.all))
+	for i, file := range tree.DAGFiles {
+		if !chosen(evaluations[i]) {
+			continue
+		}
+		group.Go(func() error {
+			result, err := e.evaluate(ctx, tree, file, known)
+			if errors.Is(err, dagfolder.ErrChanged) {
+				return fmt.Errorf("%s, or a file that it reads, changed while it was loading; try again", file)
+			} else if err != nil {
+				return err
+			}
+			evaluations[i] = result
+			if result.Error == nil && result.defines(wanted) && !(result.undecided && tree.hasSignOfThree()) {
+				return errFound
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); !errors.Is(err, errFound) {
+		return err
+	}
+	return nil
 }
 
 func (c *Checked) surveyPlugins(ctx context.Context, evaluator *evaluator, tree *tree) error {
@@ -88,7 +125,7 @@ func (c *Checked) surveyPlugins(ctx context.Context, evaluator *evaluator, tree 
 			return err
 		}
 		if bytes.Contains(content, []byte("AirflowPlugin")) {
-			evaluation, err := evaluator.evaluate(ctx, tree, entry.Path, 0)
+			evaluation, err := evaluator.evaluate(ctx, tree, entry.Path, versions{})
 			if err != nil {
 				return err
 			}

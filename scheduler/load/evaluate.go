@@ -40,7 +40,11 @@ type Folder struct {
 }
 
 func (f *Folder) scanner() *dagfolder.Scanner {
-	scanner := dagfolder.NewScanner(f.Path, f.AirflowVersion)
+	version := f.AirflowVersion
+	if version == 0 && f.Interpreter != nil {
+		version = f.Interpreter.InstalledVersion()
+	}
+	scanner := dagfolder.NewScanner(f.Path, version)
 	scanner.Exclude, scanner.Reach = f.Exclude, f.Reach
 	return scanner
 }
@@ -49,9 +53,13 @@ func (f *Folder) scanner() *dagfolder.Scanner {
 type evaluation struct {
 	store.FileResult
 	// lines gives the line on which each DAG is defined.
-	lines       map[string]int
-	inputs      python.Inputs
-	needs       *python.Needs
+	lines  map[string]int
+	inputs python.Inputs
+	needs  *python.Needs
+	// These three are python.Loaded's.
+	notices     []string
+	shows       int
+	undecided   bool
 	fingerprint string
 	at          time.Time
 }
@@ -71,9 +79,9 @@ func newEvaluator(folder *Folder) *evaluator {
 }
 
 // evaluate fails with dagfolder.ErrChanged if what it read is no longer what the snapshot lists.
-func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, liveVersion int) (*evaluation, error) {
+func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, known versions) (*evaluation, error) {
 	loaded, err := e.load(ctx, python.LoadRequest{
-		Folder: tree.Root, File: file, AirflowVersion: e.AirflowVersion, LiveVersion: liveVersion,
+		Folder: tree.Root, File: file, AirflowVersion: e.AirflowVersion, LiveVersion: known.live, FolderVersion: known.folder,
 		Loading: tree.Loading, DeferImports: e.DeferImports, Survey: e.Survey, AssumeVariables: e.AssumeVariables,
 		Limits: e.Limits, Settings: e.Settings, Output: e.Output,
 	})
@@ -86,6 +94,7 @@ func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, liveV
 	result := &evaluation{
 		FileResult: store.FileResult{File: file, Error: loaded.Error, Warnings: loaded.Warnings},
 		lines:      loaded.Lines, inputs: loaded.Inputs, needs: loaded.Needs, fingerprint: tree.fingerprint(file, loaded.Inputs), at: flow.Now(),
+		notices: loaded.Notices, shows: loaded.Shows, undecided: loaded.Undecided,
 	}
 	if problem := result.Error; problem != nil {
 		problem.Message, problem.Traceback = tasklog.Mask(problem.Message, loaded.Secrets), tasklog.Mask(problem.Traceback, loaded.Secrets)

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ type Config struct {
 	// PauseNew pauses a new DAG that does not say otherwise.
 	PauseNew bool
 	// ReloadInterval is how often a file is evaluated again if it is broken or reads what cannot be
-	// watched, such as the network. Zero means never.
+	// watched, such as the clock or the network. Zero means never.
 	ReloadInterval time.Duration
 	// Published is called after each change to the stored DAGs.
 	Published func()
@@ -63,6 +64,14 @@ type Loader struct {
 	settlings int64
 	// liveVersions gives the Airflow version of each file that has live DAGs.
 	liveVersions map[string]int
+	// dagVersions gives that of each live DAG, for when another file takes it over.
+	dagVersions map[string]int
+	// undecided holds the evaluations that wait to learn what the other files show. They count as pending.
+	undecided map[*file]*evaluation
+	// reloadDue is nil unless some file waits for its ReloadInterval to pass.
+	reloadDue <-chan time.Time
+	// noticed holds the notices that have been logged.
+	noticed map[string]bool
 
 	variablesChanged, connectionsChanged, rollbackChanged service.Bell
 	scanning, evaluating, publishing                      service.Outage
@@ -75,6 +84,8 @@ type file struct {
 	// cancel is set while an evaluation of the content with this hash is under way.
 	cancel context.CancelFunc
 	hash   string
+	// shows is the version of Airflow that it last showed. The other two are 0 unless an evaluation has called for them.
+	shows, folderVersion, inheritedVersion int
 }
 
 // New makes a Loader.
@@ -82,6 +93,7 @@ func New(config Config) *Loader {
 	l := &Loader{
 		Config: config, requests: make(chan func(context.Context), 256), stopped: make(chan struct{}),
 		scanner: config.scanner(), files: map[string]*file{}, liveVersions: map[string]int{},
+		dagVersions: map[string]int{}, undecided: map[*file]*evaluation{}, noticed: map[string]bool{},
 		variablesChanged: service.NewBell(), connectionsChanged: service.NewBell(), rollbackChanged: service.NewBell(),
 		scanning:   service.Outage{Logger: config.Logger, Job: "read the DAG folder"},
 		evaluating: service.Outage{Logger: config.Logger, Job: "evaluate DAG files"},
@@ -165,6 +177,8 @@ func (l *Loader) Run(ctx context.Context) {
 			l.scan(ctx)
 		case <-retry:
 			l.scan(ctx)
+		case <-l.reloadDue:
+			l.reload(ctx)
 		case <-l.rollbackChanged:
 			l.rollbackKnown = false
 		case <-l.variablesChanged:
@@ -196,7 +210,7 @@ func (l *Loader) publish(ctx context.Context) error {
 func (l *Loader) readLiveVersions(ctx context.Context) error {
 	dags, err := l.Store.LiveDAGs(ctx)
 	for _, dag := range dags {
-		l.liveVersions[dag.File] = dag.AirflowVersion
+		l.liveVersions[dag.File], l.dagVersions[dag.Name] = dag.AirflowVersion, dag.AirflowVersion
 	}
 	return err
 }
@@ -220,9 +234,6 @@ func (l *Loader) scan(ctx context.Context) {
 		l.trackFiles()
 	}
 	l.redo(ctx, func(e *evaluation) bool {
-		if l.ReloadInterval > 0 && (e.Error != nil || e.inputs.Volatile) && time.Since(e.at) > l.ReloadInterval {
-			return true
-		}
 		// What a broken file lacks may be any file that has just appeared.
 		return changed && (e.fingerprint != l.tree.fingerprint(e.File, e.inputs) || e.Error != nil && old.listings()[""] != l.tree.listings()[""])
 	})
@@ -258,23 +269,54 @@ func (l *Loader) redo(ctx context.Context, outdated func(*evaluation) bool) {
 }
 
 func (l *Loader) start(ctx context.Context, path string, f *file) {
-	tree, liveVersion := l.tree, l.liveVersions[path]
+	tree, known := l.tree, versions{live: cmp.Or(l.liveVersions[path], f.inheritedVersion), folder: f.folderVersion}
 	evaluating, cancel := context.WithCancel(ctx)
 	f.latest, f.cancel = nil, cancel
 	l.pending++
 	l.children.Go(func() {
 		defer cancel()
-		result, err := l.evaluator.evaluate(evaluating, tree, path, liveVersion)
+		result, err := l.evaluator.evaluate(evaluating, tree, path, known)
 		if !errors.Is(err, dagfolder.ErrChanged) {
 			l.evaluating.Note(evaluating, err)
 		}
 		if err != nil {
 			service.Sleep(evaluating, time.Second) // usually a scan replaces the file before then
 		}
-		l.request(func(ctx context.Context) { l.finish(ctx, path, f, result) })
+		l.request(func(ctx context.Context) { l.receive(ctx, path, f, result) })
 	})
 }
 
+// receive takes the result of an evaluation, which is nil if that has failed.
+func (l *Loader) receive(ctx context.Context, path string, f *file, result *evaluation) {
+	defer l.settleUndecided(ctx)
+	if result == nil {
+		l.finish(ctx, path, f, nil)
+		return
+	}
+	f.shows = result.shows
+	l.logNotices(result.notices)
+	isNew := l.liveVersions[path] == 0 && f.inheritedVersion == 0
+	switch {
+	case isNew && l.inheritedVersion(result) != 0:
+		f.inheritedVersion = l.inheritedVersion(result)
+		l.finish(ctx, path, f, nil)
+	case result.undecided && f.folderVersion == 0:
+		l.undecided[f] = result
+	default:
+		l.finish(ctx, path, f, result)
+	}
+}
+
+func (l *Loader) logNotices(notices []string) {
+	for _, notice := range notices {
+		if !l.noticed[notice] {
+			l.noticed[notice] = true
+			l.Logger.Warn(notice)
+		}
+	}
+}
+
+// finish ends an evaluation. With no result it starts another.
 func (l *Loader) finish(ctx context.Context, path string, f *file, result *evaluation) {
 	l.pending--
 	if f.cancel = nil; l.files[path] != f {
@@ -289,6 +331,34 @@ func (l *Loader) finish(ctx context.Context, path string, f *file, result *evalu
 	}
 	if l.publisher != nil {
 		l.publisher.unpublished[path] = true
+	}
+	if l.reloadDue == nil && l.reloads(result) {
+		l.reloadDue = time.After(l.ReloadInterval)
+	}
+}
+
+// reloads says whether a file may give another result although nothing that can be watched has changed.
+func (l *Loader) reloads(e *evaluation) bool {
+	return l.ReloadInterval > 0 && (e.Error != nil || e.inputs.Volatile)
+}
+
+// reload evaluates the files whose ReloadInterval has passed. It takes along those that are nearly due, to spare a pass.
+func (l *Loader) reload(ctx context.Context) {
+	var nextWait time.Duration
+	l.redo(ctx, func(e *evaluation) bool {
+		if !l.reloads(e) {
+			return false
+		}
+		wait := l.ReloadInterval - time.Since(e.at)
+		if wait <= l.ReloadInterval/30 {
+			return true
+		}
+		nextWait = min(wait, cmp.Or(nextWait, wait))
+		return false
+	})
+	l.reloadDue = nil
+	if nextWait > 0 {
+		l.reloadDue = time.After(nextWait)
 	}
 }
 

@@ -25,6 +25,9 @@ type publisher struct {
 	stored map[string][]string
 	owners map[string]string
 	linked linked
+	former formerLoads
+	// logged holds the error that each broken file was last logged with, as it is evaluated again and again.
+	logged map[string]string
 	// refusal is the stored reason why the whole folder is refused.
 	refusal string
 	// unpublished holds the files whose latest result is not stored, and duplicates those that were refused
@@ -33,7 +36,7 @@ type publisher struct {
 }
 
 func newPublisher(loader *Loader, term *store.Term) *publisher {
-	p := &publisher{loader: loader, term: term, unpublished: map[string]bool{}, duplicates: map[string]bool{}}
+	p := &publisher{loader: loader, term: term, unpublished: map[string]bool{}, duplicates: map[string]bool{}, logged: map[string]string{}}
 	for path := range loader.files {
 		p.unpublished[path] = true
 	}
@@ -65,6 +68,10 @@ func (p *publisher) readStored(ctx context.Context) error {
 		return err
 	}
 	versions, err := p.term.LiveVersions(ctx)
+	if err != nil {
+		return err
+	}
+	p.former, err = readFormerLoads(ctx, p.term, slices.Collect(maps.Values(versions)))
 	if err != nil {
 		return err
 	}
@@ -179,7 +186,7 @@ func (p *publisher) resultOf(path string, claimed map[string]string) (result sto
 		}
 		return owner
 	})
-	return result, ready
+	return p.former.guard(result, f.latest, f.hash), ready
 }
 
 // resultOfAbsent covers a file that is gone, or that only the scan has something to say about.
@@ -236,13 +243,17 @@ func (p *publisher) record(batch []store.FileResult) {
 		delete(p.unpublished, path)
 		delete(p.duplicates, path)
 		if result.Error != nil {
-			p.loader.Logger.Warn("a DAG file does not load", "file", path, "line", result.Error.Line, "error", result.Error.Message)
+			if p.logged[path] != result.Error.Message {
+				p.loader.Logger.Warn("a DAG file does not load", "file", path, "line", result.Error.Line, "error", result.Error.Message)
+				p.logged[path] = result.Error.Message
+			}
 			if f := p.loader.files[path]; f == nil || f.latest.Error == nil {
 				p.duplicates[path] = true
 			}
 			p.stored[path] = slices.Clip(p.stored[path])
 			continue
 		}
+		delete(p.logged, path)
 		var ids []string
 		for _, version := range result.Versions {
 			ids, freed = append(ids, version.DAG.ID), freed || p.owners[version.DAG.ID] != path
@@ -250,10 +261,13 @@ func (p *publisher) record(batch []store.FileResult) {
 				p.stored[former] = slices.DeleteFunc(p.stored[former], func(id string) bool { return id == version.DAG.ID })
 			}
 			p.owners[version.DAG.ID], p.loader.liveVersions[path] = path, version.DAG.AirflowVersion
+			p.loader.dagVersions[version.DAG.ID] = version.DAG.AirflowVersion
+			delete(p.former.versions, version.DAG.ID)
 		}
 		for _, id := range p.stored[path] {
 			if p.owners[id] == path && !slices.Contains(ids, id) {
 				delete(p.owners, id)
+				delete(p.loader.dagVersions, id)
 				freed = true
 			}
 		}

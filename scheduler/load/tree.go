@@ -15,11 +15,14 @@ import (
 type tree struct {
 	*dagfolder.Snapshot
 	// listings gives a hash of the names in each folder, and under "" of all paths.
-	listings func() map[string]string
+	listings       func() map[string]string
+	hasSignOfThree func() bool
 }
 
 func newTree(snapshot *dagfolder.Snapshot) *tree {
-	return &tree{snapshot, sync.OnceValue(func() map[string]string {
+	t := &tree{Snapshot: snapshot}
+	t.hasSignOfThree = sync.OnceValue(t.mayShowThree)
+	t.listings = sync.OnceValue(func() map[string]string {
 		names := map[string][]string{}
 		for _, entry := range snapshot.Manifest {
 			names[""] = append(names[""], entry.Path)
@@ -35,7 +38,8 @@ func newTree(snapshot *dagfolder.Snapshot) *tree {
 			listings[folder] = digest(listed)
 		}
 		return listings
-	})}
+	})
+	return t
 }
 
 // contents gives the hash of the file and of each existing one that it read.

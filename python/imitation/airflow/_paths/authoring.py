@@ -1,0 +1,57 @@
+"""DAGs, tasks, and the operators that need no other system."""
+
+PATHS = {
+    "core.dag": ". models models.dag sdk sdk.definitions.dag",
+    "core.operator": "models models.baseoperator operators sdk sdk.bases.operator",
+    "core.edges": """models.baseoperator models.taskmixin utils.edgemodifier utils.helpers sdk sdk.bases.operator
+        sdk.definitions.edges sdk.definitions._internal.mixins""",
+    "core.task_group": "utils.task_group sdk sdk.definitions.taskgroup",
+    "core.xcom_arg": ". models models.xcom_arg sdk sdk.definitions.xcom_arg",
+    "core.mapped": "models models.mappedoperator sdk.definitions.mappedoperator",
+    "core.xcom": "models.xcom models.taskinstance utils.xcom",
+    "core.param": "models models.param sdk sdk.definitions.param",
+    "core.instances": "models models.taskinstance models.dagrun sdk.types sdk.execution_time.task_runner",
+    "core.context": """models.taskinstance operators.python operators.python_operator utils.context
+        utils.dag_parsing_context utils.operator_helpers providers.standard.operators.python sdk
+        sdk.definitions.context""",
+    "core.templating": "utils.template sdk sdk.definitions.template",
+    "core.timetable_base": "timetables.base timetables.interval timetables.simple timetables.trigger",
+    "core.recurrence": "timetables._cron timetables._delta",
+    "core.timetables": """timetables.assets timetables.datasets timetables.events timetables.interval timetables.simple
+        timetables.trigger""",
+    "core.assets": """. datasets datasets.metadata sdk sdk.definitions.asset sdk.definitions.asset.metadata""",
+    "core.notifier": "notifications.basenotifier sdk sdk.bases.notifier",
+    "core.pauses": "exceptions sdk.exceptions",
+    "core.triggers": "triggers.base",
+    "builtin.triggers": """triggers.file triggers.temporal providers.standard.triggers.file
+        providers.standard.triggers.temporal""",
+    "builtin.asset_functions": "sdk sdk.definitions.asset.decorators",
+    "builtin.absent": """io.path operators.subdag operators.subdag_operator providers.standard.operators.hitl sdk
+        sdk.io sdk.io.path""",
+    "builtin.calendar": """contrib.sensors.weekday_sensor contrib.utils.weekday operators.datetime operators.weekday
+        sensors.weekday utils.weekday providers.standard.operators.datetime providers.standard.operators.weekday
+        providers.standard.sensors.weekday providers.standard.utils.weekday""",
+    "builtin.external": """operators.sensors sensors sensors.external_task sensors.external_task_sensor
+        providers.standard.sensors.external_task""",
+    "builtin.launch": """operators operators.dagrun_operator operators.trigger_dagrun
+        providers.standard.operators.trigger_dagrun""",
+    "builtin.mail": "operators operators.email operators.email_operator utils.email providers.smtp.operators.smtp",
+    "builtin.bash": "operators operators.bash operators.bash_operator providers.standard.operators.bash",
+    "builtin.empty": """operators operators.empty operators.dummy operators.dummy_operator
+        providers.standard.operators.empty""",
+    "builtin.python": "operators operators.python operators.python_operator providers.standard.operators.python",
+    "builtin.branch": """models models.skipmixin operators.branch operators.branch_operator operators.latest_only
+        operators.latest_only_operator providers.standard.operators.branch providers.standard.operators.latest_only
+        providers.standard.utils.skipmixin""",
+    "builtin.sensor": "operators.sensors sensors sensors.base sensors.base_sensor_operator sdk sdk.bases.sensor",
+    "builtin.sensors": """operators.sensors contrib.sensors.bash_sensor contrib.sensors.file_sensor
+        contrib.sensors.python_sensor sensors.bash sensors.filesystem sensors.python providers.standard.sensors.bash
+        providers.standard.sensors.filesystem providers.standard.sensors.python""",
+    "builtin.time_sensors": """operators.sensors sensors sensors.date_time sensors.date_time_sensor sensors.time_delta
+        sensors.time_delta_sensor sensors.time_sensor providers.standard.sensors.date_time
+        providers.standard.sensors.time providers.standard.sensors.time_delta""",
+    "builtin.taskflow": """decorators decorators.base decorators.setup_teardown operators.python sdk
+        sdk.definitions.decorators sdk.definitions.decorators.setup_teardown""",
+    "builtin.factories": """decorators decorators.task_group models.dag sdk sdk.definitions.dag
+        sdk.definitions.decorators sdk.definitions.decorators.task_group""",
+}

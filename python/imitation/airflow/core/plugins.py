@@ -1,0 +1,94 @@
+"""Plug-ins: their macros, and the operators and hooks that Airflow 1.10 let them add to its own packages."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import os
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, ClassVar
+
+from medusa_runtime.link import host
+
+__all__ = ["AirflowPlugin"]
+
+_OFFERED = ("hooks", "macros", "operators", "sensors")
+# A timetable needs no registering here, as it is found through its DAG.
+_HONOURED = (*_OFFERED, "name", "timetables")
+
+folders: list[str] = []
+_defined: list[type[AirflowPlugin]] = []
+
+
+class AirflowPlugin:
+    name: ClassVar[str | None] = None
+    macros: ClassVar[Sequence[Any]] = ()
+
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        _defined.append(cls)
+        for part, value in vars(cls).items():
+            if not part.startswith("_") and part not in _HONOURED and (part == "on_load" or _is_list(value)):
+                host.transport.note("unsupported", f"{part} of the plug-in {cls.name}")
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, (list, tuple)) and len(value) > 0
+
+
+@functools.cache
+def _import_all() -> None:
+    """Unlike Airflow, import only the files that define a plug-in, and only when something is asked of one."""
+    for folder in folders:
+        for parent, _, names in sorted(os.walk(folder)):
+            for path in (os.path.join(parent, name) for name in sorted(names) if name.endswith(".py")):
+                with open(path, "rb") as file:
+                    if b"AirflowPlugin" in file.read():
+                        _import(folder, os.path.relpath(path, folder)[:-3].split(os.sep))
+
+
+def _import(folder: str, parts: list[str]) -> None:
+    parts = parts[:-1] if parts[-1] == "__init__" else parts
+    if parts:
+        importlib.import_module(".".join(parts))
+    else:
+        import runpy
+
+        runpy.run_path(os.path.join(folder, "__init__.py"))
+
+
+def _offered(kind: str) -> dict[str | None, dict[str, Any]]:
+    if kind not in _OFFERED:
+        return {}
+    _import_all()
+    return {plugin.name: {each.__name__: each for each in getattr(plugin, kind, ())} for plugin in _defined}
+
+
+def _as_module(name: str, members: dict[str, Any]) -> ModuleType:
+    module = ModuleType(name)
+    vars(module).update(members)
+    return module
+
+
+def find_name(kind: str, name: str) -> Any:
+    """Give what a plug-in adds to a package such as macros: a module of the plug-in's name, or one member."""
+    offered = _offered(kind)
+    if name in offered:
+        return _as_module(f"airflow.{kind}.{name}", offered[name])
+    return next((members[name] for members in offered.values() if name in members), None)
+
+
+class _Loader:
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _as_module(spec.name, spec.loader_state)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """There is nothing to run."""
+
+
+def find_spec(module: str) -> ModuleSpec | None:
+    kind, _, name = module.removeprefix("airflow.").partition(".")
+    members = _offered(kind).get(name)
+    return ModuleSpec(module, _Loader(), loader_state=members) if members else None  # type: ignore[arg-type]

@@ -1,0 +1,88 @@
+"""Makes the models of the installed Airflow from Medusa's JSON. Their fields differ from one release to the next."""
+
+from __future__ import annotations
+
+import uuid
+from typing import Any
+
+from airflow.sdk.api.datamodels import _generated
+from airflow.sdk.execution_time import comms
+
+from medusa_runtime.describe import assets
+from medusa_runtime.interface import DAG, Facts
+
+_RUN_TYPES = ("asset_triggered", "backfill", "manual", "scheduled")
+
+
+def make(model: str, /, **fields: Any) -> Any:
+    """Leave out the fields that this release does not know, and give None for those that Medusa does not."""
+    kind = getattr(comms, model, None) or getattr(_generated, model)
+    known = {field.alias or name: field for name, field in kind.model_fields.items()}
+    missing = {name: None for name, field in known.items() if field.is_required()}
+    return kind.model_validate({**missing, **{name: value for name, value in fields.items() if name in known}})
+
+
+def instance_id(facts: Facts) -> uuid.UUID:
+    """Each try has an id of its own, as in Airflow."""
+    parts = [facts[name] for name in ("dag_id", "run_id", "task_id", "map_index", "try_number")]
+    return uuid.uuid5(uuid.NAMESPACE_URL, repr(parts))
+
+
+def run_fields(run: dict[str, Any], events: list[Any]) -> dict[str, Any]:
+    """Give the fields of a DagRun, from a run as find_runs gives it."""
+    return {
+        **run,
+        "run_type": run["run_type"] if run["run_type"] in _RUN_TYPES else "manual",
+        "start_date": run.get("start_date") or run["run_after"],
+        "conf": run.get("conf") or {},
+        "clear_number": run.get("clear_number", 0),
+        "triggering_user_name": run.get("triggered_by") or None,
+        "consumed_asset_events": events,
+    }
+
+
+def asset_fields(stored: dict[str, Any], dag: DAG | None) -> dict[str, Any]:
+    """Medusa keeps only an asset's name and URI. Its group and extra are those that this DAG gives it."""
+    own = next((asset for asset in _assets_of(dag) if asset.uri == stored["uri"]), None)
+    return {
+        "name": stored["name"],
+        "uri": stored["uri"],
+        "group": own.group if own else "asset",
+        "extra": own.extra if own else {},
+    }
+
+
+def _assets_of(dag: DAG | None) -> list[Any]:
+    if dag is None:
+        return []
+    pending = [getattr(dag.timetable, "asset_condition", None)]
+    pending += [each for task in dag.tasks for each in (*assets.listed(task.inlets), *assets.listed(task.outlets))]
+    found = []
+    while pending:
+        each = pending.pop()
+        pending += getattr(each, "objects", ())
+        if assets.is_concrete(each):
+            found.append(each)
+    return found
+
+
+def consumed_event(event: dict[str, Any], dag: DAG) -> Any:
+    asset = make("AssetReferenceAssetEventDagRun", **asset_fields(event, dag))
+    aliases = [{"name": name} for name in event.get("aliases") or ()]
+    return make("AssetEventDagRunReference", **_event_fields(event), asset=asset, source_aliases=aliases)
+
+
+def past_event(event: dict[str, Any], dag: DAG | None) -> Any:
+    asset = make("AssetResponse", **asset_fields(event, dag))
+    return make("AssetEventResponse", **_event_fields(event), asset=asset, created_dagruns=[])
+
+
+def _event_fields(event: dict[str, Any]) -> dict[str, Any]:
+    sources = {name: event[name] or None for name in ("source_dag_id", "source_task_id", "source_run_id")}
+    return {
+        **sources,
+        "id": event["id"],
+        "timestamp": event["timestamp"],
+        "extra": event.get("extra") or {},
+        "source_map_index": event["source_map_index"],
+    }

@@ -1,0 +1,135 @@
+"""One attempt on the built-in runtime: its context, its templates and its execution."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from airflow.core import context, context_values, timeouts, timezone
+from airflow.core.asset_events import call_yielding
+from airflow.core.exceptions import (
+    AirflowException,
+    AirflowFailException,
+    AirflowSensorTimeout,
+    AirflowSkipException,
+    AirflowTaskTerminated,
+    AirflowTaskTimeout,
+)
+from airflow.core.instances import states
+from airflow.core.mapped import MappedOperator
+from airflow.core.operator import BaseOperator
+from airflow.core.pauses import AirflowRescheduleException
+from airflow.core.sequences import is_mappable
+
+from medusa_runtime import interface
+from medusa_runtime.builtin import deferral
+from medusa_runtime.describe import callbacks, reports
+from medusa_runtime.files import edition, source
+from medusa_runtime.interface import Facts, Report
+from medusa_runtime.link import moments
+from medusa_runtime.link.xcom import XCOM_RETURN_KEY
+
+log = logging.getLogger("medusa")
+
+
+class Instance(interface.Instance):
+    def __init__(self, task: BaseOperator, facts: Facts) -> None:
+        self.context = context.current = context_values.build(task, facts)
+
+    def render(self) -> None:
+        task = self.task
+        if isinstance(task, MappedOperator):
+            with source.blame_task(task):
+                task = task.unmap(self.context)
+            context_values.bind(self.context, task)
+        task.prepare_template()
+        task.render_template_fields(self.context)
+
+    def run(self, on_rendered: Callable[[], None], is_stopped: Callable[[], bool]) -> Report:
+        values = self.context
+        try:
+            os.environ.update(context.context_to_airflow_vars(values, in_env_var_format=True))
+            self.render()
+            on_rendered()
+            self._execute(is_stopped)
+            assets = values["outlet_events"].updates(self.task.outlets)
+            return {"state": "success", "skip": sorted(values["ti"].skipped_task_ids), "assets": assets}
+        except AirflowRescheduleException as pause:
+            date = timezone.coerce_datetime(pause.reschedule_date)
+            return reports.rescheduled(date.timestamp() if date else time.time())
+        except AirflowSkipException as skip:
+            log.info("Skipped: %s", skip)
+            return reports.skipped(str(skip))
+        except BaseException as error:
+            reports.print_failure(error)
+            return reports.failed(error, is_final=isinstance(error, (AirflowFailException, AirflowSensorTimeout)))
+
+    def _execute(self, is_stopped: Callable[[], bool]) -> None:
+        task, values = self.task, self.context
+        task.pre_execute(context=values)
+        callbacks.call_each(self, task, "execute", values)
+        try:
+            with _time_limit(task):
+                result = deferral.execute(task, values)
+        except SystemExit as exit_request:
+            if exit_request.code or edition.major() == 3:
+                raise
+            result = None  # Airflow 2 takes sys.exit(0) for success.
+        if is_stopped():
+            raise AirflowTaskTerminated("the task was told to stop")
+        if values["ti"].skipped_task_ids and values["ti"].map_index < 0 and edition.major() == 3:
+            return  # There a task ends as soon as it skips others, and so has no result.
+        _push_result(task, values["ti"], result)
+        task.post_execute(context=values, result=result)
+
+    def set_outcome(self, callback: dict[str, Any]) -> None:
+        instance, run = self.context["ti"], self.context["dag_run"]
+        instance.state = states().TaskInstanceState(callback["state"]) if callback["state"] else None
+        run.state = states().DagRunState(callback["run_state"] or "running")
+        start, end = moments.instant(callback["start_date"]), moments.instant(callback["end_date"])
+        instance.start_date, instance.end_date = start, end
+        instance.duration = end.timestamp() - start.timestamp() if start and end else None
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> None:
+        call_yielding(function, *arguments)
+
+
+@contextlib.contextmanager
+def _time_limit(task: BaseOperator) -> Iterator[None]:
+    limit = task.execution_timeout
+    if not limit:
+        yield
+        return
+    try:
+        with timeouts.timeout(limit.total_seconds(), f"the task ran longer than its execution_timeout of {limit}"):
+            yield
+    except AirflowTaskTimeout:
+        task.on_kill()
+        raise
+
+
+def _push_result(task: BaseOperator, instance: Any, result: Any) -> None:
+    if task.is_mapped_over and not task.expanded_by:
+        _check_mappable(result if task.do_xcom_push else None)
+    if not task.do_xcom_push or result is None:
+        return
+    if task.multiple_outputs:
+        if not (isinstance(result, Mapping) and all(isinstance(key, str) for key in result)):
+            raise TypeError(f"multiple_outputs needs a dict with string keys, and this {type(result).__name__} is not")
+        for key, value in result.items():
+            instance.xcom_push(key, value)
+    instance.xcom_push(XCOM_RETURN_KEY, result)
+
+
+def _check_mappable(result: Any) -> None:
+    if result is None:
+        raise AirflowException("another task expands over this one's result, and it pushed none")
+    if not is_mappable(result):
+        raise AirflowException(
+            f"another task expands over this one's result, whose type {type(result).__name__} is unmappable; "
+            "return a list or a dict"
+        )

@@ -1,0 +1,124 @@
+"""The built-in runtime: Medusa's own `airflow` package, which needs no install."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from types import CodeType, ModuleType
+from typing import Any
+
+from airflow import _aliases
+from airflow.absent import derived, features, lack, modules, moved, providers
+from airflow.absent import libraries as absent_libraries
+from airflow.containers import libraries
+from airflow.core import asset_events, configuration, context, exceptions, macros, plugins, scope, templating, timezone
+from airflow.core.dag import DAG
+
+from medusa_runtime import interface
+from medusa_runtime.builtin import stored, submodules, validation
+from medusa_runtime.builtin.instance import Instance
+from medusa_runtime.files import edition
+from medusa_runtime.interface import Context, Facts, Task
+from medusa_runtime.link import host, moments
+
+
+class Builtin(interface.Runtime):
+    name = "builtin"
+    exceptions = exceptions
+    timezone = timezone
+
+    def __init__(self) -> None:
+        super().__init__()
+        libraries.install()
+
+    @property
+    def version(self) -> str:  # type: ignore[override]
+        return edition.RELEASES[edition.evidence.decide()]
+
+    def warm_up(self) -> None:
+        for alias, sources in _aliases.SOURCES.items():
+            if sources:
+                importlib.import_module(alias)
+            _aliases.exports(alias)
+        submodules.offer()
+        macros.ds_add("2000-01-01", 1)
+        moments.instant("2000-01-01T00:00:00Z")
+        if moments.pendulum:
+            moments.pendulum.datetime(2000, 1, 1).format("YYYY")
+        with contextlib.suppress(ImportError):
+            templating.environment(None).from_string("{{ 1 }}").render()
+            importlib.import_module("jinja2.debug")
+
+    def enter(self, dags_folder: str, plugin_folders: Sequence[str]) -> None:
+        submodules.offer()
+        plugins.folders[:] = plugin_folders
+        settings = vars(importlib.import_module("airflow.settings"))
+        plugins_folder = plugin_folders[0] if plugin_folders else os.path.join(dags_folder, "plugins")
+        for name, path in (("dags_folder", dags_folder), ("plugins_folder", plugins_folder)):
+            settings[name.upper()] = configuration.defaults["core", name] = path
+
+    def expect_task(self) -> None:
+        providers.expected = True
+
+    @contextlib.contextmanager
+    def importing(self, dag_id: str | None, task_id: str | None) -> Iterator[None]:
+        context.parsing = context.AirflowParsingContext(dag_id, task_id)
+        with lack.tolerating():
+            yield
+
+    def compile(self, source: bytes, path: str) -> CodeType:
+        return derived.compile_source(source, path)
+
+    def execute(self, module: ModuleType, source: bytes) -> list[DAG]:
+        try:
+            exec(self.compile(source, str(module.__file__)), vars(module))
+        except NameError as error:
+            if modules.starred:
+                error.args = (f"{error}; it may be in {' or '.join(sorted(modules.starred))}, which is not installed",)
+            raise
+        return [*scope.registered, *(value for value in vars(module).values() if issubclass(type(value), DAG))]
+
+    def admit(self, dag: DAG, file: str) -> bool:
+        for task in dag.tasks:
+            # A template field may have been assigned after its task was made.
+            task.set_xcomargs_dependencies()
+        return True
+
+    def placeholders(self) -> list[str]:
+        return sorted(absent_libraries.deferred)
+
+    def survey_import(self, path: str) -> str:
+        module, _, name = path.rpartition(".")
+        if module in _aliases.SOURCES and name in _aliases.exports(module):
+            return ""
+        if features.is_lacking(path):
+            host.transport.note("unsupported", path)
+            return ""
+        old = next((each for each in (path, module, moved.FLAT.get(name, "")) if each in moved.MODULES), None)
+        path = f"{moved.MODULES[old][0]}.{name}" if old else path
+        return "" if path in _aliases.SOURCES or module in _aliases.SHIMS else super().survey_import(path)
+
+    def check_loaded(self, dag: DAG) -> None:
+        stored.check_arguments(dag)
+        validation.validate(dag)
+
+    def check_stored(self, dag: DAG | None, described: dict[str, Any]) -> None:
+        if dag is None:
+            stored.check_texts(described)
+        else:
+            stored.check_definition(dag, described)
+
+    def resolve_asset(self, reference: Any) -> Any:
+        return asset_events.resolve(reference, ask=False)
+
+    def pod(self, task: Task, context: Context | None) -> dict[str, Any]:
+        layered: dict[str, Any] = task.pod_layers(context)
+        return layered
+
+    def instance(self, task: Task, facts: Facts, load_again: Callable[[], Task]) -> Instance:
+        return Instance(task, facts)
+
+    def termination(self) -> BaseException:
+        return exceptions.AirflowTaskTerminated("the task was told to stop")

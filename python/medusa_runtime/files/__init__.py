@@ -1,0 +1,1 @@
+"""The DAG folder: how its files are imported, and what an import reads and changes."""

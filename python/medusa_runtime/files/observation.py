@@ -1,0 +1,213 @@
+"""Observes what importing a file reads and changes.
+
+Airflow imports a file again for each attempt, and reloads it every 30 seconds. Medusa skips either only if the import was
+seen to depend on nothing but the pinned code and the recorded inputs. What native code does unseen is not noticed.
+"""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import importlib.util
+import os
+import sys
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+from medusa_runtime.files import edition, wrappers
+from medusa_runtime.files.folder import Folder
+from medusa_runtime.link import host, settings
+
+_EVENTS = {
+    **dict.fromkeys("os.exec os.fork os.posix_spawn os.system subprocess.Popen".split(), "another process"),
+    **dict.fromkeys("socket.connect socket.getaddrinfo socket.gethostbyname socket.sendto".split(), wrappers.NETWORK),
+    "sqlite3.connect": "a database",
+}
+_LISTING_EVENTS = ("os.listdir", "os.scandir")
+_CHANGING_EVENTS = ("os.mkdir", "os.remove", "os.rename", "os.symlink")
+_ENVIRONMENT_EVENTS = ("os.putenv", "os.unsetenv")
+_SYSTEM_PATHS = """/dev/null /etc/conf.d/clock /etc/localtime /etc/mime.types /etc/ssl /etc/sysconfig/clock /etc/timezone
+    /etc/zoneinfo /usr/lib /usr/local/etc/localtime /usr/share /var/db/timezone""".split()
+
+# What these packages do with the clock, random numbers and paths is for their own purposes.
+_OWN_PACKAGES = frozenset(
+    "airflow inspect linecache logging medusa medusa_runtime structlog traceback warnings _py_warnings".split()
+)
+# These modules of theirs only pass the clock on to their caller.
+_CLOCK_HELPERS = (".dates", ".macros", ".timezone", ".wrappers", ".observation")
+
+# Why the import may give another result next time, and what it has changed that a task would inherit.
+outside_inputs: set[str] = set()
+inherited_changes: set[str] = set()
+
+
+def is_repeatable() -> bool:
+    """Say whether another import would give the same result. A Connection is not pinned, so it may differ."""
+    return not (outside_inputs or settings.connection_was_read)
+
+
+def is_observing() -> bool:
+    return _observer is not None and _observer.is_active
+
+
+def depends_on(what: str) -> None:
+    if is_observing() and what not in outside_inputs:
+        outside_inputs.add(what)
+        host.transport.note("volatile", what)
+
+
+class _Observer:
+    def __init__(self, folder: Folder) -> None:
+        self.is_active = False
+        self.set_variables: set[str] = set()
+        self._folder = folder
+        libraries = [*sys.path, f"{sys.prefix}/lib", f"{sys.base_prefix}/lib", f"{sys.base_prefix}/share"]
+        self._installed = tuple(os.path.join(path, "") for path in [*_SYSTEM_PATHS, *libraries])
+        self._import = builtins.__import__
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self.is_active:
+            return
+        if event == "open":
+            self._touch("file", arguments[0], is_own_purpose_possible=False)
+        elif event in _LISTING_EVENTS:
+            # The import system lists folders too, but what it looks for in them is noted exactly.
+            if sys._getframe(1).f_code.co_name != "_fill_cache":
+                self._touch("folder", arguments[0] or ".", is_own_purpose_possible=False)
+        elif event in _CHANGING_EVENTS:
+            self._touch("folder", arguments[0], is_own_purpose_possible=True)
+        elif event in _EVENTS and not self._is_for_a_library():
+            depends_on(_EVENTS[event])
+        elif event == "socket.gethostname" and self._is_for_the_file():
+            depends_on("the name of its machine")
+        elif event in _ENVIRONMENT_EVENTS and not self._is_for_a_library():
+            self.set_variables.add(os.fsdecode(arguments[0]))
+
+    def hear(self, kind: str, argument: Any) -> None:
+        if not self.is_active:
+            return
+        if kind == wrappers.PATH:
+            self._look_at(argument)
+        elif not self._is_for_a_library() if kind == wrappers.NETWORK else self._is_for_the_file():
+            depends_on(kind)
+
+    def noting_import(
+        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        module = self._import(name, globals, locals, fromlist, level)
+        top = name.partition(".")[0]
+        if top == "airflow" and level == 0 and self._folder.holds(sys._getframe(1).f_code.co_filename):
+            edition.note_import(name, fromlist or ())
+        wrappers.wrap_driver(top)
+        return module
+
+    def _look_at(self, path: Any) -> None:
+        """Asking whether a path exists raises no audit event."""
+        relative = self._touch("file", path, is_own_purpose_possible=True)
+        if relative is not None:
+            with unobserved():
+                is_missing = not os.path.lexists(path)
+            if is_missing:
+                host.transport.note("folder", relative)  # It may come to exist as either.
+
+    def _touch(self, kind: str, path: Any, is_own_purpose_possible: bool) -> str | None:
+        """Note a path of the repository and give its place there, or count any other path as an outside input."""
+        if not isinstance(path, (str, bytes, os.PathLike)):
+            return None
+        path = _source_of(os.path.abspath(os.fsdecode(path)))
+        relative = self._folder.relative(path)
+        if relative is not None:
+            if (kind, relative) != ("file", "."):
+                host.transport.note(kind, relative)
+        elif os.path.join(path, "").startswith(self._installed):
+            pass
+        elif not is_own_purpose_possible:
+            if not self._is_for_a_library():
+                depends_on(f"the path {path}")
+        elif not self._folder.lies_under(path) and self._is_for_the_file():
+            depends_on(f"the path {path}")
+        return relative
+
+    def _callers(self) -> Iterator[FrameType]:
+        """Give the frames from here outwards, up to the innermost one of the repository's code."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame and not self._folder.holds(frame.f_code.co_filename):
+            yield frame
+            frame = frame.f_back
+
+    def _is_for_a_library(self) -> bool:
+        """Say whether an installed library is being imported."""
+        return any(map(_is_library_import, self._callers()))
+
+    def _is_for_the_file(self) -> bool:
+        return not any(_is_library_import(frame) or _has_own_purpose(frame) for frame in self._callers())
+
+
+def _is_library_import(frame: FrameType) -> bool:
+    return frame.f_code.co_name == "<module>" and os.path.isabs(frame.f_code.co_filename) and frame.f_back is not None
+
+
+def _has_own_purpose(frame: FrameType) -> bool:
+    module = str(frame.f_globals.get("__name__", ""))
+    return module.partition(".")[0] in _OWN_PACKAGES and not module.endswith(_CLOCK_HELPERS)
+
+
+def _source_of(path: str) -> str:
+    """Python may read a module's bytecode and never open its source."""
+    if path.endswith(".pyc"):
+        with contextlib.suppress(ValueError):
+            return importlib.util.source_from_cache(path)
+    return path
+
+
+_observer: _Observer | None = None
+
+
+@contextlib.contextmanager
+def unobserved() -> Iterator[None]:
+    """Keep what Medusa does for itself out of the file's inputs."""
+    if _observer is None:
+        yield
+        return
+    was_active, _observer.is_active = _observer.is_active, False
+    try:
+        yield
+    finally:
+        _observer.is_active = was_active
+
+
+@contextlib.contextmanager
+def observing(folder: Folder) -> Iterator[None]:
+    """Observe the one import of this process. wrappers.install must have been called."""
+    global _observer
+    _observer = observer = _Observer(folder)
+    sys.addaudithook(observer.audit)
+    wrappers.wrap_drivers()
+    wrappers.listener, builtins.__import__ = observer.hear, observer.noting_import  # type: ignore[assignment]
+    observer.is_active = True
+    try:
+        yield
+    finally:
+        observer.is_active = False
+        wrappers.listener, builtins.__import__ = None, observer._import
+
+
+@contextlib.contextmanager
+def comparing_process() -> Iterator[None]:
+    """Find what the code in the block changes that a shell would inherit."""
+    variables, mask, working_folder = dict(os.environ), _umask(), os.getcwd()
+    yield
+    for name in _observer.set_variables if _observer else ():
+        if os.environ.get(name) != variables.get(name):
+            inherited_changes.add(f"the environment variable {name}")
+    if _umask() != mask:
+        inherited_changes.add("the umask")
+    if os.getcwd() != working_folder:
+        inherited_changes.add("the working folder")
+
+
+def _umask() -> int:
+    mask = os.umask(0o077)
+    os.umask(mask)
+    return mask

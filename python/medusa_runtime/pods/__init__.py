@@ -1,0 +1,1 @@
+"""Kubernetes objects as JSON, and functions that are sent to run elsewhere."""

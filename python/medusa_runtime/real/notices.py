@@ -1,0 +1,123 @@
+"""Names the settings and hooks of a site that can have no effect under Medusa."""
+
+from __future__ import annotations
+
+import configparser
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+_SERVERS = "they configure Airflow's own servers"
+_EXECUTORS = "Medusa's workers take the place of Airflow's executors"
+_LOGS = "Medusa keeps the logs of tasks itself"
+
+# Every setting of these sections has no effect, but for those in _HONOURED.
+_SECTIONS = {
+    **dict.fromkeys("api api_auth edge execution_api fab kerberos sentry triggerer webserver".split(), _SERVERS),
+    **dict.fromkeys(
+        """aws_batch_executor aws_ecs_executor aws_lambda_executor celery celery_broker_transport_options
+        celery_kubernetes_executor dask kubernetes kubernetes_executor local_kubernetes_executor""".split(),
+        _EXECUTORS,
+    ),
+    **dict.fromkeys(("elasticsearch", "opensearch"), _LOGS),
+    "dag_processor": "Medusa loads files itself; see --reload-interval and --load-timeout",
+    "database": "Airflow's database is never used",
+    "scheduler": "Medusa is the scheduler",
+}
+_HONOURED = {
+    "api": "base_url",
+    "scheduler": "catchup_by_default create_cron_data_intervals create_delta_data_intervals",
+    "webserver": "base_url",
+}
+_SETTINGS = {
+    ("core", "executor parallelism default_impersonation"): _EXECUTORS,
+    ("core", "auth_manager execution_api_server_url fernet_key simple_auth_manager_users"): _SERVERS,
+    ("core", "dags_are_paused_at_creation"): "see --paused-at-creation",
+    ("core", "dags_folder"): "see --dags-folder",
+    ("core", "dagbag_import_timeout dag_file_processor_timeout"): "see --load-timeout",
+    (
+        "core",
+        "dag_discovery_safe_mode dag_ignore_file_syntax might_contain_dag_callable",
+    ): "Medusa finds DAG files itself",
+    ("core", "default_pool_task_slot_count"): "see `medusa pools set`",
+    ("core", "enable_xcom_pickling"): "an XCom is always JSON",
+    ("core", "killed_task_cleanup_time max_map_length"): "Medusa has limits of its own",
+    ("core", "sql_alchemy_conn"): _SECTIONS["database"],
+    (
+        "logging",
+        """base_log_folder log_filename_template logging_config_class remote_base_log_folder remote_log_conn_id
+        remote_logging""",
+    ): _LOGS,
+}
+_PLUGIN_PARTS = """admin_views appbuilder_menu_items appbuilder_views executors external_views fastapi_apps
+    fastapi_root_middlewares flask_blueprints menu_links priority_weight_strategies react_apps ti_deps""".split()
+_HEARD_IN_TASKS = ("on_task_instance_", "on_starting", "before_stopping")
+
+
+def of_settings(conf: Any, file: str, environment: Mapping[str, str]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for section, key in sorted(set(_chosen(conf, file, environment))):
+        reason = _reason(section, key.removesuffix("_cmd").removesuffix("_secret"))
+        if reason:
+            by_reason.setdefault(reason, []).append(f"[{section}] {key}")
+    return [
+        f"Airflow settings with no effect in Medusa: {', '.join(names)} ({reason})"
+        for reason, names in by_reason.items()
+    ]
+
+
+def _reason(section: str, key: str) -> str:
+    if section in _SECTIONS and key not in _HONOURED.get(section, "").split():
+        return _SECTIONS[section]
+    return next((reason for (part, keys), reason in _SETTINGS.items() if part == section and key in keys.split()), "")
+
+
+def _chosen(conf: Any, file: str, environment: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Give the settings of the environment, and those of airflow.cfg that are not Airflow's defaults."""
+    for name in environment:
+        parts = name.lower().split("__", 2)
+        if len(parts) == 3 and parts[0] == "airflow":
+            yield parts[1], parts[2]
+    written = configparser.RawConfigParser()
+    written.read(file, encoding="utf-8")
+    for section in written.sections():
+        for key, value in written.items(section):
+            if value and value.replace("%%", "%") != _default(conf, section, key):
+                yield section, key
+
+
+def _default(conf: Any, section: str, key: str) -> str | None:
+    with contextlib.suppress(Exception):
+        value = (
+            conf.get_default_value(section, key)
+            if hasattr(conf, "get_default_value")
+            else conf.airflow_defaults.get(section, key)
+        )
+        return os.path.expanduser(str(value))
+    return None
+
+
+def of_plugins(plugins: Iterable[Any], errors: Mapping[str, str]) -> Iterator[str]:
+    for path, error in sorted(errors.items()):
+        yield f"the plug-in {path} does not load, so it has no effect: {error}"
+    for plugin in plugins:
+        parts = [part for part in _PLUGIN_PARTS if getattr(plugin, part, None)]
+        # A provider's own pages are nothing that the site has chosen.
+        if parts and not type(plugin).__module__.startswith("airflow."):
+            yield f"parts of the plug-in {plugin.name} with no effect in Medusa: {', '.join(parts)}"
+
+
+def of_listeners(hooks: Iterable[str]) -> Iterator[str]:
+    unheard = sorted(name for name in hooks if not name.startswith(_HEARD_IN_TASKS))
+    if unheard:
+        yield f"listener hooks with no effect in Medusa: {', '.join(unheard)} (only Airflow's own scheduler calls them)"
+
+
+def of_policies(names: Iterable[str]) -> Iterator[str]:
+    effects = {
+        "task_instance_mutation_hook": "has no effect on scheduling in Medusa; set queues and pools in task_policy",
+        "pod_mutation_hook": "changes the pods of pod operators, but not those that Medusa makes for other tasks",
+        "get_dagbag_import_timeout": "has no effect in Medusa; see --load-timeout",
+    }
+    return (f"the policy {name} {effect}" for name, effect in effects.items() if name in names)

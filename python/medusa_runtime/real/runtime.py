@@ -1,0 +1,182 @@
+"""The part of an adapter that is the same for Airflow 2 and 3."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+import functools
+import importlib
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from types import ModuleType
+from typing import Any
+
+import airflow.exceptions
+import airflow.utils.email
+from airflow import configuration, settings
+from airflow.configuration import conf
+from airflow.utils.module_loading import import_string
+
+from medusa_runtime import interface
+from medusa_runtime.describe import classes
+from medusa_runtime.files import source
+from medusa_runtime.interface import DAG, Context, Task
+from medusa_runtime.link import mail, masking
+from medusa_runtime.real import notices, pods, site, startup
+
+# Most files import some of these, and a child that did so itself would take several times as long.
+_USUAL_MODULES = """decorators operators.bash operators.empty operators.python operators.trigger_dagrun
+    sensors.external_task timetables.interval timetables.trigger""".split()
+
+
+class RealAirflow(interface.Runtime):
+    name = "airflow"
+    launches_containers = True
+    exceptions = airflow.exceptions
+
+    # An adapter sets these to its Airflow's classes.
+    dag_class: Any
+    dag_context: Any
+    group_class: Any
+    masker_class: Any
+
+    def __init__(self, version: str) -> None:
+        super().__init__()
+        self.version = version
+        self._is_task = False
+        self._has_site = False
+        self._plugins: list[Any] = []
+        self.site.notices += notices.of_settings(conf, configuration.AIRFLOW_CONFIG, startup.site_environment)
+        masking.add_sensitive_words(conf.get("core", "sensitive_var_conn_names", fallback=""))
+        _after(self.group_class, "create_root", lambda cls, dag, *_: source.remember_line(dag))
+        _after(self.dag_class, "add_task", lambda dag, task, *_: source.remember_line(task))
+        _after(self.masker_class, "add_mask", lambda masker, secret, name=None: masking.mask_secret(secret, name))
+        if conf.get("smtp", "smtp_host", fallback="localhost") == "localhost" and not _is_chosen("smtp"):
+            airflow.utils.email.send_email_smtp = mail.send_email
+
+    @abc.abstractmethod
+    def listener_manager(self) -> Any:
+        """Give Airflow's ListenerManager, with the plug-ins' listeners in it."""
+
+    @abc.abstractmethod
+    def use_backends(self) -> bool:
+        """Have Airflow use the site's secrets and XCom backends. Say whether there is an XCom backend."""
+
+    @abc.abstractmethod
+    def bag(self, dag: DAG, file: str) -> None:
+        """Give a DAG to a DagBag, which reads its template files and applies the policies."""
+
+    def warm_up(self) -> None:
+        library_backends = [name for name in site.secrets_backend_names() if name.startswith("airflow.")]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            for name in self.usual_modules() + [name.rpartition(".")[0] for name in library_backends]:
+                with contextlib.suppress(ImportError):
+                    importlib.import_module(name)
+
+    def usual_modules(self) -> list[str]:
+        return [f"airflow.{name}" for name in _USUAL_MODULES]
+
+    def expect_task(self) -> None:
+        self._is_task = True
+
+    def enter(self, dags_folder: str, plugin_folders: Sequence[str]) -> None:
+        site.point_at(dags_folder, plugin_folders)
+
+    def leave_site_out(self) -> None:
+        self._has_site = True
+        os.environ.update(AIRFLOW__SECRETS__BACKEND="", AIRFLOW__WORKERS__SECRETS_BACKEND="")
+        settings.PLUGINS_FOLDER = settings.DAGS_FOLDER = os.devnull
+        manager = self.listener_manager()
+        for listener in manager.pm.get_plugins():
+            manager.pm.unregister(listener)
+
+    def load_site(self) -> None:
+        if self._has_site:
+            return
+        self._has_site = True
+        policies = site.load_policies()
+        if not self._is_task:
+            for backend in set(map(import_string, site.secrets_backend_names())):
+                site.watch_secrets_backend(backend, self.site)
+        self.site.has_xcom_backend = self.use_backends()
+        self._plugins, errors = site.load_plugins()
+        hooks = site.listener_hooks(self.listener_manager())
+        self.site.has_task_listeners = any(name.startswith("on_task_instance_") for name in hooks)
+        self.site.has_pod_mutation_hook = "pod_mutation_hook" in policies
+        self.site.notices += notices.of_policies(policies)
+        self.site.notices += notices.of_plugins(self._plugins, errors)
+        self.site.notices += notices.of_listeners(hooks)
+
+    @contextlib.contextmanager
+    def importing(self, dag_id: str | None, task_id: str | None) -> Iterator[None]:
+        asked_for = {"_AIRFLOW_PARSING_CONTEXT_DAG_ID": dag_id, "_AIRFLOW_PARSING_CONTEXT_TASK_ID": task_id}
+        with startup.environment({name: value for name, value in asked_for.items() if value}):
+            yield
+
+    def module_name(self, path: str, file: str) -> str:
+        """Airflow's operators work this name out for themselves, to pickle a file's objects for another Python."""
+        name_for = getattr(importlib.import_module("airflow.utils.file"), "get_unique_dag_module_name", None)
+        return str(name_for(path)) if name_for else super().module_name(path, file)
+
+    def execute(self, module: ModuleType, source: bytes) -> list[DAG]:
+        registry = self.dag_context
+        registry.autoregistered_dags.clear()
+        registry.current_autoregister_module_name = module.__name__
+        try:
+            exec(self.compile(source, str(module.__file__)), vars(module))
+        finally:
+            registry.current_autoregister_module_name = None
+        dags = [dag for dag, _ in registry.autoregistered_dags]
+        dags += [value for value in vars(module).values() if issubclass(type(value), self.dag_class)]
+        for dag in dags:
+            dag.fileloc = module.__file__
+        return dags
+
+    def admit(self, dag: DAG, file: str) -> bool:
+        dag.validate()
+        try:
+            self.bag(dag, file)
+        except Exception as error:
+            if classes.is_a(error, "AirflowClusterPolicySkipDag"):
+                return False
+            raise
+        return True
+
+    def extra_links(self, task: Task) -> list[Any]:
+        """A task's own link wins over a global one of its name, and a plug-in's link for its operator over both."""
+        operator = classes.operator_class(task)
+        found = [link for plugin in self._plugins for link in plugin.global_operator_extra_links]
+        found += task.operator_extra_links or ()
+        found += [
+            link for plugin in self._plugins for link in plugin.operator_extra_links if operator in link.operators
+        ]
+        return list({link.name: link for link in found}.values())
+
+    def pod(self, task: Task, context: Context | None) -> dict[str, Any]:
+        return pods.describe(task, context, settings.DAGS_FOLDER)
+
+    def termination(self) -> BaseException:
+        terminated = getattr(airflow.exceptions, "AirflowTaskTerminated", airflow.exceptions.AirflowException)
+        error: BaseException = terminated("the task was told to stop")
+        return error
+
+
+def _is_chosen(section: str) -> bool:
+    return any(name.startswith(f"AIRFLOW__{section.upper()}__") for name in startup.site_environment)
+
+
+def _after(owner: Any, name: str, then: Callable[..., object]) -> None:
+    """Call a function with the same arguments after each call of a method."""
+    original = vars(owner)[name]
+    is_class_method = isinstance(original, classmethod)
+    function = original.__func__ if is_class_method else original
+
+    @functools.wraps(function)
+    def followed(*arguments: Any, **options: Any) -> Any:
+        result = function(*arguments, **options)
+        then(*arguments, *options.values())
+        return result
+
+    setattr(owner, name, classmethod(followed) if is_class_method else followed)

@@ -1,0 +1,104 @@
+"""Imports a site's extensions in a child, once the run's own code is on the path."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from airflow import plugins_manager, settings
+from airflow.configuration import conf
+
+from medusa_runtime.files import observation, problems, source
+from medusa_runtime.interface import NeedsTaskIdentity, Site
+from medusa_runtime.link import host
+from medusa_runtime.real import startup
+
+_POLICIES = ("get_dagbag_import_timeout", "pod_mutation_hook", "task_instance_mutation_hook")
+
+
+def point_at(dags_folder: str, plugin_folders: Sequence[str]) -> None:
+    """Make the run's code win over the copy of the repository that an image may hold."""
+    home, own_dags = os.path.join(settings.AIRFLOW_HOME, ""), settings.DAGS_FOLDER
+    is_library = ("site-packages", os.path.join(sys.prefix, ""), os.path.dirname(os.path.dirname(source.__file__)))
+    in_home = [
+        entry
+        for entry in sys.path[1:]
+        if os.path.join(entry, "").startswith(home)
+        and not source.in_repository(entry)
+        and not any(mark in entry for mark in is_library)
+    ]
+    kept = [entry for entry in in_home if entry != own_dags]
+    sys.path[:] = [entry for entry in sys.path if entry not in in_home] + kept
+    settings.DAGS_FOLDER = os.environ["AIRFLOW__CORE__DAGS_FOLDER"] = dags_folder
+    if plugin_folders:
+        settings.PLUGINS_FOLDER = os.environ["AIRFLOW__CORE__PLUGINS_FOLDER"] = plugin_folders[0]
+
+
+def load_policies() -> set[str]:
+    """Import airflow_local_settings, and give those of the site's policies that need a word."""
+    settings.import_local_settings()
+    manager = getattr(settings, "POLICY_PLUGIN_MANAGER", None)
+    if manager is None and hasattr(settings, "get_policy_plugin_manager"):
+        manager = settings.get_policy_plugin_manager()
+    if manager is None:  # Before 2.6 there was only that file.
+        return {name for name in _POLICIES if hasattr(sys.modules.get(startup.LOCAL_SETTINGS), name)}
+    return {name for name in _POLICIES if any(map(_is_the_sites, getattr(manager.hook, name).get_hookimpls()))}
+
+
+def _is_the_sites(implementation: Any) -> bool:
+    return getattr(implementation.plugin, "__name__", "") != "DefaultPolicy"
+
+
+def load_plugins() -> tuple[list[Any], dict[str, str]]:
+    """Give the plug-ins, and the errors of those that do not load."""
+    plugins_manager.ensure_plugins_loaded()
+    if hasattr(plugins_manager, "_get_plugins"):
+        found: tuple[list[Any], dict[str, str]] = plugins_manager._get_plugins()
+        return found
+    return list(plugins_manager.plugins or ()), dict(plugins_manager.import_errors)
+
+
+def listener_hooks(manager: Any) -> set[str]:
+    return {name for name, hook in vars(manager.hook).items() if hook.get_hookimpls()}
+
+
+def rebind(name: str, old: object, new: object) -> None:
+    """Replace an object in each of Airflow's modules that has imported it by name."""
+    for module_name, module in list(sys.modules.items()):
+        if module_name.startswith("airflow") and getattr(module, "__dict__", {}).get(name) is old:
+            setattr(module, name, new)
+
+
+def secrets_backend_names() -> list[str]:
+    names = (conf.get("workers", "secrets_backend", fallback=""), conf.get("secrets", "backend", fallback=""))
+    return [name for name in names if name]
+
+
+def watch_secrets_backend(backend: type, site: Site) -> None:
+    """Outside a task, notice each question to the site's backend. The credentials for it may be only in the task's pod."""
+    for method in ("get_connection", "get_variable"):
+        setattr(backend, method, _watched(getattr(backend, method), backend.__name__, site))
+
+
+def _watched(look_up: Callable[..., Any], name: str, site: Site) -> Callable[..., Any]:
+    @functools.wraps(look_up)
+    def watched(*arguments: Any, **options: Any) -> Any:
+        if not site.may_ask_backend:
+            raise NeedsTaskIdentity
+        is_importing = observation.is_observing()
+        site.has_asked_backend |= is_importing
+        observation.depends_on("a secrets backend")
+        try:
+            return look_up(*arguments, **options)
+        except Exception as error:
+            # Airflow would go on to the default value, and nobody would see why.
+            fault = f"the secrets backend {name} failed where DAG files are loaded ({problems.message(error)})"
+            if not is_importing:
+                host.fail(host.TaskAPIError(f"{fault}; give the interpreter its credentials"))
+            source.warn(f"{fault}, so the file did not get that value")
+            raise
+
+    return watched

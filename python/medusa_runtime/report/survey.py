@@ -1,0 +1,150 @@
+"""For the migration report: notes what a file needs, both as it loads and later, in its tasks and templates."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import importlib.util
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from medusa_runtime.describe import classes, templates
+from medusa_runtime.files import edition, providers, source
+from medusa_runtime.files.folder import Folder
+from medusa_runtime.interface import DAG, Task, runtime
+from medusa_runtime.link import host
+
+_LONGEST_TEMPLATE = 1 << 20
+_JINJA = re.compile(r"\{[{%].*?[}%]\}", re.DOTALL)
+_NAMED = r"""(?:(?:\.get\(|\[)\s*['"]([^'"]+)['"]|\.(?!get\b)(\w+))"""
+_IN_TEMPLATES = {
+    "variable": re.compile(rf"\bvar\.(?:value|json){_NAMED}"),
+    "connection": re.compile(rf"(?<![\w.])conn{_NAMED}"),
+}
+_LOOKUPS = {
+    "variable": re.compile(r"\bVariable\.get$"),
+    "connection": re.compile(r"\b(get_connection|get_connection_from_secrets|Connection\.get|get_hook)$"),
+}
+_DATABASE_METHODS = re.compile(r"\b(DagRun\.find|TaskInstance\.\w+)$")
+
+
+def _need(kind: str, name: object) -> None:
+    if isinstance(name, str) and name and not _JINJA.search(name):
+        host.transport.note(f"needed {kind}", name)
+
+
+def take(folder: Folder, dags: Iterable[DAG]) -> None:
+    host.transport.note("airflow", str(edition.evidence.decide()))
+    for module in list(sys.modules.values()):
+        path = vars(module).get("__file__") if hasattr(module, "__dict__") else None
+        if isinstance(path, str) and path.endswith(".py") and folder.holds(path):
+            with contextlib.suppress(OSError, SyntaxError, ValueError):
+                _read_code(ast.parse(source.read(path)), folder)
+    for dag in dags:
+        for task in dag.tasks:
+            _read_task(task)
+
+
+def _read_code(tree: ast.Module, folder: Folder) -> None:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            for each in node.names:
+                _read_import(each.name, folder)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            for each in node.names:
+                _read_import(f"{node.module}.{each.name}", folder)
+        elif isinstance(node, ast.Call):
+            _read_call(node)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            _read_template(node.value)
+
+
+def _read_call(call: ast.Call) -> None:
+    function = ast.unparse(call.func)
+    first = [*call.args, *(each.value for each in call.keywords if each.arg in ("key", "conn_id"))][:1]
+    for kind, pattern in _LOOKUPS.items():
+        if first and pattern.search(function):
+            _need(kind, getattr(first[0], "value", None))
+    if function.endswith("Hook") and first:
+        _need("connection", getattr(first[0], "value", None))
+    for keyword in call.keywords:
+        if (keyword.arg or "").endswith("conn_id"):
+            _need("connection", getattr(keyword.value, "value", None))
+    match = _DATABASE_METHODS.search(function)
+    if match and runtime().name == "builtin":
+        host.transport.note("unsupported", f"airflow.models.{match[1]}")
+
+
+def _prefixes(path: str) -> Iterator[str]:
+    """Give a.b.c, a.b and a."""
+    while path:
+        yield path
+        path = path.rpartition(".")[0]
+
+
+def _read_import(path: str, folder: Folder) -> None:
+    top = path.partition(".")[0]
+    if top == "airflow":
+        _read_airflow_import(path)
+    elif top != "medusa" and top not in sys.builtin_module_names:
+        _read_library_import(path, folder)
+
+
+def _read_airflow_import(path: str) -> None:
+    module = runtime().survey_import(path)
+    if module:
+        package = providers.package_of(module)
+        _need("provider", package)
+        if not any(providers.folders(each) for each in _prefixes(module) if providers.package_of(each) == package):
+            host.transport.note("missing", package)
+
+
+def _read_library_import(path: str, folder: Folder) -> None:
+    top = path.partition(".")[0]
+    absent = next((each for each in _prefixes(path) if each in runtime().placeholders()), None)
+    top = absent or top
+    spec = None
+    with contextlib.suppress(ImportError, ValueError):
+        spec = None if absent else importlib.util.find_spec(top)
+    if spec and spec.origin == "Medusa":  # We have the data classes of kubernetes and docker.
+        return
+    if spec:
+        place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+        is_standard = place == "frozen" or place.startswith(sysconfig.get_path("stdlib")) and "-packages" not in place
+        if is_standard or folder.holds(place):
+            return
+    elif top in getattr(sys, "stdlib_module_names", ()):
+        return
+    else:
+        host.transport.note("missing", top)
+    _need("module", top)
+
+
+def _read_template(text: str) -> None:
+    for code in _JINJA.findall(text):
+        for kind, pattern in _IN_TEMPLATES.items():
+            for quoted, plain in pattern.findall(code):
+                _need(kind, quoted or plain)
+
+
+def _read_task(task: Task) -> None:
+    fixed = task.partial_kwargs if classes.is_mapped(task) else {}
+    arguments: dict[str, Any] = {**vars(task).get("_defaults", {}), **vars(task), **fixed}
+    for name, value in arguments.items():
+        if name.endswith("conn_id"):
+            _need("connection", value)
+    fields = [task, vars(task).get("own_arguments"), fixed]
+    for leaf in templates.leaves(fields, set()):
+        if isinstance(leaf, str):
+            _read_template(_template_file(task.dag, leaf) or leaf)
+
+
+def _template_file(dag: DAG, name: str) -> str | None:
+    if re.fullmatch(r"[^\s{]+\.\w+", name):
+        for folder in (dag.folder, *(dag.template_searchpath or ())):
+            with contextlib.suppress(OSError, ValueError), open(f"{folder}/{name}", encoding="utf-8") as file:
+                return file.read(_LONGEST_TEMPLATE)
+    return None
