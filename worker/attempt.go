@@ -96,11 +96,21 @@ func (a *Attempt) stopped() flow.Result {
 	return flow.Failure(flow.CauseStopped, flow.BlameFinal, context.Cause(a.stopping).Error())
 }
 
+// pythonTimeoutGrace is how much later than a Python task's execution_timeout the worker ends it. The task enforces
+// that limit itself, on its own work alone, and importing Airflow and the DAG file comes on top.
+const pythonTimeoutGrace = 30 * time.Second
+
+// timeout is how long the worker lets the process or the container run. Zero is no limit.
 func (a *Attempt) timeout() time.Duration {
 	if a.spec.Timeout == nil {
 		return 0
 	}
-	return a.spec.Timeout.Duration()
+	limit := a.spec.Timeout.Duration()
+	enforcesItself := a.spec.Kind == flow.KindPython && a.spec.Context.Callback == nil
+	if enforcesItself && limit > 0 {
+		return limit + pythonTimeoutGrace
+	}
+	return limit
 }
 
 // shellEnv gives a shell task's own variables, with those by which Airflow tells it where it is.

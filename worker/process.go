@@ -136,7 +136,7 @@ func supervise(ctx context.Context, attempt *Attempt, process child) flow.Result
 	case result = <-ended:
 		return result
 	case <-timeout:
-		result = flow.Failure(flow.CauseTimedOut, flow.BlameTask, fmt.Sprintf("it ran longer than its execution_timeout of %s", attempt.timeout()))
+		result = flow.Failure(flow.CauseTimedOut, flow.BlameTask, fmt.Sprintf("it ran longer than its execution_timeout of %s", attempt.spec.Timeout.Duration()))
 	case <-attempt.stopping.Done():
 		result = attempt.stopped()
 	case <-ctx.Done():
