@@ -89,3 +89,16 @@ class Upstream(DependencyMixin):
         for task in other.roots:
             marks.add_link(task, self.dag_id, self.task_id, self.match)
             marks.unlinked.pop(self, None)
+        if classes.is_a(other, "TaskGroup") and not other.roots:
+            self._pass_through(other)
+
+    def _pass_through(self, group: Any) -> None:
+        """An empty group passes on what it follows. Airflow does that only for tasks, so we listen for its edges."""
+        tell_group = group.update_relative
+
+        def tell_both(other: Any, upstream: bool = True, edge_modifier: Any = None) -> None:
+            tell_group(other, upstream, edge_modifier)
+            if not (upstream or group.roots):
+                self.update_relative(other, upstream=False)
+
+        group.update_relative = tell_both

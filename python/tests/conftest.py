@@ -7,10 +7,15 @@ from pathlib import Path
 import pytest
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).parents[1] / "lib"))
+SOURCES = Path(__file__).parents[1]
+sys.path[:0] = [str(SOURCES), str(SOURCES / "imitation")]
 
+from medusa_runtime import interface  # noqa: E402
+from medusa_runtime.builtin.runtime import Builtin  # noqa: E402
 from medusa_runtime.files import edition, source  # noqa: E402
 from medusa_runtime.link import host  # noqa: E402
+
+interface.use(Builtin())
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +23,7 @@ def fresh_file(monkeypatch):
     monkeypatch.setattr(edition, "evidence", edition.Evidence(pinned=2))
     monkeypatch.setattr(source, "warnings", {})
     monkeypatch.setattr(host, "outage", None)
+    monkeypatch.setattr(host, "failure", None)
     for name in [name for name in os.environ if name.startswith("AIRFLOW")]:
         monkeypatch.delenv(name)
 

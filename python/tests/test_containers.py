@@ -6,14 +6,20 @@ from airflow.operators.bash import BashOperator
 from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
 from airflow.providers.docker.operators.docker import DockerOperator
 
-import medusa  # noqa: F401
-from medusa_runtime.describe import commands
+from medusa_runtime.describe import commands, kinds
 from medusa_runtime.files import source
+from medusa_runtime.files.folder import Folder
+
+FOLDER = Folder("/dags", {})
+
+
+def command_of(task):
+    return commands.rendered(task, "container", {}, FOLDER)
 
 
 def spec_of(task):
     task.render_template_fields({"ds": "2024-03-01"})
-    return commands.rendered(task)["pod"]["layers"][-1]["spec"]
+    return command_of(task)["pod"]["layers"][-1]["spec"]
 
 
 def test_models_work_without_their_library():
@@ -108,10 +114,11 @@ def test_a_subclass_is_one_job_if_nothing_follows_its_container(dag):
             finally:
                 print("over")
 
-    assert [commands.likely_kind(each) for each in (Before, After, Guarded)] == ["container", "python", "python"]
+    made = [each(task_id=each.__name__, image="i") for each in (Before, After, Guarded)]
+    assert [kinds.kind(task) for task in made] == ["container", "python", "python"]
     assert spec_of(Before(task_id="a", image="i"))["containers"][0]["args"] == ["added"]
     after = After(task_id="b", image="i")
-    assert commands.kind(after) == "python" and "as in After" in "".join(source.warnings)
+    assert kinds.kind(after) == "python" and "as in After" in "".join(source.warnings)
     with pytest.raises(Exception, match="as in After; end execute with"):
         after.execute({})
 
@@ -140,13 +147,13 @@ def test_dockers_arguments_become_a_pod(dag):
         {"name": "mount-0", "hostPath": {"path": "/srv/2024-03-01"}},
         {"name": "mount-1", "persistentVolumeClaim": {"claimName": "cache"}},
     ]
-    assert commands.rendered(task)["env"] == {"A": "2", "B": "x y", "C": ""}
+    assert command_of(task)["env"] == {"A": "2", "B": "x y", "C": ""}
 
 
 def test_executor_config_in_airflow_1s_form(dag):
     settings = {"image": "i", "request_memory": "1Gi", "node_selectors": {"a": "b"}, "gcp_service_account_key": "k"}
     task = BashOperator(task_id="t", bash_command="true", executor_config={"KubernetesExecutor": settings})
-    spec = commands.pod(task)["layers"][0]["spec"]
+    spec = commands.pod(task, "shell", FOLDER)["layers"][0]["spec"]
     assert (commands.image(task), spec["nodeSelector"]) == ("i", {"a": "b"})
     assert spec["containers"][0]["resources"]["requests"] == {"memory": "1Gi"}
     assert list(source.warnings) == [

@@ -18,6 +18,7 @@ from airflow.timetables.assets import AssetOrTimeSchedule
 from airflow.timetables.interval import CronDataIntervalTimetable
 from test_structure import describe, edges, tasks
 
+from medusa_runtime.describe import schedules
 from medusa_runtime.files import source
 
 
@@ -84,7 +85,9 @@ def test_what_cannot_run_loads_with_a_warning(dag):
         pass
 
     SubDagOperator(task_id="sub", subdag=DAG("d.sub"))
-    asset(schedule=None, uri=ObjectStoragePath("s3://b") / "k", watchers=[object()], name="k")(fill)
+    filled = asset(schedule=None, uri=ObjectStoragePath("s3://b") / "k", watchers=[object()], name="k")(fill)
+    describe(dag)
+    describe(DAG("follower", schedule=[filled]))
     assert [
         name for name in ("SubDagOperator", "ObjectStoragePath", "watchers") if name not in str(source.warnings)
     ] == []
@@ -98,8 +101,8 @@ def test_only_a_subclass_that_changes_dates_is_custom():
         def next_dagrun_info(self, **question):
             return None
 
-    assert Named("@daily", "UTC").spec()["kind"] == "cron"
-    assert Later("@daily", "UTC").spec() == {"kind": "custom", "summary": "nightly"}
+    assert schedules.spec(Named("@daily", "UTC"))["kind"] == "cron"
+    assert schedules.spec(Later("@daily", "UTC")) == {"kind": "custom", "summary": "nightly"}
 
 
 def test_dates_that_cannot_be_stored():

@@ -11,6 +11,7 @@ from test_definitions import described
 from test_structure import edges, tasks
 
 from medusa import Upstream, streaming
+from medusa_runtime.describe import marks
 from medusa_runtime.files import source
 
 
@@ -48,7 +49,7 @@ def test_every_way_to_draw_an_edge_links(dag):
     up >> Label("why") >> group
     assert linked(dag) == {*"abcdfg", "output", "mapped", "group.first"}
     assert edges(dag) == {"free>e", "free>f", "group.first>group.second"}
-    assert not dag.edge_labels
+    assert not dag.edge_info
     assert "a Label after an Upstream" in next(iter(source.warnings))
     with DAG("other", schedule=None) as other:
         up >> tasks("z")
@@ -59,8 +60,8 @@ def test_every_way_to_draw_an_edge_links(dag):
     ("mistake", "message"),
     [
         (lambda: Upstream("x", match="all"), "one of 'latest', 'window', 'previous', not 'all'"),
-        (lambda: Upstream("{{ x }}"), "the dag_id .* may hold only"),
-        (lambda: Upstream("x", ""), "the task_id '' may hold only"),
+        (lambda: Upstream("{{ x }}"), "the dag_id .* must be 1 to 250 alphanumeric"),
+        (lambda: Upstream("x", ""), "the task_id '' must be 1 to 250 alphanumeric"),
         (lambda: Upstream("x", ["a"]), "task_id must be a string"),
         (lambda: tasks("a") >> Upstream("x"), r"nothing can come before Upstream\('x'\)"),
         (lambda: Upstream("y") >> Upstream("x"), "nothing can come before"),
@@ -77,7 +78,7 @@ def test_mistakes_are_refused_where_they_are_made(dag, mistake, message):
 
 def test_an_upstream_that_leads_nowhere_is_warned_of(dag, monkeypatch):
     monkeypatch.setattr(source, "path", __file__)
-    monkeypatch.setattr(Upstream, "unlinked", {})
+    monkeypatch.setattr(marks, "unlinked", {})
     Upstream("used") >> tasks("a")
     _, line = Upstream("idle", "t"), source.current_line()
     described(dag)

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pendulum
 import pytest
-from airflow.exceptions import AirflowException, UnsupportedFeature
+from airflow.exceptions import AirflowException
 from airflow.operators.bash import BashOperator
 from airflow.operators.empty import EmptyOperator
 from airflow.sdk import DAG, BaseOperator, Label, TaskGroup, chain, task, task_group
@@ -24,7 +24,7 @@ def edges(dag):
 
 
 def describe(dag):
-    return definition.describe(dag, Folder("/dags"), "dag.py")
+    return definition.describe(dag, Folder("/dags", {}), "dag.py")
 
 
 def test_labels_and_empty_groups_pass_edges_on(dag):
@@ -132,8 +132,8 @@ def test_the_start_date_gives_the_zone(start, zone):
 @pytest.mark.parametrize(
     ("schedule", "delta"),
     [
-        (timedelta(days=1, seconds=0.5), {"months": 0, "seconds": 86400.5}),
-        (pendulum.duration(months=1, hours=1), {"months": 1, "seconds": 3600}),
+        (timedelta(days=1, seconds=0.5), {"seconds": 86400.5}),
+        (pendulum.duration(months=1, hours=1), {"seconds": 30 * 86400 + 3600}),
         (relativedelta(years=1, weeks=1, minutes=1), {"months": 12, "days": 7, "seconds": 60}),
     ],
 )
@@ -141,8 +141,10 @@ def test_deltas(airflow_3, schedule, delta):
     assert describe(DAG("d", schedule=schedule))["schedule"] == {"kind": "delta", "delta": delta}
 
 
+def test_a_delta_that_names_a_point_is_left_to_python(airflow_3):
+    assert describe(DAG("d", schedule=relativedelta(day=1)))["schedule"]["kind"] == "custom"
+
+
 def test_schedules_that_cannot_be_honoured_say_so(airflow_3):
-    with pytest.raises(UnsupportedFeature):
-        describe(DAG("d", schedule=relativedelta(day=1)))
     with pytest.raises(TypeError, match="use schedule"):
         DAG("d", schedule_interval="@daily")

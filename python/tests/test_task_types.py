@@ -55,7 +55,7 @@ def test_passwords_are_only_in_secret_variables(monkeypatch):
     monkeypatch.setattr(masking, "secrets", [])
     monkeypatch.setenv("AIRFLOW_CONN_DB", "mysql://me:hunter2@host/shop?ssl_ca=/ca.pem&cursor=dict")
     for task in (MySqlOperator(task_id="t", image="i", conn_id="db", sql="SELECT 1"), sync()):
-        command = task.container_command({})
+        command = task.container_command()
         assert set(command.pop("secret_env").values()) == {"hunter2"}
         assert "hunter2" not in json.dumps(command)
         assert "--ssl-ca=/ca.pem" in command["script"] and "have no effect: cursor" in command["script"]
@@ -78,7 +78,7 @@ def test_quoting_does_not_uncover_a_secret(monkeypatch, password):
             sync(where="a = %(p)s", parameters={"p": template}),
         ):
             task.render_template_fields({"p": password})
-            shown = masking.mask(task.container_command({})["script"])
+            shown = masking.mask(task.container_command()["script"])
             assert "***" in shown
             assert not any(end in shown for end in ("rd9", b"rd9".hex(), b"rd9".hex().encode().hex()))
 

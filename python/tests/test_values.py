@@ -1,6 +1,6 @@
 import pytest
 from airflow.configuration import AirflowConfigException, conf
-from airflow.exceptions import AirflowException, ParamValidationError
+from airflow.exceptions import ParamValidationError
 from airflow.models import Connection, Param, Variable
 from airflow.operators.bash import BashOperator
 from jinja2 import Environment
@@ -46,7 +46,7 @@ def test_a_connection_survives_both_of_its_spellings(uri):
 
 def test_a_malformed_connection_does_not_show_its_password(monkeypatch):
     monkeypatch.setenv("AIRFLOW_CONN_DB", "postgres://user:hunter2/@db")
-    with pytest.raises(AirflowException, match="percent-encode") as caught:
+    with pytest.raises(host.TaskAPIError, match="percent-encode") as caught:
         Connection.get("db")
     assert "hunter2" not in str(caught.value)
 
