@@ -1,0 +1,1 @@
+echo "script of $1"
