@@ -54,6 +54,7 @@ lint: linters lint-workflows
 	go vet -tags cluster,long ./...
 	$(PYTHON_HOME)/bin/ruff check .
 	$(PYTHON_HOME)/bin/mypy
+	$(PYTHON_HOME)/bin/python3 scripts/lint-python-layers
 
 # actionlint also gives each step to shellcheck, which conda-forge installs beside it.
 lint-workflows: $(ACTIONLINT)

@@ -24,6 +24,7 @@ class KJobOperator(BaseOperator):
     """
 
     template_fields: Sequence[str] = ("image", "script", "env")
+    template_ext: Sequence[str] = ()
     # The fields that template_ext applies to. None means all, as in Airflow.
     template_ext_fields: Sequence[str] | None = None
 

@@ -80,8 +80,9 @@ class Runtime(abc.ABC):
     # These are the name and the version of a flow.Runtime.
     name: str
     version: str
-    # The module airflow.exceptions, and airflow.utils.timezone or its successor.
+    # The modules airflow.exceptions, airflow.timetables.base, and airflow.utils.timezone or its successor.
     exceptions: ModuleType
+    timetable_base: ModuleType
     timezone: ModuleType
     # Whether its own pod and Docker operators can run in a Python task.
     launches_containers = False

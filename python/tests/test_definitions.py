@@ -3,8 +3,8 @@
 from datetime import datetime, time, timedelta
 
 import pytest
-from airflow.core.context import Context, Lazy
 from airflow.datasets import Dataset
+from airflow.execution.context import Context, Lazy
 from airflow.operators.bash import BashOperator
 from airflow.operators.empty import EmptyOperator
 from airflow.operators.subdag import SubDagOperator

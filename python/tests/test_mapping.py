@@ -1,5 +1,5 @@
 import pytest
-from airflow.core.sequences import InstanceXComs
+from airflow.execution.sequences import InstanceXComs
 from airflow.operators.bash import BashOperator
 from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
 from airflow.sdk import task, task_group

@@ -2,8 +2,8 @@ import signal
 
 import pytest
 from airflow import macros, sdk, settings
-from airflow.core import instances
 from airflow.exceptions import AirflowTaskTimeout
+from airflow.execution import instances
 from airflow.models import Connection
 from airflow.utils import helpers, module_loading, state
 from airflow.utils.email import build_mime_message

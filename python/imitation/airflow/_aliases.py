@@ -12,12 +12,13 @@ from typing import Any
 from airflow._paths import PATHS
 from airflow._paths.services import SHIMS
 from airflow.absent import callers, features, moved, providers
-from airflow.core import plugins, scope
+from airflow.graph import scope
+from airflow.services import plugins
 
 from medusa_runtime.files import edition
 from medusa_runtime.files.providers import PREFIX
 
-REAL_PACKAGES = ("absent", "builtin", "containers", "core", "_paths")
+REAL_PACKAGES = "_paths absent authoring basics builtin containers execution graph rendering schedules services".split()
 # Airflow 1.10 also offered its classes, and those of plug-ins, straight from these packages.
 _FLAT_PACKAGES = ("airflow.hooks", "airflow.operators", "airflow.operators.sensors", "airflow.sensors")
 

@@ -146,9 +146,9 @@ class Instance(interface.Instance):
             subprocesses.offer(self.supervisor)
         if self._resumption:
             # The arguments go straight to the operator, as each release has its own way to store them.
-            vars(task)["resume_execution"] = functools.partial(endings.resume, task, self._resumption)
+            task.__dict__["resume_execution"] = functools.partial(endings.resume, task, self._resumption)
         elif triggers.starts_from_trigger(task):
-            vars(task)["execute"] = lambda context: triggers.defer_at_start(task)
+            task.__dict__["execute"] = lambda context: triggers.defer_at_start(task)
         on_rendered()
 
     def run(self, on_rendered: Callable[[], None], is_stopped: Callable[[], bool]) -> Report:

@@ -6,10 +6,10 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from airflow.core.asset_events import call_yielding
-from airflow.core.context import Context
-from airflow.core.operator import BaseOperator
-from airflow.core.pauses import TaskDeferred
+from airflow.execution.asset_events import call_yielding
+from airflow.execution.context import Context
+from airflow.execution.pauses import TaskDeferred
+from airflow.graph.operator import BaseOperator
 
 from medusa_runtime.describe import triggers
 

@@ -9,9 +9,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from airflow.core import context, context_values, timeouts, timezone
-from airflow.core.asset_events import call_yielding
-from airflow.core.exceptions import (
+from airflow.basics import timeouts
+from airflow.basics.exceptions import (
     AirflowException,
     AirflowFailException,
     AirflowSensorTimeout,
@@ -19,11 +18,14 @@ from airflow.core.exceptions import (
     AirflowTaskTerminated,
     AirflowTaskTimeout,
 )
-from airflow.core.instances import states
-from airflow.core.mapped import MappedOperator
-from airflow.core.operator import BaseOperator
-from airflow.core.pauses import AirflowRescheduleException
-from airflow.core.sequences import is_mappable
+from airflow.execution import context, context_values
+from airflow.execution.asset_events import call_yielding
+from airflow.execution.instances import states
+from airflow.execution.pauses import AirflowRescheduleException
+from airflow.execution.sequences import is_mappable
+from airflow.graph.mapped import MappedOperator
+from airflow.graph.operator import BaseOperator
+from airflow.services import timezone
 
 from medusa_runtime import interface
 from medusa_runtime.builtin import deferral

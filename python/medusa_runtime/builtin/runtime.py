@@ -12,9 +12,14 @@ from typing import Any
 from airflow import _aliases
 from airflow.absent import derived, features, lack, modules, moved, providers
 from airflow.absent import libraries as absent_libraries
+from airflow.authoring.dag import DAG
+from airflow.basics import exceptions
 from airflow.containers import libraries
-from airflow.core import asset_events, configuration, context, exceptions, macros, plugins, scope, templating, timezone
-from airflow.core.dag import DAG
+from airflow.execution import asset_events, context
+from airflow.graph import scope
+from airflow.rendering import macros, templating
+from airflow.schedules import timetable_base
+from airflow.services import configuration, plugins, timezone
 
 from medusa_runtime import interface
 from medusa_runtime.builtin import stored, submodules, validation
@@ -27,6 +32,7 @@ from medusa_runtime.link import host, moments
 class Builtin(interface.Runtime):
     name = "builtin"
     exceptions = exceptions
+    timetable_base = timetable_base
     timezone = timezone
 
     def __init__(self) -> None:

@@ -10,11 +10,10 @@ from typing import Any
 
 from airflow.absent import lack
 from airflow.absent.placeholder import SHOWN, Placeholder
-from airflow.core import templating
-from airflow.core.dag import DAG
-from airflow.core.operator import BaseOperator
+from airflow.authoring.dag import DAG
+from airflow.graph.operator import BaseOperator
 
-from medusa_runtime.describe import kinds
+from medusa_runtime.describe import kinds, templates
 from medusa_runtime.files import source
 
 # Arguments that are used only where the file is imported again.
@@ -34,7 +33,7 @@ def _check(holder: object, names: Iterable[str]) -> None:
     for name in names:
         value = vars(holder).get(name, vars(holder).get(f"_{name}"))
         if value is not None and not isinstance(value, (str, int)) and "callback" not in name:
-            for leaf in templating.leaves(value, set()):
+            for leaf in templates.leaves(value, set()):
                 if isinstance(leaf, Placeholder):
                     raise leaf._lack.when_loaded(leaf._path, f"given as {name}")
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import graphlib
 
-from airflow.core.dag import DAG
-from airflow.core.enums import NOTSET, TriggerRule
-from airflow.core.exceptions import AirflowDagCycleException
-from airflow.core.operator import BaseOperator
+from airflow.authoring.dag import DAG
+from airflow.basics.enums import NOTSET, TriggerRule
+from airflow.basics.exceptions import AirflowDagCycleException
+from airflow.graph.operator import BaseOperator
 
 from medusa_runtime.describe import schedules
 from medusa_runtime.files import edition, source

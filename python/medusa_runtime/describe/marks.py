@@ -13,7 +13,7 @@ unlinked: dict[object, int] = {}
 
 
 def add_link(task: Task, dag_id: str, task_id: str | None, match: str) -> None:
-    vars(task)[_LINKS] = {*vars(task).get(_LINKS, ()), (dag_id, task_id or "", match)}
+    task.__dict__[_LINKS] = {*vars(task).get(_LINKS, ()), (dag_id, task_id or "", match)}
 
 
 def links(task: Task) -> list[dict[str, str]]:
@@ -30,7 +30,7 @@ def warn_of_unlinked() -> None:
 
 
 def make_streaming(task: Task) -> None:
-    vars(task)[_STREAMING] = True
+    task.__dict__[_STREAMING] = True
 
 
 def is_streaming(task: Task) -> bool:

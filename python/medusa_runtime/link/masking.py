@@ -24,6 +24,8 @@ _HTML_SAFE = {ord(character): f"\\u{ord(character):04x}" for character in "<>&'"
 secrets: list[str] = []
 # Each is told of a new secret.
 listeners: list[Callable[[str], None]] = []
+# A value of one of these classes was made up in place of a real one, and so is no secret.
+made_up: list[type] = []
 
 
 def should_hide_value_for_key(name: object) -> bool:
@@ -40,6 +42,8 @@ add_sensitive_words(os.environ.get("AIRFLOW__CORE__SENSITIVE_VAR_CONN_NAMES", ""
 
 def mask_secret(secret: Any, name: str | None = None) -> None:
     """Hide a value from now on: always if it has no name, else if the name, or a key within it, is sensitive."""
+    if issubclass(type(secret), tuple(made_up)):
+        return
     if isinstance(secret, dict):
         hide_all = should_hide_value_for_key(name)
         for key, value in secret.items():

@@ -37,8 +37,6 @@ def lend_airflow(library: str, major: int, descriptor: int) -> None:
     if sys.version_info < (3, 9) or getattr(importlib.util.find_spec("airflow"), "origin", None):
         return
     sys.path.extend([library, os.path.join(library, "imitation")])
-    import airflow  # noqa: F401
-
     from medusa_runtime.files import edition
     from medusa_runtime.link import host
 

@@ -26,7 +26,7 @@ def skipped_by(task: Task, key: str, value: Any) -> set[str]:
 
 def without_callbacks(task: Task) -> Task:
     """Take a task's callbacks and mail away."""
-    arguments = task.partial_kwargs if classes.is_mapped(task) else vars(task)
+    arguments = task.partial_kwargs if classes.is_mapped(task) else task.__dict__
     arguments.update({name: [] for name in _CALLBACKS}, email=None)
     return task
 

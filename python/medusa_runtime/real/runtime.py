@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 import airflow.exceptions
+import airflow.timetables.base
 import airflow.utils.email
 from airflow import configuration, settings
 from airflow.configuration import conf
@@ -34,6 +35,7 @@ class RealAirflow(interface.Runtime):
     name = "airflow"
     launches_containers = True
     exceptions = airflow.exceptions
+    timetable_base = airflow.timetables.base
 
     # An adapter sets these to its Airflow's classes.
     dag_class: Any

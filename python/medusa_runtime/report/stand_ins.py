@@ -8,10 +8,10 @@ import re
 from typing import Any
 
 from airflow.absent import libraries
-from airflow.core import assumed
 
 from medusa_runtime.files import observation, source
 from medusa_runtime.files.folder import Folder
+from medusa_runtime.report import assumed
 
 
 def install(request: dict[str, Any], loading: dict[str, Any], folder: Folder) -> None:

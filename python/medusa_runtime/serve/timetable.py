@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from typing import Any
 
 from medusa_runtime.files import dag_file, source
@@ -24,21 +23,17 @@ def ask(request: dict[str, Any], folder: Folder, policy: Policy) -> dict[str, An
         }
 
 
-def _base() -> Any:
-    """Give the module of DataInterval and its kin, which every runtime has under this name."""
-    return importlib.import_module("airflow.timetables.base")
-
-
 def _periods(table: Any, question: dict[str, Any]) -> list[dict[str, str]]:
+    base = runtime().timetable_base
     bounds, last = question["bounds"], question["last"]
-    restriction = _base().TimeRestriction(instant(bounds["start"]), instant(bounds["end"]), bounds["catchup"])
+    restriction = base.TimeRestriction(instant(bounds["start"]), instant(bounds["end"]), bounds["catchup"])
     periods: list[dict[str, str]] = []
     while len(periods) < question["count"]:
-        interval: Any = last and _base().DataInterval._make(instant(last[edge]) for edge in ("start", "end"))
+        interval: Any = last and base.DataInterval._make(instant(last[edge]) for edge in ("start", "end"))
         info = table.next_dagrun_info(last_automated_data_interval=interval, restriction=restriction)
         if info is None:
             break
-        if not isinstance(info, _base().DagRunInfo):
+        if not isinstance(info, base.DagRunInfo):
             raise TypeError(f"next_dagrun_info must return a DagRunInfo or None, not {info!r:.100}")
         last = _spelled(info.data_interval)
         periods.append({**last, "run_after": stamp(info.run_after, "run_after")})
@@ -47,7 +42,7 @@ def _periods(table: Any, question: dict[str, Any]) -> list[dict[str, str]]:
 
 
 def _spelled(interval: Any) -> dict[str, str]:
-    if not isinstance(interval, _base().DataInterval):
+    if not isinstance(interval, runtime().timetable_base.DataInterval):
         raise TypeError(f"a timetable must give a DataInterval, not {interval!r:.100}")
     spelled = {edge: stamp(getattr(interval, edge), f"a data interval's {edge}") for edge in ("start", "end")}
     if spelled["end"] < spelled["start"]:

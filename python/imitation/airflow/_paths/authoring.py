@@ -1,31 +1,31 @@
 """DAGs, tasks, and the operators that need no other system."""
 
 PATHS = {
-    "core.dag": ". models models.dag sdk sdk.definitions.dag",
-    "core.operator": "models models.baseoperator operators sdk sdk.bases.operator",
-    "core.edges": """models.baseoperator models.taskmixin utils.edgemodifier utils.helpers sdk sdk.bases.operator
+    "authoring.dag": ". models models.dag sdk sdk.definitions.dag",
+    "graph.operator": "models models.baseoperator operators sdk sdk.bases.operator",
+    "graph.edges": """models.baseoperator models.taskmixin utils.edgemodifier utils.helpers sdk sdk.bases.operator
         sdk.definitions.edges sdk.definitions._internal.mixins""",
-    "core.task_group": "utils.task_group sdk sdk.definitions.taskgroup",
-    "core.xcom_arg": ". models models.xcom_arg sdk sdk.definitions.xcom_arg",
-    "core.mapped": "models models.mappedoperator sdk.definitions.mappedoperator",
-    "core.xcom": "models.xcom models.taskinstance utils.xcom",
-    "core.param": "models models.param sdk sdk.definitions.param",
-    "core.instances": "models models.taskinstance models.dagrun sdk.types sdk.execution_time.task_runner",
-    "core.context": """models.taskinstance operators.python operators.python_operator utils.context
+    "graph.task_group": "utils.task_group sdk sdk.definitions.taskgroup",
+    "graph.xcom_arg": ". models models.xcom_arg sdk sdk.definitions.xcom_arg",
+    "graph.mapped": "models models.mappedoperator sdk.definitions.mappedoperator",
+    "basics.xcom": "models.xcom models.taskinstance utils.xcom",
+    "rendering.param": "models models.param sdk sdk.definitions.param",
+    "execution.instances": "models models.taskinstance models.dagrun sdk.types sdk.execution_time.task_runner",
+    "execution.context": """models.taskinstance operators.python operators.python_operator utils.context
         utils.dag_parsing_context utils.operator_helpers providers.standard.operators.python sdk
         sdk.definitions.context""",
-    "core.templating": "utils.template sdk sdk.definitions.template",
-    "core.timetable_base": "timetables.base timetables.interval timetables.simple timetables.trigger",
-    "core.recurrence": "timetables._cron timetables._delta",
-    "core.timetables": """timetables.assets timetables.datasets timetables.events timetables.interval timetables.simple
+    "rendering.templating": "utils.template sdk sdk.definitions.template",
+    "schedules.timetable_base": "timetables.base timetables.interval timetables.simple timetables.trigger",
+    "schedules.recurrence": "timetables._cron timetables._delta",
+    "schedules.timetables": """timetables.assets timetables.datasets timetables.events timetables.interval timetables.simple
         timetables.trigger""",
-    "core.assets": """. datasets datasets.metadata sdk sdk.definitions.asset sdk.definitions.asset.metadata""",
-    "core.notifier": "notifications.basenotifier sdk sdk.bases.notifier",
-    "core.pauses": "exceptions sdk.exceptions",
-    "core.triggers": "triggers.base",
+    "schedules.assets": """. datasets datasets.metadata sdk sdk.definitions.asset sdk.definitions.asset.metadata""",
+    "execution.notifier": "notifications.basenotifier sdk sdk.bases.notifier",
+    "execution.pauses": "exceptions sdk.exceptions",
+    "execution.triggers": "triggers.base",
     "builtin.triggers": """triggers.file triggers.temporal providers.standard.triggers.file
         providers.standard.triggers.temporal""",
-    "builtin.asset_functions": "sdk sdk.definitions.asset.decorators",
+    "authoring.asset_functions": "sdk sdk.definitions.asset.decorators",
     "builtin.absent": """io.path operators.subdag operators.subdag_operator providers.standard.operators.hitl sdk
         sdk.io sdk.io.path""",
     "builtin.calendar": """contrib.sensors.weekday_sensor contrib.utils.weekday operators.datetime operators.weekday
@@ -50,8 +50,8 @@ PATHS = {
     "builtin.time_sensors": """operators.sensors sensors sensors.date_time sensors.date_time_sensor sensors.time_delta
         sensors.time_delta_sensor sensors.time_sensor providers.standard.sensors.date_time
         providers.standard.sensors.time providers.standard.sensors.time_delta""",
-    "builtin.taskflow": """decorators decorators.base decorators.setup_teardown operators.python sdk
+    "authoring.taskflow": """decorators decorators.base decorators.setup_teardown operators.python sdk
         sdk.definitions.decorators sdk.definitions.decorators.setup_teardown""",
-    "builtin.factories": """decorators decorators.task_group models.dag sdk sdk.definitions.dag
+    "authoring.factories": """decorators decorators.task_group models.dag sdk sdk.definitions.dag
         sdk.definitions.decorators sdk.definitions.decorators.task_group""",
 }

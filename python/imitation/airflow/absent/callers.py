@@ -12,15 +12,15 @@ from types import FrameType
 
 from medusa_runtime.files import source
 
-_GO_BETWEENS = (
+# These modules, and those under them, ask on behalf of their callers. Code that wraps a function adds its own module.
+go_betweens = [
     "importlib",
     "_frozen_importlib",
     "airflow.absent",
     "airflow._aliases",
-    "airflow.core.assumed",
     "medusa_runtime.files.observation",
     "medusa_runtime.files.wrappers",
-)
+]
 # These look at any object that they are handed, and decide nothing about a DAG by it.
 _INSPECTORS = frozenset(
     "abc airflow asyncio copy dataclasses enum functools inspect logging medusa medusa_runtime typing typing_extensions".split()
@@ -34,8 +34,8 @@ def module_of(frame: FrameType) -> str:
 
 def caller() -> FrameType:
     """Give the frame that is importing or using something."""
-    frame = sys._getframe(1)
-    while frame.f_back and (module_of(frame) == "airflow" or module_of(frame).startswith(_GO_BETWEENS)):
+    frame, passed_over = sys._getframe(1), tuple(go_betweens)
+    while frame.f_back and (module_of(frame) == "airflow" or module_of(frame).startswith(passed_over)):
         if module_of(frame) == "importlib.util":  # find_spec is a question, which deserves a true answer.
             break
         frame = frame.f_back

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from airflow.absent import callers
-from airflow.core.exceptions import AirflowException, UnsupportedFeature
+from airflow.basics.exceptions import AirflowException, UnsupportedFeature
 
 from medusa_runtime.files import source
 from medusa_runtime.link import host

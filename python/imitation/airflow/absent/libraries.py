@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 
 from airflow.absent import callers, derived, lack, modules
-from airflow.core.configuration import conf
+from airflow.services.configuration import conf
 
 from medusa_runtime.files import source
 

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Callable
 from typing import Any, ClassVar, NoReturn
 
 from airflow.absent import callers, lack
 from airflow.builtin.sensor import BaseSensorOperator
-from airflow.core import templating
-from airflow.core.operator import BaseOperator
-from airflow.core.xcom_arg import XComArg
+from airflow.graph.operator import BaseOperator
+from airflow.graph.xcom_arg import XComArg
+
+from medusa_runtime.describe import templates
+
+MakePlaceholder = Callable[[lack.Lack, str], Any]
 
 _OPERATOR_NAME = re.compile(r"(Operator|Sensor)(Async|V\d)?$")
 
@@ -27,6 +31,7 @@ class AbsentOperator(BaseOperator):
     _lack: ClassVar[lack.Lack]
     _path: ClassVar[str]
     _base: ClassVar[type[BaseOperator]]
+    _make_placeholder: ClassVar[MakePlaceholder]
 
     def __init__(self, **arguments: Any) -> None:
         common = self._base.argument_names() or frozenset()
@@ -41,17 +46,15 @@ class AbsentOperator(BaseOperator):
         return None
 
     def __getattr__(self, name: str) -> Any:
-        from airflow.absent import placeholder
-
         if name.startswith("_") or callers.is_inspector(callers.caller()):
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
         self._lack.on_attribute(f"{self._path}.{name}")
-        return placeholder.make(self._lack, f"{self._path}.{name}")
+        return type(self)._make_placeholder(self._lack, f"{self._path}.{name}")
 
     def set_xcomargs_dependencies(self) -> None:
         super().set_xcomargs_dependencies()
         # Only the real class knows its template fields, and an output is of no use in any other.
-        leaves = templating.leaves(vars(self).get("own_arguments"), set())
+        leaves = templates.leaves(vars(self).get("own_arguments"), set())
         self.set_upstream([leaf for leaf in leaves if isinstance(leaf, XComArg)])
 
     def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
@@ -61,7 +64,9 @@ class AbsentOperator(BaseOperator):
 
 
 @functools.cache
-def operator_class(missing: lack.Lack, path: str) -> type[AbsentOperator]:
+def operator_class(missing: lack.Lack, path: str, make: MakePlaceholder) -> type[AbsentOperator]:
+    """Give the class of a missing operator. `make` gives the placeholders for its unknown attributes."""
     module, _, name = path.rpartition(".")
     base = BaseSensorOperator if "Sensor" in name else BaseOperator
-    return type(name, (AbsentOperator, base), {"__module__": module, "_lack": missing, "_path": path, "_base": base})
+    members = {"__module__": module, "_lack": missing, "_path": path, "_base": base, "_make_placeholder": make}
+    return type(name, (AbsentOperator, base), members)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from typing import Any, NoReturn
 
 from airflow.absent import callers, lack, operators, signs
-from airflow.core import scope
+from airflow.graph import scope
 
 # How a placeholder shows within a text, such as that of a list which holds one.
 SHOWN = re.compile(r"<placeholder for (\S+), from (\S+)>")
@@ -37,7 +37,7 @@ def named(missing: lack.Lack, path: str) -> Any:
     name = path.rpartition(".")[2]
     if name.isidentifier() and name[0].isupper():
         if operators.is_operator_name(name) and not isinstance(missing, lack.Feature):
-            return operators.operator_class(missing, path)
+            return operators.operator_class(missing, path, make)
         if name.endswith(("Error", "Exception", "Warning")) and not isinstance(missing, lack.Feature):
             return _exception_class(path)
     return make(missing, path)
@@ -103,9 +103,9 @@ class Placeholder:
         owner, _, name = self._path.rpartition(".")
         if "task_id" in options and not isinstance(self._lack, lack.Feature):
             if name.isidentifier() and name[0].isupper():
-                return operators.operator_class(self._lack, self._path)(*arguments, **options)
+                return operators.operator_class(self._lack, self._path, make)(*arguments, **options)
             if name == "partial":
-                return operators.operator_class(self._lack, owner).partial(*arguments, **options)
+                return operators.operator_class(self._lack, owner, make).partial(*arguments, **options)
         result = self._derive("()")
         if self._may_make_tasks(name, [*arguments, *options.values()], options):
             self._refuse(ASKED_FOR_TASKS)
@@ -188,7 +188,7 @@ def _base_class(missing: lack.Lack, path: str) -> type:
     """Give a base for a file's own class. Without the real base, nothing is known of that class's instances."""
     module, _, name = path.rpartition(".")
     if not isinstance(missing, lack.Feature) and operators.is_operator_module(module):
-        return operators.operator_class(missing, path)
+        return operators.operator_class(missing, path, make)
 
     def new(cls: type, /, *arguments: Any, **options: Any) -> Any:
         instance, methods = make(missing, path)(*arguments, **options), signs.methods(cls)

@@ -6,8 +6,8 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from airflow.absent import operators
-from airflow.core.dag import DAG
-from airflow.core.edges import DependencyMixin
+from airflow.authoring.dag import DAG
+from airflow.graph.edges import DependencyMixin
 
 
 def holds_tasks(values: list[Any], file_globals: dict[str, Any]) -> bool:

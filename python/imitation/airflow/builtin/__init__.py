@@ -1,1 +1,1 @@
-"""The operators, sensors and decorators that come with Airflow."""
+"""The operators and sensors that come with Airflow."""

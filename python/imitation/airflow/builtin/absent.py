@@ -6,8 +6,8 @@ import posixpath
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from airflow.core.exceptions import UnsupportedFeature
-from airflow.core.operator import BaseOperator
+from airflow.basics.exceptions import UnsupportedFeature
+from airflow.graph.operator import BaseOperator
 
 from medusa_runtime.describe.checks import UNSUPPORTED_OPERATORS
 from medusa_runtime.files import source

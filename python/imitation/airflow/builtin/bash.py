@@ -9,9 +9,9 @@ import tempfile
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
-from airflow.core.context import context_to_airflow_vars
-from airflow.core.exceptions import AirflowException, AirflowSkipException
-from airflow.core.operator import BaseOperator
+from airflow.basics.exceptions import AirflowException, AirflowSkipException
+from airflow.execution.context import context_to_airflow_vars
+from airflow.graph.operator import BaseOperator
 
 from medusa_runtime.pods.shell import text_environment
 

@@ -6,22 +6,23 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from airflow.core import timezone
-from airflow.core.context import get_current_context
-from airflow.core.enums import DagRunType
-from airflow.core.exceptions import AirflowException
-from airflow.core.instances import instant
-from airflow.core.logs import LoggingMixin
-from airflow.core.operator import BaseOperator
-from airflow.core.timetable_base import DataInterval, TimeRestriction, Timetable
+from airflow.basics.enums import DagRunType
+from airflow.basics.exceptions import AirflowException
+from airflow.basics.logs import LoggingMixin
+from airflow.basics.protocols import TaskLike
+from airflow.execution.context import get_current_context
+from airflow.graph.operator import BaseOperator
+from airflow.schedules.timetable_base import DataInterval, TimeRestriction, Timetable
+from airflow.services import timezone
 
 from medusa_runtime.describe import schedules
 from medusa_runtime.files import edition
 from medusa_runtime.link import host
+from medusa_runtime.link.moments import instant
 
 
 class SkipMixin(LoggingMixin):
-    def skip(self, *arguments: Any, tasks: Iterable[BaseOperator] | None = None, **options: Any) -> None:
+    def skip(self, *arguments: Any, tasks: Iterable[TaskLike] | None = None, **options: Any) -> None:
         """Skip tasks. They come after (dag_run, execution_date) in Airflow 2, and after (ti) in Airflow 3."""
         task_ids = {task.task_id for task in (arguments[:3][-1] if tasks is None else tasks)}
         if task_ids:

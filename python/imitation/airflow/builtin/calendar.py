@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 from typing import Any
 
+from airflow.basics.exceptions import AirflowException
 from airflow.builtin.branch import BaseBranchOperator
 from airflow.builtin.sensor import BaseSensorOperator
-from airflow.core import timezone
-from airflow.core.exceptions import AirflowException
+from airflow.services import timezone
 
 
 class WeekDay(enum.IntEnum):

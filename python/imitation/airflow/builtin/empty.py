@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from airflow.core.operator import BaseOperator
+from airflow.graph.operator import BaseOperator
 
 
 class EmptyOperator(BaseOperator):

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from airflow.basics.enums import DagRunState, TaskInstanceState
+from airflow.basics.exceptions import AirflowException, AirflowSkipException
 from airflow.builtin.empty import EmptyOperator
 from airflow.builtin.sensor import BaseSensorOperator
-from airflow.core.context import determine_kwargs
-from airflow.core.enums import DagRunState, TaskInstanceState
-from airflow.core.exceptions import AirflowException, AirflowSkipException
-from airflow.core.instances import run_states
+from airflow.execution.context import determine_kwargs
+from airflow.execution.instances import run_states
 
 from medusa_runtime.describe import waits
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from airflow.core import timezone
-from airflow.core.enums import NOTSET, DagRunState
-from airflow.core.exceptions import AirflowException, AirflowSkipException
-from airflow.core.instances import run_states
-from airflow.core.operator import BaseOperator
+from airflow.basics.enums import NOTSET, DagRunState
+from airflow.basics.exceptions import AirflowException, AirflowSkipException
+from airflow.execution.instances import run_states
+from airflow.graph.operator import BaseOperator
+from airflow.services import timezone
 
 from medusa_runtime.describe import waits
 from medusa_runtime.files import source

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from airflow.core.operator import BaseOperator
+from airflow.graph.operator import BaseOperator
 
 from medusa_runtime.link.mail import get_email_address_list, send_email
 

@@ -6,11 +6,11 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from airflow.basics.exceptions import AirflowException
 from airflow.builtin.branch import BranchMixIn, SkipMixin
-from airflow.core.asset_events import call_yielding
-from airflow.core.context import determine_kwargs
-from airflow.core.exceptions import AirflowException
-from airflow.core.operator import BaseOperator
+from airflow.execution.asset_events import call_yielding
+from airflow.execution.context import determine_kwargs
+from airflow.graph.operator import BaseOperator
 
 
 class PythonOperator(BaseOperator):

@@ -7,18 +7,18 @@ import time
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from airflow.core import timezone
-from airflow.core.configuration import conf
-from airflow.core.exceptions import (
+from airflow.basics.exceptions import (
     AirflowException,
     AirflowFailException,
     AirflowSensorTimeout,
     AirflowSkipException,
     AirflowTaskTimeout,
 )
-from airflow.core.operator import BaseOperator
-from airflow.core.pauses import AirflowRescheduleException, TaskDeferralTimeout
-from airflow.core.timezone import as_timedelta
+from airflow.execution.pauses import AirflowRescheduleException, TaskDeferralTimeout
+from airflow.graph.operator import BaseOperator
+from airflow.services import timezone
+from airflow.services.configuration import conf
+from airflow.services.timezone import as_timedelta
 
 T = TypeVar("T", bound=type)
 

@@ -6,12 +6,12 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from airflow.basics.exceptions import AirflowFailException
 from airflow.builtin.bash import run_shell
 from airflow.builtin.sensor import BaseSensorOperator, PokeReturnValue
 from airflow.builtin.triggers import has_files
-from airflow.core.connection import Connection
-from airflow.core.context import determine_kwargs
-from airflow.core.exceptions import AirflowFailException
+from airflow.execution.context import determine_kwargs
+from airflow.services.connection import Connection
 
 from medusa_runtime.pods.shell import text_environment
 

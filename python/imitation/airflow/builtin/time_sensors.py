@@ -8,7 +8,7 @@ from datetime import datetime, time, timedelta
 from typing import Any
 
 from airflow.builtin.sensor import BaseSensorOperator
-from airflow.core import timezone
+from airflow.services import timezone
 
 from medusa_runtime.describe import waits
 

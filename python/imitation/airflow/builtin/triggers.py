@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from airflow.core import timezone
-from airflow.core.triggers import BaseEventTrigger, BaseTrigger, TaskSuccessEvent, TriggerEvent
+from airflow.execution.triggers import BaseEventTrigger, BaseTrigger, TaskSuccessEvent, TriggerEvent
+from airflow.services import timezone
 
 
 async def _sleep(seconds: float) -> None:

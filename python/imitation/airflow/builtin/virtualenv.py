@@ -20,12 +20,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from airflow.basics.exceptions import AirflowException, AirflowSkipException
 from airflow.builtin.branch import BranchMixIn
 from airflow.builtin.python import PythonOperator
-from airflow.core import configuration
-from airflow.core.context import determine_kwargs
-from airflow.core.exceptions import AirflowException, AirflowSkipException
-from airflow.core.hook import BaseHook
+from airflow.execution.context import determine_kwargs
+from airflow.services import configuration
+from airflow.services.hook import BaseHook
 
 from medusa_runtime.files import edition
 from medusa_runtime.link import host, masking

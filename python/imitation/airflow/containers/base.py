@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from airflow.core import templating
-from airflow.core.exceptions import AirflowException
-from airflow.core.operator import BaseOperator
+from airflow.basics.exceptions import AirflowException
+from airflow.graph.operator import BaseOperator
 
-from medusa_runtime.describe import containers
+from medusa_runtime.describe import containers, templates
 from medusa_runtime.files import source
 
 
@@ -19,7 +18,7 @@ class ContainerOperator(BaseOperator):
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
         # These operators rebuild their lists and dicts, whose contents must stay data if they came from a task.
-        parts = templating.leaves(list(self.verbatim.values()), set())
+        parts = templates.leaves(list(self.verbatim.values()), set())
         self.verbatim = {**self.verbatim, **{id(part): part for part in parts}}
 
     def execute(self, context: Any) -> Any:

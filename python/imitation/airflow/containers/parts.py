@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-from airflow.core.exceptions import AirflowException
+from airflow.basics.exceptions import AirflowException
 
 from medusa_runtime.pods import models
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from airflow.containers import base
-from airflow.core import configuration
+from airflow.services import configuration
 
 from medusa_runtime.describe import containers
 from medusa_runtime.files import source

@@ -1,1 +1,0 @@
-"""DAGs, operators and the services that they use."""

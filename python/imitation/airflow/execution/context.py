@@ -1,0 +1,103 @@
+"""The context: what templates and callables are told of their run."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import ItemsView, Iterator, Mapping, ValuesView
+from typing import Any, NamedTuple
+
+from airflow.basics.exceptions import AirflowException
+
+from medusa_runtime.files import edition
+from medusa_runtime.pods.functions import determine_kwargs
+
+__all__ = [
+    "AirflowParsingContext",
+    "Context",
+    "context_to_airflow_vars",
+    "determine_kwargs",
+    "get_current_context",
+    "get_parsing_context",
+]
+
+
+class Lazy(functools.partial):  # type: ignore[type-arg]
+    """A value of the context that costs a call to Medusa, and so is fetched only when used."""
+
+
+class Context(dict[str, Any]):
+    """A dict, as files expect, whose every way of reading goes through __getitem__."""
+
+    def __init__(self, values: Mapping[str, Any] | None = None, **more: Any) -> None:
+        super().__init__(dict.items(values) if isinstance(values, Context) else values or {}, **more)
+
+    def __getitem__(self, key: str) -> Any:
+        value = super().__getitem__(key)
+        return value() if isinstance(value, Lazy) else value
+
+    def __iter__(self) -> Iterator[str]:
+        # Without this, CPython would copy the stored values for `**context` and dict(context).
+        return super().__iter__()
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self else default
+
+    def pop(self, key: str, *default: Any) -> Any:
+        value = super().pop(key, *default)
+        return value() if isinstance(value, Lazy) else value
+
+    def items(self) -> Any:
+        return ItemsView(self)
+
+    def values(self) -> Any:
+        return ValuesView(self)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    def copy(self) -> Context:
+        return Context(self)
+
+    __copy__ = copy
+
+
+class AirflowParsingContext(NamedTuple):
+    """The task for which a file is being imported, if any."""
+
+    dag_id: str | None = None
+    task_id: str | None = None
+
+
+current: Context | None = None
+parsing = AirflowParsingContext()
+
+
+def get_current_context() -> Context:
+    if current is None:
+        raise AirflowException("there is no current context, as no task is running")
+    return current
+
+
+def get_parsing_context() -> AirflowParsingContext:
+    return parsing
+
+
+def context_to_airflow_vars(context: Mapping[str, Any], in_env_var_format: bool = False) -> dict[str, str]:
+    instance = context["ti"]
+    logical_date = instance.logical_date and instance.logical_date.isoformat()
+    values = {
+        "dag_id": instance.dag_id,
+        "task_id": instance.task_id,
+        "dag_run_id": instance.run_id,
+        "try_number": instance.try_number,
+        "dag_owner": instance.task.owner,
+        "dag_email": instance.task.email,
+        "execution_date" if edition.major() == 2 else "logical_date": logical_date,
+    }
+    return {
+        f"AIRFLOW_CTX_{name.upper()}" if in_env_var_format else f"airflow.ctx.{name}": (
+            ",".join(map(str, value)) if isinstance(value, (list, tuple)) else str(value)
+        )
+        for name, value in values.items()
+        if value
+    }

@@ -1,0 +1,1 @@
+"""Tasks, groups and the edges between them."""

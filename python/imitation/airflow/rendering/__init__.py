@@ -1,0 +1,1 @@
+"""Templates, and the macros and params that they use."""

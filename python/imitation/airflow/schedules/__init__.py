@@ -1,0 +1,1 @@
+"""What makes a DAG's runs: timetables and assets."""
