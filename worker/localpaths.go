@@ -12,8 +12,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/codecache"
 )
 
-// plainPath matches a path that a shell reads as one word without quotes.
-var plainPath = regexp.MustCompile(`^[\pL\pN_./+@%=,:-]+$`)
+// plainPath matches a path that a shell reads as one word without quotes. It may begin with a variable.
+var plainPath = regexp.MustCompile(`^(\$\w+|\$\{\w+\})?[\pL\pN_./+@%=,:-]+$`)
 
 // places are this machine's folders for the run's code and for the result file, if the task needs them.
 type places struct {

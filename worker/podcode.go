@@ -161,7 +161,7 @@ func (p codePod) canFillItself() bool {
 }
 
 // relocation says where the command's paths must lead, and whether anything leads to the run's code.
-// A usual path stays as it is. So does one that names nothing of the run's, as the image may have something there.
+// A path that names nothing of the run's stays as it is, since the image may have something there.
 func (p codePod) relocation(attempt *Attempt) (moved relocation, needed bool) {
 	moved, needed = relocation{}, attempt.spec.Kind == flow.KindPython
 	for spelling, part := range codeSpellings(attempt.spec.Command) {
@@ -170,13 +170,16 @@ func (p codePod) relocation(attempt *Attempt) (moved relocation, needed bool) {
 		target := path.Join(codeTop, p.layout.Place, part)
 		holdsFolder := part == "." || path.Base(part) == ".." && isAtOrUnder(target, codeTop)
 		isKept := holdsFolder || slices.ContainsFunc(p.layout.Neighbours, func(n codecache.Neighbour) bool { return related(n.Path) })
-		switch {
-		case !isKept, p.hasOwnAt(p.main(), spelling):
+		if !isKept {
 			continue
-		case spelling != path.Join(usualFolder, part):
-			moved[spelling] = target
 		}
-		needed = true
+		// The usual path stands for a spelling such as $AIRFLOW_HOME/dags too, as it needs no quotes.
+		if usual := path.Join(usualFolder, part); spelling == usual || !path.IsAbs(spelling) {
+			target = usual
+		}
+		if !p.hasOwnAt(p.main(), target) {
+			moved[spelling], needed = target, true
+		}
 	}
 	return moved, needed
 }

@@ -8,7 +8,8 @@ import (
 )
 
 // PodScript is for /bin/sh -c, and runs one Python task in an image that has only python3. It needs
-// MEDUSA_TASK_URL and MEDUSA_TASK_TOKEN, fetches Runtime from the task API, and leaves the rest to that.
+// MEDUSA_TASK_URL, MEDUSA_TASK_TOKEN and the run's code in MEDUSA_TASK_FOLDER. It fetches Runtime from the
+// task API, and leaves the rest to that.
 const PodScript = `command -v python3 >/dev/null || { echo "This is a Python task, and its image has no python3." >&2; exit 127; }
 PYTHONHASHSEED=0 exec python3 -c '
 import sys

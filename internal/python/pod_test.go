@@ -1,14 +1,12 @@
 package python_test
 
 import (
-	"archive/zip"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -19,14 +17,11 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/python"
 )
 
-// taskAPI serves task t of a folder, and fails the first request for each path.
-func taskAPI(t *testing.T, root string, h *host) string {
+// taskAPI serves the task t, and fails the first request for each path.
+func taskAPI(t *testing.T, h *host) string {
 	t.Helper()
 	runtime, err := shared.Runtime(t.Context())
 	must(t, err)
-	var code bytes.Buffer
-	archive := zip.NewWriter(&code)
-	must(t, errors.Join(archive.AddFS(os.DirFS(root)), archive.Close()))
 	var asked sync.Map
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		path := strings.TrimPrefix(r.URL.Path, "/task/v1/")
@@ -40,8 +35,6 @@ func taskAPI(t *testing.T, root string, h *host) string {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case path == "runtime.zip":
 			_, _ = w.Write(runtime)
-		case path == "code.zip":
-			_, _ = w.Write(code.Bytes())
 		case path == "context":
 			_ = json.NewEncoder(w).Encode(taskContext("t"))
 		default:
@@ -58,10 +51,10 @@ func taskAPI(t *testing.T, root string, h *host) string {
 	return server.URL
 }
 
-func runPod(t *testing.T, url, token string) (int, string) {
+func runPod(t *testing.T, url, token, folder string) (int, string) {
 	t.Helper()
 	pod := exec.Command("/bin/sh", "-c", python.PodScript)
-	pod.Env = []string{"PATH=" + filepath.Dir(barePython(t)), "TMPDIR=" + t.TempDir(), "MEDUSA_TASK_URL=" + url, "MEDUSA_TASK_TOKEN=" + token}
+	pod.Env = []string{"PATH=" + filepath.Dir(barePython(t)), "TMPDIR=" + t.TempDir(), "MEDUSA_TASK_URL=" + url, "MEDUSA_TASK_TOKEN=" + token, "MEDUSA_TASK_FOLDER=" + folder}
 	output, _ := pod.CombinedOutput()
 	return pod.ProcessState.ExitCode(), string(output)
 }
@@ -78,7 +71,7 @@ with DAG("d", schedule=None):
     t("{{ macros.ds_add(ds, 1) }}")
 `, "helper.py", "VALUE = 7")
 	h := &host{variables: map[string]string{"password": "hunter2"}}
-	status, output := runPod(t, taskAPI(t, root, h), "right")
+	status, output := runPod(t, taskAPI(t, h), "right", root)
 	equal(t, output, status, 0)
 	equal(t, "result", h.result(), `["2024-03-02","09:00 Friday",7]`)
 	equal(t, "state", h.reports[0].State, flow.Success)
@@ -87,12 +80,12 @@ with DAG("d", schedule=None):
 
 func TestARefusalIsFinalInAPod(t *testing.T) {
 	h := &host{failures: []error{flow.Invalidf("refused")}}
-	url := taskAPI(t, oneTask(t, "return Variable.get('x', 'default')"), h)
-	status, output := runPod(t, url, "wrong")
+	url, root := taskAPI(t, h), oneTask(t, "return Variable.get('x', 'default')")
+	status, output := runPod(t, url, "wrong", root)
 	equal(t, "status", status, 1)
 	contains(t, output, "401")
 
-	status, output = runPod(t, url, "right")
+	status, output = runPod(t, url, "right", root)
 	equal(t, output, status, 1)
 	equal(t, "reports", h.reports, []flow.Report{{State: flow.Failed, Message: "TaskAPIError: refused"}})
 }

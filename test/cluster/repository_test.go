@@ -20,10 +20,11 @@ var shellOnlyImage = registry + "/shell-only:1"
 const repositoryDAG = `
 from pathlib import Path
 from medusa import KJobOperator
-HERE = Path(__file__).parent
+HERE, ALL = Path(__file__).parent, "pinned included pinned "
 SHOW = 'show() { while read -r line; do printf "%s " "$line"; done <"$1"; }; '
-def bare(task_id, command, **arguments):
-    return bash(task_id, SHOW + command + "; echo", executor_config={"KubernetesExecutor": {"image": "SHELL_ONLY"}}, **arguments)
+def bare(task_id, command, want, **arguments):
+    script = SHOW + f'got=$(set -e; {command}) && echo "$got" && [ "$got" = "{want}" ]'
+    return bash(task_id, script, executor_config={"KubernetesExecutor": {"image": "SHELL_ONLY"}}, **arguments)
 def confined(**mounts):
     security = k8s.V1SecurityContext(read_only_root_filesystem=True, run_as_user=777, run_as_non_root=True)
     container = k8s.V1Container(name="base", security_context=security, volume_mounts=[k8s.V1VolumeMount(name=n, mount_path=p) for n, p in mounts.items()])
@@ -34,10 +35,11 @@ def read():
 
 with manual("d", default_args=ARGS):
     bash("gate", until("edited")) >> [
-        bare("file", f"show '{HERE}/word.txt'; printf '%s ' \"${{MEDUSA_TASK_TOKEN:-no token}}\"; : >'{HERE}/sql/written'"),
-        bare("cwd", 'show word.txt; printf %s "${PWD##*/}"', cwd=str(HERE)),
-        bare("env", 'show "$DIR/word.txt"; show /opt/airflow/dags/../include/word.txt; . "$DIR/inner.sh"', env={"DIR": "{{ dag.folder }}"}),
-        bash("large", f"sha256sum <'{HERE}/large.bin'"),
+        bare("file", f"show '{HERE}/word.txt'; printf '%s ' \"${{MEDUSA_TASK_TOKEN:-no token}}\"; : >'{HERE}/sql/written'", "pinned no token "),
+        bare("cwd", 'show word.txt; printf %s "${PWD##*/}"', f"pinned {HERE.name}", cwd=str(HERE)),
+        bare("env", 'show "$DIR/word.txt"; show /opt/airflow/dags/../include/word.txt; . "$DIR/inner.sh"', ALL, env={"DIR": "{{ dag.folder }}"}),
+        bare("usual", "show /opt/airflow/dags/word.txt; show /opt/airflow/include/word.txt; show $AIRFLOW_HOME/dags/word.txt", ALL),
+        bash("large", f"sha256sum <'{HERE}/large.bin'; sleep 1"),
         KJobOperator(task_id="kjob", image=IMAGE, script=f"grep -x pinned '{HERE}/word.txt'"),
         returning("pod", "$(cat \"$DIR/word.txt\" /opt/airflow/dags/word.txt | xargs)", env_vars={"DIR": str(HERE)}),
         task(read, task_id="python", executor_config=confined(tmp="/tmp"))(),
@@ -68,8 +70,7 @@ func TestThePinnedRepositoryIsInThePod(t *testing.T) {
 	name := filepath.Base(s.dags.Path)
 	python := "pinned included pinned " + name + " " + name
 	for taskID, want := range map[string]string{
-		"file": "pinned no token", "cwd": "pinned " + name, "env": "pinned included pinned", "pod": "pinned pinned",
-		"large": fmt.Sprintf("%x  -", sha256.Sum256(large)), "python": python, "nested": python,
+		"pod": "pinned pinned", "large": fmt.Sprintf("%x  -", sha256.Sum256(large)), "python": python, "nested": python,
 	} {
 		expectEqual(t, taskID, strings.TrimSpace(run.XCom(taskID)), want)
 	}
@@ -81,7 +82,7 @@ func TestAPodWaitsForAllItsCodeWhateverBecomesOfItsWorker(t *testing.T) {
 	s.dags.Write("word.txt", "pinned\n")
 	s.writeDAG("d.py", `
 with manual("d", default_args=ARGS):
-    bash("read", note("start") + "; cat '{{ dag.folder }}/word.txt'")
+    bash("read", note("start") + "; cat '{{ dag.folder }}/word.txt'; sleep 1")
 `)
 	web := servers.NewProxyAt(t, hostIP, func() string { return strings.TrimPrefix(s.URL, "http://") })
 	web.Cut()

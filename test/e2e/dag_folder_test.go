@@ -73,3 +73,25 @@ func TestALinkToAReleaseNamesTheFolder(t *testing.T) {
 		expectFolderName(t, s, "live")
 	}
 }
+
+func TestALocalCommandFindsItsCodeAtTheUsualPaths(t *testing.T) {
+	t.Parallel()
+	s := harness.NewStandalone(t)
+	s.DAGs.Write("sql/word.txt", "own")
+	s.DAGs.Write("../include/word.txt", "included")
+	s.DAGs.WriteDAG("d.py", `
+with manual("d"):
+    bash("usual", "cat /opt/airflow/dags/sql/word.txt ${AIRFLOW_HOME}/dags/../include/word.txt")
+    bash("beside", "cat /opt/airflow/include/word.txt")
+    bash("cwd", "cat word.txt $DIR/word.txt", cwd="/opt/airflow/dags/sql", env={"DIR": "/opt/airflow/include"}, append_env=True)
+    bash("find", "find /opt/airflow/dags -name '*.txt' | wc -l")
+    bash("others", "echo /opt/airflow/dags-old /mnt/opt/airflow/dags /opt/airflow/plugins; test -d /opt/airflow/dags/sql")
+`)
+	run := s.Start().Trigger("d", nil)
+	run.Await("success")
+	for taskID, want := range map[string]string{
+		"usual": "ownincluded", "beside": "included", "cwd": "ownincluded", "find": "1", "others": "/opt/airflow/dags-old /mnt/opt/airflow/dags /opt/airflow/plugins",
+	} {
+		expectEqual(t, taskID, run.XCom(taskID), want)
+	}
+}
