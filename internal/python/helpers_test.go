@@ -208,6 +208,8 @@ func (h *host) PreviousSuccess(context.Context) (*flow.PastRun, error) {
 	return h.past, nil
 }
 
+func (h *host) DescribeAttempt(context.Context, flow.Description) error { return nil }
+
 func (h *host) Report(_ context.Context, report flow.Report) error {
 	h.reports = append(h.reports, report)
 	return nil

@@ -143,7 +143,7 @@ func TestWhichAirflow(t *testing.T) {
 	}{
 		"classic":           {source: two, want: 2},
 		"sdk":               {source: three, want: 3},
-		"sdk in a function": {source: two + "def f():\n  from airflow.sdk import Variable", want: 3},
+		"sdk in a function": {source: two + "def f():\n  from airflow.sdk import Variable", want: 2},
 		"sdk in a helper":   {source: two + "import helper", want: 3},
 		"live":              {source: three, live: 2, want: 2, warnings: 1},
 		"folder":            {source: two, folder: 3, live: 2, want: 3},

@@ -87,7 +87,9 @@ func TestARefusalIsFinalInAPod(t *testing.T) {
 
 	status, output = runPod(t, url, "right", root)
 	equal(t, output, status, 1)
-	equal(t, "reports", h.reports, []flow.Report{{State: flow.Failed, Message: "TaskAPIError: refused"}})
+	equal(t, "reports", len(h.reports), 1)
+	equal(t, "state", h.reports[0].State, flow.Failed)
+	equal(t, "message", h.reports[0].Message, "TaskAPIError: refused")
 }
 
 func TestRuntimeIsSmallAndReproducible(t *testing.T) {

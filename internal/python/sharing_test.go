@@ -3,7 +3,6 @@ package python_test
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -37,20 +36,19 @@ func TestAFileLoadsAlikeWhateverWasLoadedBefore(t *testing.T) {
 	for name, content := range files {
 		must(t, os.WriteFile(filepath.Join(root, name), []byte(content), 0o644))
 	}
-	// A file whose output is wanted gets a process of its own.
-	result := func(name string, output io.Writer) string {
-		loaded, err := shared.Load(t.Context(), python.LoadRequest{Folder: root, File: name, Output: output})
+	result := func(name string) string {
+		loaded, err := shared.Load(t.Context(), python.LoadRequest{Folder: root, File: name})
 		must(t, err)
 		text, err := json.Marshal(loaded)
 		must(t, err)
 		return string(text)
 	}
 	for _, name := range []string{"two.py", "three.py"} {
-		alone := result(name, io.Discard)
+		alone := result(name)
 		contains(t, alone, `"retries":1`)
 		for before := range files {
-			result(before, nil)
-			equal(t, name+" after "+before, result(name, nil), alone)
+			result(before)
+			equal(t, name+" after "+before, result(name), alone)
 		}
 	}
 }
@@ -110,7 +108,7 @@ with DAG("d", schedule=None, user_defined_macros=macros):
     BashOperator(task_id="quit", bash_command="{{ quit(7) }}")
     BashOperator(task_id="sleep", bash_command="{{ sleep(600) }}")
 `
-	for _, suffix := range []string{`""`, `get_parsing_context().task_id`} {
+	for _, suffix := range []string{`""`, `get_parsing_context().dag_id`} {
 		root := folder(t, header+fmt.Sprintf(tasks, suffix))
 		render := func(taskID string, limits python.Limits) (*python.Rendered, error) {
 			settings := &host{connections: map[string]string{"db": "postgres://me:hunter22@db"}}
@@ -127,7 +125,7 @@ with DAG("d", schedule=None, user_defined_macros=macros):
 			default:
 				rendered, err := render(taskID, python.Limits{})
 				must(t, err)
-				equal(t, "the script", rendered.Command.Script, "['"+taskID+"'] hunter22"+map[bool]string{true: taskID}[suffix != `""`])
+				equal(t, "the script", rendered.Command.Script, "['"+taskID+"'] hunter22"+map[bool]string{true: "d"}[suffix != `""`])
 				equal(t, "the secrets", rendered.Secrets, []string{"hunter22"})
 			}
 		}

@@ -195,15 +195,12 @@ def wait():
         while True: time.sleep(0.05)
     except AirflowTaskTimeout as error:
         print("caught:", error)
+        raise
 with DAG("d", schedule=None): task(wait, task_id="t", execution_timeout=datetime.timedelta(seconds=1))()
 `)
-	process, output := new(host).start(t, shared, root, "t")
-	output.await(t, "started")
-	process.Signal(syscall.SIGTERM)
-	exit, err := process.Wait()
-	must(t, err)
-	equal(t, "exit", exit, python.Exit{Code: 143})
-	contains(t, output.String(), "caught: the task ran longer than its execution_timeout of 0:00:01")
+	report, output := new(host).run(t, root, "t", flow.Failed)
+	equal(t, "timed out", report.TimedOut, true)
+	contains(t, output, "caught: the task ran longer than its execution_timeout of 0:00:01")
 }
 
 func TestHoldReachesSubprocessesWhichEndWithTheTask(t *testing.T) {

@@ -17,7 +17,7 @@ from medusa_runtime.airflow3 import instance
 from medusa_runtime.airflow3.supervisor import Supervisor
 from medusa_runtime.describe import classes
 from medusa_runtime.interface import Context, Facts, Task
-from medusa_runtime.real import site
+from medusa_runtime.real import site, xcoms
 from medusa_runtime.real.runtime import RealAirflow
 
 _STANDARD_MODULES = """decorators.bash decorators.python operators.bash operators.empty operators.python
@@ -69,6 +69,7 @@ class Airflow3(RealAirflow):
         backend = xcom.resolve_xcom_backend()
         if backend is xcom.XCom:
             return False
+        xcoms.let_marked_values_pass(backend)
         site.rebind("XCom", xcom.XCom, backend)
         return True
 

@@ -14,8 +14,9 @@ from airflow.sdk import Connection
 from airflow.sdk.exceptions import ErrorType
 
 from medusa_runtime.airflow3 import models
-from medusa_runtime.interface import DAG, Facts
+from medusa_runtime.interface import DAG, Facts, runtime
 from medusa_runtime.link import host, masking, moments, settings, xcom
+from medusa_runtime.real import xcoms
 
 _XCOM = "key dag_id run_id task_id"
 _INSTANCES = "dag_id map_index task_ids task_group_id logical_dates run_ids"
@@ -134,7 +135,8 @@ class Supervisor:
         """Give the values of one task and key, in the order of their map indexes."""
         found = host.call("pull_xcoms", **_xcom_query(msg), **query) or ()
         latest = {item["map_index"]: item["value"] for item in reversed(found)}
-        return [_in_airflows_form(latest[index]) for index in sorted(latest)]
+        values = [xcoms.marked(latest[index], self.dag, msg.dag_id, msg.task_id) for index in sorted(latest)]
+        return values if runtime().site.has_xcom_backend else list(map(_in_airflows_form, values))
 
     @_answers("GetXCom", f"{_XCOM} map_index include_prior_dates")
     def _get_xcom(self, msg: Any) -> Any:

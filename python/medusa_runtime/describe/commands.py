@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 from typing import Any
@@ -128,3 +129,8 @@ def relocate(task: Task, folder: Folder) -> None:
     task.bash_command, task.cwd = moved(task.bash_command), moved(task.cwd)
     if isinstance(task.env, dict):
         task.env = {name: moved(value) for name, value in task.env.items()}
+    make_command = getattr(task, "python_callable", None)
+    if make_command:  # A @task.bash has no command until its function has run.
+        task.python_callable = functools.wraps(make_command)(
+            lambda *given, **named: moved(make_command(*given, **named))
+        )

@@ -44,7 +44,7 @@ def kind(task: Task) -> str:
         return found  # Airflow does not run these either, so no listener hears of them.
     if runtime().site.has_task_listeners or links.has_own(task, known):
         return "python"
-    needs_python = _shell_needs_python(task, known) if found == "shell" else waits.needs_python(task)
+    needs_python = _shell_needs_python(task, known) if found == "shell" else _wait_needs_python(task)
     return "python" if needs_python else found
 
 
@@ -64,6 +64,11 @@ def _has_own_code(task: Task, known: type) -> bool:
 
 def _uses_xcom_backend(task: Task) -> bool:
     return runtime().site.has_xcom_backend and bool(task.do_xcom_push)
+
+
+def _wait_needs_python(task: Task) -> bool:
+    pushes = classes.is_a(task, "TriggerDagRunOperator")
+    return waits.needs_python(task) or (pushes and runtime().site.has_xcom_backend)
 
 
 def _shell_needs_python(task: Task, known: type) -> bool:

@@ -21,7 +21,7 @@ def handle_in_this_process(handler: Callable[..., None]) -> None:
         signal.pthread_sigmask(signal.SIG_SETMASK, forking.mask)
 
     def drop_handler() -> None:
-        if signal.getsignal(signal.SIGTERM) is handler:  # The task may have set its own.
+        if signal.getsignal(signal.SIGTERM) == handler:  # The task may have set its own.
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
         unblock()
 

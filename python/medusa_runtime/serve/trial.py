@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import tempfile
 import traceback
 from typing import Any
@@ -101,16 +102,19 @@ def _fault() -> str:
     for descriptor in (1, 2):
         os.dup2(silence, descriptor)
     medusa = host.transport = _Medusa()
+    # A TemporaryDirectory would not last, as the attempt runs the exit functions.
+    path = tempfile.mkdtemp(prefix="medusa-")
     try:
-        with tempfile.TemporaryDirectory(prefix="medusa-") as path:
-            with open(os.path.join(path, "trial.py"), "w", encoding="utf-8") as file:
-                file.write(_FILE)
-            runtime().leave_site_out()
-            attempt.run(path, _facts(), choice.Policy("airflow"))
-            folder = Folder(path, {})
-            described = definition.describe(dag_file.load_dag(folder, _facts()), folder, "trial.py")
+        with open(os.path.join(path, "trial.py"), "w", encoding="utf-8") as file:
+            file.write(_FILE)
+        runtime().leave_site_out()
+        attempt.run(path, _facts(), choice.Policy("airflow"))
+        folder = Folder(path, {})
+        described = definition.describe(dag_file.load_dag(folder, _facts()), folder, "trial.py")
     except BaseException as error:
         return traceback.format_exception_only(type(error), error)[-1]
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
     report, pushed = medusa.calls.get("report", {}), medusa.calls.get("push_xcom", {}).get("value")
     if report.get("state") != "success":
         return str(report.get("message") or "it did not succeed")
