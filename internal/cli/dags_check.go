@@ -161,9 +161,13 @@ func isMapped(dag *flow.DAG, task *flow.Task) bool {
 func (a *app) printCheck(report checkReport, folder string) {
 	var rows [][]any
 	for _, dag := range report.DAGs {
-		rows = append(rows, []any{dag.ID, dag.File, dag.AirflowVersion, dag.Runtime.String(), dag.Schedule, dag.Timezone, len(dag.Tasks)})
+		runtime := "built-in"
+		if dag.Runtime.Name == flow.RuntimeAirflow {
+			runtime = dag.Runtime.String()
+		}
+		rows = append(rows, []any{dag.ID, dag.File, dag.AirflowVersion, dag.Schedule, dag.Timezone, len(dag.Tasks), runtime})
 	}
-	if a.table("DAG|FILE|AIRFLOW|RUNTIME|SCHEDULE|TIME ZONE|TASKS", rows); len(rows) > 0 {
+	if a.table("DAG|FILE|AIRFLOW|SCHEDULE|TIME ZONE|TASKS|RUNTIME", rows); len(rows) > 0 {
 		a.printf("\n")
 	}
 	a.printMigration(report.migrationReport, folder)

@@ -56,7 +56,7 @@ with DAG("reader", schedule=[Dataset("s3://shop/orders")], start_date=datetime(2
 
 	for words, want := range map[string]string{
 		"dags trigger r": "reader", "tasks logs d s": "second", "tasks state d first m": run.Name, "tasks mark d first r sk": "skipped",
-		"pools get d": "default_pool", "backfill create --dag-id re": "reader", "dags list --output=": "table\njson",
+		"pools get d": "default_pool", "backfill create --dag-id re": "reader", "dags list --output=": "table\njson\nyaml\nplain",
 	} {
 		expectEqual(t, words, s.ok("__complete "+words), want+"\n:4")
 	}

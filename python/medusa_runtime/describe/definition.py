@@ -38,7 +38,7 @@ _WEIGHT_RULES = ("downstream", "upstream", "absolute")
 
 def describe(dag: DAG, folder: Folder, file: str) -> dict[str, Any]:
     with source.blame(source.line_of(dag), f"the DAG {dag.dag_id}"):
-        schedule = schedules.spec(runtime().timetable(dag))
+        schedule = schedules.as_written(schedules.spec(runtime().timetable(dag)), dag)
         checks.check(dag, schedule["kind"])
         paused, wanted = dag.is_paused_upon_creation, runtime().asset_condition(dag)
         display_name = getattr(dag, "dag_display_name", dag.dag_id)

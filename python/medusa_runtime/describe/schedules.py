@@ -26,6 +26,22 @@ _DECIDING = """next_dagrun_info infer_manual_data_interval _get_next _get_prev _
     _skip_to_latest""".split()
 _ABSOLUTE_FIELDS = ("year", "month", "day", "weekday", "hour", "minute", "second", "microsecond")
 
+PRESETS = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@quarterly": "0 0 1 */3 *",
+    "@yearly": "0 0 1 1 *",
+}
+
+
+def as_written(found: Spec, dag: Any) -> Spec:
+    """Show a preset, such as @daily, and not the cron expression that the timetable has made of it."""
+    written = vars(dag).get("schedule_interval") or getattr(dag, "schedule", None)
+    is_preset = isinstance(written, str) and written in PRESETS and found.get("crons") == [PRESETS[written]]
+    return {**found, "crons": [written]} if is_preset else found
+
 
 def spec(table: Any) -> Spec:
     if "Partition" in type(table).__name__ and classes.is_standard(type(table)):
