@@ -99,6 +99,7 @@ type FoundInstance struct {
 type FoundDAG struct {
 	DAGID        string     `json:"dag_id"`
 	Paused       bool       `json:"is_paused"`
+	Stale        bool       `json:"is_stale"`
 	File         string     `json:"file"`
 	Owners       []string   `json:"owners"`
 	Tags         []string   `json:"tags"`

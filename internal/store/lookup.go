@@ -143,7 +143,7 @@ func (s *Store) FindDAG(ctx context.Context, name string) (*flow.FoundDAG, error
 		return nil, err
 	}
 	found := &flow.FoundDAG{
-		DAGID: dag.Name, Paused: dag.Paused, File: dag.File, NextRunAfter: dag.NextRunAfter,
+		DAGID: dag.Name, Paused: dag.Paused, Stale: dag.Stale, File: dag.File, NextRunAfter: dag.NextRunAfter,
 		Owners: append([]string{}, dag.Owners...), Tags: append([]string{}, version.DAG.Tags...), Groups: map[string][]string{},
 	}
 	for _, node := range version.Graph.Nodes {

@@ -43,27 +43,14 @@ def run_fields(run: dict[str, Any], events: list[Any]) -> dict[str, Any]:
 
 def asset_fields(stored: dict[str, Any], dag: DAG | None) -> dict[str, Any]:
     """Medusa keeps only an asset's name and URI. Its group and extra are those that this DAG gives it."""
-    own = next((asset for asset in _assets_of(dag) if asset.uri == stored["uri"]), None)
+    declared = assets.declared(dag, getattr(dag.timetable, "asset_condition", None)) if dag else []
+    own = next((asset for asset in declared if asset.uri == stored["uri"]), None)
     return {
         "name": stored["name"],
         "uri": stored["uri"],
         "group": own.group if own else "asset",
         "extra": own.extra if own else {},
     }
-
-
-def _assets_of(dag: DAG | None) -> list[Any]:
-    if dag is None:
-        return []
-    pending = [getattr(dag.timetable, "asset_condition", None)]
-    pending += [each for task in dag.tasks for each in (*assets.listed(task.inlets), *assets.listed(task.outlets))]
-    found = []
-    while pending:
-        each = pending.pop()
-        pending += getattr(each, "objects", ())
-        if assets.is_concrete(each):
-            found.append(each)
-    return found
 
 
 def consumed_event(event: dict[str, Any], dag: DAG) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from medusa_runtime.describe import classes
 from medusa_runtime.files import source
-from medusa_runtime.interface import runtime
+from medusa_runtime.interface import DAG, runtime
 
 _COMBINATIONS = {"all": ("AssetAll", "DatasetAll"), "any": ("AssetAny", "DatasetAny")}
 
@@ -43,6 +43,19 @@ def outlets(lets: Any) -> list[dict[str, str]]:
     resolved = [runtime().resolve_asset(each) if is_reference(each) else each for each in listed(lets)]
     identities = [identity(each) for each in resolved if is_concrete(each) or is_reference(each)]
     return [each for place, each in enumerate(identities) if each not in identities[:place]]
+
+
+def declared(dag: DAG, wanted: Any) -> list[Any]:
+    """Give the assets in a DAG's inlets and outlets, and in the condition that makes its runs."""
+    pending = listed(wanted) if isinstance(wanted, list) else [wanted]
+    pending += [each for task in dag.tasks for each in (*listed(task.inlets), *listed(task.outlets))]
+    found = []
+    while pending:
+        each = pending.pop()
+        pending += getattr(each, "objects", ())
+        if is_concrete(each):
+            found.append(each)
+    return found
 
 
 def condition(wanted: Any) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from medusa_runtime.describe import classes
 from medusa_runtime.interface import Context, Task, runtime
+from medusa_runtime.link import host
 
 log = logging.getLogger("medusa")
 
@@ -25,7 +26,7 @@ def urls(task: Task, context: Context) -> dict[str, str]:
     for link in [] if classes.is_mapped(task) else runtime().extra_links(task):
         try:
             url = _address(link, task, context["ti"])
-        except Exception as error:
+        except (Exception, host.TaskAPIError) as error:
             log.warning("The link %s has no address: %r", link.name, error)
             continue
         if url:

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NoReturn
-from urllib.parse import quote
 
 from airflow.basics import enums, sdk_enums, unsupported
 from airflow.basics.enums import NOTSET, DagRunType, TaskInstanceState
@@ -19,7 +18,7 @@ from airflow.services import timezone
 from airflow.services.configuration import conf
 
 from medusa_runtime.files import edition
-from medusa_runtime.link import host, moments, xcom
+from medusa_runtime.link import host, moments, pages, xcom
 from medusa_runtime.link.moments import instant
 
 __all__ = ["DagRun", "DagRunProtocol", "RuntimeTaskInstance", "RuntimeTaskInstanceProtocol", "TaskInstance"]
@@ -138,10 +137,8 @@ class TaskInstance(metaclass=unsupported.Model):
 
     @property
     def log_url(self) -> str:
-        dag, run, task = (quote(part, safe="") for part in (self.dag_id, self.run_id, self.task_id))
         base = self.dag_run._facts.get("base_url") or conf.get("webserver", "base_url").rstrip("/")
-        mapped = f"/mapped/{self.map_index}" if self.map_index >= 0 else ""
-        return f"{base}/dags/{dag}/runs/{run}/tasks/{task}{mapped}"
+        return f"{base}{pages.of_instance(self)}"
 
     mark_success_url = log_url
 

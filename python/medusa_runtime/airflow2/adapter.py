@@ -1,0 +1,76 @@
+"""Loads files on Airflow 2."""
+
+from __future__ import annotations
+
+import functools
+import os
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import airflow.datasets
+from airflow import configuration, settings
+from airflow.listeners.listener import get_listener_manager
+from airflow.models import xcom
+from airflow.models.dag import DAG, DagContext
+from airflow.models.dagbag import DagBag
+from airflow.utils import timezone
+from airflow.utils.log.secrets_masker import SecretsMasker
+from airflow.utils.task_group import TaskGroup
+
+from medusa_runtime.airflow2 import datasets, instance, orm, other_dags, rehearsal, secrets, subprocesses, xcoms
+from medusa_runtime.interface import Facts, Task
+from medusa_runtime.real import site
+from medusa_runtime.real.runtime import RealAirflow
+
+
+class Airflow2(RealAirflow):
+    timezone = timezone
+    dag_class, dag_context, group_class, masker_class = DAG, DagContext, TaskGroup, SecretsMasker
+
+    def __init__(self, version: str) -> None:
+        super().__init__(version)
+        self._view = orm.connect()
+        for part in (secrets.install, xcoms.install, other_dags.install, instance.install_hooks):
+            part()
+        settings.MASK_SECRETS_IN_LOGS = True
+        # Airflow's own way to show a warning imports a library that takes longer than a task.
+        warnings.showwarning = getattr(settings, "original_show_warning", warnings.showwarning)
+        # Medusa resolves an alias when an event comes, and has no executors for a task to choose from.
+        airflow.datasets.expand_alias_to_datasets = lambda *arguments, **options: []
+        DAG.validate_executor_field = lambda dag: None
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        rehearsal.run(self.instance)
+        self._view.reset()
+
+    def expect_task(self) -> None:
+        super().expect_task()
+        subprocesses.cover()
+
+    def listener_manager(self) -> Any:
+        return get_listener_manager()
+
+    def use_backends(self) -> bool:
+        # Airflow had no secrets backend when it was imported, so it would make one anew for each look-up.
+        configuration.initialize_secrets_backends = functools.cache(configuration.initialize_secrets_backends)
+        backend = xcom.resolve_xcom_backend()
+        if backend is xcom.XCom:
+            return False
+        site.rebind("XCom", xcom.XCom, backend)
+        return True
+
+    @functools.cached_property
+    def _bag(self) -> Any:
+        """A bag that reads from the database is the only kind that every release leaves empty."""
+        return DagBag(dag_folder=os.devnull, include_examples=False, read_dags_from_db=True)
+
+    def bag(self, dag: DAG, file: str) -> None:
+        self._bag.bag_dag(dag=dag, root_dag=dag)
+
+    def asset_condition(self, dag: DAG) -> Any:
+        return datasets.condition(dag)
+
+    def instance(self, task: Task, facts: Facts, load_again: Callable[[], Task]) -> instance.Instance:
+        return instance.Instance(task, facts, load_again, self._view.tables)
