@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pendulum
 import pytest
-from airflow.exceptions import AirflowException
+from airflow.exceptions import AirflowException, UnsupportedFeature
 from airflow.operators.bash import BashOperator
 from airflow.operators.empty import EmptyOperator
 from airflow.sdk import DAG, BaseOperator, Label, TaskGroup, chain, task, task_group
@@ -12,6 +12,7 @@ from airflow.sdk import dag as dag_decorator
 from dateutil.relativedelta import relativedelta
 
 from medusa_runtime.describe import definition
+from medusa_runtime.files import source
 from medusa_runtime.files.folder import Folder
 
 
@@ -148,3 +149,11 @@ def test_a_delta_that_names_a_point_is_left_to_python(airflow_3):
 def test_schedules_that_cannot_be_honoured_say_so(airflow_3):
     with pytest.raises(TypeError, match="use schedule"):
         DAG("d", schedule_interval="@daily")
+
+
+def test_running_a_dag_by_hand_takes_real_airflow(dag, monkeypatch):
+    with pytest.raises(UnsupportedFeature, match="medusa dags test"):
+        dag.test()
+    monkeypatch.setattr(source, "path", __file__)
+    dag.cli()
+    assert "dag.cli() does nothing while Medusa loads the file" in "".join(source.warnings)

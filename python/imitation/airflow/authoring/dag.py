@@ -9,10 +9,9 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING, Any
 
-from airflow.authoring import by_hand
 from airflow.basics import ids, unsupported
 from airflow.basics.enums import NOTSET
-from airflow.basics.exceptions import AirflowException, DuplicateTaskIdFound, TaskNotFound
+from airflow.basics.exceptions import AirflowException, DuplicateTaskIdFound, TaskNotFound, UnsupportedFeature
 from airflow.basics.logs import LoggingMixin
 from airflow.basics.protocols import GroupLike
 from airflow.execution.instances import stamp
@@ -219,10 +218,10 @@ class DAG(LoggingMixin):
         return table._get_prev(moment) if isinstance(table := self.timetable, Rhythm) else None
 
     def test(self, execution_date: datetime | None = None, **options: Any) -> None:
-        by_hand.test(self, {"execution_date": execution_date, **options})
+        _pass_over("test")
 
     def cli(self) -> None:
-        by_hand.cli(self)
+        _pass_over("cli")
 
     if not TYPE_CHECKING:
 
@@ -306,6 +305,15 @@ class DAG(LoggingMixin):
 
     def set_dependency(self, upstream_task_id: str, downstream_task_id: str) -> None:
         self.add_edge(self.get_task(upstream_task_id), self.get_task(downstream_task_id))
+
+
+def _pass_over(method: str) -> None:
+    """Answer a method that is meant for a person who runs the file as a script, which takes real Airflow."""
+    if not source.path:
+        raise UnsupportedFeature(
+            f"dag.{method}() on the built-in runtime", "use `medusa dags test`, or install Airflow"
+        )
+    source.warn(f'dag.{method}() does nothing while Medusa loads the file; put it under `if __name__ == "__main__":`')
 
 
 def _check_names(dag_id: str, arguments: dict[str, Any]) -> None:
