@@ -104,8 +104,9 @@ install: build
 	install -d "$(INTO)/bin"
 	install -m 755 bin/medusa bin/kjob "$(INTO)/bin"
 
-dist: $(PLATFORMS:%=dist-%)
-	cd "$(DIST)" && sha256sum medusa[_-]$(VERSION)[_.]* >checksums.txt
+dist: $(PLATFORMS:%=dist-%) python-dev
+	wheel=$$(scripts/package-python $(VERSION) "$(DIST)" $(PYTHON_HOME)/bin/python3) && \
+	cd "$(DIST)" && sha256sum medusa[_-]$(VERSION)[_.]* "$$wheel" >checksums.txt
 
 nfpm: $(NFPM)
 

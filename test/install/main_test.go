@@ -73,7 +73,7 @@ func makeDist(t *testing.T, version string) string {
 	folder := t.TempDir()
 	run(t, checkout, "make", "dist", "PLATFORMS="+platform, "DIST="+folder, "VERSION="+version)
 	name := "medusa_" + version + "_" + platform
-	expectContains(t, run(t, folder, "sha256sum", "--check", "checksums.txt"), name+".tar.gz: OK", name+".deb: OK", name+".rpm: OK")
+	expectContains(t, run(t, folder, "sha256sum", "--check", "checksums.txt"), name+".tar.gz: OK", name+".deb: OK", name+".rpm: OK", "-py3-none-any.whl: OK")
 	return filepath.Join(folder, name)
 }
 
