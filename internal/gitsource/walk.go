@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -91,7 +92,37 @@ func (c *Commit) walk(subfolder string, importPaths []string) (*walk, error) {
 			err = w.addImportPath(name)
 		}
 	}
-	return w, err
+	if err != nil {
+		return nil, err
+	}
+	return w, w.addPins()
+}
+
+// pinFile matches the files in which a repository pins its version of Airflow; see files/requirements.py.
+var pinFile = regexp.MustCompile(`(?i)^(.*requirements.*\.(txt|in)|pyproject\.toml|(.*\.)?Dockerfile(\..*)?)$`)
+
+// addPins adds such files from each folder above the subfolder. They are not kept with a run's code.
+func (w *walk) addPins() error {
+	for above := ".."; fs.ValidPath(path.Join(w.subfolder, above)); above += "/.." {
+		if w.listed[above] {
+			continue
+		}
+		folder, err := w.resolve(path.Join(w.subfolder, above))
+		if err != nil {
+			return err
+		}
+		entries, err := w.entries(folder)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			isPlainFile := entry.Mode == filemode.Regular || entry.Mode == filemode.Executable
+			if isPlainFile && isFileName(entry.Name) && pinFile.MatchString(entry.Name) {
+				w.files = append(w.files, blobAt{path: above + "/" + entry.Name, hash: entry.Hash})
+			}
+		}
+	}
+	return nil
 }
 
 // addImportPath passes over a folder that the commit lacks, which the scan reports if the site has named it.

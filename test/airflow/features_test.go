@@ -116,6 +116,6 @@ func testSchedules(t *testing.T, s *harness.Standalone, p python) {
 	expectEqual(t, "the second Friday", next.At("runs", 1, "logical_date").String(), "2024-01-12T00:00:00Z")
 	run := s.Trigger("linked", nil)
 	for _, taskID := range []string{"first", "group.inner"} {
-		s.AwaitSaying([]string{"why", "linked", taskID, run.Name}, "fridays")
+		harness.Eventually(t, taskID+" to wait for its Upstream", func() bool { return strings.Contains(run.Task(taskID).String(), "fridays") })
 	}
 }

@@ -132,6 +132,9 @@ func expectResults(t testing.TB, run harness.DAGRun, wanted map[string]string) {
 func expectStates(t testing.TB, run harness.DAGRun, wanted map[string]string) {
 	t.Helper()
 	for taskID, want := range wanted {
-		expectEqual(t, "the state of "+taskID, run.Task(taskID).At("state").String(), want)
+		task := run.Task(taskID)
+		if got := task.At("state").String(); got != want {
+			t.Errorf("the state of %s: got %q, want %q: %s", taskID, got, want, task.At("attempts", -1, "message"))
+		}
 	}
 }

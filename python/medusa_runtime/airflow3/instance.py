@@ -110,6 +110,8 @@ class Instance(interface.Instance):
             should_retry=facts["try_number"] <= facts["max_tries"],
             upstream_map_indexes=self._upstream_map_indexes(task),
             next_method=self._resumption and self._resumption.method,
+            # Airflow reads these before it resumes the task, so they are an empty dict in its stored form.
+            next_kwargs=self._resumption and {"__type": "dict", "__var": {}},
         )
 
     def _upstream_map_indexes(self, task: Task) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from collections.abc import Collection, Iterator
@@ -102,6 +103,9 @@ class Folder:
 
     def ancestors(self) -> list[str]:
         """Give the folder and those above it in its repository. With no git, that is taken to be the folder above."""
+        depth = _depth_in_commit(self.path)
+        if depth is not None:
+            return [os.path.realpath(os.path.join(self.path, *[".."] * level)) for level in range(depth + 1)]
         top = self.repository() or os.path.dirname(self.path)
         places = [self.path]
         while places[-1] != top:
@@ -113,6 +117,16 @@ class Folder:
         top = self.repository()
         for root in [top] if top else self._roots:
             yield from _files(root)
+
+
+def _depth_in_commit(path: str) -> int | None:
+    """Say how deep the folder lies in its repository, if confd has laid it out from a commit."""
+    try:
+        with open(os.path.join(path, ".medusa-commit"), encoding="utf-8") as marker:
+            subfolder = json.load(marker).get("subfolder", "")
+    except FileNotFoundError:
+        return None
+    return len([part for part in subfolder.split("/") if part not in ("", ".")])
 
 
 def _files(root: str) -> Iterator[str]:
