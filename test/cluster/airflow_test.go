@@ -172,8 +172,9 @@ func TestTheChartStartsFromATeamsAirflowImage(t *testing.T) {
 	run := shop.start(r.API, r.ledger, airflowVersions[3])
 	r.ledger.say("go")
 	shop.expectDoneOnce(r.API, run, r.ledger, airflowVersions[3])
-	inside := r.kubectl("exec", "deployment/medusa-scheduler", "-c", "interpreter", "--", "sh", "-c", "id -u; env")
-	expectContains(t, inside, "50000\n", "VAULT_TOKEN="+loadingToken)
+	inside := r.kubectl("exec", "deployment/medusa-scheduler", "-c", "interpreter", "--", "sh", "-c", "id -u; ls /opt/airflow/dags/ /opt/airflow/include/; env")
+	expectEqual(t, "the interpreter has the image's DAG folder", strings.Contains(inside, "stale.txt"), false)
+	expectContains(t, inside, "50000\n", "sales.py", "word.txt", "VAULT_TOKEN="+loadingToken)
 	for _, hidden := range r.secrets {
 		expectEqual(t, "the interpreter sees "+hidden, strings.Contains(inside, hidden), false)
 	}

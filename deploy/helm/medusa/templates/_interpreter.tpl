@@ -19,7 +19,24 @@
   {{- if not $image }}
   imagePullPolicy: {{ $.Values.image.pullPolicy }}
   {{- end }}
+  {{- if $airflow.image }}
+  # A file that reads /opt/airflow/dags while it loads must find the live folder, and not a copy that was built into the image.
+  # No volume can be mounted for that, since the folder is a link that moves with each commit.
+  command:
+    - /bin/sh
+    - -c
+    - |
+      live=/var/lib/medusa/git/dags
+      if [ -d /opt/airflow ]; then
+        rm -rf /opt/airflow/dags 2>/dev/null || mv /opt/airflow/dags /opt/airflow/dags.of-the-image
+        ln -sT $live /opt/airflow/dags || echo "While files load, /opt/airflow/dags is not the DAG folder: this user cannot write /opt/airflow." >&2
+        [ -e /opt/airflow/include ] || ln -sT $live/../include /opt/airflow/include
+      fi
+      exec /opt/medusa/medusa interpreter "$@"
+    - interpreter
+  {{- else }}
   command: [{{ if $image }}/opt/medusa/{{ end }}medusa, interpreter]
+  {{- end }}
   {{- $args := list "--socket=/run/medusa/python" (print "--python=" $own.python) (print "--log-format=" (get $.Values.settings "log-format" | default "text")) }}
   {{- with $airflow.runtime | default (get $.Values.settings "runtime") }}{{ $args = append $args (print "--runtime=" .) }}{{ end }}
   args: {{ toJson $args }}
