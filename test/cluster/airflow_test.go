@@ -121,7 +121,7 @@ func (s *shop) expectDoneOnce(api *harness.API, run harness.DAGRun, ledger *ledg
 	}
 }
 
-var airflowVersions = map[int]string{3: "3.1.8"}
+var airflowVersions = map[int]string{2: "2.10.0", 3: "3.1.8"}
 
 func TestAMergedDAGRunsOnTheTeamsAirflowThroughAWorkersDeath(t *testing.T) {
 	for major, version := range airflowVersions {
