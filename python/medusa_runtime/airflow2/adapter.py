@@ -40,6 +40,9 @@ class Airflow2(RealAirflow):
         airflow.datasets.expand_alias_to_datasets = lambda *arguments, **options: []
         DAG.validate_executor_field = lambda dag: None
 
+    def usual_modules(self) -> list[str]:
+        return [*super().usual_modules(), "airflow.operators.subdag"]  # A DagBag imports it.
+
     def warm_up(self) -> None:
         super().warm_up()
         rehearsal.run(self.instance)

@@ -25,7 +25,7 @@ def gather(bounds: dict[Use, Bounds], fetch: Callable[[str, Bounds], list[Row]])
         rows = [] if bounds[use].is_empty() else fetch(use.table, bounds[use])
         found[use.table] += rows
         for column in {column for other in pending for _, joined, column in other.joins if joined is use}:
-            if all(isinstance(row.get(column), (str, int)) for row in rows):
+            if all(column in row and isinstance(row[column], (str, int, type(None))) for row in rows):
                 bounds[use].narrow(column, [row[column] for row in rows])
     return found
 

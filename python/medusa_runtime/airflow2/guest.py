@@ -18,7 +18,17 @@ NO_DATABASE = {
     "AIRFLOW__DATABASE__SQL_ALCHEMY_ENGINE_ARGS": "{}",
     "AIRFLOW__DATABASE__SQL_ALCHEMY_SCHEMA": "",
 }
-NO_ARGUMENTS: dict[str, Any] = {}
+# This needs Medusa's Python on the import path.
+NO_CONNECTION = {"AIRFLOW__DATABASE__SQL_ALCHEMY_CONNECT_ARGS": f"{__name__}.CONNECT_ARGUMENTS"}
+
+
+def _refuse_connection(*arguments: Any, **options: Any) -> None:
+    raise RuntimeError(
+        "Medusa does not support Airflow's database in a subprocess; it can read Variables and Connections"
+    )
+
+
+CONNECT_ARGUMENTS = {"factory": _refuse_connection}
 
 
 class Backend:

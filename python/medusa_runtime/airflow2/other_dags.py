@@ -9,19 +9,21 @@ from typing import Any
 from airflow.api.common import trigger_dag
 from airflow.exceptions import DagRunAlreadyExists
 from airflow.models import DagBag, DagModel, DagRun
-from airflow.utils import helpers, timezone
+from airflow.operators.trigger_dagrun import TriggerDagRunLink
+from airflow.sensors import external_task
+from airflow.utils import timezone
 
 from medusa_runtime.airflow2.bounds import refuse
 from medusa_runtime.link import host, moments, pages
-from medusa_runtime.real import site
 
 
 def install() -> None:
     trigger_dag._trigger_dag = _trigger
     DagBag._add_dag_from_db = _add_stored_dag
-    # The links of TriggerDagRunOperator and ExternalTaskSensor would ask Airflow's web server for their address.
-    name = "build_airflow_url_with_query"
-    site.rebind(name, getattr(helpers, name), lambda query: pages.of_dag(query["dag_id"]))
+    # These links would ask Airflow's web server for their address.
+    sensors_link = getattr(external_task, "ExternalDagLink", None) or external_task.ExternalTaskSensorLink
+    sensors_link.get_link = lambda self, operator, *, ti_key: pages.of_dag(operator.external_dag_id)
+    TriggerDagRunLink.get_link = lambda self, operator, *, ti_key: pages.of_dag(operator.trigger_dag_id)
 
 
 def _trigger(

@@ -10,9 +10,6 @@ from airflow.secrets.environment_variables import EnvironmentVariablesBackend
 from airflow.secrets.metastore import MetastoreBackend
 
 from medusa_runtime.link import host, settings
-from medusa_runtime.link.masking import mask_secret
-
-__all__ = ["MetastoreBackend", "install", "mask_secret"]
 
 
 def install() -> None:

@@ -8,6 +8,7 @@ import hmac
 import inspect
 import json
 import os
+import signal
 import socket
 import subprocess
 import threading
@@ -15,10 +16,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from airflow import configuration
+from airflow.secrets.environment_variables import EnvironmentVariablesBackend
+from airflow.secrets.metastore import MetastoreBackend
 
-from medusa_runtime.airflow2 import guest, secrets
-from medusa_runtime.link import host, relay
-from medusa_runtime.real import startup
+from medusa_runtime.airflow2 import guest
+from medusa_runtime.link import host, masking, relay
 
 _LIBRARY = os.path.dirname(os.path.dirname(os.path.dirname(guest.__file__)))
 _LONGEST_QUESTION = 1 << 16
@@ -34,23 +36,32 @@ def cover() -> None:
     def start_covered(*arguments: Any, **options: Any) -> None:
         call = _POPEN.bind(*arguments, **options)
         command, given = call.arguments["args"], call.arguments.get("env")
-        if not (isinstance(command, list) and relay.__file__ in command):
-            variables = os.environ if given is None else {os.fsdecode(name): given[name] for name in given}
+        if given is not None:
+            variables = {os.fsdecode(name): given[name] for name in given}
             call.arguments["env"] = {**variables, **_additions(variables)}
+        elif not (isinstance(command, list) and relay.__file__ in command):
+            _export()
         start(*call.args, **call.kwargs)
 
     @functools.wraps(system)
     def system_covered(command: Any) -> int:
-        with startup.environment(_additions(os.environ)):
-            return system(command)
+        _export()
+        return system(command)
 
     subprocess.Popen.__init__, os.system = start_covered, system_covered  # type: ignore[method-assign]
+
+
+def _export() -> None:
+    """Leave os.environ as it is, since this process reads its own settings there."""
+    for name, value in _additions(os.environ).items():
+        os.putenv(name, value)
 
 
 def _additions(variables: Mapping[str, Any]) -> dict[str, str]:
     paths = filter(None, [os.fsdecode(variables.get("PYTHONPATH", "")), _LIBRARY])
     return {
         **guest.NO_DATABASE,
+        **guest.NO_CONNECTION,
         "AIRFLOW__SECRETS__BACKEND": f"{guest.__name__}.{guest.Backend.__name__}",
         "PYTHONPATH": os.pathsep.join(paths),
         guest.ADDRESS_VARIABLE: _address(),
@@ -65,6 +76,7 @@ def _address() -> str:
 
 
 def _accept(listener: socket.socket, token: str) -> None:
+    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # They are for the task's own thread.
     while True:
         threading.Thread(target=_serve, args=(listener.accept()[0], token), daemon=True).start()
 
@@ -83,14 +95,17 @@ def _serve(line: socket.socket, token: str) -> None:
 
 def _look_up(kind: str, key: str, is_in_environment: bool) -> Any:
     """Keep Airflow's order: the site's backend, the subprocess's own environment, and then Medusa."""
-    backends = configuration.ensure_secrets_loaded()[:-2]
-    if not is_in_environment:
-        backends.append(secrets.MetastoreBackend())
+    backends = [
+        backend
+        for backend in configuration.ensure_secrets_loaded()
+        if type(backend) is not EnvironmentVariablesBackend
+        and not (is_in_environment and type(backend) is MetastoreBackend)
+    ]
     answers = (getattr(backend, f"get_{kind}")(key) for backend in backends)
     found = next((answer for answer in answers if answer is not None), None)
     if kind == "connection" and found:
         found.extra_dejson  # noqa: B018 - Reading it masks the secrets in it.
         return json.dumps({name: getattr(found, name) for name in _CONNECTION_FIELDS})
     if kind == "variable":
-        secrets.mask_secret(found, key)
+        masking.mask_secret(found, key)
     return found

@@ -32,8 +32,8 @@ class Channel(host.Transport):
 
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:
-        # on_kill may make calls of its own, so it must not interrupt one.
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        # on_kill may make calls of its own, so neither a stop nor a timeout may interrupt one.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM, signal.SIGTERM])
         os.read(self._take, 1)
         try:
             yield
