@@ -4,12 +4,16 @@ package airflow_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/test/harness"
+	"github.com/medusa-scheduler/medusa/test/mailserver"
 )
+
+var oldest = python{"airflow-2.4", "2", "airflow", "2.4.3"}
 
 // teamsSettings are those of a site whose Airflow has servers and a database of its own.
 func teamsSettings(t *testing.T, database string) string {
@@ -66,7 +70,7 @@ func testRefusals(t *testing.T, s *harness.Standalone) {
 		"table": "the table slot_pool", "subquery": "the table log", "column": "task_instance.hostname",
 		"attribute": "DagModel.schedule_interval", "listing": "listing DAGs", "dialect": "SELECT now()", "schema": "DROP TABLE",
 		"pause": "dag.is_paused", "state": "history.work in the table task_instance", "purge": "history.work in the table xcom",
-		"pickle": "enable_xcom_pickling",
+		"pickle": "enable_xcom_pickling", "conf": "dag_run.conf",
 	} {
 		expectStates(t, run, map[string]string{taskID: "failed"})
 		expectContains(t, run.Task(taskID).At("attempts", -1, "message").String(), "Medusa does not support", name)
@@ -94,6 +98,8 @@ func testLazyMapping(t *testing.T, s *harness.Standalone) {
 }
 
 func testAirflow2Tasks(t *testing.T, s *harness.Standalone) {
+	mail := mailserver.Start(t, 0)
+	s.Says("connections", "add", "smtp_default", "--conn-uri", mail.URI)
 	run := s.Trigger("tasks", nil)
 	run.Await("failed")
 	expectStates(t, run, map[string]string{"ends": "success", "pokes": "success"})
@@ -102,8 +108,13 @@ func testAirflow2Tasks(t *testing.T, s *harness.Standalone) {
 	expectContains(t, run.XCom("page"), "http://127.0.0.1:1/dags/tasks/runs/manual__", "/tasks/page")
 	expectEqual(t, "the tries of a sensor that timed out", instanceOf(s, run, "expires").At("try_number").String(), "1")
 	harness.Eventually(t, "the DAG's callback", func() bool { return s.Scratch.Read("summary") != "" })
-	expectEqual(t, "the DAG's callback", s.Scratch.Read("summary"), "failed ['exits', 'expires']\n")
+	expectEqual(t, "the DAG's callback", s.Scratch.Read("summary"), "failed ['exits', 'expires', 'mails']\n")
 	expectEqual(t, "the task's callback", s.Scratch.Read("exits"), "heard\n")
+	harness.Eventually(t, "the mail", func() bool { return len(mail.Received()) > 0 })
+	expectContains(t, mail.Received()[0], "team@example.com", "division by zero")
+	expectContains(t, run.Log("shells_out"), "it is teal")
+	harness.Eventually(t, "the callback of a missed SLA", func() bool { return s.Scratch.Read("missed") != "" })
+	expectContains(t, s.Scratch.Read("missed"), "late work")
 	expectStates(t, s.Run("latest", scheduled(1)), map[string]string{"after": "skipped"})
 }
 
@@ -119,7 +130,7 @@ func testDatasets(t *testing.T, s *harness.Standalone) {
 
 func TestTheOldestAirflow2Works(t *testing.T) {
 	t.Parallel()
-	oldest, home := python{"airflow-2.4", "2", "airflow", "2.4.3"}, filepath.Join(t.TempDir(), "home")
+	home := filepath.Join(t.TempDir(), "home")
 	s := oldest.standalone(t, "airflow2.4", "AIRFLOW_HOME="+home).Start()
 	s.AwaitDAG("oldest")
 	if _, err := os.Stat(home); err == nil {
@@ -133,4 +144,20 @@ func TestTheOldestAirflow2Works(t *testing.T) {
 	})
 	expectStates(t, run, map[string]string{"left": "success", "right": "skipped"})
 	expectEqual(t, "the runtime", instanceOf(s, run, "total").At("runtime", "version").String(), oldest.release)
+	expectEqual(t, "what the listener heard", s.Scratch.Read("flaky"), "running\nrunning\nsuccess\n")
+}
+
+func TestTheTrialTaskPassesOnAirflow2(t *testing.T) {
+	const program = `import sys; sys.path.insert(0, "../../python")
+from medusa_runtime.serve import choice, trial
+choice.start(2).warm_up()
+sys.exit(trial.run() or 0)`
+	onEach(t, []python{airflow2, oldest}, func(t *testing.T, p python) {
+		command := exec.Command(p.path(t), "-B", "-c", program)
+		command.Env = append(os.Environ(), p.env(t)...)
+		output, err := command.CombinedOutput()
+		if err != nil {
+			t.Errorf("%v: %s", err, output)
+		}
+	})
 }

@@ -23,7 +23,7 @@ from airflow.models.taskinstance import TaskInstance
 from airflow.utils import timezone
 from airflow.utils.session import create_session
 from airflow.utils.state import DagRunState, TaskInstanceState
-from sqlalchemy.orm.attributes import set_committed_value
+from sqlalchemy.orm.attributes import instance_state, set_committed_value
 
 from medusa_runtime import interface
 from medusa_runtime.airflow2 import datasets
@@ -53,6 +53,7 @@ def install_hooks() -> None:
     around(TaskInstance, "render_templates", _for_own_instance(Instance.render_for_execution))
     around(TaskInstance, "xcom_push", _for_own_instance(Instance.push))
     around(TaskInstance, "is_eligible_to_retry", _for_own_instance(Instance.has_tries_left))
+    around(TaskInstance, "email_alert", _send_alert)
     TaskInstance.log_url = TaskInstance.mark_success_url = property(_page)
     RenderedTaskInstanceFields.get_templated_fields = staticmethod(_rendered_fields)
     SkipMixin._set_state_to_skipped = staticmethod(_skip)
@@ -85,6 +86,14 @@ def _for_own_instance(method: Callable[..., Any]) -> Callable[..., Any]:
         return original(self, *arguments, **options)
 
     return call
+
+
+def _send_alert(original: Callable[..., None], *arguments: Any, **options: Any) -> None:
+    """The callbacks come after the mail, and a mail that Medusa refuses must not keep them from being called."""
+    try:
+        original(*arguments, **options)
+    except host.TaskAPIError as error:
+        log.error("The mail about this failure was not sent: %s", error)
 
 
 def _page(instance: Any) -> str:
@@ -177,13 +186,14 @@ class Instance(interface.Instance):
         try:
             self.ti._run_raw_task()
         except BaseException as error:
-            self._error = self._error or error
             if self.ti.state == TaskInstanceState.RUNNING:
                 # Airflow leaves this to the process that watches the task, as it does with invalid params.
+                self._error = error
                 self._prepare_ending()
                 self.ti.handle_failure(error, context=vars(self).get("context"))
             elif error is not self._error and not isinstance(self._error, SystemExit):
                 reports.print_failure(error)  # It is a callback's or a listener's, and changes nothing.
+                self._error = self._error or error
 
     def _write_start(self) -> None:
         _state_events.register_task_instance_state_events()
@@ -206,11 +216,19 @@ class Instance(interface.Instance):
                     raise host.failure
             if self._is_stopped():
                 raise runtime().termination()
+            self._check_run()
         except BaseException as error:
             self._error = error
             raise
         finally:
             self._prepare_ending()
+
+    def _check_run(self) -> None:
+        """Airflow would store a change to the task's DagRun when it has called the callbacks. Have it refused before."""
+        run = self.ti.dag_run
+        if run.conf != self._tables.own_run["conf"] or instance_state(run).modified:
+            with create_session() as session:
+                session.merge(run)
 
     def _prepare_ending(self) -> None:
         self.ti.clear_next_method_args()
@@ -245,8 +263,11 @@ class Instance(interface.Instance):
         if isinstance(error, exceptions.AirflowRescheduleException):
             return reports.rescheduled(error.reschedule_date.timestamp())
         if state == TaskInstanceState.SUCCESS:
-            assets = [] if error else datasets.updates(self.task, self.context)
-            return {"state": "success", "skip": sorted(self.skipped), "assets": assets}
+            return {
+                "state": "success",
+                "skip": sorted(self.skipped),
+                "assets": datasets.updates(self.task, self.context),
+            }
         if state == TaskInstanceState.SKIPPED:
             return reports.skipped(str(error or ""))
         error = error or RuntimeError(f"the task has set its own state to {state}")

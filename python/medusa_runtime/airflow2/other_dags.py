@@ -33,7 +33,10 @@ def _trigger(
     conf: Any = None,
     execution_date: Any = None,
     replace_microseconds: bool = True,
+    **others: Any,
 ) -> list[Any]:
+    for name in filter(others.get, others):
+        refuse(f"the argument {name} of trigger_dag")
     date = execution_date or timezone.utcnow()
     if not timezone.is_localized(date):
         raise ValueError(f"the execution_date {date} has no time zone")

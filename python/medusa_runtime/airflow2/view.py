@@ -215,7 +215,7 @@ class View:
 
     def _require_own(self, table: str, key: Sequence[Any]) -> None:
         own = dict(self.tables.own_key)
-        # Before 2.6 the XCom that lists a mapped task's skips had no map index.
+        # In early releases the XCom that lists a mapped task's skips has no map index.
         indexes = (own.pop("map_index", None), None, -1 if table == "xcom" else None)
         is_own = bool(own) and all(given in (None, value) for given, value in zip(key, own.values()))
         if not (is_own and key[-1] in indexes) or (table == "task_instance" and not self.tables.keeps_own_row):

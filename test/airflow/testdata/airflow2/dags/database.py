@@ -94,6 +94,7 @@ with manual("refusals"):
     for name in REFUSED:
         tries.override(task_id=name)(name)
     task(lambda: object(), task_id="pickle")()
+    task(lambda dag_run: dag_run.conf.update(size=1), task_id="conf")()
 
 
 class Sensor(ExternalTaskSensor):

@@ -73,6 +73,9 @@ def in_another_python():
     return f"{Variable.get('colour')} {Variable.get('own')} {BaseHook.get_connection('shop').host} {runs}"
 
 
+PRINT_COLOUR = 'from airflow.models import Variable; print("it is", Variable.get("colour"))'
+
+
 def summarize(context):
     run = context["dag_run"]
     failed = [each.task_id for each in run.get_task_instances(state="failed")]
@@ -94,7 +97,10 @@ with manual("tasks", on_failure_callback=summarize):
         env_vars={"AIRFLOW_VAR_OWN": "own", **{name: os.environ[name] for name in ("AIRFLOW_CONFIG", "AIRFLOW_HOME")}},
     )
     task(lambda ti: ti.log_url, task_id="page")()
-    task(lambda: sys.exit(3), task_id="exits", on_failure_callback=lambda context: record("exits", "heard"))()
+    hear = {"on_failure_callback": lambda context: record("exits", "heard")}
+    task(lambda: sys.exit(3), task_id="exits", email="not an address", **hear)()
+    task(lambda: 1 / 0, task_id="mails", email="team@example.com")()
+    task(lambda: os.system(f"'{sys.executable}' -c '{PRINT_COLOUR}'"), task_id="shells_out")()
     task(lambda: float("inf"), task_id="infinite")() >> BashOperator(
         task_id="reads", bash_command="echo {{ ti.xcom_pull('infinite') }}"
     )
@@ -102,12 +108,21 @@ with manual("tasks", on_failure_callback=summarize):
 with manual("latest", schedule="@daily", end_date=START, catchup=True):
     LatestOnlyOperator(task_id="only") >> EmptyOperator(task_id="after")
 
+
+def missed(dag, task_list, blocking_task_list, slas, blocking_tis):
+    record("missed", f"{dag.dag_id} {slas[0].task_id} {blocking_tis[0].current_state()}")
+
+
+with manual("late", schedule="@daily", end_date=START, catchup=True, sla_miss_callback=missed):
+    task(lambda: None, task_id="work", sla=QUICK, pool="missing")()
+
 ORDERS, DAILY = Asset("test://sales/orders"), DatasetAlias("daily")
 
 with manual("producer"):
 
-    @task(outlets=[DAILY])
-    def export(outlet_events, params, dag_run):
+    # The callback is refused, and that must not cost the task its event.
+    @task(outlets=[DAILY], on_success_callback=lambda context: context["dag_run"].get_log_template())
+    def export(outlet_events, dag_run):
         outlet_events[DAILY].add(ORDERS, extra=dag_run.conf)
 
     export()

@@ -9,7 +9,8 @@ def dag_policy(dag):
 
 
 def task_policy(task):
-    task.owner = "policy"
+    if not hasattr(task, "partial_kwargs"):  # Airflow 2 cannot change the owner of a mapped task.
+        task.owner = "policy"
 
 
 def task_instance_mutation_hook(task_instance):
