@@ -21,6 +21,9 @@ INSTANCES = [
 TABLES = {"dag_run": RUNS, "task_instance": INSTANCES}
 JOINED = "r.dag_id = i.dag_id AND r.run_id = i.run_id"
 
+COMPARISONS = f"""r.dag_id = 'a'; r.run_id IN ('x', 'z'); r.state = 'failed'; r.id = 4; i.task_id = 'u'; i.dag_id = 'b';
+    i.state IS NULL; i.state = r.state; i.map_index = r.id; 'y' = i.run_id; r.id BETWEEN 2 AND 6; {JOINED}"""
+
 
 def database(tables):
     connection = sqlite3.connect(":memory:")
@@ -72,12 +75,7 @@ def test_only_conditions_that_every_row_must_meet_narrow_a_table(sql, parameters
 
 def condition(chance, depth):
     if depth == 0 or chance.random() < 0.3:
-        return chance.choice(
-            f"""r.dag_id = 'a'; r.run_id IN ('x', 'z'); r.state = 'failed'; r.id = 4; i.task_id = 'u'; i.dag_id = 'b';
-            i.state IS NULL; i.state = r.state; i.map_index = r.id; 'y' = i.run_id; r.id BETWEEN 2 AND 6; {JOINED}""".split(
-                ";"
-            )
-        )
+        return chance.choice(COMPARISONS.split(";"))
     forms = ["{} AND {}"] * 4 + ["{} OR {}", "({}) AND ({})", "NOT ({}) AND {}", "({} AND {}) IS NOT 1"]
     return chance.choice(forms).format(condition(chance, depth - 1), condition(chance, depth - 1))
 

@@ -22,6 +22,7 @@ from medusa_runtime.airflow2 import datasets, instance, orm, other_dags, rehears
 from medusa_runtime.interface import Facts, Task
 from medusa_runtime.real import site
 from medusa_runtime.real.runtime import RealAirflow
+from medusa_runtime.real.xcoms import let_marked_values_pass
 
 
 class Airflow2(RealAirflow):
@@ -61,6 +62,7 @@ class Airflow2(RealAirflow):
         backend = xcom.resolve_xcom_backend()
         if backend is xcom.XCom:
             return False
+        let_marked_values_pass(backend)
         site.rebind("XCom", xcom.XCom, backend)
         return True
 

@@ -6,19 +6,15 @@ import contextlib
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any, NoReturn
+from typing import Any
 
 from medusa_runtime.airflow2.statements import Use
-from medusa_runtime.link import host, moments
+from medusa_runtime.link import moments
 
 Row = dict[str, Any]
 
 _SEARCH_LIMITS = {">": "since", ">=": "since", "<=": "until", "<": "before"}
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(:\d\d)?(?:\.(\d+))?)? ?(?:Z|([+-]\d\d):?(\d\d)?)?")
-
-
-def refuse(what: str) -> NoReturn:
-    host.fail(host.TaskAPIError(f"Medusa does not support {what}"))
 
 
 def moment(value: Any) -> datetime | None:

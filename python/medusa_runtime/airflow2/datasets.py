@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from medusa_runtime.airflow2.bounds import Bounds, Row, refuse
+from medusa_runtime.airflow2.bounds import Bounds, Row
 from medusa_runtime.airflow2.tables import Tables
 from medusa_runtime.describe import assets
 from medusa_runtime.interface import DAG, Context, Task
 from medusa_runtime.link import host
+from medusa_runtime.link.host import refuse
 from medusa_runtime.link.moments import instant
 from medusa_runtime.real import endings
 

@@ -27,12 +27,12 @@ from sqlalchemy.orm.attributes import instance_state, set_committed_value
 
 from medusa_runtime import interface
 from medusa_runtime.airflow2 import datasets
-from medusa_runtime.airflow2.bounds import refuse
+from medusa_runtime.airflow2.patching import around
 from medusa_runtime.airflow2.tables import Tables
-from medusa_runtime.airflow2.xcoms import around
 from medusa_runtime.describe import reports, templates, triggers
 from medusa_runtime.interface import Context, Facts, Report, Task, runtime
 from medusa_runtime.link import host, moments, pages
+from medusa_runtime.link.host import refuse
 from medusa_runtime.real import endings
 
 log = logging.getLogger("medusa")
@@ -224,7 +224,7 @@ class Instance(interface.Instance):
             self._prepare_ending()
 
     def _check_run(self) -> None:
-        """Airflow would store a change to the task's DagRun when it has called the callbacks. Have it refused before."""
+        """Airflow stores a change to the task's DagRun after the callbacks. Have it refused before them."""
         run = self.ti.dag_run
         if run.conf != self._tables.own_run["conf"] or instance_state(run).modified:
             with create_session() as session:

@@ -13,8 +13,8 @@ from airflow import models, settings
 from airflow.models.base import Base
 from sqlalchemy import event, orm, pool
 
-from medusa_runtime.airflow2.bounds import refuse
 from medusa_runtime.airflow2.view import KNOWN, View
+from medusa_runtime.link.host import refuse
 
 
 class _Cursor:

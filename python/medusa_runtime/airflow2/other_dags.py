@@ -13,8 +13,8 @@ from airflow.operators.trigger_dagrun import TriggerDagRunLink
 from airflow.sensors import external_task
 from airflow.utils import timezone
 
-from medusa_runtime.airflow2.bounds import refuse
 from medusa_runtime.link import host, moments, pages
+from medusa_runtime.link.host import refuse
 
 
 def install() -> None:

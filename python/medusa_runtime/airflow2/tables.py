@@ -9,10 +9,11 @@ from typing import Any
 from airflow import settings as airflow_settings
 
 from medusa_runtime.airflow2 import xcoms
-from medusa_runtime.airflow2.bounds import Bounds, Row, refuse
+from medusa_runtime.airflow2.bounds import Bounds, Row
 from medusa_runtime.airflow2.statements import Use
 from medusa_runtime.interface import Facts, Task
 from medusa_runtime.link import host, settings
+from medusa_runtime.link.host import refuse
 from medusa_runtime.link.moments import instant
 from medusa_runtime.link.xcom import XCOM_RETURN_KEY
 
@@ -97,9 +98,9 @@ class Tables:
         """Airflow asks again for each item of a mapped parent, so keep the answers that cannot change."""
         is_of_parents = run is self.own_run and set(query["task_ids"] or [None]) <= self.task.upstream_task_ids
         if not is_of_parents or self.task.trigger_rule in _EARLY_RULES:
-            return xcoms.pull(**query)
+            return xcoms.pull(self.task.dag, **query)
         if repr(query) not in self._parents_xcoms:
-            self._parents_xcoms[repr(query)] = xcoms.pull(**query)
+            self._parents_xcoms[repr(query)] = xcoms.pull(self.task.dag, **query)
         return self._parents_xcoms[repr(query)]
 
     def task_map(self, bounds: Bounds) -> Iterator[Row]:

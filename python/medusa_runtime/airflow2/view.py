@@ -1,7 +1,7 @@
 """A database in memory with Airflow's tables, which answers each statement with the rows that Medusa has now.
 
 SQLite says which tables a statement reads. They are emptied and filled with at least the rows that can bear on the
-result, and then the statement runs. A write is passed on to Medusa if it is the task's own. All else is refused by name.
+result, and then the statement runs. A write is passed on to Medusa if it is the task's own. All else is refused.
 There are no transactions. A fork has a copy of the database, so nothing is written to disk or shared between tasks.
 """
 
@@ -17,10 +17,11 @@ from typing import Any, NamedTuple
 from sqlalchemy.dialects import sqlite
 
 from medusa_runtime.airflow2 import fetching, statements, xcoms
-from medusa_runtime.airflow2.bounds import Bounds, Row, moment, refuse
+from medusa_runtime.airflow2.bounds import Bounds, Row, moment
 from medusa_runtime.airflow2.datasets import Datasets
 from medusa_runtime.airflow2.tables import INSTANCE_KEY, Tables
 from medusa_runtime.link import host
+from medusa_runtime.link.host import refuse
 from medusa_runtime.link.xcom import XCOM_RETURN_KEY
 
 # The columns that Medusa has values for, in each table that can be read. The others are NULL in a whole row.

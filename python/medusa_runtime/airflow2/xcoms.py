@@ -6,7 +6,7 @@ import contextvars
 import functools
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -16,25 +16,30 @@ from airflow.models import xcom as models
 from airflow.models.taskinstance import TaskInstance
 from airflow.models.xcom_arg import PlainXComArg
 
-from medusa_runtime.airflow2.bounds import Row, refuse
+from medusa_runtime.airflow2.bounds import Row
+from medusa_runtime.airflow2.patching import around
 from medusa_runtime.describe import classes
+from medusa_runtime.interface import DAG, runtime
 from medusa_runtime.link import host, moments, xcom
+from medusa_runtime.link.host import refuse
+from medusa_runtime.real.xcoms import marked
 
 _is_expanding = contextvars.ContextVar("is_expanding", default=False)
 _lengths: dict[tuple[str, str, str], int | None] = {}
 
 
-def pull(**query: Any) -> list[Row]:
-    """Give the rows of a flow.XComQuery."""
+def pull(dag: DAG | None, **query: Any) -> list[Row]:
+    """Give the rows of a flow.XComQuery, for a task of the DAG."""
     return [
-        {**item, "value": _stored(item["value"]), "timestamp": moments.instant(item["timestamp"])}
+        {**item, "value": _stored(item, dag), "timestamp": moments.instant(item["timestamp"])}
         for item in host.call("pull_xcoms", **query) or ()
     ]
 
 
-def _stored(value: Any) -> bytes:
+def _stored(item: Row, dag: DAG | None) -> bytes:
     """An earlier task may have run on the built-in runtime."""
-    if xcom.is_tagged(value):
+    value = marked(item["value"], dag, item["dag_id"], item["task_id"])
+    if xcom.is_tagged(value) and not runtime().site.has_xcom_backend:
         return bytes(models.BaseXCom.serialize_value(xcom.decode(value)))
     return json.dumps(value).encode()
 
@@ -61,7 +66,8 @@ class _Results(Sequence[Any]):
         return int(self._output.get_task_map_length(self._run_id, session=None))
 
     def __getitem__(self, index: Any) -> Any:
-        found = pull(task_ids=[self._output.operator.task_id], key=xcom.XCOM_RETURN_KEY, nth=index)
+        task = self._output.operator
+        found = pull(task.dag, task_ids=[task.task_id], key=xcom.XCOM_RETURN_KEY, nth=index)
         return _value(found[0])  # Past the end this raises IndexError, as it should.
 
 
@@ -76,17 +82,6 @@ def install() -> None:
         around(owner, name, replacement)
     if conf.getboolean("core", "enable_xcom_pickling", fallback=False):
         _refuse_pickling()
-
-
-def around(owner: Any, name: str, replacement: Callable[..., Any]) -> None:
-    """Replace a method with a function that takes the original first."""
-    original = getattr(owner, name)
-
-    @functools.wraps(original)
-    def method(*arguments: Any, **options: Any) -> Any:
-        return replacement(original, *arguments, **options)
-
-    setattr(owner, name, method)
 
 
 def _expand(original: Any, *arguments: Any, **options: Any) -> Any:
@@ -130,7 +125,8 @@ def _xcom_pull(
     """Medusa can find the latest run with an XCom. Airflow's query would ask each earlier run."""
     if include_prior_dates and key and isinstance(task_ids, str) and options.get("map_indexes") is None:
         place = {"dag_id": dag_id or self.dag_id, "run_id": self.run_id}
-        found = pull(**place, task_ids=[task_ids], key=key, include_prior_dates=True)
+        task = getattr(self, "task", None)
+        found = pull(task and task.dag, **place, task_ids=[task_ids], key=key, include_prior_dates=True)
         if not found:
             return options.get("default")
         if found[0]["map_index"] < 0:

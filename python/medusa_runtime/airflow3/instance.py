@@ -22,7 +22,7 @@ from airflow.sdk.execution_time.context import set_current_context
 
 from medusa_runtime import interface
 from medusa_runtime.airflow3 import models, subprocesses
-from medusa_runtime.airflow3.supervisor import Supervisor, refuse
+from medusa_runtime.airflow3.supervisor import Supervisor
 from medusa_runtime.describe import classes, mapping, reports, triggers
 from medusa_runtime.interface import Facts, Report, Task
 from medusa_runtime.link import host, moments
@@ -202,7 +202,7 @@ class Instance(interface.Instance):
         if state == TaskInstanceState.UP_FOR_RESCHEDULE:
             return reports.rescheduled(message.reschedule_date.timestamp())
         if state not in (TaskInstanceState.FAILED, TaskInstanceState.UP_FOR_RETRY):
-            refuse(f"the task state {state.value}")
+            host.refuse(f"the task state {state.value}")
         # Only a TriggerDagRunOperator fails with no exception.
         error = error or RuntimeError("the run to be triggered exists already, or it has failed")
         return reports.failed(error, is_final=state == TaskInstanceState.FAILED)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import importlib
 import json
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from airflow.sdk import Connection
 from airflow.sdk.exceptions import ErrorType
@@ -16,6 +16,7 @@ from airflow.sdk.exceptions import ErrorType
 from medusa_runtime.airflow3 import models
 from medusa_runtime.interface import DAG, Facts, runtime
 from medusa_runtime.link import host, masking, moments, settings, xcom
+from medusa_runtime.link.host import refuse
 from medusa_runtime.real import xcoms
 
 _XCOM = "key dag_id run_id task_id"
@@ -38,10 +39,6 @@ def _answers(message: str, fields: str) -> Callable[[_Answer], _Answer]:
         return method
 
     return register
-
-
-def refuse(what: str) -> NoReturn:
-    host.fail(host.TaskAPIError(f"Medusa does not support {what}"))
 
 
 def _not_found(error: ErrorType, **detail: Any) -> Any:

@@ -58,6 +58,10 @@ def fail(error: TaskAPIError) -> NoReturn:
     raise error
 
 
+def refuse(what: str) -> NoReturn:
+    fail(TaskAPIError(f"Medusa does not support {what}"))
+
+
 def persist(attempt: Callable[[], T]) -> T:
     """Repeat a request, with growing pauses, while Medusa is unavailable."""
     global outage
