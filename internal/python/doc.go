@@ -1,12 +1,12 @@
-// Package python evaluates DAG files, renders templates and runs Python tasks, in real CPython and
-// against Medusa's own airflow package, which is embedded from lib.
+// Package python evaluates DAG files, renders templates and runs Python tasks in real CPython. The code that does so
+// is embedded from the python folder at the top of the repository.
 //
 // # Processes
 //
-// One warm interpreter, the server, has imported our package, Jinja2 and pendulum, and runs no user code.
-// It forks a child for each request, so no file can spoil the next one. Only after a file that plainly cannot
-// have changed its process does the child load another. For templates, a child imports the file once and
-// forks again for each task.
+// A warm interpreter, a server, has imported one runtime, real Airflow or the built-in one, and runs no user code.
+// An Interpreter has a server for each, and starts the second only when a file needs it.
+// A server forks a child for each request, so no file can spoil the next one. For templates, a child imports the
+// file once and forks again for each task.
 // A child leads its own process group, and what is left of the group is killed when the child ends.
 //
 // # The control socket

@@ -7,7 +7,7 @@ import contextlib
 import os
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from types import CodeType, ModuleType
@@ -86,6 +86,8 @@ class Runtime(abc.ABC):
     timezone: ModuleType
     # Whether its own pod and Docker operators can run in a Python task.
     launches_containers = False
+    # These variables keep a shell task that imports Airflow, or runs its command, from the team's own database.
+    shell_environment: Mapping[str, str] = {}
 
     def __init__(self) -> None:
         self.site = Site()

@@ -96,3 +96,17 @@ with manual("cached"):
 		expectEqual(t, "the work", s.Scratch.Read("computed"), "once\n")
 	})
 }
+
+func TestAShellTaskCannotReachTheTeamsAirflowDatabase(t *testing.T) {
+	onRealAirflow(t, func(t *testing.T, p python) {
+		dags := copyOf(t, "")
+		dags.Write("shell.py", `from airflow import DAG
+from airflow.operators.bash import BashOperator
+with DAG("shell", schedule=None):
+    BashOperator(task_id="t", bash_command="echo $AIRFLOW__DATABASE__SQL_ALCHEMY_CONN")
+`)
+		env := []string{"AIRFLOW__DATABASE__SQL_ALCHEMY_CONN=mysql://airflow@127.0.0.1:1/airflow"}
+		tried := decode(t, p.run(t, env, "dags", "test", "shell", "--dags-folder", dags.Path, "-o", "json"))
+		expectEqual(t, "the database", tried.At("task_instances", 0, "xcom", "return_value").String(), "sqlite:////dev/null")
+	})
+}

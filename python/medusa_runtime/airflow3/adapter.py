@@ -17,7 +17,7 @@ from medusa_runtime.airflow3 import instance
 from medusa_runtime.airflow3.supervisor import Supervisor
 from medusa_runtime.describe import classes
 from medusa_runtime.interface import Context, Facts, Task
-from medusa_runtime.real import site, xcoms
+from medusa_runtime.real import site, startup, xcoms
 from medusa_runtime.real.runtime import RealAirflow
 
 _STANDARD_MODULES = """decorators.bash decorators.python operators.bash operators.empty operators.python
@@ -39,6 +39,7 @@ _to_core_timetable = _first_of("coerce_to_core_timetable", "airflow.serializatio
 
 class Airflow3(RealAirflow):
     timezone = timezone
+    shell_environment = {"AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": startup.NO_DATABASE_URL}
     dag_class, dag_context, group_class, masker_class = DAG, DagContext, TaskGroup, SecretsMasker
 
     def __init__(self, version: str) -> None:

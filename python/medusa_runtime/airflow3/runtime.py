@@ -11,8 +11,7 @@ _XCOM_DEFAULT = {"AIRFLOW__CORE__XCOM_BACKEND": "airflow.sdk.execution_time.xcom
 
 
 def start(version: str) -> interface.Runtime:
-    # Airflow insists on a database with an absolute path. Nothing opens this one.
-    with startup.importing("sqlite:////dev/null", _XCOM_DEFAULT):
+    with startup.importing(startup.NO_DATABASE_URL, _XCOM_DEFAULT):
         adapter = importlib.import_module("medusa_runtime.airflow3.adapter")
     runtime: interface.Runtime = adapter.Airflow3(version)
     return runtime

@@ -46,7 +46,7 @@ def _command(task: Task, task_kind: str, context: Context | None) -> dict[str, A
     return {
         "script": shell.script_text(task.bash_command, "bash_command"),
         "image": image(task),
-        "env": shell.text_environment(task.env),
+        "env": {**runtime().shell_environment, **shell.text_environment(task.env)},
         "replace_env": task.env is not None and not task.append_env,
         "cwd": os.fspath(task.cwd or ""),
         "skip_exit_codes": shell.skip_codes(task),

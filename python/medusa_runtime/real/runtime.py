@@ -7,6 +7,7 @@ import contextlib
 import functools
 import importlib
 import os
+import pkgutil
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
@@ -17,7 +18,6 @@ import airflow.timetables.base
 import airflow.utils.email
 from airflow import configuration, settings
 from airflow.configuration import conf
-from airflow.utils.module_loading import import_string
 
 from medusa_runtime import interface
 from medusa_runtime.describe import classes
@@ -100,7 +100,7 @@ class RealAirflow(interface.Runtime):
         self._has_site = True
         policies = site.load_policies()
         if not self._is_task:
-            for backend in set(map(import_string, site.secrets_backend_names())):
+            for backend in set(map(pkgutil.resolve_name, site.secrets_backend_names())):
                 site.watch_secrets_backend(backend, self.site)
         self.site.has_xcom_backend = self.use_backends()
         self._plugins, errors = site.load_plugins()

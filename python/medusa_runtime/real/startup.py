@@ -17,6 +17,8 @@ from collections.abc import Iterator, Mapping
 from medusa_runtime.link import output
 
 LOCAL_SETTINGS = "airflow_local_settings"
+# Airflow insists on a database with an absolute path. Every query of this one fails.
+NO_DATABASE_URL = "sqlite:////dev/null"
 
 # These hold for the life of the process, whatever the site says.
 _ALWAYS = {
