@@ -53,6 +53,7 @@ func TestTasksGiveAirflowsAnswers(t *testing.T) {
 		}
 		s := p.standalone(t, "faults")
 		s.Env = append(s.Env, "TMPDIR="+t.TempDir())
+		s.Home = t.TempDir() // The usual one has a space in its name, and these files do not quote their own path.
 		s.Start("--runtime", "airflow")
 		for dagID, results := range wanted {
 			s.AwaitDAG(dagID)
