@@ -76,7 +76,7 @@ func TestNothingOutlivesAServerElsewhere(t *testing.T) {
 
 func TestAnInterpreterElsewhereSaysWhyItIsOfNoUse(t *testing.T) {
 	for script, cause := range map[string]string{
-		`echo "a library is broken" >&2; exit 1`:                         "a library is broken",
+		`echo "a library is broken" >&2; exit 1`:                              "a library is broken",
 		`cp -R "$3" "$0.library" && exec "$REAL" "$1" "$2" "$0.library" "$4"`: "another version of Medusa",
 	} {
 		client, _ := elsewhere(t, wrapper(t, `mkdir "$0.once" 2>/dev/null && exec "$REAL" "$@"`+"\n"+script))

@@ -100,7 +100,8 @@ func (e *evaluator) evaluateEach(ctx context.Context, tree *tree, evaluations []
 				return err
 			}
 			evaluations[i] = result
-			if result.Error == nil && result.defines(wanted) && !(result.undecided && tree.hasSignOfThree()) {
+			needsOtherFiles := result.undecided && tree.hasSignOfThree()
+			if result.Error == nil && result.defines(wanted) && !needsOtherFiles {
 				return errFound
 			}
 			return nil
