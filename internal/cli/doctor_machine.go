@@ -112,5 +112,9 @@ func (d *doctor) checkPython(ctx context.Context) []finding {
 		detail := fmt.Sprintf("%s lacks %s, which templates and time zones need", executable, strings.Join(missing, " and "))
 		return []finding{warned(check, detail, executable+" -m pip install "+strings.Join(missing, " "))}
 	}
-	return []finding{passed(check, "%s, with Jinja2 and pendulum; DAG code runs on: %s %s", executable, about.Runtime, about.Runtime.Note)}
+	detail := fmt.Sprintf("%s, with Jinja2 and pendulum (%s)", executable, about.Runtime)
+	if about.Runtime.Note != "" {
+		detail += "; " + about.Runtime.Note
+	}
+	return []finding{passed(check, "%s", detail)}
 }

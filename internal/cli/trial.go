@@ -159,8 +159,8 @@ func (t *trial) await(ctx context.Context, s *store.Store, dagID string, run *fl
 			if t.oneTask && instance.State == flow.Deferred && instance.Wait.Code == flow.WaitOtherDAG {
 				return nil, fmt.Errorf("task %s waits for a run of a DAG, and `tasks test` runs no other task; use `medusa dags test %s`", instance.Title(), dagID)
 			}
-			if (instance.State == flow.UpForRetry || instance.State == flow.Deferred) && told[instance.ID] != instance.Wait {
-				t.tell("[medusa] %s: %s", instance.Title(), instance.Wait.Text)
+			if told[instance.ID] != instance.Wait {
+				t.tellWait(dagID, instance)
 				told[instance.ID] = instance.Wait
 			}
 		}
@@ -170,4 +170,14 @@ func (t *trial) await(ctx context.Context, s *store.Store, dagID string, run *fl
 		return nil, err
 	}
 	return s.Run(ctx, dag, run.Name)
+}
+
+func (t *trial) tellWait(dagID string, instance flow.Instance) {
+	switch {
+	case instance.State == flow.UpForRetry || instance.State == flow.Deferred:
+		t.tell("[medusa] %s: %s", instance.Title(), instance.Wait.Text)
+	case instance.Wait.Code == flow.WaitOtherDAG:
+		t.tell("[medusa] %s: %s. A test does not start what an Upstream names; stop it, and use `medusa tasks test %s %s`",
+			instance.Title(), instance.Wait.Text, dagID, instance.TaskID)
+	}
 }

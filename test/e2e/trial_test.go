@@ -187,3 +187,10 @@ with manual("d", on_success_callback=shout):
 	got, _ = d.try(0, "tasks test d reads")
 	expectEqual(t, "the next command", got, `reads -1 success 1 "none"`)
 }
+
+func TestDagsTestSaysThatATaskWaitsForAnUpstream(t *testing.T) {
+	t.Parallel()
+	dags := harness.NewFolder(t)
+	dags.WriteDAG("d.py", "from medusa import Upstream\nwith DAG('d', schedule='@daily', start_date=datetime(2024, 1, 1)): Upstream('other') >> bash('a', 'true')")
+	harness.Start(t, "dags", "test", "d", "2024-03-01", "--dags-folder", dags.Path).Await("a: .*other.*medusa tasks test d a")
+}

@@ -23,7 +23,7 @@ from medusa_runtime import interface
 from medusa_runtime.describe import classes
 from medusa_runtime.files import source
 from medusa_runtime.interface import DAG, Context, Task
-from medusa_runtime.link import mail, masking
+from medusa_runtime.link import environ, mail, masking
 from medusa_runtime.real import notices, pods, site, startup
 
 # Most files import some of these, and a child that did so itself would take several times as long.
@@ -114,7 +114,7 @@ class RealAirflow(interface.Runtime):
     @contextlib.contextmanager
     def importing(self, dag_id: str | None, task_id: str | None) -> Iterator[None]:
         asked_for = {"_AIRFLOW_PARSING_CONTEXT_DAG_ID": dag_id, "_AIRFLOW_PARSING_CONTEXT_TASK_ID": task_id}
-        with startup.environment({name: value for name, value in asked_for.items() if value}):
+        with environ.patched({name: value for name, value in asked_for.items() if value}):
             yield
 
     def module_name(self, path: str, file: str) -> str:

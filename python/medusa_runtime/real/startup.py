@@ -14,7 +14,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 
-from medusa_runtime.link import output
+from medusa_runtime.link import environ, output
 
 LOCAL_SETTINGS = "airflow_local_settings"
 # Airflow insists on a database with an absolute path. Every query of this one fails.
@@ -41,20 +41,6 @@ site_environment = dict(os.environ)
 
 
 @contextlib.contextmanager
-def environment(variables: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in variables}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
-
-
-@contextlib.contextmanager
 def importing(database_url: str, while_importing: Mapping[str, str]) -> Iterator[None]:
     """Import Airflow, and surround the import of whichever of its modules an adapter needs."""
     # A subprocess that imports Airflow inherits this too, so that no task reaches the team's own Airflow database.
@@ -64,7 +50,7 @@ def importing(database_url: str, while_importing: Mapping[str, str]) -> Iterator
         # Airflow makes its log folders at once, and its home may be read-only.
         folders = dict.fromkeys(_LOG_FOLDERS, scratch)
         folders["AIRFLOW__LOGGING__DAG_PROCESSOR_MANAGER_LOG_LOCATION"] = os.path.join(scratch, "manager.log")
-        with environment({**_WHILE_IMPORTING, **folders, **while_importing}):
+        with environ.patched({**_WHILE_IMPORTING, **folders, **while_importing}):
             importlib.import_module("airflow")
             yield
     del sys.modules[LOCAL_SETTINGS]

@@ -19,6 +19,8 @@ from typing import Any, TypeVar
 from airflow.basics import ids
 from airflow.basics.enums import NOTSET
 
+from medusa_runtime.link import environ
+
 __all__ = [
     "TemporaryDirectory",
     "as_flattened_list",
@@ -138,15 +140,5 @@ def mkdirs(path: str, mode: int) -> None:
     os.makedirs(path, mode, exist_ok=True)
 
 
-@contextlib.contextmanager
-def patch_environ(new_env_variables: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in new_env_variables}
-    os.environ.update(new_env_variables)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
+def patch_environ(new_env_variables: Mapping[str, str]) -> contextlib.AbstractContextManager[None]:
+    return environ.patched(new_env_variables)

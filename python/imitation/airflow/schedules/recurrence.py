@@ -9,18 +9,11 @@ from airflow.basics.exceptions import AirflowTimetableInvalid
 from airflow.schedules.timetable_base import DagRunInfo, DataInterval, TimeRestriction, Timetable
 from airflow.services import timezone
 
+from medusa_runtime.describe.schedules import PRESETS
 from medusa_runtime.link import host, moments
 from medusa_runtime.link.moments import instant
 
 _TICK = timedelta(microseconds=1)
-_PRESETS = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-    "@quarterly": "0 0 1 */3 *",
-    "@yearly": "0 0 1 1 *",
-}
 
 
 def _now() -> Any:
@@ -47,7 +40,7 @@ class CronMixin(Rhythm):
     """Only Go can read a cron expression, so it is asked."""
 
     def __init__(self, cron: str, timezone: Any) -> None:
-        self._expression = _PRESETS.get(cron, cron) if isinstance(cron, str) else cron
+        self._expression = PRESETS.get(cron, cron) if isinstance(cron, str) else cron
         self._set_crons([cron], timezone)
 
     def _set_crons(self, crons: list[str], zone: Any) -> None:
@@ -60,7 +53,7 @@ class CronMixin(Rhythm):
 
     @property
     def summary(self) -> str:
-        return ", ".join(_PRESETS.get(cron, cron) for cron in self._fires["crons"])
+        return ", ".join(PRESETS.get(cron, cron) for cron in self._fires["crons"])
 
     def _fire_after(self, current: datetime) -> datetime:
         at = current.isoformat()
