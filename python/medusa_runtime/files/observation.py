@@ -11,6 +11,7 @@ import contextlib
 import importlib.util
 import os
 import sys
+import zoneinfo
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any
@@ -62,7 +63,13 @@ class _Observer:
         self.is_active = False
         self.set_variables: set[str] = set()
         self._folder = folder
-        libraries = [*sys.path, f"{sys.prefix}/lib", f"{sys.base_prefix}/lib", f"{sys.base_prefix}/share"]
+        libraries = [
+            *sys.path,
+            *zoneinfo.TZPATH,
+            f"{sys.prefix}/lib",
+            f"{sys.base_prefix}/lib",
+            f"{sys.base_prefix}/share",
+        ]
         self._installed = tuple(os.path.join(path, "") for path in [*_SYSTEM_PATHS, *libraries])
         self._import = builtins.__import__
 
