@@ -37,6 +37,9 @@ func (a *app) dagDetailsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if !a.wantsData() {
+			dag["runtime"] = runtimeName(dag)
+		}
 		return a.printFields(dag)
 	})
 }

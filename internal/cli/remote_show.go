@@ -26,7 +26,8 @@ func (a *app) showTaskCommand() *cobra.Command {
 		for _, attempt := range task.List("attempts") {
 			a.printf("\ntry %s: %s\n", attempt.Text("try_number"), stateName(attempt))
 			attempt["image"], attempt["script"] = attempt.Child("command")["image"], attempt.Child("command")["script"]
-			for _, field := range []string{"start_date", "end_date", "message", "commit", "deploy", "image", "image_digest", "script"} {
+			attempt["runtime"] = runtimeName(attempt)
+			for _, field := range []string{"start_date", "end_date", "message", "runtime", "commit", "deploy", "image", "image_digest", "script"} {
 				if attempt.Text(field) != "" {
 					a.printf("  %s: %s\n", field, shown(attempt, field))
 				}
@@ -34,4 +35,10 @@ func (a *app) showTaskCommand() *cobra.Command {
 		}
 		return nil
 	})
+}
+
+// runtimeName gives the runtime of a DAG or an attempt on one line, or "" if it names none.
+func runtimeName(object remote.Object) string {
+	runtime := object.Child("runtime")
+	return strings.TrimSpace(runtime.Text("name") + " " + runtime.Text("version"))
 }

@@ -34,6 +34,10 @@ class Site:
     has_task_listeners: bool = False
     has_xcom_backend: bool = False
     has_pod_mutation_hook: bool = False
+    # Whether the policy get_airflow_context_vars adds to a task's environment.
+    has_context_variables: bool = False
+    # Whether Airflow has a mail server or a mail backend.
+    has_own_mail: bool = False
     # Whether a secrets backend has been asked, and whether it may be. If it may not, NeedsTaskIdentity is raised.
     has_asked_backend: bool = False
     may_ask_backend: bool = True
@@ -88,6 +92,8 @@ class Runtime(abc.ABC):
     launches_containers = False
     # These variables keep a shell task that imports Airflow, or runs its command, from the team's own database.
     shell_environment: Mapping[str, str] = {}
+    # Whether a subprocess of a Python attempt can read Variables and Connections through Airflow.
+    answers_subprocesses = False
 
     def __init__(self) -> None:
         self.site = Site()

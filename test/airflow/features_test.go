@@ -52,6 +52,8 @@ func testSettings(t *testing.T, s *harness.Standalone, p python) {
 	expectEqual(t, "the fields", submit.At("rendered_fields").String(), `{"job":"job-True","options":{"login":"***"}}`)
 	expectEqual(t, "the link", instanceOf(s, run, "submit/links").At("extra_links", "Console").String(), "https://console.example/job-True/submit")
 	expectContains(t, run.Log("submit"), "from a child ***", "printed ***")
+	expectContains(t, s.Says("dags", "details", run.DAGID), "airflow "+p.release)
+	expectContains(t, s.Says("tasks", "show", run.DAGID, "submit", run.Name), "runtime: airflow "+p.release)
 	for _, taskID := range []string{"submit", "get", "usual"} {
 		expectEqual(t, "the runtime of "+taskID, instanceOf(s, run, taskID).At("runtime").String(), `{"name":"airflow","version":"`+p.release+`"}`)
 	}

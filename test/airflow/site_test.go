@@ -107,6 +107,10 @@ with DAG("shell", schedule=None):
 `)
 		env := []string{"AIRFLOW__DATABASE__SQL_ALCHEMY_CONN=mysql://airflow@127.0.0.1:1/airflow"}
 		tried := decode(t, p.run(t, env, "dags", "test", "shell", "--dags-folder", dags.Path, "-o", "json"))
-		expectEqual(t, "the database", tried.At("task_instances", 0, "xcom", "return_value").String(), "sqlite:////dev/null")
+		want := "sqlite:////dev/null"
+		if p == airflow2 {
+			want = "medusa_needs_task_bash_or_pre_execute_for_a_script_that_imports_airflow://"
+		}
+		expectEqual(t, "the database", tried.At("task_instances", 0, "xcom", "return_value").String(), want)
 	})
 }

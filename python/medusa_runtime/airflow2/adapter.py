@@ -18,7 +18,7 @@ from airflow.utils import timezone
 from airflow.utils.log.secrets_masker import SecretsMasker
 from airflow.utils.task_group import TaskGroup
 
-from medusa_runtime.airflow2 import datasets, guest, instance, orm, other_dags, rehearsal, secrets, subprocesses, xcoms
+from medusa_runtime.airflow2 import datasets, instance, orm, other_dags, rehearsal, secrets, subprocesses, xcoms
 from medusa_runtime.interface import Facts, Task
 from medusa_runtime.real import site
 from medusa_runtime.real.runtime import RealAirflow
@@ -27,7 +27,11 @@ from medusa_runtime.real.xcoms import let_marked_values_pass
 
 class Airflow2(RealAirflow):
     timezone = timezone
-    shell_environment = guest.NO_DATABASE
+    # Airflow would take a database that fails for one with no Variables, so this URL stops its import, and says why.
+    shell_environment = {
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": "medusa_needs_task_bash_or_pre_execute_for_a_script_that_imports_airflow://"
+    }
+    answers_subprocesses = True
     dag_class, dag_context, group_class, masker_class = DAG, DagContext, TaskGroup, SecretsMasker
 
     def __init__(self, version: str) -> None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import re
 
 from medusa_runtime.describe import classes, containers, links, waits
 from medusa_runtime.files import observation, source
@@ -18,6 +19,7 @@ _KINDS = {
     **dict.fromkeys(containers.OPERATORS, "container"),
     **dict.fromkeys(waits.OPERATORS, "wait"),
 }
+_PYTHON_PROGRAM = re.compile(r"\bpython[\d.]*\s")
 
 
 @functools.cache
@@ -63,7 +65,15 @@ def _has_own_code(task: Task, known: type) -> bool:
 
 
 def _uses_xcom_backend(task: Task) -> bool:
-    return runtime().site.has_xcom_backend and bool(task.do_xcom_push)
+    # A mapped task has the argument only if it was given, and then it pushes unless told not to.
+    return runtime().site.has_xcom_backend and classes.argument(task, "do_xcom_push") is not False
+
+
+def _starts_python(task: Task) -> bool:
+    """Say whether a script may import Airflow and ask it for a Variable, which only a Python attempt can answer."""
+    if not runtime().answers_subprocesses or task.executor_config:
+        return False
+    return _PYTHON_PROGRAM.search(str(classes.argument(task, "bash_command"))) is not None
 
 
 def _wait_needs_python(task: Task) -> bool:
@@ -72,7 +82,10 @@ def _wait_needs_python(task: Task) -> bool:
 
 
 def _shell_needs_python(task: Task, known: type) -> bool:
-    if observation.inherited_changes or runtime().site.has_asked_backend or _uses_xcom_backend(task):
+    site = runtime().site
+    if observation.inherited_changes or site.has_asked_backend or site.has_context_variables:
+        return True
+    if _uses_xcom_backend(task) or _starts_python(task) or (site.has_own_mail and task.email):
         return True
     if classes.is_mapped(task):
         return False

@@ -54,6 +54,11 @@ _PLUGIN_PARTS = """admin_views appbuilder_menu_items appbuilder_views executors 
     fastapi_root_middlewares flask_blueprints menu_links priority_weight_strategies react_apps ti_deps""".split()
 _HEARD_IN_TASKS = ("on_task_instance_", "on_starting", "before_stopping")
 
+OF_MAIL = (
+    "[smtp] and [email] email_backend have no effect on the mail of pod operators, built-in sensors and tasks that were "
+    "killed; Medusa sends that through the Connection smtp_default"
+)
+
 
 def of_settings(conf: Any, file: str, environment: Mapping[str, str]) -> list[str]:
     by_reason: dict[str, list[str]] = {}

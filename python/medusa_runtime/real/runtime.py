@@ -29,6 +29,7 @@ from medusa_runtime.real import notices, pods, site, startup
 # Most files import some of these, and a child that did so itself would take several times as long.
 _USUAL_MODULES = """decorators operators.bash operators.empty operators.python operators.trigger_dagrun
     sensors.external_task timetables.interval timetables.trigger""".split()
+_SMTP_BACKEND = "airflow.utils.email.send_email_smtp"
 
 
 class RealAirflow(interface.Runtime):
@@ -54,8 +55,13 @@ class RealAirflow(interface.Runtime):
         _after(self.group_class, "create_root", lambda cls, dag, *_: source.remember_line(dag))
         _after(self.dag_class, "add_task", lambda dag, task, *_: source.remember_line(task))
         _after(self.masker_class, "add_mask", lambda masker, secret, name=None: masking.mask_secret(secret, name))
-        if conf.get("smtp", "smtp_host", fallback="localhost") == "localhost" and not _is_chosen("smtp"):
+        has_server = conf.get("smtp", "smtp_host", fallback="localhost") != "localhost" or _is_chosen("smtp")
+        if not has_server:
             airflow.utils.email.send_email_smtp = mail.send_email
+        has_backend = conf.get("email", "email_backend", fallback=_SMTP_BACKEND) != _SMTP_BACKEND
+        self.site.has_own_mail = has_server or has_backend
+        if self.site.has_own_mail:
+            self.site.notices.append(notices.OF_MAIL)
 
     @abc.abstractmethod
     def listener_manager(self) -> Any:
@@ -107,6 +113,7 @@ class RealAirflow(interface.Runtime):
         hooks = site.listener_hooks(self.listener_manager())
         self.site.has_task_listeners = any(name.startswith("on_task_instance_") for name in hooks)
         self.site.has_pod_mutation_hook = "pod_mutation_hook" in policies
+        self.site.has_context_variables = "get_airflow_context_vars" in policies
         self.site.notices += notices.of_policies(policies)
         self.site.notices += notices.of_plugins(self._plugins, errors)
         self.site.notices += notices.of_listeners(hooks)

@@ -16,7 +16,12 @@ from medusa_runtime.interface import NeedsTaskIdentity, Site
 from medusa_runtime.link import host
 from medusa_runtime.real import startup
 
-_POLICIES = ("get_dagbag_import_timeout", "pod_mutation_hook", "task_instance_mutation_hook")
+_POLICIES = (
+    "get_airflow_context_vars",
+    "get_dagbag_import_timeout",
+    "pod_mutation_hook",
+    "task_instance_mutation_hook",
+)
 
 
 def point_at(dags_folder: str, plugin_folders: Sequence[str]) -> None:

@@ -107,3 +107,8 @@ def _warn_of_choice(policy: choice.Policy, described: dict[str, Any]) -> None:
     if described["note"] and policy.obstacle(version):
         kept = "; its DAGs keep their version so that their dates do not move, until the file sets AIRFLOW_VERSION"
         source.warn(f"the built-in runtime is used, because {described['note']}{kept if is_kept else ''}")
+        if is_kept:
+            runtime().site.notices.append(
+                f"some live DAGs stay on Airflow {version} and so on the built-in runtime, where the site's policies, "
+                "backends and settings have no effect; the warnings of their files say how to move them"
+            )

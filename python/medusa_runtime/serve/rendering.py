@@ -52,6 +52,8 @@ def _render(task: Any, facts: Facts, folder: Folder) -> dict[str, Any]:
         rendered = {"kind": kind, "fields": templates.shown(task)}
         if kind == "python" or known is None:
             return rendered
+        if kind == "shell" and len(context.get("outlet_events") or ()) > 0:
+            return {**rendered, "kind": "python"}  # A template has set an event's extra, which only an attempt reports.
         if kind == "wait":
             rendered["condition"] = waits.condition(task, known, context)
         elif kind != "empty":
