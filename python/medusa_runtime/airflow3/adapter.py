@@ -22,6 +22,11 @@ from medusa_runtime.real.runtime import RealAirflow
 
 _STANDARD_MODULES = """decorators.bash decorators.python operators.bash operators.empty operators.python
     operators.trigger_dagrun sensors.external_task""".split()
+_LISTENER_SPECS = ("asset", "dagrun", "importerrors", "lifecycle", "taskinstance")
+# Airflow imports these only once a file is loaded or a task runs. No release has all of them.
+_LATE_IMPORTS = """airflow.sdk.definitions.asset.metadata airflow.sdk.execution_time.macros
+    airflow.sdk.execution_time.secrets.execution_api airflow.sdk.serde airflow.serialization.serde
+    airflow.timetables.interval airflow.timetables.trigger encodings.idna jinja2.ext""".split()
 
 
 def _first_of(name: str, *modules: str) -> Any:
@@ -50,12 +55,8 @@ class Airflow3(RealAirflow):
 
     def usual_modules(self) -> list[str]:
         standard = [f"airflow.providers.standard.{name}" for name in _STANDARD_MODULES]
-        others = [
-            "airflow.sdk.execution_time.secrets.execution_api",
-            "airflow.serialization.serde",
-            "airflow.sdk.serde",
-        ]
-        return [*standard, *others, "airflow.timetables.interval", "airflow.timetables.trigger"]
+        listeners = [f"airflow.listeners.spec.{name}" for name in _LISTENER_SPECS]
+        return [*standard, *listeners, *_LATE_IMPORTS]
 
     def warm_up(self) -> None:
         super().warm_up()
