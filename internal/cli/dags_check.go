@@ -167,7 +167,8 @@ func (a *app) printCheck(report checkReport, folder string) {
 		}
 		rows = append(rows, []any{dag.ID, dag.File, dag.AirflowVersion, dag.Schedule, dag.Timezone, len(dag.Tasks), runtime})
 	}
-	if a.table("DAG|FILE|AIRFLOW|SCHEDULE|TIME ZONE|TASKS|RUNTIME", rows); len(rows) > 0 {
+	a.table("DAG|FILE|AIRFLOW|SCHEDULE|TIME ZONE|TASKS|RUNTIME", rows)
+	if len(rows) > 0 {
 		a.printf("\n")
 	}
 	a.printMigration(report.migrationReport, folder)
