@@ -79,7 +79,8 @@ type order struct {
 
 // New takes charge of the folder until Close. A folder that an earlier Confd laid out stays as it is.
 func New(config Config) (*Confd, error) {
-	config.Logger, config.RecheckInterval = cmp.Or(config.Logger, slog.Default()), cmp.Or(config.RecheckInterval, DefaultRecheckInterval)
+	config.Logger = cmp.Or(config.Logger, slog.Default())
+	config.RecheckInterval = cmp.Or(config.RecheckInterval, DefaultRecheckInterval)
 	folder, err := claimFolder(config.Folder)
 	if err != nil {
 		return nil, err
@@ -160,7 +161,8 @@ func (c *Confd) follow(ctx context.Context, value livecommit.Value) error {
 	o := c.order
 	if o.commit != value.Commit || o.sequence != value.Sequence || o.byHand != value.ByHand {
 		o = &order{commit: value.Commit, sequence: value.Sequence, byHand: value.ByHand}
-		o.outage.Logger, o.outage.Job = c.config.Logger, "lay out the live commit"
+		o.outage.Logger = c.config.Logger
+		o.outage.Job = "lay out the live commit"
 		c.order = o
 	}
 	if o.done && c.folder.intact() {
@@ -168,11 +170,13 @@ func (c *Confd) follow(ctx context.Context, value livecommit.Value) error {
 	}
 	err := o.refusal
 	if err == nil {
-		if err = c.carryOut(ctx, o); err != nil {
+		err = c.carryOut(ctx, o)
+		if err != nil {
 			err = fmt.Errorf("commit %.40q: %w", o.commit, err)
 		}
 	}
-	if o.done = err == nil; o.refusal == nil && errors.Is(err, gitsource.ErrRefused) {
+	o.done = err == nil
+	if o.refusal == nil && errors.Is(err, gitsource.ErrRefused) {
 		o.refusal = err
 		if failure := c.folder.markRefusal(err); failure != nil {
 			c.config.Logger.Warn("cannot tell the scheduler that a commit is refused", "error", failure)
@@ -207,7 +211,8 @@ func (c *Confd) carryOut(ctx context.Context, o *order) error {
 	commit, err := c.layOut(ctx, o.commit, sequence)
 	if errors.Is(err, gitsource.ErrDamaged) {
 		c.config.Logger.Warn("fetching the repository afresh", "error", err)
-		if err = c.mirror.Discard(); err == nil {
+		err = c.mirror.Discard()
+		if err == nil {
 			commit, err = c.layOut(ctx, o.commit, sequence)
 		}
 	}

@@ -137,7 +137,8 @@ func TestForcePushesAndANewSequenceForTheSameCommit(t *testing.T) {
 	s.log.Await("as after a force-push")
 	s.expectFile("a.py", "3")
 	before := s.scan().Root
-	if s.goLive(other); s.scan().Root == before {
+	s.goLive(other)
+	if s.scan().Root == before {
 		t.Error("the folder was reused")
 	}
 }
@@ -189,12 +190,14 @@ func TestARestartWhileGitIsDown(t *testing.T) {
 	second := s.git.Commit("Second", gitserver.Files{"a.py": "2"})
 	s.announceAs(second, first.Sequence+1)
 	s.start().awaitReadiness(s.git.URL)
-	if s.expectFile("a.py", "1"); s.scan().Origin != first {
+	s.expectFile("a.py", "1")
+	if s.scan().Origin != first {
 		t.Errorf("got %v", s.scan().Origin)
 	}
 	s.git.Up()
 	s.await(second, 0)
-	if s.expectFile("a.py", "2"); s.log.Count("cannot lay out") != 1 || s.log.Count(s.git.Token) > 0 {
+	s.expectFile("a.py", "2")
+	if s.log.Count("cannot lay out") != 1 || s.log.Count(s.git.Token) > 0 {
 		t.Error("want one line about the outage, and no token")
 	}
 }

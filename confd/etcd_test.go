@@ -40,7 +40,8 @@ func TestTwoWatchersThroughAnOutageAndAWipeOfEtcd(t *testing.T) {
 	s.awaitReadiness(etcd.URL)
 	s.stop()
 	s.start().awaitReadiness("connection refused")
-	if s.expectFile("a.py", "1"); s.log.Count("cannot read the live commit") != 2 {
+	s.expectFile("a.py", "1")
+	if s.log.Count("cannot read the live commit") != 2 {
 		t.Error("want one line from each run of confd")
 	}
 	etcd.Start()
@@ -64,7 +65,8 @@ func TestAHashWrittenByHandLastsUntilAWatcherLooks(t *testing.T) {
 	must(t, err)
 	byHand := s.await(first, announced.Sequence)
 	s.stop()
-	if s.start().awaitReadiness(""); s.scan().Origin != byHand {
+	s.start().awaitReadiness("")
+	if s.scan().Origin != byHand {
 		t.Errorf("a restart gave %v", s.scan().Origin)
 	}
 	s.startWatcher(keyIn(t, etcd))
@@ -103,7 +105,8 @@ func TestACompactedWatchMissesNothing(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	if s.start().await(hash, 0); s.log.Count("compacted") != 1 {
+	s.start().await(hash, 0)
+	if s.log.Count("compacted") != 1 {
 		t.Error("want one line about the compaction")
 	}
 }

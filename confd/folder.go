@@ -43,7 +43,8 @@ func claimFolder(link string) (*folder, error) {
 	if err := os.MkdirAll(f.trees(), 0o755); err != nil {
 		return nil, fmt.Errorf("the folder above --dags-folder must be writable: %w", err)
 	}
-	if f.lock, err = os.OpenFile(filepath.Join(f.sibling, "lock"), os.O_CREATE|os.O_RDWR, 0o600); err != nil {
+	f.lock, err = os.OpenFile(filepath.Join(f.sibling, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
 		return nil, err
 	}
 	if err := syscall.Flock(int(f.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
@@ -103,7 +104,8 @@ func (f *folder) switchTo(commit *gitsource.Commit, subfolder string, importPath
 		return err
 	}
 	staging := filepath.Join(f.sibling, "staging")
-	written, link := filepath.Join(staging, "tree"), filepath.Join(staging, "link")
+	written := filepath.Join(staging, "tree")
+	link := filepath.Join(staging, "link")
 	dags := inTree(written, subfolder)
 	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(dags, 0o755), os.MkdirAll(f.trees(), 0o755)); err != nil {
 		return err

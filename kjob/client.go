@@ -95,7 +95,8 @@ func newClient(config *rest.Config, namespace string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if client.batch, err = groupClient(*config, httpClient, "/apis", batchv1.SchemeGroupVersion); err != nil {
+	client.batch, err = groupClient(*config, httpClient, "/apis", batchv1.SchemeGroupVersion)
+	if err != nil {
 		return nil, err
 	}
 	client.core, err = groupClient(*config, httpClient, "/api", corev1.SchemeGroupVersion)

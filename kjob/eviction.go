@@ -34,7 +34,9 @@ func withEviction(outcome Outcome, warnings []corev1.Event) Outcome {
 	for _, event := range warnings {
 		afterExit := !outcome.FinishedAt.IsZero() && event.FirstTimestamp.After(outcome.FinishedAt)
 		if (event.Reason == "Evicted" || event.Reason == "Preempting") && !afterExit {
-			outcome.Succeeded, outcome.Permanent, outcome.Cause = false, false, Interrupted
+			outcome.Succeeded = false
+			outcome.Permanent = false
+			outcome.Cause = Interrupted
 			outcome.Message = oneLine("the pod was evicted: " + event.Message)
 		}
 	}

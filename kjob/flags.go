@@ -114,7 +114,9 @@ func ParseArgs(args []string, lookupEnv func(string) (string, bool)) (Spec, erro
 	if err := line.ReadEnv(flags.Args(), lookupEnv); err != nil {
 		return Spec{}, err
 	}
-	line.scriptFile, line.podTemplate, line.envFiles = "", "", nil // variables may have set them
+	line.scriptFile = ""
+	line.podTemplate = ""
+	line.envFiles = nil // variables may have set them
 	return line.Spec(flags.Args(), lookupEnv, nil)
 }
 

@@ -68,7 +68,8 @@ func (c *CommandLine) readFiles(spec *Spec, readFile func(string) ([]byte, error
 		spec.Script = strings.TrimPrefix(string(script), "\ufeff")
 	}
 	if c.podTemplate != "" {
-		if spec.PodTemplate, err = readFile(c.podTemplate); err != nil {
+		spec.PodTemplate, err = readFile(c.podTemplate)
+		if err != nil {
 			return nil, rejectf("--pod-template: %w", err)
 		}
 		if _, err := ParseTemplate(spec.PodTemplate); err != nil {
@@ -102,7 +103,8 @@ func parseVariables(flag string, items []string, lookupEnv func(string) (string,
 	for _, item := range items {
 		name, value, found := strings.Cut(item, "=")
 		if !found {
-			if value, found = lookupEnv(name); !found {
+			value, found = lookupEnv(name)
+			if !found {
 				return nil, rejectf("%s %s: no such variable is set; export it, or write NAME=VALUE", flag, name)
 			}
 		}

@@ -145,7 +145,8 @@ func (f *follower) step(ctx context.Context) (outcome Outcome, ended bool, err e
 		outcome, ended = s.outcome()
 	}
 	if outcome.isPlainExit() || outcome.Cause == Interrupted && s.pod != nil {
-		if outcome, err = f.checkForEviction(ctx, s.pod, outcome); err != nil {
+		outcome, err = f.checkForEviction(ctx, s.pod, outcome)
+		if err != nil {
 			return Outcome{}, false, err
 		}
 	}
@@ -179,7 +180,8 @@ func (f *follower) refresh(ctx context.Context) error {
 	if err := f.view.refresh(ctx, f.client); err != nil {
 		return err
 	}
-	f.connected, f.refreshAt = true, time.Now().Add(f.client.patience.recheck)
+	f.connected = true
+	f.refreshAt = time.Now().Add(f.client.patience.recheck)
 	return nil
 }
 

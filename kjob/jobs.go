@@ -54,16 +54,19 @@ func (c *Client) Create(ctx context.Context, spec Spec) (Ref, error) {
 
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if job, err = c.createOrAdopt(ctx, job); err != nil {
+	job, err = c.createOrAdopt(ctx, job)
+	if err != nil {
 		return Ref{}, err
 	}
 	if secret == nil || job.Annotations[annotationSecret] == "" || job.Annotations[annotationState] != stateCreated {
 		return refOf(job), nil
 	}
-	secret.Name, secret.Namespace = job.Annotations[annotationSecret], job.Namespace
+	secret.Name = job.Annotations[annotationSecret]
+	secret.Namespace = job.Namespace
 	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: job.Name, UID: job.UID}}
 	secret.Immutable = new(true) // spares the node a watch
-	if _, err = c.secrets(job.Namespace).Create(ctx, secret, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
+	_, err = c.secrets(job.Namespace).Create(ctx, secret, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
 		err = nil
 	}
 	return refOf(job), apiError("cannot create the Job's Secret", err)

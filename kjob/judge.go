@@ -29,13 +29,18 @@ func (s snapshot) outcome() (Outcome, bool) {
 		return Outcome{}, false
 	}
 	if order := s.stopOrder(); order != nil {
-		outcome.Succeeded, outcome.Cause, outcome.Message, outcome.Permanent = false, order.Cause, order.Message, order.Permanent
+		outcome.Succeeded = false
+		outcome.Cause = order.Cause
+		outcome.Message = order.Message
+		outcome.Permanent = order.Permanent
 		if order.Cause == CouldNotStart && outcome.Started {
 			outcome.Cause, outcome.Permanent = Interrupted, false
 			outcome.Message = "the container may have started before it was given up: " + order.Message
 		}
 	} else if s.jobGone {
-		outcome.Succeeded, outcome.Cause, outcome.Permanent = false, Lost, false
+		outcome.Succeeded = false
+		outcome.Cause = Lost
+		outcome.Permanent = false
 		outcome.Message = "the Job was deleted before its result was read"
 	}
 	outcome.Message = oneLine(outcome.Message)
@@ -96,33 +101,42 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 		outcome.ImageDigest = "sha256:" + digest
 	}
 	if exited && hasRun(status) {
-		outcome.ExitCode, outcome.FinishedAt = new(int(exit.ExitCode)), exit.FinishedAt.Time
+		outcome.ExitCode = new(int(exit.ExitCode))
+		outcome.FinishedAt = exit.FinishedAt.Time
 	}
 
 	interruption := interruptionOf(pod)
 	switch init := failedInitContainer(pod); {
 	case pod.Status.Reason == deadlineExceeded && outcome.Started && !finishedInTime(pod, outcome.FinishedAt):
-		outcome.Cause, outcome.Message = TimedOut, "timed out: the node ended the pod at its deadline"
+		outcome.Cause = TimedOut
+		outcome.Message = "timed out: the node ended the pod at its deadline"
 	case interruption != "":
-		outcome.Cause, outcome.Message = Interrupted, interruption
+		outcome.Cause = Interrupted
+		outcome.Message = interruption
 	case outcome.ExitCode != nil:
 		outcome.Cause, outcome.Message = explainExit(pod, status)
 		outcome.Succeeded = outcome.Cause == ""
 	case exited:
-		outcome.Cause, outcome.Permanent = CouldNotStart, strings.Contains(exit.Message, "exec")
+		outcome.Cause = CouldNotStart
+		outcome.Permanent = strings.Contains(exit.Message, "exec")
 		outcome.Message = "the runtime refused the container: " + cmp.Or(exit.Message, exit.Reason)
 	case init != nil && !outcome.Started:
 		cause, message := explainExit(pod, *init)
-		outcome.Cause, outcome.Permanent, outcome.Message = CouldNotStart, true, "the init container "+init.Name+" "+message
+		outcome.Cause = CouldNotStart
+		outcome.Permanent = true
+		outcome.Message = "the init container " + init.Name + " " + message
 		if cause == OutOfMemory {
 			outcome.Cause = OutOfMemory
 		}
 	case !outcome.Started:
-		outcome.Cause, outcome.Message = CouldNotStart, "the node gave up on the pod: "+cmp.Or(pod.Status.Message, pod.Status.Reason, "it gave no reason")
+		outcome.Cause = CouldNotStart
+		outcome.Message = "the node gave up on the pod: " + cmp.Or(pod.Status.Message, pod.Status.Reason, "it gave no reason")
 	case terminal:
-		outcome.Cause, outcome.Message = Interrupted, "the node lost the container: "+cmp.Or(pod.Status.Message, pod.Status.Reason, "it gave no reason")
+		outcome.Cause = Interrupted
+		outcome.Message = "the node lost the container: " + cmp.Or(pod.Status.Message, pod.Status.Reason, "it gave no reason")
 	default:
-		outcome.Cause, outcome.Message = Lost, "the pod was removed before its result was read, so the outcome is unknown"
+		outcome.Cause = Lost
+		outcome.Message = "the pod was removed before its result was read, so the outcome is unknown"
 	}
 	return outcome, true
 }

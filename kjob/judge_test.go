@@ -111,7 +111,8 @@ func TestOutcomes(t *testing.T) {
 			s := snapshotOf(t, c.job, c.pod)
 			s.jobGone, s.podGone = c.jobGone, c.podGone
 			got, ended := s.outcome()
-			if expect(t, "ended", ended, !c.open); c.open {
+			expect(t, "ended", ended, !c.open)
+			if c.open {
 				return
 			}
 			expect(t, "cause", got.Cause, c.cause)

@@ -51,7 +51,8 @@ func (c *logCursor) copy(stream io.Reader) error {
 		stamp, text, stamped := cutStamp(piece)
 		skip := -1 // how much of the line was written before; -1 is all of it
 		if stamped {
-			if rank++; !stamp.Equal(previous) {
+			rank++
+			if !stamp.Equal(previous) {
 				previous, rank = stamp, 1
 			}
 			complaint = nil
@@ -88,7 +89,9 @@ func (c *logCursor) copy(stream io.Reader) error {
 }
 
 func (c *logCursor) begin(stamp time.Time, rank int) {
-	c.stamp, c.rank, c.written = stamp, rank, 0
+	c.stamp = stamp
+	c.rank = rank
+	c.written = 0
 	c.total += int64(len(time.RFC3339Nano))
 	if stamp.After(c.newest) {
 		c.newest = stamp

@@ -51,7 +51,10 @@ func (l *logCopier) begin(ctx context.Context, pod *corev1.Pod, container string
 	if l.out == nil {
 		return
 	}
-	l.namespace, l.pod, l.container, l.done = pod.Namespace, pod.Name, container, make(chan struct{})
+	l.namespace = pod.Namespace
+	l.pod = pod.Name
+	l.container = container
+	l.done = make(chan struct{})
 	go func() {
 		defer close(l.done)
 		reachedEnd := !ended && l.copyLive(ctx)

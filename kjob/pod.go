@@ -148,9 +148,11 @@ func (b *podBuilder) setResource(name corev1.ResourceName, amount string) error 
 	if amount == "" {
 		return nil
 	}
-	least, examples := resource.MustParse("1m"), "500m or 2"
+	least := resource.MustParse("1m")
+	examples := "500m or 2"
 	if name == corev1.ResourceMemory {
-		least, examples = resource.MustParse("1M"), "512Mi or 2Gi" // "512m" is half a byte
+		least = resource.MustParse("1M")
+		examples = "512Mi or 2Gi" // "512m" is half a byte
 	}
 	quantity, err := resource.ParseQuantity(amount)
 	if err != nil || quantity.Cmp(least) < 0 {

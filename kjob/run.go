@@ -23,8 +23,10 @@ func (c *Client) Start(ctx context.Context, spec Spec, onWaiting func(reason str
 	for delay := tick; ctx.Err() == nil; delay = min(2*delay, 5*time.Second) {
 		var created Ref
 		created, err = c.Create(steady, spec)
-		if ref = cmp.Or(created, ref); err == nil && ctx.Err() == nil {
-			if err = c.Resume(steady, ref); err == nil {
+		ref = cmp.Or(created, ref)
+		if err == nil && ctx.Err() == nil {
+			err = c.Resume(steady, ref)
+			if err == nil {
 				return ref, nil
 			}
 		}

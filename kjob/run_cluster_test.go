@@ -115,7 +115,9 @@ func TestCreateTellsFinalErrorsFromPassingOnes(t *testing.T) {
 		`"no-such-namespace" not found`: {Namespace: "no-such-namespace"},
 		"serviceAccountName":            {ServiceAccount: "Not Valid"},
 	} {
-		spec.Name, spec.Image, spec.Script = "job", shellImage, "true"
+		spec.Name = "job"
+		spec.Image = shellImage
+		spec.Script = "true"
 		if _, err := l.Create(l.ctx, spec); !errors.Is(err, ErrRejected) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a rejection with %q", err, want)
 		}

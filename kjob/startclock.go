@@ -25,7 +25,8 @@ func (c *startClock) advance(now time.Time, w wait, timeout time.Duration, waitF
 		c.doubtfulSince = now
 	}
 	waited := now.Sub(c.since)
-	if announce = w.reason != c.announced && (w.outlook != routine || waited >= routineWait); announce {
+	announce = w.reason != c.announced && (w.outlook != routine || waited >= routineWait)
+	if announce {
 		c.announced = w.reason
 	}
 	switch {

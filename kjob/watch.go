@@ -44,7 +44,8 @@ func (c *Client) watchNamespace(namespace string) (w *namespaceWatch, leave func
 	return w, sync.OnceFunc(func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if w.users--; w.users > 0 {
+		w.users--
+		if w.users > 0 {
 			return
 		}
 		w.end(nil)

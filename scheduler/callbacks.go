@@ -26,7 +26,8 @@ func (p *planner) callBack(ctx context.Context, ended []flow.Attempt) error {
 		}
 	}
 	for _, attempt := range ended {
-		if p.Metrics.Effect(store.EffectCallback, attempt.Outcome != flow.Failed); attempt.Outcome == flow.Failed {
+		p.Metrics.Effect(store.EffectCallback, attempt.Outcome != flow.Failed)
+		if attempt.Outcome == flow.Failed {
 			p.Logger.Warn("a callback has failed", "event", attempt.Callback, "attempt", attempt.ID, "reason", attempt.Message)
 		}
 	}
@@ -34,7 +35,8 @@ func (p *planner) callBack(ctx context.Context, ended []flow.Attempt) error {
 		return nil
 	}
 	due, pending, err := p.term.DueCallbacks(ctx, callbacksPerQueue)
-	if p.callbacksPending = pending; err != nil || len(due) == 0 {
+	p.callbacksPending = pending
+	if err != nil || len(due) == 0 {
 		return err
 	}
 	for i := range due {

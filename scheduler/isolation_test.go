@@ -179,7 +179,8 @@ func TestAnIsolatedBackfillNeverChangesHistory(outer *testing.T) {
 			}
 			b.check(err)
 		}
-		if b.work(1000); b.history() != before {
+		b.work(1000)
+		if b.history() != before {
 			t.Fatalf("history was:\n%s\nand is:\n%s", before, b.history())
 		}
 	})

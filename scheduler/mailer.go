@@ -31,7 +31,8 @@ func (m *mailer) run(ctx context.Context, database *service.Outage) {
 	service.Every(ctx, m.SweepInterval, m.bell, func() {
 		for more := true; more && ctx.Err() == nil; {
 			var err error
-			if more, err = m.sendOne(ctx, server); err != nil {
+			more, err = m.sendOne(ctx, server)
+			if err != nil {
 				database.Note(ctx, err)
 				return
 			}
@@ -46,13 +47,15 @@ func (m *mailer) sendOne(ctx context.Context, server *service.Outage) (bool, err
 		return false, err
 	}
 	if err == nil {
-		if err = m.term.Heartbeat(ctx); err != nil { // a deposed leader must not send what its successor will
+		err = m.term.Heartbeat(ctx)
+		if err != nil { // a deposed leader must not send what its successor will
 			return false, err
 		}
 		err = m.send(ctx, message)
 	}
 	m.Metrics.Effect(store.EffectMail, err == nil)
-	if server.Note(ctx, err); err != nil {
+	server.Note(ctx, err)
+	if err != nil {
 		if !errors.Is(err, mail.ErrRefused) && !errors.Is(err, store.ErrUnreadable) && flow.Now().Sub(effect.CreatedAt) < mailPatience {
 			pause := min(m.SweepInterval<<min(effect.Tries, 16), longestMailPause)
 			return true, m.term.PostponeEffect(ctx, effect.ID, flow.Now().Add(pause))

@@ -55,7 +55,8 @@ func (p *planner) consult(ctx context.Context, world *plan.World, request plan.T
 	err := outage.Insist(ctx, service.Never, func() (err error) {
 		answered.Answer, err = p.renderer.askTimetable(ctx, request)
 		if fault, ok := errors.AsType[*python.UserError](err); ok {
-			answered.Fault, err = tasklog.Mask(fault.Message, request.Version.Secrets), nil
+			answered.Fault = tasklog.Mask(fault.Message, request.Version.Secrets)
+			err = nil
 		}
 		return err
 	})

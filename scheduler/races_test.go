@@ -51,7 +51,8 @@ func TestTheWorldIsReadOnlyAfterACommitThatIsUnderWay(t *testing.T) {
 		late := must(b.raw.Begin())
 		must(late.Exec("UPDATE leadership SET last_attempt_id = 7"))
 		time.AfterFunc(100*time.Millisecond, func() { _ = late.Commit() })
-		if b.check(b.readEverything(b.ctx)); b.world.TakeAttemptID() != 8 {
+		b.check(b.readEverything(b.ctx))
+		if b.world.TakeAttemptID() != 8 {
 			b.Fatal("the World lacks the commit")
 		}
 	})

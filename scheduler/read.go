@@ -12,7 +12,8 @@ import (
 // read brings the World up to date, and gives the rows of the inbox that it has taken into account and the
 // callbacks that have ended. The inbox is read first, so that no change can be dropped from it unseen.
 func (p *planner) read(ctx context.Context) (changes []store.Change, callbacks []flow.Attempt, err error) {
-	if changes, err = p.term.Changes(ctx); err != nil {
+	changes, err = p.term.Changes(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
 	if p.world == nil || slices.ContainsFunc(changes, func(change store.Change) bool { return change.Kind == store.ChangedHistory }) {
@@ -45,7 +46,9 @@ func (p *planner) readEverything(ctx context.Context) error {
 		return err
 	}
 	p.world = plan.New(leadership.LastAttemptID)
-	p.world.ManualOnly, p.world.BaseURL, p.callbacksPending = p.ManualOnly, p.BaseURL, true
+	p.world.ManualOnly = p.ManualOnly
+	p.world.BaseURL = p.BaseURL
+	p.callbacksPending = true
 	p.world.Alerting = p.Alerts != nil
 	p.world.TaskTest = p.TaskTest
 	dagIDs, runIDs, err := p.term.ActiveIDs(ctx)

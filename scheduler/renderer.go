@@ -44,7 +44,8 @@ func (r *renderer) prepare(ctx context.Context, attemptID int64) {
 		select {
 		case r.slots <- struct{}{}:
 			err := r.render(ctx, attemptID)
-			if r.outage.Note(ctx, err); err != nil {
+			r.outage.Note(ctx, err)
+			if err != nil {
 				_ = r.term.PreparingWaits(ctx, attemptID, "the scheduler cannot render its templates: "+err.Error()) // it is only a hint
 			}
 			<-r.slots
@@ -86,7 +87,8 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 		return r.startWaiting(ctx, attemptID, spec, rendered.Condition, description)
 	case rendered.Command != nil && !waits:
 		spec.Command = rendered.Command
-		spec.Context.Conf, spec.Context.LoadVariables = nil, nil // the worker has no use for them
+		spec.Context.Conf = nil
+		spec.Context.LoadVariables = nil // the worker has no use for them
 	case rendered.Kind == flow.KindPython: // a mapped task's arguments can make it one
 		spec.Kind = flow.KindPython
 	default:

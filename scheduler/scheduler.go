@@ -108,7 +108,8 @@ func (s *Scheduler) Run(ctx context.Context) error {
 			return err
 		}
 		err = s.lead(leading)
-		if resign(); ctx.Err() == nil {
+		resign()
+		if ctx.Err() == nil {
 			s.Logger.Warn("no longer leading", "reason", err)
 		}
 	}

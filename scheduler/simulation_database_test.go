@@ -182,7 +182,8 @@ func (tx simulatedTransaction) Commit() error {
 	if err := tx.release(); err != nil || s == nil {
 		return err
 	}
-	if s.record.takeCommit(tx.who); tx.who != nil && s.mishap(60, "answer to a commit lost") {
+	s.record.takeCommit(tx.who)
+	if tx.who != nil && s.mishap(60, "answer to a commit lost") {
 		return errInjected
 	}
 	return nil

@@ -39,8 +39,12 @@ func (s *simulation) publishDAGs() {
 
 func (s *simulation) drawDAG(id string) flowtest.Definition {
 	dag := flowtest.DAG(id, "t0").Daily(firstPeriod)
-	dag.Schedule.Crons, dag.Catchup, dag.AirflowVersion = []string{periodCron}, !s.oneIn(4), 2+s.IntN(2)
-	dag.MaxActiveRuns, dag.MaxActiveTasks, dag.FailFast = 1+s.IntN(3), 1+s.IntN(4), s.oneIn(10)
+	dag.Schedule.Crons = []string{periodCron}
+	dag.Catchup = !s.oneIn(4)
+	dag.AirflowVersion = 2 + s.IntN(2)
+	dag.MaxActiveRuns = 1 + s.IntN(3)
+	dag.MaxActiveTasks = 1 + s.IntN(4)
+	dag.FailFast = s.oneIn(10)
 	if s.oneIn(10) {
 		dag.RunTimeout = new(flow.Seconds(180))
 	}
@@ -75,7 +79,10 @@ func (s *simulation) drawDAG(id string) flowtest.Definition {
 }
 
 func (s *simulation) drawSettings(task *flow.Task) {
-	task.Retries, task.RetryDelay, task.PriorityWeight, task.DependsOnPast = s.IntN(3), 20, 1+s.IntN(3), s.oneIn(6)
+	task.Retries = s.IntN(3)
+	task.RetryDelay = 20
+	task.PriorityWeight = 1 + s.IntN(3)
+	task.DependsOnPast = s.oneIn(6)
 	if s.oneIn(2) {
 		task.TriggerRule = anyOf(s, flow.TriggerRules...)
 	}
@@ -104,7 +111,9 @@ func (s *simulation) drawLink(dagID string, task *flow.Task) {
 		task.Links = []flow.Link{{DAGID: "a", TaskID: anyOf(s, other.Graph.Nodes...).ID, Match: anyOf(s, flow.MatchLatest, flow.MatchWindow, flow.MatchPrevious)}}
 	case kind == 5 && task.Kind == flow.KindShell && task.ID != "t0" && task.Mapping == nil && task.Group == "":
 		external := &flow.External{DAGID: "a", TaskIDs: []string{anyOf(s, other.Graph.Nodes...).ID}, Allowed: []flow.State{flow.Success}}
-		task.Kind, task.Command, task.Condition = flow.KindWait, nil, &flow.Condition{External: external, Timeout: 120}
+		task.Kind = flow.KindWait
+		task.Command = nil
+		task.Condition = &flow.Condition{External: external, Timeout: 120}
 	}
 }
 

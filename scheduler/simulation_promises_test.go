@@ -143,7 +143,9 @@ func ruleHolds(rule flow.TriggerRule, states map[flow.State]int) bool {
 	for _, count := range states {
 		all += count
 	}
-	success, skipped, failed := states[flow.Success], states[flow.Skipped], states[flow.Failed]+states[flow.UpstreamFailed]
+	success := states[flow.Success]
+	skipped := states[flow.Skipped]
+	failed := states[flow.Failed] + states[flow.UpstreamFailed]
 	done := success+skipped+failed == all
 	return map[flow.TriggerRule]bool{
 		flow.AllSuccess: success == all, flow.AllFailed: failed == all, flow.AllSkipped: skipped == all,
@@ -157,7 +159,9 @@ func ruleHolds(rule flow.TriggerRule, states map[flow.State]int) bool {
 // checkLimits counts, beside a new attempt, all that the scheduler has not settled.
 func (r *record) checkLimits(admitted *attempt) {
 	i := r.instances[admitted.Instance]
-	own, node, dag := r.runs[i.Run], r.node(i), r.dags[r.runs[i.Run].DAG].DAG
+	own := r.runs[i.Run]
+	node := r.node(i)
+	dag := r.dags[r.runs[i.Run].DAG].DAG
 	var ofInstance, ofTaskInRun, ofTask, ofDAG, ofPool int
 	count := func(counter *int, counts bool) {
 		if counts {
@@ -199,7 +203,8 @@ func (r *record) checkStart(j *job) {
 	} else if r.attempts[id].State.Over() {
 		r.s.violate(atMostOnce, "attempt %d started after it had ended", id)
 	}
-	if r.started[id] = j; j.attempt.Callback != "" {
+	r.started[id] = j
+	if j.attempt.Callback != "" {
 		r.instances[j.attempt.InstanceID].alertsOwed--
 		return
 	}
@@ -253,7 +258,8 @@ func (r *record) workLeft() string {
 		}
 	}
 	var effects int
-	if must(0, r.s.db.raw.QueryRow("SELECT COUNT(*) FROM outbox").Scan(&effects)); effects > 0 {
+	must(0, r.s.db.raw.QueryRow("SELECT COUNT(*) FROM outbox").Scan(&effects))
+	if effects > 0 {
 		return "the outbox is not empty"
 	}
 	return ""

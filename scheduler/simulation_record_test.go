@@ -109,7 +109,8 @@ func (r *record) readJournal() (entries []journalEntry) {
 		must(0, rows.Scan(&entry.kind, &entry.content, &entry.id))
 		entries = append(entries, entry)
 	}
-	if must(0, rows.Err()); len(entries) > 0 {
+	must(0, rows.Err())
+	if len(entries) > 0 {
 		r.s.db.exec("DELETE FROM journal")
 	}
 	slices.SortStableFunc(entries, func(a, b journalEntry) int { return cmp.Or(strings.Compare(b.kind, a.kind), cmp.Compare(a.id, b.id)) })
@@ -117,7 +118,8 @@ func (r *record) readJournal() (entries []journalEntry) {
 }
 
 func rowOf[Row any](rows map[int64]*Row, id int64) (row *Row, isNew bool) {
-	if isNew = rows[id] == nil; isNew {
+	isNew = rows[id] == nil
+	if isNew {
 		rows[id] = new(Row)
 	}
 	return rows[id], isNew
@@ -133,7 +135,8 @@ func (r *record) takeCommit(who *caller) {
 		switch entry.kind {
 		case "runs":
 			row, isNew := rowOf(r.runs, entry.id)
-			if row.was = row.State; isNew {
+			row.was = row.State
+			if isNew {
 				row.madeAt = r.s.steps
 			}
 			read(row)
@@ -141,7 +144,8 @@ func (r *record) takeCommit(who *caller) {
 		case "instances":
 			row, isNew := rowOf(r.instances, entry.id)
 			row.was = row.State
-			if read(row); isNew {
+			read(row)
+			if isNew {
 				r.runs[row.Run].instances = append(r.runs[row.Run].instances, row)
 			}
 			changed.instances = append(changed.instances, row)
@@ -152,7 +156,8 @@ func (r *record) takeCommit(who *caller) {
 			changed.attempts = append(changed.attempts, row)
 		default:
 			var row run
-			if read(&row); entry.kind == "leadership" {
+			read(&row)
+			if entry.kind == "leadership" {
 				r.term = row.ID
 			} else if row.ID == 0 {
 				delete(r.pausedSince, row.DAG)

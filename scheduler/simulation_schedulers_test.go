@@ -149,7 +149,8 @@ func (p *simulatedScheduler) endPass(t *thread, wait time.Duration, err error) {
 	case t == p.threads[0] && wait > 0 && p.leads() && p.oneIn(20):
 		p.checkNothingIsOverlooked()
 	}
-	if t.nextPass = time.Now().Add(wait); wait > 0 {
+	t.nextPass = time.Now().Add(wait)
+	if wait > 0 {
 		p.after(wait, func() {})
 	}
 }

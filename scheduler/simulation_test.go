@@ -163,7 +163,8 @@ func TestSimulation(t *testing.T) {
 		tally, failures := map[string]int{}, 0
 		for seed := *firstSeed; seed < *firstSeed+*seedCount && failures < 10; seed++ {
 			if s := simulate(db, seed, tally); s.violation != "" {
-				if failures++; *seedCount == 1 {
+				failures++
+				if *seedCount == 1 {
 					t.Log("\n" + strings.Join(s.trace, "\n"))
 				}
 				t.Errorf("%s\nto replay it: make simulate SEED=%d SEEDS=1", s.violation, seed)

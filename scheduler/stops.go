@@ -16,7 +16,8 @@ func (s *sweeper) deliverStops(ctx context.Context) error {
 	stops := map[int64][]int64{}
 	var attemptIDs []int64
 	for _, effect := range effects {
-		stops[effect.SubjectID], attemptIDs = append(stops[effect.SubjectID], effect.ID), append(attemptIDs, effect.SubjectID)
+		stops[effect.SubjectID] = append(stops[effect.SubjectID], effect.ID)
+		attemptIDs = append(attemptIDs, effect.SubjectID)
 	}
 	attempts, err := s.term.Attempts(ctx, attemptIDs)
 	if err != nil {

@@ -91,7 +91,8 @@ func (s *sweeper) lostWorkers(workers []flow.Worker, attempts []flow.Attempt) []
 		if before, seen := s.silences[worker.ID]; seen && before.beats == worker.Beats {
 			now.length = before.length + elapsed
 		}
-		if silences[worker.ID] = now; now.length >= s.WorkerTimeout {
+		silences[worker.ID] = now
+		if now.length >= s.WorkerTimeout {
 			s.Logger.Warn("a worker has fallen silent; its attempts go to others", "worker", worker.Address)
 			lost = append(lost, worker.ID)
 		}

@@ -105,7 +105,8 @@ func giteeSigned(d delivery, proof string) (bool, error) {
 
 func (d delivery) recent(stamp string, unit, leeway time.Duration) error {
 	sent, err := strconv.ParseInt(stamp, 10, 64)
-	now, slack := d.now.UnixNano()/int64(unit), int64(leeway/unit)
+	now := d.now.UnixNano() / int64(unit)
+	slack := int64(leeway / unit)
 	if err != nil || sent < now-slack || sent > now+slack {
 		return fmt.Errorf("the signature's time is more than %s from now; check the clocks", leeway)
 	}
@@ -120,6 +121,7 @@ func sign(key []byte, message io.Reader) ([]byte, error) {
 
 // same takes a time that tells nothing about b, not even its length.
 func same(a, b string) bool {
-	hashA, hashB := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	hashA := sha256.Sum256([]byte(a))
+	hashB := sha256.Sum256([]byte(b))
 	return hmac.Equal(hashA[:], hashB[:])
 }

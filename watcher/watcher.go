@@ -49,7 +49,8 @@ type Watcher struct {
 
 // New makes a Watcher.
 func New(config Config) *Watcher {
-	config.Logger, config.PollInterval = cmp.Or(config.Logger, slog.Default()), cmp.Or(config.PollInterval, DefaultPollInterval)
+	config.Logger = cmp.Or(config.Logger, slog.Default())
+	config.PollInterval = cmp.Or(config.PollInterval, DefaultPollInterval)
 	w := &Watcher{
 		config: config, bell: service.NewBell(),
 		git:      service.Outage{Logger: config.Logger, Job: "read the git repository"},
@@ -94,7 +95,8 @@ func (w *Watcher) Run(ctx context.Context) error {
 func (w *Watcher) pass(ctx context.Context) error {
 	for {
 		old, err := w.config.Key.Get(ctx)
-		if w.readKey.Note(ctx, err); err != nil {
+		w.readKey.Note(ctx, err)
+		if err != nil {
 			return err
 		}
 		tip, err := w.tip(ctx)
@@ -107,7 +109,8 @@ func (w *Watcher) pass(ctx context.Context) error {
 		}
 		sequence := livecommit.After(w.highest)
 		swapped, err := w.config.Key.Swap(ctx, old, tip, sequence)
-		if w.writeKey.Note(ctx, err); err != nil {
+		w.writeKey.Note(ctx, err)
+		if err != nil {
 			return err
 		}
 		if swapped {

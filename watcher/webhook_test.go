@@ -82,7 +82,8 @@ func TestARefusalIsLoggedOnceAndWakesNobody(t *testing.T) {
 		for range 2 {
 			request, response := httptest.NewRequest(http.MethodPost, "/webhook", c.body()), httptest.NewRecorder()
 			request.Header = c.header
-			if handler.ServeHTTP(response, request); response.Code != c.status || !strings.Contains(response.Body.String(), name) {
+			handler.ServeHTTP(response, request)
+			if response.Code != c.status || !strings.Contains(response.Body.String(), name) {
 				t.Errorf("%s: got %d %s", name, response.Code, response.Body)
 			}
 		}
@@ -106,7 +107,8 @@ func FuzzWebhook(f *testing.F) {
 	f.Fuzz(func(t *testing.T, scheme uint, proof, stamp, body string) {
 		request, response := httptest.NewRequest(http.MethodPost, "/webhook", strings.NewReader(body)), httptest.NewRecorder()
 		request.Header = headers(schemes[scheme%uint(len(schemes))].header, proof, "webhook-timestamp", stamp, "X-Gitee-Timestamp", stamp)
-		if handler.ServeHTTP(response, request); response.Code != http.StatusUnauthorized && proof != unknown || strings.Contains(response.Body.String(), unknown) {
+		handler.ServeHTTP(response, request)
+		if response.Code != http.StatusUnauthorized && proof != unknown || strings.Contains(response.Body.String(), unknown) {
 			t.Errorf("got %d %s", response.Code, response.Body)
 		}
 	})

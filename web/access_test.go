@@ -61,7 +61,8 @@ func accessRows() (rows []accessRow) {
 			}
 		}
 		method, path, named := strings.Cut(row.pattern, " ")
-		if row.method = method; !named {
+		row.method = method
+		if !named {
 			row.method = "GET"
 		}
 		path = wildcard.ReplaceAllStringFunc(path, func(name string) string { return values[strings.Trim(name, "{.}")] })

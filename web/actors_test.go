@@ -74,7 +74,8 @@ func (s *site) instance(dag, run, task string) *store.ListedInstance {
 
 func (s *site) setRun(dag, name string, state flow.State, reason flow.Reason) {
 	run := must(s.store.ListedRun(s.Context(), dag, name)).Run
-	if run.State, run.Wait = state, reason; state != flow.Queued {
+	run.State, run.Wait = state, reason
+	if state != flow.Queued {
 		run.StartedAt = &run.QueuedAt
 	}
 	if state.Done() {
@@ -91,7 +92,9 @@ func (s *site) setInstance(listed *store.ListedInstance, change func(*flow.Insta
 
 func (s *site) end(dag, run, task string, state flow.State) {
 	s.apply(flow.Transitions{Instances: []flow.InstanceChange{s.setInstance(s.instance(dag, run, task), func(i *flow.Instance) {
-		i.State, i.EndedAt, i.Wait = state, new(flow.Now()), flow.Reason{}
+		i.State = state
+		i.EndedAt = new(flow.Now())
+		i.Wait = flow.Reason{}
 	})}})
 }
 
@@ -109,7 +112,11 @@ func (s *site) admit(dag, run, task string, try int) *job {
 	listed := s.instance(dag, run, task)
 	id := must(s.store.Leadership(s.Context())).LastAttemptID + 1
 	change := s.setInstance(listed, func(i *flow.Instance) {
-		i.State, i.AttemptID, i.TryNumber, i.Wait, i.EndedAt = flow.Queued, id, try, flow.Reason{}, nil
+		i.State = flow.Queued
+		i.AttemptID = id
+		i.TryNumber = try
+		i.Wait = flow.Reason{}
+		i.EndedAt = nil
 	})
 	spec := flow.NewSpec(must(s.store.Version(s.Context(), listed.Run.VersionID)), &listed.Run.Run, &change.Instance)
 	s.apply(flow.Transitions{Instances: []flow.InstanceChange{change}, Admitted: []flow.Admission{{Spec: spec, Attempt: flow.Attempt{

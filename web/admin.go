@@ -39,7 +39,9 @@ func EnsureAdmin(ctx context.Context, s *store.Store, password string) (generate
 	}
 	if admin != nil {
 		_, err := s.ChangeUser(ctx, AdminName, func(user *store.User) error {
-			user.PasswordHash, user.Subject, user.Grants = hash, "", everything
+			user.PasswordHash = hash
+			user.Subject = ""
+			user.Grants = everything
 			return nil
 		})
 		return "", err

@@ -42,7 +42,11 @@ func assets(s *site) {
 	s.has(s.get(ofReader+"/"+id+"/queuedEvents"), "asset_id", id)
 	run := flow.AssetRun(flow.Now(), 3)
 	reader := must(s.store.DAG(s.Context(), "reader"))
-	run.DAGID, run.VersionID, run.DeployID, run.QueuedAt, run.Name = reader.ID, reader.VersionID, s.deployID, flow.Now(), "caused"
+	run.DAGID = reader.ID
+	run.VersionID = reader.VersionID
+	run.DeployID = s.deployID
+	run.QueuedAt = flow.Now()
+	run.Name = "caused"
 	s.apply(flow.Transitions{NewRuns: []flow.NewRun{{Run: run, Version: must(s.store.Version(s.Context(), reader.VersionID))}}})
 	s.has(s.get("/api/v2/dags/reader/dagRuns/caused/upstreamAssetEvents"), "asset_events.*.created_dagruns.*.run_id", "caused caused")
 
@@ -59,7 +63,9 @@ func assets(s *site) {
 // teamsLists asks as the team that owns reader alone.
 func teamsLists(s *site) {
 	writer, reader := assetDAGs()
-	writer.Tags, writer.Tasks[0].Pool, writer.Tasks[0].Outlets = []string{"private"}, "missing", []flow.Asset{{Name: "private", URI: "s3://private"}}
+	writer.Tags = []string{"private"}
+	writer.Tasks[0].Pool = "missing"
+	writer.Tasks[0].Outlets = []flow.Asset{{Name: "private", URI: "s3://private"}}
 	writer.Schedule, writer.StartDate = dailyETL().Schedule, dailyETL().StartDate
 	s.publish(writer, reader)
 	s.failedRun("one", 1)
@@ -75,7 +81,8 @@ func teamsLists(s *site) {
 		"dagTags", "dagStats", "dagWarnings", "eventLogs", "assets/events", "assets?name_pattern=private", "backfills?dag_id=etl", "dags/~/dagRuns",
 		"dags/~/dagRuns/~/taskInstances", "dags/~/dagRuns/~/taskInstances?state=failed", "dags/~/dagRuns/~/taskInstances/~/xcomEntries",
 	} {
-		if s.has(s.get("/api/v2/"+list, "Authorization", team), "total_entries", "0"); s.get("/api/v2/"+list).at("total_entries") == "0" {
+		s.has(s.get("/api/v2/"+list, "Authorization", team), "total_entries", "0")
+		if s.get("/api/v2/"+list).at("total_entries") == "0" {
 			s.Errorf("%s is empty for everybody", list)
 		}
 	}

@@ -106,7 +106,8 @@ func waiting(s *site) {
 	job := s.start("etl", "one", "extract")
 	s.check(s.store.PushXCom(s.Context(), &flow.Attempt{ID: job.id}, flow.Push{Key: flow.ReturnValueKey, Value: json.RawMessage("7")}))
 	lines := bufio.NewScanner(s.open("GET", runURL+"/wait?interval=0.01&result=extract", "").Body)
-	if lines.Scan(); lines.Text() != `{"state":"queued"}` {
+	lines.Scan()
+	if lines.Text() != `{"state":"queued"}` {
 		s.Errorf("the first line is %s", lines.Text())
 	}
 	s.setRun("etl", "one", flow.Success, flow.Reason{})

@@ -14,7 +14,11 @@ func instanceFilters(s *site) {
 	dag := etl()
 	dag.Groups = []flow.Group{{ID: "outer"}, {ID: "outer.inner", Parent: "outer"}}
 	load := &dag.Tasks[2]
-	load.Pool, load.Queue, load.Operator, load.DisplayName, load.Group = "narrow", "spark", "Other", "Fill the mart", "outer.inner"
+	load.Pool = "narrow"
+	load.Queue = "spark"
+	load.Operator = "Other"
+	load.DisplayName = "Fill the mart"
+	load.Group = "outer.inner"
 	s.publish(dag, chain("other", "t"))
 	s.failedRun("one", 1)
 	s.trigger("other", "two", 2)
@@ -38,7 +42,9 @@ func instanceFilters(s *site) {
 func mappedInstances(s *site) {
 	dag := chain("etl", "part", "next")
 	dag.Tasks[0].Mapping = &flow.Length{Op: flow.LengthLiteral, Count: 3}
-	dag.Tasks[1].Kind, dag.Tasks[1].Command, dag.Tasks[1].Condition = flow.KindWait, nil, &flow.Condition{Launch: &flow.Launch{DAGID: "report"}}
+	dag.Tasks[1].Kind = flow.KindWait
+	dag.Tasks[1].Command = nil
+	dag.Tasks[1].Condition = &flow.Condition{Launch: &flow.Launch{DAGID: "report"}}
 	s.publish(dag)
 	s.trigger("etl", "one", 1)
 	const part, indexes = runURL + "/taskInstances/part", "task_instances.*.map_index"

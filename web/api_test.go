@@ -42,7 +42,9 @@ func TestAPI(t *testing.T) {
 
 func dagList(s *site) {
 	a, b := chain("Alpha_1", "t"), chain("beta", "t")
-	a.Tags, b.Tags, b.DisplayName = []string{"x", "y"}, []string{"y"}, "A title"
+	a.Tags = []string{"x", "y"}
+	b.Tags = []string{"y"}
+	b.DisplayName = "A title"
 	b.Tasks[0].Owner, b.Tasks[0].MaxActivePerDAG = "finance", new(1)
 	s.publish(a, b, chain("gone", "t"), etl())
 	s.load(store.FileResult{File: "gone.py"})

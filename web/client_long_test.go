@@ -11,13 +11,17 @@ import (
 )
 
 func TestLongAGeneratedClientDrivesTheAPI(t *testing.T) {
-	description, module, s := must(filepath.Abs(airflowsDescription(t))), t.TempDir(), newSite(t)
+	description := must(filepath.Abs(airflowsDescription(t)))
+	module := t.TempDir()
+	s := newSite(t)
 	s.publish(assetDAGs())
 	s.failedRun("one", 1)
 	s.check(os.CopyFS(module, os.DirFS("testdata/client")))
 	run := func(args ...string) string {
 		command := exec.CommandContext(t.Context(), "go", args...)
-		command.Dir, command.Env, command.Stderr = module, append(os.Environ(), "TOKEN="+s.token), t.Output()
+		command.Dir = module
+		command.Env = append(os.Environ(), "TOKEN="+s.token)
+		command.Stderr = t.Output()
 		return string(must(command.Output()))
 	}
 	run("tool", "oapi-codegen", "-package", "main", "-generate", "types,client", "-response-type-suffix", "Reply", "-o", "airflow.go", description)

@@ -75,7 +75,8 @@ func TestBrowserSession(t *testing.T) {
 	var cookie *http.Cookie
 	for next, want := range map[string]string{"/dags/etl?run=a": "/dags/etl?run=a", "//site.invalid": "/", `/\site.invalid`: "/", "/\t/site.invalid": "/", "": "/"} {
 		response := s.want(303, "POST", "/login", url.Values{"username": {"admin"}, "password": {password}, "next": {next}}.Encode())
-		if cookie = response.Cookies()[0]; response.Header.Get("Location") != want || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode {
+		cookie = response.Cookies()[0]
+		if response.Header.Get("Location") != want || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode {
 			t.Errorf("next=%q gave %v", next, response.Header)
 		}
 	}

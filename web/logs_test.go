@@ -152,7 +152,9 @@ func TestShutdownBreaksAFollowedLog(t *testing.T) {
 func TestLogSearch(t *testing.T) {
 	s := newSite(t)
 	text := "a Needle\n" + strings.Repeat("x", tasklog.ReadBytes-12) + "NEEDLE across an edge\n" + numbered(30_000) + "needle"
-	first, second, last := 2, strings.Index(text, "NEEDLE"), len(text)-len("needle")
+	first := 2
+	second := strings.Index(text, "NEEDLE")
+	last := len(text) - len("needle")
 	job := s.startExtract().print(text)
 	search := func() {
 		for query, want := range map[string]any{
@@ -188,7 +190,8 @@ func TestLogIsFetchedOnlyFromARegisteredWorker(t *testing.T) {
 	s.check(job.lease.Release(t.Context(), flow.Reason{}))
 	must(s.store.Claim(t.Context(), job.id, job.lease.Attempt.WorkerID, tasklog.URL(stranger.Listener.Addr().String(), job.id)))
 	s.want(503, "GET", rawLogURL, "")
-	if stranger.Close(); asked {
+	stranger.Close()
+	if asked {
 		t.Error("the web asked an address at which no worker has registered")
 	}
 }

@@ -153,7 +153,9 @@ func TestEachOfAirflowsOperationsFitsItsSchemaOrIsListedAsLacking(t *testing.T) 
 
 // A parameter that is ignored would take a value that is not even text.
 func TestNoneOfAirflowsParametersIsIgnored(t *testing.T) {
-	airflow, lacked, s := newOpenAPI(string(must(os.ReadFile(airflowsDescription(t))))), lackedOperations(), newSite(t)
+	airflow := newOpenAPI(string(must(os.ReadFile(airflowsDescription(t)))))
+	lacked := lackedOperations()
+	s := newSite(t)
 	s.publish(etl())
 	s.failedRun("one", 1)
 	s.want(201, "POST", "/api/v2/variables", `{"key": "1", "value": ""}`)

@@ -16,7 +16,9 @@ import (
 )
 
 func init() {
-	scenarios["users"], scenarios["API tokens"], scenarios["audit"] = users, apiTokens, audit
+	scenarios["users"] = users
+	scenarios["API tokens"] = apiTokens
+	scenarios["audit"] = audit
 }
 
 func cookieOf(r *reply) string {
@@ -50,7 +52,9 @@ func users(s *site) {
 
 func apiTokens(s *site) {
 	s.publish(etl())
-	admin, mei, li := s.token, s.logIn("mei", "operator"), s.logIn("li", "operator")
+	admin := s.token
+	mei := s.logIn("mei", "operator")
+	li := s.logIn("li", "operator")
 	s.token = mei
 	issue := func(body string) (id, header string) {
 		issued := s.want(201, "POST", v1+"/tokens", body)
@@ -173,7 +177,8 @@ func TestEventsReachOnlyThoseWhoMaySeeTheDAG(t *testing.T) {
 	// Making users is news to all, and must have passed before anybody listens.
 	heard := s.broker.Hear(t.Context())
 	for marker := []int64{-1}; ; {
-		if s.broker.Tell(broker.News{Runs: marker}); !(<-heard).Empty() {
+		s.broker.Tell(broker.News{Runs: marker})
+		if !(<-heard).Empty() {
 			break
 		}
 	}

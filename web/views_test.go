@@ -23,7 +23,9 @@ func views(s *site) {
 	slow := must(s.store.Snapshot(s.Context(), "slow"))
 	period, _ := slow.Version.Calendar(slow.Cursor).Latest(*child.Run.LogicalDate)
 	late := flow.ScheduledRun(period, 3)
-	late.DAGID, late.VersionID, late.QueuedAt = slow.ID, slow.Version.ID, flow.Now()
+	late.DAGID = slow.ID
+	late.VersionID = slow.Version.ID
+	late.QueuedAt = flow.Now()
 	s.apply(flow.Transitions{NewRuns: []flow.NewRun{{Run: late, Version: slow.Version}}})
 	s.apply(flow.Transitions{Instances: []flow.InstanceChange{s.setInstance(s.instance("slow", late.Name, "crawl"), func(i *flow.Instance) { i.State = flow.Scheduled })}})
 	s.want(201, "POST", v1+"/backfills", `{"dag_id": "etl", "from_date": "2025-06-01", "to_date": "2025-06-02", "tasks": ["load"]}`)

@@ -76,7 +76,8 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 	logger := cmp.Or(config.Logger, slog.Default())
 	streams, endStreams := context.WithCancel(context.WithoutCancel(ctx))
-	logins, mux := auth.New(config.Store, config.Key, config.Options), &routes{}
+	logins := auth.New(config.Store, config.Key, config.Options)
+	mux := &routes{}
 	(&api.API{
 		Store: config.Store, Broker: config.Broker, Auth: logins, Logs: tasklog.NewReader(config.Store, config.Key),
 		Logger: logger, Stopping: streams.Done(),

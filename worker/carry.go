@@ -23,7 +23,8 @@ func (w *Worker) take(working context.Context, lease *store.Lease) {
 	attempt := &Attempt{Attempt: &lease.Attempt, lease: lease, outage: w.outage, broker: w.Broker, xcoms: map[string]json.RawMessage{}}
 	ctx, abandon := context.WithCancelCause(working)
 	attempt.abandon = abandon
-	if attempt.stopping, attempt.stop = context.WithCancelCause(context.Background()); attempt.StopReason != "" {
+	attempt.stopping, attempt.stop = context.WithCancelCause(context.Background())
+	if attempt.StopReason != "" {
 		attempt.stop(errors.New(attempt.StopReason))
 	}
 	w.mu.Lock()
@@ -58,7 +59,8 @@ func (w *Worker) carry(ctx context.Context, attempt *Attempt) bool {
 	switch {
 	case err == nil && attempt.spec.Command != nil && attempt.spec.Command.Settled != nil:
 		settled := attempt.spec.Command.Settled
-		result, attempt.returnValue = flow.Result{Outcome: settled.State, Message: settled.Message}, settled.Value
+		result = flow.Result{Outcome: settled.State, Message: settled.Message}
+		attempt.returnValue = settled.Value
 	case err == nil:
 		result, err = w.Runner.Run(ctx, attempt)
 		attempt.lateWrites.Wait()
@@ -67,7 +69,8 @@ func (w *Worker) carry(ctx context.Context, attempt *Attempt) bool {
 	case errors.Is(err, store.ErrUnreadable):
 		result, err = couldNotStart(flow.BlameTask, err), nil
 	default:
-		result, err = couldNotStart(flow.BlameNotStarted, err), nil
+		result = couldNotStart(flow.BlameNotStarted, err)
+		err = nil
 	}
 
 	// A result that is known is worth a few more seconds, even while the worker stops.
@@ -141,7 +144,8 @@ func conclude(ctx context.Context, attempt *Attempt, ending *store.Ending) error
 			log.Notef("The last line is longer than %d KiB, so it is not kept as an XCom.", tasklog.MaxLastLineBytes>>10)
 		}
 	}
-	if ending.Message = log.Mask(ending.Message); ending.Outcome == flow.Failed {
+	ending.Message = log.Mask(ending.Message)
+	if ending.Outcome == flow.Failed {
 		ending.LastLines = log.LastLines()
 	}
 	log.Notef("%s", closingLine(attempt.spec.Context.TaskID, ending.Result))
@@ -156,7 +160,8 @@ func (w *Worker) archive(ctx context.Context, attempt *Attempt, ending *store.En
 	}
 	// A stream's pieces keep their numbers, so that a reader's offset still holds in the archive.
 	for offset := first; offset < first+size; offset += store.LogChunkBytes {
-		number, chunk := int(offset/store.LogChunkBytes), make([]byte, min(store.LogChunkBytes, first+size-offset))
+		number := int(offset / store.LogChunkBytes)
+		chunk := make([]byte, min(store.LogChunkBytes, first+size-offset))
 		if _, err := io.ReadFull(contents, chunk); err != nil {
 			w.Logger.Error("part of a task's log could not be read back", "attempt", attempt.ID, "error", err)
 			return nil // the result matters more
@@ -166,7 +171,8 @@ func (w *Worker) archive(ctx context.Context, attempt *Attempt, ending *store.En
 				return err
 			}
 		}
-		ending.LogTail, ending.LogBytes = chunk, offset+int64(len(chunk))
+		ending.LogTail = chunk
+		ending.LogBytes = offset + int64(len(chunk))
 	}
 	return nil
 }

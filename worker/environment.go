@@ -77,13 +77,16 @@ func (e *Environment) jobSpec(attempt *Attempt, installation string, access podA
 			return spec, err
 		}
 	}
-	if spec.Image = cmp.Or(spec.Image, e.DefaultImage); spec.Image == "" {
+	spec.Image = cmp.Or(spec.Image, e.DefaultImage)
+	if spec.Image == "" {
 		return spec, fmt.Errorf("the task names no image, and the workers on queue %q have no --default-image", attempt.Queue)
 	}
-	if spec.Namespace, err = allowed("namespace", spec.Namespace, e.Namespace, e.OtherNamespaces); err != nil {
+	spec.Namespace, err = allowed("namespace", spec.Namespace, e.Namespace, e.OtherNamespaces)
+	if err != nil {
 		return spec, err
 	}
-	if spec.ServiceAccount, err = allowed("service-account", spec.ServiceAccount, e.ServiceAccount, e.OtherServiceAccounts); err != nil {
+	spec.ServiceAccount, err = allowed("service-account", spec.ServiceAccount, e.ServiceAccount, e.OtherServiceAccounts)
+	if err != nil {
 		return spec, err
 	}
 	spec.CPU = cmp.Or(spec.CPU, defaultAmount(main, "cpu", e.CPU))
@@ -156,7 +159,8 @@ func hideSecrets(spec *kjob.Spec, secrets []string) {
 
 // identify names the Job after its attempt alone, so that every worker arrives at the same name.
 func identify(spec *kjob.Spec, attempt *Attempt, installation string) {
-	task, id := &attempt.spec.Context, strconv.FormatInt(attempt.ID, 10)
+	task := &attempt.spec.Context
+	id := strconv.FormatInt(attempt.ID, 10)
 	spec.Name = kjob.JobName(cmp.Or(spec.Name, task.DAGID+"-"+task.TaskID), installation+"/"+id)
 	spec.Labels = withEntries(spec.Labels, map[string]string{labelInstallation: installation, labelAttempt: id})
 	spec.Annotations = withEntries(spec.Annotations, map[string]string{

@@ -58,7 +58,8 @@ func TestAnEnvironmentFillsInAndBoundsAJob(t *testing.T) {
 	if want := []any{"spark", "run", "spare", "tasks", "2", "1Gi", time.Minute, "a monday", "load"}; err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if spec, err = environment.jobSpec(shellAttempt(t, "echo hi"), "site", podAccess{}); err != nil || spec.Image != "base" || spec.Shell != kjob.BashOrSh {
+	spec, err = environment.jobSpec(shellAttempt(t, "echo hi"), "site", podAccess{})
+	if err != nil || spec.Image != "base" || spec.Shell != kjob.BashOrSh {
 		t.Errorf("a plain command gave %+v, %v", spec, err)
 	}
 	for flags, mentions := range map[string]string{

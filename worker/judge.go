@@ -11,7 +11,9 @@ import (
 func judgeCommand(result flow.Result, command *flow.Command) flow.Result {
 	exited := result.Outcome == flow.Success || result.Cause == flow.CauseExitCode
 	if exited && result.ExitCode != nil && slices.Contains(command.SkipExitCodes, *result.ExitCode) {
-		result.Outcome, result.Cause, result.Message = flow.Skipped, "", fmt.Sprintf("exit code %d asks for a skip", *result.ExitCode)
+		result.Outcome = flow.Skipped
+		result.Cause = ""
+		result.Message = fmt.Sprintf("exit code %d asks for a skip", *result.ExitCode)
 	}
 	return result
 }
@@ -22,8 +24,11 @@ func judgePython(result flow.Result, report *flow.Report) flow.Result {
 	switch {
 	case result.Outcome != flow.Success && result.Cause != flow.CauseExitCode:
 	case report != nil && report.State == flow.Failed:
-		result.Outcome, result.Cause, result.Message = flow.Failed, flow.CauseException, report.Message
-		result.MapLabel, result.CalledBack = report.MapLabel, report.CalledBack
+		result.Outcome = flow.Failed
+		result.Cause = flow.CauseException
+		result.Message = report.Message
+		result.MapLabel = report.MapLabel
+		result.CalledBack = report.CalledBack
 		if report.TimedOut {
 			result.Cause = flow.CauseTimedOut
 		}
@@ -32,9 +37,13 @@ func judgePython(result flow.Result, report *flow.Report) flow.Result {
 		}
 	case result.Outcome != flow.Success:
 	case report == nil:
-		result.Outcome, result.Cause, result.Message = flow.Failed, flow.CauseExitCode, "the process exited with status 0 before the task had finished"
+		result.Outcome = flow.Failed
+		result.Cause = flow.CauseExitCode
+		result.Message = "the process exited with status 0 before the task had finished"
 	default:
-		result.Outcome, result.Message, result.Sequel = report.State, report.Message, report.Sequel
+		result.Outcome = report.State
+		result.Message = report.Message
+		result.Sequel = report.Sequel
 	}
 	return result
 }

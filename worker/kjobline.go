@@ -92,7 +92,8 @@ func parseKJobLine(script string, env map[string]string) (*kjobLine, error) {
 		}
 	}
 	for arg, err := range expand.FieldsSeq(config, call.Args[1:]...) {
-		if line.args = append(line.args, arg); err != nil {
+		line.args = append(line.args, arg)
+		if err != nil {
 			return nil, fmt.Errorf("kjob: %w", err)
 		} else if !spend(len(arg) + 1) {
 			break
@@ -100,7 +101,8 @@ func parseKJobLine(script string, env map[string]string) (*kjobLine, error) {
 	}
 	for _, assign := range call.Assigns {
 		value, err := expand.Literal(config, assign.Value)
-		if env[assign.Name.Value] = value; err != nil {
+		env[assign.Name.Value] = value
+		if err != nil {
 			return nil, fmt.Errorf("kjob: %w", err)
 		}
 		spend(len(value))

@@ -42,7 +42,8 @@ func (k *Kubernetes) Run(ctx context.Context, attempt *Attempt) (flow.Result, er
 	if attempt.Handle == "" {
 		var refusal *flow.Result
 		var err error
-		if ref, refusal, err = k.create(ctx, attempt); err != nil {
+		ref, refusal, err = k.create(ctx, attempt)
+		if err != nil {
 			return flow.Result{}, err
 		} else if refusal != nil {
 			return *refusal, nil
@@ -73,7 +74,8 @@ func (k *Kubernetes) Run(ctx context.Context, attempt *Attempt) (flow.Result, er
 func (k *Kubernetes) create(ctx context.Context, attempt *Attempt) (ref kjob.Ref, refusal *flow.Result, err error) {
 	access := podAccess{token: taskhost.Token(k.Store, k.Key, attempt.ID)}
 	if attempt.needsCode() {
-		if access.layout, err = k.Code.Layout(ctx, attempt.DeployID); err != nil && ctx.Err() == nil {
+		access.layout, err = k.Code.Layout(ctx, attempt.DeployID)
+		if err != nil && ctx.Err() == nil {
 			return ref, new(couldNotStart(flow.BlameNotStarted, err)), nil
 		}
 	}
@@ -174,17 +176,24 @@ func resultOf(outcome kjob.Outcome, attempt *Attempt) flow.Result {
 	case kjob.CouldNotStart:
 		result.Cause = flow.CauseCouldNotStart
 	case kjob.Interrupted:
-		result.Cause, result.Blame = flow.CauseEvicted, flow.BlameInterrupted
+		result.Cause = flow.CauseEvicted
+		result.Blame = flow.BlameInterrupted
 	case kjob.Stopped:
-		if result.Cause = flow.CauseStopped; attempt.stopping.Err() != nil {
-			result.Message, result.Blame = attempt.stopped().Message, flow.BlameFinal
+		result.Cause = flow.CauseStopped
+		if attempt.stopping.Err() != nil {
+			result.Message = attempt.stopped().Message
+			result.Blame = flow.BlameFinal
 		}
 		return result
 	default:
-		result.Cause, result.Blame = flow.CauseLost, flow.BlameInterrupted
+		result.Cause = flow.CauseLost
+		result.Blame = flow.BlameInterrupted
 	}
 	if outcome.Succeeded {
-		result.Outcome, result.Cause, result.Blame, result.Message = flow.Success, "", "", ""
+		result.Outcome = flow.Success
+		result.Cause = ""
+		result.Blame = ""
+		result.Message = ""
 	} else if !outcome.Started && !outcome.Permanent {
 		result.Blame = flow.BlameNotStarted
 	}

@@ -30,7 +30,8 @@ func (p *Process) preparePlaces(ctx context.Context, attempt *Attempt) (here *pl
 	here = &places{moved: relocation{}}
 	command := attempt.spec.Command
 	if command == nil || attempt.needsCode() {
-		if here.code, err = p.Code.Acquire(ctx, attempt.DeployID); err != nil {
+		here.code, err = p.Code.Acquire(ctx, attempt.DeployID)
+		if err != nil {
 			return here, err
 		}
 	}
@@ -76,7 +77,8 @@ func (p *places) leadToCode(spelling, part string) error {
 
 func (p *places) newFolder() (folder string, err error) {
 	if p.scratch == "" {
-		if p.scratch, err = os.MkdirTemp("", "medusa-task-"); err != nil {
+		p.scratch, err = os.MkdirTemp("", "medusa-task-")
+		if err != nil {
 			return "", err
 		}
 	}

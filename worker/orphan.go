@@ -45,7 +45,8 @@ func lockProcess(path, log string) (lock *os.File, handle string, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, "", err
 	}
-	if lock, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+	lock, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
 		return nil, "", err
 	}
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {

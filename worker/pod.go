@@ -42,7 +42,9 @@ func (e *Environment) shape(spec *kjob.Spec, attempt *Attempt) (*corev1.Containe
 	}
 	main := &pod.Spec.Containers[0]
 	main.Name = cmp.Or(main.Name, "base")
-	spec.MainContainer, spec.Name, spec.Image = main.Name, cmp.Or(spec.Name, name), cmp.Or(spec.Image, main.Image)
+	spec.MainContainer = main.Name
+	spec.Name = cmp.Or(spec.Name, name)
+	spec.Image = cmp.Or(spec.Image, main.Image)
 	// The Job takes these from the Spec, where they are checked.
 	spec.Namespace = cmp.Or(spec.Namespace, pod.Namespace)
 	spec.ServiceAccount = cmp.Or(spec.ServiceAccount, pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount)

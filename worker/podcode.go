@@ -163,7 +163,8 @@ func (p codePod) canFillItself() bool {
 // relocation says where the command's paths must lead, and whether anything leads to the run's code.
 // A path that names nothing of the run's stays as it is, since the image may have something there.
 func (p codePod) relocation(attempt *Attempt) (moved relocation, needed bool) {
-	moved, needed = relocation{}, attempt.spec.Kind == flow.KindPython
+	moved = relocation{}
+	needed = attempt.spec.Kind == flow.KindPython
 	for spelling, part := range codeSpellings(attempt.spec.Command) {
 		part = path.Clean(part)
 		related := func(other string) bool { return isAtOrUnder(part, other) || isUnder(other, part) }
@@ -185,7 +186,8 @@ func (p codePod) relocation(attempt *Attempt) (moved relocation, needed bool) {
 }
 
 func (p codePod) relocate(moved relocation) {
-	p.job.Script, p.job.WorkingDir = moved.apply(p.job.Script), moved.apply(p.job.WorkingDir)
+	p.job.Script = moved.apply(p.job.Script)
+	p.job.WorkingDir = moved.apply(p.job.WorkingDir)
 	moved.applyToAll(p.job.Command)
 	moved.applyToValues(p.job.Env)
 	moved.applyToValues(p.job.SecretEnv)

@@ -38,7 +38,9 @@ func mountsOf(container corev1.Container) (mounts []string) {
 func TestACommandThatNamesTheFolderGetsItAndNoToken(t *testing.T) {
 	attempt := shellAttempt(t, "cat /cache/flows/a /cache/include/b /opt/airflow/dags/c /opt/airflow/include/d /cache/plugins/e")
 	command := attempt.spec.Command
-	command.Cwd, command.Env["DIR"], command.CodePaths = "/cache/flows", "/cache/flows/x", []string{"/opt/airflow/dags", "/cache/flows"}
+	command.Cwd = "/cache/flows"
+	command.Env["DIR"] = "/cache/flows/x"
+	command.CodePaths = []string{"/opt/airflow/dags", "/cache/flows"}
 	command.CodeNeighbours = map[string]string{"/cache/include": "../include", "/opt/airflow/include": "../include", "/cache/plugins": "../plugins"}
 	pod := podWithCode(t, attempt, codecache.Neighbour{Path: "../../../lib"}, codecache.Neighbour{Path: "../dags"}, codecache.Neighbour{Path: "../include"})
 	main := pod.Containers[0]

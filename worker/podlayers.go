@@ -36,7 +36,8 @@ func flatten(layers *flow.Pod) (pod corev1.PodTemplateSpec, name string, err err
 		name, _ = metadata["name"].(string)
 	}
 	text, _ := json.Marshal(merged) // it came from JSON
-	if pod, err = kjob.ParseTemplate(text); len(pod.Spec.Containers) == 0 {
+	pod, err = kjob.ParseTemplate(text)
+	if len(pod.Spec.Containers) == 0 {
 		pod.Spec.Containers = []corev1.Container{{}}
 	}
 	return pod, name, err

@@ -158,7 +158,9 @@ func exitResult(exit python.Exit, err error) flow.Result {
 	if exit.Code == 0 {
 		return result
 	}
-	result.Outcome, result.Cause, result.Message = flow.Failed, flow.CauseExitCode, fmt.Sprintf("exit code %d", exit.Code)
+	result.Outcome = flow.Failed
+	result.Cause = flow.CauseExitCode
+	result.Message = fmt.Sprintf("exit code %d", exit.Code)
 	if signal := syscall.Signal(exit.Code - 128); exit.Signaled && signal == syscall.SIGKILL {
 		result.Message = "it was killed (SIGKILL), possibly because the machine ran out of memory"
 	} else if exit.Signaled {

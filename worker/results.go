@@ -19,7 +19,9 @@ func (a *Attempt) keepResultFile(result flow.Result, content []byte, err error) 
 		err = a.parseResult(bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\ufeff"))))
 	}
 	if err != nil {
-		result.Outcome, result.Cause, result.Message = flow.Failed, flow.CauseException, fmt.Sprintf("%s: %v", command.ResultFile, err)
+		result.Outcome = flow.Failed
+		result.Cause = flow.CauseException
+		result.Message = fmt.Sprintf("%s: %v", command.ResultFile, err)
 	}
 	return result
 }

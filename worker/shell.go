@@ -28,8 +28,10 @@ var bashPath = sync.OnceValue(func() string {
 
 // shellLauncher prepares a shell or container task to run locally.
 func (p *Process) shellLauncher(attempt *Attempt, moved relocation) (launcher, error) {
-	command, env := attempt.spec.Command, attempt.shellEnv()
-	words, dir := []string{bashPath(), "-c", command.Script}, command.Cwd
+	command := attempt.spec.Command
+	env := attempt.shellEnv()
+	words := []string{bashPath(), "-c", command.Script}
+	dir := command.Cwd
 	container, err := containerOf(attempt)
 	var leftOut []string
 	if command.Pod != nil {
@@ -48,7 +50,9 @@ func (p *Process) shellLauncher(attempt *Attempt, moved relocation) (launcher, e
 		if len(leftOut) > 0 {
 			attempt.log.Notef("This leaves out %s.", strings.Join(leftOut, ", "))
 		}
-		if words, dir = []string{"/bin/sh", "-c", container.Script}, ""; len(container.Command) > 0 {
+		words = []string{"/bin/sh", "-c", container.Script}
+		dir = ""
+		if len(container.Command) > 0 {
 			words = container.Command
 		}
 		maps.Copy(env, container.Env)
@@ -67,8 +71,10 @@ func (p *Process) shellLauncher(attempt *Attempt, moved relocation) (launcher, e
 			}
 		}
 		cmd := exec.Command(words[0], words[1:]...)
-		cmd.Env, cmd.ExtraFiles = environ(env, !command.ReplaceEnv), []*os.File{lock}
-		if cmd.Dir = dir; dir == "" {
+		cmd.Env = environ(env, !command.ReplaceEnv)
+		cmd.ExtraFiles = []*os.File{lock}
+		cmd.Dir = dir
+		if dir == "" {
 			cmd.Dir = p.path(attempt, "work")
 			if err := os.MkdirAll(cmd.Dir, 0o700); err != nil {
 				return nil, err
@@ -104,9 +110,12 @@ func startShell(cmd *exec.Cmd, log io.Writer) (*shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = input, input, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Stdout = input
+	cmd.Stderr = input
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	err = cmd.Start()
-	if _ = input.Close(); err != nil {
+	_ = input.Close()
+	if err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
 	return &shell{cmd, output, log}, nil

@@ -125,7 +125,8 @@ func (w *Worker) consume(ctx, working context.Context, subscription broker.Subsc
 			return
 		}
 		lease := w.claim(ctx, delivery.AttemptID)
-		if delivery.Ack(); lease == nil {
+		delivery.Ack()
+		if lease == nil {
 			<-w.slots
 			continue
 		}

@@ -119,7 +119,8 @@ func TestATasksTextStaysTextAndFits(t *testing.T) {
 		}
 		whole := ""
 		for _, text := range texts(body) {
-			if whole += text; len(text) > 2048 || !utf8.ValidString(text) || strings.ContainsRune(text, utf8.RuneError) {
+			whole += text
+			if len(text) > 2048 || !utf8.ValidString(text) || strings.ContainsRune(text, utf8.RuneError) {
 				t.Errorf("%s has a text of %d bytes: %s", name, len(text), text)
 			}
 		}

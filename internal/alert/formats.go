@@ -99,7 +99,8 @@ func chatText(m *Message) string {
 
 func dingTalk(m *Message, request *http.Request, secret string, now time.Time) []byte {
 	if secret != "" {
-		stamp, query := strconv.FormatInt(now.UnixMilli(), 10), request.URL.Query()
+		stamp := strconv.FormatInt(now.UnixMilli(), 10)
+		query := request.URL.Query()
 		query.Set("timestamp", stamp)
 		query.Set("sign", base64.StdEncoding.EncodeToString(sign(secret, stamp+"\n"+secret)))
 		request.URL.RawQuery = query.Encode()
@@ -111,7 +112,8 @@ func dingTalk(m *Message, request *http.Request, secret string, now time.Time) [
 func feishu(m *Message, _ *http.Request, secret string, now time.Time) []byte {
 	body := object{"msg_type": "text", "content": object{"text": chatText(m)}}
 	if stamp := strconv.FormatInt(now.Unix(), 10); secret != "" {
-		body["timestamp"], body["sign"] = stamp, base64.StdEncoding.EncodeToString(sign(stamp+"\n"+secret, ""))
+		body["timestamp"] = stamp
+		body["sign"] = base64.StdEncoding.EncodeToString(sign(stamp+"\n"+secret, ""))
 	}
 	return encode(body)
 }

@@ -26,7 +26,8 @@ const (
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (k *Kind) UnmarshalText(text []byte) error {
-	if *k = Kind(strings.ToLower(string(text))); !slices.Contains([]Kind{Failure, Late, Broken, NoWorker}, *k) {
+	*k = Kind(strings.ToLower(string(text)))
+	if !slices.Contains([]Kind{Failure, Late, Broken, NoWorker}, *k) {
 		return fmt.Errorf("it must be %s, %s, %s or %s", Failure, Late, Broken, NoWorker)
 	}
 	return nil
@@ -62,7 +63,8 @@ type Message struct {
 
 // Block adds what it blocks, which has no name twice.
 func (m *Message) Block(names []string) {
-	m.Blocks, m.Blocked = names[:min(len(names), MaxBlocks)], len(names)
+	m.Blocks = names[:min(len(names), MaxBlocks)]
+	m.Blocked = len(names)
 }
 
 func (m *Message) subject() string { return oneLine("[Medusa] " + m.Title) }

@@ -52,11 +52,13 @@ func (w *webhook) post(ctx context.Context, message *Message) (asked time.Durati
 	}
 	format := formats[w.format]
 	body := format.write(message, request, w.secret, time.Now())
-	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	request.ContentLength = int64(len(body))
 	request.Header.Set("Content-Type", "application/json; charset=utf-8")
 	request.Header.Set("User-Agent", "Medusa/"+version.Version)
 	request.Close = true // the next message may be hours away, and a POST is not repeated on a connection that has gone stale
-	if asked, err = format.exchange(request); err != nil {
+	asked, err = format.exchange(request)
+	if err != nil {
 		err = errors.New(oneLine(tasklog.Mask(err.Error(), w.secrets(request.URL))))
 	}
 	return asked, err

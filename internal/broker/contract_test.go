@@ -137,7 +137,9 @@ var contract = map[string]func(*testing.T, fixture){
 	"wakes every listener of a topic": func(t *testing.T, f fixture) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		a, b, other := f.Listen(ctx, "test-a"), f.Listen(ctx, "test-a"), f.Listen(ctx, "test-b")
+		a := f.Listen(ctx, "test-a")
+		b := f.Listen(ctx, "test-a")
+		other := f.Listen(ctx, "test-b")
 		for _, wakes := range []<-chan struct{}{a, b, other} {
 			hear(t, wakes) // Connected.
 		}

@@ -142,7 +142,10 @@ func (l *link) set(s *session, down error) (before error) {
 	defer l.mu.Unlock()
 	close(l.changed)
 	before = l.down
-	l.session, l.down, l.blocked, l.changed = s, down, nil, make(chan struct{})
+	l.session = s
+	l.down = down
+	l.blocked = nil
+	l.changed = make(chan struct{})
 	return before
 }
 
@@ -245,5 +248,6 @@ func (b *backoff) wait(ctx context.Context) {
 	case <-time.After(b.delay/2 + rand.N(b.delay/2)):
 	case <-ctx.Done():
 	}
-	b.delay, b.last = min(2*b.delay, maxRetryDelay), time.Now()
+	b.delay = min(2*b.delay, maxRetryDelay)
+	b.last = time.Now()
 }

@@ -40,7 +40,8 @@ func (r *newsroom) Tell(news News) {
 		r.pending, r.anything = &News{}, false
 		time.AfterFunc(newsInterval, r.flush)
 	}
-	if r.anything = r.anything || news.Empty() || len(r.pending.DAGs)+len(r.pending.Runs)+len(news.DAGs)+len(news.Runs) > maxNews; r.anything {
+	r.anything = r.anything || news.Empty() || len(r.pending.DAGs)+len(r.pending.Runs)+len(news.DAGs)+len(news.Runs) > maxNews
+	if r.anything {
 		*r.pending = News{}
 	} else {
 		*r.pending = News{append(r.pending.DAGs, news.DAGs...), append(r.pending.Runs, news.Runs...)}

@@ -59,7 +59,8 @@ func (p *publisher) add(offers []offer, wakes map[Topic][]byte) {
 func (p *publisher) take() (offers []offer, wakes map[Topic][]byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	offers, wakes = p.offers.take(batchSize), maps.Clone(p.wakes)
+	offers = p.offers.take(batchSize)
+	wakes = maps.Clone(p.wakes)
 	clear(p.wakes)
 	if len(offers)+len(wakes) == 0 && p.drained != nil {
 		close(p.drained)
@@ -155,7 +156,8 @@ func (o *outlet) send(ctx context.Context, offers []offer, wakes map[Topic][]byt
 	var confirms []*amqp.DeferredConfirmation
 	for topic, body := range wakes {
 		if o.exchanges[topic] == "" {
-			if o.exchanges[topic], err = declareTopic(o.channel, topic); err != nil {
+			o.exchanges[topic], err = declareTopic(o.channel, topic)
+			if err != nil {
 				return nil, err
 			}
 		}

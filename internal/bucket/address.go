@@ -29,7 +29,8 @@ func parseAddress(text string) (a address, err error) {
 		return a, errors.New("it must look like s3://bucket/prefix?endpoint=https://host:9000&region=name")
 	}
 	options, err := url.ParseQuery(parsed.RawQuery)
-	a.name, a.prefix = parsed.Host, strings.Trim(parsed.Path, "/")
+	a.name = parsed.Host
+	a.prefix = strings.Trim(parsed.Path, "/")
 	switch {
 	case parsed.User != nil:
 		return a, errors.New("it takes no login; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
@@ -43,7 +44,8 @@ func parseAddress(text string) (a address, err error) {
 		return options.Get(name)
 	}
 	endpoint, style := take("endpoint"), take("path-style")
-	if a.region = cmp.Or(take("region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); err != nil || len(options) > 0 {
+	a.region = cmp.Or(take("region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
+	if err != nil || len(options) > 0 {
 		return a, errors.New("its only options are endpoint, region and path-style, with & between them")
 	}
 	if inPath, err := strconv.ParseBool(style); err == nil {

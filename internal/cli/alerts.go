@@ -29,7 +29,8 @@ func (f *alertsFlag) read() (err error) {
 	if f.path == "" {
 		return nil
 	}
-	if f.routes, err = alert.Read(f.path); err != nil {
+	f.routes, err = alert.Read(f.path)
+	if err != nil {
 		return fmt.Errorf("--alerts: %w", err)
 	}
 	return nil
@@ -129,7 +130,8 @@ func (a *app) sendTrials(ctx context.Context, receivers []*alert.Receiver, datab
 		}
 		report.Result = "sent"
 		if _, err := receiver.Send(ctx, database.connection, message); err != nil {
-			report.Result, failure = "not sent: "+err.Error(), errReported
+			report.Result = "not sent: " + err.Error()
+			failure = errReported
 		}
 		reports = append(reports, report)
 	}

@@ -79,7 +79,8 @@ func (a *app) withCluster(ctx context.Context, c *clusterFlags, use func(*parts)
 		return errors.Join(err, messages.Close())
 	}
 	p := newParts(s, messages, key, dir)
-	if err = a.useLogBucket(s, c.logBucket); err == nil {
+	err = a.useLogBucket(s, c.logBucket)
+	if err == nil {
 		err = use(p)
 	}
 	return errors.Join(err, p.close())

@@ -33,7 +33,8 @@ func readConfig(path string, root *cobra.Command) (configFile, error) {
 
 func (c configFile) addSection(cmd *cobra.Command, section yamlfile.Value) error {
 	entries, err := section.Entries()
-	flags, inner := settableFlags(cmd), map[string]*cobra.Command{}
+	flags := settableFlags(cmd)
+	inner := map[string]*cobra.Command{}
 	for _, sub := range cmd.Commands() {
 		inner[sub.Name()] = sub
 	}
@@ -91,7 +92,8 @@ func (c configFile) find(sections []*cobra.Command, name string) (yamlfile.Value
 // sectionsOf lists the sections that a command reads, the most particular first.
 func sectionsOf(cmd *cobra.Command) (sections []*cobra.Command) {
 	for ; cmd != nil; cmd = cmd.Parent() {
-		if sections = append(sections, cmd); cmd.Name() == "doctor" {
+		sections = append(sections, cmd)
+		if cmd.Name() == "doctor" {
 			sections = append(sections, examinedServers(cmd)...)
 		}
 	}

@@ -52,7 +52,8 @@ func (a *app) compareWith(ctx context.Context, ref string, flags *folderFlags, l
 }
 
 func comparedFolder(checked *load.Checked) dagdiff.Folder {
-	versions, failed := map[string]*flow.Version{}, map[string]bool{}
+	versions := map[string]*flow.Version{}
+	failed := map[string]bool{}
 	for _, file := range checked.Files {
 		failed[file.File] = file.Error != nil
 		for _, version := range file.Versions {

@@ -26,7 +26,8 @@ The exit status is 1 if any file is refused.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withFolder(cmd.Context(), &folder, "", func(loaded offline) (err error) {
 				report := newCheckReport(loaded.Checked)
-				if report.Against, err = a.compareWith(cmd.Context(), against, &folder, loaded); err != nil {
+				report.Against, err = a.compareWith(cmd.Context(), against, &folder, loaded)
+				if err != nil {
 					return err
 				}
 				if !a.wantsData() {
@@ -152,7 +153,8 @@ func isMapped(dag *flow.DAG, task *flow.Task) bool {
 		if i < 0 {
 			break
 		}
-		mapped, id = dag.Groups[i].Mapping != nil, dag.Groups[i].Parent
+		mapped = dag.Groups[i].Mapping != nil
+		id = dag.Groups[i].Parent
 	}
 	return mapped
 }

@@ -78,7 +78,8 @@ func newMigrationReport(checked *load.Checked) migrationReport {
 	for _, result := range checked.Files {
 		file := newSurveyedFile(result, checked.Needs[result.File])
 		report.Files = append(report.Files, file)
-		if report.Total.Files++; file.Loads {
+		report.Total.Files++
+		if file.Loads {
 			report.Total.Loaded++
 		}
 		report.Total.DAGs += len(file.DAGs)
@@ -130,7 +131,8 @@ func (a *app) printMigration(report migrationReport, folder string) {
 		if !file.Loads {
 			state = "is refused"
 		}
-		if shown++; i < len(report.Files) {
+		shown++
+		if i < len(report.Files) {
 			a.printf("%s %s, as Airflow %d\n", cell(filepath.Join(folder, file.File)), state, file.AirflowVersion)
 		} else {
 			a.printf("%s is a plug-in\n", cell(filepath.Join(folder, file.File)))

@@ -61,7 +61,8 @@ func (o offline) periods(ctx context.Context, flags *folderFlags, after *time.Ti
 	}
 	const batch = 1000
 	question := timetable.Question{Count: limit, Bounds: o.version.DAG.Bounds()}
-	question.Bounds.Start, question.Bounds.Catchup = cmp.Or(question.Bounds.Start, after, new(flow.Now())), true
+	question.Bounds.Start = cmp.Or(question.Bounds.Start, after, new(flow.Now()))
+	question.Bounds.Catchup = true
 	if after != nil {
 		question.Count = batch // it cannot be asked to skip ahead
 	}
@@ -72,7 +73,8 @@ func (o offline) periods(ctx context.Context, flags *folderFlags, after *time.Ti
 			return nil, err
 		}
 		for _, period := range answer.Periods {
-			if question.Last = &period.Interval; after == nil || period.RunAfter.After(*after) {
+			question.Last = &period.Interval
+			if after == nil || period.RunAfter.After(*after) {
 				periods = append(periods, period)
 			}
 		}
@@ -122,7 +124,8 @@ func (a *app) printPlannedRuns(version *flow.Version, runs []plannedRun) error {
 	for _, run := range runs {
 		rows = append(rows, []any{run.RunAfter.In(zone), run.IntervalStart.In(zone), run.IntervalEnd.In(zone), run.LogicalDate.Format(time.DateOnly)})
 	}
-	if a.table("DUE|DATA FROM|DATA TO|DS", rows); len(rows) == 0 {
+	a.table("DUE|DATA FROM|DATA TO|DS", rows)
+	if len(rows) == 0 {
 		a.printf("%s has no such runs. Its schedule is: %s.\n", version.DAG.ID, version.ScheduleSummary())
 	}
 	return nil

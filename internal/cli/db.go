@@ -70,7 +70,8 @@ func (d *databaseFlags) locate() (location store.Location, err error) {
 func (d *databaseFlags) locateExisting() (store.Location, error) {
 	location, err := d.locate()
 	if err == nil && d.database == "" {
-		if _, err = os.Stat(filepath.Join(d.home, databaseFile)); errors.Is(err, os.ErrNotExist) {
+		_, err = os.Stat(filepath.Join(d.home, databaseFile))
+		if errors.Is(err, os.ErrNotExist) {
 			err = fmt.Errorf("%s has no database; name a standalone's with --home, or a cluster's with --database", d.home)
 		}
 	}
@@ -84,7 +85,8 @@ func (d *databaseFlags) openExisting(ctx context.Context) (*store.Store, error) 
 	if err == nil && d.database == "" && keyText == "" {
 		keyText, err = keptKey(filepath.Join(d.home, keyFile), filepath.Join(d.home, databaseFile))
 	}
-	if err = cmp.Or(err, required("secret-key", keyText, "the key that the other processes have")); err != nil {
+	err = cmp.Or(err, required("secret-key", keyText, "the key that the other processes have"))
+	if err != nil {
 		return nil, err
 	}
 	key, err := secret.NewKey(keyText)
@@ -135,7 +137,8 @@ func (a *app) restoreCommand() *cobra.Command {
 			location, err := target.locate()
 			if err == nil && target.database == "" {
 				var lock *leader.Home
-				if lock, err = makeHome(target.home); err == nil {
+				lock, err = makeHome(target.home)
+				if err == nil {
 					defer func() { _ = lock.Close() }()
 				}
 			}

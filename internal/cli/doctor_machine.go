@@ -61,7 +61,8 @@ func (d *doctor) checkFolder(context.Context) []finding {
 	if _, missing := os.Stat(folder.Path); errors.Is(missing, fs.ErrNotExist) {
 		absent := failed(check, folder.Path+" does not exist, so the scheduler would wait for it", "make it, start the confd that makes it, or name another with --dags-folder")
 		if !d.given("dags-folder") {
-			absent.Status, absent.Fix = "warning", "make it, or name another with --dags-folder"
+			absent.Status = "warning"
+			absent.Fix = "make it, or name another with --dags-folder"
 		}
 		return []finding{absent}
 	}
@@ -90,12 +91,15 @@ func (d *doctor) checkPython(ctx context.Context) []finding {
 		return nil
 	}
 	const check = "python"
-	options, fix := python.Options{Executable: d.folder.executable, Runtime: d.folder.runtime.value, Logger: slog.New(slog.DiscardHandler)}, "install Python, or name one with --python"
+	options := python.Options{Executable: d.folder.executable, Runtime: d.folder.runtime.value, Logger: slog.New(slog.DiscardHandler)}
+	fix := "install Python, or name one with --python"
 	if d.given("interpreter") {
-		options.Socket, fix = d.folder.socket, "start `medusa interpreter` with that --socket"
+		options.Socket = d.folder.socket
+		fix = "start `medusa interpreter` with that --socket"
 	}
 	var err error
-	if options.CacheDir, err = os.MkdirTemp("", "medusa-doctor-"); err != nil {
+	options.CacheDir, err = os.MkdirTemp("", "medusa-doctor-")
+	if err != nil {
 		return []finding{failed(check, err, "set TMPDIR to a folder that this user can write")}
 	}
 	defer func() { _ = os.RemoveAll(options.CacheDir) }()

@@ -98,7 +98,8 @@ func (c *choice) String() string { return c.value }
 func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
 
 func (c *choice) Set(value string) error {
-	if value = strings.ToLower(value); !slices.Contains(c.allowed, value) {
+	value = strings.ToLower(value)
+	if !slices.Contains(c.allowed, value) {
 		return fmt.Errorf("it must be %s", strings.Join(c.allowed, " or "))
 	}
 	c.value = value

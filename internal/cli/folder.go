@@ -59,7 +59,8 @@ type folderFlags struct {
 
 func (f *folderFlags) add(flags *pflag.FlagSet) {
 	f.pythonFlags.add(flags)
-	f.airflowVersion, f.memoryMiB = choice{"", []string{"2", "3"}}, python.DefaultMemoryBytes>>20
+	f.airflowVersion = choice{"", []string{"2", "3"}}
+	f.memoryMiB = python.DefaultMemoryBytes >> 20
 	flags.StringVar(&f.path, "dags-folder", "dags", "the folder of DAG files")
 	flags.Var(&f.airflowVersion, "airflow-version", "whose defaults apply (default: that of the installed or the pinned Airflow, else what each file shows)")
 	f.importPaths.add(flags)
@@ -125,7 +126,8 @@ func (a *app) withFolder(ctx context.Context, flags *folderFlags, dagID string, 
 
 func missingDAG(dagID, folder string, checked *load.Checked) error {
 	const mostShown = 3
-	message, shown := fmt.Sprintf("there is no DAG %q in %s", dagID, folder), 0
+	message := fmt.Sprintf("there is no DAG %q in %s", dagID, folder)
+	shown := 0
 	for _, file := range checked.Files {
 		if file.Error != nil && shown < mostShown {
 			message += fmt.Sprintf("; %s does not load: %s", place(*file.Error), file.Error.Message)

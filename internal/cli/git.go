@@ -46,7 +46,8 @@ func (s *subfolder) String() string { return string(*s) }
 func (s *subfolder) Type() string   { return "path" }
 
 func (s *subfolder) Set(value string) error {
-	if value = path.Clean(strings.Trim(value, "/")); !fs.ValidPath(value) {
+	value = path.Clean(strings.Trim(value, "/"))
+	if !fs.ValidPath(value) {
 		return errors.New("it must be a folder inside the repository, such as airflow/dags")
 	}
 	*s = subfolder(value)

@@ -67,7 +67,8 @@ func openHomeParts(ctx context.Context, dir, keyText string) (*parts, error) {
 	database := filepath.Join(dir, databaseFile)
 	var err error
 	if keyText == "" {
-		if keyText, err = keptKey(filepath.Join(dir, keyFile), database); err != nil {
+		keyText, err = keptKey(filepath.Join(dir, keyFile), database)
+		if err != nil {
 			return nil, err
 		}
 	}

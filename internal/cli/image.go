@@ -50,7 +50,8 @@ here, and set-up commands run in a Kubernetes Job. Registry logins are those of 
 			if err != nil {
 				return err
 			}
-			if builder.Scratch, err = os.MkdirTemp("", "medusa-image-"); err != nil {
+			builder.Scratch, err = os.MkdirTemp("", "medusa-image-")
+			if err != nil {
 				return err
 			}
 			defer os.RemoveAll(builder.Scratch)

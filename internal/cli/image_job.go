@@ -67,7 +67,9 @@ func (s *setupJobs) runner(a *app) image.Runner {
 		}
 		spec := s.spec
 		spec.Name = kjob.JobName("image-setup", rand.Text())
-		spec.Image, spec.Command, spec.PodTemplate = job.Image, job.Command, fmt.Appendf(nil, setupPod, job.Architecture)
+		spec.Image = job.Image
+		spec.Command = job.Command
+		spec.PodTemplate = fmt.Appendf(nil, setupPod, job.Architecture)
 		for _, name := range s.secrets {
 			spec.Secrets = append(spec.Secrets, kjob.SecretRef{Name: name})
 		}
@@ -125,7 +127,8 @@ func (c jobContainer) Run(ctx context.Context, script string, stdin []byte) (err
 		if stdin != nil {
 			input = bytes.NewReader(stdin)
 		}
-		if err = c.client.Exec(ctx, c.ref, []string{string(kjob.Sh), "-c", script}, input, io.Discard); !kjob.Retryable(err) {
+		err = c.client.Exec(ctx, c.ref, []string{string(kjob.Sh), "-c", script}, input, io.Discard)
+		if !kjob.Retryable(err) {
 			return err
 		}
 		select {

@@ -27,7 +27,8 @@ func (p *importPaths) add(flags *pflag.FlagSet) {
 // from spells the paths from the DAG folder.
 func (p *importPaths) from(dagFolder string) (paths []string) {
 	for _, path := range *p {
-		if path = relativeTo(dagFolder, path); path != "." && !slices.Contains(paths, path) {
+		path = relativeTo(dagFolder, path)
+		if path != "." && !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
 	}
@@ -38,7 +39,8 @@ func (p *importPaths) from(dagFolder string) (paths []string) {
 func relativeTo(dagFolder, path string) string {
 	dagFolder, _ = filepath.Abs(dagFolder) // If it fails, so does the scan.
 	if !filepath.IsAbs(path) {
-		if path = filepath.Clean(path); filepath.IsLocal(path) || isLink(dagFolder) || !exists(dagFolder) {
+		path = filepath.Clean(path)
+		if filepath.IsLocal(path) || isLink(dagFolder) || !exists(dagFolder) {
 			return path // Where the folder really lies may change, or is not known yet.
 		}
 		path = filepath.Join(resolved(dagFolder), path)

@@ -61,7 +61,8 @@ func ownIP(serverURLs ...string) string {
 		}
 		if route, err := net.Dial("udp", net.JoinHostPort(server.Hostname(), "9")); err == nil {
 			ip := route.LocalAddr().(*net.UDPAddr).IP
-			if _ = route.Close(); !ip.IsLoopback() {
+			_ = route.Close()
+			if !ip.IsLoopback() {
 				return ip.String()
 			}
 		}
@@ -72,7 +73,9 @@ func ownIP(serverURLs ...string) string {
 // join connects to ZooKeeper and registers this process there. alive is nil for one that never leads.
 func (a *app) join(cluster *clusterFlags, address string, alive func() bool, about map[string]any) (*leader.ZooKeeper, error) {
 	config := cluster.zookeeper
-	config.Identity, config.Alive, config.Logger = address, alive, a.logger
+	config.Identity = address
+	config.Alive = alive
+	config.Logger = a.logger
 	keeper, err := leader.DialZooKeeper(config)
 	if err != nil {
 		return nil, fmt.Errorf("--zookeeper: %w", err)

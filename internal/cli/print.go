@@ -63,7 +63,8 @@ func (a *app) table(header string, rows [][]any) {
 	}
 	spell := cell
 	if a.wantsPlain() {
-		header, spell = strings.ToLower(strings.ReplaceAll(header, " ", "_")), plainCell
+		header = strings.ToLower(strings.ReplaceAll(header, " ", "_"))
+		spell = plainCell
 	}
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(w, strings.ReplaceAll(header, "|", "\t"))

@@ -145,11 +145,13 @@ func (s *flagSet) label() string {
 func flagRow(flag *pflag.Flag) string {
 	kind, usage := pflag.UnquoteUsage(flag)
 	name := strings.TrimSpace("--" + flag.Name + " " + kind)
-	if name = "`" + name + "`"; flag.Shorthand != "" {
+	name = "`" + name + "`"
+	if flag.Shorthand != "" {
 		name += ", `-" + flag.Shorthand + "`"
 	}
 	usage, fallback, _ := strings.Cut(usage, " (default: ")
-	if fallback = strings.TrimSuffix(fallback, ")"); fallback == "" && !slices.Contains([]string{"", "false", "[]", "0", "0s"}, flag.DefValue) {
+	fallback = strings.TrimSuffix(fallback, ")")
+	if fallback == "" && !slices.Contains([]string{"", "false", "[]", "0", "0s"}, flag.DefValue) {
 		fallback = "`" + strings.Trim(flag.DefValue, "[]") + "`"
 	}
 	plain := strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`, "\n", " ")

@@ -100,7 +100,8 @@ func (a *app) remoteCommandAs(loginFlag, use, summary string, act remoteAction) 
 			if note := cmd.Flags().Lookup("note"); note != nil {
 				api.Note = note.Value.String()
 			}
-			if err = act(cmd.Context(), api, args); remote.Refused(err, http.StatusUnauthorized) {
+			err = act(cmd.Context(), api, args)
+			if remote.Refused(err, http.StatusUnauthorized) {
 				return fmt.Errorf("%s refuses the token, which may have expired; `medusa auth token` gives a new one", login.url)
 			}
 			return err
@@ -135,7 +136,8 @@ func (l *loginFlags) connect(ctx context.Context) (*remote.Client, error) {
 		return nil, err
 	}
 	api := remote.New(l.url)
-	if api.Token = strings.TrimSpace(l.token); strings.ContainsFunc(api.Token, unicode.IsControl) {
+	api.Token = strings.TrimSpace(l.token)
+	if strings.ContainsFunc(api.Token, unicode.IsControl) {
 		return nil, errors.New("--token must be the one line that `medusa auth token` prints")
 	} else if api.Token != "" {
 		return api, nil
@@ -174,7 +176,8 @@ func (a *app) poll(ctx context.Context, api *remote.Client, path string, done fu
 		if err != nil && !errors.Is(err, remote.ErrUnavailable) {
 			return nil, err
 		}
-		if outage.Note(ctx, err); err == nil && done(object) {
+		outage.Note(ctx, err)
+		if err == nil && done(object) {
 			return object, nil
 		}
 		if !service.Sleep(ctx, pollInterval) {

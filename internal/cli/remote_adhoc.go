@@ -41,7 +41,8 @@ func (a *app) runTaskCommand() *cobra.Command {
 			return a.report(run, "Started %s.", run.Text("dag_run_id"))
 		}
 		a.tell("Started %s; `medusa tasks logs %s %s %[1]s` keeps its log.", run.Text("dag_run_id"), args[0], args[1])
-		if err = a.followAdHoc(ctx, api, run); ctx.Err() != nil {
+		err = a.followAdHoc(ctx, api, run)
+		if ctx.Err() != nil {
 			return fmt.Errorf("the task runs on; `medusa dags stop %s %s` stops it", args[0], run.Text("dag_run_id"))
 		}
 		return err

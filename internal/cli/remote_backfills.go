@@ -57,7 +57,8 @@ func (a *app) createBackfillCommand() *cobra.Command {
 	f := &backfillFlags{reprocess: choice{"none", []string{"none", "failed", "completed"}}, activeRuns: 10}
 	var cmd *cobra.Command
 	cmd = a.remoteCommand("create [DAG_ID]", "Make runs for past periods", func(ctx context.Context, api *remote.Client, args []string) error {
-		if f.dagID = cmp.Or(optional(args, 0), f.dagID); f.dagID == "" || f.from == "" || f.to == "" {
+		f.dagID = cmp.Or(optional(args, 0), f.dagID)
+		if f.dagID == "" || f.from == "" || f.to == "" {
 			return errors.New("give --dag-id, --from-date and --to-date")
 		}
 		if cmd.Flags().Changed("tasks") && len(f.tasks) == 0 { // a shell variable that was not set must not take them all
@@ -163,7 +164,8 @@ func (a *app) showBackfill(ctx context.Context, api *remote.Client, id string) e
 	if !a.wantsData() {
 		var rows [][]any
 		for _, instance := range backfill.List("task_instances") {
-			state, why := stateName(instance), instance.Child("reason").Text("text")
+			state := stateName(instance)
+			why := instance.Child("reason").Text("text")
 			if !instance.Is("selected") {
 				state, why = "not selected", ""
 			}

@@ -39,7 +39,9 @@ func (a *app) clusterStatusCommand() *cobra.Command {
 }
 
 func describeLeader(leader remote.Object) string {
-	identity, term, heartbeat := shown(leader, "identity"), leader.Number("term"), shown(leader, "heartbeat_at")
+	identity := shown(leader, "identity")
+	term := leader.Number("term")
+	heartbeat := shown(leader, "heartbeat_at")
 	switch {
 	case leader.Is("healthy"):
 		return fmt.Sprintf("%s, term %d, last heard at %s", identity, term, heartbeat)

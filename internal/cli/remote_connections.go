@@ -55,7 +55,8 @@ func connectionRequest(uri, whole string, given remote.Object) (body remote.Obje
 	case uri != "" && whole != "":
 		err = errors.New("give --conn-uri or --conn-json, not both")
 	case uri != "":
-		if body, err = settings.ParseURI(strings.TrimSpace(uri)); err != nil {
+		body, err = settings.ParseURI(strings.TrimSpace(uri))
+		if err != nil {
 			err = fmt.Errorf("--conn-uri: %w", err)
 		}
 	default:

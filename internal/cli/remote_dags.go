@@ -53,9 +53,13 @@ func (a *app) importErrorsCommand() *cobra.Command {
 }
 
 func (a *app) pauseCommand(pause bool) *cobra.Command {
-	verb, summary, question := "pause", "Keep a DAG from starting runs and tasks", "Pause %s?"
+	verb := "pause"
+	summary := "Keep a DAG from starting runs and tasks"
+	question := "Pause %s?"
 	if !pause {
-		verb, summary, question = "unpause", "Let a DAG run", "Unpause %s?"
+		verb = "unpause"
+		summary = "Let a DAG run"
+		question = "Unpause %s?"
 	}
 	var asPattern, yes bool
 	cmd := a.remoteCommand(verb+" DAG_ID", summary, func(ctx context.Context, api *remote.Client, args []string) error {
@@ -76,7 +80,8 @@ func (a *app) pauseCommand(pause bool) *cobra.Command {
 			}
 		}
 		for i, dag := range dags {
-			if dags[i], err = api.Call(ctx, http.MethodPatch, remote.Airflow+dagPath(dag.Text("dag_id")), remote.Object{"is_paused": pause}); err != nil {
+			dags[i], err = api.Call(ctx, http.MethodPatch, remote.Airflow+dagPath(dag.Text("dag_id")), remote.Object{"is_paused": pause})
+			if err != nil {
 				return fmt.Errorf("%sd %d of %s: %w", verb, i, plural(len(dags), "DAG"), err)
 			}
 			if !a.wantsData() {

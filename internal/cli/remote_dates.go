@@ -56,7 +56,8 @@ func (d dateRange) in(zone *time.Location) (first, last string, err error) {
 		to, toErr = flow.ParseLocal(d.end, zone)
 		last = flow.ISOFormat(to.End.Add(-time.Microsecond))
 	}
-	if err = cmp.Or(fromErr, toErr); err == nil && d.end != "" && !from.Start.Before(to.End) {
+	err = cmp.Or(fromErr, toErr)
+	if err == nil && d.end != "" && !from.Start.Before(to.End) {
 		err = errors.New("--end-date is before --start-date")
 	}
 	return first, last, err

@@ -102,7 +102,8 @@ func tallyLine(k settings.Kind, t settings.Tally) string {
 func readSettings(k settings.Kind, path string) (all []remote.Object, err error) {
 	file := os.Stdin
 	if path != "-" {
-		if file, err = os.Open(path); err != nil {
+		file, err = os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer func() { _ = file.Close() }()
@@ -113,7 +114,8 @@ func readSettings(k settings.Kind, path string) (all []remote.Object, err error)
 	} else if len(content) > maxSettingsFile {
 		return nil, fmt.Errorf("%s passes the limit of %d MiB; split it", path, maxSettingsFile>>20)
 	}
-	if all, err = k.Parse(content, settings.FormatOf(path)); err != nil {
+	all, err = k.Parse(content, settings.FormatOf(path))
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return all, nil
@@ -129,7 +131,8 @@ func (a *app) exportCommand(k settings.Kind) *cobra.Command {
 }
 
 func (a *app) exportConnectionsCommand() *cobra.Command {
-	format, spelling := choice{"", []string{"json", "yaml", "env"}}, choice{"", []string{"uri", "json"}}
+	format := choice{"", []string{"json", "yaml", "env"}}
+	spelling := choice{"", []string{"uri", "json"}}
 	cmd := a.exportAs(settings.Connections, func(path string) (settings.Format, error) {
 		switch chosen := cmp.Or(settings.Format(format.value), settings.FormatOf(path)); {
 		case spelling.value != "" && chosen != settings.Env:

@@ -40,7 +40,8 @@ func (a *app) holdCommand(kind, date, summary string) *cobra.Command {
 }
 
 func (a *app) sendHolds(ctx context.Context, api *remote.Client, args []string, path string, body remote.Object, verb string) error {
-	if body["date"] = optional(args, 2); optional(args, 1) != "*" {
+	body["date"] = optional(args, 2)
+	if optional(args, 1) != "*" {
 		body["task_id"] = optional(args, 1)
 	}
 	answer, err := api.Call(ctx, http.MethodPost, remote.Medusa+dagPath(args[0])+path, body)

@@ -32,17 +32,20 @@ func (a *app) importAirflowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		login.Password, login.Token = strings.TrimRight(os.Getenv(airflowPassword), "\r\n"), strings.TrimSpace(os.Getenv(airflowToken))
+		login.Password = strings.TrimRight(os.Getenv(airflowPassword), "\r\n")
+		login.Token = strings.TrimSpace(os.Getenv(airflowToken))
 		if login.Password+login.Token == "" {
 			return fmt.Errorf("set %s to the password of %s in Airflow, or %s to a token", airflowPassword, login.Username, airflowToken)
 		}
-		if job.From, err = airflow.Connect(ctx, from, login); err != nil {
+		job.From, err = airflow.Connect(ctx, from, login)
+		if err != nil {
 			return err
 		}
 		bar := &progressBar{app: a, terminal: term.IsTerminal(int(os.Stderr.Fd())), shown: time.Now()}
 		job.To, job.Progress = api, bar.show
 		report, err := job.Run(ctx)
-		if bar.clear(); err != nil && len(report.DAGs) == 0 {
+		bar.clear()
+		if err != nil && len(report.DAGs) == 0 {
 			return err
 		} else if err != nil {
 			report.Errors = append(report.Errors, fmt.Sprintf("the import broke off, and the next one will take up the rest: %v", err))

@@ -91,7 +91,8 @@ func (a *app) confirm(ctx context.Context, question string, objects []remote.Obj
 	if !strings.HasSuffix(answer, "\n") {
 		a.tell("")
 	}
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return errors.New("nothing was changed; answer y, or give --yes")
 	}
 	return nil

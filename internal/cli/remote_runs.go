@@ -65,7 +65,8 @@ func (a *app) listRunsCommand() *cobra.Command {
 	var dagID string
 	var noBackfill bool
 	cmd := a.remoteCommand("list-runs [DAG_ID]", "List a DAG's runs, newest first", func(ctx context.Context, api *remote.Client, args []string) error {
-		if dagID = cmp.Or(optional(args, 0), dagID); dagID == "" {
+		dagID = cmp.Or(optional(args, 0), dagID)
+		if dagID == "" {
 			return errors.New("give a DAG_ID; `medusa dags list` shows them")
 		}
 		first, last, err := dates.of(ctx, api, dagID)
@@ -152,7 +153,8 @@ func jsonObject(flag, text string) (json.RawMessage, error) {
 }
 
 func (a *app) awaitRun(ctx context.Context, api *remote.Client, run remote.Object) error {
-	dagID, runID := run.Text("dag_id"), run.Text("dag_run_id")
+	dagID := run.Text("dag_id")
+	runID := run.Text("dag_run_id")
 	a.tell("Triggered run %s of DAG %s; waiting for its end.", runID, dagID)
 	run, err := a.poll(ctx, api, remote.Airflow+runPath(run), func(run remote.Object) bool { return stateOf(run).Done() })
 	if err != nil {
@@ -185,7 +187,8 @@ func (a *app) stopRunCommand() *cobra.Command {
 		if stateOf(run).Done() {
 			return fmt.Errorf("run %q has already ended as %s", run.Text("dag_run_id"), stateOf(run))
 		}
-		if run, err = api.Call(ctx, http.MethodPatch, remote.Airflow+runPath(run), remote.Object{"state": flow.Failed}); err != nil {
+		run, err = api.Call(ctx, http.MethodPatch, remote.Airflow+runPath(run), remote.Object{"state": flow.Failed})
+		if err != nil {
 			return err
 		}
 		return a.report(run, "Stopped run %s of DAG %s, which is now %s.", run.Text("dag_run_id"), args[0], stateOf(run))

@@ -32,7 +32,8 @@ func (a *app) instanceCommand(use, summary string, act instanceAction) *cobra.Co
 		if err != nil {
 			return err
 		}
-		run["task_id"], run["map_index"] = args[1], strconv.Itoa(mapIndex)
+		run["task_id"] = args[1]
+		run["map_index"] = strconv.Itoa(mapIndex)
 		instance, err := api.Get(ctx, remote.Airflow+instancePath(run))
 		if err != nil {
 			return err
@@ -98,7 +99,9 @@ func (a *app) taskStatesCommand() *cobra.Command {
 // and why, which puts both in words.
 func explainInstance(ctx context.Context, api *remote.Client, instance, standing remote.Object) error {
 	// The standing is the later reading, and its reason goes with its state.
-	instance["state"], instance["reason"], instance["cause"] = standing["state"], standing["reason"], nil
+	instance["state"] = standing["state"]
+	instance["reason"] = standing["reason"]
+	instance["cause"] = nil
 	reason := standing.Child("reason")
 	var why []string
 	if state := stateOf(standing); (state == flow.Failed && reason == nil) || state == flow.UpForRetry {
@@ -108,10 +111,12 @@ func explainInstance(ctx context.Context, api *remote.Client, instance, standing
 		}
 		if attempts := history.List("attempts"); len(attempts) > 0 {
 			last := attempts[len(attempts)-1]
-			instance["cause"], why = last["cause"], append(why, cmp.Or(last.Text("message"), last.Text("cause")))
+			instance["cause"] = last["cause"]
+			why = append(why, cmp.Or(last.Text("message"), last.Text("cause")))
 		}
 	}
-	if instance["stale"] = standing["stale"]; standing.Is("stale") {
+	instance["stale"] = standing["stale"]
+	if standing.Is("stale") {
 		why = append(why, "stale: something that it depends on has been cleared since")
 	}
 	why = slices.DeleteFunc(append(why, reason.Text("text")), func(text string) bool { return text == "" })
@@ -123,7 +128,8 @@ func (a *app) logsCommand() *cobra.Command {
 	var follow bool
 	var try count
 	cmd := a.instanceCommand("logs "+instanceArguments, "Print a task's log", func(ctx context.Context, api *remote.Client, instance remote.Object, args []string) error {
-		path, query := remote.Medusa+instancePath(instance), url.Values{"follow": {strconv.FormatBool(follow)}}
+		path := remote.Medusa + instancePath(instance)
+		query := url.Values{"follow": {strconv.FormatBool(follow)}}
 		if try > 0 {
 			query.Set("try_number", try.String())
 		}
@@ -132,7 +138,8 @@ func (a *app) logsCommand() *cobra.Command {
 				return err
 			}
 		}
-		if path = remote.Medusa + instancePath(instance, "log") + "&" + query.Encode(); !a.wantsData() {
+		path = remote.Medusa + instancePath(instance, "log") + "&" + query.Encode()
+		if !a.wantsData() {
 			return api.Copy(ctx, a.stdout, path)
 		}
 		var log strings.Builder

@@ -45,7 +45,8 @@ func (a *app) userCommand(use, summary string, act userAction, further ...string
 		}
 		for i, role := range f.roles {
 			grant, err := flow.ParseGrant(cmp.Or(airflowRoles[strings.ToLower(role)], role))
-			if f.roles[i] = grant.String(); err != nil {
+			f.roles[i] = grant.String()
+			if err != nil {
 				return fmt.Errorf("--role: %w", err)
 			}
 		}
@@ -122,7 +123,8 @@ func (a *app) sendPassword(ctx context.Context, api *remote.Client, f *userFlags
 		return err
 	}
 	if f.random {
-		user["password"], done = f.password, done+" The password is "+f.password
+		user["password"] = f.password
+		done = done + " The password is " + f.password
 	}
 	return a.report(user, done, cell(f.name))
 }
@@ -131,7 +133,8 @@ func (a *app) askPassword() (string, error) {
 	stdin := int(os.Stdin.Fd())
 	if !term.IsTerminal(stdin) {
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // a last line need not end
-		if line = strings.TrimRight(strings.TrimPrefix(line, "\uFEFF"), "\r\n"); line == "" {
+		line = strings.TrimRight(strings.TrimPrefix(line, "\uFEFF"), "\r\n")
+		if line == "" {
 			return "", errors.New("give the password on standard input, or --password or --use-random-password")
 		}
 		return line, nil
@@ -140,7 +143,8 @@ func (a *app) askPassword() (string, error) {
 	for _, prompt := range []string{"Password: ", "Again: "} {
 		_, _ = io.WriteString(a.stderr, prompt)
 		password, err := term.ReadPassword(stdin)
-		if a.tell(""); err != nil {
+		a.tell("")
+		if err != nil {
 			return "", err
 		}
 		typed = append(typed, string(password))

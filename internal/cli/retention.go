@@ -30,7 +30,8 @@ func (a *age) String() string {
 
 func (a *age) Set(value string) error {
 	const longest = 36500 * day
-	if value = strings.ToLower(strings.TrimSpace(value)); value == "" || value == "forever" {
+	value = strings.ToLower(strings.TrimSpace(value))
+	if value == "" || value == "forever" {
 		*a = 0
 		return nil
 	}

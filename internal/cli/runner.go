@@ -41,7 +41,8 @@ func (r *runnerFlags) add(flags *pflag.FlagSet, defaultKind string) {
 	addIgnoreImages(process, &r.ignoreImages)
 	spanVar(process, &r.stopTimeout, "stop-timeout", 10*time.Second, "how long running processes may take to finish when Medusa is told to stop")
 
-	jobs, e := pflag.NewFlagSet("kubernetes", pflag.ContinueOnError), &r.environment
+	jobs := pflag.NewFlagSet("kubernetes", pflag.ContinueOnError)
+	e := &r.environment
 	jobs.StringVar(&r.cluster.Kubeconfig, "kubeconfig", "", "the kubeconfig file (default: as kubectl finds it, or the pod's own account)")
 	jobs.StringVar(&r.cluster.Context, "context", "", "the kubeconfig's context")
 	jobs.StringVar(&r.cluster.Namespace, "namespace", "", "the namespace of the Jobs (default: the context's)")
@@ -81,13 +82,15 @@ func (a *app) warnOfUnusedFlags(r *runnerFlags) {
 func (a *app) kubernetesRunner(ctx context.Context, p *parts, r *runnerFlags, python pythonFlags) (worker.Runner, error) {
 	environment := r.environment
 	environment.Runtime = python.runtime.value
-	if environment.TaskAPI = strings.TrimRight(environment.TaskAPI, "/"); environment.TaskAPI != "" {
+	environment.TaskAPI = strings.TrimRight(environment.TaskAPI, "/")
+	if environment.TaskAPI != "" {
 		if err := checkURL(environment.TaskAPI); err != nil {
 			return nil, err
 		}
 	}
 	var err error
-	if environment.Env, err = r.taskVariables(); err != nil {
+	environment.Env, err = r.taskVariables()
+	if err != nil {
 		return nil, err
 	}
 	client, err := kjob.Connect(r.cluster)
@@ -109,7 +112,8 @@ func (r *runnerFlags) taskVariables() (map[string]string, error) {
 	for _, entry := range r.taskEnv {
 		name, value, given := strings.Cut(entry, "=")
 		if !given {
-			if value, given = os.LookupEnv(name); !given {
+			value, given = os.LookupEnv(name)
+			if !given {
 				return nil, fmt.Errorf("--task-env %s: this process has no such variable; give it as %[1]s=VALUE", name)
 			}
 		}

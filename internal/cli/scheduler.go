@@ -48,10 +48,12 @@ func (a *app) loadingSchedulerConfig(p *parts, interpreter *python.Interpreter, 
 	config := a.schedulerConfig(p, interpreter, elector, &flags.folderFlags)
 	folder, err := flags.folder(interpreter, p.store)
 	folder.Exclude = p.dir
-	config.SweepInterval, config.WorkerTimeout = flags.sweepInterval, flags.workerTimeout
+	config.SweepInterval = flags.sweepInterval
+	config.WorkerTimeout = flags.workerTimeout
 	config.Retention = flags.keep
 	config.BaseURL = strings.TrimRight(flags.baseURL, "/")
-	if config.Alerts = flags.alerts.routes; config.Alerts != nil && config.BaseURL == "" {
+	config.Alerts = flags.alerts.routes
+	if config.Alerts != nil && config.BaseURL == "" {
 		a.logger.Warn("alerts will have no links, as --base-url is not set")
 	}
 	config.Loader = load.New(load.Config{
@@ -110,7 +112,8 @@ func (a *app) runScheduler(ctx context.Context, p *parts, cluster *clusterFlags,
 			return failure
 		}
 		defer func() { err = errors.Join(err, keeper.Close()) }()
-		s.Elector, checks = keeper, append(checks, keeper.Healthy)
+		s.Elector = keeper
+		checks = append(checks, keeper.Healthy)
 	}
 
 	mux := http.NewServeMux()

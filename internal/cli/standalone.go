@@ -92,7 +92,8 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 		if s.environment.TaskAPI == "" && !ip.IsLoopback() && !ip.IsUnspecified() {
 			s.environment.TaskAPI = "http://" + listener.Addr().String()
 		}
-		if runner, err = a.kubernetesRunner(ctx, home.parts, &s.runnerFlags, s.pythonFlags); err != nil {
+		runner, err = a.kubernetesRunner(ctx, home.parts, &s.runnerFlags, s.pythonFlags)
+		if err != nil {
 			return err
 		}
 	}
@@ -105,14 +106,16 @@ func (a *app) runStandalone(ctx context.Context, s *standaloneFlags) (err error)
 	if err != nil {
 		return err
 	}
-	workerConfig.Slots, workerConfig.StopTimeout = int(s.parallelism), s.stopTimeout
+	workerConfig.Slots = int(s.parallelism)
+	workerConfig.StopTimeout = s.stopTimeout
 	server, err := a.newWeb(ctx, home.parts, listener, webOptions, follower)
 	if err != nil {
 		return err
 	}
 
 	process := metrics.NewProcess(a.logger)
-	planner, carrier := measuredScheduler(process, schedulerConfig), worker.New(workerConfig)
+	planner := measuredScheduler(process, schedulerConfig)
+	carrier := worker.New(workerConfig)
 	process.AddWorker(carrier.Slots, carrier.Busy)
 	stop, err := a.serveMetrics(s.web.metricsListen, process, home.store)
 	if err != nil {

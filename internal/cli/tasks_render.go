@@ -32,7 +32,8 @@ func immediateTrigger(dates []string, conf confFlag) (flow.Trigger, error) {
 	date := now
 	if len(dates) > 0 {
 		var err error
-		if date, err = parseTime(dates[0]); err != nil {
+		date, err = parseTime(dates[0])
+		if err != nil {
 			return flow.Trigger{}, err
 		}
 	}
@@ -115,12 +116,14 @@ func (o offline) renderingContext(ctx context.Context, flags *folderFlags, taskI
 	if err != nil {
 		return flow.TaskContext{}, err
 	}
-	if run.StartedAt = run.LogicalDate; run.LacksInterval() {
+	run.StartedAt = run.LogicalDate
+	if run.LacksInterval() {
 		answer, err := o.askTimetable(ctx, flags, timetable.Question{Manual: []time.Time{*run.LogicalDate}})
 		if err != nil {
 			return flow.TaskContext{}, err
 		}
-		run.IntervalStart, run.IntervalEnd = &answer.Manual[0].Start, &answer.Manual[0].End
+		run.IntervalStart = &answer.Manual[0].Start
+		run.IntervalEnd = &answer.Manual[0].End
 	}
 	instance := flow.NewInstance(0, node)
 	if node.Expansion != nil {

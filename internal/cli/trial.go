@@ -120,7 +120,8 @@ func (t *trial) execute(ctx context.Context, home *home, loaded offline, run *fl
 	if err != nil {
 		return nil, err
 	}
-	workerConfig.Slots, workerConfig.Echo = int(t.parallelism), t.stderr
+	workerConfig.Slots = int(t.parallelism)
+	workerConfig.Echo = t.stderr
 
 	running, stop := context.WithCancel(ctx)
 	defer stop()

@@ -73,14 +73,16 @@ func (w *webFlags) options(baseURL string) (options auth.Options, err error) {
 		options.Proxies = append(options.Proxies, network)
 	}
 	if w.provider.Issuer+w.provider.ClientID != "" || len(w.roles) > 0 {
-		options.Provider, err = &w.provider, w.completeProvider(baseURL)
+		options.Provider = &w.provider
+		err = w.completeProvider(baseURL)
 	}
 	return options, err
 }
 
 func (w *webFlags) completeProvider(baseURL string) error {
 	p := &w.provider
-	p.ClientSecret, p.Grants = strings.TrimRight(os.Getenv(oidcSecret), "\r\n"), map[string]flow.Grants{}
+	p.ClientSecret = strings.TrimRight(os.Getenv(oidcSecret), "\r\n")
+	p.Grants = map[string]flow.Grants{}
 	for _, rule := range w.roles {
 		at := strings.LastIndexByte(rule, '=') // a group from LDAP has some of its own
 		if at < 1 {

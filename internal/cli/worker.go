@@ -33,7 +33,8 @@ func (a *app) workerCommand() *cobra.Command {
 		Example: "  medusa worker --queue prod --slots 50 --default-image registry.example/etl:3 --url http://medusa-web:8080",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if w.queues, err = queueNames(w.queues); err != nil {
+			w.queues, err = queueNames(w.queues)
+			if err != nil {
 				return err
 			}
 			a.warnOfUnusedFlags(&w.runnerFlags)
@@ -64,7 +65,8 @@ func queueNames(given []string) ([]string, error) {
 func (a *app) runWorker(ctx context.Context, p *parts, w *workerFlags) (err error) {
 	var runner worker.Runner
 	if w.onKubernetes() {
-		if runner, err = a.kubernetesRunner(ctx, p, &w.runnerFlags, w.pythonFlags); err != nil {
+		runner, err = a.kubernetesRunner(ctx, p, &w.runnerFlags, w.pythonFlags)
+		if err != nil {
 			return err
 		}
 	} else {
@@ -87,9 +89,13 @@ func (a *app) runWorker(ctx context.Context, p *parts, w *workerFlags) (err erro
 		defer func() { err = errors.Join(err, keeper.Close()) }()
 	}
 	config := a.workerConfig(p, runner, listener, address)
-	config.Queues, config.Slots, config.StopTimeout, config.Heartbeat = w.queues, int(w.slots), w.stopTimeout, w.heartbeat
+	config.Queues = w.queues
+	config.Slots = int(w.slots)
+	config.StopTimeout = w.stopTimeout
+	config.Heartbeat = w.heartbeat
 	a.logger.Info("working", "queue", strings.Join(w.queues, ","), "slots", config.Slots, "runner", runner.Name(), "address", config.Address)
-	process, carrier := metrics.NewProcess(a.logger), worker.New(config)
+	process := metrics.NewProcess(a.logger)
+	carrier := worker.New(config)
 	carrier.Metrics = process
 	process.AddWorker(carrier.Slots, carrier.Busy)
 	return carrier.Run(ctx)

@@ -117,7 +117,8 @@ func lockFolder(path string, how int) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(folder.Fd()), how); err == nil {
+	err = syscall.Flock(int(folder.Fd()), how)
+	if err == nil {
 		_, err = os.Stat(path) // it may have been removed while we waited
 	}
 	if err != nil {

@@ -31,7 +31,8 @@ func (c *Cache) Layout(ctx context.Context, deployID int64) (Layout, error) {
 		return Layout{}, err
 	}
 	var layout Layout
-	if layout.Place, err = manifest.Place(c.blobs(ctx)); err != nil {
+	layout.Place, err = manifest.Place(c.blobs(ctx))
+	if err != nil {
 		return Layout{}, err
 	}
 	for _, entry := range manifest {

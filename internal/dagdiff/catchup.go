@@ -25,7 +25,8 @@ func dueRuns(version *flow.Version, last *timetable.Interval, now time.Time) (du
 		if !ok || period.RunAfter.After(now) {
 			return due
 		}
-		if due.More = due.Runs == MostRuns; due.More {
+		due.More = due.Runs == MostRuns
+		if due.More {
 			return due
 		}
 		due.Runs++

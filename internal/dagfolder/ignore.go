@@ -63,7 +63,8 @@ func parseIgnoreFile(name, content string, airflowVersion int) *ignoreFile {
 	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(content, "\uFEFF"))
 	for i, line := range strings.Split(content, "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		report := func(err error) {
@@ -105,7 +106,8 @@ func regexpRule(line string, report func(error)) (ignoreRule, error) {
 			return false
 		}
 		matched, err := pattern.MatchString(name)
-		if tooSlow = err != nil; tooSlow {
+		tooSlow = err != nil
+		if tooSlow {
 			report(errors.New("it takes too long to match"))
 		}
 		return matched

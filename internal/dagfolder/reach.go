@@ -96,7 +96,8 @@ func (t *tree) addConventions(present func(string) bool) {
 	if _, err := os.Lstat(filepath.Join(t.root, ".git")); err != nil {
 		for _, name := range Neighbours {
 			if present(name) && filepath.Join(t.root, name) != t.root && (name == "../include" || isImportable(filepath.Join(t.root, name))) {
-				if t.loading.Packages = append(t.loading.Packages, name); name != "../include" {
+				t.loading.Packages = append(t.loading.Packages, name)
+				if name != "../include" {
 					add(name)
 				}
 			}

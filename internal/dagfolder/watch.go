@@ -27,7 +27,8 @@ func Watch(ctx context.Context, dir string, reach Reach, logger *slog.Logger, ex
 func watch(ctx context.Context, dir string, reach Reach, logger *slog.Logger, exclude []string, tick time.Duration) <-chan struct{} {
 	w := &watcher{dir: dir, reach: reach, exclude: exclude, logger: logger, watched: map[string]fileID{}}
 	var err error
-	if w.notifier, err = fsnotify.NewWatcher(); err != nil {
+	w.notifier, err = fsnotify.NewWatcher()
+	if err != nil {
 		w.warnOnce(err)
 	}
 	w.refresh()

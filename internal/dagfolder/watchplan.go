@@ -54,7 +54,8 @@ func (p watchPlan) concerns(name string) bool {
 func (p watchPlan) follow(path string) {
 	reached, rest := "/", strings.Split(path, "/")
 	for hops := 0; len(rest) > 0 && hops < maxLinkHops; {
-		reached, rest = filepath.Join(reached, rest[0]), rest[1:]
+		reached = filepath.Join(reached, rest[0])
+		rest = rest[1:]
 		target, err := os.Readlink(reached)
 		if isGone(err) {
 			break
@@ -62,7 +63,8 @@ func (p watchPlan) follow(path string) {
 		if err == nil {
 			p.addWaypoint(reached)
 			hops++
-			reached, rest = filepath.Dir(reached), append(strings.Split(target, "/"), rest...)
+			reached = filepath.Dir(reached)
+			rest = append(strings.Split(target, "/"), rest...)
 			if filepath.IsAbs(target) {
 				reached = "/"
 			}

@@ -150,7 +150,8 @@ type Spec struct {
 // NewSpec gives the spec of an instance's latest try. A templated task's Command is still nil.
 func NewSpec(version *Version, run *Run, instance *Instance) *Spec {
 	task := version.Graph.Node(instance.TaskID)
-	context, command := version.briefContext(run, instance), task.Command.filled(version, run)
+	context := version.briefContext(run, instance)
+	command := task.Command.filled(version, run)
 	if command == nil && task.Condition == nil {
 		context = version.TemplateContext(run, instance)
 	}
@@ -197,8 +198,11 @@ func (v *Version) briefContext(run *Run, instance *Instance) TaskContext {
 // TemplateContext gives all that Python needs to render or run an instance's latest try.
 func (v *Version) TemplateContext(run *Run, instance *Instance) TaskContext {
 	context := v.briefContext(run, instance)
-	context.Conf, context.LoadVariables = []byte(run.Conf), v.Variables
-	context.Loading, context.SensingSince, context.Pokes = v.DAG.Loading, instance.SensingSince, instance.Pokes
+	context.Conf = []byte(run.Conf)
+	context.LoadVariables = v.Variables
+	context.Loading = v.DAG.Loading
+	context.SensingSince = instance.SensingSince
+	context.Pokes = instance.Pokes
 	context.PreviousLogicalDate, context.NextLogicalDate = v.neighbours(run)
 	return context
 }

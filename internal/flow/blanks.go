@@ -17,7 +17,10 @@ func (c *Command) filled(version *Version, run *Run) *Command {
 		return nil
 	}
 	fill, done := filler.Replace, *c
-	done.Script, done.Cwd, done.Env, done.Blanks = fill(c.Script), fill(c.Cwd), maps.Clone(c.Env), nil
+	done.Script = fill(c.Script)
+	done.Cwd = fill(c.Cwd)
+	done.Env = maps.Clone(c.Env)
+	done.Blanks = nil
 	for name, value := range c.Env {
 		done.Env[name] = fill(value)
 	}

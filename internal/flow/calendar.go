@@ -39,7 +39,8 @@ func (v *Version) calendar(cursor Cursor, start *time.Time) Calendar {
 		anchor = &cursor.Next.RunAfter
 	}
 	if delta := v.DAG.Schedule.Delta; delta != nil && delta.Months == 0 && anchor != nil {
-		step, earliest := int64(delta.Days)*24*time.Hour.Microseconds()+int64(math.Round(delta.Seconds*1e6)), int64(0)
+		step := int64(delta.Days)*24*time.Hour.Microseconds() + int64(math.Round(delta.Seconds*1e6))
+		earliest := int64(0)
 		if start != nil {
 			earliest = start.UnixMicro()
 		}
@@ -80,7 +81,8 @@ func (c Calendar) Latest(instant time.Time) (latest timetable.Period, found bool
 	}
 	const longest = 200 * 365 * 24 * time.Hour
 	for back := time.Hour; !found; back *= 4 {
-		if latest, found = dueBy(instant.Add(-back)); !found && back > longest/4 {
+		latest, found = dueBy(instant.Add(-back))
+		if !found && back > longest/4 {
 			return latest, false
 		}
 	}
@@ -125,7 +127,8 @@ func (v *Version) Span(period timetable.Period) timetable.Interval {
 		span.Start = fire
 	}
 	if v.Daily() {
-		span.Start, span.End = midnight(span.Start, v.Zone), midnight(span.End, v.Zone)
+		span.Start = midnight(span.Start, v.Zone)
+		span.End = midnight(span.End, v.Zone)
 	}
 	return span
 }
@@ -135,7 +138,8 @@ func (v *Version) firesOnceADayAtMost() bool {
 	if delta := v.DAG.Schedule.Delta; delta != nil {
 		return delta.Months > 0 || float64(delta.Days)*86400+delta.Seconds >= 86400
 	}
-	calendar, left := v.BackfillCalendar(Cursor{}), 8*len(v.DAG.Schedule.Crons)*len(v.DAG.Schedule.Crons)+len(v.DAG.Schedule.Events)
+	calendar := v.BackfillCalendar(Cursor{})
+	left := 8*len(v.DAG.Schedule.Crons)*len(v.DAG.Schedule.Crons) + len(v.DAG.Schedule.Events)
 	calendar.bounds.End = nil
 	var day time.Time
 	for period := range calendar.After(time.Unix(0, 0)) {
@@ -143,7 +147,8 @@ func (v *Version) firesOnceADayAtMost() bool {
 		if next.Equal(day) {
 			return false
 		}
-		if day, left = next, left-1; left <= 0 {
+		day, left = next, left-1
+		if left <= 0 {
 			break
 		}
 	}
@@ -156,7 +161,8 @@ func (c Calendar) PeriodOf(run *Run) timetable.Period {
 	if run.IntervalStart != nil {
 		period.Interval = timetable.Interval{Start: *run.IntervalStart, End: *run.IntervalEnd}
 	}
-	if period.RunAfter = period.End; run.Type == RunManual && period.Start.Equal(period.End) {
+	period.RunAfter = period.End
+	if run.Type == RunManual && period.Start.Equal(period.End) {
 		if latest, found := c.Latest(period.End); found {
 			latest.RunAfter = period.End
 			return latest

@@ -70,7 +70,8 @@ const callbackTimeout Seconds = 600
 // It runs where the instance's task would, if that is Python, and else in the default image.
 func NewCallback(version *Version, run *Run, instance *Instance, callback Callback) Admission {
 	task := version.Graph.Node(instance.TaskID)
-	callback.State, callback.RunState = instance.State, run.State
+	callback.State = instance.State
+	callback.RunState = run.State
 	spec := &Spec{
 		Format: SpecFormat, Kind: KindPython, Context: version.TemplateContext(run, instance), Owner: task.Owner,
 		Timeout: new(callbackTimeout), Secrets: version.Secrets,
@@ -81,7 +82,8 @@ func NewCallback(version *Version, run *Run, instance *Instance, callback Callba
 	}
 	attempt := Attempt{RunID: run.ID, DeployID: run.DeployID, Queue: task.Queue, Callback: callback.Event}
 	if !callback.OfDAG {
-		attempt.InstanceID, attempt.TryNumber = instance.ID, instance.TryNumber
+		attempt.InstanceID = instance.ID
+		attempt.TryNumber = instance.TryNumber
 	}
 	return Admission{Attempt: attempt, Spec: spec}
 }

@@ -40,12 +40,15 @@ func FindCycle(versions map[string]*Version) Cycle {
 	names, waits := waitsAmong(versions)
 	waits = withinRings(len(names), waits)
 	// Bellman-Ford, which looks for a ring among the best arcs after each round.
-	distance, next := make([]float64, len(names)), slices.Repeat([]int{-1}, len(names))
+	distance := make([]float64, len(names))
+	next := slices.Repeat([]int{-1}, len(names))
 	for changed := true; changed; {
 		changed = false
 		for _, w := range waits {
 			if through := distance[w.parent] + w.weight; through < distance[w.child] {
-				distance[w.child], next[w.child], changed = through, w.parent, true
+				distance[w.child] = through
+				next[w.child] = w.parent
+				changed = true
 			}
 		}
 		if start := onRing(next); start >= 0 {
@@ -110,9 +113,11 @@ func namedIn(version *Version, taskID string) []*Node {
 
 // withinRings peels off the tasks that wait for nothing, in turn. Mostly that leaves no arc at all.
 func withinRings(tasks int, waits []wait) []wait {
-	pending, children := make([]int, tasks), make([][]int, tasks)
+	pending := make([]int, tasks)
+	children := make([][]int, tasks)
 	for _, w := range waits {
-		pending[w.child], children[w.parent] = pending[w.child]+1, append(children[w.parent], w.child)
+		pending[w.child] = pending[w.child] + 1
+		children[w.parent] = append(children[w.parent], w.child)
 	}
 	var free []int
 	for task, count := range pending {
@@ -122,7 +127,8 @@ func withinRings(tasks int, waits []wait) []wait {
 	}
 	for ; len(free) > 0; free = free[1:] {
 		for _, child := range children[free[0]] {
-			if pending[child]--; pending[child] == 0 {
+			pending[child]--
+			if pending[child] == 0 {
 				free = append(free, child)
 			}
 		}

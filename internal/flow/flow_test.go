@@ -85,11 +85,13 @@ func TestTrigger(t *testing.T) {
 	if err != nil || run.Name != "manual__2024-03-01T15:00:00+00:00" || !run.LogicalDate.Equal(now) || !run.IntervalEnd.Equal(march1) {
 		t.Errorf("Airflow 2 needs a logical date and the last whole interval, got %+v, %v", run, err)
 	}
-	if run, err = (flow.Trigger{}).Run(three.Version(), now); err != nil || run.LogicalDate != nil || run.Conf != "{}" {
+	run, err = (flow.Trigger{}).Run(three.Version(), now)
+	if err != nil || run.LogicalDate != nil || run.Conf != "{}" {
 		t.Errorf("Airflow 3 needs no logical date, got %+v, %v", run, err)
 	}
 	future := now.AddDate(0, 0, 1)
-	if run, err = (flow.Trigger{LogicalDate: &future}).Run(three.Version(), now); err != nil || !run.RunAfter.Equal(future) {
+	run, err = (flow.Trigger{LogicalDate: &future}).Run(three.Version(), now)
+	if err != nil || !run.RunAfter.Equal(future) {
 		t.Errorf("a run for the future waits for it, got %+v, %v", run, err)
 	}
 	for _, bad := range []flow.Trigger{

@@ -37,7 +37,8 @@ func FuzzDefinition(f *testing.F) {
 		version.Daily()
 		stored, err := json.Marshal(version)
 		var again flow.Version
-		if err = cmp.Or(err, json.Unmarshal(stored, &again)); err == nil {
+		err = cmp.Or(err, json.Unmarshal(stored, &again))
+		if err == nil {
 			err = again.Compile()
 		}
 		if err != nil || !version.Same(&again) {

@@ -55,7 +55,8 @@ func Reach(from []*Node, direction Direction) []*Node {
 		for _, next := range direction(node) {
 			if !seen[next] {
 				seen[next] = true
-				found, pending = append(found, next), append(pending, next)
+				found = append(found, next)
+				pending = append(pending, next)
 			}
 		}
 	}
@@ -100,7 +101,8 @@ func (g *Graph) sort(nodes []Node) *Node {
 	unplaced := make(map[*Node]int, len(nodes))
 	var ready []*Node
 	for i := len(nodes) - 1; i >= 0; i-- {
-		if unplaced[&nodes[i]] = len(nodes[i].Parents); len(nodes[i].Parents) == 0 {
+		unplaced[&nodes[i]] = len(nodes[i].Parents)
+		if len(nodes[i].Parents) == 0 {
 			ready = append(ready, &nodes[i])
 		}
 	}
@@ -109,7 +111,8 @@ func (g *Graph) sort(nodes []Node) *Node {
 		ready = ready[:len(ready)-1]
 		node.Index, g.Nodes = len(g.Nodes), append(g.Nodes, node)
 		for _, child := range slices.Backward(node.Children) {
-			if unplaced[child]--; unplaced[child] == 0 {
+			unplaced[child]--
+			if unplaced[child] == 0 {
 				ready = append(ready, child)
 			}
 		}
@@ -144,7 +147,8 @@ func (g *Graph) weightsBeyond(rule WeightRule) []int {
 		order, direction = slices.Clone(g.Nodes), Downstream
 		slices.Reverse(order)
 	}
-	sums, visitedBy := make([]int, len(order)), make([]*Node, len(order))
+	sums := make([]int, len(order))
+	visitedBy := make([]*Node, len(order))
 	var pending []*Node
 	for _, node := range order {
 		if next := direction(node); len(next) == 1 {

@@ -108,13 +108,15 @@ func (g *Graph) linkMappings(dag *DAG) error {
 	for _, node := range g.Nodes {
 		node.Expansion = node.Mapping
 		for group := groups[node.Group]; group != nil && len(node.Groups) < len(groups); group = groups[group.Parent] {
-			if node.Groups = append(node.Groups, group.ID); group.Mapping == nil {
+			node.Groups = append(node.Groups, group.ID)
+			if group.Mapping == nil {
 				continue
 			}
 			if node.Expansion != nil {
 				return Invalidf("DAG %s, task %s: a mapped group cannot hold a mapped task or group", dag.ID, node.ID)
 			}
-			node.Expansion, node.MappedGroup = group.Mapping, group.ID
+			node.Expansion = group.Mapping
+			node.MappedGroup = group.ID
 		}
 		if err := g.linkSources(node); err != nil {
 			return Invalidf("DAG %s, task %s: %v", dag.ID, node.ID, err)

@@ -149,7 +149,10 @@ func (r *Run) LacksInterval() bool { return r.LogicalDate != nil && r.IntervalSt
 func AssetRun(now time.Time, airflowVersion int) Run {
 	run := Run{Name: RunName(RunAssetTriggered, now), Type: RunAssetTriggered, State: Queued, Conf: "{}", RunAfter: now}
 	if airflowVersion < 3 {
-		run.Name, run.LogicalDate, run.IntervalStart, run.IntervalEnd = RunName("dataset_triggered", now), &now, &now, &now
+		run.Name = RunName("dataset_triggered", now)
+		run.LogicalDate = &now
+		run.IntervalStart = &now
+		run.IntervalEnd = &now
 	}
 	return run
 }

@@ -9,7 +9,8 @@ func (g *Graph) linkSetups() {
 		if !setup.IsSetup {
 			continue
 		}
-		teardowns, within := setup.teardowns(), map[*Node]bool{}
+		teardowns := setup.teardowns()
+		within := map[*Node]bool{}
 		for _, node := range Reach(teardowns, Upstream) {
 			within[node] = true
 		}

@@ -51,14 +51,16 @@ func (t Trigger) Run(version *Version, now time.Time) (Run, error) {
 		run.LogicalDate = new(Instant(*logicalDate))
 		if version.DAG.Schedule.Kind != timetable.KindCustom {
 			interval := version.Timetable.Manual(*run.LogicalDate)
-			run.IntervalStart, run.IntervalEnd = &interval.Start, &interval.End
+			run.IntervalStart = &interval.Start
+			run.IntervalEnd = &interval.End
 		}
 		if run.LogicalDate.After(now) {
 			run.RunAfter = *run.LogicalDate
 		}
 	}
 	if t.IntervalStart != nil {
-		run.IntervalStart, run.IntervalEnd = new(Instant(*t.IntervalStart)), new(Instant(*t.IntervalEnd))
+		run.IntervalStart = new(Instant(*t.IntervalStart))
+		run.IntervalEnd = new(Instant(*t.IntervalEnd))
 	}
 	if t.RunAfter != nil {
 		run.RunAfter = Instant(*t.RunAfter)
@@ -100,7 +102,8 @@ func (t Trigger) validate() (string, error) {
 }
 
 func nesting(valid json.RawMessage) (deepest int) {
-	tokens, depth := json.NewDecoder(bytes.NewReader(valid)), 0
+	tokens := json.NewDecoder(bytes.NewReader(valid))
+	depth := 0
 	tokens.UseNumber()
 	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
 		switch token {

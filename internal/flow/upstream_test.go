@@ -16,7 +16,9 @@ import (
 func scheduled(id, zone string, spec timetable.Spec, start time.Time) *flow.Version {
 	dag := flowtest.DAG(id, "t")
 	spec.Timezone = zone
-	dag.Timezone, dag.Schedule, dag.StartDate = zone, spec, &start
+	dag.Timezone = zone
+	dag.Schedule = spec
+	dag.StartDate = &start
 	return dag.Version()
 }
 

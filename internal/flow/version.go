@@ -38,13 +38,16 @@ func (v *Version) Compile() error {
 		return err
 	}
 	var err error
-	if v.Timetable, err = timetable.New(v.DAG.Schedule); err != nil {
+	v.Timetable, err = timetable.New(v.DAG.Schedule)
+	if err != nil {
 		return Invalidf("DAG %s: %v", v.DAG.ID, err)
 	}
-	if v.Zone, err = timetable.Location(v.DAG.Zone()); err != nil {
+	v.Zone, err = timetable.Location(v.DAG.Zone())
+	if err != nil {
 		return Invalidf("DAG %s: %v", v.DAG.ID, err)
 	}
-	v.bounds, v.Daily = v.DAG.Bounds(), sync.OnceValue(v.firesOnceADayAtMost)
+	v.bounds = v.DAG.Bounds()
+	v.Daily = sync.OnceValue(v.firesOnceADayAtMost)
 	v.Graph, err = newGraph(v.DAG)
 	return err
 }

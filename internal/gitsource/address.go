@@ -67,8 +67,11 @@ func localAddress(path string) (address, error) {
 
 func httpAddress(endpoint *transport.Endpoint, token string) address {
 	// Forges take a token as the password of any user, and a URL may give it in the user's place.
-	user, password := cmp.Or(endpoint.User, "oauth2"), cmp.Or(token, endpoint.Password, endpoint.User)
-	endpoint.User, endpoint.Password, endpoint.Path = "", "", strings.TrimRight(endpoint.Path, "/")
+	user := cmp.Or(endpoint.User, "oauth2")
+	password := cmp.Or(token, endpoint.Password, endpoint.User)
+	endpoint.User = ""
+	endpoint.Password = ""
+	endpoint.Path = strings.TrimRight(endpoint.Path, "/")
 	a := address{url: endpoint.String()}
 	if password == "" {
 		return a

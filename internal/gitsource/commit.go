@@ -46,7 +46,9 @@ func label(text string) string {
 
 // Follows says whether a commit is this one, or among its recent ancestors.
 func (c *Commit) Follows(hash string) bool {
-	wanted, queue, seen := plumbing.NewHash(hash), []plumbing.Hash{c.commit.Hash}, map[plumbing.Hash]bool{}
+	wanted := plumbing.NewHash(hash)
+	queue := []plumbing.Hash{c.commit.Hash}
+	seen := map[plumbing.Hash]bool{}
 	for ; len(queue) > 0 && len(seen) < mostAncestors; queue = queue[1:] {
 		if queue[0] == wanted {
 			return true

@@ -84,7 +84,8 @@ func (w *walk) withinLimits(previous *Layout) (files []blobAt, err error) {
 			w.omit(file.path, tooBig)
 			continue
 		}
-		if total += size; total > dagfolder.MaxTotalBytes {
+		total += size
+		if total > dagfolder.MaxTotalBytes {
 			return nil, tooLarge(fmt.Sprintf("%d MiB", dagfolder.MaxTotalBytes>>20))
 		}
 		files = append(files, file)

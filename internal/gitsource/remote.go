@@ -139,7 +139,8 @@ func (r *Remote) explain(err error) error {
 	for _, secret := range r.secrets {
 		text = strings.ReplaceAll(text, secret, "***")
 	}
-	if text = strings.Join(strings.Fields(text), " "); len(text) > mostErrorBytes {
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) > mostErrorBytes {
 		text = strings.ToValidUTF8(text[:mostErrorBytes], "") + "..."
 	}
 	text = strings.TrimSuffix(text, ":")

@@ -174,7 +174,8 @@ func (w *walk) addFolder(name string, folder node, above []string) error {
 	w.listed[name] = true
 	above = append(above, folder.path)
 	for _, entry := range entries {
-		if w.seen++; w.seen > dagfolder.MaxFiles {
+		w.seen++
+		if w.seen > dagfolder.MaxFiles {
 			return tooLarge(fmt.Sprintf("%d files and folders", dagfolder.MaxFiles))
 		}
 		child := strings.TrimPrefix(name+"/"+entry.Name, "./")
@@ -196,7 +197,8 @@ func (w *walk) addFolder(name string, folder node, above []string) error {
 
 func (w *walk) add(name string, n node, above []string) (err error) {
 	if n.mode == filemode.Symlink {
-		if n, err = w.resolve(n.path); err != nil {
+		n, err = w.resolve(n.path)
+		if err != nil {
 			return err
 		}
 		contains := func(folder string) bool { return n.path == "." || strings.HasPrefix(folder+"/", n.path+"/") }
@@ -221,7 +223,8 @@ func (w *walk) omit(name string, reason omission) {
 
 // resolve follows a path from the top of the repository, as the system would in a checkout.
 func (w *walk) resolve(name string) (node, error) {
-	trail, rest := []node{{".", filemode.Dir, w.commit.TreeHash}}, strings.Split(name, "/")
+	trail := []node{{".", filemode.Dir, w.commit.TreeHash}}
+	rest := strings.Split(name, "/")
 	for hops := 0; len(rest) > 0; {
 		here, part := trail[len(trail)-1], rest[0]
 		rest = rest[1:]
@@ -250,7 +253,8 @@ func (w *walk) resolve(name string) (node, error) {
 		if err != nil {
 			return node{}, err
 		}
-		hops, rest = hops+1, append(strings.Split(target, "/"), rest...)
+		hops = hops + 1
+		rest = append(strings.Split(target, "/"), rest...)
 	}
 	if found := trail[len(trail)-1]; found.mode != filemode.Submodule {
 		return found, nil

@@ -39,21 +39,26 @@ func (b *Builder) Build(ctx context.Context, c *Contents) (*Image, error) {
 		return nil, err
 	}
 	settings := c.settings(base.Config, b.Tell)
-	if image, err = b.addFiles(image, "files", c.early); err != nil {
+	image, err = b.addFiles(image, "files", c.early)
+	if err != nil {
 		return nil, err
 	}
 	if len(c.Setup) > 0 {
-		if image, err = b.setUp(ctx, c.Recipe, image, settings); err != nil {
+		image, err = b.setUp(ctx, c.Recipe, image, settings)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if image, err = b.addFiles(image, "other-files", c.late); err != nil {
+	image, err = b.addFiles(image, "other-files", c.late)
+	if err != nil {
 		return nil, err
 	}
-	if image, err = mutate.Config(image, settings); err != nil {
+	image, err = mutate.Config(image, settings)
+	if err != nil {
 		return nil, err
 	}
-	if image, err = mutate.CreatedAt(image, v1.Time{Time: c.committed}); err != nil {
+	image, err = mutate.CreatedAt(image, v1.Time{Time: c.committed})
+	if err != nil {
 		return nil, err
 	}
 	digest, err := image.Digest()

@@ -96,7 +96,8 @@ func compareListings(beforeText, afterText, mounts string) (changes, error) {
 
 // writeLayer joins the archives of the written files, which must hold them all, and marks the deleted ones.
 func (c changes) writeLayer(w io.Writer, archives io.Reader) error {
-	layer, source := tar.NewWriter(w), bufio.NewReader(archives)
+	layer := tar.NewWriter(w)
+	source := bufio.NewReader(archives)
 	arrived := map[string]bool{}
 	for {
 		block, err := source.Peek(tarBlock)
@@ -134,7 +135,10 @@ func copyEntries(layer *tar.Writer, archive *tar.Reader, arrived map[string]bool
 		} else if err != nil {
 			return err
 		}
-		header.Name, header.Uname, header.Gname, header.Format = path.Clean(header.Name), "", "", tar.FormatUnknown
+		header.Name = path.Clean(header.Name)
+		header.Uname = ""
+		header.Gname = ""
+		header.Format = tar.FormatUnknown
 		if header.Typeflag == tar.TypeLink {
 			header.Linkname = path.Clean(header.Linkname)
 		}

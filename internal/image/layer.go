@@ -50,7 +50,8 @@ func (f file) addTo(archive *tar.Writer) error {
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		header.Typeflag, header.Mode = tar.TypeSymlink, 0o777
-		if header.Linkname, err = os.Readlink(f.onDisk); err != nil {
+		header.Linkname, err = os.Readlink(f.onDisk)
+		if err != nil {
 			return err
 		}
 		return archive.WriteHeader(header)

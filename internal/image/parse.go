@@ -95,14 +95,16 @@ func line(v yamlfile.Value) string {
 }
 
 func (r *Recipe) readName(v yamlfile.Value) (err error) {
-	if r.Name, err = name.NewRepository(line(v)); err != nil || strings.Contains(line(v), "//") {
+	r.Name, err = name.NewRepository(line(v))
+	if err != nil || strings.Contains(line(v), "//") {
 		return v.Errorf("it must be a repository in lower case, with no scheme, login or tag, such as registry.example.com/team/etl")
 	}
 	return nil
 }
 
 func (r *Recipe) readBase(v yamlfile.Value) (err error) {
-	if r.Base, err = name.ParseReference(line(v)); err != nil || strings.Contains(line(v), "//") {
+	r.Base, err = name.ParseReference(line(v))
+	if err != nil || strings.Contains(line(v), "//") {
 		return v.Errorf("it must be an image in lower case, with no scheme or login, such as python:3.12-slim")
 	}
 	return nil
@@ -113,19 +115,22 @@ func (r *Recipe) readPlatform(v yamlfile.Value) error {
 	if parts == nil {
 		return v.Errorf("it must be one Linux platform, such as linux/amd64 or linux/arm64")
 	}
-	r.Platform.Architecture, r.Platform.Variant = parts[1], parts[2]
+	r.Platform.Architecture = parts[1]
+	r.Platform.Variant = parts[2]
 	return nil
 }
 
 func (r *Recipe) readWorkdir(v yamlfile.Value) error {
-	if r.Workdir = path.Clean(line(v)); !path.IsAbs(r.Workdir) {
+	r.Workdir = path.Clean(line(v))
+	if !path.IsAbs(r.Workdir) {
 		return v.Errorf("it must be an absolute path, such as /app")
 	}
 	return nil
 }
 
 func (r *Recipe) readUser(v yamlfile.Value) error {
-	if r.User = line(v); !userAndGroup.MatchString(r.User) {
+	r.User = line(v)
+	if !userAndGroup.MatchString(r.User) {
 		return v.Errorf("it must be a user or user:group, by name or number, such as 1000:1000")
 	}
 	return nil
@@ -175,7 +180,8 @@ func (r *Recipe) readCopy(v yamlfile.Value) (err error) {
 }
 
 func (c *Copy) readTo(v yamlfile.Value) error {
-	if c.To, c.toPlace = line(v), v; c.To == "" {
+	c.To, c.toPlace = line(v), v
+	if c.To == "" {
 		return v.Errorf("it must be a path in the image, such as /app/lib")
 	}
 	return nil

@@ -39,7 +39,8 @@ func (c *Contents) settings(base v1.Config, tell func(format string, args ...any
 			config.Env = append(config.Env, entry)
 		}
 	}
-	config.WorkingDir, config.User = c.Workdir, cmp.Or(c.User, base.User)
+	config.WorkingDir = c.Workdir
+	config.User = cmp.Or(c.User, base.User)
 	if c.Entrypoint != nil {
 		config.Entrypoint, config.Cmd = c.Entrypoint, nil // the base's arguments were for another program
 	}

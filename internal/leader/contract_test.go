@@ -71,7 +71,8 @@ func TestHomeContract(t *testing.T) {
 				var home *Home
 				return candidate{
 					try: func(ctx context.Context) (_ context.Context, _ func(), err error) {
-						if home, err = LockHome(dir); err != nil {
+						home, err = LockHome(dir)
+						if err != nil {
 							return nil, nil, err
 						}
 						t.Cleanup(func() { _ = home.Close() })

@@ -29,7 +29,8 @@ func (z *ZooKeeper) Register(address string, info []byte) {
 func (s *session) beat(node string, info []byte) error {
 	err := s.rewrite(node, info)
 	if errors.Is(err, errNotOurs) { // the address is ours now, so the node's maker is gone
-		if err = s.conn.Delete(node, -1); err == nil {
+		err = s.conn.Delete(node, -1)
+		if err == nil {
 			err = zk.ErrNoNode
 		}
 	}

@@ -124,7 +124,8 @@ func (m *member) bid(ctx context.Context) *bid {
 	b := &bid{t: m.t, won: make(chan struct{})}
 	go func() {
 		var err error
-		if b.leading, b.resign, err = m.Campaign(ctx); err == nil {
+		b.leading, b.resign, err = m.Campaign(ctx)
+		if err == nil {
 			close(b.won)
 		}
 	}()

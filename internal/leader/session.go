@@ -124,7 +124,8 @@ func (s *session) dial(network, address string, _ time.Duration) (net.Conn, erro
 	}
 	limit := min(maxHandshake, s.timeout()/time.Duration(s.Len()+2)) // time enough to try them all
 	socket, err := (&net.Dialer{Timeout: limit}).DialContext(s.z.ctx, network, address)
-	if s.failure = err; err != nil {
+	s.failure = err
+	if err != nil {
 		return nil, err
 	}
 	s.failure = fmt.Errorf("%s takes the connection but grants no session", address)
@@ -179,7 +180,8 @@ func (s *session) Connected() { s.tries = 0 }
 
 // Next implements zk.HostProvider. Only a whole round of failures is an outage.
 func (s *session) Next() (server string, roundFailed bool) {
-	if roundFailed = s.tries == s.Len(); roundFailed {
+	roundFailed = s.tries == s.Len()
+	if roundFailed {
 		s.tries = 0
 		s.z.noteReach(s, s.failure)
 	}

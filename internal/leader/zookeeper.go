@@ -68,7 +68,8 @@ type ZooKeeper struct {
 
 // DialZooKeeper checks the settings and starts to connect. It does not wait for a server.
 func DialZooKeeper(config ZooKeeperConfig) (*ZooKeeper, error) {
-	config.Refresh, config.Timeout = cmp.Or(config.Refresh, DefaultRefresh), cmp.Or(config.Timeout, DefaultTimeout)
+	config.Refresh = cmp.Or(config.Refresh, DefaultRefresh)
+	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	servers, chroot, err := parseServers(config.Servers)
 	if err != nil {

@@ -82,7 +82,8 @@ func TestALeaderThatIsCutOffStepsDownFirstAndComesBack(t *testing.T) {
 			session := e.awaitBeats(registration, "info")
 
 			sever(link)
-			if next.awaitWin(); old.leading.Err() == nil {
+			next.awaitWin()
+			if old.leading.Err() == nil {
 				t.Fatal("two leaders")
 			}
 			old.awaitLoss("has not confirmed the lead")

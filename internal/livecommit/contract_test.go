@@ -66,7 +66,8 @@ func testContract(t *testing.T, key Key) {
 		})
 	}
 	must(t, key.Wait(t.Context(), seen))
-	if racers.Wait(); winners.Load() != 1 {
+	racers.Wait()
+	if winners.Load() != 1 {
 		t.Errorf("%d writers won", winners.Load())
 	}
 	if swapped, err := key.Swap(t.Context(), unset, "stale", 9); swapped || err != nil {

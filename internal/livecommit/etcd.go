@@ -49,13 +49,15 @@ func (e *Etcd) Get(ctx context.Context) (Value, error) {
 	}
 	value := Value{readAt: response.Header.Revision}
 	if found := response.Responses[0].GetResponseRange().Kvs; len(found) > 0 {
-		value.Commit, value.writtenAt = strings.ToLower(strings.TrimSpace(string(found[0].Value))), found[0].ModRevision
+		value.Commit = strings.ToLower(strings.TrimSpace(string(found[0].Value)))
+		value.writtenAt = found[0].ModRevision
 		value.ByHand = true
 	}
 	if found := response.Responses[1].GetResponseRange().Kvs; len(found) > 0 {
 		// The bound leaves room to count on from any number that is accepted.
 		if sequence, err := strconv.ParseUint(string(found[0].Value), 10, 62); err == nil {
-			value.Sequence, value.ByHand = int64(sequence), value.ByHand && found[0].ModRevision != value.writtenAt
+			value.Sequence = int64(sequence)
+			value.ByHand = value.ByHand && found[0].ModRevision != value.writtenAt
 		}
 	}
 	return value, nil

@@ -37,17 +37,20 @@ func (o EtcdOptions) config() (clientv3.Config, error) {
 		DialTimeout: callTimeout, DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: 10 * time.Second,
 		DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(failFast)},
 	}
-	scheme, hasFiles := "", o.CAFile+o.CertFile+o.KeyFile != ""
+	scheme := ""
+	hasFiles := o.CAFile+o.CertFile+o.KeyFile != ""
 	for text := range strings.SplitSeq(strings.Trim(o.Endpoints, ", "), ",") {
 		endpoint, err := parseEndpoint(strings.TrimSpace(text), hasFiles)
 		if err != nil {
 			return config, err
 		}
-		if scheme = cmp.Or(scheme, endpoint.Scheme); endpoint.Scheme != scheme || hasFiles && scheme != "https" {
+		scheme = cmp.Or(scheme, endpoint.Scheme)
+		if endpoint.Scheme != scheme || hasFiles && scheme != "https" {
 			return config, errors.New("--etcd: every endpoint must be https:// if one is, or if TLS files are given")
 		}
 		password, _ := endpoint.User.Password()
-		config.Username, config.Password = cmp.Or(config.Username, endpoint.User.Username()), cmp.Or(config.Password, password)
+		config.Username = cmp.Or(config.Username, endpoint.User.Username())
+		config.Password = cmp.Or(config.Password, password)
 		config.Endpoints = append(config.Endpoints, scheme+"://"+net.JoinHostPort(endpoint.Hostname(), cmp.Or(endpoint.Port(), "2379")))
 	}
 	if (config.Username == "") != (config.Password == "") {
@@ -58,7 +61,8 @@ func (o EtcdOptions) config() (clientv3.Config, error) {
 	}
 	if hasFiles {
 		var err error
-		if config.TLS, err = (transport.TLSInfo{TrustedCAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile}).ClientConfig(); err != nil {
+		config.TLS, err = (transport.TLSInfo{TrustedCAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile}).ClientConfig()
+		if err != nil {
 			return config, fmt.Errorf("etcd's TLS files: %w", err)
 		}
 	}

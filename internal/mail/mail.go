@@ -47,11 +47,13 @@ func Prepare(ctx context.Context, connections Connections, mail flow.Mail) (*Let
 		return nil, flow.Invalidf("the Connection %q must be a URI or a JSON object that names a host", id)
 	}
 	letter := &Letter{}
-	if letter.client, err = server.client(); err != nil {
+	letter.client, err = server.client()
+	if err != nil {
 		return nil, flow.Invalidf("the Connection %q: %v", id, err)
 	}
 	mail.From = cmp.Or(mail.From, server.text("from_email"), "medusa@localhost")
-	if letter.message, err = compose(mail); err != nil {
+	letter.message, err = compose(mail)
+	if err != nil {
 		return nil, flow.Invalidf("the mail %q: %v", mail.Subject, err)
 	}
 	return letter, nil
@@ -69,7 +71,8 @@ func compose(mail flow.Mail) (*gomail.Msg, error) {
 	message.Subject(mail.Subject)
 	message.SetBodyString(gomail.TypeTextHTML, mail.HTML)
 	for _, file := range mail.Files {
-		size, err = size+len(file.Content), cmp.Or(err, message.AttachReader(file.Name, bytes.NewReader(file.Content)))
+		size = size + len(file.Content)
+		err = cmp.Or(err, message.AttachReader(file.Name, bytes.NewReader(file.Content)))
 	}
 	switch {
 	case size > flow.MaxMailBytes:

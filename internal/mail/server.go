@@ -37,7 +37,9 @@ func parseServer(text string) (*server, bool) {
 	if err != nil {
 		return nil, false
 	}
-	s.Host, s.Port, s.Login = address.Hostname(), json.Number(address.Port()), address.User.Username()
+	s.Host = address.Hostname()
+	s.Port = json.Number(address.Port())
+	s.Login = address.User.Username()
 	s.Password, _ = address.User.Password()
 	for name, values := range address.Query() {
 		s.extra[name] = values[0]

@@ -32,7 +32,8 @@ func (p *Process) AddDemand(s *store.Store, mux service.Mux) {
 		ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
 		defer cancel()
 		loads, err := s.QueueLoads(ctx)
-		if p.outage.Note(r.Context(), err); err != nil {
+		p.outage.Note(r.Context(), err)
+		if err != nil {
 			http.Error(w, "the database cannot be read", http.StatusServiceUnavailable)
 			return
 		}

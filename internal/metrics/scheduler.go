@@ -70,7 +70,8 @@ func (s *Scheduler) Stepped(at time.Time, results []flow.Attempt, transitions *f
 	if s == nil {
 		return
 	}
-	now, settled := flow.Now(), slices.Sorted(slices.Values(transitions.Settled))
+	now := flow.Now()
+	settled := slices.Sorted(slices.Values(transitions.Settled))
 	for _, attempt := range results {
 		if _, found := slices.BinarySearch(settled, attempt.ID); !found {
 			continue

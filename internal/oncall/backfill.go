@@ -29,7 +29,8 @@ type BackfillPlan struct {
 
 // PlanBackfill checks a request, completes it, and chooses its periods and tasks. all is needed with Downstream.
 func PlanBackfill(ctx context.Context, s *store.Store, dag *flow.DAGSnapshot, all map[string]*flow.DAGSnapshot, request *flow.Backfill) (*BackfillPlan, error) {
-	request.DAGID, request.Isolated = dag.ID, request.Isolated || len(request.Tasks) > 0
+	request.DAGID = dag.ID
+	request.Isolated = request.Isolated || len(request.Tasks) > 0
 	version := dag.Version
 	from, fromErr := flow.ParseLocal(request.FromDate, version.Zone)
 	to, toErr := flow.ParseLocal(request.ToDate, version.Zone)
@@ -66,10 +67,13 @@ func PlanBackfill(ctx context.Context, s *store.Store, dag *flow.DAGSnapshot, al
 
 // add selects tasks, or with none all, in a period.
 func (p *BackfillPlan) add(dag *flow.DAGSnapshot, period timetable.Period, taskIDs []string, downstream bool) error {
-	key, graph, id := runKey{dag.ID, period.Start.UnixMicro()}, dag.Version.Graph, dag.Version.DAG.ID
+	key := runKey{dag.ID, period.Start.UnixMicro()}
+	graph := dag.Version.Graph
+	id := dag.Version.DAG.ID
 	if p.parts[key] == nil {
 		p.parts[key] = &flow.BackfillPart{DAG: dag, Period: period, Selected: map[string]bool{}}
-		if p.instances += len(graph.Nodes); len(p.parts) > flow.MaxBackfillRuns || p.instances > flow.MaxBackfillInstances {
+		p.instances += len(graph.Nodes)
+		if len(p.parts) > flow.MaxBackfillRuns || p.instances > flow.MaxBackfillInstances {
 			return flow.Invalidf("the backfill has more than %d runs or %d task instances, which are the limits; give fewer dates", flow.MaxBackfillRuns, flow.MaxBackfillInstances)
 		}
 	}
@@ -77,7 +81,8 @@ func (p *BackfillPlan) add(dag *flow.DAGSnapshot, period timetable.Period, taskI
 		if p.parts[key].Selected[taskID] {
 			continue
 		}
-		if p.parts[key].Selected[taskID] = true; p.fresh[id] == nil {
+		p.parts[key].Selected[taskID] = true
+		if p.fresh[id] == nil {
 			p.fresh[id] = map[int64]map[string]bool{}
 		}
 		if p.fresh[id][key.date] == nil {

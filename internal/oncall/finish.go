@@ -24,7 +24,8 @@ func (f *forecast) task(ctx context.Context, run *outlook, node *flow.Node) (*Pl
 	if known {
 		task.Usual = &usual
 	}
-	if task.State, _ = run.states.Of(node.ID); run.run != nil && run.run.State == flow.Success {
+	task.State, _ = run.states.Of(node.ID)
+	if run.run != nil && run.run.State == flow.Success {
 		task.State = flow.Success
 	}
 	if task.State.Meets() && !run.states[node.ID].CutShort() || task.State == flow.Removed {
@@ -78,7 +79,8 @@ func (f *forecast) ownBlock(run *outlook, node *flow.Node, task *PlannedTask) st
 // start gives when all that a task waits for will have ended. It sets the task's root if something will not.
 func (f *forecast) start(ctx context.Context, run *outlook, node *flow.Node, task *PlannedTask) (time.Time, error) {
 	start := slices.MaxFunc([]time.Time{run.period.RunAfter, f.now}, time.Time.Compare)
-	if f.depth++; f.depth > maxPlanDepth {
+	f.depth++
+	if f.depth > maxPlanDepth {
 		f.depth--
 		return start, nil
 	}
@@ -137,7 +139,8 @@ func (f *forecast) findFullDAGs(ctx context.Context) error {
 			limits[id] = blocks[0] + " (and " + definition.ID + " is at its max_active_runs)"
 		}
 	}
-	if f.limits = limits; len(limits) > 0 {
+	f.limits = limits
+	if len(limits) > 0 {
 		for _, run := range f.runs {
 			clear(run.tasks)
 		}

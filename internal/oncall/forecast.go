@@ -61,7 +61,8 @@ func (f *forecast) read(ctx context.Context, day timetable.Interval) error {
 		byID[dag.ID] = dag
 	}
 	ids := slices.Sorted(maps.Keys(byID))
-	f.covered, f.sensed = timetable.Interval{Start: day.Start.Add(-48 * time.Hour), End: day.End.Add(48 * time.Hour)}, map[runKey]map[string]*flow.External{}
+	f.covered = timetable.Interval{Start: day.Start.Add(-48 * time.Hour), End: day.End.Add(48 * time.Hour)}
+	f.sensed = map[runKey]map[string]*flow.External{}
 	runs, runsErr := f.store.RunsDue(ctx, ids, f.covered.Start, f.covered.End)
 	forecasts, forecastsErr := f.store.Forecasts(ctx)
 	var usualErr, poolsErr, workersErr error
@@ -89,7 +90,8 @@ func (f *forecast) attach(ctx context.Context, dags map[int64]*flow.DAGSnapshot,
 			if found.run == nil && run.State == flow.Running && run.BackfillID == 0 {
 				f.running[dag.ID] = append(f.running[dag.ID], found)
 			}
-			if found.run = run; run.State != flow.Success {
+			found.run = run
+			if run.State != flow.Success {
 				open[run.ID] = found
 			}
 		}

@@ -19,12 +19,18 @@ func describeState(state flow.State) string {
 }
 
 func (e *explainer) instance(ctx context.Context, view *runView, instance *flow.Instance) (*Cause, error) {
-	cause, node := view.cause(e), view.version.Graph.Node(instance.TaskID)
-	cause.TaskID, cause.MapIndex, cause.Owner, cause.State = node.ID, instance.MapIndex, node.Owner, instance.State
+	cause := view.cause(e)
+	node := view.version.Graph.Node(instance.TaskID)
+	cause.TaskID = node.ID
+	cause.MapIndex = instance.MapIndex
+	cause.Owner = node.Owner
+	cause.State = instance.State
 	cause.Queue = node.Queue
-	cause.Code, cause.Text = string(instance.Wait.Code), cmp.Or(instance.Wait.Text, describeState(instance.State))
+	cause.Code = string(instance.Wait.Code)
+	cause.Text = cmp.Or(instance.Wait.Text, describeState(instance.State))
 	if below, told := e.told[instance.ID]; below {
-		cause.Code, cause.Text = "deadlock", "DEADLOCK, as it waits for itself through the tasks above; change an edge, or mark one of them"
+		cause.Code = "deadlock"
+		cause.Text = "DEADLOCK, as it waits for itself through the tasks above; change an edge, or mark one of them"
 		return cause, nil
 	} else if told {
 		cause.Code, cause.Text = "repeated", "see above"
@@ -40,7 +46,10 @@ func (e *explainer) instance(ctx context.Context, view *runView, instance *flow.
 		e.told[instance.ID] = false // its run's other tasks may lead back to it, and that is no deadlock
 		whole, err := e.wholeRun(ctx, view)
 		if err == nil {
-			cause.Code, cause.Text, cause.Causes, cause.More = whole.Code, whole.Text, whole.Causes, whole.More
+			cause.Code = whole.Code
+			cause.Text = whole.Text
+			cause.Causes = whole.Causes
+			cause.More = whole.More
 		}
 		return cause, err
 	case view.passesOn(instance):
@@ -69,13 +78,17 @@ func (e *explainer) describeAttempt(ctx context.Context, cause *Cause, view *run
 	}
 	switch {
 	case instance.State.Active() && attempt.Wait.Code != "":
-		cause.Code, cause.Text = string(attempt.Wait.Code), attempt.Wait.Text
+		cause.Code = string(attempt.Wait.Code)
+		cause.Text = attempt.Wait.Text
 	case instance.State == flow.Running && attempt.StartedAt != nil:
 		cause.Text = "running for " + Spell(e.now.Sub(*attempt.StartedAt))
 	case instance.State == flow.UpForRetry:
-		cause.Text, cause.LastLines = fmt.Sprintf("try %d failed, %s; %s", attempt.TryNumber, failure, cause.Text), attempt.LastLines
+		cause.Text = fmt.Sprintf("try %d failed, %s; %s", attempt.TryNumber, failure, cause.Text)
+		cause.LastLines = attempt.LastLines
 	case instance.State == flow.Failed && instance.Wait.Code == "":
-		cause.Code, cause.Text, cause.LastLines = string(attempt.Cause), "FAILED, "+failure+", no retries left", attempt.LastLines
+		cause.Code = string(attempt.Cause)
+		cause.Text = "FAILED, " + failure + ", no retries left"
+		cause.LastLines = attempt.LastLines
 		if attempt.WaitsFor != nil { // a sensor that gave up
 			leads, _, err := e.parents(ctx, view, view.edgesOf(view.version.Graph.Node(instance.TaskID)))
 			return cmp.Or(err, e.follow(cause, leads))
@@ -89,9 +102,11 @@ func (e *explainer) followEdges(ctx context.Context, cause *Cause, view *runView
 	switch {
 	case len(leads) == 0:
 	case len(edges) > 1:
-		cause.Code, cause.Text = string(flow.WaitOtherDAG), fmt.Sprintf("%d of %d %s ready", ready, len(edges), unitOf(edges))
+		cause.Code = string(flow.WaitOtherDAG)
+		cause.Text = fmt.Sprintf("%d of %d %s ready", ready, len(edges), unitOf(edges))
 	default:
-		cause.Code, cause.Text = string(flow.WaitOtherDAG), "waiting"
+		cause.Code = string(flow.WaitOtherDAG)
+		cause.Text = "waiting"
 	}
 	return cmp.Or(err, e.follow(cause, leads))
 }
@@ -157,7 +172,8 @@ func (e *explainer) parent(ctx context.Context, edge flow.Edge, run *flow.Run) (
 	case err != nil:
 		return nil, err
 	case dag == nil && !store.PurviewOf(ctx).All:
-		unknown.Code, unknown.Text = "hidden", "not ready, and not a DAG of your teams"
+		unknown.Code = "hidden"
+		unknown.Text = "not ready, and not a DAG of your teams"
 		return unknown, nil
 	case run == nil && absent != "":
 		return unknown, nil
@@ -171,7 +187,8 @@ func (e *explainer) parent(ctx context.Context, edge flow.Edge, run *flow.Run) (
 	case edge.ParentTask == "":
 		return e.wholeRun(ctx, view)
 	case len(view.byTask[edge.ParentTask]) == 0:
-		unknown.Date, unknown.Text = dag.Version.LocalDate(edge.ParentDate), "that run has no such task, and never will unless it is cleared"
+		unknown.Date = dag.Version.LocalDate(edge.ParentDate)
+		unknown.Text = "that run has no such task, and never will unless it is cleared"
 		return unknown, nil
 	default:
 		return e.instance(ctx, view, view.worstFirst(edge.ParentTask)[0])
@@ -218,7 +235,8 @@ func (e *explainer) followPool(ctx context.Context, cause *Cause, pool string) e
 
 // Spell gives a duration in its two largest units, such as 16h28m.
 func Spell(d time.Duration) string {
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < time.Minute:
 		return fmt.Sprintf("%ds", d.Round(time.Second)/time.Second)
 	case d < time.Hour:

@@ -23,10 +23,12 @@ func (f *forecast) needs(run *outlook, node *flow.Node, task *PlannedTask) (need
 		if f.hides(link.DAGID, task) {
 			continue
 		}
-		dates, fault := []time.Time(nil), flow.Absence(live(f.dags[link.DAGID]), link.DAGID, link.TaskID)
+		dates := []time.Time(nil)
+		fault := flow.Absence(live(f.dags[link.DAGID]), link.DAGID, link.TaskID)
 		if parent := f.dags[link.DAGID]; fault == "" {
 			var err error
-			if dates, err = parent.ParentsOf(link, version, run.period, false); err != nil {
+			dates, err = parent.ParentsOf(link, version, run.period, false)
+			if err != nil {
 				fault = err.Error()
 			}
 		}
@@ -41,7 +43,8 @@ func (f *forecast) needs(run *outlook, node *flow.Node, task *PlannedTask) (need
 		}
 	} else if node.Watches != "" {
 		stored := storedNeeds(run.edges, node.ID)
-		if needs = append(needs, stored...); len(stored) == 0 {
+		needs = append(needs, stored...)
+		if len(stored) == 0 {
 			task.Note = "which runs of " + node.Watches + " it waits for is not known yet"
 		}
 	}
@@ -75,7 +78,8 @@ func storedNeeds(edges []store.StoredEdge, taskID string) (needs []need) {
 		}
 		at := slices.IndexFunc(needs, func(n need) bool { return n.DAGID == edge.ParentDAG && n.TaskID == edge.ParentTask })
 		if at < 0 {
-			at, needs = len(needs), append(needs, need{Parent: Parent{DAGID: edge.ParentDAG, TaskID: edge.ParentTask}})
+			at = len(needs)
+			needs = append(needs, need{Parent: Parent{DAGID: edge.ParentDAG, TaskID: edge.ParentTask}})
 		}
 		needs[at].Dates = append(needs[at].Dates, edge.ParentDate)
 	}

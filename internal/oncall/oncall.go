@@ -65,7 +65,8 @@ func Name(ctx context.Context, s *store.Store, dag *flow.DAGSnapshot, date strin
 	taken := map[int64]bool{}
 	for i := range runs {
 		run := &runs[i].Run
-		named, taken[run.LogicalDate.UnixMicro()] = append(named, Named{Date: *run.LogicalDate, Run: run}), true
+		named = append(named, Named{Date: *run.LogicalDate, Run: run})
+		taken[run.LogicalDate.UnixMicro()] = true
 	}
 	for period := range dag.Version.Calendar(dag.Cursor).Between(span.Start, span.End) {
 		if !taken[period.Start.UnixMicro()] {
@@ -100,7 +101,8 @@ func CheckTasks(version *flow.Version, ids ...string) error {
 // PeriodFor gives the one period that a date names or, with none, the latest that is due. Where the schedule has
 // no such period it is an instant.
 func PeriodFor(dag *flow.DAGSnapshot, date string) (timetable.Period, error) {
-	calendar, at := dag.Version.BackfillCalendar(dag.Cursor), flow.Now()
+	calendar := dag.Version.BackfillCalendar(dag.Cursor)
+	at := flow.Now()
 	if latest, found := calendar.Latest(at); found && date == "" {
 		return latest, nil
 	}
@@ -111,11 +113,13 @@ func PeriodFor(dag *flow.DAGSnapshot, date string) (timetable.Period, error) {
 		}
 		var named []timetable.Period
 		for period := range calendar.Between(span.Start, span.End) {
-			if named = append(named, period); len(named) > 1 {
+			named = append(named, period)
+			if len(named) > 1 {
 				return period, flow.Invalidf("%s has several periods on %s; add a time, as in %q", dag.Version.DAG.ID, date, dag.Version.LocalDate(period.Start))
 			}
 		}
-		if at = span.Start; len(named) == 1 {
+		at = span.Start
+		if len(named) == 1 {
 			return named[0], nil
 		} else if dag.Version.HasCalendar() {
 			return timetable.Period{}, flow.NotFoundf("%s has no period whose logical date is %s in %s", dag.Version.DAG.ID, date, dag.Version.Zone)

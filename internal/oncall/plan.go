@@ -68,7 +68,8 @@ type Parent struct {
 
 // Plan lists the runs that fall due on a day, in that order. dags are all the live ones.
 func Plan(ctx context.Context, s *store.Store, all map[string]*flow.DAGSnapshot, request PlanRequest) ([]*PlannedRun, error) {
-	f, listed := &forecast{store: s, dags: all, partial: !store.PurviewOf(ctx).All, now: flow.Now(), runs: map[runKey]*outlook{}, running: map[int64][]*outlook{}}, []*outlook{}
+	f := &forecast{store: s, dags: all, partial: !store.PurviewOf(ctx).All, now: flow.Now(), runs: map[runKey]*outlook{}, running: map[int64][]*outlook{}}
+	listed := []*outlook{}
 	for _, id := range request.DAGIDs {
 		if all[id] == nil {
 			return nil, flow.NotFoundf("there is no DAG %q", id)
@@ -92,7 +93,8 @@ func Plan(ctx context.Context, s *store.Store, all map[string]*flow.DAGSnapshot,
 			days = day
 		}
 		for period := range periodsDue(dag, day) {
-			if size += len(dag.Version.Graph.Nodes); size > MaxPlanned {
+			size += len(dag.Version.Graph.Nodes)
+			if size > MaxPlanned {
 				return nil, flow.Invalidf("the day has more than %d task instances, which is the limit; name some DAGs or an owner", MaxPlanned)
 			}
 			listed = append(listed, f.add(dag, period))

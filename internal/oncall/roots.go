@@ -54,10 +54,12 @@ func FindRoots(ctx context.Context, s *store.Store, runIDs []int64) (*Roots, err
 		}
 		if roots.byTask[key] == nil {
 			root := &Root{Place: roots.place(key)}
-			roots.byTask[key], roots.byTask[taskKey{runID: key.runID}] = root, root
+			roots.byTask[key] = root
+			roots.byTask[taskKey{runID: key.runID}] = root
 			for _, blocked := range blocks[key] {
 				root.Blocked = append(root.Blocked, roots.place(blocked))
-				roots.byTask[blocked], roots.byTask[taskKey{runID: blocked.runID}] = root, root
+				roots.byTask[blocked] = root
+				roots.byTask[taskKey{runID: blocked.runID}] = root
 			}
 		}
 		roots.byTask[key].Instances = append(roots.byTask[key].Instances, instance)

@@ -21,17 +21,21 @@ type runView struct {
 }
 
 func (e *explainer) view(ctx context.Context, run *flow.Run) (view *runView, err error) {
-	if view = e.runs[run.ID]; view != nil {
+	view = e.runs[run.ID]
+	if view != nil {
 		return view, nil
 	}
 	view = &runView{run: run, byTask: map[string][]*flow.Instance{}, states: flow.TaskStates{}}
-	if view.version, err = e.store.Version(ctx, run.VersionID); err != nil {
+	view.version, err = e.store.Version(ctx, run.VersionID)
+	if err != nil {
 		return nil, err
 	}
-	if view.dag, err = e.get(ctx, view.version.DAG.ID); err != nil {
+	view.dag, err = e.get(ctx, view.version.DAG.ID)
+	if err != nil {
 		return nil, err
 	}
-	if view.instances, err = e.store.Instances(ctx, run.ID); err != nil {
+	view.instances, err = e.store.Instances(ctx, run.ID)
+	if err != nil {
 		return nil, err
 	}
 	for i := range view.instances {

@@ -102,21 +102,26 @@ func relativesAt(ctx context.Context, s *store.Store, scope int64, edges []flow.
 	if err != nil {
 		return nil, err
 	}
-	relatives, snapshots := make([]Relative, len(edges)), map[string]*flow.DAGSnapshot{}
+	relatives := make([]Relative, len(edges))
+	snapshots := map[string]*flow.DAGSnapshot{}
 	for i, edge := range edges {
 		dag, known := snapshots[edge.ParentDAG]
 		if !known {
-			if dag, err = s.Snapshot(ctx, edge.ParentDAG); err != nil && !errors.Is(err, flow.ErrNotFound) {
+			dag, err = s.Snapshot(ctx, edge.ParentDAG)
+			if err != nil && !errors.Is(err, flow.ErrNotFound) {
 				return nil, err
 			}
 			snapshots[edge.ParentDAG] = dag
 		}
-		if relatives[i] = (Relative{DAGID: edge.ParentDAG, TaskID: edge.ParentTask, Hidden: dag == nil}); dag == nil {
+		relatives[i] = (Relative{DAGID: edge.ParentDAG, TaskID: edge.ParentTask, Hidden: dag == nil})
+		if dag == nil {
 			continue
 		}
 		relatives[i].Date = dag.Version.LocalDate(edge.ParentDate)
 		if run := runs[i]; run != nil {
-			if relatives[i].RunName, relatives[i].State = run.Name, run.State; edge.ParentTask != "" {
+			relatives[i].RunName = run.Name
+			relatives[i].State = run.State
+			if edge.ParentTask != "" {
 				relatives[i].State, _ = states[run.ID].Of(edge.ParentTask)
 			}
 		}

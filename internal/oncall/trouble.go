@@ -89,7 +89,8 @@ func TakeSurvey(ctx context.Context, s *store.Store) (*Survey, error) {
 	if err := v.read(ctx, s, failures, overdue); err != nil {
 		return nil, err
 	}
-	survey.Incidents, survey.versions = v.incidents(failures), v.versions
+	survey.Incidents = v.incidents(failures)
+	survey.versions = v.versions
 	survey.Late, err = v.late(ctx, s, overdue, survey.Incidents)
 	return survey, err
 }
@@ -98,7 +99,9 @@ func (v *surveyor) read(ctx context.Context, s *store.Store, failures []store.Fa
 	var fresh, versionIDs []int64
 	add := func(run store.RunBrief) {
 		if _, known := v.runs[run.RunID]; !known {
-			v.runs[run.RunID], fresh, versionIDs = run, append(fresh, run.RunID), append(versionIDs, run.VersionID)
+			v.runs[run.RunID] = run
+			fresh = append(fresh, run.RunID)
+			versionIDs = append(versionIDs, run.VersionID)
 		}
 	}
 	for _, failure := range failures {
@@ -106,7 +109,8 @@ func (v *surveyor) read(ctx context.Context, s *store.Store, failures []store.Fa
 	}
 	for len(fresh) > 0 && len(v.runs) < maxSurveyedRuns {
 		edges, err := s.WaitingEdges(ctx, fresh)
-		if fresh = nil; err != nil {
+		fresh = nil
+		if err != nil {
 			return err
 		}
 		for _, edge := range edges {
@@ -118,7 +122,8 @@ func (v *surveyor) read(ctx context.Context, s *store.Store, failures []store.Fa
 	for _, run := range overdue {
 		versionIDs = append(versionIDs, run.VersionID)
 	}
-	if v.versions, err = s.VersionsByID(ctx, versionIDs); err == nil {
+	v.versions, err = s.VersionsByID(ctx, versionIDs)
+	if err == nil {
 		v.states, err = s.TaskStates(ctx, slices.Collect(maps.Keys(v.runs)))
 	}
 	return err
@@ -138,7 +143,8 @@ func (v *surveyor) node(key taskKey) *flow.Node {
 
 // below gives the tasks that wait for one, or have failed for its sake.
 func (v *surveyor) below(start taskKey) []taskKey {
-	found, seen := []taskKey{start}, map[taskKey]bool{start: true}
+	found := []taskKey{start}
+	seen := map[taskKey]bool{start: true}
 	for i := 0; i < len(found); i++ {
 		key := found[i]
 		next := slices.Concat(v.waiters[key], v.waiters[taskKey{runID: key.runID}])
@@ -159,7 +165,8 @@ func (v *surveyor) below(start taskKey) []taskKey {
 
 // walk gives what each failure blocks, and all that any of them does.
 func (v *surveyor) walk(failures []store.Failure) (blocks map[taskKey][]taskKey, explained map[taskKey]bool) {
-	blocks, explained = map[taskKey][]taskKey{}, map[taskKey]bool{}
+	blocks = map[taskKey][]taskKey{}
+	explained = map[taskKey]bool{}
 	for _, failure := range slices.Backward(failures) {
 		key := taskKey{failure.RunID, failure.TaskID}
 		if _, walked := blocks[key]; walked || explained[key] || v.node(key) == nil {
@@ -178,16 +185,19 @@ func (v *surveyor) incidents(failures []store.Failure) []*Incident {
 	var incidents []*Incident
 	byTask := map[[2]string]*Incident{}
 	for _, failure := range failures {
-		key, name := taskKey{failure.RunID, failure.TaskID}, [2]string{failure.DAGName, failure.TaskID}
+		key := taskKey{failure.RunID, failure.TaskID}
+		name := [2]string{failure.DAGName, failure.TaskID}
 		if explained[key] || v.node(key) == nil {
 			continue
 		}
 		incident := byTask[name]
 		if incident == nil {
 			incident = &Incident{}
-			byTask[name], incidents = incident, append(incidents, incident)
+			byTask[name] = incident
+			incidents = append(incidents, incident)
 		}
-		if incident.Failures = append(incident.Failures, failure); len(incident.Failures) == 1 || len(blocks[key]) > len(blocks[taskKey{incident.RunID, incident.TaskID}]) {
+		incident.Failures = append(incident.Failures, failure)
+		if len(incident.Failures) == 1 || len(blocks[key]) > len(blocks[taskKey{incident.RunID, incident.TaskID}]) {
 			incident.Place, incident.Lead = v.place(key), failure
 		}
 	}
@@ -208,11 +218,13 @@ func (v *surveyor) weigh(incident *Incident, blocks map[taskKey][]taskKey) {
 				continue
 			}
 			place := v.place(key)
-			seen[key], incident.Blocked = true, append(incident.Blocked, place)
+			seen[key] = true
+			incident.Blocked = append(incident.Blocked, place)
 			if at, known := dags[place.DAGID]; known {
 				incident.BlockedDAGs[at] = place
 			} else if place.DAGID != incident.DAGID {
-				dags[place.DAGID], incident.BlockedDAGs = len(incident.BlockedDAGs), append(incident.BlockedDAGs, place)
+				dags[place.DAGID] = len(incident.BlockedDAGs)
+				incident.BlockedDAGs = append(incident.BlockedDAGs, place)
 			}
 		}
 	}

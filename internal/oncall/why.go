@@ -63,7 +63,8 @@ func Why(ctx context.Context, s *store.Store, question Question) (*Cause, error)
 	}
 	root := e.about(dag, nil)
 	if len(named) == 0 {
-		root.Code, root.Text = string(dag.Wait.Code), cmp.Or(dag.Wait.Text, "it has had no run, and runs only when it is triggered")
+		root.Code = string(dag.Wait.Code)
+		root.Text = cmp.Or(dag.Wait.Text, "it has had no run, and runs only when it is triggered")
 		return root, nil
 	}
 	var leads []lead
@@ -72,13 +73,15 @@ func Why(ctx context.Context, s *store.Store, question Question) (*Cause, error)
 			leads = append(leads, func() (*Cause, error) { return e.missingRun(ctx, dag, question.TaskID, one.Date) })
 		} else if one.Run.State != flow.Success || question.TaskID != "" || len(named) == 1 {
 			found, err := e.roots(ctx, one.Run, question.TaskID)
-			if leads = append(leads, found...); err != nil {
+			leads = append(leads, found...)
+			if err != nil {
 				return nil, err
 			}
 		}
 	}
 	if len(leads) == 0 {
-		root.State, root.Text = flow.Success, fmt.Sprintf("all %d runs have succeeded", len(named))
+		root.State = flow.Success
+		root.Text = fmt.Sprintf("all %d runs have succeeded", len(named))
 	}
 	return root, e.follow(root, leads)
 }
@@ -159,7 +162,8 @@ func (e *explainer) roots(ctx context.Context, run *flow.Run, taskID string) ([]
 	}
 	instances := view.firstInTrouble(view.version.Graph.Nodes)
 	if taskID != "" {
-		if instances = view.worstFirst(taskID); len(instances) == 0 {
+		instances = view.worstFirst(taskID)
+		if len(instances) == 0 {
 			return nil, flow.NotFoundf("the run %s has no task %q", run.Name, taskID)
 		}
 	}
@@ -181,7 +185,8 @@ func (e *explainer) leadsTo(ctx context.Context, view *runView, instances []*flo
 func (e *explainer) missingRun(ctx context.Context, dag *flow.DAGSnapshot, taskID string, date time.Time) (*Cause, error) {
 	cause := e.about(dag, &date)
 	text, never := dag.WhyNoRun(date, e.now)
-	if cause.TaskID, cause.Text = taskID, "its run "+text; taskID != "" && dag.Version.Graph.Node(taskID) != nil {
+	cause.TaskID, cause.Text = taskID, "its run "+text
+	if taskID != "" && dag.Version.Graph.Node(taskID) != nil {
 		cause.Owner = dag.Version.Graph.Node(taskID).Owner
 	}
 	period, scheduled := dag.Version.Calendar(dag.Cursor).At(date)
@@ -199,7 +204,8 @@ func (e *explainer) missingRun(ctx context.Context, dag *flow.DAGSnapshot, taskI
 	case period.RunAfter.After(e.now):
 		cause.Code = string(flow.WaitNotDue)
 	default:
-		cause.Code, cause.Text = string(flow.WaitRunLimit), "its run is due, but "+cmp.Or(dag.Wait.Text, "the scheduler has not made it yet")
+		cause.Code = string(flow.WaitRunLimit)
+		cause.Text = "its run is due, but " + cmp.Or(dag.Wait.Text, "the scheduler has not made it yet")
 		return cause, e.followRunsAhead(ctx, cause, unfinishedRuns(dag.ID))
 	}
 	return cause, nil
@@ -211,14 +217,17 @@ func (e *explainer) followRunsAhead(ctx context.Context, cause *Cause, filter st
 	var leads []lead
 	for i := range runs {
 		found, failure := e.roots(ctx, &runs[i].Run, "")
-		leads, err = append(leads, found...), cmp.Or(err, failure)
+		leads = append(leads, found...)
+		err = cmp.Or(err, failure)
 	}
 	return cmp.Or(err, e.follow(cause, leads))
 }
 
 func (e *explainer) wholeRun(ctx context.Context, view *runView) (*Cause, error) {
 	cause, run := view.cause(e), view.run
-	cause.State, cause.Code, cause.Text = run.State, string(run.Wait.Code), cmp.Or(run.Wait.Text, describeState(run.State))
+	cause.State = run.State
+	cause.Code = string(run.Wait.Code)
+	cause.Text = cmp.Or(run.Wait.Text, describeState(run.State))
 	switch {
 	case run.Wait.Code == flow.WaitRunLimit:
 		return cause, e.followRunsAhead(ctx, cause, store.RunFilter{DAGID: run.DAGID, BackfillID: run.BackfillID})

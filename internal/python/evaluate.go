@@ -126,8 +126,10 @@ func (r *loadResult) complete(load LoadRequest, read *notes) *Loaded {
 			dag.Loading.Deferred = r.Deferred
 		}
 	}
-	loaded.Inputs, loaded.Secrets = read.inputs(), read.secrets()
-	loaded.Shows, loaded.Undecided = read.version("shows"), len((*read)["undecided"]) > 0
+	loaded.Inputs = read.inputs()
+	loaded.Secrets = read.secrets()
+	loaded.Shows = read.version("shows")
+	loaded.Undecided = len((*read)["undecided"]) > 0
 	if load.Survey {
 		loaded.Needs = read.needs()
 	}
@@ -161,7 +163,8 @@ func (in *Interpreter) evaluate(ctx context.Context, talk *conversation, limits 
 	if talk.result == nil && !overdue { // a child may have died while it was idle, which is not the file's doing
 		var process *Process
 		talk.stack = nil
-		if process, err = in.spawn(ctx, talk); err != nil {
+		process, err = in.spawn(ctx, talk)
+		if err != nil {
 			return nil, cmp.Or(context.Cause(ctx), err)
 		}
 		exit, overdue, err = in.await(ctx, process, talk, timeout)

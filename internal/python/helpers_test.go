@@ -24,10 +24,12 @@ var (
 
 func TestMain(m *testing.M) {
 	var err error
-	if cacheDir, err = os.MkdirTemp("", "medusa-python-"); err != nil {
+	cacheDir, err = os.MkdirTemp("", "medusa-python-")
+	if err != nil {
 		panic(err)
 	}
-	if shared, err = python.Start(context.Background(), options()); err != nil {
+	shared, err = python.Start(context.Background(), options())
+	if err != nil {
 		panic(err)
 	}
 	status := m.Run()

@@ -134,7 +134,8 @@ func (in *Interpreter) running(ctx context.Context, wanted need) (*server, error
 	if former := in.servers[server.Runtime.Name]; former != nil { // Airflow has been removed since the last start.
 		former.stop()
 	}
-	in.servers[server.Runtime.Name], in.realVersion = server, &server.RealVersion
+	in.servers[server.Runtime.Name] = server
+	in.realVersion = &server.RealVersion
 	return server, nil
 }
 

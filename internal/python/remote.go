@@ -87,7 +87,8 @@ func (in *Interpreter) serve(client *net.UnixConn) error {
 		return err
 	}
 	process, err := launch(in.executable, library, in.setting, commands, theirs)
-	if _ = theirs.Close(); err != nil {
+	_ = theirs.Close()
+	if err != nil {
 		return errors.Join(unusable(in.executable, err), events.Close())
 	}
 	children := map[int]int{}
@@ -96,7 +97,8 @@ func (in *Interpreter) serve(client *net.UnixConn) error {
 		if heard.Decode(&e) != nil {
 			break
 		}
-		if delete(children, e.ID); e.Event == "forked" {
+		delete(children, e.ID)
+		if e.Event == "forked" {
 			children[e.ID] = e.PID
 		}
 	}

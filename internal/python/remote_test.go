@@ -45,7 +45,9 @@ func TestAnInterpreterElsewhereHasItsOwnEnvironmentAndAsksForVariables(t *testin
 func TestNothingOutlivesAServerElsewhere(t *testing.T) {
 	for _, end := range []string{"killed", "client left", "serving stopped"} {
 		client, stopServing := elsewhere(t, options().Executable)
-		interpreter, output, root := start(t, client), newLog(), oneTask(t, "print(os.getppid()); time.sleep(600)")
+		interpreter := start(t, client)
+		output := newLog()
+		root := oneTask(t, "print(os.getppid()); time.sleep(600)")
 		released, hold, err := os.Pipe()
 		must(t, err)
 		process, err := interpreter.StartTask(t.Context(), python.TaskRequest{Folder: root, Context: taskContext("t"), Host: &host{}, Output: output, Hold: hold})

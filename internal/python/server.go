@@ -90,7 +90,8 @@ func startServer(ctx context.Context, executable, library string, first opening)
 		return nil, err
 	}
 	process, err := launch(executable, library, RuntimeAuto, theirs, theirs)
-	if _ = theirs.Close(); err != nil {
+	_ = theirs.Close()
+	if err != nil {
 		_ = socket.Close()
 		return nil, unusable(executable, err)
 	}
@@ -131,7 +132,8 @@ func socketPair() (*net.UnixConn, *os.File, error) {
 	if err != nil {
 		return nil, nil, os.NewSyscallError("socketpair", err)
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "python"), os.NewFile(uintptr(pair[1]), "medusa")
+	ours := os.NewFile(uintptr(pair[0]), "python")
+	theirs := os.NewFile(uintptr(pair[1]), "medusa")
 	defer func() { _ = ours.Close() }()
 	conn, err := net.FileConn(ours)
 	if err != nil {

@@ -82,13 +82,16 @@ func TestBlanksAreFilledAsJinjaWould(t *testing.T) {
 		date, end := time.Date(2024, 3, 1, 6, 0, 0, 0, time.UTC), time.Date(2024, 3, 2, 6, 0, 0, 0, time.UTC)
 		run := &flow.Run{Name: "scheduled__1", Type: flow.RunScheduled, LogicalDate: &date, IntervalStart: &date, IntervalEnd: &end, RunAfter: end, Conf: "{}"}
 		if c.unplanned {
-			run.Type, run.TriggeredBy, run.LogicalDate = flow.RunManual, "admin", new(date.Add(1500*time.Microsecond))
+			run.Type = flow.RunManual
+			run.TriggeredBy = "admin"
+			run.LogicalDate = new(date.Add(1500 * time.Microsecond))
 		}
 		instance := &flow.Instance{TaskID: "t", MapIndex: flow.Unmapped, TryNumber: 1}
 		spec := flow.NewSpec(version, run, instance)
 		rendered, err := shared.Render(t.Context(), python.TaskRequest{Folder: root, Context: version.TemplateContext(run, instance), Host: &host{}})
 		must(t, err)
-		if equal(t, c.task+" needs no Python", !spec.NeedsRendering(), c.inGo); c.inGo {
+		equal(t, c.task+" needs no Python", !spec.NeedsRendering(), c.inGo)
+		if c.inGo {
 			equal(t, c.task, spec.Command, rendered.Command)
 		}
 		run.LogicalDate = nil

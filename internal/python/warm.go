@@ -34,7 +34,10 @@ type warm struct {
 // The setting of --runtime holds unless the first command gives another.
 func launch(executable, library, setting string, commands, events *os.File) (*warm, error) {
 	w := &warm{cmd: exec.Command(executable, "-c", bootstrap, library, setting)}
-	w.cmd.Env, w.cmd.Stderr, w.cmd.ExtraFiles, w.cmd.WaitDelay = environment(), &w.stderr, []*os.File{commands, events}, time.Second
+	w.cmd.Env = environment()
+	w.cmd.Stderr = &w.stderr
+	w.cmd.ExtraFiles = []*os.File{commands, events}
+	w.cmd.WaitDelay = time.Second
 	// A terminal's Ctrl-C is for Medusa, which then ends its tasks in order.
 	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := w.cmd.Start(); err != nil {

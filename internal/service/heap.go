@@ -26,7 +26,8 @@ func TendHeap(ctx context.Context) {
 	var lastTick, lastTidied uint64
 	Every(ctx, time.Second, nil, func() {
 		metrics.Read(samples)
-		allocated, live := samples[0].Value.Uint64(), max(samples[1].Value.Uint64(), 4<<20)
+		allocated := samples[0].Value.Uint64()
+		live := max(samples[1].Value.Uint64(), 4<<20)
 		if allocated-lastTick < quietBytes && allocated-lastTidied > max(untidyBytes, live/2) {
 			debug.FreeOSMemory()
 			lastTidied = allocated

@@ -79,7 +79,8 @@ func (o *Outage) Insist(ctx context.Context, final func(error) bool, try func() 
 		if err != nil && final(err) {
 			return err
 		}
-		if o.Note(ctx, err); err == nil {
+		o.Note(ctx, err)
+		if err == nil {
 			return nil
 		}
 		if !Sleep(ctx, pause) {

@@ -15,7 +15,8 @@ const keptStreamAttempts = 10
 func (s *Store) RunAdHoc(ctx context.Context, dagName, taskID string, trigger flow.Trigger, stream bool) (run flow.Run, err error) {
 	err = s.write(ctx, func(tx *gorm.DB) error {
 		var version *flow.Version
-		if run, version, err = s.manualRun(tx, dagName, trigger); err != nil {
+		run, version, err = s.manualRun(tx, dagName, trigger)
+		if err != nil {
 			return err
 		}
 		switch node := version.Graph.Node(taskID); {
@@ -29,11 +30,17 @@ func (s *Store) RunAdHoc(ctx context.Context, dagName, taskID string, trigger fl
 			if err := s.refuseSecondStream(tx, run.DAGID, taskID); err != nil {
 				return err
 			}
-			run.LogicalDate, run.IntervalStart, run.IntervalEnd = nil, nil, nil
+			run.LogicalDate = nil
+			run.IntervalStart = nil
+			run.IntervalEnd = nil
 		}
 		// Its scope comes from its id, and until then it must not take a date of real history.
-		date, kind := run.LogicalDate, map[bool]flow.RunType{false: "adhoc", true: "stream"}[stream]
-		run.AdHocTask, run.LogicalDate, run.RunAfter, run.Name = taskID, nil, run.QueuedAt, flow.RunName(kind, run.QueuedAt)
+		date := run.LogicalDate
+		kind := map[bool]flow.RunType{false: "adhoc", true: "stream"}[stream]
+		run.AdHocTask = taskID
+		run.LogicalDate = nil
+		run.RunAfter = run.QueuedAt
+		run.Name = flow.RunName(kind, run.QueuedAt)
 		if err := insertRun(tx, &run, version, nil); err != nil {
 			return err
 		}

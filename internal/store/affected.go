@@ -43,7 +43,8 @@ func (s *Store) affectedBy(tx *gorm.DB, instances []flow.Instance) (found reach,
 
 // spread adds tasks of one run, with those below them, and gives what depends on the new ones from elsewhere.
 func (s *Store) spread(tx *gorm.DB, found reach, runID int64, taskIDs []string) ([]Dependant, error) {
-	if taskIDs = slices.DeleteFunc(taskIDs, func(id string) bool { return found[runID][id] }); len(taskIDs) == 0 {
+	taskIDs = slices.DeleteFunc(taskIDs, func(id string) bool { return found[runID][id] })
+	if len(taskIDs) == 0 {
 		return nil, nil
 	}
 	run, err := selectOne[flow.Run](tx, flow.NotFoundf("there is no run number %d", runID), "SELECT * FROM runs WHERE id = ?", runID)
@@ -78,9 +79,11 @@ func (s *Store) followEdges(tx *gorm.DB, request Clear, cleared []flow.Instance)
 	if request.AcrossDAGs && !whole {
 		return nil, flow.Invalidf("the clear reaches more than %d runs, which is the limit; clear a later date, or without across_dags", MaxAffectedRuns)
 	}
-	redone, byRun := map[int64]bool{}, map[int64][]flow.Instance{}
+	redone := map[int64]bool{}
+	byRun := map[int64][]flow.Instance{}
 	for _, instance := range cleared {
-		redone[instance.ID], byRun[instance.RunID] = true, append(byRun[instance.RunID], instance)
+		redone[instance.ID] = true
+		byRun[instance.RunID] = append(byRun[instance.RunID], instance)
 	}
 	var outdated, waiting []flow.Instance
 	for _, runID := range slices.Sorted(maps.Keys(affected)) {
@@ -108,7 +111,8 @@ func (s *Store) followEdges(tx *gorm.DB, request Clear, cleared []flow.Instance)
 			}
 		}
 		if len(ended) > 0 {
-			if ended, err = edit.rerun(ended, request); err != nil {
+			ended, err = edit.rerun(ended, request)
+			if err != nil {
 				return nil, err
 			}
 			cleared = append(cleared, ended...)

@@ -116,7 +116,8 @@ func insertAttempts(tx *gorm.DB, rows []attemptRow) error {
 	// A statement must fit the server's packet, and a spec can hold a large script.
 	const statementBytes = 2 << 20
 	for start, size, i := 0, 0, 0; i < len(rows); i++ {
-		if size += len(rows[i].Spec); size > statementBytes || i == len(rows)-1 {
+		size += len(rows[i].Spec)
+		if size > statementBytes || i == len(rows)-1 {
 			err := tx.Create(rows[start : i+1]).Error
 			if errors.Is(err, gorm.ErrDuplicatedKey) {
 				return fmt.Errorf("%w: an attempt's id is taken", ErrStale)
@@ -154,7 +155,8 @@ func insertPlannedRuns(tx *gorm.DB, runs []flow.NewRun) ([]int64, error) {
 		if pin.VersionID != planned.Version.ID {
 			return nil, fmt.Errorf("%w: DAG %s has a new version", ErrStale, planned.Version.DAG.ID)
 		}
-		run.VersionID, run.DeployID = pin.VersionID, pin.DeployID
+		run.VersionID = pin.VersionID
+		run.DeployID = pin.DeployID
 		err = insertRun(tx, &run, planned.Version, nil)
 		taken := errors.Is(err, gorm.ErrDuplicatedKey)
 		switch {
@@ -177,10 +179,13 @@ func updateCursors(tx *gorm.DB, cursors map[int64]flow.Cursor) error {
 	for _, id := range slices.Sorted(maps.Keys(cursors)) {
 		cursor, row := cursors[id], DAG{}
 		if cursor.Last != nil {
-			row.LastIntervalStart, row.LastIntervalEnd = &cursor.Last.Start, &cursor.Last.End
+			row.LastIntervalStart = &cursor.Last.Start
+			row.LastIntervalEnd = &cursor.Last.End
 		}
 		if cursor.Next != nil {
-			row.NextIntervalStart, row.NextIntervalEnd, row.NextRunAfter = &cursor.Next.Start, &cursor.Next.End, &cursor.Next.RunAfter
+			row.NextIntervalStart = &cursor.Next.Start
+			row.NextIntervalEnd = &cursor.Next.End
+			row.NextRunAfter = &cursor.Next.RunAfter
 		}
 		err := tx.Exec(`UPDATE dags SET last_interval_start = ?, last_interval_end = ?, next_interval_start = ?,
 			next_interval_end = ?, next_run_after = ?, next_version_id = ?, wait_code = ?, wait_text = ? WHERE id = ?`,

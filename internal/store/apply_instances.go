@@ -79,7 +79,8 @@ func insertInstances(tx *gorm.DB, instances []*flow.Instance) error {
 		if byTask[key] == nil {
 			byTask[key] = map[int]*flow.Instance{}
 		}
-		byTask[key][instance.MapIndex], rows[i] = instance, *instance
+		byTask[key][instance.MapIndex] = instance
+		rows[i] = *instance
 		rows[i].ID = 0 // a transaction that is repeated has set it
 	}
 	if err := inBatches(rows, func(batch []flow.Instance) error { return tx.Create(batch).Error }); errors.Is(err, gorm.ErrDuplicatedKey) {

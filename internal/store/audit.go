@@ -81,7 +81,8 @@ func (t *trail) follow(transaction func(*gorm.DB) error, commit func(func(*gorm.
 	var entries []AuditEntry
 	t.dagIDs, t.runIDs = nil, nil
 	err := commit(func(tx *gorm.DB) (err error) {
-		if err = transaction(tx); err == nil {
+		err = transaction(tx)
+		if err == nil {
 			entries, err = t.entries(tx)
 		}
 		if err != nil {
@@ -97,7 +98,10 @@ func (t *trail) follow(transaction func(*gorm.DB) error, commit func(func(*gorm.
 
 func (t *trail) entries(tx *gorm.DB) ([]AuditEntry, error) {
 	asked := t.describe()
-	asked.CreatedAt, asked.Request, asked.Detail, asked.Note = flow.Now(), fit(asked.Request), fit(cmp.Or(t.detail, asked.Detail)), fit(asked.Note)
+	asked.CreatedAt = flow.Now()
+	asked.Request = fit(asked.Request)
+	asked.Detail = fit(cmp.Or(t.detail, asked.Detail))
+	asked.Note = fit(asked.Note)
 	ofRuns, err := selectIn[int64](tx, "SELECT DISTINCT dag_id FROM runs WHERE id IN ?", t.runIDs)
 	if err != nil {
 		return nil, err
@@ -115,9 +119,13 @@ func (t *trail) entries(tx *gorm.DB) ([]AuditEntry, error) {
 	for _, dag := range dags {
 		entry := asked
 		if asked.DAGName != "" && asked.DAGName != dag.Name { // its team may not be allowed to know of the other
-			entry.RunName, entry.TaskID, entry.Request, entry.Detail = "", "", "", `{"by_way_of_another_dag":true}`
+			entry.RunName = ""
+			entry.TaskID = ""
+			entry.Request = ""
+			entry.Detail = `{"by_way_of_another_dag":true}`
 		}
-		if entry.DAGID, entry.DAGName = dag.ID, dag.Name; !slices.Contains(t.recorded[t.partStart:], dag.ID) {
+		entry.DAGID, entry.DAGName = dag.ID, dag.Name
+		if !slices.Contains(t.recorded[t.partStart:], dag.ID) {
 			entries = append(entries, entry)
 		}
 	}

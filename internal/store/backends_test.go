@@ -106,7 +106,9 @@ func (r *rig) instance(run *flow.Run, taskID string) flow.Instance {
 func (r *rig) admission(run *flow.Run, taskID string) *flow.Transitions {
 	snapshot, instance := r.snapshot(run), r.instance(run, taskID)
 	from := instance.State
-	instance.State, instance.AttemptID, instance.TryNumber = flow.Queued, r.lastAttemptID+1, instance.TryNumber+1
+	instance.State = flow.Queued
+	instance.AttemptID = r.lastAttemptID + 1
+	instance.TryNumber = instance.TryNumber + 1
 	return &flow.Transitions{
 		Revisions: map[int64]int64{run.ID: snapshot.Run.Revision}, Instances: []flow.InstanceChange{{From: from, Instance: instance}},
 		Admitted: []flow.Admission{{Spec: flow.NewSpec(snapshot.Version, run, &instance), Attempt: flow.Attempt{

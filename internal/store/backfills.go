@@ -40,7 +40,8 @@ var ErrNothingToBackfill = flow.Conflictf("each of those periods has a run alrea
 // CreateBackfill makes all of a backfill's runs, or none, and says what it did about each part. It sets the id.
 func (s *Store) CreateBackfill(ctx context.Context, backfill *flow.Backfill, parts []flow.BackfillPart, dryRun bool) (actions []BackfillAction, err error) {
 	err = s.writeOrTry(ctx, dryRun, func(tx *gorm.DB) error {
-		backfill.ID, actions = 0, make([]BackfillAction, len(parts))
+		backfill.ID = 0
+		actions = make([]BackfillAction, len(parts))
 		if err := tx.Create(backfill).Error; err != nil {
 			return err
 		}
@@ -52,11 +53,13 @@ func (s *Store) CreateBackfill(ctx context.Context, backfill *flow.Backfill, par
 			case existing == nil && dryRun:
 				actions[i] = BackfillMakes
 			case existing == nil:
-				actions[i], err = BackfillMakes, addBackfillRun(tx, backfill, part)
+				actions[i] = BackfillMakes
+				err = addBackfillRun(tx, backfill, part)
 			case backfill.Reprocess.Reruns(existing.State):
 				var instances []flow.Instance
 				instances, err = s.rerunInBackfill(tx, backfill, existing.ID)
-				actions[i], cleared = BackfillReruns, append(cleared, instances...)
+				actions[i] = BackfillReruns
+				cleared = append(cleared, instances...)
 			default:
 				actions[i] = BackfillLeaves
 			}
@@ -82,7 +85,11 @@ func addBackfillRun(tx *gorm.DB, backfill *flow.Backfill, part flow.BackfillPart
 		return flow.Conflictf("DAG %s has changed just now; try again", part.DAG.Version.DAG.ID)
 	}
 	run := backfill.Run(part.Period)
-	run.DAGID, run.VersionID, run.DeployID, run.QueuedAt, run.TriggeredBy = part.DAG.ID, pin.VersionID, pin.DeployID, backfill.CreatedAt, backfill.CreatedBy
+	run.DAGID = part.DAG.ID
+	run.VersionID = pin.VersionID
+	run.DeployID = pin.DeployID
+	run.QueuedAt = backfill.CreatedAt
+	run.TriggeredBy = backfill.CreatedBy
 	if err := insertRun(tx, &run, part.DAG.Version, part.Selected); errors.Is(err, gorm.ErrDuplicatedKey) {
 		return flow.Conflictf("DAG %s has a run %s already", part.DAG.Version.DAG.ID, run.Name)
 	} else if err != nil {
@@ -96,7 +103,8 @@ func (s *Store) rerunInBackfill(tx *gorm.DB, backfill *flow.Backfill, runID int6
 	if err != nil {
 		return nil, err
 	}
-	if edit.run.BackfillID = backfill.ID; backfill.Conf != "{}" {
+	edit.run.BackfillID = backfill.ID
+	if backfill.Conf != "{}" {
 		if err := tx.Exec("UPDATE runs SET conf = ? WHERE id = ?", backfill.Conf, runID).Error; err != nil {
 			return nil, err
 		}

@@ -32,7 +32,8 @@ func Backup(ctx context.Context, source Location, path string) error {
 	} else {
 		err = transfer(ctx, source, SQLite(draft), "")
 	}
-	if err = cmp.Or(err, os.Chmod(draft, 0o600)); err != nil {
+	err = cmp.Or(err, os.Chmod(draft, 0o600))
+	if err != nil {
 		return err
 	}
 	return os.Rename(draft, path)
@@ -137,7 +138,8 @@ func copyTable(ctx context.Context, reading, writing *sql.Tx, table string) erro
 		return err
 	}
 	var batch []any
-	size, tuple := 0, ",(?"+strings.Repeat(",?", len(columns)-1)+")"
+	size := 0
+	tuple := ",(?" + strings.Repeat(",?", len(columns)-1) + ")"
 	insert := fmt.Sprintf("INSERT INTO %s (`%s`) VALUES ", table, strings.Join(collect(columns, (*sql.ColumnType).Name), "`,`"))
 	flush := func() (err error) {
 		if len(batch) > 0 {

@@ -45,7 +45,9 @@ func (t *Term) StartCallbacks(ctx context.Context, effects []Effect) error {
 			admitted[i] = flow.Admission{Attempt: flow.Attempt{RunID: effect.SubjectID, Queue: effect.Queue, Callback: flow.OnFailure}}
 		}
 		attempt := &admitted[i].Attempt
-		attempt.ID, attempt.State, attempt.QueuedAt = effect.AttemptID, flow.AttemptQueued, flow.Now()
+		attempt.ID = effect.AttemptID
+		attempt.State = flow.AttemptQueued
+		attempt.QueuedAt = flow.Now()
 	}
 	rows, err := t.attemptRows(admitted)
 	if err != nil {

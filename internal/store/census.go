@@ -31,7 +31,8 @@ func (s *Store) TakeCensus(ctx context.Context) (census Census, err error) {
 			FROM (SELECT MIN(id) AS id, COUNT(*) AS total FROM outbox GROUP BY kind) k JOIN outbox o ON o.id = k.id`,
 		&census.PoolSlots: "SELECT pool AS name, SUM(pool_slots) AS total FROM attempts WHERE state IN ('preparing', 'queued', 'claimed', 'running') GROUP BY pool",
 	} {
-		if *target, err = selectAll[Tally](s.read(ctx), query); err != nil {
+		*target, err = selectAll[Tally](s.read(ctx), query)
+		if err != nil {
 			return census, err
 		}
 	}

@@ -76,7 +76,9 @@ func (e *runEdit) moveToLatest() error {
 		return err
 	}
 	changed := pin.VersionID != e.run.VersionID
-	if e.run.VersionID, e.run.DeployID = pin.VersionID, pin.DeployID; !changed {
+	e.run.VersionID = pin.VersionID
+	e.run.DeployID = pin.DeployID
+	if !changed {
 		return nil
 	}
 	version, err := e.version(e.tx, pin.VersionID)

@@ -42,7 +42,8 @@ func (s *Store) PutFiles(ctx context.Context, entries []dagfolder.Entry, read fu
 			return err
 		}
 		packed := compress(content)
-		if size += len(packed); size > statementBytes {
+		size += len(packed)
+		if size > statementBytes {
 			if err := s.putBlobs(ctx, rows); err != nil {
 				return err
 			}

@@ -59,17 +59,20 @@ func (s *Store) Deploys(ctx context.Context, page Page) ([]Deploy, int, error) {
 // PutDeploy makes a manifest, whose files are stored, the live one; deploy says where it came from. The DAGs of
 // the changing files stay on the code that they have until PublishFiles brings their new definitions.
 func (t *Term) PutDeploy(ctx context.Context, manifest dagfolder.Manifest, deploy Deploy, changing []string) (id int64, err error) {
-	if deploy.ManifestHash, err = t.putBlob(ctx, manifest.Encode()); err != nil {
+	deploy.ManifestHash, err = t.putBlob(ctx, manifest.Encode())
+	if err != nil {
 		return 0, err
 	}
-	deploy.Subject, deploy.Author = fit(deploy.Subject), fit(deploy.Author)
+	deploy.Subject = fit(deploy.Subject)
+	deploy.Author = fit(deploy.Author)
 	err = t.lead(ctx, func(tx *gorm.DB) error {
 		live, err := liveDeploy(tx)
 		if err != nil {
 			return err
 		}
 		row := deploy
-		if row.CreatedAt = flow.Now(); live != nil {
+		row.CreatedAt = flow.Now()
+		if live != nil {
 			row.FolderSequence = max(row.FolderSequence, live.FolderSequence)
 			if live.ManifestHash == row.ManifestHash && live.CommitHash == row.CommitHash {
 				id = live.ID

@@ -58,7 +58,8 @@ func bindEdges(db *gorm.DB, runs map[int64]*flow.RunSnapshot) error {
 	edges, err := selectIn[boundEdge](db, `SELECT e.*, p.id IS NOT NULL AS made FROM edges e JOIN runs r ON r.id = e.run_id LEFT JOIN dags d ON d.name = e.parent_dag
 		LEFT JOIN runs p ON p.dag_id = d.id AND p.scope = r.scope AND p.logical_date = e.parent_date WHERE e.rule <> '' AND e.run_id IN ? ORDER BY made DESC, e.id`, ids)
 	for _, edge := range edges {
-		run, link := runs[edge.RunID], flow.Link{DAGID: edge.ParentDAG, TaskID: edge.ParentTask, Match: edge.Rule}
+		run := runs[edge.RunID]
+		link := flow.Link{DAGID: edge.ParentDAG, TaskID: edge.ParentTask, Match: edge.Rule}
 		if run.Bound == nil {
 			run.Bound = map[string]map[flow.Link][]time.Time{}
 		}

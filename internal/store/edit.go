@@ -137,7 +137,11 @@ func (e *runEdit) reset(instances []flow.Instance, reason string) error {
 // reopen queues a finished run again, so that it waits its turn under max_active_runs.
 func (e *runEdit) reopen() {
 	if e.run.State.Done() {
-		e.run.State, e.run.QueuedAt, e.run.StartedAt, e.run.EndedAt, e.run.Wait = flow.Queued, flow.Now(), nil, nil, flow.Reason{}
+		e.run.State = flow.Queued
+		e.run.QueuedAt = flow.Now()
+		e.run.StartedAt = nil
+		e.run.EndedAt = nil
+		e.run.Wait = flow.Reason{}
 	}
 }
 

@@ -18,7 +18,8 @@ func TestADeposedLeaderCannotWrite(t *testing.T) {
 		_, err := r.Apply(r.Context(), plan, nil)
 		r.expectError(err, ErrDeposed)
 		r.expectError(r.PublishFiles(r.Context(), 1, []FileResult{{File: "d.py"}}, false), ErrDeposed)
-		if r.expectStates(run, "a="); len(must(r.OpenAttempts(r.Context()))(r)) > 0 || must(r.DAG(r.Context(), "d"))(r).Stale {
+		r.expectStates(run, "a=")
+		if len(must(r.OpenAttempts(r.Context()))(r)) > 0 || must(r.DAG(r.Context(), "d"))(r).Stale {
 			r.Fatal("part of a refused transaction was kept")
 		}
 	})
@@ -49,7 +50,8 @@ func TestOneOfManyWorkersWinsAClaim(t *testing.T) {
 				}
 			})
 		}
-		if workers.Wait(); won.Load() != 1 {
+		workers.Wait()
+		if won.Load() != 1 {
 			r.Fatalf("%d workers won", won.Load())
 		}
 	})

@@ -85,7 +85,8 @@ func (h *historyImport) putAll(runs []flow.ImportedRun) error {
 			}
 		}
 	}
-	if h.result.Instances = len(instances); len(instances) == 0 {
+	h.result.Instances = len(instances)
+	if len(instances) == 0 {
 		return nil
 	}
 	return h.tx.Create(instances).Error
@@ -160,10 +161,12 @@ func (h *historyImport) instances(run *flow.Run, imported []flow.ImportedInstanc
 			TryNumber: from.TryNumber, MaxTries: max(node.Retries, from.TryNumber-1),
 		}
 		if row.State != flow.None {
-			row.EndedAt, row.Wait = storedInstant(cmp.Or(from.EndedAt, run.EndedAt)), flow.Imported
+			row.EndedAt = storedInstant(cmp.Or(from.EndedAt, run.EndedAt))
+			row.Wait = flow.Imported
 		}
 		if at, taken := places[key{row.TaskID, row.MapIndex}]; !taken {
-			places[key{row.TaskID, row.MapIndex}], rows = len(rows), append(rows, row)
+			places[key{row.TaskID, row.MapIndex}] = len(rows)
+			rows = append(rows, row)
 		} else if slices.Index(byGravity, row.State) > slices.Index(byGravity, rows[at].State) {
 			rows[at] = row
 		}
@@ -176,11 +179,13 @@ func (h *historyImport) instances(run *flow.Run, imported []flow.ImportedInstanc
 // A plan that was made before can undo the move. So whoever has moved it waits until the scheduler has seen
 // that, as DAGChangePending tells, and then calls this again.
 func (s *Store) AdvanceSchedule(ctx context.Context, dag *DAG, last timetable.Interval) (moved bool, err error) {
-	start, end := flow.Instant(last.Start), flow.Instant(last.End)
+	start := flow.Instant(last.Start)
+	end := flow.Instant(last.End)
 	err = s.write(ctx, func(tx *gorm.DB) error {
 		result := tx.Exec(`UPDATE dags SET last_interval_start = ?, last_interval_end = ?, next_interval_start = NULL, next_interval_end = NULL,
 			next_run_after = NULL, next_version_id = 0 WHERE id = ? AND (last_interval_start IS NULL OR last_interval_start < ?)`, start, end, dag.ID, start)
-		if moved = result.RowsAffected > 0; !moved {
+		moved = result.RowsAffected > 0
+		if !moved {
 			return result.Error
 		}
 		return announce(tx, ChangedDAG, dag.ID)

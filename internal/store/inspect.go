@@ -42,13 +42,15 @@ func (s *Store) inspect(ctx context.Context) (found Inspection, err error) {
 	if err != nil {
 		return found, err
 	}
-	if found.Schema, found.LatestSchema, err = s.schemaVersions(ctx, provider); found.Schema > found.LatestSchema {
+	found.Schema, found.LatestSchema, err = s.schemaVersions(ctx, provider)
+	if found.Schema > found.LatestSchema {
 		return found, nil
 	} else if err != nil || found.Schema == 0 {
 		return found, err
 	}
 	values, err := selectAll[string](s.read(ctx), "SELECT value FROM settings WHERE name IN ('installation', 'key_check') ORDER BY name")
-	if found.Used = len(values) == 2; found.Used {
+	found.Used = len(values) == 2
+	if found.Used {
 		s.installation, found.KeyFits = values[0], s.key != nil && s.key.Verify("key check", values[0], values[1])
 	}
 	return found, err

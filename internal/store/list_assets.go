@@ -78,7 +78,8 @@ func (s *Store) ListAssets(ctx context.Context, filter AssetFilter, page Page) (
 }
 
 func (s *Store) addAssetUses(ctx context.Context, assets []ListedAsset) error {
-	ids, byID := distinct(assets, func(asset ListedAsset) int64 { return asset.ID }), map[int64]*ListedAsset{}
+	ids := distinct(assets, func(asset ListedAsset) int64 { return asset.ID })
+	byID := map[int64]*ListedAsset{}
 	for i := range assets {
 		byID[assets[i].ID] = &assets[i]
 	}
@@ -115,13 +116,15 @@ func (s *Store) addAssetUses(ctx context.Context, assets []ListedAsset) error {
 
 // ListedAsset finds an asset by its number.
 func (s *Store) ListedAsset(ctx context.Context, id int64) (*ListedAsset, error) {
-	filter, b := AssetFilter{ID: cmp.Or(id, -1)}, boundsOf(ctx)
+	filter := AssetFilter{ID: cmp.Or(id, -1)}
+	b := boundsOf(ctx)
 	assets, _, err := s.ListAssets(ctx, filter, Page{Limit: 2})
 	if len(assets) > 0 {
 		return &assets[0], err
 	}
 	if err == nil && !b.acts.All {
-		if assets, _, err = s.ListAssets(context.WithValue(ctx, boundsKey{}, bounds{acts: b.sees}), filter, Page{Limit: 2}); len(assets) > 0 {
+		assets, _, err = s.ListAssets(context.WithValue(ctx, boundsKey{}, bounds{acts: b.sees}), filter, Page{Limit: 2})
+		if len(assets) > 0 {
 			return nil, flow.Forbiddenf("that needs the role %s in a DAG that uses asset %d; ask an admin for it", b.role, id)
 		}
 	}

@@ -33,7 +33,8 @@ func (s *Store) instanceSearch(ctx context.Context, l *listing, f InstanceFilter
 	tasks := f.tasks()
 	whereSet(tasks, "t.task_id = ?", f.TaskID)
 	whereIn(tasks, "t.task_id", f.TaskIDs)
-	if l.from = "runs r" + s.thenJoin() + "instances i ON i.run_id = r.id"; f.Runs.joined {
+	l.from = "runs r" + s.thenJoin() + "instances i ON i.run_id = r.id"
+	if f.Runs.joined {
 		l.from = "instances i" + s.thenJoin() + "runs r ON r.id = i.run_id"
 	}
 	switch {
@@ -62,7 +63,8 @@ func (s *Store) instanceHead(ctx context.Context, f *InstanceFilter, orderBy []s
 			return nil
 		}
 		return func(part *listing, n int) {
-			if part.first(n, runs, "r", " ORDER BY r.id", ofRuns); field != "" {
+			part.first(n, runs, "r", " ORDER BY r.id", ofRuns)
+			if field != "" {
 				part.where("i.map_index = ?", flow.Unmapped)
 			}
 		}

@@ -86,10 +86,13 @@ func (s *Store) surround(ctx context.Context, instances []flow.Instance) ([]List
 	if err != nil {
 		return nil, err
 	}
-	runByID, attemptByID, versions := map[int64]*ListedRun{}, map[int64]*flow.Attempt{}, map[int64]*flow.Version{}
+	runByID := map[int64]*ListedRun{}
+	attemptByID := map[int64]*flow.Attempt{}
+	versions := map[int64]*flow.Version{}
 	for i, run := range runs {
 		runByID[run.ID] = &runs[i]
-		if versions[run.VersionID], err = s.Version(ctx, run.VersionID); err != nil {
+		versions[run.VersionID], err = s.Version(ctx, run.VersionID)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -47,7 +47,8 @@ type listing struct {
 }
 
 func (l *listing) where(condition string, args ...any) {
-	l.conditions, l.args = append(l.conditions, "("+condition+")"), append(l.args, args...)
+	l.conditions = append(l.conditions, "("+condition+")")
+	l.args = append(l.args, args...)
 }
 
 // whereSet adds a condition unless its value is the zero one.
@@ -103,7 +104,8 @@ func (l *listing) order(fields []string) (string, error) {
 			return "", UnknownOrder(name, slices.Collect(maps.Keys(l.orders)))
 		}
 		if reversed {
-			if term += " DESC"; i == 0 {
+			term += " DESC"
+			if i == 0 {
 				tieBreak = strings.ReplaceAll(l.key, ",", " DESC,") + " DESC"
 			}
 		}
@@ -128,7 +130,8 @@ func list[Row any](ctx context.Context, s *Store, l *listing, page Page) ([]Row,
 	}
 	total := -1
 	if l.head != nil {
-		if total, err = s.total(ctx, l); err != nil || total == 0 || page.Limit == 0 {
+		total, err = s.total(ctx, l)
+		if err != nil || total == 0 || page.Limit == 0 {
 			return nil, total, err
 		}
 		for n := 8; n <= total/8 && total > quickSort && page.Offset+page.Limit < total; n *= 8 {
@@ -166,7 +169,8 @@ func listByID[Row any](ctx context.Context, s *Store, l *listing, page Page, que
 
 func (l *listing) copy() listing {
 	other := *l
-	other.conditions, other.args = slices.Clip(l.conditions), slices.Clip(l.args)
+	other.conditions = slices.Clip(l.conditions)
+	other.args = slices.Clip(l.args)
 	return other
 }
 

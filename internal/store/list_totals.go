@@ -58,7 +58,8 @@ func (s *Store) total(ctx context.Context, l *listing) (total int, err error) {
 	if total, ok := s.totals.get(key); ok {
 		return total, nil
 	}
-	if err = s.read(ctx).Raw(query, l.args...).Scan(&total).Error; err == nil && total > largeTotal {
+	err = s.read(ctx).Raw(query, l.args...).Scan(&total).Error
+	if err == nil && total > largeTotal {
 		s.totals.put(key, total)
 	}
 	return total, err

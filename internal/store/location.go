@@ -51,8 +51,10 @@ func ParseLocation(text string) (Location, error) {
 	if err != nil {
 		return Location{}, err
 	}
-	config.Net, config.Addr = "tcp", net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), "3306"))
-	config.User, config.DBName = parsed.User.Username(), parsed.Path[1:]
+	config.Net = "tcp"
+	config.Addr = net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), "3306"))
+	config.User = parsed.User.Username()
+	config.DBName = parsed.Path[1:]
 	config.Passwd, _ = parsed.User.Password()
 	if config.TLS != nil && !config.TLS.InsecureSkipVerify {
 		config.TLS.ServerName = parsed.Hostname()
@@ -101,9 +103,11 @@ func (l Location) connect(ctx context.Context) (*database, error) {
 func (d *database) connectMySQL(ctx context.Context, config *mysql.Config) error {
 	config.ParseTime, config.Loc = true, time.UTC
 	config.ClientFoundRows = true // a compare-and-set that changes nothing has still matched
-	config.InterpolateParams, config.RejectReadOnly = true, true
+	config.InterpolateParams = true
+	config.RejectReadOnly = true
 	config.Timeout = cmp.Or(config.Timeout, 5*time.Second)
-	config.ReadTimeout, config.WriteTimeout = cmp.Or(config.ReadTimeout, time.Minute), cmp.Or(config.WriteTimeout, time.Minute)
+	config.ReadTimeout = cmp.Or(config.ReadTimeout, time.Minute)
+	config.WriteTimeout = cmp.Or(config.WriteTimeout, time.Minute)
 	config.Logger = &mysql.NopLogger{}
 	if config.Params == nil {
 		config.Params = map[string]string{}
@@ -168,7 +172,8 @@ func (d *database) connectSQLite(driver, path string) error {
 		return gorm.Open(sqlite.New(sqlite.Config{Conn: pool}), gormConfig())
 	}
 	var err error
-	if d.writer, err = open(1); err == nil {
+	d.writer, err = open(1)
+	if err == nil {
 		d.reader, err = open(4)
 	}
 	return err

@@ -50,7 +50,8 @@ func (s *Store) objectKey(c *logChunk) string {
 
 // stow gives the row for a piece of the log. The content stays in it unless the bucket has taken it.
 func (l *Lease) stow(ctx context.Context, number int, content []byte) logChunk {
-	chunk, bucket := logChunk{AttemptID: l.Attempt.ID, Lease: l.Attempt.Lease, Number: number, Content: compress(content)}, l.store.logBucket
+	chunk := logChunk{AttemptID: l.Attempt.ID, Lease: l.Attempt.Lease, Number: number, Content: compress(content)}
+	bucket := l.store.logBucket
 	if bucket == nil || len(content) == 0 {
 		return chunk
 	}

@@ -31,14 +31,17 @@ func (r *rig) expectLog(attempt *flow.Attempt, number int, want string) {
 func (r *rig) expectNoLog(attempt *flow.Attempt, kind error, text string) {
 	r.Helper()
 	_, err := r.LogChunk(r.Context(), attempt, 0)
-	if r.expectError(err, kind); !strings.Contains(err.Error(), text) {
+	r.expectError(err, kind)
+	if !strings.Contains(err.Error(), text) {
 		r.Errorf("%q lacks %q", err, text)
 	}
 }
 
 func TestLogsInABucket(t *testing.T) {
 	onEachStore(t, func(r *rig) {
-		ctx, b, link := r.Context(), servers.NewBucket(r), servers.NewProxy(r, servers.S3)
+		ctx := r.Context()
+		b := servers.NewBucket(r)
+		link := servers.NewProxy(r, servers.S3)
 		runs, url := r.history(daily("d"), 9, "sssssssss"), b.URL("a b/日志", link.Address)
 		earlier := r.attempt(runs[9], "from before", "")
 		r.useBucket(url)

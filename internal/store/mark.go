@@ -88,7 +88,9 @@ func (e *runEdit) endRun(state flow.State, reason string) error {
 			return err
 		}
 	}
-	e.run.State, e.run.EndedAt, e.run.Wait = state, new(flow.Now()), flow.Reason{Code: flow.EndMarked, Text: reason}
+	e.run.State = state
+	e.run.EndedAt = new(flow.Now())
+	e.run.Wait = flow.Reason{Code: flow.EndMarked, Text: reason}
 	return e.commit()
 }
 

@@ -44,7 +44,9 @@ func (e *runEdit) clearThroughMarkers(request Clear, followed map[markerKey]bool
 		if err != nil {
 			return nil, err
 		}
-		request.TaskIDs, request.MapIndexes, request.Upstream = []string{marker.TaskID}, nil, false
+		request.TaskIDs = []string{marker.TaskID}
+		request.MapIndexes = nil
+		request.Upstream = false
 		further, err := other.clearThroughMarkers(request, followed, left)
 		if err != nil {
 			return nil, err
@@ -59,7 +61,8 @@ func (e *runEdit) markers(selection flow.Selection) ([]*flow.Marker, error) {
 	if !selection.Downstream {
 		return nil, nil
 	}
-	selection.OnlyFailed, selection.OnlyRunning = false, false
+	selection.OnlyFailed = false
+	selection.OnlyRunning = false
 	waits := slices.DeleteFunc(selection.Pick(e.graph, e.instances), func(i flow.Instance) bool { return e.graph.Node(i.TaskID).Kind != flow.KindWait })
 	attempts, err := selectIn[flow.Attempt](e.tx, `SELECT waits_for FROM attempts WHERE id IN
 		(SELECT MAX(id) FROM attempts WHERE waits_for IS NOT NULL AND instance_id IN ? GROUP BY instance_id)`, instanceIDs(waits))

@@ -24,7 +24,8 @@ func Migrate(ctx context.Context, location Location) (from, to int64, err error)
 		return 0, 0, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	if from, to, err = db.migrate(ctx); err != nil {
+	from, to, err = db.migrate(ctx)
+	if err != nil {
 		err = fmt.Errorf("%s: %w", location, err)
 	}
 	return from, to, err
@@ -35,7 +36,8 @@ func (d *database) migrate(ctx context.Context) (from, to int64, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	if from, to, err = d.schemaVersions(ctx, provider); err == nil && from < to {
+	from, to, err = d.schemaVersions(ctx, provider)
+	if err == nil && from < to {
 		_, err = provider.Up(ctx)
 	}
 	return from, to, err
@@ -68,10 +70,12 @@ func (d *database) schemaVersions(ctx context.Context, provider *goose.Provider)
 }
 
 func (d *database) migrator() (*goose.Provider, error) {
-	dialect, folder := goose.DialectSQLite3, "migrations/sqlite"
+	dialect := goose.DialectSQLite3
+	folder := "migrations/sqlite"
 	options := []goose.ProviderOption{goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true)}
 	if d.mysql {
-		dialect, folder = goose.DialectMySQL, "migrations/mysql"
+		dialect = goose.DialectMySQL
+		folder = "migrations/mysql"
 		locker, err := lock.NewMySQLTableLocker(lock.WithTableName("schema_lock"), lock.WithTableLockTimeout(time.Second, 600))
 		if err != nil {
 			return nil, err

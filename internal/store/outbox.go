@@ -44,7 +44,8 @@ func (s *Store) Effects(ctx context.Context, kind EffectKind) ([]Effect, error) 
 }
 
 func (s *Store) post(tx *gorm.DB, effect Effect, content any) (err error) {
-	if effect.Content, err = s.seal(content); err != nil {
+	effect.Content, err = s.seal(content)
+	if err != nil {
 		return err
 	}
 	effect.DueAt, effect.CreatedAt = flow.Now(), flow.Now()

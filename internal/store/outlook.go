@@ -26,7 +26,8 @@ func blendDurations(tx *gorm.DB, latest map[int64]map[string]flow.Seconds) error
 	for _, id := range ids {
 		blended := maps.Clone(latest[id])
 		for taskID, before := range usual[id] {
-			if blended[taskID] = before; latest[id][taskID] > 0 {
+			blended[taskID] = before
+			if latest[id][taskID] > 0 {
 				blended[taskID] += latestWeight * (latest[id][taskID] - before)
 			}
 		}

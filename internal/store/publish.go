@@ -56,7 +56,8 @@ func (t *Term) PublishFiles(ctx context.Context, deployID int64, results []FileR
 		var versions []*flow.Version
 		for _, result := range results {
 			if result.Error == nil {
-				sound, versions = append(sound, result.File), append(versions, result.Versions...)
+				sound = append(sound, result.File)
+				versions = append(versions, result.Versions...)
 			}
 		}
 		if err := p.putDAGs(versions); err != nil {
@@ -87,7 +88,8 @@ func (p *publication) replaceProblems(results []FileResult) error {
 	var files []string
 	var rows []Problem
 	add := func(problem flow.Problem, isError bool) {
-		problem.Message, problem.Traceback = fit(problem.Message), strings.ToValidUTF8(problem.Traceback, "\uFFFD")
+		problem.Message = fit(problem.Message)
+		problem.Traceback = strings.ToValidUTF8(problem.Traceback, "\uFFFD")
 		rows = append(rows, Problem{Problem: problem, IsError: isError, DeployID: p.deployID, CreatedAt: p.now})
 	}
 	for _, result := range results {
@@ -187,7 +189,9 @@ func (p *publication) addVersion(dag *DAG, version *flow.Version) error {
 		return err
 	}
 	stored := *version
-	stored.ID, stored.Number, p.stored[version] = row.ID, row.Number, &stored
+	stored.ID = row.ID
+	stored.Number = row.Number
+	p.stored[version] = &stored
 	definition := version.DAG
 	owners := "[]"
 	if list := jsonList(definition.Owners()); list != nil {

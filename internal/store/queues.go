@@ -75,7 +75,8 @@ func addWorkers(loads map[string]QueueLoad, workers []flow.Worker) {
 	add := func(queues []string, slots int) {
 		for _, queue := range queues {
 			load := loads[queue]
-			load.Workers, load.Slots = load.Workers+1, load.Slots+slots
+			load.Workers = load.Workers + 1
+			load.Slots = load.Slots + slots
 			loads[queue] = load
 		}
 	}

@@ -63,7 +63,8 @@ func TestRetentionReadsNoYoungHistoryOnMySQL(t *testing.T) {
 	seen := 0
 	for text, now := range read() {
 		calls, rows := now.Calls-before[text].Calls, now.Found-before[text].Found
-		if seen += int(calls); rows >= young/3 {
+		seen += int(calls)
+		if rows >= young/3 {
 			t.Errorf("%d calls read %d rows: %s", calls, rows, text)
 		}
 	}

@@ -37,7 +37,8 @@ func (c *cleaning) cleanVersions(ctx context.Context, before time.Time) (map[int
 	err := c.eachOlder(ctx, before, "SELECT id, dag_id, deploy_id, created_at FROM dag_versions WHERE id > ? ORDER BY id LIMIT ?", func(rows []aged) error {
 		for _, successor := range rows {
 			version, replaced := latest[successor.DAGID]
-			if latest[successor.DAGID] = successor; !replaced {
+			latest[successor.DAGID] = successor
+			if !replaced {
 				continue
 			}
 			pinned, err := c.hasRuns(c.read(ctx), "version_id", version.ID)
@@ -67,7 +68,8 @@ func (c *cleaning) cleanDeploys(ctx context.Context, before time.Time, used map[
 	err = c.eachOlder(ctx, before, "SELECT id, created_at FROM deploys WHERE id > ? ORDER BY id LIMIT ?", func(rows []aged) error {
 		for _, successor := range rows {
 			id := replaced
-			if replaced = successor.ID; id == 0 || used[id] || slices.Contains(inUse, id) {
+			replaced = successor.ID
+			if id == 0 || used[id] || slices.Contains(inUse, id) {
 				continue
 			}
 			needed, err := c.hasRuns(c.read(ctx), "deploy_id", id)
@@ -155,7 +157,8 @@ func (c *cleaning) cleanFiles(ctx context.Context, removed map[int64]bool) error
 			return err
 		}
 		for _, deploy := range deploys {
-			if lastDeploy = deploy.ID; !removed[deploy.ID] {
+			lastDeploy = deploy.ID
+			if !removed[deploy.ID] {
 				if err := c.markFiles(ctx, deploy.ID, marked); err != nil {
 					return err
 				}
@@ -185,7 +188,8 @@ func (c *cleaning) cleanFiles(ctx context.Context, removed map[int64]bool) error
 			})
 		}
 		if err == nil {
-			after, c.done.Files = hashes[len(hashes)-1], c.done.Files+len(unused)
+			after = hashes[len(hashes)-1]
+			c.done.Files = c.done.Files + len(unused)
 		} else if !errors.Is(err, errDeployed) {
 			return err
 		}

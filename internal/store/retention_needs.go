@@ -49,7 +49,8 @@ func (s *Store) readNeeds(ctx context.Context) (n *needs, err error) {
 	n = &needs{at: flow.Now(), runs: map[int64]bool{}, backfills: map[int64]bool{}, byDAG: map[string]*dagNeeds{}}
 	db := s.read(ctx)
 	// The schedules are read before the runs, so that a run which is made in between counts twice and not never.
-	if n.dags, err = s.LiveSnapshots(ctx); err != nil {
+	n.dags, err = s.LiveSnapshots(ctx)
+	if err != nil {
 		return nil, err
 	}
 	for _, dag := range n.dags {
@@ -70,7 +71,8 @@ func (s *Store) readNeeds(ctx context.Context) (n *needs, err error) {
 	}
 	n.unfinished = revisions(runs)
 	for _, run := range runs {
-		if n.backfills[run.BackfillID] = run.BackfillID != 0; versions[run.VersionID] != nil {
+		n.backfills[run.BackfillID] = run.BackfillID != 0
+		if versions[run.VersionID] != nil {
 			if err := n.addPeriod(db, run.DAGID, versions[run.VersionID], &run, false); err != nil {
 				return nil, err
 			}
@@ -109,7 +111,8 @@ func (n *needs) comingRun(dag *flow.DAGSnapshot) *flow.Run {
 
 // addPeriod adds what one run needs and, with onward, what those after it will.
 func (n *needs) addPeriod(db *gorm.DB, dagID int64, version *flow.Version, run *flow.Run, onward bool) error {
-	own, place := n.on(version.DAG.ID), flow.Instant(placeInTime(run))
+	own := n.on(version.DAG.ID)
+	place := flow.Instant(placeInTime(run))
 	if run.Scope != flow.HistoryScope { // it takes XComs from the real run, and waits only within its backfill
 		own.spans = append(own.spans, timetable.Interval{Start: place, End: place})
 		return nil
@@ -117,7 +120,8 @@ func (n *needs) addPeriod(db *gorm.DB, dagID int64, version *flow.Version, run *
 	own.viewpoints = append(own.viewpoints, place)
 	need := func(dagName string, dates []time.Time, later bool) {
 		parent := n.on(dagName)
-		if parent.readers[dagID] = true; len(dates) > 0 {
+		parent.readers[dagID] = true
+		if len(dates) > 0 {
 			span := timetable.Interval{Start: slices.MinFunc(dates, time.Time.Compare), End: slices.MaxFunc(dates, time.Time.Compare)}
 			if later {
 				span.End = endOfTime
@@ -132,7 +136,8 @@ func (n *needs) addPeriod(db *gorm.DB, dagID int64, version *flow.Version, run *
 	seen := map[flow.Link]bool{}
 	for _, node := range version.Graph.Nodes {
 		for _, link := range node.Links {
-			if link.TaskID = ""; seen[link] {
+			link.TaskID = ""
+			if seen[link] {
 				continue
 			}
 			seen[link] = true
@@ -183,7 +188,8 @@ func (n *needs) addAssetSources(db *gorm.DB, takers string) error {
 // addAwaited adds the runs that have something under way, and those that a task waits for by their id.
 func (n *needs) addAwaited(db *gorm.DB) error {
 	ids, err := runsUnderWay(db)
-	if n.add(ids); err != nil {
+	n.add(ids)
+	if err != nil {
 		return err
 	}
 	waiting, err := selectAll[flow.Attempt](db, "SELECT waits_for FROM attempts WHERE state = 'waiting'")
@@ -209,7 +215,8 @@ func (n *needs) add(runIDs []int64) {
 func (n *needs) of(ctx context.Context, s *Store, dag DAG, before time.Time) (_ func(*flow.Run) bool, err error) {
 	own, snapshot := n.on(dag.Name), n.dags[dag.Name]
 	if snapshot == nil { // its file may come back
-		if snapshot, err = s.Snapshot(ctx, dag.Name); err != nil && !errors.Is(err, ErrUnreadable) && !errors.Is(err, flow.ErrNotFound) {
+		snapshot, err = s.Snapshot(ctx, dag.Name)
+		if err != nil && !errors.Is(err, ErrUnreadable) && !errors.Is(err, flow.ErrNotFound) {
 			return nil, err
 		}
 	}

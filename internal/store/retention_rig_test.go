@@ -43,7 +43,8 @@ func (r *rig) history(definition flowtest.Definition, first int, states string) 
 			continue
 		}
 		run := r.scheduled(definition.ID, first-i)
-		if runs[first-i] = run; state == 'm' {
+		runs[first-i] = run
+		if state == 'm' {
 			r.exec("UPDATE runs SET type = 'manual' WHERE id = ?", run.ID)
 		}
 		if state != 'u' {
@@ -101,7 +102,8 @@ func (r *rig) clean(expiry Expiry) Cleaned {
 	}
 	expiry.DryRun = false
 	done := must(r.Clean(r.Context(), expiry))(r)
-	if foretold.Objects = done.Objects; done != foretold {
+	foretold.Objects = done.Objects
+	if done != foretold {
 		r.Fatalf("a dry run said %+v, and it did %+v", foretold, done)
 	}
 	return done

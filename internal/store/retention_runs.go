@@ -30,7 +30,8 @@ func (c *cleaning) cleanRuns(ctx context.Context, before time.Time) error {
 	needs, err := c.readNeeds(ctx)
 	for _, id := range slices.Sorted(maps.Keys(c.dags)) {
 		for try := 1; err == nil && try <= tries; try++ {
-			if err = c.cleanRunsOf(ctx, c.dags[id], before, needs); !errors.Is(err, errReopened) {
+			err = c.cleanRunsOf(ctx, c.dags[id], before, needs)
+			if !errors.Is(err, errReopened) {
 				break
 			}
 			needs, err = c.readNeeds(ctx)
@@ -52,7 +53,8 @@ func (c *cleaning) cleanRunsOf(ctx context.Context, dag DAG, before time.Time, n
 		last = runs[len(runs)-1]
 		runs = slices.DeleteFunc(runs, func(run flow.Run) bool { return !expired(&run, before) })
 		if needed == nil {
-			if needed, err = needs.of(ctx, c.Store, dag, before); err != nil {
+			needed, err = needs.of(ctx, c.Store, dag, before)
+			if err != nil {
 				return err
 			}
 		}
@@ -107,8 +109,10 @@ func (c *cleaning) removeRuns(ctx context.Context, dag DAG, runs []flow.Run, nee
 		} else {
 			err = c.remove(ctx, func(tx *gorm.DB) error { return c.removeUnchanged(tx, dag, runs[:n], needs) })
 		}
-		if runs = runs[n:]; err == nil {
-			c.done.Runs, c.done.Instances = c.done.Runs+n, c.done.Instances+instances
+		runs = runs[n:]
+		if err == nil {
+			c.done.Runs = c.done.Runs + n
+			c.done.Instances = c.done.Instances + instances
 		}
 	}
 	return err

@@ -16,7 +16,9 @@ var retentionScenes = []struct {
 }{
 	{"an old run goes with all that it has", func(r *rig) {
 		runs := r.history(daily("plain"), 10, "ssssssssss")
-		old, middle, young := r.attempt(runs[10], "old", "1"), r.attempt(runs[4], "middle", "2"), r.attempt(runs[2], "young", "3")
+		old := r.attempt(runs[10], "old", "1")
+		middle := r.attempt(runs[4], "middle", "2")
+		young := r.attempt(runs[2], "young", "3")
 		r.exec("UPDATE runs SET ended_at = ? WHERE id = ?", today, runs[8].ID) // as a rerun leaves it
 		r.expectCleaned(r.clean(Expiry{}), Cleaned{})
 		r.expectCleaned(r.clean(Expiry{Runs: daysAgo(4), DAGs: func(name string) bool { return name != "plain" }}), Cleaned{})
@@ -27,7 +29,8 @@ var retentionScenes = []struct {
 		}
 		r.expectCleaned(r.clean(Expiry{Logs: daysAgo(2)}), Cleaned{Logs: 1})
 		_, err := r.LogChunk(r.Context(), middle, 0)
-		if r.expectError(err, flow.ErrNotFound); string(must(r.LogChunk(r.Context(), young, 0))(r)) != "young" {
+		r.expectError(err, flow.ErrNotFound)
+		if string(must(r.LogChunk(r.Context(), young, 0))(r)) != "young" {
 			r.Error("a young log has changed")
 		}
 	}},
@@ -116,7 +119,8 @@ var retentionScenes = []struct {
 		}
 		r.exec("UPDATE xcom_lookbacks SET pulled_at = ?", daysAgo(401))
 		r.clean(Expiry{Runs: daysAgo(1)})
-		if r.expectDays("watermark", "2 1"); r.rows("xcom_lookbacks") != 0 {
+		r.expectDays("watermark", "2 1")
+		if r.rows("xcom_lookbacks") != 0 {
 			r.Error("a pull is remembered for ever")
 		}
 	}},
@@ -160,7 +164,8 @@ var retentionScenes = []struct {
 		for day := 7; day >= 0; day-- {
 			r.check(r.writer.Create(&AuditEntry{CreatedAt: daysAgo(day)}).Error)
 		}
-		if r.expectCleaned(r.clean(Expiry{Audit: daysAgo(2)}), Cleaned{Audit: 5}); r.rows("audit") != 3 {
+		r.expectCleaned(r.clean(Expiry{Audit: daysAgo(2)}), Cleaned{Audit: 5})
+		if r.rows("audit") != 3 {
 			r.Error("others have gone")
 		}
 	}},
@@ -170,7 +175,8 @@ var retentionScenes = []struct {
 		for _, name := range strings.Fields("gone run gone2 rollback gone3 previous live") {
 			dag := daily("edited")
 			dag.Description, deploys[name] = &name, r.deploy(name)
-			if r.publish(deploys[name], dag); name == "run" {
+			r.publish(deploys[name], dag)
+			if name == "run" {
 				pinned = r.scheduled("edited", 50)
 				r.end(pinned, flow.Success)
 			}

@@ -22,7 +22,8 @@ func selectAll[Row any](db *gorm.DB, query string, args ...any) ([]Row, error) {
 	var cells []any
 	for rows.Next() {
 		if cells == nil {
-			if cells, err = cellsOf(db, rows, &row); err != nil {
+			cells, err = cellsOf(db, rows, &row)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -48,7 +49,8 @@ func cellsOf(db *gorm.DB, rows *sql.Rows, row any) ([]any, error) {
 	if err := layout.Parse(row); err != nil {
 		return nil, err
 	}
-	cells, places := make([]cell, len(columns)), make([]any, len(columns))
+	cells := make([]cell, len(columns))
+	places := make([]any, len(columns))
 	for i, column := range columns {
 		if field := layout.Schema.LookUpField(column); field != nil {
 			cells[i] = cell{value.FieldByIndex(field.StructField.Index), field.Serializer != nil}

@@ -71,18 +71,21 @@ func TestARunIsPinnedToCodeThatGaveItsDefinition(t *testing.T) {
 		expect("while the file is being evaluated", pin{1, 2})
 		r.check(r.PublishFiles(r.Context(), broken, []FileResult{{File: "d.py", Error: &flow.Problem{File: "d.py", Line: 3, Message: "no"}}}, false))
 		r.deploy("still broken", "d.py")
-		if expect("while the file is broken", pin{1, 2}); must(r.Problems(r.Context()))(r)[0].Line != 3 {
+		expect("while the file is broken", pin{1, 2})
+		if must(r.Problems(r.Context()))(r)[0].Line != 3 {
 			r.Fatal("the error is not stored")
 		}
 
 		r.publish(r.deploy("mended", "d.py"), flowtest.DAG("d", "a > c"))
-		if expect("once it is mended", pin{2, 5}); len(must(r.Problems(r.Context()))(r)) > 0 {
+		expect("once it is mended", pin{2, 5})
+		if len(must(r.Problems(r.Context()))(r)) > 0 {
 			r.Fatal("the error is still stored")
 		}
 		must(r.Clear(r.Context(), Clear{RunIDs: []int64{first.ID}, KeepVersion: true}))(r)
 		r.expectStates(first, "a= b=")
 		must(r.Clear(r.Context(), Clear{RunIDs: []int64{first.ID}}))(r)
-		if r.expectStates(first, "a= b=removed c="); r.snapshot(first).Run.DeployID != 5 {
+		r.expectStates(first, "a= b=removed c=")
+		if r.snapshot(first).Run.DeployID != 5 {
 			r.Fatal("a rerun should take the latest code")
 		}
 	})
@@ -107,7 +110,8 @@ func TestClearStopsTheAttemptAndDropsItsXComs(t *testing.T) {
 			r.Fatalf("the outbox holds %v", effects)
 		}
 		_, err := r.Claim(ctx, unclaimed, 1, "")
-		if r.expectError(err, ErrLeaseLost); len(must(r.XComs(ctx, run.ID, flow.XComQuery{Key: ""}))(r)) > 0 {
+		r.expectError(err, ErrLeaseLost)
+		if len(must(r.XComs(ctx, run.ID, flow.XComQuery{Key: ""}))(r)) > 0 {
 			r.Fatal("the XCom outlived its attempt")
 		}
 	})
@@ -122,7 +126,8 @@ func TestMarking(t *testing.T) {
 
 		r.check(r.writer.Exec("UPDATE instances SET state = 'upstream_failed' WHERE task_id <> 'a'").Error)
 		must(r.Mark(ctx, Mark{RunIDs: []int64{run.ID}, Selection: flow.Selection{TaskIDs: []string{"a"}}, State: flow.Success}))(r)
-		if r.expectStates(run, "a=success b= c= d=upstream_failed"); r.snapshot(run).Run.State != flow.Queued {
+		r.expectStates(run, "a=success b= c= d=upstream_failed")
+		if r.snapshot(run).Run.State != flow.Queued {
 			r.Fatal("the run should go on")
 		}
 	})

@@ -18,7 +18,8 @@ const unsettled = "state IN ('preparing', 'waiting', 'queued', 'claimed', 'runni
 // ActiveIDs gives the DAGs that a file defines, and the runs that are unfinished or have an attempt that is
 // not settled.
 func (s *Store) ActiveIDs(ctx context.Context) (dagIDs, runIDs []int64, err error) {
-	if err = s.read(ctx).Raw("SELECT id FROM dags WHERE NOT stale").Scan(&dagIDs).Error; err != nil {
+	err = s.read(ctx).Raw("SELECT id FROM dags WHERE NOT stale").Scan(&dagIDs).Error
+	if err != nil {
 		return nil, nil, err
 	}
 	err = s.read(ctx).Raw("SELECT id FROM runs WHERE state IN ('queued', 'running') UNION SELECT run_id FROM attempts WHERE " + unsettled).

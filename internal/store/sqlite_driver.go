@@ -83,7 +83,8 @@ func (c *keepingConn) QueryContext(ctx context.Context, query string, args []dri
 		return c.sqliteConn.QueryContext(ctx, query, args)
 	}
 	rows, err := kept.Stmt.(driver.StmtQueryContext).QueryContext(ctx, args)
-	if kept.reading = err == nil; err != nil {
+	kept.reading = err == nil
+	if err != nil {
 		return nil, err
 	}
 	return keptRows{rows.(driver.RowsColumnTypeDatabaseTypeName), kept}, nil

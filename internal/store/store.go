@@ -46,7 +46,8 @@ func Open(ctx context.Context, location Location, key *secret.Key) (*Store, erro
 		return nil, err
 	}
 	s := &Store{database: db, key: key}
-	if err = db.checkSchema(ctx); err == nil {
+	err = db.checkSchema(ctx)
+	if err == nil {
 		err = s.identify(ctx)
 	}
 	if err != nil {
@@ -58,7 +59,8 @@ func Open(ctx context.Context, location Location, key *secret.Key) (*Store, erro
 // identify names a new installation, and refuses a key other than the one that it started with.
 func (s *Store) identify(ctx context.Context) error {
 	var err error
-	if s.installation, err = s.settleSetting(ctx, "installation", strings.ToLower(rand.Text()[:12])); err != nil {
+	s.installation, err = s.settleSetting(ctx, "installation", strings.ToLower(rand.Text()[:12]))
+	if err != nil {
 		return err
 	}
 	check, err := s.settleSetting(ctx, "key_check", s.key.Sign("key check", s.installation))

@@ -46,7 +46,8 @@ func (d *database) writeTogether(ctx context.Context, change func(tx *gorm.DB) e
 	if d.company.join(own) {
 		d.commitCompany(ctx)
 	}
-	if <-own.done; own.alone {
+	<-own.done
+	if own.alone {
 		return d.write(ctx, change)
 	}
 	return own.err
@@ -56,7 +57,8 @@ func (d *database) commitCompany(ctx context.Context) {
 	depart := sync.OnceValue(d.company.depart)
 	failure := d.write(ctx, func(tx *gorm.DB) error {
 		for _, w := range depart() {
-			if w.err = w.change(tx); w.err != nil && !errors.Is(w.err, ErrLeaseLost) {
+			w.err = w.change(tx)
+			if w.err != nil && !errors.Is(w.err, ErrLeaseLost) {
 				return w.err
 			}
 		}

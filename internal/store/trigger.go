@@ -37,7 +37,10 @@ func (s *Store) manualRun(tx *gorm.DB, dagName string, trigger flow.Trigger) (fl
 	}
 	now := flow.Now()
 	run, err := trigger.Run(version, now)
-	run.DAGID, run.VersionID, run.DeployID, run.QueuedAt = dag.ID, pin.VersionID, pin.DeployID, now
+	run.DAGID = dag.ID
+	run.VersionID = pin.VersionID
+	run.DeployID = pin.DeployID
+	run.QueuedAt = now
 	return run, version, err
 }
 
@@ -48,12 +51,15 @@ func (s *Store) trigger(tx *gorm.DB, dagName string, trigger flow.Trigger, maker
 		return nil, nil, err
 	}
 	if maker.Scope != flow.HistoryScope {
-		run.Scope, run.BackfillID, run.Name = maker.Scope, maker.BackfillID, flow.ScopedName(maker.Scope, run.Name)
+		run.Scope = maker.Scope
+		run.BackfillID = maker.BackfillID
+		run.Name = flow.ScopedName(maker.Scope, run.Name)
 	}
 	if !flow.ValidName(run.Name) {
 		return nil, nil, flow.Invalidf("the run id %q is too long", run.Name)
 	}
-	if err = insertRun(tx, &run, version, nil); errors.Is(err, gorm.ErrDuplicatedKey) {
+	err = insertRun(tx, &run, version, nil)
+	if errors.Is(err, gorm.ErrDuplicatedKey) {
 		existing, err = selectOne[flow.Run](tx, nil, `SELECT * FROM runs WHERE dag_id = ? AND name = ? AND scope = ?
 			UNION ALL SELECT * FROM runs WHERE dag_id = ? AND scope = ? AND logical_date = ?`, run.DAGID, run.Name, run.Scope, run.DAGID, run.Scope, run.LogicalDate)
 		if err == nil {

@@ -72,7 +72,8 @@ func (s *Store) readableVersions(db *gorm.DB, ids []int64) (map[int64]*flow.Vers
 	versions := make(map[int64]*flow.Version, len(ids))
 	var missing []int64
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		if versions[id] = s.versions.get(id); versions[id] == nil {
+		versions[id] = s.versions.get(id)
+		if versions[id] == nil {
 			missing = append(missing, id)
 		}
 	}

@@ -39,7 +39,8 @@ func (s *Store) plainRuns(ctx context.Context, runs []ListedRun) (map[int64]map[
 	versions, versionsErr := s.VersionsByID(ctx, collect(succeeded, func(run ListedRun) int64 { return run.VersionID }))
 	err := reading.Wait()
 	tallies := slices.Concat(halves[:]...)
-	cells, shared := map[int64]map[string]Cell{}, map[int64]map[string]Cell{}
+	cells := map[int64]map[string]Cell{}
+	shared := map[int64]map[string]Cell{}
 	for _, run := range succeeded {
 		version := versions[run.VersionID]
 		if version == nil || !slices.Contains(tallies, tally{run.ID, len(version.Graph.Nodes)}) {
@@ -65,7 +66,8 @@ func (s *Store) Cells(ctx context.Context, runs ...ListedRun) (map[int64]map[str
 	var runIDs []int64
 	for _, run := range runs {
 		if cells[run.ID] == nil {
-			cells[run.ID], runIDs = map[string]Cell{}, append(runIDs, run.ID)
+			cells[run.ID] = map[string]Cell{}
+			runIDs = append(runIDs, run.ID)
 		}
 	}
 	// A grid reads tens of thousands of rows, so a plain success costs no more than its two keys.

@@ -23,16 +23,19 @@ type InstanceSearch struct {
 // SearchInstances gives a page of instances, the latest first. It counts nothing, and so reads no further than the page.
 func (s *Store) SearchInstances(ctx context.Context, search InstanceSearch, page Page) ([]ListedInstance, error) {
 	// Any state but success is rarer than whatever else is asked.
-	l, order := &listing{from: "runs r CROSS JOIN instances i"}, "r.id DESC"
+	l := &listing{from: "runs r CROSS JOIN instances i"}
+	order := "r.id DESC"
 	if search.State != nil && *search.State != flow.Success {
-		l.from, order = "instances i CROSS JOIN runs r", "i.id DESC"
+		l.from = "instances i CROSS JOIN runs r"
+		order = "i.id DESC"
 		l.where(unsound)
 	}
 	l.where("r.id = i.run_id AND r." + inHistory)
 	l.inPurview(ctx, "r.dag_id + 0")
 	whereSet(l, "i.state = ?", search.State)
 	if len(search.DAGIDs) > 0 && len(search.DAGIDs) <= fewDAGs {
-		l.from, order = "runs r CROSS JOIN instances i", "r.id DESC"
+		l.from = "runs r CROSS JOIN instances i"
+		order = "r.id DESC"
 		l.where("r.dag_id IN ?", search.DAGIDs)
 	} else if search.DAGIDs != nil {
 		l.where("r.dag_id + 0 IN ?", search.DAGIDs)

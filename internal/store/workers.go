@@ -24,7 +24,8 @@ func (s *Store) Beat(ctx context.Context, worker flow.Worker) (registered bool, 
 	err = s.write(ctx, func(tx *gorm.DB) error {
 		worker.HeartbeatAt = flow.Now()
 		beat := tx.Exec("UPDATE workers SET beats = beats + 1, heartbeat_at = ? WHERE id = ?", worker.HeartbeatAt, worker.ID)
-		if registered = beat.RowsAffected == 0; beat.Error != nil || !registered {
+		registered = beat.RowsAffected == 0
+		if beat.Error != nil || !registered {
 			return beat.Error
 		}
 		if err := tx.Create(&worker).Error; err != nil {

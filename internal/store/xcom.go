@@ -34,7 +34,8 @@ func (s *Store) PutReport(ctx context.Context, attemptID int64, report flow.Repo
 		return err
 	}
 	// The report is not encrypted, so it must not keep the description.
-	report.Message, report.Description = fit(report.Message), flow.Description{}
+	report.Message = fit(report.Message)
+	report.Description = flow.Description{}
 	text, err := json.Marshal(report)
 	if err != nil {
 		return err

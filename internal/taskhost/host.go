@@ -87,7 +87,8 @@ func (h *Host) Report(ctx context.Context, report flow.Report) error {
 
 // PullXComs gives the matches, the latest pushed first.
 func (h *Host) PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error) {
-	dagID, runID := cmp.Or(query.DAGID, h.task.DAGID), cmp.Or(query.RunID, h.task.RunID)
+	dagID := cmp.Or(query.DAGID, h.task.DAGID)
+	runID := cmp.Or(query.RunID, h.task.RunID)
 	if dagID == h.task.DAGID && runID == h.task.RunID && !query.IncludePriorDates {
 		return h.pullOwn(ctx, query)
 	}
@@ -121,7 +122,8 @@ func (h *Host) pullOwn(ctx context.Context, query flow.XComQuery) ([]flow.XCom, 
 	}
 	for _, taskID := range query.TaskIDs {
 		runID, err := h.Store.RunWithXComsOf(ctx, h.attempt.RunID, taskID)
-		if query.TaskIDs = []string{taskID}; err == nil && runID != h.attempt.RunID {
+		query.TaskIDs = []string{taskID}
+		if err == nil && runID != h.attempt.RunID {
 			var found []flow.XCom
 			found, err = h.Store.XComs(ctx, runID, query)
 			all = append(all, found...)

@@ -12,7 +12,8 @@ var errorWords = regexp.MustCompile(`(?i)error|exception|fatal|panic|fail|denied
 // ErrorLine picks the line of a failure's output that most likely says what went wrong.
 func ErrorLine(lastLines string) (last string) {
 	for _, line := range slices.Backward(strings.Split(Plain(lastLines), "\n")) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[medusa]") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "[medusa]") {
 			continue
 		} else if errorWords.MatchString(line) {
 			return line

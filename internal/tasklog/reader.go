@@ -62,7 +62,8 @@ func (r *Reader) Read(ctx context.Context, attemptID, offset int64) (Piece, erro
 	if attempt.LogURL == "" {
 		return piece, nil
 	}
-	if err = r.fetch(ctx, attempt, &piece); err == nil {
+	err = r.fetch(ctx, attempt, &piece)
+	if err == nil {
 		return piece, nil
 	}
 	if later, laterErr := r.store.Attempt(ctx, attemptID); laterErr == nil && later.State.Over() {
@@ -92,7 +93,9 @@ func (r *Reader) archived(ctx context.Context, attempt *flow.Attempt, offset int
 
 // fill takes the text that was found at start by a read from offset.
 func (p *Piece) fill(offset, start int64, text []byte) {
-	p.Text, p.Next, p.Dropped = text, start+int64(len(text)), start > offset
+	p.Text = text
+	p.Next = start + int64(len(text))
+	p.Dropped = start > offset
 	if p.Dropped {
 		p.Text = FromBoundary(text)
 	}

@@ -40,7 +40,8 @@ func (s *segments) path(offset int64) string { return filepath.Join(s.dir, segme
 func (s *segments) Write(text []byte) (written int, err error) {
 	for written < len(text) && err == nil {
 		if s.last == nil {
-			if s.last, err = os.Create(s.path(s.size)); err != nil {
+			s.last, err = os.Create(s.path(s.size))
+			if err != nil {
 				break
 			}
 		}
@@ -60,20 +61,24 @@ func (s *segments) Write(text []byte) (written int, err error) {
 func (s *segments) ReadAt(text []byte, offset int64) (read int, err error) {
 	for read < len(text) && err == nil {
 		var file *os.File
-		if file, err = os.Open(s.path(offset)); err != nil {
+		file, err = os.Open(s.path(offset))
+		if err != nil {
 			break
 		}
 		var n int
 		within := offset % segmentBytes
 		n, err = file.ReadAt(text[read:min(len(text), read+int(segmentBytes-within))], within)
-		read, offset, err = read+n, offset+int64(n), errors.Join(err, file.Close())
+		read = read + n
+		offset = offset + int64(n)
+		err = errors.Join(err, file.Close())
 	}
 	return read, err
 }
 
 func (s *segments) Close() error {
 	last := s.last
-	if s.last = nil; last == nil {
+	s.last = nil
+	if last == nil {
 		return nil
 	}
 	return last.Close()

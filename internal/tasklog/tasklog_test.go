@@ -33,7 +33,8 @@ func TestMaskingDoesNotDependOnWhereWritesDivide(t *testing.T) {
 			n := rapid.IntRange(1, len(rest)).Draw(t, "write")
 			got, rest = append(got, m.pass([]byte(rest[:n]))...), rest[n:]
 		}
-		if got = append(got, m.flush()...); string(got) != Mask(text, secrets) {
+		got = append(got, m.flush()...)
+		if string(got) != Mask(text, secrets) {
 			t.Fatalf("got %q, want %q", got, Mask(text, secrets))
 		}
 	})

@@ -84,7 +84,8 @@ func (w *Writer) store(output []byte) {
 	if w.full {
 		return
 	}
-	if w.full = !w.stream && w.size+int64(len(output)) > MaxBytes; w.full {
+	w.full = !w.stream && w.size+int64(len(output)) > MaxBytes
+	if w.full {
 		w.note(fmt.Sprintf("The log has reached its limit of %d GiB; the rest is dropped.", MaxBytes>>30))
 		return
 	}
@@ -101,11 +102,13 @@ func (w *Writer) append(text []byte) {
 		whole = append(gap, text...)
 	}
 	written, err := w.file.Write(whole)
-	if w.size += int64(written); written >= len(gap) {
+	w.size += int64(written)
+	if written >= len(gap) {
 		w.lost = 0
 	}
 	if err != nil {
-		w.lost, w.err = w.lost+min(len(text), len(whole)-written), err
+		w.lost = w.lost + min(len(text), len(whole)-written)
+		w.err = err
 	}
 	w.midLine = text[len(text)-1] != '\n'
 	if w.echo != nil {

@@ -109,7 +109,8 @@ func (c cron) latestStart(now time.Time) (time.Time, bool) {
 func (c cron) approach(first, t time.Time) time.Time {
 	for range 4 {
 		var ok bool
-		if t, ok = c.previous(t); !ok || !t.After(first) {
+		t, ok = c.previous(t)
+		if !ok || !t.After(first) {
 			return first
 		}
 	}

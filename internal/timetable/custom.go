@@ -34,7 +34,8 @@ func (a *Answer) Fault(asked Question) string {
 		if last != nil && !period.Start.After(last.Start) && (period.Start.Before(last.End) || !period.End.After(last.End)) {
 			return fmt.Sprintf("the period that starts at %s does not follow the one before", period.Start.UTC().Format(time.RFC3339))
 		}
-		last, intervals = &period.Interval, append(intervals, period.Interval, Interval{period.RunAfter, period.RunAfter})
+		last = &period.Interval
+		intervals = append(intervals, period.Interval, Interval{period.RunAfter, period.RunAfter})
 	}
 	for _, interval := range intervals {
 		if interval.Start.Year() < 1000 || interval.End.Before(interval.Start) || interval.End.UTC().Year() > lastYear {

@@ -90,7 +90,8 @@ func (f field) addRange(set valueSet, from, to, stride int) {
 			set[from] = true
 		}
 		// Past the top, croniter resumes one late unless the step lands on the lowest value.
-		if from -= f.high - f.low + 1; from > f.low {
+		from -= f.high - f.low + 1
+		if from > f.low {
 			from++
 		}
 	}

@@ -28,7 +28,13 @@ func parsePattern(expression string) (*pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	minute, hour, day, month, weekday, second, year := texts[0], texts[1], texts[2], texts[3], texts[4], texts[5], texts[6]
+	minute := texts[0]
+	hour := texts[1]
+	day := texts[2]
+	month := texts[3]
+	weekday := texts[4]
+	second := texts[5]
+	year := texts[6]
 
 	p := new(pattern)
 	var errs [7]error
@@ -63,7 +69,8 @@ func splitFields(expression string) ([]string, error) {
 	}
 	expression = strings.ToLower(strings.TrimSpace(expression))
 	if strings.HasPrefix(expression, "@") {
-		if expression = presets[expression]; expression == "" {
+		expression = presets[expression]
+		if expression == "" {
 			return nil, errors.New("the presets are @once, @continuous, @hourly, @daily, @weekly, @monthly, @quarterly and @yearly")
 		}
 	}
@@ -121,7 +128,8 @@ func (p *pattern) parseWeekdays(text string) error {
 			}
 			err = p.addOrdinals(days, nth)
 		} else {
-			hasPlain, err = true, weekdayField.parseItem(item, p.weekdays)
+			hasPlain = true
+			err = weekdayField.parseItem(item, p.weekdays)
 		}
 		if err != nil {
 			return err

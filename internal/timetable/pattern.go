@@ -43,9 +43,11 @@ func (p *pattern) seek(wall time.Time, way direction) (time.Time, bool) {
 	}
 	day := from.Truncate(24 * time.Hour)
 	second := int(from.Sub(day) / time.Second)
-	lowest, highest := day.Year()-searchYears, day.Year()+searchYears
+	lowest := day.Year() - searchYears
+	highest := day.Year() + searchYears
 	if p.years != nil {
-		lowest, highest = min(day.Year(), yearField.low), max(day.Year(), yearField.high)
+		lowest = min(day.Year(), yearField.low)
+		highest = max(day.Year(), yearField.high)
 	}
 	for day.Year() >= lowest && day.Year() <= highest {
 		if !p.months.has(int(day.Month())) || p.years != nil && !p.years.has(day.Year()) {
@@ -94,7 +96,8 @@ func (p *pattern) matchesDay(day time.Time) bool {
 	case p.ordinals != nil:
 		return p.matchesOrdinal(day)
 	}
-	byDate, byWeekday := p.matchesDate(day), p.weekdays.has(int(day.Weekday()))
+	byDate := p.matchesDate(day)
+	byWeekday := p.weekdays.has(int(day.Weekday()))
 	if p.everyDay || p.everyWeekday {
 		return byDate && byWeekday
 	}

@@ -73,7 +73,8 @@ func newRecurring(spec Spec, rhythms []rhythm, summary string) (*Timetable, erro
 	var window step
 	if spec.Window != nil {
 		var err error
-		if window, err = newStep(*spec.Window); err != nil || window != (step{}) && !window.advances() {
+		window, err = newStep(*spec.Window)
+		if err != nil || window != (step{}) && !window.advances() {
 			return nil, fmt.Errorf("schedule %q: its data interval is %q, but must be from zero to %d years",
 				summary, spec.Window, maxStepYears)
 		}

@@ -128,7 +128,8 @@ func (v Value) Entries() ([]Entry, error) {
 		case lines[entry.Key] != 0:
 			return nil, entry.Errorf("it is already set on line %d", lines[entry.Key])
 		default:
-			entries, lines[entry.Key] = append(entries, entry), entry.line
+			entries = append(entries, entry)
+			lines[entry.Key] = entry.line
 		}
 	}
 	for _, node := range merged {
@@ -138,7 +139,8 @@ func (v Value) Entries() ([]Entry, error) {
 		}
 		for _, entry := range more {
 			if lines[entry.Key] == 0 {
-				entries, lines[entry.Key] = append(entries, entry), entry.line
+				entries = append(entries, entry)
+				lines[entry.Key] = entry.line
 			}
 		}
 	}

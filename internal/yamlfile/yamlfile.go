@@ -63,7 +63,8 @@ func Parse(name string, data []byte) (Value, error) {
 }
 
 func fits(node *yaml.Node, budget *int, depth int) bool {
-	if *budget--; *budget < 0 || depth > 100 {
+	*budget--
+	if *budget < 0 || depth > 100 {
 		return false
 	}
 	for _, child := range resolve(node).Content {

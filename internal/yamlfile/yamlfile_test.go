@@ -27,7 +27,8 @@ type file struct {
 }
 
 func decode(text string) (f file, top yamlfile.Value, err error) {
-	if top, err = yamlfile.Parse("f.yml", []byte(text)); err == nil {
+	top, err = yamlfile.Parse("f.yml", []byte(text))
+	if err == nil {
 		err = top.Decode(&f)
 	}
 	return f, top, err

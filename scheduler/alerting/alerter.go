@@ -54,10 +54,14 @@ func Run(ctx context.Context, config Config, database *service.Outage) {
 	}
 	var sending sync.WaitGroup
 	defer sending.Wait()
-	a, couriers, passes := &alerter{Config: config}, map[string]*courier{}, 0
+	a := &alerter{Config: config}
+	couriers := map[string]*courier{}
+	passes := 0
 	service.Every(ctx, config.Interval, nil, func() {
 		if err := a.pass(ctx, passes); err != nil {
-			a.told, a.overdue, a.brokenAt = nil, nil, 0 // they may be ahead of the database
+			a.told = nil
+			a.overdue = nil
+			a.brokenAt = 0 // they may be ahead of the database
 			database.Note(ctx, err)
 		}
 		passes++
@@ -78,7 +82,8 @@ func Run(ctx context.Context, config Config, database *service.Outage) {
 
 func (a *alerter) pass(ctx context.Context, number int) (err error) {
 	if a.told == nil {
-		if a.told, err = readLedger(ctx, a.Term); err != nil {
+		a.told, err = readLedger(ctx, a.Term)
+		if err != nil {
 			return err
 		}
 	}

@@ -37,10 +37,12 @@ func (a *alerter) tellBroken(ctx context.Context) error {
 	var findings []*finding[brokenFile]
 	var live *store.Deploy
 	if len(problems) > 0 {
-		if findings, err = a.findBroken(ctx, problems); err != nil {
+		findings, err = a.findBroken(ctx, problems)
+		if err != nil {
 			return err
 		}
-		if live, err = a.Term.LiveDeploy(ctx); err != nil {
+		live, err = a.Term.LiveDeploy(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -84,7 +86,8 @@ func (a *alerter) writeBroken(files []brokenFile, live *store.Deploy) alert.Mess
 	first := files[0]
 	message := alert.Message{Kind: alert.Broken, Title: first.File + " does not load", Error: first.String(), Link: a.link("/deploys")}
 	if first.File == store.WholeFolder {
-		message.Title, message.Error = "The DAG folder is refused", first.Message
+		message.Title = "The DAG folder is refused"
+		message.Error = first.Message
 		message.Details = []string{"No change goes live until it is mended. The last good folder runs on."}
 		return message
 	}
@@ -92,15 +95,18 @@ func (a *alerter) writeBroken(files []brokenFile, live *store.Deploy) alert.Mess
 		message.Title = fmt.Sprintf("%d DAG files do not load", len(files))
 	}
 	if live != nil && live.CommitHash != "" {
-		message.Commit, message.Details = live.CommitHash, []string{fmt.Sprintf("Commit %.10s by %s: %s", live.CommitHash, live.Author, live.Subject)}
+		message.Commit = live.CommitHash
+		message.Details = []string{fmt.Sprintf("Commit %.10s by %s: %s", live.CommitHash, live.Author, live.Subject)}
 	}
 	var dags []oncall.Place
 	for i, file := range files {
-		if dags = append(dags, file.dags...); i > 0 && i <= shownFiles {
+		dags = append(dags, file.dags...)
+		if i > 0 && i <= shownFiles {
 			message.Details = append(message.Details, file.String())
 		}
 	}
-	if message.Block(namesOf(dags, "")); len(dags) > 0 {
+	message.Block(namesOf(dags, ""))
+	if len(dags) > 0 {
 		message.Details = append(message.Details, "These DAGs run on with their last good version, and take no changes.")
 	}
 	return message

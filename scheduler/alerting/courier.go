@@ -49,7 +49,8 @@ func (c *courier) run(ctx context.Context) {
 		for more := true; more && ctx.Err() == nil; {
 			var rest time.Duration
 			var err error
-			if more, rest, err = c.sendOne(finishing); err != nil {
+			more, rest, err = c.sendOne(finishing)
+			if err != nil {
 				c.database.Note(ctx, err)
 				more = false
 			}

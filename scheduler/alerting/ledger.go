@@ -79,7 +79,8 @@ type finding[Subject any] struct {
 func tell[Subject any](a *alerter, telling *store.Telling, findings []*finding[Subject], write func([]Subject) alert.Message) {
 	now := flow.Now()
 	record := func(name string, expiry *time.Time) {
-		a.told[name], telling.Told = expiry, append(telling.Told, store.Told{Name: name, ExpiresAt: expiry})
+		a.told[name] = expiry
+		telling.Told = append(telling.Told, store.Told{Name: name, ExpiresAt: expiry})
 	}
 	for _, receiver := range a.Routes.Receivers {
 		var order []key
@@ -103,10 +104,12 @@ func tell[Subject any](a *alerter, telling *store.Telling, findings []*finding[S
 				} else if series[f.series] == nil {
 					record(quiet, new(now.Add(a.Routes.Repeat)))
 				}
-				if record(cause, expiry); series[f.series] == nil {
+				record(cause, expiry)
+				if series[f.series] == nil {
 					order = append(order, f.series)
 				}
-				series[f.series], fresh[f.cause] = append(series[f.series], f.subject), true
+				series[f.series] = append(series[f.series], f.subject)
+				fresh[f.cause] = true
 			}
 		}
 		for _, name := range order {

@@ -35,7 +35,8 @@ func runs(name string, symptoms []*symptom) string {
 }
 
 func (a *alerter) writeFailure(symptoms []*symptom) alert.Message {
-	root, result := symptoms[0].root, cmp.Or(symptoms[0].result, &flow.Result{})
+	root := symptoms[0].root
+	result := cmp.Or(symptoms[0].result, &flow.Result{})
 	lead := root.Instances[0]
 	message := alert.Message{
 		Kind: alert.Failure, Title: nameOf(root.DAGName, root.TaskID) + " failed", Error: cmp.Or(lead.Wait.Text, result.Message),
@@ -52,7 +53,8 @@ func (a *alerter) writeFailure(symptoms []*symptom) alert.Message {
 	var blocked []oncall.Place
 	for _, s := range symptoms {
 		if !slices.Contains(roots, s.root) {
-			roots, blocked = append(roots, s.root), append(blocked, s.root.Blocked...)
+			roots = append(roots, s.root)
+			blocked = append(blocked, s.root.Blocked...)
 		}
 		if s.DAGName != root.DAGName && s.TaskID == "" {
 			blocked = append(blocked, s.Place)

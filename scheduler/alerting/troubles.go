@@ -95,7 +95,8 @@ func (a *alerter) place(ctx context.Context, troubles map[int64]flow.Trouble) (s
 	}
 	runs := map[int64]store.RunBrief{}
 	for _, run := range briefs {
-		runs[run.RunID], versionIDs = run, append(versionIDs, run.VersionID)
+		runs[run.RunID] = run
+		versionIDs = append(versionIDs, run.VersionID)
 	}
 	versions, err := a.Term.VersionsByID(ctx, versionIDs)
 	for _, id := range slices.Sorted(maps.Keys(troubles)) {
@@ -112,8 +113,10 @@ func (a *alerter) addOverdue(ctx context.Context, symptoms []*symptom) ([]*sympt
 	late, err := oncall.LateRuns(ctx, a.Term.Store)
 	now, overdue := flow.Now(), map[int64]time.Time{}
 	for _, run := range late {
-		if overdue[run.RunID] = a.overdue[run.RunID]; !overdue[run.RunID].After(now) {
-			symptoms, overdue[run.RunID] = append(symptoms, &symptom{Place: run}), now.Add(memory)
+		overdue[run.RunID] = a.overdue[run.RunID]
+		if !overdue[run.RunID].After(now) {
+			symptoms = append(symptoms, &symptom{Place: run})
+			overdue[run.RunID] = now.Add(memory)
 		}
 	}
 	a.overdue = overdue
@@ -128,9 +131,13 @@ func (a *alerter) trace(ctx context.Context, symptoms []*symptom) error {
 		var err error
 		if earlier := traced[s.RunID]; s.late() && len(earlier) == tracesPerRun {
 			last := earlier[tracesPerRun-1]
-			s.waits, s.timeout, s.endedRunID, s.coveredBy = last.waits, last.timeout, last.endedRunID, last.coveredBy
+			s.waits = last.waits
+			s.timeout = last.timeout
+			s.endedRunID = last.endedRunID
+			s.coveredBy = last.coveredBy
 		} else if s.late() {
-			if err = a.traceLateness(ctx, s); s.waits != nil {
+			err = a.traceLateness(ctx, s)
+			if s.waits != nil {
 				traced[s.RunID] = append(earlier, s)
 			}
 		} else if s.kind == flow.RunTimedOut {
@@ -192,7 +199,8 @@ func (a *alerter) traceLateness(ctx context.Context, s *symptom) error {
 	if err != nil {
 		return err
 	}
-	if s.endedRunID = run.ID; run.Wait.Code == flow.EndRunTimeout {
+	s.endedRunID = run.ID
+	if run.Wait.Code == flow.EndRunTimeout {
 		s.timeout = &timeout{run.Run, cause.DAGID}
 	}
 	return nil
@@ -215,11 +223,14 @@ func (s *symptom) finding() *finding[*symptom] {
 	switch root, waits := s.root, s.waits; {
 	case root != nil:
 		round := slices.MaxFunc(root.Instances, func(a, b store.FailedInstance) int { return a.Round - b.Round }).Round
-		f.cause, f.series = keyOf(alert.Failure, root.RunID, root.TaskID, round), keyOf(alert.Failure, root.DAGName, root.TaskID)
+		f.cause = keyOf(alert.Failure, root.RunID, root.TaskID, round)
+		f.series = keyOf(alert.Failure, root.DAGName, root.TaskID)
 	case s.timeout != nil:
-		f.cause, f.series = keyOf(alert.Failure, s.timeout.ID, s.timeout.Revision), keyOf(alert.Failure, s.timeout.dagName)
+		f.cause = keyOf(alert.Failure, s.timeout.ID, s.timeout.Revision)
+		f.series = keyOf(alert.Failure, s.timeout.dagName)
 	case waits != nil:
-		f.cause, f.series = keyOf(alert.Late, waits.DAGID, waits.RunID, waits.Date), keyOf(alert.Late, waits.DAGID)
+		f.cause = keyOf(alert.Late, waits.DAGID, waits.RunID, waits.Date)
+		f.series = keyOf(alert.Late, waits.DAGID)
 		f.coveredBy = s.coveredBy
 	default:
 		return nil

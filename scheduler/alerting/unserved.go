@@ -25,11 +25,14 @@ func (a *alerter) tellUnserved(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	now, unserved, standing := flow.Now(), map[string]time.Time{}, map[key]bool{}
+	now := flow.Now()
+	unserved := map[string]time.Time{}
+	standing := map[key]bool{}
 	var overdue []string
 	for _, queue := range slices.Sorted(maps.Keys(loads)) {
 		if load := loads[queue]; load.Workers == 0 && load.Waiting > 0 {
-			unserved[queue], standing[keyOf(alert.NoWorker, queue)] = cmp.Or(a.unserved[queue], now), true
+			unserved[queue] = cmp.Or(a.unserved[queue], now)
+			standing[keyOf(alert.NoWorker, queue)] = true
 			if now.Sub(unserved[queue]) >= a.Routes.NoWorkerGrace {
 				overdue = append(overdue, queue)
 			}
@@ -38,7 +41,8 @@ func (a *alerter) tellUnserved(ctx context.Context) error {
 	a.unserved = unserved
 	var tasks map[string][]oncall.Place
 	if len(overdue) > 0 {
-		if tasks, err = a.waitingTasks(ctx); err != nil {
+		tasks, err = a.waitingTasks(ctx)
+		if err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // audienceOf gives the owner of a task or else those of its DAG, with the DAG's tags.
 func audienceOf(places ...oncall.Place) (audience alert.Audience) {
 	for _, place := range places {
-		audience.Teams, audience.Tags = append(audience.Teams, place.Teams()...), append(audience.Tags, place.Version.DAG.Tags...)
+		audience.Teams = append(audience.Teams, place.Teams()...)
+		audience.Tags = append(audience.Tags, place.Version.DAG.Tags...)
 	}
 	return audience
 }
@@ -51,7 +52,8 @@ func namesOf(places []oncall.Place, own string) []string {
 }
 
 func (a *alerter) linkTo(dagID, runName, taskID string, mapIndex int) string {
-	path, query := "/dags/"+url.PathEscape(dagID), url.Values{"run": {runName}}
+	path := "/dags/" + url.PathEscape(dagID)
+	query := url.Values{"run": {runName}}
 	if runName == "" {
 		return a.link(path)
 	}

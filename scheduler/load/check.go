@@ -37,7 +37,8 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 	if err != nil {
 		return nil, err
 	}
-	tree, evaluator := newTree(snapshot), newEvaluator(folder)
+	tree := newTree(snapshot)
+	evaluator := newEvaluator(folder)
 	evaluations := make([]*evaluation, len(snapshot.DAGFiles))
 	everyFile := func(*evaluation) bool { return true }
 	if err := evaluator.evaluateEach(ctx, tree, evaluations, everyFile, versions{}, wanted); err != nil {
@@ -55,7 +56,8 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 			return nil, err
 		}
 	}
-	checked, owners := &Checked{Snapshot: snapshot, Needs: map[string]*python.Needs{}}, map[string]string{}
+	checked := &Checked{Snapshot: snapshot, Needs: map[string]*python.Needs{}}
+	owners := map[string]string{}
 	for _, evaluation := range evaluations {
 		if evaluation == nil {
 			continue
@@ -68,7 +70,8 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 		for _, version := range result.Versions {
 			owners[version.DAG.ID] = result.File
 		}
-		checked.Files, checked.Needs[result.File] = append(checked.Files, result), evaluation.needs
+		checked.Files = append(checked.Files, result)
+		checked.Needs[result.File] = evaluation.needs
 	}
 	slices.Sort(checked.Notices)
 	checked.Notices = slices.Compact(checked.Notices)
@@ -130,7 +133,8 @@ func (c *Checked) surveyPlugins(ctx context.Context, evaluator *evaluator, tree 
 			if err != nil {
 				return err
 			}
-			c.Plugins, c.Needs[entry.Path] = append(c.Plugins, evaluation.FileResult), evaluation.needs
+			c.Plugins = append(c.Plugins, evaluation.FileResult)
+			c.Needs[entry.Path] = evaluation.needs
 		}
 	}
 	return nil

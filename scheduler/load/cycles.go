@@ -22,7 +22,8 @@ func (l linked) with(results []store.FileResult) linked {
 	maps.DeleteFunc(next, func(_ string, version *flow.Version) bool { return sound[version.DAG.File] })
 	for _, result := range results {
 		for _, version := range result.Versions {
-			if delete(next, version.DAG.ID); version.Linked() {
+			delete(next, version.DAG.ID)
+			if version.Linked() {
 				next[version.DAG.ID] = version
 			}
 		}
@@ -45,7 +46,8 @@ func (l linked) refuseCycles(results []store.FileResult, evaluationOf func(file 
 			})
 			if at >= 0 {
 				message := "a cycle across DAGs: " + cycle.String() + `; remove an edge, or point one at an earlier period with match="previous"`
-				results[i], refused = evaluationOf(results[i].File).refused(results[i].Versions[at].DAG.ID, message), true
+				results[i] = evaluationOf(results[i].File).refused(results[i].Versions[at].DAG.ID, message)
+				refused = true
 			}
 		}
 	}

@@ -97,7 +97,8 @@ func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, known
 		notices: loaded.Notices, shows: loaded.Shows, undecided: loaded.Undecided,
 	}
 	if problem := result.Error; problem != nil {
-		problem.Message, problem.Traceback = tasklog.Mask(problem.Message, loaded.Secrets), tasklog.Mask(problem.Traceback, loaded.Secrets)
+		problem.Message = tasklog.Mask(problem.Message, loaded.Secrets)
+		problem.Traceback = tasklog.Mask(problem.Traceback, loaded.Secrets)
 	}
 	source := tree.source(file, loaded.Inputs)
 	for _, dag := range loaded.DAGs {

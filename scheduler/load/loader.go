@@ -106,7 +106,8 @@ func New(config Config) *Loader {
 // Lead has the Loader store its results under a term, or stop storing them if it is nil.
 func (l *Loader) Lead(term *store.Term) {
 	l.request(func(context.Context) {
-		if l.publisher = nil; term != nil {
+		l.publisher = nil
+		if term != nil {
 			l.publisher = newPublisher(l, term)
 			// Only a leader hears of changes.
 			l.variablesChanged.Ring()
@@ -210,7 +211,8 @@ func (l *Loader) publish(ctx context.Context) error {
 func (l *Loader) readLiveVersions(ctx context.Context) error {
 	dags, err := l.Store.LiveDAGs(ctx)
 	for _, dag := range dags {
-		l.liveVersions[dag.File], l.dagVersions[dag.Name] = dag.AirflowVersion, dag.AirflowVersion
+		l.liveVersions[dag.File] = dag.AirflowVersion
+		l.dagVersions[dag.Name] = dag.AirflowVersion
 	}
 	return err
 }
@@ -222,7 +224,8 @@ func (l *Loader) scan(ctx context.Context) {
 	if l.Awaited && l.tree == nil && errors.Is(err, fs.ErrNotExist) {
 		return
 	}
-	if l.scanning.Note(ctx, err); err != nil {
+	l.scanning.Note(ctx, err)
+	if err != nil {
 		return
 	}
 	old := l.tree
@@ -244,7 +247,8 @@ func (l *Loader) trackFiles() {
 	files := make(map[string]*file, len(l.tree.DAGFiles))
 	for _, path := range l.tree.DAGFiles {
 		entry, _ := l.tree.Manifest.Lookup(path)
-		if files[path] = l.files[path]; files[path] == nil || files[path].hash != entry.Hash {
+		files[path] = l.files[path]
+		if files[path] == nil || files[path].hash != entry.Hash {
 			files[path] = &file{hash: entry.Hash}
 		}
 	}
@@ -269,7 +273,8 @@ func (l *Loader) redo(ctx context.Context, outdated func(*evaluation) bool) {
 }
 
 func (l *Loader) start(ctx context.Context, path string, f *file) {
-	tree, known := l.tree, versions{live: cmp.Or(l.liveVersions[path], f.inheritedVersion), folder: f.folderVersion}
+	tree := l.tree
+	known := versions{live: cmp.Or(l.liveVersions[path], f.inheritedVersion), folder: f.folderVersion}
 	evaluating, cancel := context.WithCancel(ctx)
 	f.latest, f.cancel = nil, cancel
 	l.pending++
@@ -319,14 +324,16 @@ func (l *Loader) logNotices(notices []string) {
 // finish ends an evaluation. With no result it starts another.
 func (l *Loader) finish(ctx context.Context, path string, f *file, result *evaluation) {
 	l.pending--
-	if f.cancel = nil; l.files[path] != f {
+	f.cancel = nil
+	if l.files[path] != f {
 		return
 	}
 	if result == nil || result.fingerprint != l.tree.fingerprint(path, result.inputs) {
 		l.start(ctx, path, f)
 		return
 	}
-	if f.latest = result; len(result.inputs.Variables) > 0 {
+	f.latest = result
+	if len(result.inputs.Variables) > 0 {
 		l.variablesChanged.Ring() // one may have changed while the file was loading
 	}
 	if l.publisher != nil {
@@ -370,7 +377,8 @@ func (l *Loader) checkVariables(ctx context.Context) {
 		for key, read := range e.inputs.Variables {
 			if _, known := current[key]; !known && failure == nil {
 				value, found, err := l.Settings.Variable(ctx, key)
-				if current[key], failure = nil, err; found {
+				current[key], failure = nil, err
+				if found {
 					current[key] = &value
 				}
 			}

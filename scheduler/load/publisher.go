@@ -81,7 +81,8 @@ func (p *publisher) readStored(ctx context.Context) error {
 			p.linked[version.DAG.ID] = version
 		}
 	}
-	p.stored, p.owners = map[string][]string{}, map[string]string{}
+	p.stored = map[string][]string{}
+	p.owners = map[string]string{}
 	for _, problem := range problems {
 		if problem.File == store.WholeFolder && problem.IsError {
 			p.refusal = problem.Message
@@ -90,7 +91,8 @@ func (p *publisher) readStored(ctx context.Context) error {
 		}
 	}
 	for _, dag := range dags {
-		p.stored[dag.File], p.owners[dag.Name] = append(p.stored[dag.File], dag.Name), dag.File
+		p.stored[dag.File] = append(p.stored[dag.File], dag.Name)
+		p.owners[dag.Name] = dag.File
 	}
 	return nil
 }
@@ -143,7 +145,8 @@ func (p *publisher) publishReady(ctx context.Context) (bool, error) {
 		for _, version := range result.Versions {
 			claimed[version.DAG.ID] = path
 		}
-		if batch = append(batch, result); len(batch) == filesPerTransaction {
+		batch = append(batch, result)
+		if len(batch) == filesPerTransaction {
 			break
 		}
 	}
@@ -207,7 +210,8 @@ func (p *publisher) resultOfAbsent(path string) (result store.FileResult, ready 
 		if len(result.Warnings) > 0 {
 			problem, result.Warnings = result.Warnings[0], nil
 		}
-		problem.Traceback, result.Error = problem.Message, &problem
+		problem.Traceback = problem.Message
+		result.Error = &problem
 	}
 	return result, true
 }
@@ -256,11 +260,13 @@ func (p *publisher) record(batch []store.FileResult) {
 		delete(p.logged, path)
 		var ids []string
 		for _, version := range result.Versions {
-			ids, freed = append(ids, version.DAG.ID), freed || p.owners[version.DAG.ID] != path
+			ids = append(ids, version.DAG.ID)
+			freed = freed || p.owners[version.DAG.ID] != path
 			if former := p.owners[version.DAG.ID]; former != path && former != "" {
 				p.stored[former] = slices.DeleteFunc(p.stored[former], func(id string) bool { return id == version.DAG.ID })
 			}
-			p.owners[version.DAG.ID], p.loader.liveVersions[path] = path, version.DAG.AirflowVersion
+			p.owners[version.DAG.ID] = path
+			p.loader.liveVersions[path] = version.DAG.AirflowVersion
 			p.loader.dagVersions[version.DAG.ID] = version.DAG.AirflowVersion
 			delete(p.former.versions, version.DAG.ID)
 		}
@@ -271,7 +277,8 @@ func (p *publisher) record(batch []store.FileResult) {
 				freed = true
 			}
 		}
-		if p.stored[path] = ids; len(ids) == 0 {
+		p.stored[path] = ids
+		if len(ids) == 0 {
 			delete(p.loader.liveVersions, path)
 			if len(result.Warnings) == 0 {
 				delete(p.stored, path)

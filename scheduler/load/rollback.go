@@ -42,11 +42,13 @@ func (l *Loader) followRollback(ctx context.Context) error {
 	if wanted != nil && l.rollback != nil && wanted.DeployID == l.rollback.deployID {
 		next = l.rollback
 	} else if wanted != nil {
-		if next, err = l.layOut(ctx, wanted.DeployID); err != nil {
+		next, err = l.layOut(ctx, wanted.DeployID)
+		if err != nil {
 			return err
 		}
 	}
-	if l.rollbackKnown = true; next != l.rollback {
+	l.rollbackKnown = true
+	if next != l.rollback {
 		l.rollback.release()
 		l.rollback = next
 		l.scan(ctx)

@@ -72,7 +72,8 @@ func changeOfDates(before, now *flow.Version, followsClock bool) string {
 	if before.DAG.Catchup != now.DAG.Catchup && now.DAG.Schedule.Kind != timetable.KindNone {
 		return fmt.Sprintf("has catchup=%t", now.DAG.Catchup)
 	}
-	oldBounds, newBounds := before.DAG.Bounds(), now.DAG.Bounds()
+	oldBounds := before.DAG.Bounds()
+	newBounds := now.DAG.Bounds()
 	if followsClock {
 		newBounds = oldBounds
 	}

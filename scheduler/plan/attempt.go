@@ -52,7 +52,11 @@ func (w *World) start(a *attempt) {
 	if i.node.Streaming {
 		i.MaxTries = i.TryNumber // Every try of a stream is followed by another, and the task must know that.
 	}
-	i.State, i.AttemptID, i.Wait, i.RetryAt, i.EndedAt = flow.Queued, a.id, flow.Reason{}, nil, nil
+	i.State = flow.Queued
+	i.AttemptID = a.id
+	i.Wait = flow.Reason{}
+	i.RetryAt = nil
+	i.EndedAt = nil
 	if i.SensingSince == nil && (i.node.IsSensor || i.node.Kind == flow.KindWait) {
 		i.SensingSince = new(w.now)
 	}
@@ -64,7 +68,8 @@ func (w *World) start(a *attempt) {
 		ID: a.id, InstanceID: i.ID, RunID: r.ID, DeployID: r.DeployID, TryNumber: i.TryNumber, State: flow.AttemptQueued,
 		Queue: a.queue, Pool: a.pool, PoolSlots: a.poolSlots, QueuedAt: w.now,
 	}}
-	admission.Spec.Context.BaseURL, admission.Spec.Context.GaplessSources = w.BaseURL, i.task().gaplessSources()
+	admission.Spec.Context.BaseURL = w.BaseURL
+	admission.Spec.Context.GaplessSources = i.task().gaplessSources()
 	admission.Spec.Context.NoCallbacks = w.isSilent(i)
 	if i.node.Kind != flow.KindPython { // A Python task's image decides its runtime.
 		admission.Attempt.Runtime = new(r.version.DAG.LoadedBy())
@@ -72,7 +77,9 @@ func (w *World) start(a *attempt) {
 	if condition := admission.Spec.Condition; admission.Spec.NeedsRendering() || condition != nil && condition.Launch != nil {
 		admission.Attempt.State = flow.AttemptPreparing
 	} else if condition != nil {
-		admission.Attempt.State, admission.Attempt.WaitsFor, admission.Attempt.StartedAt = flow.AttemptWaiting, condition, new(w.now)
+		admission.Attempt.State = flow.AttemptWaiting
+		admission.Attempt.WaitsFor = condition
+		admission.Attempt.StartedAt = new(w.now)
 		w.await(a, condition)
 	}
 	w.out.Admitted = append(w.out.Admitted, admission)
@@ -92,7 +99,8 @@ func (w *World) release(a *attempt) {
 	for _, limit := range a.limits() {
 		subject, amount := limit.share(a)
 		key := capKey{limit, subject}
-		if w.used[key] -= amount; w.used[key] == 0 {
+		w.used[key] -= amount
+		if w.used[key] == 0 {
 			delete(w.used, key)
 		}
 		if w.waiting[key] != nil {
@@ -144,8 +152,11 @@ func (w *World) moveOn(a *attempt, ended *flow.Attempt) {
 	case i.node.Streaming:
 		restart(&i.Instance, ended, w.now)
 	case ended.Outcome == flow.UpForReschedule:
-		i.TryNumber, i.Pokes, i.UnstartedSince = i.TryNumber-1, i.Pokes+1, nil
-		i.State, i.RetryAt = flow.UpForReschedule, new(flow.Instant(w.now.Add(ended.PokeAgainIn.Duration())))
+		i.TryNumber = i.TryNumber - 1
+		i.Pokes = i.Pokes + 1
+		i.UnstartedSince = nil
+		i.State = flow.UpForReschedule
+		i.RetryAt = new(flow.Instant(w.now.Add(ended.PokeAgainIn.Duration())))
 	case ended.Outcome != flow.Failed:
 		i.Skips = ended.Skips
 		i.task().took(ended)

@@ -24,7 +24,8 @@ func (w *World) Backlogs() map[string]flow.Backlog {
 		}
 		return 1
 	})
-	backlogs, promised := map[string]flow.Backlog{}, map[capKey]int{}
+	backlogs := map[string]flow.Backlog{}
+	promised := map[capKey]int{}
 	for _, l := range lanes {
 		instances := w.promise(l, promised)
 		if instances == 0 {
@@ -46,7 +47,8 @@ func (w *World) Backlogs() map[string]flow.Backlog {
 
 // promise counts how many of a lane's instances fit under its other caps beside those promised, and adds them.
 func (w *World) promise(l *lane, promised map[capKey]int) int {
-	a, instances := newAttempt(l.instances.first()), l.instances.len()
+	a := newAttempt(l.instances.first())
+	instances := l.instances.len()
 	limits := slices.DeleteFunc(slices.Clone(a.limits()), (*limit).ofWorkers)
 	for _, limit := range limits {
 		subject, amount := limit.share(a)

@@ -25,7 +25,9 @@ func TestABacklogIsWhatMoreWorkersWouldStart(t *testing.T) {
 	for i := range dag.Tasks {
 		dag.Tasks[i].Pool = "db"
 	}
-	dag.Task("a").Queue, dag.Task("a").PoolSlots, dag.Task("a").PriorityWeight = "gpu", 2, 9
+	dag.Task("a").Queue = "gpu"
+	dag.Task("a").PoolSlots = 2
+	dag.Task("a").PriorityWeight = 9
 	s.add(dag)
 	s.trigger("d", nil)
 	s.expectBacklogs() // there is no such pool

@@ -38,8 +38,11 @@ func (w *World) PutDAG(snapshot flow.DAGSnapshot) {
 		w.dags[snapshot.ID] = d
 	}
 	resumed := d.Paused && !snapshot.Paused
-	d.DAGSnapshot, d.stored, w.dagsByName[snapshot.Version.DAG.ID] = snapshot, snapshot.Cursor, d
-	if d.custom.ahead = nil; resumed && d.hasCustomSchedule() {
+	d.DAGSnapshot = snapshot
+	d.stored = snapshot.Cursor
+	w.dagsByName[snapshot.Version.DAG.ID] = d
+	d.custom.ahead = nil
+	if resumed && d.hasCustomSchedule() {
 		d.NextVersionID = 0 // its answer may have been given long ago
 	}
 	w.dirtyDAGs.add(d)
@@ -73,7 +76,8 @@ func (w *World) advanceSchedule(d *dag) {
 			return
 		}
 	} else if d.NextVersionID != d.Version.ID || w.overtaken(d) {
-		d.Next, d.NextVersionID = w.periodAfter(d, d.Last, definition.Catchup), d.Version.ID
+		d.Next = w.periodAfter(d, d.Last, definition.Catchup)
+		d.NextVersionID = d.Version.ID
 	}
 	for made := 0; d.Next != nil; made++ {
 		switch {
@@ -90,7 +94,8 @@ func (w *World) advanceSchedule(d *dag) {
 			w.timers.set(d, w.now)
 		default:
 			w.makeRun(d, flow.ScheduledRun(*d.Next, definition.AirflowVersion))
-			if d.Last = &d.Next.Interval; d.hasCustomSchedule() {
+			d.Last = &d.Next.Interval
+			if d.hasCustomSchedule() {
 				w.takeNextPeriod(d)
 			} else {
 				d.Next = w.periodAfter(d, d.Last, true)

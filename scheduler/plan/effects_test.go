@@ -16,7 +16,9 @@ func TestEachOutcomeIsAnnouncedOnce(t *testing.T) {
 	dag.Callbacks = everyEvent
 	for i := range dag.Tasks {
 		task := &dag.Tasks[i]
-		task.Callbacks, task.Retries, task.Outlets = everyEvent, 1, []flow.Asset{{Name: task.ID, URI: task.ID}}
+		task.Callbacks = everyEvent
+		task.Retries = 1
+		task.Outlets = []flow.Asset{{Name: task.ID, URI: task.ID}}
 		task.Alerts = &flow.Alerts{To: []string{"x@example.com"}, OnFailure: true}
 	}
 	s.add(dag)
@@ -156,7 +158,8 @@ func TestAssetEventsMakeOneRunOnceTheConditionHolds(t *testing.T) {
 		for _, asset := range updated {
 			s.dags["d"].UpdatedAssets[asset.Key()] = true
 		}
-		if s.pause("d", false); len(s.runs) != wantRuns || s.dags["d"].Wait.Text != wantReason {
+		s.pause("d", false)
+		if len(s.runs) != wantRuns || s.dags["d"].Wait.Text != wantReason {
 			t.Fatalf("%d runs, and it waits because %q", len(s.runs), s.dags["d"].Wait.Text)
 		}
 	}
@@ -164,7 +167,8 @@ func TestAssetEventsMakeOneRunOnceTheConditionHolds(t *testing.T) {
 	update(1, "it needs an update of x and (y or z)", flow.AssetQuery{URI: "x"}, flow.AssetQuery{Alias: "z"})
 	update(1, runLimitReason(dag.DAG).Text, flow.AssetQuery{URI: "x"}, flow.AssetQuery{URI: "y"})
 	s.pass(time.Second)
-	if s.finishAll(); len(s.runs) != 2 {
+	s.finishAll()
+	if len(s.runs) != 2 {
 		t.Fatalf("there are %d runs", len(s.runs))
 	}
 }
@@ -175,7 +179,8 @@ func TestACustomTimetableIsAskedAgainAfterAFault(t *testing.T) {
 	step, asked := time.Duration(0), 0
 	s.timetable = func(request TimetableRequest) TimetableReply {
 		answer, start := &timetable.Answer{}, epoch.Add(-3*time.Hour)
-		if asked++; request.Last != nil {
+		asked++
+		if request.Last != nil {
 			start = request.Last.End
 		}
 		for ; len(answer.Periods) < request.Count; start = start.Add(step) {
@@ -186,11 +191,13 @@ func TestACustomTimetableIsAskedAgainAfterAFault(t *testing.T) {
 		}
 		return TimetableReply{TimetableRequest: request, Answer: answer}
 	}
-	if s.add(dag); len(s.runs) > 0 || s.dags["d"].Wait.Code != flow.WaitTimetable || asked != 1 {
+	s.add(dag)
+	if len(s.runs) > 0 || s.dags["d"].Wait.Code != flow.WaitTimetable || asked != 1 {
 		t.Fatalf("periods that stand still gave %d runs after %d questions: %v", len(s.runs), asked, s.dags["d"].Wait)
 	}
 	step = time.Hour
-	if s.pass(askAgainAfter); len(s.runs) != 3 || asked != 3 || !s.dags["d"].Next.Start.Equal(epoch) {
+	s.pass(askAgainAfter)
+	if len(s.runs) != 3 || asked != 3 || !s.dags["d"].Next.Start.Equal(epoch) {
 		t.Fatalf("%d runs after %d questions", len(s.runs), asked)
 	}
 	s.expect(s.trigger("d", nil), "a=queued")

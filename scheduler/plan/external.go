@@ -12,7 +12,8 @@ func (a *attempt) rank() int64 { return a.id }
 
 func (w *World) startWatching(a *attempt) {
 	external, r := a.condition.External, a.instance.run
-	if a.watchedTasks = external.TaskIDs; len(a.watchedTasks) == 0 {
+	a.watchedTasks = external.TaskIDs
+	if len(a.watchedTasks) == 0 {
 		a.watchedTasks = []string{""}
 	}
 	query := flow.RunQuery{DAGID: external.DAGID, RunID: external.RunID, Scope: r.Scope}
@@ -46,7 +47,8 @@ func cannotBeMet(blame flow.Blame, format string, args ...any) finding {
 
 // examineRuns judges an ExternalTaskSensor. It finds nothing while one of its runs has not been looked for.
 func (w *World) examineRuns(a *attempt) finding {
-	external, other := a.condition.External, w.liveVersion(a.condition.External.DAGID)
+	external := a.condition.External
+	other := w.liveVersion(a.condition.External.DAGID)
 	taskIDs := external.Tasks(other)
 	absent := flow.Absence(other, external.DAGID, external.TaskIDs...)
 	if absent == "" && len(taskIDs) == 0 {
@@ -109,10 +111,13 @@ type progress struct {
 
 func (p *progress) add(watch *watch, taskID string, ready bool) {
 	state := watch.states(taskID).Telling()
-	if p.total++; ready {
+	p.total++
+	if ready {
 		p.ready++
 	} else if p.watch == nil || state.Done() && !p.failed {
-		p.watch, p.taskID, p.failed = watch, taskID, state.Done()
+		p.watch = watch
+		p.taskID = taskID
+		p.failed = state.Done()
 	}
 }
 
@@ -125,14 +130,16 @@ func (w *World) explain(p progress) flow.Reason {
 }
 
 func (w *World) describe(watch *watch, taskID string) string {
-	query, other := watch.query, w.dagsByName[watch.query.DAGID]
+	query := watch.query
+	other := w.dagsByName[watch.query.DAGID]
 	run := fmt.Sprintf("the run %s of %s", query.RunID, query.DAGID)
 	if query.LogicalDate != nil && other != nil {
 		run = fmt.Sprintf("the run of %s for %s", query.DAGID, other.Version.LocalDate(*query.LogicalDate))
 	} else if query.LogicalDate != nil {
 		run = fmt.Sprintf("the run of %s for %s", query.DAGID, stamp(*query.LogicalDate))
 	}
-	state, exists := watch.states(taskID).Telling(), watch.states(taskID) != 0
+	state := watch.states(taskID).Telling()
+	exists := watch.states(taskID) != 0
 	var text string
 	switch {
 	case watch.outsideScope():

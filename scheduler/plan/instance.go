@@ -43,12 +43,14 @@ func (w *World) evaluate(i *instance) {
 	w.touchedInstances.add(i)
 	switch v := chainOf(i.run).judge(w, i); {
 	case v.end != flow.None:
-		if w.end(i, v.end, v.reason); v.end == flow.Failed {
+		w.end(i, v.end, v.reason)
+		if v.end == flow.Failed {
 			w.announce(i, &flow.Attempt{Result: flow.Result{Message: v.reason.Text}})
 		}
 	case v.waits():
 		w.leaveLane(i)
-		if i.Wait = v.reason; i.State == flow.Scheduled {
+		i.Wait = v.reason
+		if i.State == flow.Scheduled {
 			i.State = flow.None
 		}
 		i.run.waitsForOthers = i.run.waitsForOthers || waitsForOthers(v.reason)
@@ -75,7 +77,11 @@ func (w *World) end(i *instance, state flow.State, reason flow.Reason) {
 	w.touchedInstances.add(i)
 	t := i.task()
 	t.count(i, -1)
-	i.State, i.Wait, i.EndedAt, i.RetryAt, i.UnstartedSince = state, reason, new(w.now), nil, nil
+	i.State = state
+	i.Wait = reason
+	i.EndedAt = new(w.now)
+	i.RetryAt = nil
+	i.UnstartedSince = nil
 	t.count(i, 1)
 	if state == flow.Failed && reason.Code != flow.EndFailFast || state == flow.UpstreamFailed && reason.Code == flow.EndMapping {
 		w.trouble(flow.TaskFailed, i.run, i.TaskID)

@@ -84,7 +84,8 @@ func (w *World) leaveLane(i *instance) {
 	}
 	w.unqueue(l)
 	l.instances.remove(i)
-	if i.lane = nil; l.instances.len() > 0 {
+	i.lane = nil
+	if l.instances.len() > 0 {
 		w.offer(l)
 		return
 	}
@@ -103,7 +104,8 @@ func (w *World) unqueue(l *lane) {
 	if l.in == nil {
 		return
 	}
-	if l.in.remove(l); l.in.len() == 0 && l.in != &w.candidates {
+	l.in.remove(l)
+	if l.in.len() == 0 && l.in != &w.candidates {
 		delete(w.waiting, l.stoppedBy)
 	}
 	l.in = nil
@@ -155,7 +157,8 @@ func (w *World) fits(l *lane, a *attempt) bool {
 			if !l.stoppedBy.limit.ofWorkers() {
 				l.stoppedAt = w.now
 			}
-			l.stoppedBy, l.reason = key, limit.reason(a.instance, capacity)
+			l.stoppedBy = key
+			l.reason = limit.reason(a.instance, capacity)
 			return false
 		}
 	}
@@ -169,7 +172,8 @@ const showingCost = 10 * time.Millisecond
 // show copies the lane's reason to its instances.
 func (w *World) show(l *lane) {
 	explain := l.newcomers
-	if l.newcomers = nil; l.reason != l.shown {
+	l.newcomers = nil
+	if l.reason != l.shown {
 		if l.nextShowing.After(w.now) {
 			w.timers.set(l, l.nextShowing)
 		} else {

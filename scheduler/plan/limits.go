@@ -128,9 +128,12 @@ var sensorLimit = &limit{
 
 // PutCapacity replaces the pools and the workers.
 func (w *World) PutCapacity(pools []flow.Pool, workers []flow.Worker) {
-	w.pools, w.queueSlots, w.anyQueueSlots = map[string]int{}, map[string]int{}, 0
+	w.pools = map[string]int{}
+	w.queueSlots = map[string]int{}
+	w.anyQueueSlots = 0
 	for _, pool := range pools {
-		if w.pools[pool.Name] = pool.Slots; pool.Slots < 0 {
+		w.pools[pool.Name] = pool.Slots
+		if pool.Slots < 0 {
 			w.pools[pool.Name] = unlimited
 		}
 	}

@@ -15,7 +15,9 @@ func TestPriorityDecidesWhoGetsASlot(t *testing.T) {
 		dag.Task("a").PriorityWeight = weight
 		s.add(dag)
 	}
-	first, low, high := s.trigger("first", nil), s.trigger("low", nil), s.trigger("high", nil)
+	first := s.trigger("first", nil)
+	low := s.trigger("low", nil)
+	high := s.trigger("high", nil)
 	s.end(first, "a", succeeded)
 	s.expect(high, "a=queued")
 	s.expect(low, "a=scheduled:workers_busy")
@@ -87,7 +89,8 @@ func TestWritesGrowWithTheTasksAndNotWithTheirSquare(t *testing.T) {
 		ids := s.liveIDs()
 		s.endAttempt(ids[s.writes%len(ids)], succeeded)
 	}
-	if s.expect(2, "RUN=success"); s.writes > 2*width*6 {
+	s.expect(2, "RUN=success")
+	if s.writes > 2*width*6 {
 		t.Errorf("%d writes for %d tasks", s.writes, 2*width)
 	}
 }

@@ -53,7 +53,8 @@ func (r *run) activeLimit() (int, flow.Reason) {
 func (w *World) startRuns(d *dag) {
 	w.startLineup(&d.own)
 	for _, id := range slices.Sorted(maps.Keys(d.lineups)) {
-		if w.startLineup(d.lineups[id]); d.lineups[id].len() == 0 {
+		w.startLineup(d.lineups[id])
+		if d.lineups[id].len() == 0 {
 			delete(d.lineups, id)
 		}
 	}
@@ -103,7 +104,8 @@ func (w *World) awaitsNextPeriod(d *dag) bool {
 func (w *World) stalled(r *run) bool {
 	stalled := r.unfinished > 0 && r.waitsForOthers && !w.wantPast.listed[r]
 	for _, a := range r.attempts { // a run that it has triggered is work of its own
-		if stalled = stalled && a.condition != nil && a.condition.External != nil && a.condition.External.RunID == ""; !stalled || slices.ContainsFunc(a.watches, sought) {
+		stalled = stalled && a.condition != nil && a.condition.External != nil && a.condition.External.RunID == ""
+		if !stalled || slices.ContainsFunc(a.watches, sought) {
 			return false
 		}
 	}

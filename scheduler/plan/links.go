@@ -59,7 +59,8 @@ func (w *World) resolve(t *task) {
 	r := t.run
 	period := r.version.Calendar(r.dag.Cursor).PeriodOf(&r.Run)
 	for _, link := range t.node.Links {
-		n, query := need{Link: link, basis: w.basisOf(link.DAGID)}, flow.RunQuery{DAGID: link.DAGID, Scope: r.Scope}
+		n := need{Link: link, basis: w.basisOf(link.DAGID)}
+		query := flow.RunQuery{DAGID: link.DAGID, Scope: r.Scope}
 		var dates []time.Time
 		if absent := flow.Absence(n.basis.version, link.DAGID, link.TaskID); absent != "" {
 			n.fault = errors.New(absent)
@@ -98,14 +99,16 @@ func (w *World) lookFurtherBack(t *task, n *need) {
 	case n.Match != flow.MatchPrevious || query.LogicalDate == nil || query.Scope != flow.HistoryScope || old.seen == nil:
 		return
 	case query.Before:
-		query.Before, query.LogicalDate = false, old.seen.LogicalDate
+		query.Before = false
+		query.LogicalDate = old.seen.LogicalDate
 	case old.seen.RunID == 0 && w.dagsByName[n.DAGID].Passed(*query.LogicalDate):
 		query.Before = true
 	default:
 		return
 	}
 	// Another need of the task may share the old watch, so the subscription lasts as long as the task's others.
-	n.former, n.watches = append(n.former, old), []*watch{w.subscribe(t, query, n.TaskID)}
+	n.former = append(n.former, old)
+	n.watches = []*watch{w.subscribe(t, query, n.TaskID)}
 	w.storeEdges(t)
 	w.lookFurtherBack(t, n)
 }
@@ -123,7 +126,8 @@ func otherDAGs(w *World, i *instance) verdict {
 	var wait flow.Reason
 	for index := range t.needs {
 		n := &t.needs[index]
-		switch w.lookFurtherBack(t, n); {
+		w.lookFurtherBack(t, n)
+		switch {
 		case n.fault != nil && i.run.Scope != flow.HistoryScope: // no such parent is within its scope
 		case errors.Is(n.fault, flow.ErrEmptyWindow):
 			return verdict{end: flow.Failed, reason: flow.Reason{Code: flow.EndEmptyWindow, Text: n.fault.Error()}}

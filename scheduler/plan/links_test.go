@@ -10,7 +10,9 @@ import (
 
 func TestAParentWhoseRunWasCutShortFreesNoChild(t *testing.T) {
 	yesterday := epoch.AddDate(0, 0, -1)
-	s, parent, child := newScene(t, 9), flowtest.DAG("parent", "slow,spare").Daily(yesterday), flowtest.DAG("child", "a,b").Daily(yesterday)
+	s := newScene(t, 9)
+	parent := flowtest.DAG("parent", "slow,spare").Daily(yesterday)
+	child := flowtest.DAG("child", "a,b").Daily(yesterday)
 	parent.RunTimeout = new(flow.Seconds(60))
 	child.Task("a").Links = []flow.Link{{DAGID: "parent", TaskID: "slow", Match: flow.MatchLatest}}
 	child.Task("b").Links = []flow.Link{{DAGID: "parent", TaskID: "spare", Match: flow.MatchLatest}}
@@ -45,7 +47,9 @@ func TestASensorOfItsOwnPastMakesWayForARerun(t *testing.T) {
 	waitsFor(dag.Task("wait"), flow.Condition{External: yesterday})
 	s.add(dag)
 	s.trigger("d", &epoch)
-	s.instance(1, "wait").State, s.instance(1, "work").State, s.runs[0].Run.State = flow.Success, flow.Failed, flow.Failed
+	s.instance(1, "wait").State = flow.Success
+	s.instance(1, "work").State = flow.Failed
+	s.runs[0].Run.State = flow.Failed
 	clear(s.live)
 	s.restart()
 	s.pass(24 * time.Hour)

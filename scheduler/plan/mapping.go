@@ -70,7 +70,8 @@ func (w *World) size(t *task) {
 	if t.node.Expansion != nil {
 		length, err = t.node.Expansion.Resolve(t.lengths)
 	}
-	if t.sized = true; err == nil {
+	t.sized = true
+	if err == nil {
 		w.resize(t, length)
 		w.reconsiderTask(t.run, t.node)
 		return
@@ -111,7 +112,11 @@ func (w *World) resize(t *task, length int) {
 }
 
 func (w *World) restore(i *instance) {
-	i.State, i.Wait, i.EndedAt, i.AttemptID, i.Skips = flow.None, flow.Reason{}, nil, 0, nil
+	i.State = flow.None
+	i.Wait = flow.Reason{}
+	i.EndedAt = nil
+	i.AttemptID = 0
+	i.Skips = nil
 	i.MaxTries = i.TryNumber + i.node.Retries
 	i.task().count(i, 1)
 	w.touchedInstances.add(i)

@@ -48,7 +48,8 @@ func TestWhatCannotBeMappedOverEndsTheTask(t *testing.T) {
 			s, dag := newScene(t, 9), flowtest.DAG("d", "list > each")
 			dag.Task("each").Mapping, dag.Task("each").TriggerRule = over("list"), flow.AllDone
 			s.add(dag)
-			if s.lengths["other"] = 1; c.length >= 0 {
+			s.lengths["other"] = 1
+			if c.length >= 0 {
 				s.lengths["list"] = c.length
 			}
 			s.end(s.trigger("d", nil), "list", c.result)
@@ -101,14 +102,17 @@ func TestTwoMappedTasksInARowCostTheSumOfTheirWidths(t *testing.T) {
 	historyChain.gates = append([]gate{func(*World, *instance) verdict { judged++; return verdict{} }}, gates...)
 	defer func() { historyChain.gates = gates }()
 	s.finishAll()
-	if s.expect(1, "RUN=success"); judged > 5*width {
+	s.expect(1, "RUN=success")
+	if judged > 5*width {
 		t.Fatalf("%d instances went through their gates %d times", 2*width, judged)
 	}
 }
 
 func TestASetupHoldsBackAllThatItServes(t *testing.T) {
 	s, dag := newScene(t, 9), flowtest.DAG("d", "up > a > b > down > later", "up > down")
-	dag.Task("up").IsSetup, dag.Task("down").IsTeardown, dag.Task("down").TriggerRule = true, true, flow.AllDoneSetupSuccess
+	dag.Task("up").IsSetup = true
+	dag.Task("down").IsTeardown = true
+	dag.Task("down").TriggerRule = flow.AllDoneSetupSuccess
 	dag.Task("b").TriggerRule, dag.Task("later").TriggerRule = flow.AllDone, flow.AllDone
 	s.add(dag)
 	s.end(s.trigger("d", nil), "up", failed)

@@ -32,7 +32,9 @@ func (w *World) PutPast(runID int64, past *flow.Past) {
 	if w.followers[past.RunID] == nil {
 		w.followers[past.RunID] = map[*run]bool{}
 	}
-	r.past, r.dag.lookingBack[r], w.followers[past.RunID][r] = past, true, true
+	r.past = past
+	r.dag.lookingBack[r] = true
+	w.followers[past.RunID][r] = true
 	w.reconsider(r)
 }
 
@@ -41,7 +43,8 @@ func (w *World) dropPast(r *run) {
 		return
 	}
 	delete(r.dag.lookingBack, r)
-	if delete(w.followers[r.past.RunID], r); len(w.followers[r.past.RunID]) == 0 {
+	delete(w.followers[r.past.RunID], r)
+	if len(w.followers[r.past.RunID]) == 0 {
 		delete(w.followers, r.past.RunID)
 	}
 	r.past = nil

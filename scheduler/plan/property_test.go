@@ -20,7 +20,9 @@ func drawDAG(t *rapid.T, id string) flowtest.Definition {
 		task := dag.Task(fmt.Sprint("t", n))
 		task.TriggerRule = rapid.SampledFrom(append([]flow.TriggerRule{flow.AllSuccess}, flow.TriggerRules...)).Draw(t, "rule")
 		task.Pool, task.PoolSlots = rapid.SampledFrom([]string{flow.DefaultPool, "small"}).Draw(t, "pool"), rapid.IntRange(1, 2).Draw(t, "slots")
-		task.Retries, task.RetryDelay, task.PriorityWeight = rapid.IntRange(0, 1).Draw(t, "retries"), 30, rapid.IntRange(1, 3).Draw(t, "weight")
+		task.Retries = rapid.IntRange(0, 1).Draw(t, "retries")
+		task.RetryDelay = 30
+		task.PriorityWeight = rapid.IntRange(1, 3).Draw(t, "weight")
 		task.MaxActivePerDAG = rapid.Ptr(rapid.IntRange(1, 2), true).Draw(t, "cap")
 		switch rapid.IntRange(0, 6).Draw(t, "kind") {
 		case 0:
@@ -49,7 +51,8 @@ func (s *scene) usage(run *flow.RunSnapshot, node *flow.Node) (used, caps []int)
 	var all, pool, tasks, same int
 	for _, attempt := range s.live {
 		other := s.runs[attempt.RunID-1]
-		if all++; attempt.Pool == "small" && node.Pool == "small" {
+		all++
+		if attempt.Pool == "small" && node.Pool == "small" {
 			pool += attempt.PoolSlots
 		}
 		if other.Run.DAGID != run.Run.DAGID {
@@ -74,7 +77,8 @@ func (s *scene) checkInvariants() {
 		if run.Run.State != flow.Running {
 			continue
 		}
-		if running[run.Run.DAGID]++; running[run.Run.DAGID] > run.Version.DAG.MaxActiveRuns {
+		running[run.Run.DAGID]++
+		if running[run.Run.DAGID] > run.Version.DAG.MaxActiveRuns {
 			s.t.Fatalf("DAG %s is over max_active_runs", run.Version.DAG.ID)
 		}
 		for _, instance := range run.Instances {

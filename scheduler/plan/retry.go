@@ -22,7 +22,8 @@ const (
 // retry puts an instance whose attempt has failed up for another, if it is entitled to one.
 func retry(i *flow.Instance, task *flow.Task, blame flow.Blame, now time.Time) bool {
 	unstartedSince := i.UnstartedSince
-	if i.UnstartedSince = nil; unstartedSince == nil {
+	i.UnstartedSince = nil
+	if unstartedSince == nil {
 		unstartedSince = &now
 	}
 	var delay time.Duration
@@ -38,7 +39,9 @@ func retry(i *flow.Instance, task *flow.Task, blame flow.Blame, now time.Time) b
 	default:
 		return false
 	}
-	i.State, i.RetryAt, i.EndedAt = flow.UpForRetry, new(flow.Instant(now.Add(delay))), &now
+	i.State = flow.UpForRetry
+	i.RetryAt = new(flow.Instant(now.Add(delay)))
+	i.EndedAt = &now
 	return true
 }
 
@@ -60,7 +63,10 @@ func restart(i *flow.Instance, ended *flow.Attempt, now time.Time) {
 		i.Pokes = 0
 	}
 	pause := min(time.Second<<min(i.Pokes, 16), longestRestartPause)
-	i.State, i.RetryAt, i.EndedAt, i.Pokes = flow.UpForRetry, new(flow.Instant(now.Add(pause))), &now, i.Pokes+1
+	i.State = flow.UpForRetry
+	i.RetryAt = new(flow.Instant(now.Add(pause)))
+	i.EndedAt = &now
+	i.Pokes = i.Pokes + 1
 }
 
 // retryDelay grows with each try if the task asks for back-off. Up to as much again is then added, by a hash,

@@ -23,9 +23,11 @@ func (t *tally) add(parent *flow.Node, state flow.State, n int) {
 	t.total, t.setups = t.total+n, t.setups+setups
 	switch state {
 	case flow.Success:
-		t.success, t.setupsSucceeded = t.success+n, t.setupsSucceeded+setups
+		t.success = t.success + n
+		t.setupsSucceeded = t.setupsSucceeded + setups
 	case flow.Skipped:
-		t.skipped, t.setupsSkipped = t.skipped+n, t.setupsSkipped+setups
+		t.skipped = t.skipped + n
+		t.setupsSkipped = t.setupsSkipped + setups
 	case flow.Failed:
 		t.failed += n
 	case flow.UpstreamFailed:

@@ -48,7 +48,10 @@ func TestABranchStillSkipsAClearedChild(t *testing.T) {
 func TestRetriesBackOff(t *testing.T) {
 	s, dag := newScene(t, 9), flowtest.DAG("d", "a > b")
 	task := dag.Task("a")
-	task.Retries, task.RetryDelay, task.RetryBackoff, task.MaxRetryDelay = 3, 10, 2, new(flow.Seconds(40))
+	task.Retries = 3
+	task.RetryDelay = 10
+	task.RetryBackoff = 2
+	task.MaxRetryDelay = new(flow.Seconds(40))
 	s.add(dag)
 	s.trigger("d", nil)
 	for _, bounds := range [][2]time.Duration{{10, 19}, {20, 39}, {40, 40}} {
@@ -87,7 +90,8 @@ func TestWhatAFailureCosts(t *testing.T) {
 			for s.trigger("d", nil); len(s.live) > 0 && s.lastAttemptID < 50; s.pass(10 * time.Minute) {
 				s.end(1, "a", flow.Failure(flow.CauseLost, c.blame, ""))
 			}
-			if s.expect(1, "a=failed"); s.lastAttemptID != c.wantAttempts || s.instance(1, "a").TryNumber != c.wantTry {
+			s.expect(1, "a=failed")
+			if s.lastAttemptID != c.wantAttempts || s.instance(1, "a").TryNumber != c.wantTry {
 				t.Errorf("%d attempts, ending at try %d", s.lastAttemptID, s.instance(1, "a").TryNumber)
 			}
 		})
@@ -109,7 +113,8 @@ func TestARunThatTakesTooLong(t *testing.T) {
 	s.add(dag)
 	s.trigger("d", nil)
 	s.pass(time.Minute)
-	if s.expect(1, "RUN=failed:run_timeout a=skipped b=skipped"); s.live[1].StopReason == "" {
+	s.expect(1, "RUN=failed:run_timeout a=skipped b=skipped")
+	if s.live[1].StopReason == "" {
 		t.Fatal("the running attempt was not told to stop")
 	}
 	s.expect(s.trigger("d", nil), "a=scheduled:workers_busy")

@@ -65,7 +65,8 @@ func (w *World) PutRun(snapshot flow.RunSnapshot) {
 	byID := make(map[int64]*instance, len(snapshot.Instances))
 	for _, stored := range snapshot.Instances {
 		i := &instance{Instance: stored, stored: stored, run: r, node: graph.Node(stored.TaskID)}
-		if byID[i.ID] = i; i.node != nil {
+		byID[i.ID] = i
+		if i.node != nil {
 			i.task().instances = append(i.task().instances, i)
 		}
 	}
@@ -129,7 +130,8 @@ func (w *World) setRunState(r *run, state flow.State, reason flow.Reason) {
 	w.leaveRunState(r)
 	w.timers.cancel(r)
 	w.touchedRuns.add(r)
-	switch r.State, r.Wait = state, reason; state {
+	r.State, r.Wait = state, reason
+	switch state {
 	case flow.Running:
 		r.StartedAt, r.lineup().running[r] = new(w.now), true
 	case flow.Queued:

@@ -27,7 +27,8 @@ func TestCatchUpKeepsToMaxActiveRuns(t *testing.T) {
 	s, dag := newScene(t, 9), flowtest.DAG("d", "a").Daily(epoch.Add(-3*day))
 	dag.MaxActiveRuns = 2
 	s.add(dag)
-	if s.expectDates("01-02", "02-27", "02-28"); s.dags["d"].Wait.Code != flow.WaitRunLimit {
+	s.expectDates("01-02", "02-27", "02-28")
+	if s.dags["d"].Wait.Code != flow.WaitRunLimit {
 		t.Fatalf("the DAG's reason is %v", s.dags["d"].Wait)
 	}
 	s.expect(s.trigger("d", new(epoch.Add(-time.Hour))), "RUN=queued:run_limit")

@@ -65,7 +65,8 @@ func (t *task) count(i *instance, n int) {
 	}
 	switch {
 	case !i.State.Done():
-		t.unfinished, r.unfinished = t.unfinished+n, r.unfinished+n
+		t.unfinished = t.unfinished + n
+		r.unfinished = r.unfinished + n
 	case i.State == flow.Failed && r.failure == nil && !t.node.IsTeardown:
 		r.failure = i
 	case i.State == flow.Success:

@@ -59,7 +59,8 @@ func (w *World) knowsNextPeriod(d *dag) bool {
 
 func (w *World) takeNextPeriod(d *dag) {
 	if len(d.custom.ahead) > 0 {
-		d.Next, d.custom.ahead = &d.custom.ahead[0], d.custom.ahead[1:]
+		d.Next = &d.custom.ahead[0]
+		d.custom.ahead = d.custom.ahead[1:]
 		return
 	}
 	d.Next, d.NextVersionID = nil, 0
@@ -72,7 +73,8 @@ func (w *World) TakeTimetableRequests() []TimetableRequest {
 	w.wantTimetable.drain(func(d *dag) {
 		request := TimetableRequest{DAGID: d.ID, Version: d.Version, Question: timetable.Question{Last: d.Last, Bounds: d.definition().Bounds()}}
 		if d.hasCustomSchedule() && d.Next == nil && !d.Stale && !w.ManualOnly {
-			if request.Count = 1; request.Bounds.Catchup {
+			request.Count = 1
+			if request.Bounds.Catchup {
 				request.Count = periodsPerQuestion
 			}
 		}
@@ -85,7 +87,8 @@ func (w *World) TakeTimetableRequests() []TimetableRequest {
 		for _, id := range request.runIDs {
 			request.Manual = append(request.Manual, *d.runs[id].LogicalDate)
 		}
-		d.custom.asking, requests = true, append(requests, request)
+		d.custom.asking = true
+		requests = append(requests, request)
 	})
 	return requests
 }
@@ -120,7 +123,8 @@ func (w *World) hearTimetable(reply TimetableReply) {
 			w.setRunState(r, flow.Failed, fault)
 		default:
 			interval := reply.Answer.Manual[n]
-			r.IntervalStart, r.IntervalEnd = new(flow.Instant(interval.Start)), new(flow.Instant(interval.End))
+			r.IntervalStart = new(flow.Instant(interval.Start))
+			r.IntervalEnd = new(flow.Instant(interval.End))
 		}
 	}
 	for _, r := range d.runs {
@@ -131,7 +135,9 @@ func (w *World) hearTimetable(reply TimetableReply) {
 	if reply.Count == 0 || reply.Version.ID != d.Version.ID || !sameInterval(reply.Last, d.Last) {
 		return
 	}
-	d.Next, d.NextVersionID, d.custom = nil, d.Version.ID, customSchedule{quietUntil: w.now.Add(askAgainAfter), fault: fault}
+	d.Next = nil
+	d.NextVersionID = d.Version.ID
+	d.custom = customSchedule{quietUntil: w.now.Add(askAgainAfter), fault: fault}
 	if reply.Fault == "" && len(reply.Answer.Periods) > 0 {
 		periods := reply.Answer.Periods
 		if early := slices.IndexFunc(periods, func(p timetable.Period) bool { return p.RunAfter.After(w.now) }); early >= 0 {

@@ -33,7 +33,8 @@ func (w *World) PutConditions(attempts []flow.Attempt) {
 }
 
 func (w *World) await(a *attempt, condition *flow.Condition) {
-	if a.condition = condition; condition.External != nil {
+	a.condition = condition
+	if condition.External != nil {
 		w.startWatching(a)
 	}
 	w.dirtyWaits.add(a)

@@ -10,7 +10,9 @@ import (
 )
 
 func waitsFor(task *flow.Task, condition flow.Condition) {
-	task.Kind, task.Command, task.Condition = flow.KindWait, nil, &condition
+	task.Kind = flow.KindWait
+	task.Command = nil
+	task.Condition = &condition
 }
 
 func external(dagID string, taskIDs ...string) *flow.External {
@@ -44,13 +46,16 @@ func TestSensorsOfAnotherDAGHoldNoSlot(t *testing.T) {
 	s.expectReason(1, "w00007", "load has failed")
 	s.clear(2, "load")
 	s.end(2, "load", succeeded)
-	if s.expect(1, "RUN=success"); len(s.world.watched) > 0 {
+	s.expect(1, "RUN=success")
+	if len(s.world.watched) > 0 {
 		t.Fatal("a run is still watched")
 	}
 }
 
 func TestASensorSeesEveryInstanceOfAMappedTask(t *testing.T) {
-	s, parent, child := newScene(t, 9), flowtest.DAG("parent", "each"), flowtest.DAG("child", "done,skips")
+	s := newScene(t, 9)
+	parent := flowtest.DAG("parent", "each")
+	child := flowtest.DAG("child", "done,skips")
 	parent.Task("each").Mapping = fixed(3)
 	done, skips := external("parent", "each"), external("parent", "each")
 	done.Allowed, skips.Skipped = []flow.State{flow.Success, flow.Failed, flow.Skipped}, []flow.State{flow.Skipped}

@@ -66,7 +66,8 @@ func (w *World) subscribe(who watcher, query flow.RunQuery, taskIDs ...string) *
 	found := w.watched[query.DAGID][keyOf(query)]
 	if found == nil {
 		found = &watch{query: query, watchers: map[string]map[watcher]bool{}}
-		if w.watched[query.DAGID][keyOf(query)] = found; found.namesRun() {
+		w.watched[query.DAGID][keyOf(query)] = found
+		if found.namesRun() {
 			w.wantSighting.add(found)
 		}
 	}
@@ -82,12 +83,14 @@ func (w *World) subscribe(who watcher, query flow.RunQuery, taskIDs ...string) *
 func (w *World) unsubscribe(who watcher, watches []*watch, taskIDs ...string) {
 	for _, watch := range watches {
 		for _, taskID := range taskIDs {
-			if delete(watch.watchers[taskID], who); len(watch.watchers[taskID]) == 0 {
+			delete(watch.watchers[taskID], who)
+			if len(watch.watchers[taskID]) == 0 {
 				delete(watch.watchers, taskID)
 			}
 		}
 		if dagID, key := watch.query.DAGID, keyOf(watch.query); len(watch.watchers) == 0 && w.watched[dagID][key] == watch {
-			if delete(w.watched[dagID], key); len(w.watched[dagID]) == 0 {
+			delete(w.watched[dagID], key)
+			if len(w.watched[dagID]) == 0 {
 				delete(w.watched, dagID)
 			}
 		}

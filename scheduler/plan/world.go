@@ -70,7 +70,8 @@ func New(lastAttemptID int64) *World {
 
 // Step decides all that follows from the changes since the last step and from the time.
 func (w *World) Step(now time.Time) *flow.Transitions {
-	w.now, w.out = now, &flow.Transitions{
+	w.now = now
+	w.out = &flow.Transitions{
 		Revisions: map[int64]int64{}, Cursors: map[int64]flow.Cursor{}, Durations: map[int64]map[string]flow.Seconds{},
 	}
 	for _, attempt := range w.results {
@@ -131,12 +132,15 @@ func (w *World) collect() {
 		default:
 			return
 		}
-		w.out.Revisions[i.run.ID], i.stored = i.run.Revision, i.Instance
+		w.out.Revisions[i.run.ID] = i.run.Revision
+		i.stored = i.Instance
 	})
 	w.touchedRuns.drain(func(r *run) {
 		if r.State != r.storedState || r.Wait != r.storedWait {
 			w.out.Runs = append(w.out.Runs, r.Run)
-			w.out.Revisions[r.ID], r.storedState, r.storedWait = r.Revision, r.State, r.Wait
+			w.out.Revisions[r.ID] = r.Revision
+			r.storedState = r.State
+			r.storedWait = r.Wait
 		}
 		if r.State.Done() && len(r.attempts) == 0 {
 			w.forget(r)

@@ -38,7 +38,8 @@ func Open(t testing.TB, url, password string) *Browser {
 	ctx, giveUp := context.WithTimeout(context.Background(), 6*time.Minute)
 	ctx, closeBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
-	console, drained := chromedp.Console(ctx), make(chan struct{})
+	console := chromedp.Console(ctx)
+	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
 		for message, err := range console {

@@ -73,7 +73,8 @@ func TestEveryPage(t *testing.T) {
 		s.Until(`[%q, %q].every((choice) => document.cookie = choice + "; path=/medusa/")`, "medusa_theme="+look.theme, "medusa_language="+look.language)
 		s.Do(chromedp.EmulateViewport(look.width, look.height))
 		for _, page := range pages {
-			if s.open(page[1]); page[2] != "" {
+			s.open(page[1])
+			if page[2] != "" {
 				s.Click(page[2])
 			}
 			s.Until("document.querySelector(%q) && document.documentElement.lang === %q", page[3], look.language)
@@ -101,7 +102,8 @@ func evaluate[T any](s *site, script string) T {
 
 func (s *site) screenshot(path string) {
 	picture, err := chromedp.Run(s.Context, chromedp.CaptureScreenshot())
-	if err = cmp.Or(err, os.WriteFile(path, picture, 0o644)); err != nil {
+	err = cmp.Or(err, os.WriteFile(path, picture, 0o644))
+	if err != nil {
 		s.Fatal(err)
 	}
 }

@@ -49,7 +49,10 @@ func (c *cluster) checkLedger(entries []entry) history {
 			h.ends[e.tryKey] = e.event
 		}
 	}
-	latest, done, asked, running := map[instanceKey]int{}, map[instanceKey]bool{}, map[instanceKey]int{}, map[string]map[tryKey]bool{}
+	latest := map[instanceKey]int{}
+	done := map[instanceKey]bool{}
+	asked := map[instanceKey]int{}
+	running := map[string]map[tryKey]bool{}
 	for place, e := range entries {
 		limit, slots := limitOn(e.instanceKey)
 		switch e.event {

@@ -58,7 +58,8 @@ type cluster struct {
 func newCluster(t *testing.T) *cluster {
 	c := &cluster{t: t, backends: startBackends(t), git: gitserver.New(t), host: "127.0.0.1"}
 	if *runner == "kubernetes" {
-		if c.host = os.Getenv("MEDUSA_TEST_HOST_IP"); c.host == "" {
+		c.host = os.Getenv("MEDUSA_TEST_HOST_IP")
+		if c.host == "" {
 			t.Fatal("run this inside the test cluster, with `make chaos RUNNER=kubernetes`")
 		}
 	}

@@ -32,7 +32,8 @@ func (c *cluster) each(query string, fields []any, visit func()) {
 	}
 	defer func() { _ = rows.Close() }()
 	for rows.Next() && err == nil {
-		if err = rows.Scan(fields...); err == nil {
+		err = rows.Scan(fields...)
+		if err == nil {
 			visit()
 		}
 	}
@@ -126,7 +127,8 @@ func (c *cluster) checkAttempts(h history) map[tryKey]flow.State {
 		[]any{&key.dag, &key.run, &key.task, &key.index, &key.try, &a.ID, &a.Lease, &a.Outcome, &a.Cause, &a.Message}, func() {
 			// A process's result dies with its worker, and a Job's does not.
 			excused := a.Cause == flow.CauseStopped || a.Cause == flow.CauseLost && *runner == "process"
-			switch outcomes[key] = a.Outcome; {
+			outcomes[key] = a.Outcome
+			switch {
 			case a.Outcome == flow.Success && h.ends[key] != succeeded:
 				c.violate(successHasProof, "%s is a success, and never said so", key)
 			case a.Outcome != flow.Success && h.ends[key] == succeeded && !excused && key.dag != "mapped": // a Python task has yet to report

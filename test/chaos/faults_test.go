@@ -166,7 +166,8 @@ func (c *cluster) injectFaults(alive, storm context.Context, random *rand.Rand) 
 			service.Sleep(storm, length)
 			heal()
 			harmed.Delete(victim)
-			if done.recovery = c.probe(alive, run); done.recovery == 0 {
+			done.recovery = c.probe(alive, run)
+			if done.recovery == 0 {
 				c.violate(allWorkFinishes, "the run that followed %q did not succeed", f.name)
 			}
 		})

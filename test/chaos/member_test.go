@@ -86,7 +86,8 @@ func (m *member) pause() (resume func()) {
 func (m *member) halt() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.halted = true; m.process != nil {
+	m.halted = true
+	if m.process != nil {
 		m.process.Stop()
 	}
 }

@@ -47,7 +47,8 @@ func (c *cluster) report(injections []*injection, sum totals, rested time.Durati
 	say("the wait for the remaining work took %s", rested.Round(time.Second))
 	shown := map[string]int{}
 	for _, v := range c.violations {
-		if shown[v.promise]++; shown[v.promise] <= examplesShown {
+		shown[v.promise]++
+		if shown[v.promise] <= examplesShown {
 			say("violation: %s: %s", v.promise, v.detail)
 		}
 	}

@@ -48,7 +48,8 @@ func (m *member) longestLife() (longest []sample) {
 	for line := range bytes.Lines(content) {
 		var s sample
 		if json.Unmarshal(line, &s) == nil {
-			if lives[s.PID] = append(lives[s.PID], s); len(lives[s.PID]) > len(longest) {
+			lives[s.PID] = append(lives[s.PID], s)
+			if len(lives[s.PID]) > len(longest) {
 				longest = lives[s.PID]
 			}
 		}

@@ -126,7 +126,9 @@ var airflowVersions = map[int]string{2: "2.10.0", 3: "3.1.8"}
 func TestAMergedDAGRunsOnTheTeamsAirflowThroughAWorkersDeath(t *testing.T) {
 	for major, version := range airflowVersions {
 		t.Run(version, func(t *testing.T) {
-			s, shop, namespace := newGitSite(t, gitserver.Files{"etl/dags/empty.py": ""}), newShop(t), newNamespace(t)
+			s := newGitSite(t, gitserver.Files{"etl/dags/empty.py": ""})
+			shop := newShop(t)
+			namespace := newNamespace(t)
 			kubectl(t, "create", "secret", "generic", "vault", "-n", namespace, "--from-literal", "VAULT_TOKEN="+taskToken)
 			s.settings = append(s.settings, "MEDUSA_GIT_SUBFOLDER=etl/dags", "MEDUSA_IMPORT_PATH=../..", "MEDUSA_RUNTIME=airflow",
 				"MEDUSA_BASE_URL=https://medusa.test", "MEDUSA_PYTHON="+testPython(fmt.Sprint("airflow-", major)),
@@ -163,7 +165,9 @@ func TestTheChartStartsFromATeamsAirflowImage(t *testing.T) {
 	r.values["environments"] = values{"default": values{
 		"queue": r.namespace, "namespace": r.jobs, "createNamespace": false, "settings": values{"task-secret": []string{"vault"}},
 	}}
-	r.values["scheduler"], r.values["web"], r.values["baseURL"] = values{"replicas": 1}, values{"replicas": 1}, "https://medusa.test"
+	r.values["scheduler"] = values{"replicas": 1}
+	r.values["web"] = values{"replicas": 1}
+	r.values["baseURL"] = "https://medusa.test"
 	r.values["git"].(values)["subfolder"] = "etl/dags"
 	r.values["settings"].(values)["import-path"] = []string{"../.."}
 	r.git.Commit("Add the sales", salesRepository)

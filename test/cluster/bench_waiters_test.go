@@ -62,7 +62,9 @@ func (s *site) setting(name string) string {
 
 // waitingWorkers runs real workers in this process, each with its own connections.
 func (s *site) waitingWorkers(count, slots int) *waiters {
-	t, runner, logger := s.t, &waiters{released: make(chan struct{})}, slog.New(slog.DiscardHandler)
+	t := s.t
+	runner := &waiters{released: make(chan struct{})}
+	logger := slog.New(slog.DiscardHandler)
 	location, key := sure(store.ParseLocation(s.setting("MEDUSA_DATABASE")))(t), sure(secret.NewKey(s.setting("MEDUSA_SECRET_KEY")))(t)
 	var workers sync.WaitGroup
 	for range count {

@@ -42,7 +42,9 @@ func TestTheComposeFilesCommandsRunTheExamples(t *testing.T) {
 		}
 	}
 	sure(0, json.Unmarshal([]byte(output(t, "docker-compose", "--file", "../../docker-compose.yml", "config", "--format", "json")), &compose))(t)
-	clone, volume, name := gitserver.New(t), t.TempDir(), servers.Unique("/compose-")
+	clone := gitserver.New(t)
+	volume := t.TempDir()
+	name := servers.Unique("/compose-")
 	sure(0, os.CopyFS(filepath.Join(clone.Work, "dags"), os.DirFS("../../dags")))(t)
 	clone.Commit("Add the examples", nil)
 	database := servers.NewDatabase(t, servers.MySQL)

@@ -35,7 +35,8 @@ with manual("first", default_args=ARGS): bash("t", "true")
 		s.ledger.await(shape, 1)
 		const ours = " FROM performance_schema.events_statements_summary_by_digest WHERE SCHEMA_NAME = DATABASE() AND DIGEST_TEXT NOT LIKE '%performance_schema%'"
 		statements, rows := s.count("SELECT SUM(COUNT_STAR)"+ours), s.count("SELECT SUM(SUM_ROWS_EXAMINED)"+ours)
-		if t.Logf("%s: %d statements read %d rows", shape, statements, rows); statements < tasks || statements > mostStatements*tasks || rows > mostRows*tasks {
+		t.Logf("%s: %d statements read %d rows", shape, statements, rows)
+		if statements < tasks || statements > mostStatements*tasks || rows > mostRows*tasks {
 			var worst string
 			sure(0, s.db.QueryRow("SELECT CONCAT(SUM_ROWS_EXAMINED, ' rows: ', DIGEST_TEXT)"+ours+" ORDER BY SUM_ROWS_EXAMINED DESC LIMIT 1").Scan(&worst))(t)
 			t.Errorf("a task may cost %d statements and %d rows; the most were %s", mostStatements, mostRows, worst)

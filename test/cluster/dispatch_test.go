@@ -152,7 +152,9 @@ func TestATaskOutlastsTheBrokersTimeoutAndItsRestartAtSize(t *testing.T) {
 }
 
 func TestWorkersScaleToZeroAndBackWhileJobsRunAtSize(t *testing.T) {
-	s, namespace, jobs := newSite(t, servers.MySQL), newNamespace(t), atSize(6, 50)
+	s := newSite(t, servers.MySQL)
+	namespace := newNamespace(t)
+	jobs := atSize(6, 50)
 	s.writeDAG("d.py", fmt.Sprintf(`
 with manual("d", default_args=ARGS, max_active_tasks=100):
     for n in range(%d): bash(f"t{n}", f"{note('start')}; {until('go')}")
@@ -211,7 +213,9 @@ func TestABadItemFailsOnceAndHoldsUpNoOther(t *testing.T) {
 		s.writeDAG(id+".py", fmt.Sprintf(`with manual(%q, default_args=ARGS): bash("t", "echo {{ dag.dag_id }}")`, id))
 	}
 	scheduler := s.scheduler(quickElections...)
-	deleted, damaged, sound := s.Trigger("deleted", nil), s.Trigger("damaged", nil), s.Trigger("sound", nil)
+	deleted := s.Trigger("deleted", nil)
+	damaged := s.Trigger("damaged", nil)
+	sound := s.Trigger("sound", nil)
 	s.dags.Remove("deleted.py")
 	s.AwaitValue("/api/v2/dags/deleted", "true", "is_stale")
 	scheduler.Kill()

@@ -33,7 +33,8 @@ func atSize[T any](quick, full T) T {
 func newGate(t testing.TB, meddle func(w http.ResponseWriter, r *http.Request, server http.Handler)) string {
 	proxy := exec.Command("kubectl", "proxy", "--port", "0")
 	output, err := proxy.StdoutPipe()
-	if err = cmp.Or(err, proxy.Start()); err != nil {
+	err = cmp.Or(err, proxy.Start())
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = proxy.Process.Kill(), proxy.Wait() })

@@ -41,7 +41,9 @@ func readExample(t *testing.T, name string) (example harness.JSON) {
 
 func TestImagesArePushedWithTheUsualLogins(t *testing.T) {
 	t.Parallel()
-	registry, code, files := newLockedRegistry(t), gitserver.New(t), harness.FolderAt(t, t.TempDir())
+	registry := newLockedRegistry(t)
+	code := gitserver.New(t)
+	files := harness.FolderAt(t, t.TempDir())
 	code.Commit("Start", gitserver.Files{"med.yml": fmt.Sprintf("name: %s/team/etl\nbase: %s\nfiles: [.]", registry, shellImage)})
 	login := func(password string) string {
 		return fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, registry, base64.StdEncoding.EncodeToString([]byte("ci:"+password)))

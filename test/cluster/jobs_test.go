@@ -193,7 +193,9 @@ with manual("d", default_args=ARGS):
 }
 
 func TestAJobThatMayNotBeResumedFailsItsTask(t *testing.T) {
-	s, namespace, files := newSite(t, servers.MariaDB), newNamespace(t), harness.NewFolder(t)
+	s := newSite(t, servers.MariaDB)
+	namespace := newNamespace(t)
+	files := harness.NewFolder(t)
 	kubectl(t, "create", "role", "no-patch", "-n", namespace, "--resource", "jobs", "--verb", "create,get,list,watch,delete")
 	kubectl(t, "create", "rolebinding", "no-patch", "-n", namespace, "--role", "no-patch", "--user", namespace)
 	config := filepath.Join(files.Path, "kubeconfig")

@@ -143,7 +143,8 @@ with DAG("d", schedule=timedelta(seconds=2), start_date=start, default_args=ARGS
 		fault := []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGTERM}[change%3]
 		members[at].Signal(fault)
 		harness.Eventually(t, "a later term", func() bool { _, now := s.leader(); return now > term })
-		if members[at].Signal(syscall.SIGCONT); fault != syscall.SIGSTOP {
+		members[at].Signal(syscall.SIGCONT)
+		if fault != syscall.SIGSTOP {
 			members[at].Wait()
 			members[at] = s.readyScheduler(quickElections...)
 		}

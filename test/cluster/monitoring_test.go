@@ -120,7 +120,8 @@ func checkExpressions(t *testing.T, scrapes string) {
 	}
 	all := rules.Groups[0].Rules
 	for _, panel := range dashboard.Panels {
-		if all = append(all, panel.Targets...); len(panel.Targets) == 0 {
+		all = append(all, panel.Targets...)
+		if len(panel.Targets) == 0 {
 			t.Error("a panel has no query")
 		}
 	}

@@ -58,7 +58,9 @@ func diagnose(t *testing.T, status int, args ...string) string {
 }
 
 func TestTheDoctorChecksRealServers(t *testing.T) {
-	s, bucket, git := newSite(t, servers.MariaDB), servers.NewBucket(t), gitserver.New(t)
+	s := newSite(t, servers.MariaDB)
+	bucket := servers.NewBucket(t)
+	git := gitserver.New(t)
 	commit := git.Commit("first", gitserver.Files{"d.py": ""})
 	doctor := func(status int, flags ...string) string {
 		return diagnose(t, status, slices.Concat(s.settings, servers.S3Login, []string{

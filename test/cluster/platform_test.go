@@ -47,7 +47,9 @@ with manual("d", default_args=ARGS):
 }
 
 func TestALogHasEachLineOnceOrSaysWhatIsMissingAtSize(t *testing.T) {
-	s, namespace, lines := newSite(t, servers.MariaDB), newNamespace(t), atSize(60_000, 1_000_000)
+	s := newSite(t, servers.MariaDB)
+	namespace := newNamespace(t)
+	lines := atSize(60_000, 1_000_000)
 	// A node rotates a log every 10 MiB, which is some 220,000 of these lines.
 	s.writeDAG("d.py", fmt.Sprintf(`
 with manual("d", default_args=ARGS):
@@ -72,7 +74,9 @@ with manual("d", default_args=ARGS):
 	time.Sleep(time.Duration(lines/20_000) * time.Second) // it takes that long to print
 	run.Await("success")
 
-	log, last, missing := run.Log("count"), 0, 0
+	log := run.Log("count")
+	last := 0
+	missing := 0
 	for line := range strings.Lines(log) {
 		if n, err := strconv.Atoi(strings.TrimSpace(line)); err == nil && n <= last {
 			t.Fatalf("the line %d follows %d", n, last)
@@ -80,7 +84,8 @@ with manual("d", default_args=ARGS):
 			missing, last = missing+n-last-1, n
 		}
 	}
-	if t.Logf("%d lines are missing, after %d streams", missing, cuts.Load()); last != lines || cuts.Load() < 2 || missing > 0 && !strings.Contains(log, "Lines may be missing") {
+	t.Logf("%d lines are missing, after %d streams", missing, cuts.Load())
+	if last != lines || cuts.Load() < 2 || missing > 0 && !strings.Contains(log, "Lines may be missing") {
 		t.Errorf("the log ends at %d: %s", last, log[len(log)-300:])
 	}
 }
@@ -159,7 +164,9 @@ with manual("d", default_args={**ARGS, "retry_delay": timedelta(hours=1)}):
 
 func TestTasksWaitForAQuotaAtSize(t *testing.T) {
 	t.Parallel()
-	s, namespace, tasks := newSite(t, servers.MariaDB), newNamespace(t), atSize(4, 20)
+	s := newSite(t, servers.MariaDB)
+	namespace := newNamespace(t)
+	tasks := atSize(4, 20)
 	kubectl(t, "create", "quota", "two", "-n", namespace, "--hard", "pods=2")
 	kubectl(t, "wait", "quota/two", "-n", namespace, "--for", "jsonpath={.status.used.pods}=0")
 	s.writeDAG("d.py", fmt.Sprintf(`
@@ -205,7 +212,9 @@ with manual("late", default_args=ARGS, dagrun_timeout=timedelta(seconds=3)):
 
 func TestEveryKindOfFailureGivesOneAlert(t *testing.T) {
 	t.Parallel()
-	s, namespace, post := newSite(t, servers.MariaDB), newNamespace(t), mailserver.Start(t, 3)
+	s := newSite(t, servers.MariaDB)
+	namespace := newNamespace(t)
+	post := mailserver.Start(t, 3)
 	s.settings = append(s.settings, "AIRFLOW_CONN_SMTP_DEFAULT="+post.URI)
 	s.writeDAG("d.py", podPrelude+trapsTerm+`
 def tell(context): os.system(note("told-" + context["ti"].task_id))

@@ -48,7 +48,9 @@ def once(dag_id, owner="data", sla=None, **arguments):
 `
 
 func TestOneFailureGivesOneAlertToEachWhoIsConcerned(t *testing.T) {
-	finance, nobody, mail := hookserver.Start(t, ""), hookserver.Start(t, ""), mailserver.Start(t, 1)
+	finance := hookserver.Start(t, "")
+	nobody := hookserver.Start(t, "")
+	mail := mailserver.Start(t, 1)
 	s := newAlerting(t, "gather: 0s\nrepeat: 0s", fmt.Sprintf(`
 - {name: finance, tags: [Money, last], format: json, webhook: %q}
 - {name: elsewhere, owners: ads, tags: last, format: json, webhook: %q}
@@ -203,7 +205,8 @@ func TestAFolderThatIsTooLargeIsALoadErrorAndAnAlert(t *testing.T) {
 	}
 	const title = "The DAG folder is refused"
 	for round := 1; round <= 2; round++ { // before there is any deploy, and then over a good one
-		if move(data.Path, filepath.Join(s.DAGs.Path, "data")); round == 1 {
+		move(data.Path, filepath.Join(s.DAGs.Path, "data"))
+		if round == 1 {
 			s.Start(s.flags...)
 		}
 		harness.Eventually(t, "the alert", func() bool { return len(ads.Taken()) == round })
@@ -253,7 +256,9 @@ func TestAlertsOutlastASlowReceiverARefusalAndACrash(t *testing.T) {
 
 func TestRoutesAreCheckedAndTriedOut(t *testing.T) {
 	t.Parallel()
-	good, bad, mail := hookserver.Start(t, `{"errcode":0}`), hookserver.Start(t, `{"code":19021,"msg":"sign match fail"}`), mailserver.Start(t, 0)
+	good := hookserver.Start(t, `{"errcode":0}`)
+	bad := hookserver.Start(t, `{"code":19021,"msg":"sign match fail"}`)
+	mail := mailserver.Start(t, 0)
 	file := harness.WriteRoutes(t, fmt.Sprintf(`routes:
 - {name: good, format: wecom, webhook: %q, email: data@example.com}
 - {name: bad, format: feishu, webhook: %q}`, good.URL, bad.URL))

@@ -23,7 +23,8 @@ func underCap(t *testing.T, capMiB int, files map[string]string) *harness.Standa
 	s.Start()
 	t.Cleanup(func() {
 		peak := peakMiB(t, s.Process)
-		if t.Logf("the peak was %d MiB", peak); peak > capMiB {
+		t.Logf("the peak was %d MiB", peak)
+		if peak > capMiB {
 			t.Errorf("that is over the cap of %d MiB", capMiB)
 		}
 	})

@@ -79,7 +79,8 @@ func TestTheDoctorChecksALaptop(t *testing.T) {
 		}
 		var got []string
 		for _, check := range report.Checks {
-			if got = append(got, check.Check+"="+check.Status); (check.Fix == "") != (check.Status == "ok") {
+			got = append(got, check.Check+"="+check.Status)
+			if (check.Fix == "") != (check.Status == "ok") {
 				t.Errorf("%+v", check)
 			}
 		}

@@ -41,7 +41,8 @@ with manual("d"):
 	run.Await("success")
 	expectEqual(t, "the total", run.XCom("total"), "99990000")
 	peak := peakMiB(t, s.Process)
-	if t.Logf("%s, with a peak of %d MiB", time.Since(began).Round(time.Second), peak); peak >= 300 {
+	t.Logf("%s, with a peak of %d MiB", time.Since(began).Round(time.Second), peak)
+	if peak >= 300 {
 		t.Error("that is too much memory")
 	}
 }

@@ -40,7 +40,8 @@ func TestTheTutorialsCommandsDoWhatItSays(t *testing.T) {
 				})
 			}
 			output, err := exec.CommandContext(t.Context(), "bash", "-ec", part).CombinedOutput()
-			if said.Write(output); err != nil {
+			said.Write(output)
+			if err != nil {
 				t.Fatalf("%s: %v\n%s", part, err, output)
 			}
 		}

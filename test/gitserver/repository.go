@@ -30,7 +30,10 @@ func (s *Server) GitWithInput(input string, args ...string) string {
 	s.t.Helper()
 	var complaints bytes.Buffer
 	cmd := exec.Command("git", args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = s.Work, environment(), strings.NewReader(input), &complaints
+	cmd.Dir = s.Work
+	cmd.Env = environment()
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &complaints
 	output, err := cmd.Output()
 	if err != nil {
 		s.t.Fatalf("git %s: %v\n%s", strings.Join(args, " "), err, &complaints)

@@ -18,8 +18,10 @@ import (
 const sshPath = "/dags.git"
 
 func (s *Server) serveSSH(dir string) {
-	s.SSHKey, s.KnownHosts = filepath.Join(dir, "id_ed25519"), filepath.Join(dir, "known_hosts")
-	user, host := s.newKey(s.SSHKey), s.newKey(filepath.Join(dir, "host_key"))
+	s.SSHKey = filepath.Join(dir, "id_ed25519")
+	s.KnownHosts = filepath.Join(dir, "known_hosts")
+	user := s.newKey(s.SSHKey)
+	host := s.newKey(filepath.Join(dir, "host_key"))
 	config := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 		if !bytes.Equal(key.Marshal(), user.PublicKey().Marshal()) {
 			return nil, errors.New("unknown key")
@@ -75,7 +77,8 @@ func (s *Server) serveSession(channel ssh.Channel, requests <-chan *ssh.Request)
 	for request := range requests {
 		var asked struct{ Command string }
 		allowed := request.Type == "exec" && ssh.Unmarshal(request.Payload, &asked) == nil && asked.Command == "git-upload-pack '"+sshPath+"'"
-		if _ = request.Reply(allowed, nil); !allowed {
+		_ = request.Reply(allowed, nil)
+		if !allowed {
 			continue
 		}
 		var exit struct{ Status uint32 }
@@ -89,7 +92,9 @@ func (s *Server) serveSession(channel ssh.Channel, requests <-chan *ssh.Request)
 
 func (s *Server) uploadPack(channel ssh.Channel) error {
 	cmd := exec.CommandContext(s.t.Context(), "git", "upload-pack", s.Bare)
-	cmd.Env, cmd.Stdout, cmd.Stderr = environment(), channel, channel.Stderr()
+	cmd.Env = environment()
+	cmd.Stdout = channel
+	cmd.Stderr = channel.Stderr()
 	// With the channel as Stdin, Run would wait for the client to close it.
 	stdin, err := cmd.StdinPipe()
 	if err != nil {

@@ -51,7 +51,8 @@ func (f Folder) check(err error) {
 // Write saves a file in one step.
 func (f Folder) Write(name, content string) {
 	f.t.Helper()
-	path, draft := filepath.Join(f.Path, name), f.Path+".draft"
+	path := filepath.Join(f.Path, name)
+	draft := f.Path + ".draft"
 	f.check(os.MkdirAll(filepath.Dir(path), 0o755))
 	f.check(os.WriteFile(draft, []byte(content), 0o644))
 	f.check(os.Rename(draft, path))

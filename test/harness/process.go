@@ -62,7 +62,9 @@ func Run(t testing.TB, args ...string) Result {
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := command(ctx, t, args)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
 	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {
 		t.Fatalf("medusa %v: %v\n%s", args, err, &stderr)
 	}
@@ -89,7 +91,9 @@ func Start(t testing.TB, args ...string) *Process {
 func StartProgram(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{t: t, cmd: cmd, ended: make(chan struct{})}
-	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = p, p, time.Second
+	p.cmd.Stdout = p
+	p.cmd.Stderr = p
+	p.cmd.WaitDelay = time.Second
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -126,7 +130,8 @@ func (p *Process) Await(pattern string) string {
 	var match []string
 	Eventually(p.t, "output that matches "+pattern, func() bool {
 		ended := p.Ended()
-		if match = regexp.MustCompile(pattern).FindStringSubmatch(p.Output()); match == nil && ended {
+		match = regexp.MustCompile(pattern).FindStringSubmatch(p.Output())
+		if match == nil && ended {
 			p.t.Fatalf("medusa ended without printing %s", pattern)
 		}
 		return match != nil

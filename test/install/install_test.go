@@ -23,7 +23,9 @@ func TestLongInstalledFromTheArchive(t *testing.T) {
 }
 
 func TestLongInstalledFromAGitURL(t *testing.T) {
-	server, clone, prefix := gitserver.New(t), t.TempDir(), harness.NewFolder(t).Path
+	server := gitserver.New(t)
+	clone := t.TempDir()
+	prefix := harness.NewFolder(t).Path
 	run(t, checkout, "sh", "-ec", `git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -x -C "$0"`, server.Work)
 	commit := server.Commit("The project as it stands", nil)
 	run(t, clone, "git", "clone", server.TokenURL, ".")

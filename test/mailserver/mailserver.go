@@ -78,7 +78,8 @@ func (s *session) Data(message io.Reader) error {
 	text, err := io.ReadAll(message)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.busyFor--; s.busyFor >= 0 {
+	s.busyFor--
+	if s.busyFor >= 0 {
 		return &smtp.SMTPError{Code: 451, Message: "try later"}
 	}
 	s.received = append(s.received, strings.Join(s.to, ",")+"\n"+strings.ReplaceAll(string(text), "=\r\n", ""))

@@ -59,7 +59,8 @@ func Start(t testing.TB, redirect string) *Provider {
 	p.check(err)
 	address := free.Addr().(*net.TCPAddr)
 	p.check(free.Close())
-	p.api, p.Issuer = fmt.Sprintf("http://%s/api", address), fmt.Sprintf("http://%s/api/oidc", address)
+	p.api = fmt.Sprintf("http://%s/api", address)
+	p.Issuer = fmt.Sprintf("http://%s/api/oidc", address)
 	p.launch(address)
 	p.admin = p.session("admin")
 
@@ -78,7 +79,8 @@ func Start(t testing.TB, redirect string) *Provider {
 }
 
 func (p *Provider) launch(address *net.TCPAddr) {
-	files, database := filepath.Join(os.Getenv("MEDUSA_TEST_HOME"), "glewlwyd/usr"), filepath.Join(p.t.TempDir(), "provider.db")
+	files := filepath.Join(os.Getenv("MEDUSA_TEST_HOME"), "glewlwyd/usr")
+	database := filepath.Join(p.t.TempDir(), "provider.db")
 	schema, err := os.ReadFile(files + "/share/dbconfig-common/data/glewlwyd/install/sqlite3")
 	p.check(err)
 	db, err := sql.Open(sqlite.DriverName, database+"?_pragma=synchronous(OFF)")
@@ -87,7 +89,8 @@ func (p *Provider) launch(address *net.TCPAddr) {
 	p.check(err)
 	p.check(db.Close())
 
-	cmd, modules := exec.Command(files+"/bin/glewlwyd", "--env-variables"), files+"/lib/glewlwyd/"
+	cmd := exec.Command(files+"/bin/glewlwyd", "--env-variables")
+	modules := files + "/lib/glewlwyd/"
 	for name, value := range (object{
 		"BIND_ADDRESS": address.IP, "PORT": address.Port, "EXTERNAL_URL": "http://" + address.String(), "API_PREFIX": "api", "LOGIN_URL": "login.html",
 		"LOG_MODE": "console", "LOG_LEVEL": "WARNING", "COOKIE_SECURE": 0, "HASH_ALGORITHM": "SHA512", "DATABASE_TYPE": "sqlite3", "DATABASE_SQLITE3_PATH": database,

@@ -81,7 +81,8 @@ func (p *Proxy) TurnedAway() int {
 func (p *Proxy) set(state linkState) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.state = state; state == linkCut {
+	p.state = state
+	if state == linkCut {
 		for _, socket := range p.sockets {
 			_ = socket.Close()
 		}

@@ -34,7 +34,10 @@ func Connect(t testing.TB, address string) *sql.DB {
 		t.Fatal(err)
 	}
 	config := mysql.NewConfig()
-	config.Net, config.Addr, config.User, config.DBName = "tcp", parsed.Host, parsed.User.Username(), strings.TrimPrefix(parsed.Path, "/")
+	config.Net = "tcp"
+	config.Addr = parsed.Host
+	config.User = parsed.User.Username()
+	config.DBName = strings.TrimPrefix(parsed.Path, "/")
 	config.Passwd, _ = parsed.User.Password()
 	config.ParseTime = true
 	db, err := sql.Open("mysql", config.FormatDSN())

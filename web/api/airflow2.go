@@ -43,7 +43,8 @@ func (a *API) airflow2Routes() []route {
 		instance = run + "/taskInstances/{task}"
 		variable = airflow2Root + "/variables/{name...}"
 	)
-	plain, masked := translation{}, translation{parameters: "update_mask"}
+	plain := translation{}
+	masked := translation{parameters: "update_mask"}
 	return []route{
 		{"GET " + airflow2Root + "/health", anybody, a.health},
 		{"GET " + airflow2Root + "/version", anybody, getVersion},
@@ -165,13 +166,15 @@ func (a *API) getAirflow2Log(c *call) (any, error) {
 	if !strings.HasPrefix(c.r.Header.Get("Accept"), "application/json") {
 		return a.getRawLog(c)
 	}
-	token, everything := c.text("token"), valueOr(c.flag("full_content"), false)
+	token := c.text("token")
+	everything := valueOr(c.flag("full_content"), false)
 	attempt, err := a.chosenAttempt(c)
 	if err != nil {
 		return nil, err
 	}
 	lines := &lineReader{logs: a.Logs}
-	if lines.cursor, err = resumeCursor(attempt.ID, token); err != nil {
+	lines.cursor, err = resumeCursor(attempt.ID, token)
+	if err != nil {
 		return nil, err
 	}
 	text, err := lines.read(c)
@@ -185,7 +188,8 @@ func (a *API) getAirflow2Log(c *call) (any, error) {
 		if lines.caughtUp || !everything && !attempt.State.Over() {
 			break
 		}
-		if text, err = lines.read(c); err != nil {
+		text, err = lines.read(c)
+		if err != nil {
 			edge.Abort(a.Logger, c.r, err)
 		}
 	}

@@ -92,7 +92,8 @@ func airflow2DAG(d *dagBody) map[string]any {
 }
 
 func airflow2Run(r *runBody) map[string]any {
-	date, kind := offsetStamp(cmp.Or(r.LogicalDate, r.RunAfter)), r.Type
+	date := offsetStamp(cmp.Or(r.LogicalDate, r.RunAfter))
+	kind := r.Type
 	if kind == flow.RunAssetTriggered {
 		kind = "dataset_triggered"
 	}

@@ -89,7 +89,8 @@ func (a *API) admit(route route, c *call) error {
 	if err != nil {
 		return err
 	}
-	c.user, c.ctx = caller.Name, caller.Within(c.ctx, route.access.role)
+	c.user = caller.Name
+	c.ctx = caller.Within(c.ctx, route.access.role)
 	return nil
 }
 

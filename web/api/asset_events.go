@@ -82,7 +82,8 @@ func (a *API) createAssetEvent(c *call) (any, error) {
 		return nil, cmp.Or(err, missingField("asset_id"))
 	}
 	asset, err := a.Store.ListedAsset(c.ctx, *body.AssetID)
-	if err = cmp.Or(checkObject("extra", body.Extra), err); err != nil {
+	err = cmp.Or(checkObject("extra", body.Extra), err)
+	if err != nil {
 		return nil, err
 	}
 	if len(asset.Producers) == 0 && !store.PurviewOf(c.ctx).All { // the event starts other teams' DAGs too

@@ -55,7 +55,8 @@ func fieldsOf(object any) map[string]any {
 
 // detailOf keeps of a body what cannot be a secret.
 func detailOf(body map[string]any) string {
-	if delete(body, "note"); len(body) == 0 {
+	delete(body, "note")
+	if len(body) == 0 {
 		return ""
 	}
 	maskFields(body)

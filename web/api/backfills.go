@@ -160,7 +160,8 @@ func (a *API) listBackfills(c *call) (any, error) {
 func (a *API) backfill(c *call) (*store.ListedBackfill, error) {
 	id := c.pathID("id")
 	backfills, _, err := a.Store.Backfills(c.ctx, int64(id), store.Page{Limit: 1})
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	return &backfills[0], nil
@@ -176,7 +177,8 @@ func (a *API) getBackfill(c *call) (any, error) {
 	var instances []store.ListedInstance
 	if wanted {
 		filter := store.InstanceFilter{Runs: store.RunFilter{BackfillID: backfill.ID}}
-		if instances, _, err = a.Store.ListInstances(c.ctx, filter, store.Page{Limit: flow.MaxBackfillInstances}); err != nil {
+		instances, _, err = a.Store.ListInstances(c.ctx, filter, store.Page{Limit: flow.MaxBackfillInstances})
+		if err != nil {
 			return nil, err
 		}
 	}

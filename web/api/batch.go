@@ -38,7 +38,8 @@ func batch(fields batchFields, list func(*call) (any, error)) func(*call) (any, 
 		if err := c.decode(&body); err != nil {
 			return nil, err
 		}
-		query, origins := url.Values{"limit": {strconv.Itoa(maxPageSize)}}, map[string]string{}
+		query := url.Values{"limit": {strconv.Itoa(maxPageSize)}}
+		origins := map[string]string{}
 		for field, value := range body {
 			if fields[field] == "" {
 				return nil, edge.BadField("body", field, "is not a field of this request")
@@ -47,7 +48,8 @@ func batch(fields batchFields, list func(*call) (any, error)) func(*call) (any, 
 			if json.Unmarshal(value, &items) != nil {
 				items = []json.RawMessage{value}
 			}
-			if origins[fields[field]] = field; len(items) > 0 {
+			origins[fields[field]] = field
+			if len(items) > 0 {
 				query[fields[field]] = convert(items, func(item *json.RawMessage) string { return asText(*item) })
 			}
 		}

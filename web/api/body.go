@@ -70,7 +70,8 @@ func (c *call) inner(query url.Values, body any) *call {
 	text, _ := json.Marshal(body) // it was read from JSON
 	inner := *c
 	inner.r, inner.query = c.r.Clone(c.ctx), query
-	inner.r.Body, inner.r.ContentLength = io.NopCloser(bytes.NewReader(text)), int64(len(text))
+	inner.r.Body = io.NopCloser(bytes.NewReader(text))
+	inner.r.ContentLength = int64(len(text))
 	return &inner
 }
 

@@ -74,10 +74,12 @@ func (a *API) bulkInstances() bulkKind {
 	return bulkKind{
 		key: "task_id", shape: func() any { return &namedMark{} }, update: a.markInstance(false),
 		aim: func(c *call, name string, fields entity) *call {
-			index, rest := string(fields["map_index"]), maps.Clone(fields)
+			index := string(fields["map_index"])
+			rest := maps.Clone(fields)
 			delete(rest, "map_index")
 			inner := c.inner(nil, rest)
-			if inner.r.SetPathValue("task", name); index != "null" {
+			inner.r.SetPathValue("task", name)
+			if index != "null" {
 				inner.r.SetPathValue("map_index", index)
 			}
 			return inner
@@ -105,7 +107,8 @@ func (a *API) bulk(kind bulkKind) func(*call) (any, error) {
 		}
 		count := 0
 		for i := range body.Actions {
-			if count += len(body.Actions[i].Entities); count > maxBulkEntities {
+			count += len(body.Actions[i].Entities)
+			if count > maxBulkEntities {
 				return nil, edge.BadField("body", "entities", "may be %d in all at most", maxBulkEntities)
 			}
 			if err := kind.parse(&body.Actions[i]); err != nil {
@@ -146,7 +149,8 @@ func (k *bulkKind) parse(action *bulkAction) error {
 	for _, text := range action.Entities {
 		fields := entity{k.key: text}
 		if action.Action != "delete" || text[0] != '"' {
-			if clear(fields); json.Unmarshal(text, &fields) != nil {
+			clear(fields)
+			if json.Unmarshal(text, &fields) != nil {
 				return edge.BadField("body", "entities", "must be objects, or names to delete")
 			} else if err := edge.Decode(text, k.shape()); err != nil {
 				return err
@@ -162,7 +166,8 @@ func (k *bulkKind) parse(action *bulkAction) error {
 
 // apply does nothing if an entity exists, or does not, and the action is to fail for that.
 func (k *bulkKind) apply(c *call, action *bulkAction, done *[]string) (faults []error) {
-	creating, policy := action.Action == "create", action.OnNonExistence
+	creating := action.Action == "create"
+	policy := action.OnNonExistence
 	if creating {
 		policy = action.OnExistence
 	}

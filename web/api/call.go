@@ -48,7 +48,8 @@ type call struct {
 func newCall(w http.ResponseWriter, r *http.Request) *call {
 	c := &call{ctx: r.Context(), w: w, r: r, maxValues: maxQueryValues}
 	var err error
-	if c.query, err = url.ParseQuery(r.URL.RawQuery); err != nil {
+	c.query, err = url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
 		c.fail(flow.Invalidf("the query cannot be read: %v", err))
 	}
 	if !utf8.ValidString(r.URL.Path) {
@@ -98,7 +99,8 @@ func unlessEvery(text string) string {
 func (c *call) choices(name string, allowed ...string) []string {
 	var chosen []string
 	for _, value := range c.texts(name) {
-		if value = strings.ToLower(value); !slices.Contains(allowed, value) {
+		value = strings.ToLower(value)
+		if !slices.Contains(allowed, value) {
 			c.fail(edge.BadField("query", name, "must be one of %s, not %q", strings.Join(allowed, ", "), value))
 		}
 		chosen = append(chosen, value)

@@ -85,12 +85,14 @@ var connectionOrders = orders[connectionBody]{
 
 func (a *API) connections(c *call) ([]connectionBody, error) {
 	stored, err := a.Store.Connections(c.ctx)
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	connections := make([]connectionBody, len(stored))
 	for i, setting := range stored {
-		if connections[i], err = parseConnection(setting.Name, setting.Value); err != nil {
+		connections[i], err = parseConnection(setting.Name, setting.Value)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -98,7 +100,8 @@ func (a *API) connections(c *call) ([]connectionBody, error) {
 }
 
 func (a *API) listConnections(c *call) (any, error) {
-	pattern, page := c.pattern("connection_id_pattern"), c.page()
+	pattern := c.pattern("connection_id_pattern")
+	page := c.page()
 	connections, err := a.connections(c)
 	if err != nil {
 		return nil, err
@@ -127,7 +130,8 @@ func (a *API) createConnection(c *call) (any, error) {
 		return nil, err
 	}
 	_, err := a.connection(c, body.ID)
-	if err = c.mustBeNew(err, "Connection", body.ID); err != nil {
+	err = c.mustBeNew(err, "Connection", body.ID)
+	if err != nil {
 		return nil, err
 	}
 	return created{body.masked()}, a.putConnection(c, body)
@@ -139,7 +143,8 @@ func (a *API) patchConnection(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	password, extra := valueOr(connection.Password, ""), valueOr(connection.Extra, "")
+	password := valueOr(connection.Password, "")
+	extra := valueOr(connection.Extra, "")
 	if err := c.decodePatch(&connection); err != nil {
 		return nil, err
 	}

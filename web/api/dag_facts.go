@@ -16,7 +16,8 @@ func listedVersionBody(v *store.ListedVersion) *versionBody {
 
 func (a *API) listVersions(c *call) (any, error) {
 	dag, err := a.runsOfPath(c)
-	filter, page := store.VersionFilter{DAGID: dag.DAGID, Numbers: c.numbers("version_number", 0), Commit: c.text("bundle_version")}, c.page()
+	filter := store.VersionFilter{DAGID: dag.DAGID, Numbers: c.numbers("version_number", 0), Commit: c.text("bundle_version")}
+	page := c.page()
 	if elsewhere := c.otherBundle(); elsewhere || c.fault != nil || err != nil {
 		return nothing("dag_versions"), cmp.Or(c.fault, err)
 	}
@@ -27,7 +28,8 @@ func (a *API) listVersions(c *call) (any, error) {
 // numberedVersion gives a version of the DAG that the path names, or with no number the latest.
 func (a *API) numberedVersion(c *call, numbers ...int) (*store.ListedVersion, error) {
 	dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	versions, _, err := a.Store.ListVersions(c.ctx, store.VersionFilter{DAGID: dag.ID, Numbers: numbers}, store.Page{Limit: 1, OrderBy: []string{"-version_number"}})
@@ -61,7 +63,8 @@ func (a *API) getSource(c *call) (any, error) {
 }
 
 func (a *API) listTags(c *call) (any, error) {
-	pattern, page := c.pattern("tag_name_pattern"), c.page()
+	pattern := c.pattern("tag_name_pattern")
+	page := c.page()
 	if c.fault != nil {
 		return nil, c.fault
 	}
@@ -110,7 +113,9 @@ var warningOrders = orders[warningBody]{
 
 // listWarnings has no conflicts of assets, since Medusa tells those apart by their URIs alone.
 func (a *API) listWarnings(c *call) (any, error) {
-	dagName, types, page := c.text("dag_id"), c.choices("warning_type", missingPoolWarning, "asset conflict"), c.page()
+	dagName := c.text("dag_id")
+	types := c.choices("warning_type", missingPoolWarning, "asset conflict")
+	page := c.page()
 	if c.fault != nil || types != nil && !slices.Contains(types, missingPoolWarning) {
 		return nothing("dag_warnings"), c.fault
 	}

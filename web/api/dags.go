@@ -109,7 +109,8 @@ func (c *call) otherBundle() bool { return cmp.Or(c.text("bundle_name"), bundleN
 func (a *API) dagCollection(c *call, dags []store.ListedDAG, total int) (_ any, err error) {
 	bodies := make([]dagBody, len(dags))
 	for i := range dags {
-		if bodies[i], err = a.dagBody(c.ctx, &dags[i]); err != nil {
+		bodies[i], err = a.dagBody(c.ctx, &dags[i])
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -61,7 +61,8 @@ func paramBodies(version *flow.Version) map[string]paramBody {
 	for _, param := range version.DAG.Params {
 		body := paramBody{param.Default, orNull(param.Description), param.Schema}
 		if HoldsSecret(version, param) {
-			body.Value, body.Schema = json.RawMessage(`"`+flow.Hidden+`"`), nil
+			body.Value = json.RawMessage(`"` + flow.Hidden + `"`)
+			body.Schema = nil
 		}
 		if body.Schema == nil {
 			body.Schema = json.RawMessage("{}")
@@ -99,7 +100,8 @@ func (a *API) getDAGDetails(c *call) (any, error) {
 	if timeout := definition.RunTimeout; timeout != nil {
 		details.RunTimeout = new("PT" + strconv.FormatFloat(float64(*timeout), 'f', -1, 64) + "S")
 	}
-	if details.Favorite, err = a.Store.IsFavorite(c.ctx, c.user, &dag.DAG); err != nil {
+	details.Favorite, err = a.Store.IsFavorite(c.ctx, c.user, &dag.DAG)
+	if err != nil {
 		return nil, err
 	}
 	details.AssetExpression = assetExpression(definition.Assets)
@@ -180,7 +182,8 @@ var taskOrders = orders[taskBody]{
 func (a *API) listTasks(c *call) (any, error) {
 	order := c.page().OrderBy
 	_, version, err := a.liveVersion(c)
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	params := paramBodies(version)

@@ -157,7 +157,8 @@ func (a *API) runsToClear(c *call, dag *store.DAG, body *clearBody) ([]store.Lis
 		if err != nil {
 			return nil, err
 		}
-		if filter, err = body.around(run); err != nil {
+		filter, err = body.around(run)
+		if err != nil {
 			return nil, err
 		}
 	} else if body.OnlyFailed {
@@ -175,7 +176,8 @@ func (a *API) checkTaskIDs(c *call, dag *store.DAG, runs []store.ListedRun, ids 
 		if err != nil {
 			return err
 		}
-		if unknown = slices.DeleteFunc(unknown, func(id string) bool { return version.Graph.Node(id) != nil }); len(unknown) == 0 {
+		unknown = slices.DeleteFunc(unknown, func(id string) bool { return version.Graph.Node(id) != nil })
+		if len(unknown) == 0 {
 			return nil
 		}
 	}
@@ -197,7 +199,8 @@ func (a *API) clearInstances(c *call) (any, error) {
 func (a *API) clear(c *call, body *clearBody, acrossDAGs bool) ([]flow.Instance, error) {
 	selection, fault := body.selection()
 	dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
-	if err = cmp.Or(fault, err); err != nil {
+	err = cmp.Or(fault, err)
+	if err != nil {
 		return nil, err
 	}
 	runs, err := a.runsToClear(c, dag, body)

@@ -56,7 +56,8 @@ func (a *API) join(l *listener) (leave func(), err error) {
 	return func() {
 		all.mu.Lock()
 		defer all.mu.Unlock()
-		if delete(all.listeners, l); len(all.listeners) == 0 {
+		delete(all.listeners, l)
+		if len(all.listeners) == 0 {
 			all.stop()
 		}
 	}, nil
@@ -97,7 +98,8 @@ func (a *API) streamEvents(c *call) (any, error) {
 	defer leave()
 	c.w.Header().Set("Content-Type", "text/event-stream")
 	c.w.Header().Set("X-Accel-Buffering", "no") // nginx would hold the events back
-	control, pulse := http.NewResponseController(c.w), time.NewTicker(eventPulse)
+	control := http.NewResponseController(c.w)
+	pulse := time.NewTicker(eventPulse)
 	defer pulse.Stop()
 	for message := "retry: 1000"; ; {
 		_ = control.SetWriteDeadline(time.Now().Add(2 * eventPulse)) // it fails only on a connection that is closed
@@ -108,7 +110,8 @@ func (a *API) streamEvents(c *call) (any, error) {
 		case <-l.bell:
 			message = "event: change\ndata: {}"
 		case <-pulse.C:
-			if message = ":"; !a.stillHas(c, l.purview) {
+			message = ":"
+			if !a.stillHas(c, l.purview) {
 				return streamed{}, nil
 			}
 		case <-c.ctx.Done():

@@ -142,7 +142,8 @@ func (a *API) explainInstance(c *call) (any, error) {
 func (a *API) callback(c *call) (*flow.Attempt, error) {
 	id := c.pathNumber("callback")
 	run, err := a.run(c)
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	attempt, err := a.Store.Attempt(c.ctx, int64(id))

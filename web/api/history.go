@@ -58,7 +58,8 @@ func (a *API) advanceSchedule(c *call) (any, error) {
 	if err := c.decode(&body); err != nil {
 		return nil, err
 	}
-	start, end := c.bodyTime("data_interval_start", body.Start), c.bodyTime("data_interval_end", body.End)
+	start := c.bodyTime("data_interval_start", body.Start)
+	end := c.bodyTime("data_interval_end", body.End)
 	if c.fault != nil {
 		return nil, c.fault
 	} else if start == nil || end == nil || end.Before(*start) {
@@ -77,7 +78,8 @@ func (a *API) advanceSchedule(c *call) (any, error) {
 	next, found := version.Timetable.Next(&last, timetable.Bounds{Start: start, Catchup: true}, flow.Now())
 	answer := map[string]bool{"schedule_differs": found && next.Start.Equal(next.End) != start.Equal(*end)}
 	for moved := !body.DryRun; moved && err == nil; {
-		if moved, err = a.Store.AdvanceSchedule(c.ctx, dag, last); err == nil {
+		moved, err = a.Store.AdvanceSchedule(c.ctx, dag, last)
+		if err == nil {
 			err = a.awaitScheduler(c.ctx, dag)
 		}
 	}

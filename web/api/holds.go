@@ -25,7 +25,8 @@ func holdBodies(dag *flow.DAGSnapshot, holds ...flow.Hold) []holdBody {
 	return convert(holds, func(hold *flow.Hold) holdBody {
 		body := holdBody{dag.Version.DAG.ID, orNull(hold.TaskID), "freeze", stamp(hold.LogicalDate), nil, hold.AskedBy, hold.Note, stamp(&hold.CreatedAt)}
 		if hold.LogicalDate != nil {
-			body.Kind, body.Date = map[bool]string{false: "hold", true: "skip"}[hold.Skip], new(dag.Version.LocalDate(*hold.LogicalDate))
+			body.Kind = map[bool]string{false: "hold", true: "skip"}[hold.Skip]
+			body.Date = new(dag.Version.LocalDate(*hold.LogicalDate))
 		}
 		return body
 	})
@@ -37,7 +38,8 @@ func (a *API) listHolds(c *call) (any, error) {
 	var dag *flow.DAGSnapshot
 	for _, hold := range holds {
 		if dag == nil || dag.ID != hold.DAGID {
-			if dag, err = a.Store.Snapshot(c.ctx, hold.DAGName); err != nil {
+			dag, err = a.Store.Snapshot(c.ctx, hold.DAGName)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -76,7 +78,8 @@ func (a *API) hold(c *call) (any, error) {
 	}
 	dates := []*time.Time{nil}
 	if body.Date != "" {
-		if dates, err = a.datesToHold(c, dag, body.holdRequest); err != nil {
+		dates, err = a.datesToHold(c, dag, body.holdRequest)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -93,7 +96,8 @@ func (a *API) datesToHold(c *call, dag *flow.DAGSnapshot, request holdRequest) (
 		open := one.Run == nil && !dag.Passed(one.Date)
 		if one.Run != nil && !one.Run.State.Done() {
 			counts, failure := a.Store.CountStates(c.ctx, one.Run.ID, request.TaskID)
-			open, err = counts[flow.None]+counts[flow.Scheduled]+counts[flow.UpForRetry]+counts[flow.UpForReschedule] > 0, cmp.Or(err, failure)
+			open = counts[flow.None]+counts[flow.Scheduled]+counts[flow.UpForRetry]+counts[flow.UpForReschedule] > 0
+			err = cmp.Or(err, failure)
 		}
 		if open {
 			dates = append(dates, &one.Date)

@@ -71,11 +71,19 @@ func newTryBody(i *store.ListedInstance) tryBody {
 		TaskTitle: i.TaskID, DAGTitle: i.Run.DAGTitle, Pool: flow.DefaultPool, PoolSlots: 1, ExecutorConfig: "{}", Version: versionOf(i.Run),
 	}
 	if task := i.Task; task != nil {
-		body.TaskTitle, body.Operator, body.OperatorName = cmp.Or(task.DisplayName, task.ID), &task.Operator, &task.Operator
-		body.Queue, body.Pool, body.PoolSlots, body.Priority = &task.Queue, task.Pool, task.PoolSlots, &task.Priority
+		body.TaskTitle = cmp.Or(task.DisplayName, task.ID)
+		body.Operator = &task.Operator
+		body.OperatorName = &task.Operator
+		body.Queue = &task.Queue
+		body.Pool = task.Pool
+		body.PoolSlots = task.PoolSlots
+		body.Priority = &task.Priority
 	}
 	if attempt := i.Attempt; attempt != nil {
-		body.Queue, body.Pool, body.PoolSlots, body.QueuedAt = &attempt.Queue, attempt.Pool, attempt.PoolSlots, stamp(&attempt.QueuedAt)
+		body.Queue = &attempt.Queue
+		body.Pool = attempt.Pool
+		body.PoolSlots = attempt.PoolSlots
+		body.QueuedAt = stamp(&attempt.QueuedAt)
 		body.Runtime = attempt.Runtime
 		body.Hostname, _, _ = net.SplitHostPort(attempts.Worker(attempt)) // empty until a worker claims it
 	}
@@ -113,7 +121,8 @@ func (a *API) fullBodies(c *call, instances []store.ListedInstance) ([]instanceB
 func (a *API) instance(c *call) (*store.ListedInstance, error) {
 	mapIndex := c.mapIndex()
 	run, err := a.run(c)
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	return a.Store.ListedInstance(c.ctx, run, c.r.PathValue("task"), mapIndex)
@@ -140,8 +149,11 @@ func (a *API) getInstance(c *call) (any, error) {
 
 func (a *API) listInstances(c *call) (any, error) {
 	runs, err := a.runsOfPath(c)
-	runs.RunAfter, runs.LogicalDate, runs.VersionNumbers = c.span("run_after"), c.span("logical_date"), c.numbers("version_number", 0)
-	runs.DAGNames, runs.Names = c.texts("dag_ids"), c.texts("dag_run_ids")
+	runs.RunAfter = c.span("run_after")
+	runs.LogicalDate = c.span("logical_date")
+	runs.VersionNumbers = c.numbers("version_number", 0)
+	runs.DAGNames = c.texts("dag_ids")
+	runs.Names = c.texts("dag_run_ids")
 	filter := store.InstanceFilter{
 		Runs: runs, TaskID: cmp.Or(c.r.PathValue("task"), c.text("task_id")), TaskIDs: c.texts("task_ids"),
 		TryNumbers: c.numbers("try_number", 0), MapIndexes: c.numbers("map_index", flow.Unmapped),
@@ -155,8 +167,10 @@ func (a *API) listInstances(c *call) (any, error) {
 			return flow.State(*state)
 		}),
 	}
-	executors, page := c.texts("executor"), c.page("map_index")
-	if err = cmp.Or(c.fault, err); err != nil || len(executors) > 0 { // no instance has one
+	executors := c.texts("executor")
+	page := c.page("map_index")
+	err = cmp.Or(c.fault, err)
+	if err != nil || len(executors) > 0 { // no instance has one
 		return nothing("task_instances"), err
 	}
 	instances, total, err := a.Store.ListInstances(c.ctx, filter, page)

@@ -43,10 +43,16 @@ func newJobBody(id int64, kind, address string, heartbeat *time.Time) jobBody {
 // listJobs gives the leading scheduler, under its term, and the workers.
 func (a *API) listJobs(c *call) (any, error) {
 	c.lacks("start_date", "end_date")
-	alive, state, kind, host, executor, page := c.flag("is_alive"), c.text("job_state"), c.text("job_type"), c.text("hostname"), c.text("executor_class"), c.page()
+	alive := c.flag("is_alive")
+	state := c.text("job_state")
+	kind := c.text("job_type")
+	host := c.text("hostname")
+	executor := c.text("executor_class")
+	page := c.page()
 	leader, leaderErr := a.Store.Leadership(c.ctx)
 	workers, err := a.Store.Workers(c.ctx)
-	if err = cmp.Or(c.fault, leaderErr, err); err != nil {
+	err = cmp.Or(c.fault, leaderErr, err)
+	if err != nil {
 		return nil, err
 	}
 	var jobs []jobBody

@@ -72,7 +72,8 @@ func (a *API) chosenAttempt(c *call) (*flow.Attempt, error) {
 	if c.r.PathValue("callback") != "" {
 		return a.callback(c)
 	}
-	id, try := int64(c.number("attempt", 1, 0)), c.number("try_number", 1, 0)
+	id := int64(c.number("attempt", 1, 0))
+	try := c.number("try_number", 1, 0)
 	instance, history, err := a.instanceHistory(c)
 	if err != nil {
 		return nil, err

@@ -47,7 +47,9 @@ func (r *lineReader) read(c *call) ([]byte, error) {
 	} else if len(text)-end >= maxEventBytes {
 		end = len(wholeRunes(text))
 	}
-	r.open, r.done, r.caughtUp = bytes.Clone(text[end:]), piece.Done, piece.Done || len(piece.Text) == 0
+	r.open = bytes.Clone(text[end:])
+	r.done = piece.Done
+	r.caughtUp = piece.Done || len(piece.Text) == 0
 	return text[:end], nil
 }
 
@@ -64,7 +66,9 @@ func (r *lineReader) continuation() *string {
 // getLogEvents gives all of a log that has ended. Of one that is running it gives one read and a token,
 // unless full_content asks for all that there is.
 func (a *API) getLogEvents(c *call) (any, error) {
-	try, token, everything := c.pathNumber("try_number"), c.text("token"), valueOr(c.flag("full_content"), false)
+	try := c.pathNumber("try_number")
+	token := c.text("token")
+	everything := valueOr(c.flag("full_content"), false)
 	instance, history, err := a.instanceHistory(c)
 	if err != nil {
 		return nil, err
@@ -79,7 +83,8 @@ func (a *API) getLogEvents(c *call) (any, error) {
 		return streamed{}, nil
 	}
 	lines := &lineReader{logs: a.Logs}
-	if lines.cursor, err = resumeCursor(attempt.ID, token); err != nil {
+	lines.cursor, err = resumeCursor(attempt.ID, token)
+	if err != nil {
 		return nil, err
 	}
 	text, err := lines.read(c)
@@ -91,7 +96,8 @@ func (a *API) getLogEvents(c *call) (any, error) {
 		c.w.Header().Set("Airflow-Continuation-Token", *next)
 	}
 	for events.write(text); everything && !lines.caughtUp; events.write(text) {
-		if text, err = lines.read(c); err != nil {
+		text, err = lines.read(c)
+		if err != nil {
 			edge.Abort(a.Logger, c.r, err)
 		}
 	}
@@ -127,12 +133,14 @@ func (w *eventWriter) putJSON(value any) {
 
 func (w *eventWriter) write(text []byte) {
 	for line := range bytes.Lines(text) {
-		if w.count++; w.count > 1 && !w.ndjson {
+		w.count++
+		if w.count > 1 && !w.ndjson {
 			w.put(",")
 		}
 		w.put(`{"event":`)
 		w.putJSON(string(bytes.TrimRight(line, "\r\n")))
-		if w.put("}"); w.ndjson {
+		w.put("}")
+		if w.ndjson {
 			w.put("\n")
 		}
 	}

@@ -19,7 +19,8 @@ const followPause = 200 * time.Millisecond
 // getRawLog gives a log as the task wrote it. With follow it ends when the attempt does. Any other end
 // breaks the connection, so that a client cannot take it for the attempt's.
 func (a *API) getRawLog(c *call) (any, error) {
-	follow, download := valueOr(c.flag("follow"), false), valueOr(c.flag("download"), false)
+	follow := valueOr(c.flag("follow"), false)
+	download := valueOr(c.flag("download"), false)
 	attempt, err := a.chosenAttempt(c)
 	if err != nil {
 		return nil, err
@@ -29,7 +30,8 @@ func (a *API) getRawLog(c *call) (any, error) {
 		name := fmt.Sprintf("%s.%s.%d.log", c.r.PathValue("dag"), cmp.Or(c.r.PathValue("task"), "callback"), attempt.ID)
 		c.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	}
-	cursor, out := &logCursor{attemptID: attempt.ID}, &rawWriter{w: c.w}
+	cursor := &logCursor{attemptID: attempt.ID}
+	out := &rawWriter{w: c.w}
 	for wasAway := false; ; {
 		piece, note, err := cursor.next(c.ctx, a.Logs)
 		away := errors.Is(err, tasklog.ErrWorkerAway)
@@ -76,7 +78,8 @@ type rawWriter struct {
 }
 
 func (r *rawWriter) write(text []byte) {
-	if r.begun = true; len(text) > 0 {
+	r.begun = true
+	if len(text) > 0 {
 		_, _ = r.w.Write(text) // a client that has gone ends the context
 		r.midLine = text[len(text)-1] != '\n'
 	}

@@ -24,7 +24,9 @@ type logMatch struct {
 // searchLog finds the first match that starts at from or later or, with before, the last that starts before that.
 func (a *API) searchLog(c *call) (any, error) {
 	const absent = -1
-	sought, from, before := foldASCII([]byte(c.text("q"))), int64(c.number("from", 0, 0)), int64(c.number("before", 0, absent))
+	sought := foldASCII([]byte(c.text("q")))
+	from := int64(c.number("from", 0, 0))
+	before := int64(c.number("before", 0, absent))
 	if len(sought) == 0 {
 		c.fail(edge.BadField("query", "q", "must be the text to look for"))
 	}
@@ -44,8 +46,10 @@ func (a *API) searchLog(c *call) (any, error) {
 			break
 		}
 		// Steps end where the archive's pieces do.
-		start, end := at, (at/tasklog.ReadBytes+1)*tasklog.ReadBytes
-		if at = end; backward {
+		start := at
+		end := (at/tasklog.ReadBytes + 1) * tasklog.ReadBytes
+		at = end
+		if backward {
 			start, end = (start-1)/tasklog.ReadBytes*tasklog.ReadBytes, start
 			at = start
 		}
@@ -71,7 +75,8 @@ func (a *API) searchSpan(ctx context.Context, attemptID, start, end int64, sough
 		}
 		text = append(text, piece.Text[:max(0, min(int64(len(piece.Text)), end-start-int64(len(text))))]...)
 		// The next piece is worth reading only if a match may have begun.
-		if at = piece.Next; piece.Done || len(piece.Text) == 0 || at >= end-int64(len(sought))+1 && !beginsAtEnd(text, sought) {
+		at = piece.Next
+		if piece.Done || len(piece.Text) == 0 || at >= end-int64(len(sought))+1 && !beginsAtEnd(text, sought) {
 			break
 		}
 	}

@@ -37,7 +37,8 @@ type logWindow struct {
 // getLogWindow gives the part that starts at from, or ends at before, or else the end of the log.
 func (a *API) getLogWindow(c *call) (any, error) {
 	const absent = -1
-	from, before := int64(c.number("from", 0, absent)), int64(c.number("before", 0, absent))
+	from := int64(c.number("from", 0, absent))
+	before := int64(c.number("before", 0, absent))
 	attempt, err := a.chosenAttempt(c)
 	if err != nil {
 		return nil, err
@@ -73,18 +74,22 @@ func (a *API) readWindow(ctx context.Context, attemptID, start, end int64, backw
 			break
 		}
 		if piece.Dropped {
-			dropped, text, start = true, nil, piece.Next-int64(len(piece.Text))
+			dropped = true
+			text = nil
+			start = piece.Next - int64(len(piece.Text))
 			if !backward {
 				end = start + windowBytes
 			}
 			start = min(start, end)
 		}
-		if text, last = append(text, piece.Text...), piece; piece.Done || len(piece.Text) == 0 || piece.Next >= end {
+		text, last = append(text, piece.Text...), piece
+		if piece.Done || len(piece.Text) == 0 || piece.Next >= end {
 			break
 		}
 	}
 	window := logWindow{Edition: last.Edition, More: int64(len(text)) > end-start, Dropped: dropped}
-	if window.Done = last.Done && !window.More; !window.Done {
+	window.Done = last.Done && !window.More
+	if !window.Done {
 		text = wholeRunes(text[:min(int64(len(text)), end-start)])
 	}
 	window.End = start + int64(len(text))
@@ -99,16 +104,21 @@ func (a *API) readWindow(ctx context.Context, attemptID, start, end int64, backw
 // fill takes as many lines as a window may have, from its end if it is read backward.
 func (w *logWindow) fill(lines [][]byte, backward bool) {
 	if extra := len(lines) - windowLines; extra > 0 && backward {
-		w.Start, w.Dropped, lines = w.Start+int64(len(bytes.Join(lines[:extra], nil))), false, lines[extra:]
+		w.Start = w.Start + int64(len(bytes.Join(lines[:extra], nil)))
+		w.Dropped = false
+		lines = lines[extra:]
 	} else if extra > 0 {
-		w.More, w.Done, lines = true, false, lines[:windowLines]
+		w.More = true
+		w.Done = false
+		lines = lines[:windowLines]
 	}
 	w.End, w.Lines = w.Start, []int64{}
 	if w.Dropped {
 		w.Text, w.Lines = noteDropped+"\n", []int64{w.Start}
 	}
 	for _, line := range lines {
-		w.Lines, w.End = append(w.Lines, w.End), w.End+int64(len(line))
+		w.Lines = append(w.Lines, w.End)
+		w.End = w.End + int64(len(line))
 	}
 	w.Text += string(bytes.Join(lines, nil))
 }

@@ -64,7 +64,8 @@ func unmaskFields(value, stored any) {
 // editJSON gives the text byte for byte unless it is JSON that the edit changes.
 func editJSON(text string, edit func(any)) string {
 	value := parseJSON(text)
-	if edit(value); reflect.DeepEqual(value, parseJSON(text)) {
+	edit(value)
+	if reflect.DeepEqual(value, parseJSON(text)) {
 		return text
 	}
 	var edited strings.Builder

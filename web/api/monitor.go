@@ -44,7 +44,8 @@ func (a *API) health(c *call) (any, error) {
 		leader = &store.Leadership{}
 	}
 	status := map[bool]string{true: "healthy", false: "unhealthy"}
-	scheduler, heartbeat := status[leader.Alive()], stamp(leader.HeartbeatAt)
+	scheduler := status[leader.Alive()]
+	heartbeat := stamp(leader.HeartbeatAt)
 	return map[string]map[string]any{
 		"metadatabase":  {"status": status[err == nil]},
 		"scheduler":     {"status": scheduler, "latest_scheduler_heartbeat": heartbeat},

@@ -56,7 +56,8 @@ func (a *API) liveDAGs(ctx context.Context) (map[string]*flow.DAGSnapshot, error
 func (a *API) plan(c *call) (any, error) {
 	request := oncall.PlanRequest{Date: c.text("date"), DAGIDs: c.texts("dag_id"), Owner: c.text("owner"), OnlyBlocked: valueOr(c.flag("only_blocked"), false)}
 	all, err := a.liveDAGs(c.ctx)
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	runs, err := oncall.Plan(c.ctx, a.Store, all, request)

@@ -27,18 +27,22 @@ func (a *API) picks(c *call, body *picksBody, base flow.Selection) (store.Picks,
 		return nil, missingField("targets")
 	}
 	// The audit files the change under these.
-	if c.r.SetPathValue("dag", body.Targets[0].DAGID); len(body.Targets) == 1 {
+	c.r.SetPathValue("dag", body.Targets[0].DAGID)
+	if len(body.Targets) == 1 {
 		c.r.SetPathValue("run", body.Targets[0].RunName)
 		c.r.SetPathValue("task", body.Targets[0].TaskID)
 	}
-	base.Upstream, base.Downstream = body.Upstream, body.Downstream
+	base.Upstream = body.Upstream
+	base.Downstream = body.Downstream
 	type runKey struct{ dag, run string }
-	reached, indexes := map[runKey][]int64{}, map[int64]map[string][]int{}
+	reached := map[runKey][]int64{}
+	indexes := map[int64]map[string][]int{}
 	for _, target := range body.Targets {
 		key := runKey{target.DAGID, target.RunName}
 		if reached[key] == nil {
 			ids, err := a.runsAround(c, body.reach, key.dag, key.run)
-			if reached[key] = ids; err != nil {
+			reached[key] = ids
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -55,9 +59,11 @@ func (a *API) picks(c *call, body *picksBody, base flow.Selection) (store.Picks,
 	picks := store.Picks{}
 	for id, byTask := range indexes {
 		selection := base
-		if selection.MapIndexes = byTask; byTask[""] == nil {
+		selection.MapIndexes = byTask
+		if byTask[""] == nil {
 			for taskID, named := range byTask {
-				if selection.TaskIDs = append(selection.TaskIDs, taskID); slices.Contains(named, flow.Unmapped) {
+				selection.TaskIDs = append(selection.TaskIDs, taskID)
+				if slices.Contains(named, flow.Unmapped) {
 					delete(byTask, taskID)
 				}
 			}

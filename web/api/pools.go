@@ -39,7 +39,8 @@ var poolOrders = orders[poolBody]{"id": by(poolName), "name": by(poolName), "poo
 
 func (a *API) pools(c *call) ([]poolBody, error) {
 	pools, err := a.Store.Pools(c.ctx)
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	uses, err := a.Store.PoolUses(c.ctx)
@@ -70,7 +71,8 @@ func (a *API) pool(c *call, name string) (*poolBody, error) {
 }
 
 func (a *API) listPools(c *call) (any, error) {
-	pattern, page := c.pattern("pool_name_pattern"), c.page()
+	pattern := c.pattern("pool_name_pattern")
+	page := c.page()
 	pools, err := a.pools(c)
 	if err != nil {
 		return nil, err
@@ -91,7 +93,8 @@ func (a *API) createPool(c *call) (any, error) {
 		return nil, missingField("name")
 	}
 	_, err := a.pool(c, body.Name)
-	if err = c.mustBeNew(err, "pool", body.Name); err != nil {
+	err = c.mustBeNew(err, "pool", body.Name)
+	if err != nil {
 		return nil, err
 	}
 	pool, err := a.putPool(c, body.Name, body.poolFields)

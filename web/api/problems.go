@@ -35,7 +35,8 @@ func (a *API) importErrors(c *call) ([]store.Problem, error) {
 }
 
 func (a *API) listImportErrors(c *call) (any, error) {
-	pattern, page := c.pattern("filename_pattern"), c.page("id")
+	pattern := c.pattern("filename_pattern")
+	page := c.page("id")
 	problems, err := a.importErrors(c)
 	if err != nil {
 		return nil, err
@@ -73,7 +74,8 @@ type problemBody struct {
 func (a *API) listProblems(c *call) (any, error) {
 	page := c.page()
 	problems, err := a.Store.Problems(c.ctx)
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	shown, err := problemOrders.page(problems, page)

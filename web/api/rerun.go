@@ -23,7 +23,8 @@ func (a *API) dated(c *call, instances []store.ListedInstance) ([]datedBody, err
 		instance, run := &instances[i], instances[i].Run
 		if version == nil || version.ID != run.VersionID {
 			var err error
-			if version, err = a.Store.Version(c.ctx, run.VersionID); err != nil {
+			version, err = a.Store.Version(c.ctx, run.VersionID)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -70,7 +71,8 @@ func (a *API) clearAcross(c *call) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		body.StartDate, body.EndDate = stamp(&named[0].Date), stamp(&named[len(named)-1].Date)
+		body.StartDate = stamp(&named[0].Date)
+		body.EndDate = stamp(&named[len(named)-1].Date)
 	}
 	cleared, err := a.clear(c, &body.clearBody, body.AcrossDAGs)
 	if err != nil {

@@ -17,12 +17,14 @@ const shortestWait, longestWait = 100 * time.Millisecond, time.Minute
 
 // waitForRun gives a line with the run's state at each interval, and with the last what some tasks returned.
 func (a *API) waitForRun(c *call) (any, error) {
-	interval, taskIDs := valueOr(c.decimal("interval"), 0), c.texts("result")
+	interval := valueOr(c.decimal("interval"), 0)
+	taskIDs := c.texts("result")
 	if interval <= 0 {
 		c.fail(edge.BadField("query", "interval", "is required, and must be above 0"))
 	}
 	line, done, err := a.runProgress(c, taskIDs)
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	c.w.Header().Set("Content-Type", ndjson)
@@ -35,7 +37,8 @@ func (a *API) waitForRun(c *call) (any, error) {
 		case <-a.Stopping:
 			panic(http.ErrAbortHandler) // so that the client cannot take it for the run's end
 		}
-		if line, done, err = a.runProgress(c, taskIDs); err != nil {
+		line, done, err = a.runProgress(c, taskIDs)
+		if err != nil {
 			edge.Abort(a.Logger, c.r, err)
 		}
 	}
@@ -47,7 +50,8 @@ func (a *API) runProgress(c *call, taskIDs []string) (line map[string]any, done 
 	if err != nil {
 		return nil, false, err
 	}
-	if line = map[string]any{"state": run.State}; !run.State.Done() || len(taskIDs) == 0 {
+	line = map[string]any{"state": run.State}
+	if !run.State.Done() || len(taskIDs) == 0 {
 		return line, run.State.Done(), nil
 	}
 	xcoms, err := a.Store.XComs(c.ctx, run.ID, flow.XComQuery{TaskIDs: taskIDs, Key: flow.ReturnValueKey})

@@ -68,13 +68,20 @@ func (a *API) getRun(c *call) (any, error) {
 
 func (a *API) listRuns(c *call) (any, error) {
 	filter, err := a.runsOfPath(c)
-	filter.NamePattern, filter.UserPattern = c.pattern("run_id_pattern"), c.pattern("triggering_user_name_pattern")
-	filter.States, filter.DAGNames, filter.Updated = c.runStates("state"), c.texts("dag_ids"), c.span("updated_at")
-	filter.Types, filter.VersionNumbers = c.choices("run_type", "scheduled", "manual", "backfill", "asset_triggered"), c.numbers("dag_version", 0)
-	filter.RunAfter, filter.LogicalDate = c.span("run_after"), c.span("logical_date")
-	filter.Started, filter.Ended = c.span("start_date"), c.span("end_date")
+	filter.NamePattern = c.pattern("run_id_pattern")
+	filter.UserPattern = c.pattern("triggering_user_name_pattern")
+	filter.States = c.runStates("state")
+	filter.DAGNames = c.texts("dag_ids")
+	filter.Updated = c.span("updated_at")
+	filter.Types = c.choices("run_type", "scheduled", "manual", "backfill", "asset_triggered")
+	filter.VersionNumbers = c.numbers("dag_version", 0)
+	filter.RunAfter = c.span("run_after")
+	filter.LogicalDate = c.span("logical_date")
+	filter.Started = c.span("start_date")
+	filter.Ended = c.span("end_date")
 	page := c.page()
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	runs, total, err := a.Store.ListRuns(c.ctx, filter, page)
@@ -152,7 +159,8 @@ func (a *API) deleteRun(c *call) (any, error) {
 
 // runsOfPath selects the runs that the path names, in which ~ is every DAG or every run.
 func (a *API) runsOfPath(c *call) (store.RunFilter, error) {
-	dagName, runName := unlessEvery(c.r.PathValue("dag")), unlessEvery(c.r.PathValue("run"))
+	dagName := unlessEvery(c.r.PathValue("dag"))
+	runName := unlessEvery(c.r.PathValue("run"))
 	switch {
 	case dagName == "":
 		return store.RunFilter{Name: runName}, nil

@@ -19,7 +19,10 @@ func (a *API) tries(c *call) ([]tryBody, error) {
 		}
 		then := *instance
 		if attempt.ID != instance.AttemptID || !instance.State.Done() {
-			then.Attempt, then.TryNumber, then.State, then.EndedAt = attempt, attempt.TryNumber, attempts.State(attempt), attempt.EndedAt
+			then.Attempt = attempt
+			then.TryNumber = attempt.TryNumber
+			then.State = attempts.State(attempt)
+			then.EndedAt = attempt.EndedAt
 		}
 		try := newTryBody(&then)
 		if attempt.DeployID != instance.Run.DeployID {

@@ -77,7 +77,8 @@ func grantsOf(roles []string) (flow.Grants, error) {
 	grants := make(flow.Grants, len(roles))
 	for i, role := range roles {
 		var err error
-		if grants[i], err = flow.ParseGrant(role); err != nil {
+		grants[i], err = flow.ParseGrant(role)
+		if err != nil {
 			return nil, edge.BadField("body", "roles", "is wrong: %v", err)
 		}
 	}
@@ -129,7 +130,8 @@ func (a *API) changeUser(c *call, name, passwordHash string, grants flow.Grants)
 		if user.Subject != "" {
 			return flow.Conflictf("%s logs in through OIDC, so their password and groups are changed at the provider", name)
 		}
-		if user.PasswordHash = cmp.Or(passwordHash, user.PasswordHash); grants != nil {
+		user.PasswordHash = cmp.Or(passwordHash, user.PasswordHash)
+		if grants != nil {
 			user.Grants = grants
 		}
 		return nil

@@ -25,7 +25,8 @@ type variableFields struct {
 }
 
 func (a *API) listVariables(c *call) (any, error) {
-	pattern, page := c.pattern("variable_key_pattern"), c.page()
+	pattern := c.pattern("variable_key_pattern")
+	page := c.page()
 	if c.fault != nil {
 		return nil, c.fault
 	}
@@ -52,7 +53,8 @@ func (a *API) createVariable(c *call) (any, error) {
 		return nil, missingField("value")
 	}
 	_, err := a.Store.ListedVariable(c.ctx, body.Key)
-	if err = c.mustBeNew(err, "Variable", body.Key); err != nil {
+	err = c.mustBeNew(err, "Variable", body.Key)
+	if err != nil {
 		return nil, err
 	}
 	variable := &store.Setting{Name: body.Key, Value: asText(body.Value), Description: valueOr(body.Description, "")}
@@ -71,7 +73,8 @@ func (a *API) patchVariable(c *call) (any, error) {
 	if err := sameName("key", patch.Key, variable.Name); err != nil {
 		return nil, err
 	}
-	if variable.Description = valueOr(patch.Description, ""); patch.Value != nil {
+	variable.Description = valueOr(patch.Description, "")
+	if patch.Value != nil {
 		variable.Value = unmask(variable.Name, asText(patch.Value), variable.Value)
 	}
 	return newVariableBody(variable), a.Store.SetVariable(c.ctx, variable.Name, variable.Value, variable.Description)

@@ -50,7 +50,9 @@ func (a *API) xcoms(c *call, filter store.XComFilter, page store.Page) ([]xcomBo
 
 func (a *API) listXComs(c *call) (any, error) {
 	runs, err := a.runsOfPath(c)
-	runs.NamePattern, runs.LogicalDate, runs.RunAfter = c.pattern("run_id_pattern"), c.span("logical_date"), c.span("run_after")
+	runs.NamePattern = c.pattern("run_id_pattern")
+	runs.LogicalDate = c.span("logical_date")
+	runs.RunAfter = c.span("run_after")
 	filter := store.XComFilter{
 		Runs: runs, TaskID: unlessEvery(c.r.PathValue("task")), Key: c.text("xcom_key"),
 		TaskPattern: c.pattern("task_id_pattern"), KeyPattern: c.pattern("xcom_key_pattern"), DAGTitlePattern: c.pattern("dag_display_name_pattern"),
@@ -58,7 +60,8 @@ func (a *API) listXComs(c *call) (any, error) {
 	}
 	page := c.page()
 	page.OrderBy = nil // Airflow's list has one order
-	if err = cmp.Or(c.fault, err); err != nil {
+	err = cmp.Or(c.fault, err)
+	if err != nil {
 		return nil, err
 	}
 	bodies, total, err := a.xcoms(c, filter, page)
@@ -66,7 +69,8 @@ func (a *API) listXComs(c *call) (any, error) {
 }
 
 func (a *API) getXCom(c *call) (any, error) {
-	key, stringify := c.r.PathValue("key"), valueOr(c.flag("stringify"), false)
+	key := c.r.PathValue("key")
+	stringify := valueOr(c.flag("stringify"), false)
 	c.flag("deserialize") // a value is plain JSON either way
 	instance, err := a.instance(c)
 	if err != nil {

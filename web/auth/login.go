@@ -32,11 +32,13 @@ func (a *Authenticator) checkPassword(w http.ResponseWriter, r *http.Request, na
 	} else if err != nil {
 		return nil, err
 	}
-	address, nameSum := a.addressOf(r), sha256.Sum256([]byte(name))
+	address := a.addressOf(r)
+	nameSum := sha256.Sum256([]byte(name))
 	account, now := address+string(nameSum[:]), time.Now()
 	wait := a.byAccount.take(account, now)
 	if wait == 0 {
-		if wait = a.byAddress.take(address, now); wait > 0 {
+		wait = a.byAddress.take(address, now)
+		if wait > 0 {
 			a.byAccount.refund(account)
 		}
 	}

@@ -63,7 +63,8 @@ func (a *Authenticator) discover(ctx context.Context) (*oidc.Provider, *oauth2.C
 	found := p.found.Load()
 	if found == nil {
 		var err error
-		if found, err = oidc.NewProvider(providerContext(ctx), p.Issuer); err != nil {
+		found, err = oidc.NewProvider(providerContext(ctx), p.Issuer)
+		if err != nil {
 			return nil, nil, edge.Errorf(http.StatusBadGateway, "the OIDC provider at %s cannot be used: %.300v", p.Issuer, err)
 		}
 		p.found.Store(found)

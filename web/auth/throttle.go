@@ -35,7 +35,8 @@ func (t *throttle) take(key string, now time.Time) (wait time.Duration) {
 		}
 	}
 	owed := max(restored.Sub(now), 0) + t.interval
-	if wait = owed - time.Duration(t.burst)*t.interval; wait > 0 {
+	wait = owed - time.Duration(t.burst)*t.interval
+	if wait > 0 {
 		return wait
 	}
 	t.restored[key] = now.Add(owed)

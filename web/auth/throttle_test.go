@@ -15,7 +15,8 @@ func TestThrottleGivesABurstAndThenOneInEachInterval(t *testing.T) {
 			t.Errorf("try %d must wait %s, want %s", i, wait, try.wait*time.Second)
 		}
 	}
-	if limit.refund("a"); limit.take("a", start.Add(99*time.Second)) != 0 {
+	limit.refund("a")
+	if limit.take("a", start.Add(99*time.Second)) != 0 {
 		t.Error("a refund gave no try back")
 	}
 }

@@ -95,7 +95,8 @@ func taskContext(w http.ResponseWriter, _ *http.Request, _ *flow.Attempt, spec *
 }
 
 func (a *API) call(w http.ResponseWriter, r *http.Request, attempt *flow.Attempt, spec *flow.Spec) error {
-	method, limit := r.PathValue("method"), int64(maxCallBytes)
+	method := r.PathValue("method")
+	limit := int64(maxCallBytes)
 	if method == "describe_attempt" || method == "report" {
 		limit = maxDescriptionBytes
 	}

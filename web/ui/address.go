@@ -38,7 +38,8 @@ func (a asked) with(pairs ...string) asked {
 	changed := asked{}
 	maps.Copy(changed, a)
 	for i := 0; i < len(pairs); i += 2 {
-		if changed[pairs[i]] = []string{pairs[i+1]}; pairs[i+1] == "" {
+		changed[pairs[i]] = []string{pairs[i+1]}
+		if pairs[i+1] == "" {
 			delete(changed, pairs[i])
 		}
 	}

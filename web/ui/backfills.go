@@ -36,17 +36,22 @@ type backfillRow struct {
 
 func newBackfillRow(b store.ListedBackfill) backfillRow {
 	row := backfillRow{ListedBackfill: b, Failed: b.Runs[flow.Failed], Done: b.Runs[flow.Success] + b.Runs[flow.Failed]}
-	switch row.Total = row.Done + b.Runs[flow.Queued] + b.Runs[flow.Running]; {
+	row.Total = row.Done + b.Runs[flow.Queued] + b.Runs[flow.Running]
+	switch {
 	case row.Done < row.Total && b.Paused:
 		row.State, row.Status = flow.Deferred, phrase("Paused")
 	case row.Done < row.Total:
-		row.State, row.Status = flow.Running, stateNames[flow.Running]
+		row.State = flow.Running
+		row.Status = stateNames[flow.Running]
 	case b.Cancelled:
-		row.State, row.Status = flow.Removed, phrase("Cancelled")
+		row.State = flow.Removed
+		row.Status = phrase("Cancelled")
 	case row.Failed > 0:
-		row.State, row.Status = flow.Failed, stateNames[flow.Failed]
+		row.State = flow.Failed
+		row.Status = stateNames[flow.Failed]
 	default:
-		row.State, row.Status = flow.Success, stateNames[flow.Success]
+		row.State = flow.Success
+		row.Status = stateNames[flow.Success]
 	}
 	return row
 }
@@ -72,7 +77,8 @@ func newListPage[Row any](r *http.Request, tab string) *listPage[Row] {
 func (u *UI) backfills(r *http.Request) (*view, error) {
 	page := newListPage[backfillRow](r, "backfills")
 	backfills, total, err := u.Store.Backfills(r.Context(), 0, page.Pager.page())
-	page.Rows, page.Pager.Total = collect(backfills, newBackfillRow), total
+	page.Rows = collect(backfills, newBackfillRow)
+	page.Pager.Total = total
 	return &view{template: "backfills", Section: "backfills", Title: phrase("Backfills"), Content: page}, err
 }
 
@@ -107,10 +113,12 @@ func (u *UI) backfill(r *http.Request) (*view, error) {
 	page := &backfillPage{backfillRow: newBackfillRow(found[0])}
 	own, ownErr := u.Store.DAG(ctx, page.DAGName)
 	dag, dagErr := u.Store.ListedDAG(ctx, cmp.Or(a.Get("dag"), page.DAGName))
-	if page.DAGs, err = u.Store.BackfillDAGs(ctx, id); cmp.Or(ownErr, dagErr, err) != nil {
+	page.DAGs, err = u.Store.BackfillDAGs(ctx, id)
+	if cmp.Or(ownErr, dagErr, err) != nil {
 		return nil, cmp.Or(ownErr, dagErr, err)
 	}
-	page.DAG, page.Operates = newDAGRow(ctx, *dag), operates(ctx, own.Owners...)
+	page.DAG = newDAGRow(ctx, *dag)
+	page.Operates = operates(ctx, own.Owners...)
 	version, err := u.liveVersion(ctx, &dag.DAG)
 	if err == nil {
 		_, err = u.openPanel(ctx, &page.Panel, &page.DAG, a)

@@ -29,11 +29,13 @@ type extent struct {
 }
 
 func (e *extent) add(timing store.Timing, now time.Time) {
-	if e.states = e.states.With(timing.State); timing.QueuedAt == nil && timing.EndedAt == nil {
+	e.states = e.states.With(timing.State)
+	if timing.QueuedAt == nil && timing.EndedAt == nil {
 		return
 	}
 	end := *cmp.Or(timing.EndedAt, &now)
-	queued, start := *cmp.Or(timing.QueuedAt, &end), *cmp.Or(timing.StartedAt, &end)
+	queued := *cmp.Or(timing.QueuedAt, &end)
+	start := *cmp.Or(timing.StartedAt, &end)
 	if e.end.IsZero() || queued.Before(e.queued) {
 		e.queued = queued
 	}
@@ -88,13 +90,15 @@ func (u *UI) ganttTab(ctx context.Context, page *dagPage) (any, error) {
 		return &gantt{}, err
 	}
 	slices.SortStableFunc(nodes, func(a, b *flow.Node) int { return extents[a.ID].queued.Compare(extents[b.ID].queued) })
-	path, base := criticalPath(nodes, extents), around(page.Asked).with("run", run.Name)
+	path := criticalPath(nodes, extents)
+	base := around(page.Asked).with("run", run.Name)
 	g := &gantt{Start: extents[nodes[0].ID].queued, Pager: newPager(base, barsPerPage), Critical: len(path)}
 	g.Length = extents[path[0].ID].end.Sub(g.Start)
 	g.Ticks = []time.Duration{0, g.Length / 4, g.Length / 2, g.Length * 3 / 4}
 	for _, node := range pageOf(&g.Pager, nodes) {
 		e := extents[node.ID]
-		waited, ran := e.start.Sub(e.queued), e.end.Sub(e.start)
+		waited := e.start.Sub(e.queued)
+		ran := e.end.Sub(e.start)
 		g.Bars = append(g.Bars, ganttBar{
 			node.ID, base.Link("task", node.ID), e.states.Telling(), waited, ran, percent(e.queued.Sub(g.Start), g.Length), percent(waited, g.Length),
 			percent(e.start.Sub(g.Start), g.Length), percent(max(ran, g.Length/300), g.Length), slices.Contains(path, node), node.ID == page.Asked.Get("task"),
@@ -140,7 +144,8 @@ func (u *UI) trend(ctx context.Context, p *panel, taskID string) (*trend, error)
 		return nil, err
 	}
 	timings, err := u.Store.Timings(ctx, collect(runs, func(run flow.Run) int64 { return run.ID }), taskID, maxTimings)
-	extents, t := extentsBy(timings, func(t store.Timing) int64 { return t.RunID }), &trend{}
+	extents := extentsBy(timings, func(t store.Timing) int64 { return t.RunID })
+	t := &trend{}
 	for _, run := range runs {
 		if e := extents[run.ID]; e != nil && e.end.After(e.start) {
 			t.Bars = append(t.Bars, trendBar{
@@ -153,7 +158,10 @@ func (u *UI) trend(ctx context.Context, p *panel, taskID string) (*trend, error)
 		return nil, err
 	}
 	sorted := slices.Sorted(slices.Values(collect(t.Bars, func(bar trendBar) time.Duration { return bar.Took })))
-	t.Longest, t.Median, t.From, t.To = sorted[len(sorted)-1], sorted[len(sorted)/2], t.Bars[0].Date, t.Bars[len(t.Bars)-1].Date
+	t.Longest = sorted[len(sorted)-1]
+	t.Median = sorted[len(sorted)/2]
+	t.From = t.Bars[0].Date
+	t.To = t.Bars[len(t.Bars)-1].Date
 	for i := range t.Bars {
 		t.Bars[i].Height = percent(max(t.Bars[i].Took, t.Longest/50), t.Longest)
 	}

@@ -111,7 +111,8 @@ func (u *UI) problems(ctx context.Context, file string) (problems, error) {
 		if problem.IsError {
 			list = &found.Errors
 		}
-		if list.Total++; list.Total <= maxProblems {
+		list.Total++
+		if list.Total <= maxProblems {
 			list.Shown = append(list.Shown, problem)
 		} else {
 			list.Hidden++

@@ -36,11 +36,13 @@ func (u *UI) dagTab(name string, body tab) builder {
 			return nil, err
 		}
 		page := &dagPage{DAG: newDAGRow(ctx, *dag), Tab: name, Asked: askedOf(r), watch: []string{dag.Name}}
-		if page.Version, err = u.liveVersion(ctx, &dag.DAG); err != nil {
+		page.Version, err = u.liveVersion(ctx, &dag.DAG)
+		if err != nil {
 			return nil, err
 		}
 		page.Hourly, page.RunName = hourly(page.Version), page.Asked.Get("run")
-		if page.Problems, err = u.problems(ctx, dag.File); err != nil {
+		page.Problems, err = u.problems(ctx, dag.File)
+		if err != nil {
 			return nil, err
 		}
 		page.Body, err = body(ctx, page)
@@ -97,7 +99,8 @@ func (u *UI) chooseRun(ctx context.Context, page *dagPage) (*store.ListedRun, er
 		return recentRun{run.Name, businessDate(page.Version, run.LogicalDate, run.RunAfter), run.State}
 	}
 	page.Choices = collect(recent[page.DAG.ID], choice)
-	if slices.Reverse(page.Choices); page.RunName == "" && len(page.Choices) > 0 {
+	slices.Reverse(page.Choices)
+	if page.RunName == "" && len(page.Choices) > 0 {
 		page.RunName = page.Choices[0].Name
 	}
 	if err != nil || page.RunName == "" {
@@ -112,11 +115,14 @@ func (u *UI) chooseRun(ctx context.Context, page *dagPage) (*store.ListedRun, er
 
 // oneRun is chooseRun with that run's version, and with a panel if a task is selected.
 func (u *UI) oneRun(ctx context.Context, page *dagPage) (run *store.ListedRun, version *flow.Version, err error) {
-	if run, err = u.chooseRun(ctx, page); run == nil {
+	run, err = u.chooseRun(ctx, page)
+	if run == nil {
 		return nil, page.Version, err
 	}
-	if page.Asked = page.Asked.with("run", run.Name); page.Asked.Get("task") != "" {
-		if _, err = u.openPanel(ctx, &page.Panel, &page.DAG, page.Asked); err != nil {
+	page.Asked = page.Asked.with("run", run.Name)
+	if page.Asked.Get("task") != "" {
+		_, err = u.openPanel(ctx, &page.Panel, &page.DAG, page.Asked)
+		if err != nil {
 			return nil, nil, err
 		}
 		page.Panel.Close = around(page.Asked).Link("run", run.Name)

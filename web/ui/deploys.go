@@ -20,7 +20,8 @@ type deploysPage struct {
 }
 
 func (u *UI) deploys(r *http.Request) (v *view, err error) {
-	ctx, page := r.Context(), &deploysPage{listPage: newListPage[store.Deploy](r, "deploys")}
+	ctx := r.Context()
+	page := &deploysPage{listPage: newListPage[store.Deploy](r, "deploys")}
 	var listErr, liveErr, pinErr error
 	page.Rows, page.Pager.Total, listErr = u.Store.Deploys(ctx, page.Pager.page())
 	page.Live, liveErr = u.Store.LiveDeploy(ctx)
@@ -42,7 +43,8 @@ type changedFile struct {
 }
 
 func (u *UI) deploy(r *http.Request) (*view, error) {
-	ctx, page := r.Context(), &deployPage{listPage: newListPage[changedFile](r, "deploys")}
+	ctx := r.Context()
+	page := &deployPage{listPage: newListPage[changedFile](r, "deploys")}
 	id, err := pathNumber(r, "deploy")
 	if err == nil {
 		page.Deploy, err = u.Store.Deploy(ctx, id)
@@ -57,12 +59,14 @@ func (u *UI) deploy(r *http.Request) (*view, error) {
 	}
 	after, afterErr := u.Store.Manifest(ctx, id)
 	changed, changedErr := u.changedFiles(ctx, before.Files(), after.Files())
-	err, page.Pager.Size = cmp.Or(err, afterErr, changedErr), filesPerPage
+	err = cmp.Or(err, afterErr, changedErr)
+	page.Pager.Size = filesPerPage
 	page.Rows = pageOf(&page.Pager, changed)
 	for i, file := range page.Rows {
 		old, oldShown, oldErr := u.fileOf(ctx, before, file.Path)
 		fresh, freshShown, freshErr := u.fileOf(ctx, after, file.Path)
-		if err = cmp.Or(err, oldErr, freshErr); oldShown && freshShown {
+		err = cmp.Or(err, oldErr, freshErr)
+		if oldShown && freshShown {
 			page.Rows[i].Diff = diff(old, fresh)
 		}
 	}

@@ -68,7 +68,8 @@ func (l *language) took(start, end *time.Time) string {
 
 func (l *language) spell(d time.Duration) string {
 	const day = 24 * time.Hour
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < time.Second && d >= time.Millisecond:
 		return l.translate(phrase("{0} ms"), d.Milliseconds())
 	case d < time.Minute:

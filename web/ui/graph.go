@@ -59,7 +59,8 @@ func (n *graphNode) fit() {
 	clip := func(text string) (string, float64) {
 		width := 0
 		for i, r := range text {
-			if width += min(utf8.RuneLen(r)/3+1, 2); width > most {
+			width += min(utf8.RuneLen(r)/3+1, 2)
+			if width > most {
 				return text[:i] + "…", most
 			}
 		}
@@ -71,7 +72,8 @@ func (n *graphNode) fit() {
 	if n.Total > 1 {
 		title += 7
 	}
-	if n.Width = 48 + int(max(title*titlePixels, detail*detailPixels, 70)); n.Toggle != "" {
+	n.Width = 48 + int(max(title*titlePixels, detail*detailPixels, 70))
+	if n.Toggle != "" {
 		n.Width += 22
 	}
 }
@@ -130,14 +132,17 @@ func keyOf(r oncall.Relative) string {
 func (g *grapher) addRun(ctx context.Context, run *store.ListedRun, version *flow.Version, tasks []*flow.Node, wanted func(*oncall.Bundle) bool) error {
 	var cells map[int64]map[string]store.Cell
 	var bundles []*oncall.Bundle
-	here, own := oncall.Relative{DAGID: version.DAG.ID}, map[string]*graphNode{}
+	here := oncall.Relative{DAGID: version.DAG.ID}
+	own := map[string]*graphNode{}
 	if run != nil {
 		var cellsErr, err error
 		cells, cellsErr = g.Store.Cells(ctx, *run)
-		if bundles, err = oncall.Surroundings(ctx, g.Store, run); cmp.Or(cellsErr, err) != nil {
+		bundles, err = oncall.Surroundings(ctx, g.Store, run)
+		if cmp.Or(cellsErr, err) != nil {
 			return cmp.Or(cellsErr, err)
 		}
-		here.RunName, here.Date = run.Name, businessDate(version, run.LogicalDate, run.RunAfter)
+		here.RunName = run.Name
+		here.Date = businessDate(version, run.LogicalDate, run.RunAfter)
 	}
 	for _, task := range tasks {
 		here.TaskID = task.ID
@@ -148,7 +153,8 @@ func (g *grapher) addRun(ctx context.Context, run *store.ListedRun, version *flo
 			node.Link = g.base.Link("task", task.ID)
 		}
 		if run != nil {
-			node.State, node.Stale = cells[run.ID][task.ID].States.Telling(), cells[run.ID][task.ID].Stale
+			node.State = cells[run.ID][task.ID].States.Telling()
+			node.Stale = cells[run.ID][task.ID].Stale
 		}
 		own[task.ID] = g.node(keyOf(here), node)
 	}
@@ -172,7 +178,8 @@ func (g *grapher) addRun(ctx context.Context, run *store.ListedRun, version *flo
 func (g *grapher) foreign(r oncall.Relative) *graphNode {
 	node := &graphNode{Whole: cmp.Or(r.TaskID, r.DAGID), Detail: strings.TrimSpace(r.DAGID + " " + r.Date), State: r.State, Foreign: true}
 	if !r.Hidden {
-		node.Link, g.page.watch = g.dagURL(r.DAGID), append(g.page.watch, r.DAGID)
+		node.Link = g.dagURL(r.DAGID)
+		g.page.watch = append(g.page.watch, r.DAGID)
 	}
 	if r.RunName != "" {
 		node.Link += "/graph" + query("run", r.RunName, "task", r.TaskID)
@@ -184,7 +191,8 @@ func (g *grapher) foreign(r oncall.Relative) *graphNode {
 func (g *grapher) toggle(key string) (link string, open bool) {
 	changed := g.base.with()
 	changed["expand"] = slices.DeleteFunc(slices.Clone(g.base["expand"]), func(other string) bool { return other == key })
-	if open = len(changed["expand"]) < len(g.base["expand"]); !open {
+	open = len(changed["expand"]) < len(g.base["expand"])
+	if !open {
 		changed["expand"] = append(changed["expand"], key)
 	}
 	return changed.Link(), open
@@ -202,7 +210,10 @@ func (g *grapher) addBundle(ctx context.Context, own *graphNode, bundle *oncall.
 		key := keyOf(bundle.Relatives[0]) + "/" + strconv.Itoa(total)
 		if link, open := g.toggle(key); !open || total > maxUnfolded {
 			node := g.foreign(bundle.Worst())
-			if node.Detail, node.Ready, node.Total = bundle.Worst().DAGID, bundle.Ready(), total; total <= maxUnfolded {
+			node.Detail = bundle.Worst().DAGID
+			node.Ready = bundle.Ready()
+			node.Total = total
+			if total <= maxUnfolded {
 				node.Toggle = link
 			}
 			attach(g.node(key, node))
@@ -211,10 +222,12 @@ func (g *grapher) addBundle(ctx context.Context, own *graphNode, bundle *oncall.
 	}
 	for _, relative := range bundle.Relatives {
 		node := g.node(keyOf(relative), g.foreign(relative))
-		if attach(node); relative.RunName == "" || relative.TaskID == "" || !node.Foreign {
+		attach(node)
+		if relative.RunName == "" || relative.TaskID == "" || !node.Foreign {
 			continue
 		}
-		if node.Toggle, node.Open = g.toggle(keyOf(relative)); node.Open && !g.visited[keyOf(relative)] && len(g.Nodes) < maxGraphTasks {
+		node.Toggle, node.Open = g.toggle(keyOf(relative))
+		if node.Open && !g.visited[keyOf(relative)] && len(g.Nodes) < maxGraphTasks {
 			g.visited[keyOf(relative)] = true
 			if err := g.expand(ctx, relative, bundle.Upstream); err != nil {
 				return err
@@ -234,7 +247,8 @@ func (g *grapher) expand(ctx context.Context, from oncall.Relative, upstream boo
 	if err != nil || version.Graph.Node(from.TaskID) == nil {
 		return err
 	}
-	start, direction := []*flow.Node{version.Graph.Node(from.TaskID)}, flow.Downstream
+	start := []*flow.Node{version.Graph.Node(from.TaskID)}
+	direction := flow.Downstream
 	if upstream {
 		direction = flow.Upstream
 	}

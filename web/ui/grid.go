@@ -79,7 +79,10 @@ func (u *UI) grid(ctx context.Context, dag *dagRow, version *flow.Version, filte
 }
 
 func (g *grid) labelColumns() {
-	dates, days, onTheHour, atMidnight := make([]time.Time, len(g.Columns)), map[string]bool{}, true, true
+	dates := make([]time.Time, len(g.Columns))
+	days := map[string]bool{}
+	onTheHour := true
+	atMidnight := true
 	for i, column := range g.Columns {
 		dates[i] = dataDate(column.Run).In(g.DAG.Zone.location)
 		days[dates[i].Format(time.DateOnly)] = true
@@ -93,7 +96,8 @@ func (g *grid) labelColumns() {
 		periodLayout, labelLayout = "2006-01", "02"
 	}
 	for i, date := range dates {
-		if g.Columns[i].Label = date.Format(labelLayout); !daily && !onTheHour {
+		g.Columns[i].Label = date.Format(labelLayout)
+		if !daily && !onTheHour {
 			g.Columns[i].Minutes = date.Format(":04")
 		}
 		if label := date.Format(periodLayout); i == 0 || label != g.Periods[len(g.Periods)-1].Label {
@@ -104,7 +108,9 @@ func (g *grid) labelColumns() {
 }
 
 func (g *grid) measureBars() {
-	lengths, longest, now := make([]time.Duration, len(g.Columns)), time.Millisecond, flow.Now()
+	lengths := make([]time.Duration, len(g.Columns))
+	longest := time.Millisecond
+	now := flow.Now()
 	for i, column := range g.Columns {
 		if column.StartedAt != nil {
 			lengths[i] = cmp.Or(column.EndedAt, &now).Sub(*column.StartedAt)
@@ -124,7 +130,8 @@ func (g *grid) listTasks(graph *flow.Graph, selected string) {
 	gone, seen := map[string]bool{}, flow.States(0)
 	for _, column := range g.Columns {
 		for id, cell := range column.cells {
-			if seen |= cell.States; graph.Node(id) == nil {
+			seen |= cell.States
+			if graph.Node(id) == nil {
 				gone[id] = true
 			}
 		}
@@ -150,7 +157,8 @@ func (l *language) cells(g *grid, row row) template.HTML {
 		if cell := column.cells[row.TaskID]; cell != last {
 			last, opening = cell, l.cellTag(cell)
 		}
-		if html.WriteString(opening); row.Selected && column.Selected {
+		html.WriteString(opening)
+		if row.Selected && column.Selected {
 			html.WriteString(` aria-selected="true" tabindex="0"`)
 		}
 		html.WriteString("></td>")
@@ -160,16 +168,21 @@ func (l *language) cells(g *grid, row row) template.HTML {
 
 func (l *language) cellTag(cell store.Cell) string {
 	state := cell.States.Telling()
-	key, title, class := stateKey(state), l.stateName(state), ""
+	key := stateKey(state)
+	title := l.stateName(state)
+	class := ""
 	switch {
 	case cell.States == 0:
 		return "<td"
 	case cell.Unselected:
-		key, title = "unselected", l.translate(phrase("Not selected"))
+		key = "unselected"
+		title = l.translate(phrase("Not selected"))
 	case cell.Stale:
-		class, title = ` class="stale"`, l.translate(phrase("Stale"))
+		class = ` class="stale"`
+		title = l.translate(phrase("Stale"))
 	case cell.Marked:
-		class, title = ` class="marked"`, title+" · "+l.translate(phrase("Marked by hand"))
+		class = ` class="marked"`
+		title = title + " · " + l.translate(phrase("Marked by hand"))
 	}
 	return `<td data-state="` + key + `" title="` + title + `"` + class
 }

@@ -39,7 +39,8 @@ func (u *UI) queues(ctx context.Context, named ...string) ([]*queue, []workerRow
 		byName[name] = &queue{Name: name, Waiting: waiting[name]}
 	}
 	for _, attempt := range open {
-		if busy[attempt.WorkerID]++; attempt.WorkerID != 0 && byName[attempt.Queue] != nil {
+		busy[attempt.WorkerID]++
+		if attempt.WorkerID != 0 && byName[attempt.Queue] != nil {
 			byName[attempt.Queue].Busy++
 		}
 	}
@@ -63,7 +64,8 @@ type healthPage struct {
 }
 
 func (u *UI) health(r *http.Request) (*view, error) {
-	ctx, page := r.Context(), &healthPage{listPage: newListPage[workerRow](r, "health")}
+	ctx := r.Context()
+	page := &healthPage{listPage: newListPage[workerRow](r, "health")}
 	definitions, err := u.definitions(ctx)
 	var leaderErr, liveErr, queuesErr error
 	page.DAGs = len(definitions)

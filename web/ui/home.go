@@ -81,8 +81,10 @@ func (u *UI) home(r *http.Request) (*view, error) {
 	// A team is also told of others' failures that block it.
 	incidents := slices.DeleteFunc(slices.Clone(survey.Incidents), func(i *oncall.Incident) bool { return !ours(i.Place) && !slices.ContainsFunc(i.Blocked, ours) })
 	late := slices.DeleteFunc(slices.Clone(survey.Late), func(place oncall.Place) bool { return !ours(place) })
-	page.Pager, page.Partial = newPager(page.Asked, incidentsPerPage), survey.Partial
-	page.Late, page.LateTotal = collect(first(late, maxLateRuns), spotOf), len(late)
+	page.Pager = newPager(page.Asked, incidentsPerPage)
+	page.Partial = survey.Partial
+	page.Late = collect(first(late, maxLateRuns), spotOf)
+	page.LateTotal = len(late)
 	incidents = pageOf(&page.Pager, incidents)
 	results, resultsErr := u.Store.Results(ctx, collect(incidents, func(i *oncall.Incident) int64 { return i.Lead.AttemptID }))
 	page.Incidents = collect(incidents, func(i *oncall.Incident) incident { return newIncident(ctx, i, results[i.Lead.AttemptID]) })

@@ -23,7 +23,8 @@ func hourly(version *flow.Version) bool {
 	}
 	periods, now := 0, flow.Now()
 	for range version.BackfillCalendar(flow.Cursor{}).Between(now.Add(-24*time.Hour), now) {
-		if periods++; periods > maxPeriodsADay {
+		periods++
+		if periods > maxPeriodsADay {
 			return false
 		}
 	}
@@ -62,15 +63,20 @@ func (u *UI) hoursTab(ctx context.Context, page *dagPage) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	zone, number := zoneOf(dag.Version), min(page.Asked.number("page", 1), 10_000)
+	zone := zoneOf(dag.Version)
+	number := min(page.Asked.number("page", 1), 10_000)
 	year, month, today := flow.Now().In(zone.location).Date()
 	last := time.Date(year, month, today+1-(number-1)*daysPerPage, 0, 0, 0, 0, time.UTC)
-	from, before := flow.Day(last.AddDate(0, 0, 1-daysPerPage), zone.location).Start, flow.Day(last, zone.location).End
+	from := flow.Day(last.AddDate(0, 0, 1-daysPerPage), zone.location).Start
+	before := flow.Day(last, zone.location).End
 	runs, err := u.Store.RunsDated(ctx, dag.ID, from, before)
 	if err != nil {
 		return nil, err
 	}
-	days, made, base, onlyTask := map[string]*day{}, map[int64]bool{}, around(page.Asked), ""
+	days := map[string]*day{}
+	made := map[int64]bool{}
+	base := around(page.Asked)
+	onlyTask := ""
 	if nodes := dag.Version.Graph.Nodes; len(nodes) == 1 {
 		onlyTask = nodes[0].ID
 	}
@@ -100,11 +106,13 @@ func addHour(days map[string]*day, zone zone, at time.Time, one hour) {
 		days[date] = &day{Date: date, Today: date == zone.Day(flow.Now())}
 	}
 	d := days[date]
-	if d.Total++; one.State == flow.Success {
+	d.Total++
+	if one.State == flow.Success {
 		d.Succeeded++
 	}
 	cell := &d.Hours[at.In(zone.location).Hour()]
-	count, selected := cell.Count+1, cell.Selected || one.Selected
+	count := cell.Count + 1
+	selected := cell.Selected || one.Selected
 	if slices.Index(hourUrgency, one.Key) > slices.Index(hourUrgency, cell.Key) {
 		*cell = one
 		cell.Time = zone.Minute(at)

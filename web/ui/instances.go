@@ -104,7 +104,8 @@ func (u *UI) instances(r *http.Request) (*view, error) {
 
 func (u *UI) instanceSearch(ctx context.Context, a asked, definitions []store.Definition) (search store.InstanceSearch, err error) {
 	if name := a.Get("state"); name != "" {
-		if search.State = new(flow.State(unless(name, "none"))); !slices.Contains(stateOrder, *search.State) {
+		search.State = new(flow.State(unless(name, "none")))
+		if !slices.Contains(stateOrder, *search.State) {
 			return search, flow.Invalidf("there is no state %q", name)
 		}
 	}
@@ -123,7 +124,8 @@ func (u *UI) instanceSearch(ctx context.Context, a asked, definitions []store.De
 	for _, name := range zones {
 		from, fromErr := flow.ParseLocal(cmp.Or(a.Get("from"), "1970-01-01"), newZone(name).location)
 		to, toErr := flow.ParseLocal(cmp.Or(a.Get("to"), "9000-01-01"), newZone(name).location)
-		search.Dates[name], err = timetable.Interval{Start: from.Start, End: to.End}, cmp.Or(err, fromErr, toErr)
+		search.Dates[name] = timetable.Interval{Start: from.Start, End: to.End}
+		err = cmp.Or(err, fromErr, toErr)
 	}
 	return search, err
 }
@@ -133,7 +135,9 @@ func (u *UI) findInstances(ctx context.Context, page *instancesPage, definitions
 	if err != nil {
 		return err
 	}
-	filter, offset, more := taskFilterOf(page.Asked), page.Asked.number("skip", 0), true
+	filter := taskFilterOf(page.Asked)
+	offset := page.Asked.number("skip", 0)
+	more := true
 	var found []store.ListedInstance
 	for reads, size := 0, rowsPerPage+1; more && len(found) < rowsPerPage && reads < maxSearchReads; reads, size = reads+1, searchBatch {
 		batch, err := u.Store.SearchInstances(ctx, search, store.Page{Limit: size, Offset: offset})
@@ -147,7 +151,8 @@ func (u *UI) findInstances(ctx context.Context, page *instancesPage, definitions
 				break
 			}
 			task := cmp.Or(instance.Task, &flow.Node{Task: &flow.Task{}})
-			if offset++; filter.takes(instance.TaskID, task.Owner, task.Queue) {
+			offset++
+			if filter.takes(instance.TaskID, task.Owner, task.Queue) {
 				found = append(found, instance)
 			}
 		}
@@ -157,11 +162,13 @@ func (u *UI) findInstances(ctx context.Context, page *instancesPage, definitions
 	}
 	details, err := u.details(ctx, found)
 	versions, versionsErr := u.Store.VersionsByID(ctx, collect(found, func(i store.ListedInstance) int64 { return i.Run.VersionID }))
-	if err = cmp.Or(err, versionsErr); err != nil {
+	err = cmp.Or(err, versionsErr)
+	if err != nil {
 		return err
 	}
 	for i, instance := range found {
-		run, version := instance.Run, versions[instance.Run.VersionID]
+		run := instance.Run
+		version := versions[instance.Run.VersionID]
 		start, end := instance.Times()
 		page.Rows = append(page.Rows, instanceRow{instance, businessDate(version, run.LogicalDate, run.RunAfter), details[i], zoneOf(version), start, end, operates(ctx, run.Owners...)})
 	}

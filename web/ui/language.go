@@ -44,7 +44,8 @@ var (
 
 func readJSON(path string, into any) {
 	text, err := files.ReadFile(path)
-	if err = cmp.Or(err, json.Unmarshal(text, into)); err != nil {
+	err = cmp.Or(err, json.Unmarshal(text, into))
+	if err != nil {
 		panic(err) // it is embedded
 	}
 }

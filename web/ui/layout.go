@@ -105,7 +105,8 @@ func assignRows(column []*box) {
 		next := stack{1, wanted[b]}
 		for len(stacks) > 0 && top(stacks[len(stacks)-1])+stacks[len(stacks)-1].size > top(next) {
 			above := stacks[len(stacks)-1]
-			stacks, next = stacks[:len(stacks)-1], stack{above.size + next.size, above.sum + next.sum - float64(above.size*next.size)}
+			stacks = stacks[:len(stacks)-1]
+			next = stack{above.size + next.size, above.sum + next.sum - float64(above.size*next.size)}
 		}
 		stacks = append(stacks, next)
 	}
@@ -124,7 +125,10 @@ func assignRows(column []*box) {
 
 // edgePath gives the SVG path of an edge.
 func edgePath(from, to *box) string {
-	x, y, endX, endY := from.X+from.Width, from.Y+boxHeight/2, to.X-2, to.Y+boxHeight/2
+	x := from.X + from.Width
+	y := from.Y + boxHeight/2
+	endX := to.X - 2
+	endY := to.Y + boxHeight/2
 	const arrowhead = "m-4-4l4 4-4 4"
 	bend := func(x, y, toY int) string {
 		return fmt.Sprintf("C%d %d %d %d %d %d", x+columnGap/2, y, x+columnGap/2-8, toY, x+columnGap-10, toY)

@@ -39,29 +39,39 @@ func (u *UI) openPanel(ctx context.Context, p *panel, dag *dagRow, a asked) (*st
 	*p = panel{DAG: dag, Around: around(a), Close: around(a).Link()}
 	err := u.fillPanel(ctx, p, a)
 	if errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrInvalid) {
-		p.Whole, p.Task, p.Mapped, p.Period, p.Missing, err = nil, nil, nil, false, err.Error(), nil
+		p.Whole = nil
+		p.Task = nil
+		p.Mapped = nil
+		p.Period = false
+		p.Missing = err.Error()
+		err = nil
 	}
 	return p.Run, err
 }
 
 func (u *UI) fillPanel(ctx context.Context, p *panel, a asked) (err error) {
 	if a.Get("run") == "" {
-		if p.Date = a.Get("date"); p.Date == "" {
+		p.Date = a.Get("date")
+		if p.Date == "" {
 			return nil
 		}
 		p.Period = true
 		return u.explain(ctx, p, oncall.Question{Date: p.Date})
 	}
-	if p.Run, err = u.Store.ListedRun(ctx, p.DAG.Name, a.Get("run")); err != nil {
+	p.Run, err = u.Store.ListedRun(ctx, p.DAG.Name, a.Get("run"))
+	if err != nil {
 		return err
 	}
-	if p.Version, err = u.Store.Version(ctx, p.Run.VersionID); err != nil {
+	p.Version, err = u.Store.Version(ctx, p.Run.VersionID)
+	if err != nil {
 		return err
 	}
-	if p.Date = businessDate(p.Version, p.Run.LogicalDate, p.Run.RunAfter); a.Get("task") == "" {
+	p.Date = businessDate(p.Version, p.Run.LogicalDate, p.Run.RunAfter)
+	if a.Get("task") == "" {
 		return u.runPanel(ctx, p)
 	}
-	if err = u.taskPanel(ctx, p, a); errors.Is(err, store.ErrMapped) {
+	err = u.taskPanel(ctx, p, a)
+	if errors.Is(err, store.ErrMapped) {
 		err = u.mappedPanel(ctx, p, a)
 	}
 	return err

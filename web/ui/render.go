@@ -39,7 +39,8 @@ func (u *UI) templatesIn(l *language) *template.Template {
 func (u *UI) execute(r *http.Request, v *view) (page bytes.Buffer, err error) {
 	l := languageOf(r)
 	v.Theme, v.Language = preference(r, "theme"), l.tag
-	if err = u.templatesIn(l).ExecuteTemplate(&page, v.template, v.Content); err != nil || v.bare {
+	err = u.templatesIn(l).ExecuteTemplate(&page, v.template, v.Content)
+	if err != nil || v.bare {
 		return page, err
 	}
 	// A live page asks at every change, and most are of something that it does not show.
@@ -66,7 +67,8 @@ func (u *UI) render(w http.ResponseWriter, r *http.Request, status int, v *view)
 		http.Error(w, refusal.Message, refusal.Status)
 		return
 	}
-	if w.Header().Set("ETag", v.Tag); status == http.StatusOK && !v.bare && r.Header.Get("If-None-Match") == v.Tag {
+	w.Header().Set("ETag", v.Tag)
+	if status == http.StatusOK && !v.bare && r.Header.Get("If-None-Match") == v.Tag {
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}

@@ -62,7 +62,8 @@ func (u *UI) callbacks(ctx context.Context, runID, instanceID int64) ([]flow.Att
 
 func (u *UI) runPanel(ctx context.Context, p *panel) (err error) {
 	p.Whole = &runPanel{}
-	if p.Whole.overview, err = u.overview(ctx, p, ""); err == nil {
+	p.Whole.overview, err = u.overview(ctx, p, "")
+	if err == nil {
 		p.Whole.Callbacks, err = u.callbacks(ctx, p.Run.ID, 0)
 	}
 	if err != nil || p.Run.State.Done() {
@@ -73,7 +74,8 @@ func (u *UI) runPanel(ctx context.Context, p *panel) (err error) {
 
 func (u *UI) mappedPanel(ctx context.Context, p *panel, a asked) (err error) {
 	m := &mappedPanel{TaskID: a.Get("task"), Part: pagerNamed("part", a, instancesPerPart)}
-	if m.overview, err = u.overview(ctx, p, m.TaskID); err != nil {
+	m.overview, err = u.overview(ctx, p, m.TaskID)
+	if err != nil {
 		return err
 	}
 	var states flow.States
@@ -81,7 +83,9 @@ func (u *UI) mappedPanel(ctx context.Context, p *panel, a asked) (err error) {
 		states = states.With(count.State)
 	}
 	instances, total, err := u.Store.ListInstances(ctx, p.instancesOf(m.TaskID), m.Part.page("map_index"))
-	p.Mapped, m.State, m.Part.Total = m, states.Telling(), total
+	p.Mapped = m
+	m.State = states.Telling()
+	m.Part.Total = total
 	m.Instances = collect(instances, func(i store.ListedInstance) taskLink { return p.linkTo(i.Instance) })
 	return err
 }
@@ -104,7 +108,8 @@ func (u *UI) overview(ctx context.Context, p *panel, taskID string) (o overview,
 	for _, state := range []flow.State{flow.Failed, flow.UpForRetry, flow.Running, flow.Deferred, flow.UpForReschedule, flow.Queued, flow.Scheduled} {
 		if room := maxNamedTasks - len(notable); room > 0 && counts[state] > 0 {
 			found, _, err := u.Store.ListInstances(ctx, p.instancesOf(taskID, state), store.Page{Limit: room})
-			if notable = append(notable, found...); err != nil {
+			notable = append(notable, found...)
+			if err != nil {
 				return o, err
 			}
 		}

@@ -52,7 +52,8 @@ type connectionRow struct {
 }
 
 func (u *UI) connections(r *http.Request) (*view, error) {
-	page, sought := newListPage[connectionRow](r, "connections"), strings.ToLower(askedOf(r).Get("q"))
+	page := newListPage[connectionRow](r, "connections")
+	sought := strings.ToLower(askedOf(r).Get("q"))
 	stored, err := u.Store.Connections(r.Context())
 	stored = slices.DeleteFunc(stored, func(setting store.Setting) bool { return !holds(setting.Name, sought) })
 	page.Rows = collect(pageOf(&page.Pager, stored), func(setting store.Setting) connectionRow {
@@ -79,7 +80,8 @@ type accountPage struct {
 func (u *UI) account(r *http.Request) (v *view, err error) {
 	page := &accountPage{listPage: newListPage[store.Token](r, "account"), User: auth.CallerOf(r.Context()).User}
 	owner := page.User.ID
-	if page.Everybody = page.Administers && page.Asked.Get("all") != ""; page.Everybody {
+	page.Everybody = page.Administers && page.Asked.Get("all") != ""
+	if page.Everybody {
 		owner = 0
 	}
 	page.Rows, page.Pager.Total, err = u.Store.ListTokens(r.Context(), owner, page.Pager.page())

@@ -63,10 +63,12 @@ func (u *UI) fileAt(ctx context.Context, deployID int64, path string) (string, e
 
 func (u *UI) source(ctx context.Context, deployID int64, path string) (s *source, text string, err error) {
 	s = &source{File: path}
-	if s.Deploy, err = u.Store.Deploy(ctx, deployID); err != nil {
+	s.Deploy, err = u.Store.Deploy(ctx, deployID)
+	if err != nil {
 		return nil, "", err
 	}
-	if text, err = u.fileAt(ctx, deployID, path); err == nil && text != "" {
+	text, err = u.fileAt(ctx, deployID, path)
+	if err == nil && text != "" {
 		s.Lines, err = u.colourings.get(text, func(time.Duration) time.Duration { return time.Minute }, func() ([]template.HTML, error) { return colour(text) })
 	}
 	return s, text, err

@@ -60,7 +60,8 @@ func (u *UI) taskPanel(ctx context.Context, p *panel, a asked) error {
 	t.Changes, err = u.Store.ChangesOf(ctx, p.Run, instance.TaskID, maxNamedTasks)
 	notes, notesErr := u.Store.InstanceNotes(ctx, []store.ListedInstance{*instance})
 	t.Note = cmp.Or(notes[instance.ID], p.Run.Note)
-	if err = cmp.Or(attemptsErr, callbacksErr, notesErr, err); err != nil {
+	err = cmp.Or(attemptsErr, callbacksErr, notesErr, err)
+	if err != nil {
 		return err
 	}
 	t.Shown = attempts.Last(t.Attempts, func(one *flow.Attempt) bool { return strconv.FormatInt(one.ID, 10) == a.Get("attempt") })
@@ -96,7 +97,8 @@ func (u *UI) fillTab(ctx context.Context, p *panel, t *taskPanel) (err error) {
 	case "code":
 		t.Source, err = u.sourceThatRan(ctx, p, t.Shown)
 	case "history":
-		if t.Trend, err = u.trend(ctx, p, t.TaskID); err == nil {
+		t.Trend, err = u.trend(ctx, p, t.TaskID)
+		if err == nil {
 			t.AdHoc, err = u.Store.AdHocRuns(ctx, p.DAG.ID, t.TaskID, maxChips)
 		}
 	}
@@ -145,7 +147,8 @@ func (u *UI) neighbours(ctx context.Context, p *panel, node *flow.Node) ([]neigh
 		})
 		for _, bundle := range bundles {
 			if bundle.Upstream == sides[i].Upstream && cmp.Or(bundle.Own, node.ID) == node.ID {
-				sides[i].Others, p.watch = append(sides[i].Others, bundle), append(p.watch, bundle.Worst().DAGID)
+				sides[i].Others = append(sides[i].Others, bundle)
+				p.watch = append(p.watch, bundle.Worst().DAGID)
 			}
 		}
 	}

@@ -47,7 +47,8 @@ func keepSlowPlan(took time.Duration) time.Duration {
 }
 
 func (u *UI) tonight(r *http.Request) (*view, error) {
-	ctx, page := r.Context(), &tonightPage{Asked: askedOf(r)}
+	ctx := r.Context()
+	page := &tonightPage{Asked: askedOf(r)}
 	definitions, err := u.definitions(ctx)
 	if err != nil {
 		return nil, err
@@ -68,7 +69,8 @@ func (u *UI) tonight(r *http.Request) (*view, error) {
 		return versions[dagID] != nil && operates(ctx, versions[dagID].DAG.Owners()...)
 	}
 	for i, row := range page.Rows {
-		page.Rows[i].Opens, page.Rows[i].Operates = i == 0 || row.Run != page.Rows[i-1].Run, mayChange(row.Run.DAGID)
+		page.Rows[i].Opens = i == 0 || row.Run != page.Rows[i-1].Run
+		page.Rows[i].Operates = mayChange(row.Run.DAGID)
 	}
 	all, holdsErr := u.Store.Holds(ctx)
 	for _, hold := range first(all, plannedPerPage) {
@@ -92,7 +94,8 @@ func (u *UI) plan(ctx context.Context, date string, filter taskFilter, definitio
 	request := oncall.PlanRequest{Date: date, Ahead: date == ""}
 	if filter != (taskFilter{}) {
 		dags, _ := filter.narrow(definitions)
-		if request.DAGIDs = collect(dags, func(d store.Definition) string { return d.DAG.ID }); len(dags) == 0 {
+		request.DAGIDs = collect(dags, func(d store.Definition) string { return d.DAG.ID })
+		if len(dags) == 0 {
 			return nil, nil
 		}
 	}
@@ -111,7 +114,8 @@ func (p *tonightPage) list(runs []*oncall.PlannedRun, filter taskFilter) {
 			if task.Block != "" {
 				p.Blocked++
 			}
-			if p.Pager.Total++; p.Pager.Total >= p.Pager.First() && len(p.Rows) < p.Pager.Size {
+			p.Pager.Total++
+			if p.Pager.Total >= p.Pager.First() && len(p.Rows) < p.Pager.Size {
 				p.Rows = append(p.Rows, plannedRow{Run: run, PlannedTask: task})
 			}
 		}

@@ -67,7 +67,8 @@ func fieldOf(param flow.Param) field {
 	case kind == "boolean":
 		f.Kind = kind
 	case kind == "integer" || kind == "number":
-		f.Kind, f.Step = "number", map[string]string{"integer": "1", "number": "any"}[kind]
+		f.Kind = "number"
+		f.Step = map[string]string{"integer": "1", "number": "any"}[kind]
 	case kind == "string" && (schema.Format == "multiline" || strings.Contains(f.Value, "\n")):
 		f.Kind = "lines"
 	case kind == "string":

@@ -77,7 +77,8 @@ func (u *UI) page(needs access, build builder) http.HandlerFunc {
 		status := http.StatusOK
 		if err != nil {
 			refusal := edge.Refusal(u.Logger, r, err)
-			status, v = refusal.Status, &view{template: "error", Title: phrase("This page cannot be shown"), Content: refusal.Message, Still: true}
+			status = refusal.Status
+			v = &view{template: "error", Title: phrase("This page cannot be shown"), Content: refusal.Message, Still: true}
 		}
 		if user != nil {
 			v.User = user.Name

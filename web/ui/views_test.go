@@ -49,11 +49,14 @@ func TestLayoutHasNoOverlapAndNoEdgeBackwards(t *testing.T) {
 }
 
 func TestLayoutEndsOnARing(t *testing.T) {
-	a, b, c := &box{}, &box{}, &box{}
+	a := &box{}
+	b := &box{}
+	c := &box{}
 	connect(a, b)
 	connect(b, c)
 	connect(c, b)
-	if layOut([]*box{b, c, a}); a.X == b.X && a.Y == b.Y || b.X == c.X && b.Y == c.Y || a.X == c.X && a.Y == c.Y {
+	layOut([]*box{b, c, a})
+	if a.X == b.X && a.Y == b.Y || b.X == c.X && b.Y == c.Y || a.X == c.X && a.Y == c.Y {
 		t.Errorf("boxes overlap: %+v %+v %+v", a, b, c)
 	}
 }
@@ -62,7 +65,9 @@ func TestCriticalPathFollowsTheParentThatEndedLast(t *testing.T) {
 	node := func(id string, parents ...*flow.Node) *flow.Node {
 		return &flow.Node{Task: &flow.Task{ID: id}, Parents: parents}
 	}
-	quick, slow, aside := node("quick"), node("slow"), node("aside")
+	quick := node("quick")
+	slow := node("slow")
+	aside := node("aside")
 	join := node("join", slow, quick, node("unstarted"))
 	extents := map[string]*extent{}
 	for id, end := range map[string]int64{"quick": 1, "slow": 5, "aside": 6, "join": 7} {

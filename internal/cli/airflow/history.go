@@ -72,10 +72,12 @@ func (d *dagImport) run(ctx context.Context) error {
 		}
 		return nil
 	case differs:
-		paused, d.Note = true, fmt.Sprintf("one side reads its schedule as data intervals and the other as trigger times, "+
+		paused = true
+		d.Note = fmt.Sprintf("one side reads its schedule as data intervals and the other as trigger times, "+
 			"so it is kept paused; start Medusa with --airflow-version %d, or name the timetable in the file", d.From.major)
 	case len(d.Unfinished) > 0 && !d.FailUnfinished:
-		paused, d.Note = true, "it is kept paused while Airflow has unfinished runs; import again when they have ended, or with --fail-unfinished"
+		paused = true
+		d.Note = "it is kept paused while Airflow has unfinished runs; import again when they have ended, or with --fail-unfinished"
 	case d.KeepPaused:
 		paused = paused || d.Paused
 	}
@@ -102,7 +104,8 @@ func (d *dagImport) changed(runs []run, known []flow.KnownRun) (changed []flow.I
 	}
 	for _, run := range runs {
 		if !run.State.Done() {
-			if d.Unfinished = append(d.Unfinished, run.ID); !d.FailUnfinished {
+			d.Unfinished = append(d.Unfinished, run.ID)
+			if !d.FailUnfinished {
 				continue
 			}
 		}
@@ -145,7 +148,9 @@ func (d *dagImport) copyBatch(ctx context.Context, runs []flow.ImportedRun, tota
 	if err := d.To.Exchange(ctx, http.MethodPost, d.path(), remote.Object{"runs": runs, "dry_run": d.DryRun}, &result); err != nil {
 		return err
 	}
-	d.Runs, d.Instances, d.Kept = d.Runs+result.Runs, d.Instances+result.Instances, append(d.Kept, result.Kept...)
+	d.Runs = d.Runs + result.Runs
+	d.Instances = d.Instances + result.Instances
+	d.Kept = append(d.Kept, result.Kept...)
 	if d.UnknownTasks == nil {
 		d.UnknownTasks = map[string]int{}
 	}
@@ -171,7 +176,8 @@ func (d *dagImport) advanceSchedule(ctx context.Context, runs []run) (differs bo
 	}
 	body := remote.Object{"data_interval_start": last.IntervalStart, "data_interval_end": last.IntervalEnd, "dry_run": d.DryRun}
 	if last.IntervalStart == nil { // from before Airflow 2.2
-		body["data_interval_start"], body["data_interval_end"] = last.LogicalDate, last.LogicalDate
+		body["data_interval_start"] = last.LogicalDate
+		body["data_interval_end"] = last.LogicalDate
 	}
 	answer, err := d.To.Call(ctx, http.MethodPost, d.path()+"/cursor", body)
 	return answer.Is("schedule_differs") && last.IntervalStart != nil, err

@@ -36,7 +36,8 @@ func (r *run) imported() flow.ImportedRun {
 		StartedAt: r.StartedAt, EndedAt: r.EndedAt, Note: r.Note, Instances: []flow.ImportedInstance{},
 	}
 	if r.IntervalStart != nil && r.IntervalEnd != nil {
-		out.IntervalStart, out.IntervalEnd = r.IntervalStart, r.IntervalEnd
+		out.IntervalStart = r.IntervalStart
+		out.IntervalEnd = r.IntervalEnd
 	}
 	due := out.IntervalEnd
 	switch r.Type {
@@ -44,7 +45,9 @@ func (r *run) imported() flow.ImportedRun {
 	case "dataset_triggered", flow.RunAssetTriggered:
 		out.Type, due = flow.RunAssetTriggered, nil
 	default:
-		out.Type, out.TriggeredBy, due = flow.RunManual, cmp.Or(r.User, "airflow"), nil
+		out.Type = flow.RunManual
+		out.TriggeredBy = cmp.Or(r.User, "airflow")
+		due = nil
 	}
 	out.RunAfter = *cmp.Or(r.RunAfter, due, out.LogicalDate, r.StartedAt, &time.Time{})
 	if !r.State.Done() {
@@ -70,7 +73,8 @@ func (s *Source) addInstances(ctx context.Context, dagID string, runs []flow.Imp
 	}
 	instances, err := s.batchOfInstances(ctx, dagID, runs)
 	for _, each := range instances {
-		if each.ImportedInstance.MapIndex = *cmp.Or(each.MapIndex, new(flow.Unmapped)); each.State != flow.None && !each.State.Done() {
+		each.ImportedInstance.MapIndex = *cmp.Or(each.MapIndex, new(flow.Unmapped))
+		if each.State != flow.None && !each.State.Done() {
 			each.State = flow.Failed
 		}
 		if run := byID[each.RunID]; run != nil {

@@ -89,7 +89,8 @@ func (i *Import) variable(ctx context.Context, theirs, stored remote.Object) (re
 	if theirs["value"] == nil { // Airflow could not decrypt it
 		theirs["value"] = stars
 	}
-	if theirs["value"] = m.text("value", theirs.Text("value"), stored["value"]); m.holes {
+	theirs["value"] = m.text("value", theirs.Text("value"), stored["value"])
+	if m.holes {
 		return nil, nil
 	}
 	return theirs, nil

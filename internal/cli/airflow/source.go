@@ -62,7 +62,8 @@ func Connect(ctx context.Context, address string, login Login) (*Source, error) 
 	}
 	for _, s.major = range []int{3, 2} {
 		var answer struct{ Version string }
-		if err = s.once(ctx, http.MethodGet, s.root()+"/version", nil, &answer); answer.Version != "" {
+		err = s.once(ctx, http.MethodGet, s.root()+"/version", nil, &answer)
+		if answer.Version != "" {
 			s.Version = answer.Version
 			return s, s.logIn(ctx)
 		} else if _, answered := errors.AsType[*remote.Refusal](err); err != nil && !answered {
@@ -128,7 +129,8 @@ func (s *Source) once(ctx context.Context, method, path string, body remote.Obje
 	if err != nil {
 		return err
 	}
-	if request.Header.Set("Accept", "application/json"); body != nil {
+	request.Header.Set("Accept", "application/json")
+	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
 	if authorization := s.authorization.Load().(string); authorization != "" {
@@ -139,7 +141,8 @@ func (s *Source) once(ctx context.Context, method, path string, body remote.Obje
 		return fmt.Errorf("cannot reach Airflow at %s: %w", s.url, errors.Unwrap(err))
 	}
 	defer func() { _ = response.Body.Close() }()
-	if content, err = io.ReadAll(response.Body); err != nil {
+	content, err = io.ReadAll(response.Body)
+	if err != nil {
 		return fmt.Errorf("the answer of Airflow at %s broke off: %w", s.url, err)
 	}
 	path, _, _ = strings.Cut(path, "?")
@@ -171,7 +174,8 @@ func pages[T any](key string, fetch func(offset int, answer any) error) (all []T
 		if err := cmp.Or(decoder.Decode(&items), json.Unmarshal(page["total_entries"], &total)); err != nil {
 			return nil, 0, &remote.Refusal{Detail: fmt.Sprintf("Airflow's list of %s cannot be read: %v", key, err)}
 		}
-		if all = append(all, items...); len(items) == 0 || len(all) >= total {
+		all = append(all, items...)
+		if len(items) == 0 || len(all) >= total {
 			return all, total, nil
 		}
 	}

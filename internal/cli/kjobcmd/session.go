@@ -160,7 +160,8 @@ func (s *session) printManifest(spec kjob.Spec) error {
 }
 
 func (s *session) connect(ctx context.Context) (err error) {
-	if s.client, err = kjob.Connect(s.line.Config); err != nil {
+	s.client, err = kjob.Connect(s.line.Config)
+	if err != nil {
 		return err
 	}
 	err = s.client.Ping(ctx)

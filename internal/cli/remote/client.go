@@ -69,7 +69,8 @@ func New(address string) *Client {
 func Path(names ...string) string {
 	var path strings.Builder
 	for _, name := range names {
-		if name = url.PathEscape(name); name == "." || name == ".." {
+		name = url.PathEscape(name)
+		if name == "." || name == ".." {
 			name = strings.ReplaceAll(name, ".", "%2E")
 		}
 		path.WriteString("/" + name)
@@ -137,7 +138,8 @@ func (c *Client) List(ctx context.Context, path, key string, filter url.Values, 
 			first = page
 		}
 		more, _ := page[key].([]any)
-		if items = append(items, more...); len(more) == 0 || len(items) == limit || len(items) >= page.Number("total_entries") {
+		items = append(items, more...)
+		if len(more) == 0 || len(items) == limit || len(items) >= page.Number("total_entries") {
 			first[key] = items
 			return first, nil
 		}

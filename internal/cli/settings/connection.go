@@ -50,7 +50,8 @@ func Connection(given remote.Object) (remote.Object, error) {
 			return nil, fmt.Errorf("its %s must be text; put it in quotes", name)
 		}
 	}
-	if body["conn_type"] = strings.ReplaceAll(body.Text("conn_type"), "-", "_"); body["conn_type"] == "postgresql" {
+	body["conn_type"] = strings.ReplaceAll(body.Text("conn_type"), "-", "_")
+	if body["conn_type"] == "postgresql" {
 		body["conn_type"] = "postgres"
 	}
 	if port := body.Text("port"); port != "" {
@@ -80,7 +81,8 @@ func ParseURI(uri string) (remote.Object, error) {
 	fields := remote.Object{"conn_type": strings.ToLower(part("conn_type"))}
 	for _, name := range []string{"login", "password", "host", "port", "schema"} {
 		var err error
-		if fields[name], err = url.PathUnescape(part(name)); err != nil {
+		fields[name], err = url.PathUnescape(part(name))
+		if err != nil {
 			return nil, unreadable
 		}
 	}
@@ -103,7 +105,8 @@ func ParseURI(uri string) (remote.Object, error) {
 
 func formatURI(connection remote.Object) string {
 	part := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
-	uri, host := strings.ReplaceAll(strings.ToLower(connection.Text("conn_type")), "_", "-")+"://", connection.Text("host")
+	uri := strings.ReplaceAll(strings.ToLower(connection.Text("conn_type")), "_", "-") + "://"
+	host := connection.Text("host")
 	if protocol, rest, found := strings.Cut(host, "://"); found && protocol != connection.Text("conn_type") {
 		uri, host = uri+protocol+"://", rest
 	}
@@ -112,7 +115,8 @@ func formatURI(connection remote.Object) string {
 	} else if login != "" {
 		uri += part(login) + "@"
 	}
-	if uri += part(host); connection.Text("port") != "" {
+	uri += part(host)
+	if connection.Text("port") != "" {
 		uri += ":" + connection.Text("port")
 	}
 	text := connection.Text("extra")

@@ -68,7 +68,8 @@ func connectionFromFile(name string, entry json.RawMessage) (remote.Object, erro
 	}
 	var text string
 	if json.Unmarshal(entry, &text) == nil {
-		if text = strings.TrimSpace(text); len(text) > 1 && strings.Contains(`"'`, text[:1]) && text[0] == text[len(text)-1] {
+		text = strings.TrimSpace(text)
+		if len(text) > 1 && strings.Contains(`"'`, text[:1]) && text[0] == text[len(text)-1] {
 			text = text[1 : len(text)-1] // as in a .env file for a shell
 		}
 		entry = []byte(text) // which may be JSON

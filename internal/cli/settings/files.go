@@ -117,7 +117,8 @@ func retag(node *yamlnodes.Node) {
 		}
 	case "!!str":
 		if node.Style == 0 && slices.Contains([]string{"yes", "on", "no", "off"}, word) {
-			node.Tag, node.Value = "!!bool", strconv.FormatBool(word == "yes" || word == "on")
+			node.Tag = "!!bool"
+			node.Value = strconv.FormatBool(word == "yes" || word == "on")
 		}
 	}
 }
@@ -127,7 +128,8 @@ func envEntries(content []byte) (map[string]json.RawMessage, error) {
 	entries := map[string]json.RawMessage{}
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n") {
 		name, value, found := strings.Cut(line, "=")
-		switch name = strings.TrimSpace(strings.TrimPrefix(name, "export ")); {
+		name = strings.TrimSpace(strings.TrimPrefix(name, "export "))
+		switch {
 		case name == "" && !found, strings.HasPrefix(name, "#"):
 		case name == "" || !found:
 			return nil, fmt.Errorf("line %d must look like NAME=VALUE", i+1)

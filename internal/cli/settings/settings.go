@@ -65,15 +65,21 @@ func NewTally() Tally {
 
 // Put makes a setting, or replaces the stored one, which is nil if there is none.
 func (k Kind) Put(ctx context.Context, api *remote.Client, setting, stored remote.Object, dryRun bool, tally *Tally) error {
-	name, body, same := setting.Text(k.Key), remote.Object{}, true
+	name := setting.Text(k.Key)
+	body := remote.Object{}
+	same := true
 	for _, field := range k.fields {
 		body[field] = setting[field] // a null clears it
 		same = same && sameText(field, setting.Text(field), stored.Text(field))
 	}
-	method, path, outcome := http.MethodPatch, remote.Airflow+"/"+k.Collection, &tally.Changed
+	method := http.MethodPatch
+	path := remote.Airflow + "/" + k.Collection
+	outcome := &tally.Changed
 	switch {
 	case stored == nil:
-		method, body[k.Key], outcome = http.MethodPost, name, &tally.Created
+		method = http.MethodPost
+		body[k.Key] = name
+		outcome = &tally.Created
 	case same:
 		dryRun, outcome = true, &tally.Unchanged
 	default:

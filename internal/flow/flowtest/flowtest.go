@@ -50,7 +50,8 @@ func (d Definition) Task(id string) *flow.Task {
 
 // Daily gives the DAG a run for each day from start.
 func (d Definition) Daily(start time.Time) Definition {
-	d.Schedule, d.StartDate = timetable.Spec{Kind: timetable.KindCron, Crons: []string{"@daily"}, Intervals: true}, &start
+	d.Schedule = timetable.Spec{Kind: timetable.KindCron, Crons: []string{"@daily"}, Intervals: true}
+	d.StartDate = &start
 	return d
 }
 

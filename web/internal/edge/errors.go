@@ -49,7 +49,8 @@ func Refusal(logger *slog.Logger, r *http.Request, err error) *Error {
 	case errors.Is(err, flow.ErrConflict):
 		return &Error{Status: http.StatusConflict, Message: err.Error()}
 	}
-	if LogFault(logger, r, err); store.DiskFull(err) {
+	LogFault(logger, r, err)
+	if store.DiskFull(err) {
 		return &Error{Status: http.StatusInsufficientStorage, Message: "the database's disk is full, so nothing was changed; make room, and try again"}
 	}
 	return &Error{Status: http.StatusInternalServerError, Message: "Medusa could not answer; the log of its web process says why"}
