@@ -57,6 +57,7 @@ linters:
             - github.com/medusa-scheduler/medusa/internal/flow
             - github.com/medusa-scheduler/medusa/internal/timetable
             - github.com/medusa-scheduler/medusa/scheduler/plan
+            - github.com/medusa-scheduler/medusa/internal/rules
           deny:
             - { pkg: github.com/medusa-scheduler/medusa/, desc: planning does no I/O }
             - { pkg: database/sql, desc: planning does no I/O }

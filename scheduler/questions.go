@@ -28,12 +28,12 @@ func (p *planner) answer(ctx context.Context) error {
 		}
 		p.world.PutLengths(request, lengths)
 	}
-	for _, query := range p.world.TakeSightingRequests() {
-		seen, err := p.term.Sight(ctx, query)
+	for _, query := range p.world.TakeRunQueries() {
+		seen, err := p.term.ObserveRun(ctx, query)
 		if err != nil {
 			return err
 		}
-		p.world.PutSighting(query, seen)
+		p.world.PutObservedRun(query, seen)
 	}
 	for _, request := range p.world.TakeTimetableRequests() {
 		world := p.world

@@ -97,7 +97,7 @@ func (p *planner) readDAGs(ctx context.Context, ids []int64, standIn *flow.Versi
 	for _, snapshot := range snapshots {
 		if snapshot.Version == nil {
 			p.Logger.Error("a DAG's stored definition cannot be read; it waits for its file to be loaded again", "dag_number", snapshot.ID)
-			snapshot.Version, snapshot.Stale = standIn, true
+			snapshot.Version, snapshot.Removed = standIn, true
 		}
 		if snapshot.Version != nil {
 			p.world.PutDAG(snapshot)

@@ -12,6 +12,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -135,7 +136,7 @@ func (s *simulation) operate() {
 	}
 	db, instance := s.db.store, s.record.instances[1+s.Int64N(int64(len(s.record.instances)))]
 	run := s.record.runs[instance.Run]
-	selection := flow.Selection{TaskIDs: []string{instance.Task}, Downstream: s.oneIn(2)}
+	selection := edits.Selection{TaskIDs: []string{instance.Task}, Downstream: s.oneIn(2)}
 	if instance.Index != flow.Unmapped && s.oneIn(2) {
 		selection.MapIndexes = map[string][]int{instance.Task: {instance.Index}}
 	}
@@ -176,7 +177,7 @@ func (s *simulation) unpause(dagID string) {
 	s.act("unpause", dagID, func(ctx context.Context) error { return s.db.store.SetPaused(ctx, dagID, false) })
 }
 
-func (s *simulation) mark(runID int64, selection flow.Selection, state flow.State) {
+func (s *simulation) mark(runID int64, selection edits.Selection, state flow.State) {
 	request := store.Mark{RunIDs: []int64{runID}, Selection: selection, State: state}
 	s.act("mark or stop a task", request, func(ctx context.Context) error { _, err := s.db.store.Mark(ctx, request); return err })
 }
@@ -229,7 +230,7 @@ func (s *simulation) mendFailedParents() {
 	for _, waiting := range s.record.unfinishedInstances() {
 		for _, parent := range s.record.parentsElsewhere(waiting) {
 			if parent.instance != nil && parent.State.Done() && !parent.met {
-				s.mark(parent.Run, flow.Selection{TaskIDs: []string{parent.Task}}, flow.Success)
+				s.mark(parent.Run, edits.Selection{TaskIDs: []string{parent.Task}}, flow.Success)
 				return
 			}
 		}

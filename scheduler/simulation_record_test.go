@@ -220,7 +220,7 @@ func (r *record) parentsElsewhere(i *instance) (parents []parent) {
 	own, node := r.runs[i.Run], r.node(i)
 	if node.DependsOnPast {
 		if previous := r.previousRun(own); previous != nil {
-			parents = previous.task(i.Task, func(p *instance) bool { return p.State.Meets() })
+			parents = previous.task(i.Task, func(p *instance) bool { return p.State.Satisfies() })
 		}
 	}
 	if len(node.Links) == 0 {
@@ -231,7 +231,7 @@ func (r *record) parentsElsewhere(i *instance) (parents []parent) {
 		switch {
 		case edge.TaskID != i.Task:
 		case len(runs) > 0:
-			parents = append(parents, runs[0].task(edge.ParentTask, func(p *instance) bool { return flow.States(0).WithInstance(p.State, p.Why).Meets() })...)
+			parents = append(parents, runs[0].task(edge.ParentTask, func(p *instance) bool { return flow.States(0).WithInstance(p.State, p.Why).Satisfies() })...)
 		case own.Scope == flow.HistoryScope:
 			parents = append(parents, parent{})
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/auth"
 )
@@ -32,7 +33,7 @@ func EnsureAdmin(ctx context.Context, s *store.Store, password string) (generate
 	case password == "" || auth.PasswordMatches(admin.PasswordHash, password):
 		return "", nil
 	}
-	everything := flow.Grants{{Role: flow.Admin}}
+	everything := roles.Grants{{Role: roles.Admin}}
 	hash, err := auth.HashPassword(cmp.Or(password, generated))
 	if err != nil {
 		return "", err

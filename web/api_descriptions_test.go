@@ -49,7 +49,7 @@ func describedAttempts(s *site) {
 func definedFields(s *site) {
 	define := func(script string) {
 		dag := chain("etl", "first", "second")
-		dag.Tasks[0].Command = &flow.Command{Script: script, Blanks: []string{"run_id"}}
+		dag.Tasks[0].Command = &flow.Command{Script: script, Macros: []string{"run_id"}}
 		dag.Tasks[0].Fields = map[string]json.RawMessage{"bash_command": flow.JSONText(script), "cwd": []byte("null")}
 		s.publish(dag)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/imported"
 )
 
 const everyInstance = "/api/v2/dags/~/dagRuns/~/taskInstances"
@@ -99,12 +100,12 @@ func longLists(s *site) {
 	}
 	s.publish(chain("a", tasks...), chain("b", tasks...))
 	for _, name := range []string{"a", "b"} {
-		var runs []flow.ImportedRun
+		var runs []imported.Run
 		for day := range 100 {
 			date := time.Date(2025, 1, 1+day*37%100, 0, 0, 0, 0, time.UTC)
-			run := flow.ImportedRun{Name: fmt.Sprint("r", day), Type: flow.RunManual, State: flow.Success, LogicalDate: &date, RunAfter: date}
+			run := imported.Run{Name: fmt.Sprint("r", day), Type: flow.RunManual, State: flow.Success, LogicalDate: &date, RunAfter: date}
 			for i, task := range tasks {
-				run.Instances = append(run.Instances, flow.ImportedInstance{TaskID: task, MapIndex: -1, State: flow.Success, EndedAt: new(date.Add(time.Duration(i/2) * time.Hour))})
+				run.Instances = append(run.Instances, imported.Instance{TaskID: task, MapIndex: -1, State: flow.Success, EndedAt: new(date.Add(time.Duration(i/2) * time.Hour))})
 			}
 			runs = append(runs, run)
 		}

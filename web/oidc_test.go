@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/test/oidcserver"
 	"github.com/medusa-scheduler/medusa/web/auth"
 )
@@ -18,7 +18,7 @@ func TestLoginThroughARealProvider(t *testing.T) {
 	s.publish(etl(), daily(chain("theirs", "t"), "other"))
 	s.options = auth.Options{BaseURL: *must(url.Parse(base)), Provider: &auth.Provider{
 		Issuer: provider.Issuer, ClientID: oidcserver.ClientID, ClientSecret: oidcserver.ClientSecret, GroupsClaim: "groups",
-		Grants: map[string]flow.Grants{"warehouse": {{Role: flow.Operator, Team: "data"}}, "platform": {{Role: flow.Admin}}},
+		Grants: map[string]roles.Grants{"warehouse": {{Role: roles.Operator, Team: "data"}}, "platform": {{Role: roles.Admin}}},
 	}}
 	first, _ := s.serve()
 	second, _ := s.serve()

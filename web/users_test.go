@@ -12,6 +12,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -84,7 +85,7 @@ func apiTokens(s *site) {
 	for name, life := range map[string]time.Duration{"medusa_good": time.Hour, "medusa_expired": -time.Second} {
 		s.check(s.store.AddToken(s.Context(), &store.Token{
 			UserID: must(s.store.User(s.Context(), "mei")).ID, Name: name, Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(name))),
-			Role: flow.Viewer, CreatedAt: flow.Now(), ExpiresAt: new(flow.Now().Add(life)),
+			Role: roles.Viewer, CreatedAt: flow.Now(), ExpiresAt: new(flow.Now().Add(life)),
 		}))
 	}
 	s.get(etlURL, "Authorization", "Bearer medusa_good")

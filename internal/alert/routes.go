@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/yamlfile"
 )
 
@@ -47,7 +48,7 @@ type route struct {
 
 // Audience says whom something concerns.
 type Audience struct {
-	// Teams are owners, as flow.TeamsOf gives them.
+	// Teams are owners, as roles.TeamsOf gives them.
 	Teams, Tags []string
 	Everybody   bool
 }
@@ -152,7 +153,7 @@ func isBlank(value yamlfile.Value) bool {
 }
 
 func (r *Routes) add(route route, place yamlfile.Value) error {
-	route.Owners = flow.TeamsOf(route.Owners)
+	route.Owners = roles.TeamsOf(route.Owners)
 	for _, text := range route.Tags { // a tag may itself hold a comma, so the whole stays too
 		for tag := range strings.SplitSeq(text, ",") {
 			route.Tags = append(route.Tags, strings.TrimSpace(tag))

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
-	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 )
 
 // airflowRoles gives ours for the names of Airflow's that differ.
@@ -44,7 +44,7 @@ func (a *app) userCommand(use, summary string, act userAction, further ...string
 			return errors.New("give --role: viewer, operator or admin, or one of those with :TEAM")
 		}
 		for i, role := range f.roles {
-			grant, err := flow.ParseGrant(cmp.Or(airflowRoles[strings.ToLower(role)], role))
+			grant, err := roles.ParseGrant(cmp.Or(airflowRoles[strings.ToLower(role)], role))
 			f.roles[i] = grant.String()
 			if err != nil {
 				return fmt.Errorf("--role: %w", err)

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -169,7 +170,7 @@ func (t *taskTrial) skipOtherInstances(ctx context.Context, s *store.Store, run 
 	if len(others) == 0 {
 		return nil
 	}
-	selection := flow.Selection{TaskIDs: []string{run.AdHocTask}, MapIndexes: map[string][]int{run.AdHocTask: others}}
+	selection := edits.Selection{TaskIDs: []string{run.AdHocTask}, MapIndexes: map[string][]int{run.AdHocTask: others}}
 	_, err = s.Mark(ctx, store.Mark{RunIDs: []int64{run.ID}, Selection: selection, State: flow.Skipped})
 	return err
 }

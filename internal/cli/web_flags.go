@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/web/auth"
 )
 
@@ -82,13 +82,13 @@ func (w *webFlags) options(baseURL string) (options auth.Options, err error) {
 func (w *webFlags) completeProvider(baseURL string) error {
 	p := &w.provider
 	p.ClientSecret = strings.TrimRight(os.Getenv(oidcSecret), "\r\n")
-	p.Grants = map[string]flow.Grants{}
+	p.Grants = map[string]roles.Grants{}
 	for _, rule := range w.roles {
 		at := strings.LastIndexByte(rule, '=') // a group from LDAP has some of its own
 		if at < 1 {
 			return fmt.Errorf("--oidc-role %q must be GROUP=ROLE or GROUP=ROLE:TEAM", rule)
 		}
-		grant, err := flow.ParseGrant(rule[at+1:])
+		grant, err := roles.ParseGrant(rule[at+1:])
 		if err != nil {
 			return fmt.Errorf("--oidc-role %q: %w", rule, err)
 		}

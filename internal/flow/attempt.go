@@ -191,7 +191,7 @@ func (v *Version) briefContext(run *Run, instance *Instance) TaskContext {
 		TaskID: instance.TaskID, MapIndex: instance.MapIndex, TryNumber: instance.TryNumber, MaxTries: instance.MaxTries,
 		RunID: run.Name, RunType: run.Type, ExternalTrigger: run.ExternalTrigger(), TriggeredBy: run.TriggeredBy, ClearNumber: run.ClearNumber,
 		LogicalDate: run.LogicalDate, IntervalStart: run.IntervalStart, IntervalEnd: run.IntervalEnd,
-		RunAfter: run.RunAfter, RunStartedAt: run.StartedAt, Isolated: run.Scope != HistoryScope,
+		RunAfter: run.RunAfter, RunStartedAt: run.StartedAt, Isolated: run.Kind() != HistoryRun,
 	}
 }
 

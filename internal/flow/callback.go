@@ -21,7 +21,7 @@ type Callback struct {
 	// else the last of the graph.
 	OfDAG bool `json:"of_dag,omitempty"`
 	// State is the task instance's, and RunState the run's.
-	State    State `json:"state"`
+	State       State `json:"state"`
 	RunState State `json:"run_state"`
 	// Exception is the one line that says why the attempt failed, such as "ValueError: no rows".
 	Exception string `json:"exception,omitempty"`

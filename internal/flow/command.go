@@ -15,9 +15,10 @@ type Command struct {
 	// ReplaceEnv keeps a local shell from inheriting the worker's variables.
 	ReplaceEnv bool   `json:"replace_env,omitempty"`
 	Cwd        string `json:"cwd,omitempty"`
-	// Blanks, in a definition, name the values that have yet to go in for `{{ NAME }}` in Script, Env and Cwd.
+	// Macros, in a definition, are the names of dates and of the run that Go has yet to put in for `{{ NAME }}` in Script, Env and Cwd.
 	// Python leaves only such as need no Jinja.
-	Blanks []string `json:"blanks,omitempty"`
+	// Stored definitions know the list by the name in the tag.
+	Macros []string `json:"blanks,omitempty"`
 	// CodePaths are the spellings of the DAG folder that the command names, longest first. CodeNeighbours maps those of
 	// the folders beside it to their paths from the DAG folder, such as /opt/airflow/include to ../include.
 	// A command with either gets the run's code, and its runner makes those paths lead there.

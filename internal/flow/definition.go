@@ -163,7 +163,7 @@ type Task struct {
 	// interpreter renders one for each attempt.
 	Command *Command `json:"command,omitempty"`
 	// Fields are the rendered and masked template fields of a task whose Command or Condition is here. Their
-	// strings may hold the blanks that Command.Blanks names.
+	// strings may hold the macros that Command.Macros names.
 	Fields map[string]json.RawMessage `json:"fields,omitempty"`
 }
 

@@ -62,7 +62,7 @@ func TestOnlyHugeFieldsAreCut(t *testing.T) {
 
 func TestBlanksAreFilledInValuesAndNotInKeys(t *testing.T) {
 	task := &flow.Task{
-		Command: &flow.Command{Blanks: []string{"ds", "run_id"}},
+		Command: &flow.Command{Macros: []string{"ds", "run_id"}},
 		Fields:  map[string]json.RawMessage{"env": []byte(`{"{{ ds }}":["{{ ds }} {{ run_id }} {{ ts }}"]}`)},
 	}
 	version, run := &flow.Version{DAG: &flow.DAG{}}, &flow.Run{Name: `a"b`, LogicalDate: new(time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC))}

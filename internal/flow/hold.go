@@ -38,7 +38,7 @@ func (h *Hold) Covers(version *Version, run *Run) bool {
 	switch {
 	case h.LogicalDate == nil:
 		return true
-	case run.LogicalDate == nil || run.Scope != HistoryScope:
+	case run.LogicalDate == nil || run.Kind() != HistoryRun:
 		return false
 	default:
 		return h.LogicalDate.Equal(*run.LogicalDate) ||

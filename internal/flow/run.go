@@ -20,7 +20,8 @@ type Run struct {
 	DAGID int64
 	// Name is Airflow's run_id.
 	Name string
-	// Scope is HistoryScope, the id of an isolated backfill, or minus the id of an ad-hoc run.
+	// Scope groups the runs that can see one another. It is HistoryScope, the id of an isolated backfill, or an
+	// AdHocScope. Use Kind to tell these apart.
 	Scope int64
 	// BackfillID is that of the backfill which made the run or last reran it, or 0.
 	BackfillID int64
@@ -48,6 +49,45 @@ type Run struct {
 	// ClearNumber counts how often the run was cleared after it had ended.
 	ClearNumber int
 }
+
+// RunKind says how a run relates to a DAG's real history, and so which rules apply to it.
+type RunKind int
+
+// The kinds of run.
+const (
+	// HistoryRun is part of real history: a scheduled or manual run, or one of a backfill that is not isolated.
+	HistoryRun RunKind = iota
+	// IsolatedRun belongs to an isolated backfill.
+	IsolatedRun
+	// AdHocRun runs one task by itself, once or as a stream.
+	AdHocRun
+	// AdHocChildRun is a run of a whole DAG that an ad-hoc run has triggered.
+	AdHocChildRun
+)
+
+// Kind gives the run's kind, which its scope and its ad-hoc task determine.
+func (r *Run) Kind() RunKind {
+	switch {
+	case r.AdHocTask != "":
+		return AdHocRun
+	case r.Scope == HistoryScope:
+		return HistoryRun
+	case r.Scope > HistoryScope:
+		return IsolatedRun
+	default:
+		return AdHocChildRun
+	}
+}
+
+// IsOneOff reports whether runs of the kind come from a person's request to run one task now. They start even if
+// their DAG is paused or at its max_active_runs.
+func (k RunKind) IsOneOff() bool { return k == AdHocRun || k == AdHocChildRun }
+
+// AdHocScope gives the scope of the ad-hoc run with this id.
+func AdHocScope(runID int64) int64 { return -runID }
+
+// InBackfill reports whether a backfill made the run or last reran it.
+func (r *Run) InBackfill() bool { return r.BackfillID != 0 }
 
 // ExternalTrigger is Airflow 2's flag for a run that somebody asked for.
 func (r *Run) ExternalTrigger() bool { return r.TriggeredBy != "" && r.Type != RunBackfill }
@@ -131,7 +171,7 @@ func (r *Run) InstancesOf(node *Node, selected bool) []Instance {
 			instances[i].MaxTries, instances[i].Wait = 0, Reason{}
 		}
 		return instances
-	case r.AdHocTask != "" || !node.Covers(date):
+	case r.Kind() == AdHocRun || !node.Covers(date):
 		return nil
 	case selected:
 		return NewInstances(r.ID, node)

@@ -32,8 +32,8 @@ func (n *Node) teardowns() []*Node {
 	return teardowns
 }
 
-// scaffolding gives the setups and teardowns that must run again with a task.
-func (n *Node) scaffolding() []*Node {
+// SetupsAndTeardowns gives the setups and teardowns that must run again with a task.
+func (n *Node) SetupsAndTeardowns() []*Node {
 	if n.IsTeardown {
 		return nil
 	}

@@ -11,8 +11,8 @@ type DAGSnapshot struct {
 	ID      int64
 	Version *Version
 	Paused  bool
-	// Stale is set when no file defines the DAG any more. Its runs finish, and it gets no new ones.
-	Stale bool
+	// Removed is set when no file defines the DAG any more. Its runs finish, and it gets no new ones.
+	Removed bool
 	// UpdatedAssets are those of its AssetCondition with an event that no run has taken.
 	UpdatedAssets map[AssetKey]bool
 	// Holds are those that people have set.
@@ -52,8 +52,8 @@ type Past struct {
 	States      TaskStates
 }
 
-// Sighting is the run that a RunQuery names. RunID is 0 when there is none.
-type Sighting struct {
+// ObservedRun is the run that a RunQuery names. RunID is 0 when there is none.
+type ObservedRun struct {
 	RunID       int64
 	Revision    int64
 	LogicalDate *time.Time
@@ -139,4 +139,12 @@ type Admission struct {
 type Stop struct {
 	AttemptID int64
 	Reason    string
+}
+
+// Backlog is the instances of one queue that would start now if its workers had slots for them.
+type Backlog struct {
+	Queue     string
+	Instances int
+	// Since is when the one that has waited longest began to lack nothing else.
+	Since time.Time
 }

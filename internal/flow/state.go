@@ -30,14 +30,14 @@ func (s State) Done() bool {
 	return s == Success || s == Failed || s == Skipped || s == UpstreamFailed || s == Removed
 }
 
-// Meets reports whether the state leaves nothing to be mended.
-func (s State) Meets() bool { return s == Success || s == Skipped }
+// Satisfies reports whether the state leaves nothing to be mended.
+func (s State) Satisfies() bool { return s == Success || s == Skipped }
 
 // Active reports whether an attempt carries the instance.
 func (s State) Active() bool { return s == Queued || s == Running || s == Deferred }
 
-// tellingOrder puts first the states that most need attention.
-var tellingOrder = []State{
+// attentionOrder puts first the states that most need attention.
+var attentionOrder = []State{
 	Failed, UpstreamFailed, UpForRetry, Running, Deferred, UpForReschedule, Queued, Scheduled, None, Success, Skipped, Removed,
 }
 
@@ -45,7 +45,7 @@ var tellingOrder = []State{
 type States uint16
 
 // With adds a state.
-func (s States) With(state State) States { return s | 1<<max(slices.Index(tellingOrder, state), 0) }
+func (s States) With(state State) States { return s | 1<<max(slices.Index(attentionOrder, state), 0) }
 
 // cutShort is in a set, beside Skipped, if an instance was skipped because its run was stopped or failed.
 const cutShort States = 1 << 15
@@ -61,15 +61,15 @@ func (s States) WithInstance(state State, code ReasonCode) States {
 // CutShort reports whether the task did not run, and nobody meant that it need not.
 func (s States) CutShort() bool { return s&cutShort != 0 }
 
-// Meets reports whether the task lets the child of a Link go on.
-func (s States) Meets() bool { return s.Telling().Meets() && !s.CutShort() }
+// Satisfies reports whether the task lets the child of a Link go on.
+func (s States) Satisfies() bool { return s.Summary().Satisfies() && !s.CutShort() }
 
-// Telling gives the state that stands for them all.
-func (s States) Telling() State {
+// Summary gives the state that stands for them all.
+func (s States) Summary() State {
 	if s == 0 {
 		return None
 	}
-	return tellingOrder[bits.TrailingZeros16(uint16(s))]
+	return attentionOrder[bits.TrailingZeros16(uint16(s))]
 }
 
 // Any reports whether any of them is among the given ones. An instance that was removed beside others does not count.
@@ -82,7 +82,7 @@ func (s States) counted() States { return cmp.Or(s&^States(0).With(Removed), s) 
 
 func setOf(states []State) (set States) {
 	for _, state := range states {
-		if slices.Contains(tellingOrder, state) {
+		if slices.Contains(attentionOrder, state) {
 			set = set.With(state)
 		}
 	}
@@ -101,7 +101,7 @@ func (t TaskStates) AddInstance(taskID string, state State, code ReasonCode) {
 }
 
 // Of gives the state that stands for a task, and whether the run has it.
-func (t TaskStates) Of(taskID string) (State, bool) { return t[taskID].Telling(), t[taskID] != 0 }
+func (t TaskStates) Of(taskID string) (State, bool) { return t[taskID].Summary(), t[taskID] != 0 }
 
 // RunType says how a run came to be.
 type RunType string

@@ -10,6 +10,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+	"github.com/medusa-scheduler/medusa/internal/rules/cycles"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -167,9 +168,9 @@ func TestWhichRingsAreCycles(t *testing.T) {
 		a, b := flowtest.DAG("a", "first > last"), flowtest.DAG("b", "first > last")
 		c.ofA(a.Task("first"), "b")
 		c.ofB(b.Task("first"), "a")
-		found := flow.FindCycle(map[string]*flow.Version{"a": a.Version(), "b": b.Version()})
+		found := cycles.Find(map[string]*flow.Version{"a": a.Version(), "b": b.Version()})
 		if (found != nil) != c.cycle || c.cycle && !strings.Contains(found.String()+found.String(), "a.first >> a.last >> b.first") {
-			t.Errorf("%s: found %v", name, []flow.TaskName(found))
+			t.Errorf("%s: found %v", name, []cycles.TaskName(found))
 		}
 	}
 }

@@ -119,3 +119,8 @@ func (d *DAG) Owners() []string {
 	slices.Sort(owners)
 	return slices.Compact(owners)
 }
+
+// Linked reports whether any task depends on another run by a rule that the definition holds.
+func (v *Version) Linked() bool {
+	return slices.ContainsFunc(v.Graph.Nodes, func(node *Node) bool { return len(node.Links) > 0 || node.Sensed() != nil })
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
@@ -37,7 +38,7 @@ func PlanBackfill(ctx context.Context, s *store.Store, dag *flow.DAGSnapshot, al
 	switch err := cmp.Or(fromErr, toErr, CheckTasks(version, request.Tasks...)); {
 	case err != nil:
 		return nil, err
-	case dag.Stale:
+	case dag.Removed:
 		return nil, flow.NotFoundf("DAG %q is no longer in the DAG folder", version.DAG.ID)
 	case !version.HasCalendar():
 		return nil, flow.Invalidf("%s has no cron or interval schedule, and so no periods; `medusa dags trigger --logical-date` makes a run", version.DAG.ID)
@@ -77,7 +78,7 @@ func (p *BackfillPlan) add(dag *flow.DAGSnapshot, period timetable.Period, taskI
 			return flow.Invalidf("the backfill has more than %d runs or %d task instances, which are the limits; give fewer dates", flow.MaxBackfillRuns, flow.MaxBackfillInstances)
 		}
 	}
-	for taskID := range (flow.Selection{TaskIDs: taskIDs, Downstream: downstream, Scaffolding: true}).Tasks(graph) {
+	for taskID := range (edits.Selection{TaskIDs: taskIDs, Downstream: downstream, SetupsAndTeardowns: true}).Tasks(graph) {
 		if p.parts[key].Selected[taskID] {
 			continue
 		}

@@ -28,7 +28,7 @@ func (f *forecast) task(ctx context.Context, run *outlook, node *flow.Node) (*Pl
 	if run.run != nil && run.run.State == flow.Success {
 		task.State = flow.Success
 	}
-	if task.State.Meets() && !run.states[node.ID].CutShort() || task.State == flow.Removed {
+	if task.State.Satisfies() && !run.states[node.ID].CutShort() || task.State == flow.Removed {
 		return task, nil
 	}
 	if run.run == nil || run.run.State == flow.Queued {

@@ -87,7 +87,7 @@ func (f *forecast) attach(ctx context.Context, dags map[int64]*flow.DAGSnapshot,
 			period := dag.Version.Calendar(dag.Cursor).PeriodOf(run)
 			period.Start = *run.LogicalDate
 			found := f.add(dag, period)
-			if found.run == nil && run.State == flow.Running && run.BackfillID == 0 {
+			if found.run == nil && run.State == flow.Running && !run.InBackfill() {
 				f.running[dag.ID] = append(f.running[dag.ID], found)
 			}
 			found.run = run

@@ -61,7 +61,7 @@ func (e *explainer) instance(ctx context.Context, view *runView, instance *flow.
 		return cause, e.followPast(ctx, cause, view, node)
 	case code == flow.WaitPool:
 		return cause, e.followPool(ctx, cause, node.Pool)
-	case instance.AttemptID != 0 && !instance.State.Meets():
+	case instance.AttemptID != 0 && !instance.State.Satisfies():
 		return cause, e.describeAttempt(ctx, cause, view, instance)
 	}
 	return cause, nil
@@ -152,9 +152,9 @@ func (e *explainer) parents(ctx context.Context, view *runView, edges []flow.Edg
 		}
 		next := func() (*Cause, error) { return e.parent(ctx, edge, run) }
 		switch {
-		case own.All(flow.Success) || own.Meets() && edge.Rule != "" || run == nil && view.run.Scope != flow.HistoryScope:
+		case own.All(flow.Success) || own.Satisfies() && edge.Rule != "" || run == nil && view.run.Kind() != flow.HistoryRun:
 			ready++
-		case own.Telling().Done():
+		case own.Summary().Done():
 			leads = append(leads, next)
 		default:
 			later = append(later, next)
@@ -206,7 +206,7 @@ func (e *explainer) followPast(ctx context.Context, cause *Cause, view *runView,
 	}
 	var edges []flow.Edge
 	for _, other := range awaited {
-		if state, existed := past.States.Of(other.ID); existed && !state.Meets() && state != flow.Removed {
+		if state, existed := past.States.Of(other.ID); existed && !state.Satisfies() && state != flow.Removed {
 			edges = append(edges, flow.Edge{ParentDAG: cause.DAGID, ParentTask: other.ID, ParentDate: past.LogicalDate})
 			cause.Text = "waiting for its previous period"
 		}

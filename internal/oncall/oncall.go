@@ -37,7 +37,7 @@ func (d dags) get(ctx context.Context, name string) (*flow.DAGSnapshot, error) {
 
 // live gives nil for a DAG that no file defines.
 func live(dag *flow.DAGSnapshot) *flow.Version {
-	if dag == nil || dag.Stale {
+	if dag == nil || dag.Removed {
 		return nil
 	}
 	return dag.Version

@@ -58,7 +58,7 @@ func (v *runView) cause(e *explainer) *Cause {
 // worstFirst gives a task's instances that are in trouble, the failed ones first, or else one that is not.
 func (v *runView) worstFirst(taskID string) []*flow.Instance {
 	all := v.byTask[taskID]
-	troubled := slices.DeleteFunc(slices.Clone(all), func(i *flow.Instance) bool { return i.State.Meets() })
+	troubled := slices.DeleteFunc(slices.Clone(all), func(i *flow.Instance) bool { return i.State.Satisfies() })
 	slices.SortStableFunc(troubled, func(a, b *flow.Instance) int {
 		return cmp.Compare(flow.States(0).With(a.State), flow.States(0).With(b.State))
 	})
@@ -76,7 +76,7 @@ func (v *runView) folds(node *flow.Node) bool {
 
 func (v *runView) troubled(node *flow.Node) bool {
 	state, exists := v.states.Of(node.ID)
-	return exists && !state.Meets() && !v.folds(node)
+	return exists && !state.Satisfies() && !v.folds(node)
 }
 
 // passesOn reports whether an instance has no cause of its own, but only that of tasks above it.

@@ -40,7 +40,7 @@ func (b *Bundle) Worst() Relative {
 // Ready counts the relatives that leave nothing to wait for.
 func (b *Bundle) Ready() (ready int) {
 	for _, relative := range b.Relatives {
-		if relative.State.Meets() {
+		if relative.State.Satisfies() {
 			ready++
 		}
 	}
@@ -54,7 +54,7 @@ func Surroundings(ctx context.Context, s *store.Store, run *store.ListedRun) ([]
 		return nil, err
 	}
 	upstream := len(stored)
-	if run.LogicalDate != nil && run.AdHocTask == "" {
+	if run.LogicalDate != nil && run.Kind() != flow.AdHocRun {
 		children, err := s.Dependants(ctx, run.Scope, run.DAGName, *run.LogicalDate)
 		if err != nil {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -31,9 +32,9 @@ type Place struct {
 // Teams gives those that own it.
 func (p Place) Teams() []string {
 	if node := p.Version.Graph.Node(p.TaskID); node != nil {
-		return flow.TeamsOf([]string{node.Owner})
+		return roles.TeamsOf([]string{node.Owner})
 	}
-	return flow.TeamsOf(p.Version.DAG.Owners())
+	return roles.TeamsOf(p.Version.DAG.Owners())
 }
 
 // Incident is a root cause: the failures of one task that no other failure explains.
@@ -155,7 +156,7 @@ func (v *surveyor) below(start taskKey) []taskKey {
 			}
 		}
 		for _, child := range next {
-			if state, exists := v.states[child.runID].Of(child.taskID); exists && !state.Meets() && state != flow.Running && !seen[child] && v.node(child) != nil {
+			if state, exists := v.states[child.runID].Of(child.taskID); exists && !state.Satisfies() && state != flow.Running && !seen[child] && v.node(child) != nil {
 				seen[child], found = true, append(found, child)
 			}
 		}

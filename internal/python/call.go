@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/lookup"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -43,9 +44,9 @@ func Call(ctx context.Context, host Host, method string, params json.RawMessage)
 	case "run_states":
 		return withParams(params, func(query flow.RunQuery) (any, error) { return host.RunStates(ctx, query) })
 	case "find_runs":
-		return withParams(params, func(search flow.RunSearch) (any, error) { return host.FindRuns(ctx, search) })
+		return withParams(params, func(search lookup.RunSearch) (any, error) { return host.FindRuns(ctx, search) })
 	case "find_instances":
-		return withParams(params, func(search flow.InstanceSearch) (any, error) { return host.FindInstances(ctx, search) })
+		return withParams(params, func(search lookup.InstanceSearch) (any, error) { return host.FindInstances(ctx, search) })
 	case "find_dag":
 		return withParams(params, func(p callParams) (any, error) { return host.FindDAG(ctx, p.DAGID) })
 	case "find_assets":

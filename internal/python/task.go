@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/lookup"
 )
 
 // Host is the task API: what one attempt may ask and tell.
@@ -19,10 +20,10 @@ type Host interface {
 	PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error)
 	PushXCom(ctx context.Context, push flow.Push) error
 	DeleteXCom(ctx context.Context, key string) error
-	FindRuns(ctx context.Context, search flow.RunSearch) (flow.FoundRuns, error)
-	FindInstances(ctx context.Context, search flow.InstanceSearch) (flow.FoundInstances, error)
+	FindRuns(ctx context.Context, search lookup.RunSearch) (lookup.FoundRuns, error)
+	FindInstances(ctx context.Context, search lookup.InstanceSearch) (lookup.FoundInstances, error)
 	// FindDAG gives nil for an unknown DAG.
-	FindDAG(ctx context.Context, dagID string) (*flow.FoundDAG, error)
+	FindDAG(ctx context.Context, dagID string) (*lookup.FoundDAG, error)
 	FindAssets(ctx context.Context, query flow.AssetQuery) ([]flow.Asset, error)
 	RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunStates, error)
 	TriggerRun(ctx context.Context, launch flow.Launch) (flow.Launched, error)

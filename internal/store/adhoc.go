@@ -44,7 +44,7 @@ func (s *Store) RunAdHoc(ctx context.Context, dagName, taskID string, trigger fl
 		if err := insertRun(tx, &run, version, nil); err != nil {
 			return err
 		}
-		run.Scope, run.LogicalDate = -run.ID, date
+		run.Scope, run.LogicalDate = flow.AdHocScope(run.ID), date
 		if err := tx.Exec("UPDATE runs SET scope = ?, logical_date = ? WHERE id = ?", run.Scope, date, run.ID).Error; err != nil {
 			return err
 		}

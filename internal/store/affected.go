@@ -62,7 +62,7 @@ func (s *Store) spread(tx *gorm.DB, found reach, runID int64, taskIDs []string) 
 	for _, node := range append(nodes, flow.Reach(nodes, flow.Downstream)...) {
 		found[runID][node.ID] = true
 	}
-	if run.LogicalDate == nil || run.AdHocTask != "" {
+	if run.LogicalDate == nil || run.Kind() == flow.AdHocRun {
 		return nil, nil
 	}
 	children, err := dependants(tx, run.Scope, version.DAG.ID, *run.LogicalDate, "TRUE")

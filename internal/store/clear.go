@@ -8,12 +8,13 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 )
 
 // Clear asks for task instances to run again.
 type Clear struct {
 	RunIDs []int64
-	flow.Selection
+	edits.Selection
 	// KeepVersion reruns on the run's own code instead of the latest.
 	KeepVersion bool
 	// AcrossDAGs also clears all that depends on the instances in other runs.
@@ -26,7 +27,7 @@ type Clear struct {
 // Clear resets the selected instances with their setups and teardowns, stops any that are running, and reopens
 // their runs. With Downstream it follows ExternalTaskMarkers into other DAGs. It gives the instances as they were.
 func (s *Store) Clear(ctx context.Context, request Clear) ([]flow.Instance, error) {
-	request.Scaffolding = true
+	request.SetupsAndTeardowns = true
 	var cleared []flow.Instance
 	err := s.writeOrTry(ctx, request.DryRun, func(tx *gorm.DB) (err error) {
 		followed := map[markerKey]bool{}

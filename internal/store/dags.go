@@ -17,10 +17,11 @@ type DAG struct {
 	DisplayName string
 	File        string
 	VersionID   int64
-	// HeldDeployID keeps the DAG on its last good code. It is 0 while the DAG follows the live deploy.
-	HeldDeployID   int64
-	Paused         bool
-	Stale          bool
+	// LastGoodDeployID keeps the DAG on its last good code. It is 0 while the DAG follows the live deploy.
+	LastGoodDeployID int64 `gorm:"column:held_deploy_id"`
+	Paused           bool
+	// Removed is set when no file defines the DAG any more. The column has Airflow's name for that.
+	Removed        bool `gorm:"column:stale"`
 	AirflowVersion int
 	Description    *string
 	Owners         []string `gorm:"serializer:json"`

@@ -27,7 +27,7 @@ func (s *Store) DeleteDAG(ctx context.Context, name string) error {
 		statements := []string{`UPDATE dags SET paused = TRUE, last_interval_start = NULL, last_interval_end = NULL, next_interval_start = NULL,
 			next_interval_end = NULL, next_run_after = NULL, next_version_id = 0 WHERE id = ?`}
 		tables := []string{"asset_deliveries", "forecasts", "durations", "holds", "xcom_lookbacks"}
-		if dag.Stale {
+		if dag.Removed {
 			statements = []string{"DELETE FROM version_tasks WHERE version_id IN (SELECT id FROM dag_versions WHERE dag_id = ?)", "DELETE FROM dags WHERE id = ?"}
 			tables = append(tables, "dag_versions", "dag_tags", "dag_teams", "asset_needs", "asset_outlets", "favorites")
 		}

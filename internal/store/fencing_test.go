@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 )
 
 func TestADeposedLeaderCannotWrite(t *testing.T) {
@@ -19,7 +20,7 @@ func TestADeposedLeaderCannotWrite(t *testing.T) {
 		r.expectError(err, ErrDeposed)
 		r.expectError(r.PublishFiles(r.Context(), 1, []FileResult{{File: "d.py"}}, false), ErrDeposed)
 		r.expectStates(run, "a=")
-		if len(must(r.OpenAttempts(r.Context()))(r)) > 0 || must(r.DAG(r.Context(), "d"))(r).Stale {
+		if len(must(r.OpenAttempts(r.Context()))(r)) > 0 || must(r.DAG(r.Context(), "d"))(r).Removed {
 			r.Fatal("part of a refused transaction was kept")
 		}
 	})
@@ -29,7 +30,7 @@ func TestAPlanMadeBeforeAPersonsChangeIsRefused(t *testing.T) {
 	onEachStore(t, func(r *rig) {
 		run := r.start("a > b")
 		plan := r.admission(run, "b")
-		must(r.Mark(r.Context(), Mark{RunIDs: []int64{run.ID}, Selection: flow.Selection{TaskIDs: []string{"a"}}, State: flow.Failed}))(r)
+		must(r.Mark(r.Context(), Mark{RunIDs: []int64{run.ID}, Selection: edits.Selection{TaskIDs: []string{"a"}}, State: flow.Failed}))(r)
 		_, err := r.Apply(r.Context(), plan, nil)
 		r.expectError(err, ErrStale)
 		r.expectStates(run, "a=failed b=")

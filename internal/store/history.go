@@ -10,13 +10,14 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/imported"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 // KnownRuns lists all of a DAG's history, briefly.
-func (s *Store) KnownRuns(ctx context.Context, dag *DAG) ([]flow.KnownRun, error) {
-	return selectAll[flow.KnownRun](s.read(ctx), "SELECT name, state, run_after, ended_at, wait_code = ? AS imported FROM runs WHERE dag_id = ? AND scope = ?",
-		flow.Imported.Code, dag.ID, flow.HistoryScope)
+func (s *Store) KnownRuns(ctx context.Context, dag *DAG) ([]imported.KnownRun, error) {
+	return selectAll[imported.KnownRun](s.read(ctx), "SELECT name, state, run_after, ended_at, wait_code = ? AS imported FROM runs WHERE dag_id = ? AND scope = ?",
+		imported.Reason.Code, dag.ID, flow.HistoryScope)
 }
 
 // historyImport is one transaction of ImportRuns.
@@ -26,15 +27,15 @@ type historyImport struct {
 	dagID  int64
 	pin    *pin
 	graph  *flow.Graph
-	result flow.ImportResult
+	result imported.Result
 }
 
 // ImportRuns stores finished runs on the DAG's live code, all or none. It replaces a run that was imported
 // before, and one that Medusa has scheduled and not begun.
-func (s *Store) ImportRuns(ctx context.Context, dag *DAG, runs []flow.ImportedRun, dryRun bool) (flow.ImportResult, error) {
+func (s *Store) ImportRuns(ctx context.Context, dag *DAG, runs []imported.Run, dryRun bool) (imported.Result, error) {
 	for i := range runs {
 		if err := runs[i].Validate(); err != nil {
-			return flow.ImportResult{}, err
+			return imported.Result{}, err
 		}
 	}
 	var h historyImport
@@ -47,7 +48,7 @@ func (s *Store) ImportRuns(ctx context.Context, dag *DAG, runs []flow.ImportedRu
 		if err != nil {
 			return err
 		}
-		h = historyImport{s, tx, dag.ID, pin, version.Graph, flow.ImportResult{UnknownTasks: map[string]int{}}}
+		h = historyImport{s, tx, dag.ID, pin, version.Graph, imported.Result{UnknownTasks: map[string]int{}}}
 		if err := h.putAll(runs); err != nil || !dryRun {
 			return err
 		}
@@ -62,7 +63,7 @@ func (s *Store) ImportRuns(ctx context.Context, dag *DAG, runs []flow.ImportedRu
 	return h.result, err
 }
 
-func (h *historyImport) putAll(runs []flow.ImportedRun) error {
+func (h *historyImport) putAll(runs []imported.Run) error {
 	// Only an unfinished run can be waiting for one of these, or be replaced by one.
 	watcher, err := selectOne[int64](h.tx, nil, "SELECT id FROM runs WHERE state IN ('queued', 'running') LIMIT 1")
 	if err != nil {
@@ -99,7 +100,7 @@ func storedInstant(at *time.Time) *time.Time {
 	return new(flow.Instant(*at))
 }
 
-func (h *historyImport) row(r *flow.ImportedRun) *flow.Run {
+func (h *historyImport) row(r *imported.Run) *flow.Run {
 	return &flow.Run{
 		DAGID: h.dagID, Name: r.Name, Type: r.Type, State: r.State, VersionID: h.pin.VersionID, DeployID: h.pin.DeployID,
 		LogicalDate: storedInstant(r.LogicalDate), RunAfter: flow.Instant(r.RunAfter),
@@ -107,7 +108,7 @@ func (h *historyImport) row(r *flow.ImportedRun) *flow.Run {
 		IntervalStart: storedInstant(cmp.Or(r.IntervalStart, r.LogicalDate)), IntervalEnd: storedInstant(cmp.Or(r.IntervalEnd, r.LogicalDate)),
 		Conf: cmp.Or(string(r.Conf), "{}"), Note: fit(r.Note), TriggeredBy: string([]rune(r.TriggeredBy)[:min(len([]rune(r.TriggeredBy)), flow.MaxIDLength)]),
 		QueuedAt: flow.Instant(*cmp.Or(r.StartedAt, &r.RunAfter)), StartedAt: storedInstant(r.StartedAt), EndedAt: storedInstant(r.EndedAt),
-		Wait: flow.Imported,
+		Wait: imported.Reason,
 	}
 }
 
@@ -126,7 +127,7 @@ func (h *historyImport) put(run *flow.Run) (stored bool, err error) {
 	}
 	begun := slices.ContainsFunc(old.instances, func(i flow.Instance) bool { return i.TryNumber > 0 || i.AttemptID != 0 })
 	untouched := old.run.Type == flow.RunScheduled && !old.run.State.Done() && !begun
-	if old.run.Wait.Code != flow.Imported.Code && !untouched {
+	if old.run.Wait.Code != imported.Reason.Code && !untouched {
 		return false, nil
 	}
 	run.ID, run.Revision = old.run.ID, old.run.Revision+1 // which refuses any plan made for the old one
@@ -140,14 +141,14 @@ func (h *historyImport) put(run *flow.Run) (stored bool, err error) {
 var byGravity = []flow.State{flow.Removed, flow.Skipped, flow.Success, flow.None, flow.UpstreamFailed, flow.Failed}
 
 // instances fits a run's instances to the live DAG, which may lack a task or no longer map it.
-func (h *historyImport) instances(run *flow.Run, imported []flow.ImportedInstance) []flow.Instance {
+func (h *historyImport) instances(run *flow.Run, given []imported.Instance) []flow.Instance {
 	type key struct {
 		taskID   string
 		mapIndex int
 	}
 	var rows []flow.Instance
 	places := map[key]int{}
-	for _, from := range imported {
+	for _, from := range given {
 		node := h.graph.Node(from.TaskID)
 		if node == nil {
 			h.result.UnknownTasks[from.TaskID]++
@@ -162,7 +163,7 @@ func (h *historyImport) instances(run *flow.Run, imported []flow.ImportedInstanc
 		}
 		if row.State != flow.None {
 			row.EndedAt = storedInstant(cmp.Or(from.EndedAt, run.EndedAt))
-			row.Wait = flow.Imported
+			row.Wait = imported.Reason
 		}
 		if at, taken := places[key{row.TaskID, row.MapIndex}]; !taken {
 			places[key{row.TaskID, row.MapIndex}] = len(rows)

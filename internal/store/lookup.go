@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/lookup"
 )
 
 // maxSearchValues keeps a search's statement below every database's limit on placeholders.
 const maxSearchValues = 30_000
 
 // searchListing begins a task's search with its conditions on the run r and the DAG d.
-func searchListing(search flow.Search, columns, from string) *listing {
+func searchListing(search lookup.Search, columns, from string) *listing {
 	l := &listing{columns: columns, from: from}
 	whereIn(l, "d.name", search.DAGIDs)
 	whereIn(l, "r.name", search.RunIDs)
@@ -29,7 +30,7 @@ func searchListing(search flow.Search, columns, from string) *listing {
 }
 
 // searchOrder sorts by the runs' places in time.
-func searchOrder(search flow.Search) string {
+func searchOrder(search lookup.Search) string {
 	place := "COALESCE(r.logical_date, r.run_after)"
 	if search.Since != nil || search.Until != nil || search.Before != nil {
 		place = "r.logical_date" // Every match has one, and an index holds this order.
@@ -41,7 +42,7 @@ func searchOrder(search flow.Search) string {
 }
 
 // find gives the rows of a task's search, and the number of all its matches.
-func find[Row any](ctx context.Context, s *Store, l *listing, search flow.Search, order string, most int) ([]Row, int, error) {
+func find[Row any](ctx context.Context, s *Store, l *listing, search lookup.Search, order string, most int) ([]Row, int, error) {
 	if search.Limit != nil && *search.Limit < 0 {
 		return nil, 0, flow.Invalidf("the limit of a search cannot be negative")
 	}
@@ -86,7 +87,7 @@ func countValues(args []any) int {
 }
 
 // FindRuns answers a task that searches for runs.
-func (s *Store) FindRuns(ctx context.Context, search flow.RunSearch) (flow.FoundRuns, error) {
+func (s *Store) FindRuns(ctx context.Context, search lookup.RunSearch) (lookup.FoundRuns, error) {
 	type runRow struct {
 		flow.Run
 		DAGName string
@@ -94,22 +95,22 @@ func (s *Store) FindRuns(ctx context.Context, search flow.RunSearch) (flow.Found
 	l := searchListing(search.Search, "r.*, d.name AS dag_name", "runs r JOIN dags d ON d.id = r.dag_id")
 	whereIn(l, "r.state", search.States)
 	whereIn(l, "r.type", search.RunTypes)
-	rows, count, err := find[runRow](ctx, s, l, search.Search, searchOrder(search.Search), flow.MaxFoundRuns)
-	runs := collect(rows, func(row runRow) flow.FoundRun {
-		return flow.FoundRun{
+	rows, count, err := find[runRow](ctx, s, l, search.Search, searchOrder(search.Search), lookup.MaxFoundRuns)
+	runs := collect(rows, func(row runRow) lookup.FoundRun {
+		return lookup.FoundRun{
 			ID: row.ID, DAGID: row.DAGName, RunID: row.Name, RunType: row.Type, State: row.State,
 			LogicalDate: row.LogicalDate, IntervalStart: row.IntervalStart, IntervalEnd: row.IntervalEnd,
 			RunAfter: row.RunAfter, QueuedAt: row.QueuedAt, StartedAt: row.StartedAt, EndedAt: row.EndedAt,
 			Conf: json.RawMessage(row.Conf), ExternalTrigger: row.ExternalTrigger(), TriggeredBy: row.TriggeredBy, ClearNumber: row.ClearNumber,
 		}
 	})
-	return flow.FoundRuns{Count: count, Runs: runs}, err
+	return lookup.FoundRuns{Count: count, Runs: runs}, err
 }
 
 // FindInstances answers a task that searches for task instances. Within a run they are sorted by task and map index.
-func (s *Store) FindInstances(ctx context.Context, search flow.InstanceSearch) (flow.FoundInstances, error) {
+func (s *Store) FindInstances(ctx context.Context, search lookup.InstanceSearch) (lookup.FoundInstances, error) {
 	type instanceRow struct {
-		flow.FoundInstance
+		lookup.FoundInstance
 		AttemptEndedAt *time.Time
 	}
 	const columns = `d.name AS dag_id, r.name AS run_id, r.logical_date, i.task_id, i.map_index, i.state, i.try_number, i.max_tries,
@@ -121,17 +122,17 @@ func (s *Store) FindInstances(ctx context.Context, search flow.InstanceSearch) (
 	whereIn(l, "i.task_id", search.TaskIDs)
 	whereIn(l, "i.map_index", search.MapIndexes)
 	order := searchOrder(search.Search) + ", i.task_id, i.map_index"
-	rows, count, err := find[instanceRow](ctx, s, l, search.Search, order, flow.MaxFoundInstances)
-	instances := collect(rows, func(row instanceRow) flow.FoundInstance {
+	rows, count, err := find[instanceRow](ctx, s, l, search.Search, order, lookup.MaxFoundInstances)
+	instances := collect(rows, func(row instanceRow) lookup.FoundInstance {
 		listed := ListedInstance{Instance: flow.Instance{EndedAt: row.EndedAt}, Attempt: &flow.Attempt{StartedAt: row.StartedAt, EndedAt: row.AttemptEndedAt}}
 		row.StartedAt, row.EndedAt = listed.Times()
 		return row.FoundInstance
 	})
-	return flow.FoundInstances{Count: count, Instances: instances}, err
+	return lookup.FoundInstances{Count: count, Instances: instances}, err
 }
 
 // FindDAG answers a task that asks about a DAG. It gives nil for an unknown one.
-func (s *Store) FindDAG(ctx context.Context, name string) (*flow.FoundDAG, error) {
+func (s *Store) FindDAG(ctx context.Context, name string) (*lookup.FoundDAG, error) {
 	dag, err := s.DAG(ctx, name)
 	if errors.Is(err, flow.ErrNotFound) {
 		return nil, nil
@@ -142,8 +143,8 @@ func (s *Store) FindDAG(ctx context.Context, name string) (*flow.FoundDAG, error
 	if err != nil {
 		return nil, err
 	}
-	found := &flow.FoundDAG{
-		DAGID: dag.Name, Paused: dag.Paused, Stale: dag.Stale, File: dag.File, NextRunAfter: dag.NextRunAfter,
+	found := &lookup.FoundDAG{
+		DAGID: dag.Name, Paused: dag.Paused, Removed: dag.Removed, File: dag.File, NextRunAfter: dag.NextRunAfter,
 		Owners: append([]string{}, dag.Owners...), Tags: append([]string{}, version.DAG.Tags...), Groups: map[string][]string{},
 	}
 	for _, node := range version.Graph.Nodes {

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 )
 
 // Mark asks for task instances to be given a state by hand.
 type Mark struct {
 	RunIDs []int64
-	flow.Selection
+	edits.Selection
 	// State is Success, Failed or Skipped.
 	State  flow.State
 	DryRun bool
@@ -23,10 +24,10 @@ type Mark struct {
 // is how one stops it. Tasks below them that had failed for their sake get another chance. It gives the
 // marked instances as they were.
 func (s *Store) Mark(ctx context.Context, request Mark) ([]flow.Instance, error) {
-	return s.markEach(ctx, request.RunIDs, request, func(int64) flow.Selection { return request.Selection })
+	return s.markEach(ctx, request.RunIDs, request, func(int64) edits.Selection { return request.Selection })
 }
 
-func (s *Store) markEach(ctx context.Context, runIDs []int64, request Mark, selection func(runID int64) flow.Selection) ([]flow.Instance, error) {
+func (s *Store) markEach(ctx context.Context, runIDs []int64, request Mark, selection func(runID int64) edits.Selection) ([]flow.Instance, error) {
 	if !slices.Contains([]flow.State{flow.Success, flow.Failed, flow.Skipped}, request.State) {
 		return nil, flow.Invalidf("a task can be marked success, failed or skipped, not %q", request.State)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 )
 
 type markerKey struct {
@@ -57,7 +58,7 @@ func (e *runEdit) clearThroughMarkers(request Clear, followed map[markerKey]bool
 }
 
 // markers gives what the selected markers named when they last ran, whatever their state is.
-func (e *runEdit) markers(selection flow.Selection) ([]*flow.Marker, error) {
+func (e *runEdit) markers(selection edits.Selection) ([]*flow.Marker, error) {
 	if !selection.Downstream {
 		return nil, nil
 	}

@@ -106,7 +106,7 @@ func (s *Store) Snapshot(ctx context.Context, name string) (*flow.DAGSnapshot, e
 		return nil, err
 	}
 	holds, err := holdsOf(s.read(ctx), []int64{dag.ID})
-	return &flow.DAGSnapshot{ID: dag.ID, Version: version, Paused: dag.Paused, Stale: dag.Stale, Holds: holds[dag.ID], Cursor: dag.cursor()}, err
+	return &flow.DAGSnapshot{ID: dag.ID, Version: version, Paused: dag.Paused, Removed: dag.Removed, Holds: holds[dag.ID], Cursor: dag.cursor()}, err
 }
 
 // RunsDue gives the runs of real history, of some DAGs, that are running or fall due in a span of time. It reads few

@@ -8,10 +8,11 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 )
 
 // Picks holds a selection for each of some runs, of any DAGs.
-type Picks map[int64]flow.Selection
+type Picks map[int64]edits.Selection
 
 // ClearPicks is Clear with a selection of its own for each run. It follows edges, and no markers.
 func (s *Store) ClearPicks(ctx context.Context, picks Picks, request Clear) (cleared []flow.Instance, err error) {
@@ -31,5 +32,5 @@ func (s *Store) ClearPicks(ctx context.Context, picks Picks, request Clear) (cle
 
 // MarkPicks is Mark with a selection of its own for each run.
 func (s *Store) MarkPicks(ctx context.Context, picks Picks, request Mark) ([]flow.Instance, error) {
-	return s.markEach(ctx, slices.Collect(maps.Keys(picks)), request, func(runID int64) flow.Selection { return picks[runID] })
+	return s.markEach(ctx, slices.Collect(maps.Keys(picks)), request, func(runID int64) edits.Selection { return picks[runID] })
 }

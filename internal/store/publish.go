@@ -161,10 +161,10 @@ func (p *publication) putDAGs(versions []*flow.Version) error {
 				return err
 			}
 		}
-		if !same || dag.Stale {
+		if !same || dag.Removed {
 			changed = append(changed, dag.ID)
 		}
-		if !same || dag.Stale || dag.HeldDeployID != 0 {
+		if !same || dag.Removed || dag.LastGoodDeployID != 0 {
 			released = append(released, dag.ID)
 		}
 	}

@@ -6,38 +6,39 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 )
 
 type bounds struct {
-	role       flow.Role
-	acts, sees flow.Purview
+	role       roles.Role
+	acts, sees roles.Purview
 }
 
 type boundsKey struct{}
 
 // Within keeps all that is done with the context to the DAGs in which the grants give a role. Lists leave the
 // others out, and a lookup refuses them: as not there, unless the grants let one see them.
-func Within(ctx context.Context, grants flow.Grants, role flow.Role) context.Context {
-	return context.WithValue(ctx, boundsKey{}, bounds{role, grants.Purview(role), grants.Purview(flow.Viewer)})
+func Within(ctx context.Context, grants roles.Grants, role roles.Role) context.Context {
+	return context.WithValue(ctx, boundsKey{}, bounds{role, grants.Purview(role), grants.Purview(roles.Viewer)})
 }
 
 func boundsOf(ctx context.Context) bounds {
 	if b, ok := ctx.Value(boundsKey{}).(bounds); ok {
 		return b
 	}
-	return bounds{acts: flow.Purview{All: true}}
+	return bounds{acts: roles.Purview{All: true}}
 }
 
 // seeing widens a context to all that its grants let one see.
 func seeing(ctx context.Context) context.Context {
 	if b, ok := ctx.Value(boundsKey{}).(bounds); ok {
-		return context.WithValue(ctx, boundsKey{}, bounds{flow.Viewer, b.sees, b.sees})
+		return context.WithValue(ctx, boundsKey{}, bounds{roles.Viewer, b.sees, b.sees})
 	}
 	return ctx
 }
 
 // PurviewOf gives the DAGs that a context may reach.
-func PurviewOf(ctx context.Context) flow.Purview { return boundsOf(ctx).acts }
+func PurviewOf(ctx context.Context) roles.Purview { return boundsOf(ctx).acts }
 
 // inPurview gives a condition on a column that holds a DAG's number.
 func inPurview(ctx context.Context, column string) (condition string, args []any) {
@@ -78,7 +79,7 @@ func reaches(tx *gorm.DB, dagID int64) (bool, error) {
 
 func replaceTeams(tx *gorm.DB, dagID int64, owners []string) error {
 	err := tx.Exec("DELETE FROM dag_teams WHERE dag_id = ?", dagID).Error
-	for _, team := range flow.TeamsOf(owners) {
+	for _, team := range roles.TeamsOf(owners) {
 		if err == nil {
 			err = tx.Exec("INSERT INTO dag_teams (team, dag_id) VALUES (?, ?)", team, dagID).Error
 		}

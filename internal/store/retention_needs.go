@@ -71,7 +71,7 @@ func (s *Store) readNeeds(ctx context.Context) (n *needs, err error) {
 	}
 	n.unfinished = revisions(runs)
 	for _, run := range runs {
-		n.backfills[run.BackfillID] = run.BackfillID != 0
+		n.backfills[run.BackfillID] = run.InBackfill()
 		if versions[run.VersionID] != nil {
 			if err := n.addPeriod(db, run.DAGID, versions[run.VersionID], &run, false); err != nil {
 				return nil, err
@@ -113,7 +113,7 @@ func (n *needs) comingRun(dag *flow.DAGSnapshot) *flow.Run {
 func (n *needs) addPeriod(db *gorm.DB, dagID int64, version *flow.Version, run *flow.Run, onward bool) error {
 	own := n.on(version.DAG.ID)
 	place := flow.Instant(placeInTime(run))
-	if run.Scope != flow.HistoryScope { // it takes XComs from the real run, and waits only within its backfill
+	if run.Kind() != flow.HistoryRun { // it takes XComs from the real run, and waits only within its backfill
 		own.spans = append(own.spans, timetable.Interval{Start: place, End: place})
 		return nil
 	}
@@ -226,7 +226,7 @@ func (n *needs) of(ctx context.Context, s *Store, dag DAG, before time.Time) (_ 
 			return true
 		}
 		date := run.LogicalDate
-		return run.Scope == flow.HistoryScope && date != nil && (wouldBeMadeAgain(snapshot, *date) ||
+		return run.Kind() == flow.HistoryRun && date != nil && (wouldBeMadeAgain(snapshot, *date) ||
 			slices.ContainsFunc(own.spans, func(span timetable.Interval) bool { return !date.Before(span.Start) && !date.After(span.End) }))
 	}, err
 }

@@ -15,7 +15,7 @@ const lookbackLife = 400 * 24 * time.Hour
 
 // noteLookback tells retention that an XCom is pulled with include_prior_dates, which no definition shows.
 func (s *Store) noteLookback(ctx context.Context, run *flow.Run, taskID, key string) error {
-	if run.Scope != flow.HistoryScope || !flow.ValidName(key) || taskID != "" && !flow.ValidName(taskID) {
+	if run.Kind() != flow.HistoryRun || !flow.ValidName(key) || taskID != "" && !flow.ValidName(taskID) {
 		return nil
 	}
 	return s.writeOne(ctx, func(tx *gorm.DB) error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -97,7 +98,7 @@ func TestClearStopsTheAttemptAndDropsItsXComs(t *testing.T) {
 		running, unclaimed := r.admit(run, "running"), r.admit(run, "unclaimed")
 		r.claim(running, 1)
 		r.check(r.PushXCom(ctx, &flow.Attempt{ID: running}, flow.Push{Key: "rows", Value: []byte(`{"n": 1}`)}))
-		request := Clear{RunIDs: []int64{run.ID}, Selection: flow.Selection{OnlyRunning: true}, By: "ada", DryRun: true}
+		request := Clear{RunIDs: []int64{run.ID}, Selection: edits.Selection{OnlyRunning: true}, By: "ada", DryRun: true}
 		if preview := must(r.Clear(ctx, request))(r); len(preview) != 2 || len(must(r.XComs(ctx, run.ID, flow.XComQuery{Key: "rows"}))(r)) != 1 {
 			r.Fatalf("a dry run gave %v, and must change nothing", preview)
 		}
@@ -125,7 +126,7 @@ func TestMarking(t *testing.T) {
 		r.expectStates(run, "a=failed b=skipped c=skipped d=skipped")
 
 		r.check(r.writer.Exec("UPDATE instances SET state = 'upstream_failed' WHERE task_id <> 'a'").Error)
-		must(r.Mark(ctx, Mark{RunIDs: []int64{run.ID}, Selection: flow.Selection{TaskIDs: []string{"a"}}, State: flow.Success}))(r)
+		must(r.Mark(ctx, Mark{RunIDs: []int64{run.ID}, Selection: edits.Selection{TaskIDs: []string{"a"}}, State: flow.Success}))(r)
 		r.expectStates(run, "a=success b= c= d=upstream_failed")
 		if r.snapshot(run).Run.State != flow.Queued {
 			r.Fatal("the run should go on")

@@ -44,7 +44,7 @@ func (s *Store) DAGSnapshots(ctx context.Context, ids []int64) ([]flow.DAGSnapsh
 	holds, err := holdsOf(s.read(ctx), ids)
 	return collect(dags, func(dag DAG) flow.DAGSnapshot {
 		return flow.DAGSnapshot{
-			ID: dag.ID, Version: versions[dag.VersionID], Paused: dag.Paused, Stale: dag.Stale, UpdatedAssets: updated[dag.ID],
+			ID: dag.ID, Version: versions[dag.VersionID], Paused: dag.Paused, Removed: dag.Removed, UpdatedAssets: updated[dag.ID],
 			Holds: holds[dag.ID], Cursor: dag.cursor(),
 		}
 	}), err

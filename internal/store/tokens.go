@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 )
 
 // MaxTokens limits the API tokens of one user.
@@ -21,7 +22,7 @@ type Token struct {
 	Name     string
 	Hash     string
 	// Role is the most that it may do of what its user may.
-	Role      flow.Role
+	Role      roles.Role
 	CreatedAt time.Time
 	ExpiresAt *time.Time
 }

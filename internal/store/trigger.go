@@ -24,7 +24,7 @@ func (s *Store) manualRun(tx *gorm.DB, dagName string, trigger flow.Trigger) (fl
 	if err != nil {
 		return flow.Run{}, nil, err
 	}
-	if dag.Stale {
+	if dag.Removed {
 		return flow.Run{}, nil, flow.NotFoundf("DAG %q is no longer in the DAG folder", dagName)
 	}
 	pin, err := currentPin(tx, dag.ID)
@@ -50,7 +50,7 @@ func (s *Store) trigger(tx *gorm.DB, dagName string, trigger flow.Trigger, maker
 	if err != nil {
 		return nil, nil, err
 	}
-	if maker.Scope != flow.HistoryScope {
+	if maker.Kind() != flow.HistoryRun {
 		run.Scope = maker.Scope
 		run.BackfillID = maker.BackfillID
 		run.Name = flow.ScopedName(maker.Scope, run.Name)

@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 )
 
 // User is somebody who may log in, with a password or else as the Subject of an OIDC provider.
@@ -17,7 +18,7 @@ type User struct {
 	Name         string
 	PasswordHash string
 	Subject      string
-	Grants       flow.Grants `gorm:"serializer:json"`
+	Grants       roles.Grants `gorm:"serializer:json"`
 	CreatedAt    time.Time
 }
 
@@ -93,7 +94,7 @@ func (s *Store) DeleteUser(ctx context.Context, name string) error {
 
 // editUser keeps one admin with a password, who can let the others in again.
 func (s *Store) editUser(ctx context.Context, name string, edit func(*gorm.DB, *User) error) error {
-	isKeyholder := func(user User) bool { return user.PasswordHash != "" && user.Grants.Purview(flow.Admin).All }
+	isKeyholder := func(user User) bool { return user.PasswordHash != "" && user.Grants.Purview(roles.Admin).All }
 	return s.write(ctx, func(tx *gorm.DB) error {
 		users, err := selectAll[User](tx, "SELECT * FROM users WHERE name = ? OR grants LIKE ? ORDER BY id"+s.forUpdate(), name, `%"admin"%`)
 		if err != nil {

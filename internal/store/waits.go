@@ -107,14 +107,14 @@ func (s *Store) FindRun(ctx context.Context, query flow.RunQuery) (*flow.Run, er
 	return findRun(s.read(ctx), query)
 }
 
-// Sight looks for a run that a sensor waits for.
-func (s *Store) Sight(ctx context.Context, query flow.RunQuery) (*flow.Sighting, error) {
+// ObserveRun looks for a run that a sensor waits for.
+func (s *Store) ObserveRun(ctx context.Context, query flow.RunQuery) (*flow.ObservedRun, error) {
 	run, err := findRun(s.read(ctx), query)
 	if run == nil {
-		return &flow.Sighting{}, err
+		return &flow.ObservedRun{}, err
 	}
 	states, err := s.TaskStates(ctx, []int64{run.ID})
-	return &flow.Sighting{RunID: run.ID, Revision: run.Revision, LogicalDate: run.LogicalDate, State: run.State, States: states[run.ID]}, err
+	return &flow.ObservedRun{RunID: run.ID, Revision: run.Revision, LogicalDate: run.LogicalDate, State: run.State, States: states[run.ID]}, err
 }
 
 // RunStates answers a task that asks how a run stands.

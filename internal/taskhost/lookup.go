@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/lookup"
 )
 
 // scope gives that of the attempt's run, to which its questions about other runs are kept.
@@ -32,27 +33,27 @@ func (h *Host) RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunSta
 }
 
 // FindRuns searches the runs of all DAGs, within the scope of the attempt's.
-func (h *Host) FindRuns(ctx context.Context, search flow.RunSearch) (flow.FoundRuns, error) {
+func (h *Host) FindRuns(ctx context.Context, search lookup.RunSearch) (lookup.FoundRuns, error) {
 	scope, err := h.scope(ctx)
 	if err != nil {
-		return flow.FoundRuns{}, err
+		return lookup.FoundRuns{}, err
 	}
 	search.Scope = scope
 	return h.Store.FindRuns(ctx, search)
 }
 
 // FindInstances searches the task instances of all DAGs, within the scope of the attempt's run.
-func (h *Host) FindInstances(ctx context.Context, search flow.InstanceSearch) (flow.FoundInstances, error) {
+func (h *Host) FindInstances(ctx context.Context, search lookup.InstanceSearch) (lookup.FoundInstances, error) {
 	scope, err := h.scope(ctx)
 	if err != nil {
-		return flow.FoundInstances{}, err
+		return lookup.FoundInstances{}, err
 	}
 	search.Scope = scope
 	return h.Store.FindInstances(ctx, search)
 }
 
 // FindDAG describes any DAG, or gives nil.
-func (h *Host) FindDAG(ctx context.Context, dagID string) (*flow.FoundDAG, error) {
+func (h *Host) FindDAG(ctx context.Context, dagID string) (*lookup.FoundDAG, error) {
 	return h.Store.FindDAG(ctx, dagID)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/lookup"
 )
 
 // Offline is the task API of a rendering with no database: nothing has run, and nothing can be stored.
@@ -29,17 +30,17 @@ func (Offline) DeleteXCom(context.Context, string) error { return errOffline }
 func (Offline) DescribeAttempt(context.Context, flow.Description) error { return nil }
 
 // FindRuns finds none.
-func (Offline) FindRuns(context.Context, flow.RunSearch) (flow.FoundRuns, error) {
-	return flow.FoundRuns{Runs: []flow.FoundRun{}}, nil
+func (Offline) FindRuns(context.Context, lookup.RunSearch) (lookup.FoundRuns, error) {
+	return lookup.FoundRuns{Runs: []lookup.FoundRun{}}, nil
 }
 
 // FindInstances finds none.
-func (Offline) FindInstances(context.Context, flow.InstanceSearch) (flow.FoundInstances, error) {
-	return flow.FoundInstances{Instances: []flow.FoundInstance{}}, nil
+func (Offline) FindInstances(context.Context, lookup.InstanceSearch) (lookup.FoundInstances, error) {
+	return lookup.FoundInstances{Instances: []lookup.FoundInstance{}}, nil
 }
 
 // FindDAG finds none.
-func (Offline) FindDAG(context.Context, string) (*flow.FoundDAG, error) { return nil, nil }
+func (Offline) FindDAG(context.Context, string) (*lookup.FoundDAG, error) { return nil, nil }
 
 // FindAssets finds none.
 func (Offline) FindAssets(context.Context, flow.AssetQuery) ([]flow.Asset, error) { return nil, nil }

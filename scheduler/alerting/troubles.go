@@ -184,7 +184,7 @@ func (a *alerter) traceLateness(ctx context.Context, s *symptom) error {
 	for len(cause.Causes) > 0 {
 		cause = cause.Causes[0]
 	}
-	if own := cause.DAGID == s.DAGName && cause.RunID == s.RunName; own && cause.State.Meets() {
+	if own := cause.DAGID == s.DAGName && cause.RunID == s.RunName; own && cause.State.Satisfies() {
 		return nil
 	}
 	s.waits = cause

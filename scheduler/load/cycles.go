@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules/cycles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
@@ -37,12 +38,12 @@ func (l linked) refuseCycles(results []store.FileResult, evaluationOf func(file 
 		return
 	}
 	for refused := true; refused; {
-		cycle := flow.FindCycle(l.with(results))
+		cycle := cycles.Find(l.with(results))
 		refused = false
 		for i := range results {
 			at := slices.IndexFunc(results[i].Versions, func(version *flow.Version) bool {
 				id := version.DAG.ID
-				return slices.ContainsFunc(cycle, func(task flow.TaskName) bool { return task.DAGID == id }) && (l[id] == nil || !l[id].Same(version))
+				return slices.ContainsFunc(cycle, func(task cycles.TaskName) bool { return task.DAGID == id }) && (l[id] == nil || !l[id].Same(version))
 			})
 			if at >= 0 {
 				message := "a cycle across DAGs: " + cycle.String() + `; remove an edge, or point one at an earlier period with match="previous"`

@@ -56,7 +56,7 @@ func (w *World) PutDAG(snapshot flow.DAGSnapshot) {
 func (w *World) makeRuns(d *dag) {
 	w.timers.cancel(d)
 	d.Wait = flow.Reason{}
-	if d.Stale || w.ManualOnly {
+	if d.Removed || w.ManualOnly {
 		d.Next, d.NextVersionID = nil, 0
 	} else {
 		made := len(w.out.NewRuns)

@@ -17,7 +17,7 @@ func (w *World) announce(i *instance, ended *flow.Attempt) {
 	if w.isSilent(i) {
 		return
 	}
-	if event == flow.OnSuccess && i.run.Scope == flow.HistoryScope {
+	if event == flow.OnSuccess && i.run.Kind() == flow.HistoryRun {
 		for _, update := range i.node.Updates(ended.Assets) {
 			w.out.AssetEvents = append(w.out.AssetEvents, flow.Emission{AssetUpdate: update, RunID: i.RunID, InstanceID: i.ID})
 		}
@@ -39,7 +39,7 @@ func (w *World) announce(i *instance, ended *flow.Attempt) {
 
 // isSilent reports whether an instance has no side effects, because somebody is watching it run ad hoc.
 func (w *World) isSilent(i *instance) bool {
-	return i.run.AdHocTask != "" && !i.node.Streaming && !w.TaskTest
+	return i.run.Kind() == flow.AdHocRun && !i.node.Streaming && !w.TaskTest
 }
 
 // eventSeenByTask gives the event that a task took its own ending for. It differs from the planner's only when
@@ -54,7 +54,7 @@ func eventSeenByTask(i *flow.Instance, ended *flow.Attempt) flow.Event {
 // announceRun calls the DAG's own callbacks for a run that has ended.
 func (w *World) announceRun(r *run) {
 	event := eventOfState[r.State]
-	if r.AdHocTask != "" || !slices.Contains(r.version.DAG.Callbacks, event) {
+	if r.Kind() == flow.AdHocRun || !slices.Contains(r.version.DAG.Callbacks, event) {
 		return
 	}
 	callback := flow.Callback{Event: event, OfDAG: true, Reason: "success", StartedAt: r.StartedAt, EndedAt: r.EndedAt}
@@ -80,13 +80,13 @@ func (w *World) callBack(i *instance, callback flow.Callback) {
 }
 
 func (w *World) mail(i *instance, event flow.Event, result flow.Result) {
-	alert := flow.Alert{Event: event, DAGID: i.run.version.DAG.ID, Run: &i.run.Run, Instance: &i.Instance, Result: result, BaseURL: w.BaseURL}
+	alert := taskMail{Event: event, DAGID: i.run.version.DAG.ID, Run: &i.run.Run, Instance: &i.Instance, Result: result, BaseURL: w.BaseURL}
 	w.out.Mails = append(w.out.Mails, alert.Mail(i.node.Alerts.To))
 }
 
 // trouble notes what may call for an alert. Somebody is watching whatever is not real history.
 func (w *World) trouble(kind flow.TroubleKind, r *run, taskID string) {
-	if w.Alerting && r.Scope == flow.HistoryScope {
+	if w.Alerting && r.Kind() == flow.HistoryRun {
 		w.troubles.add(flow.Trouble{Kind: kind, RunID: r.ID, TaskID: taskID})
 	}
 }

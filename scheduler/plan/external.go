@@ -35,7 +35,7 @@ func (w *World) stopWatching(a *attempt) {
 
 // liveVersion gives nil for a DAG that no file defines.
 func (w *World) liveVersion(dagID string) *flow.Version {
-	if d := w.dagsByName[dagID]; d != nil && !d.Stale {
+	if d := w.dagsByName[dagID]; d != nil && !d.Removed {
 		return d.Version
 	}
 	return nil
@@ -110,7 +110,7 @@ type progress struct {
 }
 
 func (p *progress) add(watch *watch, taskID string, ready bool) {
-	state := watch.states(taskID).Telling()
+	state := watch.states(taskID).Summary()
 	p.total++
 	if ready {
 		p.ready++
@@ -138,7 +138,7 @@ func (w *World) describe(watch *watch, taskID string) string {
 	} else if query.LogicalDate != nil {
 		run = fmt.Sprintf("the run of %s for %s", query.DAGID, stamp(*query.LogicalDate))
 	}
-	state := watch.states(taskID).Telling()
+	state := watch.states(taskID).Summary()
 	exists := watch.states(taskID) != 0
 	var text string
 	switch {

@@ -36,7 +36,7 @@ func newChain(limits, waitLimits []*limit, gates ...gate) *chain {
 
 func chainOf(r *run) *chain {
 	switch {
-	case r.AdHocTask != "":
+	case r.Kind() == flow.AdHocRun:
 		return adHocChain
 	case r.backfill != nil:
 		return backfillChain
@@ -74,7 +74,7 @@ func (c *chain) judge(w *World, i *instance) verdict {
 }
 
 func notPaused(_ *World, i *instance) verdict {
-	if i.run.dag.Paused && i.run.Scope >= 0 {
+	if i.run.dag.Paused && !i.run.Kind().IsOneOff() {
 		return verdict{reason: pausedReason, holds: true}
 	}
 	return verdict{}

@@ -18,7 +18,7 @@ func (t *task) took(attempt *flow.Attempt) {
 
 // rememberRun keeps how long the tasks of a run of real history took, and ends the holds on one that has succeeded.
 func (w *World) rememberRun(r *run) {
-	if r.Scope != flow.HistoryScope {
+	if r.Kind() != flow.HistoryRun {
 		return
 	}
 	for index := range r.tasks {

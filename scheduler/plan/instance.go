@@ -25,7 +25,7 @@ func (i *instance) wake(w *World) { w.dirtyInstances.add(i) }
 
 // before orders instances that compete for a slot: backfills last, then by priority, then the older run.
 func (i *instance) before(other *instance) bool {
-	if yields := i.run.BackfillID != 0; yields != (other.run.BackfillID != 0) {
+	if yields := i.run.InBackfill(); yields != (other.run.InBackfill()) {
 		return !yields
 	}
 	return cmp.Or(cmp.Compare(other.node.Priority, i.node.Priority), i.run.RunAfter.Compare(other.run.RunAfter), cmp.Compare(i.ID, other.ID)) < 0

@@ -21,7 +21,7 @@ func (l *lineup) len() int { return l.line.len() + len(l.running) }
 
 func (r *run) lineup() *lineup {
 	l, id := &r.dag.own, r.BackfillID
-	if r.Scope < 0 {
+	if r.Kind().IsOneOff() {
 		id = adHocLineup
 	}
 	if id != 0 {
@@ -39,7 +39,7 @@ func (r *run) lineup() *lineup {
 // activeLimit gives the size of the run's lineup, and what a run that waits for a place says.
 func (r *run) activeLimit() (int, flow.Reason) {
 	switch {
-	case r.Scope < 0:
+	case r.Kind().IsOneOff():
 		return unlimited, flow.Reason{}
 	case r.backfill != nil:
 		limit := r.backfill.MaxActiveRuns

@@ -128,7 +128,7 @@ func otherDAGs(w *World, i *instance) verdict {
 		n := &t.needs[index]
 		w.lookFurtherBack(t, n)
 		switch {
-		case n.fault != nil && i.run.Scope != flow.HistoryScope: // no such parent is within its scope
+		case n.fault != nil && i.run.Kind() != flow.HistoryRun: // no such parent is within its scope
 		case errors.Is(n.fault, flow.ErrEmptyWindow):
 			return verdict{end: flow.Failed, reason: flow.Reason{Code: flow.EndEmptyWindow, Text: n.fault.Error()}}
 		case n.fault != nil:
@@ -138,7 +138,7 @@ func otherDAGs(w *World, i *instance) verdict {
 			wait = flow.Reasonf(flow.WaitOtherDAG, "it depends on %s", n.Link)
 		default:
 			for _, watch := range n.watches {
-				progress.add(watch, n.TaskID, watch.states(n.TaskID).Meets() || watch.outsideScope())
+				progress.add(watch, n.TaskID, watch.states(n.TaskID).Satisfies() || watch.outsideScope())
 			}
 		}
 	}

@@ -102,7 +102,7 @@ func ownPast(w *World, i *instance) verdict {
 	}
 	wait := func(taskID, setting string) verdict {
 		what := "has not succeeded yet"
-		if r.past.States[taskID].Telling().Done() {
+		if r.past.States[taskID].Summary().Done() {
 			what = "failed"
 		}
 		return verdict{reason: flow.Reasonf(flow.WaitOwnPast, "%s %s in the previous run, %s (%s)", taskID, what, r.past.Name, setting)}

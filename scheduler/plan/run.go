@@ -173,7 +173,7 @@ func (w *World) review(r *run) {
 func (w *World) reviewQueued(r *run) {
 	w.leaveRunState(r)
 	switch {
-	case r.dag.Paused && r.Scope >= 0, w.TaskTest && r.AdHocTask == "":
+	case r.dag.Paused && !r.Kind().IsOneOff(), w.TaskTest && r.Kind() != flow.AdHocRun:
 		r.Wait = pausedReason
 	case r.backfill != nil && r.backfill.Paused:
 		r.Wait = backfillPausedReason(r)
@@ -200,7 +200,7 @@ func (w *World) reviewRunning(r *run) {
 		return
 	}
 	timeout := r.version.DAG.RunTimeout
-	if timeout == nil || r.StartedAt == nil || r.AdHocTask != "" {
+	if timeout == nil || r.StartedAt == nil || r.Kind() == flow.AdHocRun {
 		return
 	}
 	if deadline := r.StartedAt.Add(timeout.Duration()); deadline.After(w.now) {
@@ -236,7 +236,7 @@ func (r *run) outcome() flow.State {
 	}
 	outcome := flow.Success
 	r.eachInstance(func(i *instance) {
-		if (i.node.DecidesRun || r.AdHocTask != "") && (i.State == flow.Failed || i.State == flow.UpstreamFailed) {
+		if (i.node.DecidesRun || r.Kind() == flow.AdHocRun) && (i.State == flow.Failed || i.State == flow.UpstreamFailed) {
 			outcome = flow.Failed
 		}
 	})

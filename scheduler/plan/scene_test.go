@@ -168,8 +168,8 @@ func (s *scene) step() {
 		for _, request := range s.world.TakeLengthsRequests() {
 			s.world.PutLengths(request, maps.Clone(s.lengths))
 		}
-		for _, query := range s.world.TakeSightingRequests() {
-			s.world.PutSighting(query, s.sight(query))
+		for _, query := range s.world.TakeRunQueries() {
+			s.world.PutObservedRun(query, s.sight(query))
 		}
 		for _, request := range s.world.TakeTimetableRequests() {
 			s.world.PutTimetable(s.timetable(request))
@@ -248,12 +248,12 @@ func (s *scene) past(of flow.Run) *flow.Past {
 	return past
 }
 
-func (s *scene) sight(query flow.RunQuery) *flow.Sighting {
-	seen := &flow.Sighting{States: flow.TaskStates{}}
+func (s *scene) sight(query flow.RunQuery) *flow.ObservedRun {
+	seen := &flow.ObservedRun{States: flow.TaskStates{}}
 	for _, run := range s.runs {
 		order := run.Run.LogicalDate.Compare(*query.LogicalDate)
 		if run.Version.DAG.ID == query.DAGID && run.Run.Scope == query.Scope && (order == 0 && !query.Before || order < 0 && query.Before) {
-			seen = &flow.Sighting{RunID: run.Run.ID, LogicalDate: run.Run.LogicalDate, State: run.Run.State, States: flow.TaskStates{}}
+			seen = &flow.ObservedRun{RunID: run.Run.ID, LogicalDate: run.Run.LogicalDate, State: run.Run.State, States: flow.TaskStates{}}
 			for _, instance := range run.Instances {
 				seen.States.AddInstance(instance.TaskID, instance.State, instance.Wait.Code)
 			}

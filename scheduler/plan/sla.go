@@ -24,7 +24,7 @@ func (w *World) watchSLAs(r *run) {
 		if t.node.SLA == nil || len(t.instances) == 0 || t.instances[0].SLAClosed {
 			continue
 		}
-		switch due, state := r.RunAfter.Add(t.node.SLA.Duration()), t.states().Telling(); {
+		switch due, state := r.RunAfter.Add(t.node.SLA.Duration()), t.states().Summary(); {
 		case state == flow.Success || state == flow.Skipped:
 		case !due.After(w.now):
 			w.missSLA(t.instances[0])

@@ -72,7 +72,7 @@ func (w *World) TakeTimetableRequests() []TimetableRequest {
 	var requests []TimetableRequest
 	w.wantTimetable.drain(func(d *dag) {
 		request := TimetableRequest{DAGID: d.ID, Version: d.Version, Question: timetable.Question{Last: d.Last, Bounds: d.definition().Bounds()}}
-		if d.hasCustomSchedule() && d.Next == nil && !d.Stale && !w.ManualOnly {
+		if d.hasCustomSchedule() && d.Next == nil && !d.Removed && !w.ManualOnly {
 			request.Count = 1
 			if request.Bounds.Catchup {
 				request.Count = periodsPerQuestion

@@ -54,7 +54,7 @@ func (w *World) checkWait(a *attempt) {
 	}
 	found := w.examine(a)
 	if found.result == nil && found.reason.Code == "" {
-		return // a sighting is on its way
+		return // the scheduler has yet to read the run
 	}
 	deadline, overdue := a.deadline()
 	if found.result == nil && overdue != nil && !deadline.After(w.now) {

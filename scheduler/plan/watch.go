@@ -34,25 +34,25 @@ type watcher interface {
 type watch struct {
 	query flow.RunQuery
 	// seen is nil until the run has been looked for.
-	seen *flow.Sighting
+	seen *flow.ObservedRun
 	// watchers are kept by the task that they name, or under "" if they name none.
 	watchers map[string]map[watcher]bool
 }
 
 func (w *watch) namesRun() bool { return w.query.RunID != "" || w.query.LogicalDate != nil }
 
-// sought reports whether a sighting is on its way.
+// sought reports whether the scheduler has yet to read the run.
 func sought(watch *watch) bool { return watch.seen == nil && watch.namesRun() }
 
-// TakeSightingRequests gives the runs that have to be looked for, once the last step has been applied.
-func (w *World) TakeSightingRequests() []flow.RunQuery {
+// TakeRunQueries gives the runs that have to be looked for, once the last step has been applied.
+func (w *World) TakeRunQueries() []flow.RunQuery {
 	var queries []flow.RunQuery
-	w.wantSighting.drain(func(watch *watch) { queries = append(queries, watch.query) })
+	w.wantObserved.drain(func(watch *watch) { queries = append(queries, watch.query) })
 	return queries
 }
 
-// PutSighting answers one of those requests.
-func (w *World) PutSighting(query flow.RunQuery, seen *flow.Sighting) {
+// PutObservedRun answers one of those requests.
+func (w *World) PutObservedRun(query flow.RunQuery, seen *flow.ObservedRun) {
 	if watch := w.watched[query.DAGID][keyOf(query)]; watch != nil {
 		watch.seen = seen
 		w.alertAll(watch)
@@ -68,7 +68,7 @@ func (w *World) subscribe(who watcher, query flow.RunQuery, taskIDs ...string) *
 		found = &watch{query: query, watchers: map[string]map[watcher]bool{}}
 		w.watched[query.DAGID][keyOf(query)] = found
 		if found.namesRun() {
-			w.wantSighting.add(found)
+			w.wantObserved.add(found)
 		}
 	}
 	for _, taskID := range taskIDs {
@@ -99,7 +99,7 @@ func (w *World) unsubscribe(who watcher, watches []*watch, taskIDs ...string) {
 
 func (w *World) watchesOf(r *run) []*watch {
 	watches := w.watched[r.version.DAG.ID]
-	if watches == nil || r.AdHocTask != "" {
+	if watches == nil || r.Kind() == flow.AdHocRun {
 		return nil
 	}
 	found := []*watch{watches[runKey{scope: r.Scope, name: r.Name}]}
@@ -112,7 +112,7 @@ func (w *World) watchesOf(r *run) []*watch {
 // sight shows a run that is new, or that a person has changed, to those that wait for it.
 func (w *World) sight(r *run) {
 	for _, watch := range w.watchesOf(r) {
-		watch.seen = &flow.Sighting{RunID: r.ID, Revision: r.Revision, LogicalDate: r.LogicalDate, State: r.State, States: flow.TaskStates{}}
+		watch.seen = &flow.ObservedRun{RunID: r.ID, Revision: r.Revision, LogicalDate: r.LogicalDate, State: r.State, States: flow.TaskStates{}}
 		r.eachInstance(func(i *instance) { watch.seen.States.AddInstance(i.TaskID, i.State, i.Wait.Code) })
 		w.alertAll(watch)
 	}
@@ -124,7 +124,7 @@ func (w *World) tellWatchers(r *run, taskID string, states flow.States) {
 		switch {
 		case watch.seen == nil || watch.seen.RunID != r.ID:
 		case taskID == "":
-			watch.seen.State = states.Telling()
+			watch.seen.State = states.Summary()
 			w.alertAll(watch)
 		default:
 			watch.seen.States[taskID] = states

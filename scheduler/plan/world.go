@@ -47,7 +47,7 @@ type World struct {
 	// What the scheduler must find out.
 	wantPast      worklist[*run]
 	wantLengths   worklist[*task]
-	wantSighting  worklist[*watch]
+	wantObserved  worklist[*watch]
 	wantTimetable worklist[*dag]
 
 	// What the current step has done.

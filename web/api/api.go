@@ -15,6 +15,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
@@ -40,18 +41,18 @@ type API struct {
 
 // access is what a route asks of its caller. The store keeps a call to the DAGs in which the caller has the role.
 type access struct {
-	role flow.Role
+	role roles.Role
 	// sitewide is for what belongs to no team, so that a role which is limited to one does not count.
 	sitewide bool
 }
 
 var (
 	anybody      = access{}
-	viewer       = access{role: flow.Viewer}
-	operator     = access{role: flow.Operator}
-	admin        = access{role: flow.Admin}
-	siteOperator = access{flow.Operator, true}
-	siteAdmin    = access{flow.Admin, true}
+	viewer       = access{role: roles.Viewer}
+	operator     = access{role: roles.Operator}
+	admin        = access{role: roles.Admin}
+	siteOperator = access{roles.Operator, true}
+	siteAdmin    = access{roles.Admin, true}
 )
 
 type route struct {
@@ -105,7 +106,7 @@ func (a *API) serve(route route, c *call) error {
 		return c.fault
 	}
 	result, err := route.handle(c)
-	if c.r.Method != http.MethodGet && route.access.role.Includes(flow.Operator) {
+	if c.r.Method != http.MethodGet && route.access.role.Includes(roles.Operator) {
 		a.Broker.Wake(broker.Schedulers) // even an error may have followed a commit
 		a.tell(c)
 	}

@@ -53,7 +53,7 @@ type tagBody struct {
 func (a *API) dagBody(ctx context.Context, dag *store.ListedDAG) (dagBody, error) {
 	facts, err := a.factsOf(ctx, &dag.DAG)
 	return dagBody{
-		ID: dag.Name, Title: dag.Title(), Paused: dag.Paused, Stale: dag.Stale, LoadedAt: stamp(&dag.LoadedAt),
+		ID: dag.Name, Title: dag.Title(), Paused: dag.Paused, Stale: dag.Removed, LoadedAt: stamp(&dag.LoadedAt),
 		BundleName: bundleName, RelativeFile: dag.File, File: dag.File, FileToken: base64.RawURLEncoding.EncodeToString([]byte(dag.File)),
 		Description: dag.Description, Schedule: orNull(dag.Schedule), ScheduleDescription: orNull(dag.Schedule),
 		Tags:   convert(dag.Tags, func(tag *string) tagBody { return tagBody{*tag, dag.Name, dag.Title()} }),

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
@@ -81,7 +82,7 @@ func (a *API) clearRun(c *call) (any, error) {
 		return nil, err
 	}
 	cleared, err := a.Store.Clear(c.ctx, store.Clear{
-		RunIDs: []int64{run.ID}, Selection: flow.Selection{OnlyFailed: body.OnlyFailed}, KeepVersion: !body.Latest, DryRun: body.DryRun, By: c.user,
+		RunIDs: []int64{run.ID}, Selection: edits.Selection{OnlyFailed: body.OnlyFailed}, KeepVersion: !body.Latest, DryRun: body.DryRun, By: c.user,
 	})
 	switch {
 	case err != nil:
@@ -105,8 +106,8 @@ type clearBody struct {
 	Tasks []any `json:"task_ids"`
 }
 
-func (b *clearBody) selection() (flow.Selection, error) {
-	selection := flow.Selection{Upstream: b.Upstream, Downstream: b.Downstream, OnlyFailed: b.OnlyFailed, OnlyRunning: b.OnlyRunning}
+func (b *clearBody) selection() (edits.Selection, error) {
+	selection := edits.Selection{Upstream: b.Upstream, Downstream: b.Downstream, OnlyFailed: b.OnlyFailed, OnlyRunning: b.OnlyRunning}
 	switch {
 	case b.OnlyFailed && b.OnlyRunning:
 		return selection, edge.BadField("body", "only_running", "needs only_failed to be false, which is true by default")

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
-	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
@@ -29,7 +29,7 @@ type audience struct {
 }
 
 type listener struct {
-	purview flow.Purview
+	purview roles.Purview
 	// dagIDs, if any, are all that it wants to hear of.
 	dagIDs []string
 	bell   service.Bell
@@ -122,11 +122,11 @@ func (a *API) streamEvents(c *call) (any, error) {
 	}
 }
 
-func (a *API) stillHas(c *call, purview flow.Purview) bool {
+func (a *API) stillHas(c *call, purview roles.Purview) bool {
 	caller, err := a.Auth.Identify(c.w, c.r)
 	if err != nil {
 		return false
 	}
-	now := caller.Grants.Purview(flow.Viewer)
+	now := caller.Grants.Purview(roles.Viewer)
 	return now.All == purview.All && slices.Equal(now.Teams, purview.Teams)
 }

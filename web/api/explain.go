@@ -76,7 +76,7 @@ func (a *API) explainDAG(c *call) (any, error) {
 		return nil, err
 	}
 	return map[string]any{
-		"dag_id": dag.Name, "is_paused": dag.Paused, "is_stale": dag.Stale, "has_import_errors": dag.Broken, "timezone": dag.Timezone,
+		"dag_id": dag.Name, "is_paused": dag.Paused, "is_stale": dag.Removed, "has_import_errors": dag.Broken, "timezone": dag.Timezone,
 		"airflow_version": dag.AirflowVersion, "next_run_after": stamp(dag.NextRunAfter), "reason": orNull(dag.Wait),
 	}, nil
 }

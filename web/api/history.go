@@ -7,6 +7,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/imported"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
@@ -26,7 +27,7 @@ func (a *API) listHistory(c *call) (any, error) {
 		return nil, err
 	}
 	runs, err := a.Store.KnownRuns(c.ctx, dag)
-	return collection("runs", append([]flow.KnownRun{}, runs...), len(runs)), err
+	return collection("runs", append([]imported.KnownRun{}, runs...), len(runs)), err
 }
 
 func (a *API) importHistory(c *call) (any, error) {
@@ -39,8 +40,8 @@ func (a *API) importHistory(c *call) (any, error) {
 		return nil, err
 	}
 	var body struct {
-		Runs   []flow.ImportedRun `json:"runs"`
-		DryRun bool               `json:"dry_run"`
+		Runs   []imported.Run `json:"runs"`
+		DryRun bool           `json:"dry_run"`
 	}
 	if err := edge.Decode(text, &body); err != nil {
 		return nil, err

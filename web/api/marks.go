@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
@@ -74,7 +75,7 @@ func (a *API) mark(c *call, run *store.ListedRun, body *markBody, dryRun bool) (
 		return nil, err
 	}
 	taskID := c.r.PathValue("task")
-	selection := flow.Selection{TaskIDs: []string{taskID}, Upstream: body.Upstream, Downstream: body.Downstream}
+	selection := edits.Selection{TaskIDs: []string{taskID}, Upstream: body.Upstream, Downstream: body.Downstream}
 	if index := c.mapIndex(); index != flow.Unmapped {
 		selection.MapIndexes = map[string][]int{taskID: {index}}
 	}

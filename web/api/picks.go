@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
@@ -22,7 +23,7 @@ type picksBody struct {
 }
 
 // picks gives each run that the body reaches a selection, which starts from the given one.
-func (a *API) picks(c *call, body *picksBody, base flow.Selection) (store.Picks, error) {
+func (a *API) picks(c *call, body *picksBody, base edits.Selection) (store.Picks, error) {
 	if len(body.Targets) == 0 {
 		return nil, missingField("targets")
 	}
@@ -81,7 +82,7 @@ func (a *API) runsAround(c *call, reach reach, dagName, runName string) ([]int64
 	if !reach.Past && !reach.Future {
 		return []int64{run.ID}, nil
 	}
-	if run.Scope != flow.HistoryScope {
+	if run.Kind() != flow.HistoryRun {
 		return nil, flow.Invalidf("include_past and include_future need a run of real history, and %q is not one", run.Name)
 	}
 	filter, err := reach.around(run)
@@ -104,7 +105,7 @@ func (a *API) clearPicks(c *call) (any, error) {
 		return nil, err
 	}
 	body.Downstream = body.Downstream || body.AcrossDAGs
-	picks, err := a.picks(c, &body.picksBody, flow.Selection{OnlyFailed: body.OnlyFailed, Scaffolding: body.Scaffolding})
+	picks, err := a.picks(c, &body.picksBody, edits.Selection{OnlyFailed: body.OnlyFailed, SetupsAndTeardowns: body.Scaffolding})
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +121,7 @@ func (a *API) markPicks(c *call) (any, error) {
 	if err := c.decode(&body); err != nil {
 		return nil, err
 	}
-	picks, err := a.picks(c, &body.picksBody, flow.Selection{})
+	picks, err := a.picks(c, &body.picksBody, edits.Selection{})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
@@ -13,12 +14,12 @@ import (
 const maxTokenDays = 3650
 
 type tokenBody struct {
-	ID        int64     `json:"id"`
-	UserName  string    `json:"username"`
-	Name      string    `json:"name"`
-	Role      flow.Role `json:"role"`
-	CreatedAt *string   `json:"created_at"`
-	ExpiresAt *string   `json:"expires_at"`
+	ID        int64      `json:"id"`
+	UserName  string     `json:"username"`
+	Name      string     `json:"name"`
+	Role      roles.Role `json:"role"`
+	CreatedAt *string    `json:"created_at"`
+	ExpiresAt *string    `json:"expires_at"`
 	// Secret is given once, when the token is made.
 	Secret string `json:"token,omitempty"`
 }
@@ -32,7 +33,7 @@ func (a *API) listTokens(c *call) (any, error) {
 	userID := caller.ID
 	if valueOr(c.flag("all"), false) {
 		userID = 0
-		c.fail(caller.Need(flow.Admin, true))
+		c.fail(caller.Need(roles.Admin, true))
 	}
 	if c.fault != nil {
 		return nil, c.fault
@@ -51,7 +52,7 @@ func (a *API) issueToken(c *call) (any, error) {
 		return nil, err
 	}
 	caller := auth.CallerOf(c.ctx)
-	most, err := flow.ParseGrant(cmp.Or(body.Role, string(flow.Admin)))
+	most, err := roles.ParseGrant(cmp.Or(body.Role, string(roles.Admin)))
 	switch {
 	case caller.Token != nil: // it could outlive its own revocation
 		return nil, flow.Forbiddenf("an API token cannot make another; log in with a password or through OIDC")
@@ -62,7 +63,7 @@ func (a *API) issueToken(c *call) (any, error) {
 	case body.Days != nil && (*body.Days < 1 || *body.Days > maxTokenDays):
 		return nil, edge.BadField("body", "expires_in_days", "must be from 1 to %d", maxTokenDays)
 	}
-	for _, lesser := range []flow.Role{flow.Operator, flow.Viewer} {
+	for _, lesser := range []roles.Role{roles.Operator, roles.Viewer} {
 		if caller.Grants.Purview(most.Role).Empty() && most.Role.Includes(lesser) {
 			most.Role = lesser
 		}
@@ -83,7 +84,7 @@ func (a *API) revokeToken(c *call) (any, error) {
 		return nil, c.fault
 	}
 	userID := caller.ID
-	if caller.Need(flow.Admin, true) == nil {
+	if caller.Need(roles.Admin, true) == nil {
 		userID = 0
 	}
 	return noContent{}, a.Store.RevokeToken(c.ctx, int64(id), userID)

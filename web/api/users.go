@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
@@ -37,8 +38,8 @@ func (a *API) accessRoutes() []route {
 }
 
 type userBody struct {
-	Name  string      `json:"username"`
-	Roles flow.Grants `json:"roles"`
+	Name  string       `json:"username"`
+	Roles roles.Grants `json:"roles"`
 	// Login is password or oidc.
 	Login     string  `json:"login"`
 	CreatedAt *string `json:"created_at"`
@@ -70,14 +71,14 @@ func hashOfPassword(password string) (string, error) {
 	return auth.HashPassword(password)
 }
 
-func grantsOf(roles []string) (flow.Grants, error) {
-	if len(roles) == 0 || len(roles) > maxRoles {
+func grantsOf(texts []string) (roles.Grants, error) {
+	if len(texts) == 0 || len(texts) > maxRoles {
 		return nil, edge.BadField("body", "roles", `must name 1 to %d roles, such as ["viewer", "operator:TEAM"]`, maxRoles)
 	}
-	grants := make(flow.Grants, len(roles))
-	for i, role := range roles {
+	grants := make(roles.Grants, len(texts))
+	for i, role := range texts {
 		var err error
-		grants[i], err = flow.ParseGrant(role)
+		grants[i], err = roles.ParseGrant(role)
 		if err != nil {
 			return nil, edge.BadField("body", "roles", "is wrong: %v", err)
 		}
@@ -110,7 +111,7 @@ func (a *API) patchUser(c *call) (any, error) {
 		Roles    []string `json:"roles"`
 	}
 	var hash string
-	var grants flow.Grants
+	var grants roles.Grants
 	err := c.decode(&body)
 	if err == nil && body.Password != nil {
 		hash, err = hashOfPassword(*body.Password)
@@ -125,7 +126,7 @@ func (a *API) patchUser(c *call) (any, error) {
 }
 
 // changeUser leaves what is empty as it is.
-func (a *API) changeUser(c *call, name, passwordHash string, grants flow.Grants) (any, error) {
+func (a *API) changeUser(c *call, name, passwordHash string, grants roles.Grants) (any, error) {
 	user, err := a.Store.ChangeUser(c.ctx, name, func(user *store.User) error {
 		if user.Subject != "" {
 			return flow.Conflictf("%s logs in through OIDC, so their password and groups are changed at the provider", name)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
@@ -63,7 +64,7 @@ type Caller struct {
 type callerKey struct{}
 
 // Within gives a context that knows the caller, and that the store keeps to the DAGs in which they have a role.
-func (c *Caller) Within(ctx context.Context, role flow.Role) context.Context {
+func (c *Caller) Within(ctx context.Context, role roles.Role) context.Context {
 	return store.Within(context.WithValue(ctx, callerKey{}, c), c.Grants, role)
 }
 
@@ -74,7 +75,7 @@ func CallerOf(ctx context.Context) *Caller {
 }
 
 // Need refuses a caller who has a role in no DAG or, with sitewide, not in all.
-func (c *Caller) Need(role flow.Role, sitewide bool) error {
+func (c *Caller) Need(role roles.Role, sitewide bool) error {
 	switch purview := c.Grants.Purview(role); {
 	case purview.Empty():
 		return flow.Forbiddenf("that needs the role %s; ask an admin for it", role)

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
@@ -37,7 +38,7 @@ type Provider struct {
 	Scopes                         []string
 	// GroupsClaim names the claim that lists a person's groups, and Grants gives each group's roles.
 	GroupsClaim string
-	Grants      map[string]flow.Grants
+	Grants      map[string]roles.Grants
 
 	found atomic.Pointer[oidc.Provider]
 }
@@ -182,12 +183,12 @@ func (a *Authenticator) admit(ctx context.Context, said map[string]any) (*store.
 }
 
 // grantsOf takes a list of groups, or one alone.
-func (p *Provider) grantsOf(claim any) flow.Grants {
+func (p *Provider) grantsOf(claim any) roles.Grants {
 	groups, isList := claim.([]any)
 	if !isList {
 		groups = []any{claim}
 	}
-	grants := flow.Grants{}
+	grants := roles.Grants{}
 	for _, group := range append(groups, Everybody) {
 		name, _ := group.(string)
 		for _, grant := range p.Grants[name] {

@@ -100,7 +100,7 @@ func (u *UI) ganttTab(ctx context.Context, page *dagPage) (any, error) {
 		waited := e.start.Sub(e.queued)
 		ran := e.end.Sub(e.start)
 		g.Bars = append(g.Bars, ganttBar{
-			node.ID, base.Link("task", node.ID), e.states.Telling(), waited, ran, percent(e.queued.Sub(g.Start), g.Length), percent(waited, g.Length),
+			node.ID, base.Link("task", node.ID), e.states.Summary(), waited, ran, percent(e.queued.Sub(g.Start), g.Length), percent(waited, g.Length),
 			percent(e.start.Sub(g.Start), g.Length), percent(max(ran, g.Length/300), g.Length), slices.Contains(path, node), node.ID == page.Asked.Get("task"),
 		})
 	}
@@ -150,7 +150,7 @@ func (u *UI) trend(ctx context.Context, p *panel, taskID string) (*trend, error)
 		if e := extents[run.ID]; e != nil && e.end.After(e.start) {
 			t.Bars = append(t.Bars, trendBar{
 				Date: businessDate(p.Version, run.LogicalDate, run.RunAfter), Link: p.Around.Link("run", run.Name, "task", taskID, "tab", "history"),
-				State: e.states.Telling(), Took: e.end.Sub(e.start), Selected: run.ID == p.Run.ID,
+				State: e.states.Summary(), Took: e.end.Sub(e.start), Selected: run.ID == p.Run.ID,
 			})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -43,7 +44,7 @@ func newDAGRow(ctx context.Context, dag store.ListedDAG) dagRow {
 }
 
 func dagFilter(a asked) store.DAGFilter {
-	filter := store.DAGFilter{Search: a.Get("q"), Team: flow.TeamOf(a.Get("owner"))}
+	filter := store.DAGFilter{Search: a.Get("q"), Team: roles.TeamOf(a.Get("owner"))}
 	if tag := a.Get("tag"); tag != "" {
 		filter.Tags = []string{tag}
 	}

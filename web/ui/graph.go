@@ -153,7 +153,7 @@ func (g *grapher) addRun(ctx context.Context, run *store.ListedRun, version *flo
 			node.Link = g.base.Link("task", task.ID)
 		}
 		if run != nil {
-			node.State = cells[run.ID][task.ID].States.Telling()
+			node.State = cells[run.ID][task.ID].States.Summary()
 			node.Stale = cells[run.ID][task.ID].Stale
 		}
 		own[task.ID] = g.node(keyOf(here), node)

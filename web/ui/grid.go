@@ -167,7 +167,7 @@ func (l *language) cells(g *grid, row row) template.HTML {
 }
 
 func (l *language) cellTag(cell store.Cell) string {
-	state := cell.States.Telling()
+	state := cell.States.Summary()
 	key := stateKey(state)
 	title := l.stateName(state)
 	class := ""

@@ -11,6 +11,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -76,7 +77,7 @@ func (u *UI) home(r *http.Request) (*view, error) {
 		return nil, err
 	}
 	u.lastSurvey.Store(survey)
-	team := flow.TeamOf(page.Asked.Get("team"))
+	team := roles.TeamOf(page.Asked.Get("team"))
 	ours := func(place oncall.Place) bool { return team == "" || slices.Contains(place.Teams(), team) }
 	// A team is also told of others' failures that block it.
 	incidents := slices.DeleteFunc(slices.Clone(survey.Incidents), func(i *oncall.Incident) bool { return !ours(i.Place) && !slices.ContainsFunc(i.Blocked, ours) })

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
@@ -45,7 +46,7 @@ type instanceRow struct {
 type taskFilter struct{ dag, task, team, queue string }
 
 func taskFilterOf(a asked) taskFilter {
-	return taskFilter{strings.ToLower(a.Get("dag")), strings.ToLower(a.Get("task")), flow.TeamOf(a.Get("owner")), a.Get("queue")}
+	return taskFilter{strings.ToLower(a.Get("dag")), strings.ToLower(a.Get("task")), roles.TeamOf(a.Get("owner")), a.Get("queue")}
 }
 
 func holds(text, lowered string) bool {
@@ -53,7 +54,7 @@ func holds(text, lowered string) bool {
 }
 
 func (f taskFilter) takes(taskID, owner, queue string) bool {
-	return cmp.Or(f.queue, queue) == queue && holds(taskID, f.task) && (f.team == "" || holds(owner, f.team) && slices.Contains(flow.TeamsOf([]string{owner}), f.team))
+	return cmp.Or(f.queue, queue) == queue && holds(taskID, f.task) && (f.team == "" || holds(owner, f.team) && slices.Contains(roles.TeamsOf([]string{owner}), f.team))
 }
 
 // narrow gives the DAGs with a task that it takes, which is not nil, and the ids of those tasks.

@@ -4,22 +4,23 @@ import (
 	"net/http"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/web/auth"
 )
 
 // access is what a page asks of its visitor. The store keeps the page to the DAGs in which they have the role.
 type access struct {
-	role flow.Role
+	role roles.Role
 	// sitewide is for what belongs to no team, so that a role which is limited to one does not count.
 	sitewide bool
 }
 
 var (
-	viewer       = access{role: flow.Viewer}
-	operator     = access{role: flow.Operator}
-	siteOperator = access{flow.Operator, true}
-	siteAdmin    = access{flow.Admin, true}
+	viewer       = access{role: roles.Viewer}
+	operator     = access{role: roles.Operator}
+	siteOperator = access{roles.Operator, true}
+	siteAdmin    = access{roles.Admin, true}
 )
 
 type route struct {

@@ -84,7 +84,7 @@ func (u *UI) mappedPanel(ctx context.Context, p *panel, a asked) (err error) {
 	}
 	instances, total, err := u.Store.ListInstances(ctx, p.instancesOf(m.TaskID), m.Part.page("map_index"))
 	p.Mapped = m
-	m.State = states.Telling()
+	m.State = states.Summary()
 	m.Part.Total = total
 	m.Instances = collect(instances, func(i store.ListedInstance) taskLink { return p.linkTo(i.Instance) })
 	return err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
@@ -102,7 +103,7 @@ func (u *UI) build(r *http.Request, build builder) (*view, error) {
 
 // operates reports whether the visitor may change a DAG with these owners.
 func operates(ctx context.Context, owners ...string) bool {
-	return auth.CallerOf(ctx).Grants.Purview(flow.Operator).Covers(owners)
+	return auth.CallerOf(ctx).Grants.Purview(roles.Operator).Covers(owners)
 }
 
 func has(ctx context.Context, needs access) bool {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/imported"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 // DAGReport says what became of one DAG.
 type DAGReport struct {
 	ID string `json:"dag_id"`
-	flow.ImportResult
+	imported.Result
 	// Unchanged counts the runs that an earlier import brought.
 	Unchanged int `json:"unchanged_runs"`
 	// Unfinished are the runs that Airflow has queued or running.
@@ -49,7 +50,7 @@ func (d *dagImport) path() string { return remote.Medusa + remote.Path("dags", d
 
 func (d *dagImport) run(ctx context.Context) error {
 	d.progress(d.ID, 0)
-	var known struct{ Runs []flow.KnownRun }
+	var known struct{ Runs []imported.KnownRun }
 	if err := d.To.Exchange(ctx, http.MethodGet, d.path(), nil, &known); err != nil {
 		return err
 	}
@@ -91,8 +92,8 @@ func (d *dagImport) run(ctx context.Context) error {
 }
 
 // changed gives the runs that Medusa does not have as they are now.
-func (d *dagImport) changed(runs []run, known []flow.KnownRun) (changed []flow.ImportedRun) {
-	byID := map[string]flow.KnownRun{}
+func (d *dagImport) changed(runs []run, known []imported.KnownRun) (changed []imported.Run) {
+	byID := map[string]imported.KnownRun{}
 	for _, run := range known {
 		byID[run.Name] = run
 	}
@@ -119,7 +120,7 @@ func (d *dagImport) changed(runs []run, known []flow.KnownRun) (changed []flow.I
 }
 
 // copyRuns sizes its batches by the latest run, so that Airflow's pages are full and its offsets small.
-func (d *dagImport) copyRuns(ctx context.Context, runs []flow.ImportedRun) error {
+func (d *dagImport) copyRuns(ctx context.Context, runs []imported.Run) error {
 	if len(runs) == 0 {
 		return nil
 	}
@@ -137,14 +138,14 @@ func (d *dagImport) copyRuns(ctx context.Context, runs []flow.ImportedRun) error
 	return err
 }
 
-func (d *dagImport) copyBatch(ctx context.Context, runs []flow.ImportedRun, total int) error {
+func (d *dagImport) copyBatch(ctx context.Context, runs []imported.Run, total int) error {
 	runs = slices.Clone(runs) // so that the instances are not kept
 	if err := d.From.addInstances(ctx, d.ID, runs); err != nil {
 		return err
 	}
 	d.storing.Lock()
 	defer d.storing.Unlock()
-	var result flow.ImportResult
+	var result imported.Result
 	if err := d.To.Exchange(ctx, http.MethodPost, d.path(), remote.Object{"runs": runs, "dry_run": d.DryRun}, &result); err != nil {
 		return err
 	}
@@ -164,7 +165,7 @@ func (d *dagImport) copyBatch(ctx context.Context, runs []flow.ImportedRun, tota
 
 // advanceSchedule goes on as Airflow would: after its latest scheduled or backfill run, finished or not.
 func (d *dagImport) advanceSchedule(ctx context.Context, runs []run) (differs bool, err error) {
-	var last *flow.ImportedRun
+	var last *imported.Run
 	for i := range runs {
 		run := runs[i].imported()
 		if (run.Type == flow.RunScheduled || run.Type == flow.RunBackfill) && run.LogicalDate != nil && (last == nil || run.LogicalDate.After(*last.LogicalDate)) {
@@ -184,15 +185,15 @@ func (d *dagImport) advanceSchedule(ctx context.Context, runs []run) (differs bo
 }
 
 // hasMoved reports a DAG that was imported before, and that Medusa has gone on with.
-func hasMoved(known []flow.KnownRun, theirs []run) bool {
+func hasMoved(known []imported.KnownRun, theirs []run) bool {
 	var latest time.Time
 	for i := range theirs {
 		if at := theirs[i].imported().RunAfter; at.After(latest) {
 			latest = at
 		}
 	}
-	return slices.ContainsFunc(known, func(run flow.KnownRun) bool { return run.Imported }) &&
-		slices.ContainsFunc(known, func(run flow.KnownRun) bool {
+	return slices.ContainsFunc(known, func(run imported.KnownRun) bool { return run.Imported }) &&
+		slices.ContainsFunc(known, func(run imported.KnownRun) bool {
 			return !run.Imported && run.State != flow.Queued && run.RunAfter.After(latest)
 		})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/flow/imported"
 )
 
 // run is a DAG run as either API gives it.
@@ -30,10 +31,10 @@ type run struct {
 }
 
 // imported gives the run in Medusa's terms. One that is unfinished counts as failed.
-func (r *run) imported() flow.ImportedRun {
-	out := flow.ImportedRun{
+func (r *run) imported() imported.Run {
+	out := imported.Run{
 		Name: r.ID, Type: r.Type, State: r.State, LogicalDate: cmp.Or(r.LogicalDate, r.ExecutionDate),
-		StartedAt: r.StartedAt, EndedAt: r.EndedAt, Note: r.Note, Instances: []flow.ImportedInstance{},
+		StartedAt: r.StartedAt, EndedAt: r.EndedAt, Note: r.Note, Instances: []imported.Instance{},
 	}
 	if r.IntervalStart != nil && r.IntervalEnd != nil {
 		out.IntervalStart = r.IntervalStart
@@ -60,31 +61,31 @@ func (r *run) imported() flow.ImportedRun {
 }
 
 type instance struct {
-	flow.ImportedInstance
+	imported.Instance
 	RunID    string `json:"dag_run_id"`
 	MapIndex *int   `json:"map_index"`
 }
 
 // addInstances fetches the task instances of some runs of a DAG.
-func (s *Source) addInstances(ctx context.Context, dagID string, runs []flow.ImportedRun) error {
-	byID := map[string]*flow.ImportedRun{}
+func (s *Source) addInstances(ctx context.Context, dagID string, runs []imported.Run) error {
+	byID := map[string]*imported.Run{}
 	for i := range runs {
 		byID[runs[i].Name] = &runs[i]
 	}
 	instances, err := s.batchOfInstances(ctx, dagID, runs)
 	for _, each := range instances {
-		each.ImportedInstance.MapIndex = *cmp.Or(each.MapIndex, new(flow.Unmapped))
+		each.Instance.MapIndex = *cmp.Or(each.MapIndex, new(flow.Unmapped))
 		if each.State != flow.None && !each.State.Done() {
 			each.State = flow.Failed
 		}
 		if run := byID[each.RunID]; run != nil {
-			run.Instances = append(run.Instances, each.ImportedInstance)
+			run.Instances = append(run.Instances, each.Instance)
 		}
 	}
 	return err
 }
 
-func (s *Source) batchOfInstances(ctx context.Context, dagID string, runs []flow.ImportedRun) ([]instance, error) {
+func (s *Source) batchOfInstances(ctx context.Context, dagID string, runs []imported.Run) ([]instance, error) {
 	ids := make([]string, len(runs))
 	for i := range runs {
 		ids[i] = runs[i].Name

@@ -1,6 +1,11 @@
-package flow
+// Package edits holds the rules of a person's changes to runs.
+package edits
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
 
 // Selection picks task instances of a run. The zero value picks them all.
 type Selection struct {
@@ -9,20 +14,20 @@ type Selection struct {
 	// MapIndexes narrows a named task to some of its instances.
 	MapIndexes           map[string][]int
 	Upstream, Downstream bool
-	// Scaffolding adds the setups and teardowns of the tasks.
-	Scaffolding bool
+	// SetupsAndTeardowns adds the setups and teardowns of the tasks.
+	SetupsAndTeardowns bool
 	// OnlyFailed keeps those that are failed or upstream_failed, and OnlyRunning those with an attempt.
 	OnlyFailed, OnlyRunning bool
 }
 
 // Pick gives the selected instances, all of whose tasks are in the graph.
-func (s Selection) Pick(graph *Graph, instances []Instance) []Instance {
+func (s Selection) Pick(graph *flow.Graph, instances []flow.Instance) []flow.Instance {
 	tasks := s.Tasks(graph)
-	var picked []Instance
+	var picked []flow.Instance
 	for _, instance := range instances {
-		failed := instance.State == Failed || instance.State == UpstreamFailed
+		failed := instance.State == flow.Failed || instance.State == flow.UpstreamFailed
 		indexes, selected := tasks[instance.TaskID]
-		if selected && instance.State != Removed && (indexes == nil || slices.Contains(indexes, instance.MapIndex)) &&
+		if selected && instance.State != flow.Removed && (indexes == nil || slices.Contains(indexes, instance.MapIndex)) &&
 			(failed || !s.OnlyFailed) && (instance.State.Active() || !s.OnlyRunning) {
 			picked = append(picked, instance)
 		}
@@ -31,16 +36,16 @@ func (s Selection) Pick(graph *Graph, instances []Instance) []Instance {
 }
 
 // Tasks gives the map indexes that are selected of each task; nil stands for all.
-func (s Selection) Tasks(graph *Graph) map[string][]int {
+func (s Selection) Tasks(graph *flow.Graph) map[string][]int {
 	tasks := map[string][]int{}
-	add := func(node *Node, indexes []int) {
+	add := func(node *flow.Node, indexes []int) {
 		if earlier, seen := tasks[node.ID]; seen && (earlier == nil || indexes == nil) {
 			tasks[node.ID] = nil
 		} else {
 			tasks[node.ID] = slices.Concat(earlier, indexes)
 		}
 	}
-	var whole []*Node
+	var whole []*flow.Node
 	if len(s.TaskIDs) == 0 {
 		whole = graph.Nodes
 	}
@@ -49,7 +54,7 @@ func (s Selection) Tasks(graph *Graph) map[string][]int {
 		if named != nil && indexes == nil {
 			whole = append(whole, named)
 		} else if named != nil {
-			for _, node := range s.spread([]*Node{named}) {
+			for _, node := range s.spread([]*flow.Node{named}) {
 				if node == named || node.Pairs(named) {
 					add(node, indexes)
 				} else {
@@ -64,17 +69,17 @@ func (s Selection) Tasks(graph *Graph) map[string][]int {
 	return tasks
 }
 
-func (s Selection) spread(named []*Node) []*Node {
+func (s Selection) spread(named []*flow.Node) []*flow.Node {
 	nodes := slices.Clone(named)
 	if s.Upstream {
-		nodes = append(nodes, Reach(named, Upstream)...)
+		nodes = append(nodes, flow.Reach(named, flow.Upstream)...)
 	}
 	if s.Downstream {
-		nodes = append(nodes, Reach(named, Downstream)...)
+		nodes = append(nodes, flow.Reach(named, flow.Downstream)...)
 	}
-	if s.Scaffolding {
+	if s.SetupsAndTeardowns {
 		for _, node := range nodes {
-			nodes = append(nodes, node.scaffolding()...)
+			nodes = append(nodes, node.SetupsAndTeardowns()...)
 		}
 	}
 	return nodes

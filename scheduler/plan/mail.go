@@ -1,4 +1,4 @@
-package flow
+package plan
 
 import (
 	"fmt"
@@ -6,15 +6,17 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
-// Alert is what a mail about a task instance tells.
-type Alert struct {
-	Event    Event
+// taskMail is what a mail about a task instance tells.
+type taskMail struct {
+	Event    flow.Event
 	DAGID    string
-	Run      *Run
-	Instance *Instance
-	Result   Result
+	Run      *flow.Run
+	Instance *flow.Instance
+	Result   flow.Result
 	BaseURL  string
 }
 
@@ -25,23 +27,23 @@ var alertBody = template.Must(template.New("").Parse(`<p><b>{{.Headline}}</b></p
 {{if .BaseURL}}<p><a href="{{.Link}}">Open the task and its log</a></p>{{end}}`))
 
 // Headline is the mail's subject.
-func (a Alert) Headline() string {
-	what := map[Event]string{OnFailure: "failed", OnRetry: "failed and will be retried", OnSLAMiss: "missed its SLA"}[a.Event]
+func (a taskMail) Headline() string {
+	what := map[flow.Event]string{flow.OnFailure: "failed", flow.OnRetry: "failed and will be retried", flow.OnSLAMiss: "missed its SLA"}[a.Event]
 	return fmt.Sprintf("%s.%s %s", a.DAGID, a.Instance.Title(), what)
 }
 
 // Link leads to the instance on the web.
-func (a Alert) Link() string {
+func (a taskMail) Link() string {
 	query := url.Values{"run": {a.Run.Name}, "task": {a.Instance.TaskID}}
-	if a.Instance.MapIndex != Unmapped {
+	if a.Instance.MapIndex != flow.Unmapped {
 		query.Set("map_index", strconv.Itoa(a.Instance.MapIndex))
 	}
 	return a.BaseURL + "/dags/" + url.PathEscape(a.DAGID) + "?" + query.Encode()
 }
 
 // Mail writes the alert.
-func (a Alert) Mail(to []string) Mail {
+func (a taskMail) Mail(to []string) flow.Mail {
 	var body strings.Builder
 	_ = alertBody.Execute(&body, a) // the template is ours, and a Builder never fails
-	return Mail{To: to, Subject: "[Medusa] " + a.Headline(), HTML: body.String()}
+	return flow.Mail{To: to, Subject: "[Medusa] " + a.Headline(), HTML: body.String()}
 }

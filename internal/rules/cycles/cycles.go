@@ -1,16 +1,14 @@
-package flow
+// Package cycles finds tasks of different DAGs that would wait for each other for ever.
+package cycles
 
 import (
 	"maps"
 	"math"
 	"slices"
 	"strings"
-)
 
-// Linked reports whether any task depends on another run by a rule that the definition holds.
-func (v *Version) Linked() bool {
-	return slices.ContainsFunc(v.Graph.Nodes, func(node *Node) bool { return len(node.Links) > 0 || node.Sensed() != nil })
-}
+	"github.com/medusa-scheduler/medusa/internal/flow"
+)
 
 // Cycle is a ring of tasks across DAGs, each of which waits for the next.
 type Cycle []TaskName
@@ -34,9 +32,9 @@ type wait struct {
 	weight        float64
 }
 
-// FindCycle gives a cycle among the versions, by DAG id, or nil. A ring whose sensors' deltas add up to more than
+// Find gives a cycle among the versions, by DAG id, or nil. A ring whose sensors' deltas add up to more than
 // zero leads into the past and is none, nor is one with a MatchPrevious in it.
-func FindCycle(versions map[string]*Version) Cycle {
+func Find(versions map[string]*flow.Version) Cycle {
 	names, waits := waitsAmong(versions)
 	waits = withinRings(len(names), waits)
 	// Bellman-Ford, which looks for a ring among the best arcs after each round.
@@ -62,7 +60,7 @@ func FindCycle(versions map[string]*Version) Cycle {
 	return nil
 }
 
-func waitsAmong(versions map[string]*Version) (names []TaskName, waits []wait) {
+func waitsAmong(versions map[string]*flow.Version) (names []TaskName, waits []wait) {
 	const little = 1.0 / (1 << 20) // exact in a float, and too small for any ring of arcs to add up to a second
 	first := map[string]int{}
 	ids := slices.Sorted(maps.Keys(versions))
@@ -74,7 +72,7 @@ func waitsAmong(versions map[string]*Version) (names []TaskName, waits []wait) {
 	}
 	for _, id := range ids {
 		for _, node := range versions[id].Graph.Nodes {
-			add := func(dagID, taskID string, back Seconds) {
+			add := func(dagID, taskID string, back flow.Seconds) {
 				for _, parent := range namedIn(versions[dagID], taskID) {
 					waits = append(waits, wait{first[id] + node.Index, first[dagID] + parent.Index, math.Round(float64(back)) - little})
 				}
@@ -83,7 +81,7 @@ func waitsAmong(versions map[string]*Version) (names []TaskName, waits []wait) {
 				add(id, parent.ID, 0)
 			}
 			for _, link := range node.Links {
-				if link.Match != MatchPrevious {
+				if link.Match != flow.MatchPrevious {
 					add(link.DAGID, link.TaskID, 0)
 				}
 			}
@@ -98,7 +96,7 @@ func waitsAmong(versions map[string]*Version) (names []TaskName, waits []wait) {
 }
 
 // namedIn gives a task, or for no id all that a run waits for.
-func namedIn(version *Version, taskID string) []*Node {
+func namedIn(version *flow.Version, taskID string) []*flow.Node {
 	switch {
 	case version == nil:
 		return nil
@@ -107,7 +105,7 @@ func namedIn(version *Version, taskID string) []*Node {
 	case version.Graph.Node(taskID) == nil:
 		return nil
 	default:
-		return []*Node{version.Graph.Node(taskID)}
+		return []*flow.Node{version.Graph.Node(taskID)}
 	}
 }
 

@@ -3,16 +3,18 @@ package flow
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"strings"
+	"time"
 )
 
-// DefinedFields gives the template fields that a task's definition holds, with their blanks filled in for a run.
-// It gives nil if the definition holds none, or if a blank has no value.
+// DefinedFields gives the template fields that a task's definition holds, with their macros filled in for a run.
+// It gives nil if the definition holds none, or if a macro has no value.
 func (v *Version) DefinedFields(task *Task, run *Run) map[string]json.RawMessage {
-	if task.Command == nil || len(task.Command.Blanks) == 0 || task.Fields == nil {
+	if task.Command == nil || len(task.Command.Macros) == 0 || task.Fields == nil {
 		return task.Fields
 	}
-	filler := v.filler(task.Command.Blanks, run)
+	filler := v.filler(task.Command.Macros, run)
 	if filler == nil {
 		return nil
 	}
@@ -86,4 +88,60 @@ func JSONText(text string) json.RawMessage {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(text) // A string always encodes.
 	return json.RawMessage(strings.TrimSuffix(spelt.String(), "\n"))
+}
+
+// filled gives the command with the values of its macros, or nil if one has none. Python then says what is wrong.
+// Each value is spelt as in the context that Python builds.
+func (c *Command) filled(version *Version, run *Run) *Command {
+	if c == nil || len(c.Macros) == 0 {
+		return c
+	}
+	filler := version.filler(c.Macros, run)
+	if filler == nil {
+		return nil
+	}
+	fill, done := filler.Replace, *c
+	done.Script = fill(c.Script)
+	done.Cwd = fill(c.Cwd)
+	done.Env = maps.Clone(c.Env)
+	done.Macros = nil
+	for name, value := range c.Env {
+		done.Env[name] = fill(value)
+	}
+	return &done
+}
+
+// filler puts in the values of some macros. It is nil if one has none.
+func (v *Version) filler(macros []string, run *Run) *strings.Replacer {
+	var pairs []string
+	for _, name := range macros {
+		value, known := v.macro(name, run)
+		if !known {
+			return nil
+		}
+		pairs = append(pairs, "{{ "+name+" }}", value)
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+func (v *Version) macro(name string, run *Run) (value string, known bool) {
+	if name == "run_id" {
+		return run.Name, true
+	}
+	date, form := run.LogicalDate, name
+	if shift, rest, _ := strings.Cut(name, "_"); shift != "ds" && shift != "ts" {
+		if date == nil || v.DAG.AirflowVersion != 2 {
+			return "", false
+		}
+		previous, next := v.neighbours(run)
+		date = map[string]*time.Time{"prev": previous, "next": next, "yesterday": new(date.UTC().AddDate(0, 0, -1)), "tomorrow": new(date.UTC().AddDate(0, 0, 1))}[shift]
+		form = rest
+	}
+	if date == nil {
+		return "", false
+	} else if form == "ts" {
+		return ISOFormat(*date), true
+	}
+	layout, known := map[string]string{"ds": time.DateOnly, "ds_nodash": "20060102", "ts_nodash": "20060102T150405"}[form]
+	return date.UTC().Format(layout), known
 }

@@ -1,8 +1,11 @@
-package flow
+// Package lookup holds the questions that a task can ask about DAGs, runs and task instances, with their answers.
+package lookup
 
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
 // The most rows that a task's search may give. A search that has more is refused, and never cut short.
@@ -17,7 +20,7 @@ type Search struct {
 	RunIDs       []string    `json:"run_ids"`
 	LogicalDates []time.Time `json:"logical_dates"`
 	// States are those of the runs or of the instances, whichever are searched for.
-	States []State `json:"states"`
+	States []flow.State `json:"states"`
 	// Since and Until are inclusive bounds on the logical date, and Before is an exclusive one.
 	Since  *time.Time `json:"since"`
 	Until  *time.Time `json:"until"`
@@ -34,7 +37,7 @@ type Search struct {
 // RunSearch holds the parameters of the call find_runs.
 type RunSearch struct {
 	Search
-	RunTypes []RunType `json:"run_types"`
+	RunTypes []flow.RunType `json:"run_types"`
 }
 
 // FoundRuns answers a RunSearch.
@@ -49,8 +52,8 @@ type FoundRun struct {
 	ID              int64           `json:"id"`
 	DAGID           string          `json:"dag_id"`
 	RunID           string          `json:"run_id"`
-	RunType         RunType         `json:"run_type"`
-	State           State           `json:"state"`
+	RunType         flow.RunType    `json:"run_type"`
+	State           flow.State      `json:"state"`
 	LogicalDate     *time.Time      `json:"logical_date"`
 	IntervalStart   *time.Time      `json:"data_interval_start"`
 	IntervalEnd     *time.Time      `json:"data_interval_end"`
@@ -85,7 +88,7 @@ type FoundInstance struct {
 	LogicalDate *time.Time `json:"logical_date"`
 	TaskID      string     `json:"task_id"`
 	MapIndex    int        `json:"map_index"`
-	State       State      `json:"state"`
+	State       flow.State `json:"state"`
 	TryNumber   int        `json:"try_number"`
 	MaxTries    int        `json:"max_tries"`
 	StartedAt   *time.Time `json:"start_date"`
@@ -99,7 +102,7 @@ type FoundInstance struct {
 type FoundDAG struct {
 	DAGID        string     `json:"dag_id"`
 	Paused       bool       `json:"is_paused"`
-	Stale        bool       `json:"is_stale"`
+	Removed      bool       `json:"is_stale"`
 	File         string     `json:"file"`
 	Owners       []string   `json:"owners"`
 	Tags         []string   `json:"tags"`

@@ -1,8 +1,11 @@
-package flow
+// Package roles says who may do what: the roles, their grants for teams, and the DAGs that grants reach.
+package roles
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
 // Role is what somebody may do. Each includes the one before it.
@@ -37,9 +40,9 @@ func ParseGrant(text string) (Grant, error) {
 	}
 	switch {
 	case !slices.Contains(roles, grant.Role):
-		return grant, Invalidf("there is no role %q; the roles are viewer, operator and admin, and ROLE:TEAM limits one to a team's DAGs", role)
+		return grant, flow.Invalidf("there is no role %q; the roles are viewer, operator and admin, and ROLE:TEAM limits one to a team's DAGs", role)
 	case limited && (grant.Team == "" || len(grant.Team) > maxTeamBytes || strings.Contains(grant.Team, ",")):
-		return grant, Invalidf("the role %q needs the name of one team after the colon, of %d bytes at most", text, maxTeamBytes)
+		return grant, flow.Invalidf("the role %q needs the name of one team after the colon, of %d bytes at most", text, maxTeamBytes)
 	}
 	return grant, nil
 }
