@@ -98,7 +98,7 @@ type reply struct {
 	text string
 }
 
-var client = &http.Client{
+var httpClient = &http.Client{
 	Transport:     &http.Transport{DisableKeepAlives: true},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
@@ -110,7 +110,7 @@ func (s *site) open(method, path, body string, headers ...string) *http.Response
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	response := must(client.Do(request))
+	response := must(httpClient.Do(request))
 	s.Cleanup(func() { _ = response.Body.Close() })
 	return response
 }

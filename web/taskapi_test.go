@@ -80,7 +80,7 @@ func TestCodeWithAMissingFileNeverLooksWhole(t *testing.T) {
 	s.check(db.Close())
 	request := must(http.NewRequestWithContext(t.Context(), "GET", s.url+"/task/v1/code.zip", nil))
 	request.Header.Set("Authorization", "Bearer "+taskhost.Token(s.store, s.key, s.startExtract().id))
-	response, err := client.Do(request)
+	response, err := httpClient.Do(request)
 	if err == nil {
 		defer func() { _ = response.Body.Close() }()
 		_, err = io.ReadAll(response.Body)
