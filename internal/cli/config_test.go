@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/console"
 )
 
 // settle gives the command that a line names, with its flags as it would run with them.
@@ -17,7 +19,7 @@ func settle(t *testing.T, config, line string) (*cobra.Command, error) {
 	if err := os.WriteFile("medusa.yml", []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	root := newApp(io.Discard, io.Discard).rootCommand()
+	root := rootCommand(console.New(io.Discard, io.Discard))
 	cmd, rest, err := root.Find(strings.Fields(line))
 	if err == nil {
 		err = cmd.ParseFlags(rest)

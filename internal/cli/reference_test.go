@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/kjobcmd"
 )
 
@@ -27,7 +28,7 @@ Flags that several commands have are listed once, under [Shared flags](#shared-f
 
 func TestTheReferenceIsUpToDate(t *testing.T) {
 	const path = "../../docs/reference.md"
-	page := reference(newApp(io.Discard, io.Discard).rootCommand(), kjobcmd.Commands())
+	page := reference(rootCommand(console.New(io.Discard, io.Discard)), kjobcmd.Commands())
 	if *writeReference {
 		if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
 			t.Fatal(err)

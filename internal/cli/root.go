@@ -1,70 +1,54 @@
-// Package cli is the medusa command. It alone wires the components together.
 package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/medusa-scheduler/medusa/internal/cli/alertcmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/backfillcmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/clustercmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
+	"github.com/medusa-scheduler/medusa/internal/cli/console"
+	"github.com/medusa-scheduler/medusa/internal/cli/dagcmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/dbcmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/doctorcmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/imagecmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/importcmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/localcmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/oncallcmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/cli/servercmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/settingcmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/taskcmd"
+	"github.com/medusa-scheduler/medusa/internal/cli/usercmd"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/version"
 )
-
-// app is what every command shares.
-type app struct {
-	stdout, stderr io.Writer
-	logger         *slog.Logger
-	output         choice
-	logLevel       choice
-	logFormat      choice
-	// onlyTable is set once stdout is kept for the records of a plain table.
-	onlyTable bool
-}
-
-func newApp(stdout, stderr io.Writer) *app {
-	return &app{
-		stdout: stdout, stderr: stderr,
-		output:   choice{outputTable, []string{outputTable, outputJSON, outputYAML, outputPlain}},
-		logLevel: choice{"info", []string{"debug", "info", "warn", "error"}}, logFormat: choice{"text", []string{"text", "json"}},
-	}
-}
-
-// errReported ends a command with status 1 when its output has already said why.
-var errReported = errors.New("reported")
 
 // Main runs the command line and gives the exit status.
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	context.AfterFunc(ctx, stop) // A second signal then ends the process at once.
 	go service.TendHeap(ctx)
-	a := newApp(os.Stdout, os.Stderr)
-	_ = a.logFormat.Set(os.Getenv(environmentName("log-format"))) // for a mistake in the flags; a wrong value is reported with them
-	err := a.rootCommand().ExecuteContext(ctx)
-	switch {
-	case err == nil:
-		return 0
-	case errors.Is(err, errReported):
-	case a.wantsData():
-		_ = a.printData(map[string]string{"error": err.Error()}) // there is nowhere left to report to
-	case a.logsJSON():
-		a.newLogger().Error("stopped by an error", "error", err)
-	default:
-		_, _ = fmt.Fprintln(a.stderr, "medusa:", err)
+	out := console.New(os.Stdout, os.Stderr)
+	out.PresetLogFormat()
+	if err := rootCommand(out).ExecuteContext(ctx); err != nil {
+		out.PrintError(err)
+		return 1
 	}
-	return 1
+	return 0
 }
 
-func (a *app) rootCommand() *cobra.Command {
+func rootCommand(out *console.Console) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "medusa",
 		Short: "Run Apache Airflow DAG files, with every task a Kubernetes Job",
@@ -77,58 +61,58 @@ Every flag can also be set as an environment variable, or in the file that --con
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := fillFlags(cmd, sectionsOf(cmd))
-			a.logger = a.newLogger()
-			a.adoptLibraryLogs()
+			err := cmdline.Fill(cmd)
+			out.StartLogging()
 			return err
 		},
 	}
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-")) // as Airflow 1.10 spelt them
+		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-")) // Airflow 1.10 spelt flags with underscores.
 	})
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	flags := root.PersistentFlags()
-	flags.String("config", "", "a YAML file of settings, whose keys are the names of flags")
-	flags.VarP(&a.output, "output", "o", "how to print results")
-	flags.Var(&a.logLevel, "log-level", "the least important messages to log")
-	flags.Var(&a.logFormat, "log-format", "how to write log messages")
-	root.AddCommand(
-		a.standaloneCommand(), a.schedulerCommand(), a.workerCommand(), a.webCommand(), a.watcherCommand(), a.confdCommand(),
-		a.interpreterCommand(), a.dbCommand(), a.alertsCommand(), a.imageCommand(), a.versionCommand(),
-		group("dags", "Check, try out and control DAGs", a.checkCommand(), a.nextExecutionCommand(), a.testDAGCommand()),
-		group("tasks", "Try out, inspect and control tasks", a.renderCommand(), a.testTaskCommand()),
-	)
-	root.AddCommand(a.doctorCommand(root))
-	a.addRemoteCommands(root)
-	completeFlags(root)
+	root.PersistentFlags().String("config", "", "a YAML file of settings, whose keys are the names of flags")
+	out.AddFlags(root.PersistentFlags())
+
+	root.AddCommand(versionCommand(out))
+	addFamilies(root, out)
+	cmdline.CompleteFlags(root)
 	return root
 }
 
-// group makes a command that only holds others, and refuses a name that it does not know.
-func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(commands...)
-	return cmd
+func addFamilies(root *cobra.Command, out *console.Console) {
+	servers := servercmd.Commands(out)
+	root.AddCommand(servers...)
+	root.AddCommand(doctorcmd.Commands(out, servers)...)
+	root.AddCommand(dbcmd.Commands(out)...)
+	root.AddCommand(alertcmd.Commands(out)...)
+	root.AddCommand(imagecmd.Commands(out)...)
+	root.AddCommand(localcmd.Commands(out)...)
+
+	clients := slices.Concat(
+		dagcmd.Commands(out),
+		taskcmd.Commands(out),
+		backfillcmd.Commands(out),
+		oncallcmd.Commands(out),
+		settingcmd.Commands(out),
+		usercmd.Commands(out),
+		clustercmd.Commands(out),
+		importcmd.Commands(out),
+	)
+	for _, cmd := range clients {
+		remote.AddNoteFlags(cmd)
+		addOrMerge(root, cmd)
+	}
 }
 
-// arguments accepts from least to most arguments, and shows the usage otherwise.
-func arguments(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return fmt.Errorf("usage: %s", cmd.UseLine())
+// addOrMerge adds a command to the root. If the root already has a group of that name, the group takes the command's subcommands.
+func addOrMerge(root, cmd *cobra.Command) {
+	for _, group := range root.Commands() {
+		if group.Name() == cmd.Name() {
+			group.AddCommand(cmd.Commands()...)
+			return
 		}
-		return nil
 	}
-}
-
-func (a *app) newLogger() *slog.Logger {
-	var level slog.Level
-	_ = level.UnmarshalText([]byte(a.logLevel.value)) // the flag allows only what slog knows
-	options := &slog.HandlerOptions{Level: level}
-	if a.logsJSON() {
-		return slog.New(slog.NewJSONHandler(a.stderr, options))
-	}
-	return slog.New(slog.NewTextHandler(a.stderr, options))
+	root.AddCommand(cmd)
 }

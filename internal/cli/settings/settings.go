@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"reflect"
 	"strings"
@@ -113,4 +114,15 @@ func encode(value any, indent string) string {
 	encoder.SetIndent("", indent)
 	_ = encoder.Encode(value) // every value here was read from JSON
 	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func TallyLine(k Kind, t Tally) string {
+	line := fmt.Sprintf("%ss: %d new, %d changed, %d unchanged", strings.ToUpper(k.Noun[:1])+k.Noun[1:], len(t.Created), len(t.Changed), len(t.Unchanged))
+	if len(t.Skipped) > 0 {
+		line += fmt.Sprintf(", %d skipped", len(t.Skipped))
+	}
+	if len(t.Refused) > 0 {
+		line += fmt.Sprintf(", %d refused", len(t.Refused))
+	}
+	return line + "."
 }

@@ -1,0 +1,26 @@
+// Package dagcmd holds the commands that list and control live DAGs, their runs and their assets, through the REST API.
+package dagcmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
+	"github.com/medusa-scheduler/medusa/internal/cli/console"
+)
+
+// family makes the package's commands.
+type family struct{ out *console.Console }
+
+// Commands gives the group assets, and a part of the group dags.
+func Commands(out *console.Console) []*cobra.Command {
+	f := &family{out: out}
+	return []*cobra.Command{
+		cmdline.Group("dags", "",
+			f.listDAGsCommand(), f.importErrorsCommand(), f.pauseCommand(true), f.pauseCommand(false),
+			f.dagDetailsCommand(), f.showDAGCommand(), f.deleteDAGCommand(),
+			f.listRunsCommand(), f.triggerCommand(), f.runStateCommand(), f.stopRunCommand(),
+			cmdline.Absent("backfill", "use `medusa backfill create`, as in Airflow 3"),
+			cmdline.Absent("reserialize", "a file is loaded again whenever it changes")),
+		cmdline.Group("assets", "List assets, and have one updated", f.assetCommands()...),
+	}
+}

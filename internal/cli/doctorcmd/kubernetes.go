@@ -1,0 +1,123 @@
+package doctorcmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
+	"github.com/medusa-scheduler/medusa/internal/cli/flagset"
+	"github.com/medusa-scheduler/medusa/internal/taskhost"
+	"github.com/medusa-scheduler/medusa/kjob"
+)
+
+// onKubernetes reports whether tasks would run as Jobs. That is a worker's default.
+// With no server named, any flag that only Jobs use implies it.
+func (d *doctor) onKubernetes() bool {
+	switch {
+	case d.given("runner"):
+		return d.runner.OnKubernetes()
+	case d.server != nil:
+		return d.is("worker")
+	}
+	return slices.ContainsFunc(d.runner.GivenFor(flagset.RunnerKubernetes), d.given)
+}
+
+func (d *doctor) checkKubernetes(ctx context.Context) []finding {
+	if !d.onKubernetes() {
+		return nil
+	}
+	const check = "kubernetes"
+	client, err := flagset.ReachKubernetes(ctx, d.runner.Cluster)
+	if err != nil {
+		return []finding{failed(check, err, "name a cluster that answers with --kubeconfig and --context, or use --runner process")}
+	}
+	var found []finding
+	environment := d.runner.Environment
+	environment.Namespace = client.Namespace()
+	if err := environment.Validate(); err != nil {
+		found = append(found, failed(check, err, "correct that setting"))
+	} else if environment.DefaultImage == "" {
+		found = append(found, warned(check, "there is no --default-image, so a task that names no image fails", "name one that has python3"))
+	}
+	namespaces := append([]string{environment.Namespace}, environment.OtherNamespaces...)
+	slices.Sort(namespaces)
+	for _, namespace := range slices.Compact(namespaces) {
+		found = append(found, checkPermissions(ctx, client, namespace))
+	}
+	return found
+}
+
+func checkPermissions(ctx context.Context, client *kjob.Client, namespace string) finding {
+	const check = "kubernetes"
+	lacking, err := client.Lacks(ctx, namespace)
+	if err != nil {
+		return failed(check, err, "let the account create selfsubjectaccessreviews, as Kubernetes does by default")
+	}
+	if len(lacking) == 0 {
+		return passed(check, "it has all %d permissions in the namespace %s", len(kjob.Permissions()), namespace)
+	}
+	var names []string
+	for _, permission := range lacking {
+		names = append(names, permission.String())
+	}
+	detail := fmt.Sprintf("in the namespace %s it may not %s", namespace, strings.Join(names, ", "))
+	return failed(check, detail, "bind the Role in docs/kjob.md to the worker's account in that namespace")
+}
+
+func (d *doctor) checkTaskAPI(ctx context.Context) []finding {
+	const check = "url"
+	const fix = "set --url to the web's address as pods reach it, such as http://medusa-web:8080"
+	address := strings.TrimRight(d.runner.Environment.TaskAPI, "/")
+	switch {
+	case !d.given("url") && d.onKubernetes() && !d.standalone():
+		return []finding{warned(check, "there is no --url, so Python tasks cannot run in pods", fix)}
+	case !d.given("url"):
+		return nil
+	case cmdline.MayHoldSecret(address) || cmdline.CheckURL(address) != nil:
+		return []finding{failed(check, "it must look like http://host:8080, with no login or query", fix)}
+	}
+	if err := askTaskAPI(ctx, address); err != nil {
+		return []finding{failed(check, err, "start the web, or "+fix+"; if only pods can reach it, run the doctor in one")}
+	}
+	if d.onKubernetes() && isLoopback(address) {
+		return []finding{warned(check, address+" answers here, but in a pod it means that pod", fix)}
+	}
+	return []finding{passed(check, "the task API answers at %s", address)}
+}
+
+func isLoopback(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	ip, _ := netip.ParseAddr(parsed.Hostname()) // A name gives the zero address, which is not loopback.
+	return ip.IsLoopback() || parsed.Hostname() == "localhost"
+}
+
+// askTaskAPI recognises the task API by how it refuses a call with no token.
+func askTaskAPI(ctx context.Context, address string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address+"/task/v1/context", nil)
+	if err != nil {
+		return err
+	}
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(response.Body, 4<<10))
+	if err != nil {
+		return err
+	}
+	if response.StatusCode != http.StatusUnauthorized || !strings.Contains(string(body), taskhost.ErrBadToken.Error()) {
+		return fmt.Errorf("%s answers %s, and not as Medusa's task API does", address, response.Status)
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package imagecmd
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
+	"github.com/medusa-scheduler/medusa/internal/cli/console"
+	"github.com/medusa-scheduler/medusa/internal/cli/flagset"
+	"github.com/medusa-scheduler/medusa/internal/image"
+	"github.com/medusa-scheduler/medusa/kjob"
+)
+
+const (
+	// setupPod keeps the cluster's token from the commands, and so from the image.
+	setupPod = `{"kind": "Pod", "spec": {"automountServiceAccountToken": false,
+		"nodeSelector": {"kubernetes.io/os": "linux", "kubernetes.io/arch": %q}, "containers": [{"name": "main"}]}}`
+	// verdictWait is how long a Job may take to be seen to have ended, after a call into it has failed.
+	verdictWait = 10 * time.Second
+	execTries   = 10
+)
+
+// setupJobs runs an image's set-up commands through kjob.
+type setupJobs struct {
+	out     *console.Console
+	cluster kjob.Config
+	spec    kjob.Spec
+	secrets []string
+	flags   *pflag.FlagSet
+}
+
+func (s *setupJobs) add(to *pflag.FlagSet, noCache *bool) {
+	flags := pflag.NewFlagSet("setup", pflag.ContinueOnError)
+	flags.BoolVar(noCache, "no-cache", false, "run the set-up commands although nothing that they see has changed")
+	flagset.AddKubeconfig(flags, &s.cluster)
+	flags.StringVar(&s.cluster.Namespace, "namespace", "", "the namespace of the set-up's Job (default: the context's)")
+	flags.StringSliceVar(&s.spec.PullSecrets, "image-pull-secret", nil, "a Secret with which the Job pulls from the image's repository")
+	flags.StringSliceVar(&s.secrets, "setup-secret", nil, "a Secret whose keys are variables of the set-up commands, and not of the image")
+	flags.StringVar(&s.spec.CPU, "cpu", "", "the CPU of the Job, such as 500m")
+	flags.StringVar(&s.spec.Memory, "memory", "", "the memory of the Job, such as 1Gi")
+	cmdline.DurationVar(flags, &s.spec.Timeout, "setup-timeout", time.Hour, "how long the set-up may take")
+	s.flags = flags
+	to.AddFlagSet(flags)
+}
+
+func (s *setupJobs) warnOfUnusedFlags() {
+	s.flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			s.out.Tell("warning: --%s has no effect, as there are no set-up commands", flag.Name)
+		}
+	})
+}
+
+// jobContainer is the main container of a Job.
+type jobContainer struct {
+	client *kjob.Client
+	ref    kjob.Ref
+}
+
+// attend follows the Job while visit works in it. If both fail, the Job's own reason is the better one.
+func (c jobContainer) attend(parent context.Context, options kjob.FollowOptions, visit func(context.Context, image.Container) error) error {
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	visited := make(chan error, 1)
+	started := false
+	options.OnStarted = func(time.Time) {
+		started = true
+		go func() {
+			visited <- visit(ctx, c)
+			time.AfterFunc(verdictWait, cancel)
+		}()
+	}
+	outcome, err := c.client.Follow(ctx, c.ref, options)
+	cancel()
+	visitErr := errors.New("the Job ended without being seen to run")
+	if started {
+		visitErr = <-visited
+	}
+	switch {
+	case err == nil && !outcome.Succeeded:
+		return fmt.Errorf("the set-up failed: %s", outcome.Message)
+	case err != nil && !errors.Is(err, context.Canceled):
+		return err
+	}
+	return cmp.Or(parent.Err(), visitErr)
+}
+
+func (c jobContainer) Run(ctx context.Context, script string, stdin []byte) (err error) {
+	for range execTries {
+		var input io.Reader
+		if stdin != nil {
+			input = bytes.NewReader(stdin)
+		}
+		err = c.client.Exec(ctx, c.ref, []string{string(kjob.Sh), "-c", script}, input, io.Discard)
+		if !kjob.Retryable(err) {
+			return err
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return err
+}
+
+func (c jobContainer) Download(ctx context.Context, path string, to io.Writer) error {
+	return c.client.Download(ctx, c.ref, path, to)
+}
+
+// run is an image.Runner.
+func (s *setupJobs) run(ctx context.Context, job image.Job, visit func(context.Context, image.Container) error) error {
+	client, err := flagset.ReachKubernetes(ctx, s.cluster)
+	if err != nil {
+		return fmt.Errorf("set-up commands run in a Kubernetes Job, or else in your own builder with `medusa image export`: %w", err)
+	}
+	spec := s.spec
+	spec.Name = kjob.JobName("image-setup", rand.Text())
+	spec.Image = job.Image
+	spec.Command = job.Command
+	spec.PodTemplate = fmt.Appendf(nil, setupPod, job.Architecture)
+	for _, name := range s.secrets {
+		spec.Secrets = append(spec.Secrets, kjob.SecretRef{Name: name})
+	}
+	waiting := func(reason string) { s.out.Tell("Waiting: %s", reason) }
+	ref, err := client.Start(ctx, spec, waiting)
+	if err != nil {
+		return err
+	}
+	s.out.Tell("Running the set-up in the Job %s.", ref)
+	container := jobContainer{client: client, ref: ref}
+	err = container.attend(ctx, kjob.FollowOptions{Log: s.out.Stderr, OnWaiting: waiting}, visit)
+	if err := client.Delete(context.WithoutCancel(ctx), ref); err != nil {
+		s.out.Tell("warning: the Job %s may remain: %v", ref, err)
+	}
+	return err
+}

@@ -1,0 +1,163 @@
+package localcmd
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/console"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/scheduler/load"
+)
+
+// migrationReport says what it would take to run a folder.
+type migrationReport struct {
+	Files   []surveyedFile `json:"files"`
+	Plugins []surveyedFile `json:"plugins"`
+	Total   surveyTotal    `json:"total"`
+}
+
+type surveyedFile struct {
+	File           string   `json:"filename"`
+	Loads          bool     `json:"loads"`
+	Error          *string  `json:"error"`
+	AirflowVersion int      `json:"airflow_version,omitempty"`
+	DAGs           []string `json:"dag_ids"`
+	needs
+}
+
+type surveyTotal struct {
+	Files  int `json:"files"`
+	Loaded int `json:"files_loaded"`
+	DAGs   int `json:"dags"`
+	needs
+}
+
+type needs struct {
+	Modules            []string `json:"modules"`
+	Providers          []string `json:"providers"`
+	Missing            []string `json:"not_installed"`
+	Variables          []string `json:"variables"`
+	Connections        []string `json:"connections"`
+	Pools              []string `json:"pools"`
+	IgnoredArguments   []string `json:"ignored_arguments"`
+	Unsupported        []string `json:"unsupported"`
+	AssumedVariables   []string `json:"assumed_variables"`
+	AssumedConnections []string `json:"assumed_connections"`
+	AssumedEnvironment []string `json:"assumed_environment"`
+	AssumedPaths       []string `json:"assumed_paths"`
+	AssumedFiles       []string `json:"assumed_files"`
+}
+
+type labelledList struct {
+	label string
+	names *[]string
+}
+
+func (n *needs) lists() []labelledList {
+	return []labelledList{
+		{"modules", &n.Modules}, {"providers", &n.Providers}, {"not installed here", &n.Missing},
+		{"Variables", &n.Variables}, {"Connections", &n.Connections}, {"pools", &n.Pools},
+		{"arguments with no effect", &n.IgnoredArguments}, {"unsupported", &n.Unsupported},
+		{"assumed Variables", &n.AssumedVariables}, {"assumed Connections", &n.AssumedConnections},
+		{"assumed environment", &n.AssumedEnvironment}, {"assumed paths", &n.AssumedPaths}, {"assumed files", &n.AssumedFiles},
+	}
+}
+
+// add leaves each list sorted, and empty rather than nil.
+func (n *needs) add(more needs) {
+	theirs := more.lists()
+	for i, list := range n.lists() {
+		*list.names = console.OrEmpty(slices.Compact(slices.Sorted(slices.Values(slices.Concat(*list.names, *theirs[i].names)))))
+	}
+}
+
+func newMigrationReport(checked *load.Checked) migrationReport {
+	report := migrationReport{Files: []surveyedFile{}, Plugins: []surveyedFile{}}
+	for _, result := range checked.Files {
+		file := newSurveyedFile(result, checked.Needs[result.File])
+		report.Files = append(report.Files, file)
+		report.Total.Files++
+		if file.Loads {
+			report.Total.Loaded++
+		}
+		report.Total.DAGs += len(file.DAGs)
+	}
+	for _, result := range checked.Plugins {
+		report.Plugins = append(report.Plugins, newSurveyedFile(result, checked.Needs[result.File]))
+	}
+	report.Total.add(needs{})
+	for _, file := range slices.Concat(report.Files, report.Plugins) {
+		report.Total.add(file.needs)
+	}
+	return report
+}
+
+func newSurveyedFile(result store.FileResult, found *python.Needs) surveyedFile {
+	file := surveyedFile{File: result.File, Loads: result.Error == nil, AirflowVersion: found.AirflowVersion, DAGs: []string{}}
+	if result.Error != nil {
+		file.Error = &result.Error.Message
+	}
+	var pools []string
+	for _, version := range result.Versions {
+		file.DAGs = append(file.DAGs, version.DAG.ID)
+		for i := range version.DAG.Tasks {
+			if pool := version.DAG.Tasks[i].Pool; pool != flow.DefaultPool {
+				pools = append(pools, pool)
+			}
+		}
+	}
+	file.add(needs{
+		found.Modules, found.Providers, found.Missing, found.Variables, found.Connections, pools, found.IgnoredArguments,
+		found.Unsupported, found.AssumedVariables, found.AssumedConnections, found.AssumedEnvironment, found.AssumedPaths,
+		found.AssumedFiles,
+	})
+	return file
+}
+
+// printMigration passes over the files that load and need nothing.
+func (f *family) printMigration(report migrationReport, folder string) {
+	shown := 0
+	for i, file := range slices.Concat(report.Files, report.Plugins) {
+		lines := file.describe()
+		if file.Error != nil && i >= len(report.Files) {
+			lines = append(lines, "does not load: "+*file.Error)
+		}
+		if len(lines) == 0 {
+			continue
+		}
+		state := "loads"
+		if !file.Loads {
+			state = "is refused"
+		}
+		shown++
+		if i < len(report.Files) {
+			f.out.Printf("%s %s, as Airflow %d\n", console.Cell(filepath.Join(folder, file.File)), state, file.AirflowVersion)
+		} else {
+			f.out.Printf("%s is a plug-in\n", console.Cell(filepath.Join(folder, file.File)))
+		}
+		f.printIndented(lines)
+	}
+	if lines := report.Total.describe(); shown > 1 && len(lines) > 0 {
+		f.out.Printf("In all, %d of %s load\n", report.Total.Loaded, console.Plural(report.Total.Files, "file"))
+		f.printIndented(lines)
+	}
+}
+
+func (n *needs) describe() (lines []string) {
+	for _, list := range n.lists() {
+		if len(*list.names) > 0 {
+			lines = append(lines, list.label+": "+strings.Join(*list.names, ", "))
+		}
+	}
+	return lines
+}
+
+func (f *family) printIndented(lines []string) {
+	for _, line := range lines {
+		f.out.Printf("    %s\n", console.Cell(line))
+	}
+	f.out.Printf("\n")
+}

@@ -1,0 +1,74 @@
+package localcmd
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/console"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/store"
+)
+
+type trialReport struct {
+	DAGID     string          `json:"dag_id"`
+	State     flow.State      `json:"state"`
+	Instances []trialInstance `json:"task_instances"`
+	runName   string
+}
+
+type trialInstance struct {
+	TaskID    string                     `json:"task_id"`
+	MapIndex  int                        `json:"map_index"`
+	State     flow.State                 `json:"state"`
+	TryNumber int                        `json:"try_number"`
+	Reason    string                     `json:"reason,omitempty"`
+	XCom      map[string]json.RawMessage `json:"xcom"`
+}
+
+func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow.Run) (trialReport, error) {
+	report := trialReport{DAGID: dagID, State: run.State, Instances: []trialInstance{}, runName: run.Name}
+	instances, err := s.Instances(ctx, run.ID)
+	if err != nil {
+		return report, err
+	}
+	for _, instance := range instances {
+		row := trialInstance{instance.TaskID, instance.MapIndex, instance.State, instance.TryNumber, instance.Wait.Text, map[string]json.RawMessage{}}
+		xcoms, err := s.XComs(ctx, run.ID, flow.XComQuery{TaskIDs: []string{instance.TaskID}, MapIndexes: []int{instance.MapIndex}})
+		if err != nil {
+			return report, err
+		}
+		for _, xcom := range xcoms {
+			row.XCom[xcom.Key] = python.PlainXCom(xcom.Value)
+		}
+		if row.Reason == "" && instance.AttemptID != 0 {
+			attempt, err := s.Attempt(ctx, instance.AttemptID)
+			if err != nil {
+				return report, err
+			}
+			row.Reason = attempt.Message
+		}
+		report.Instances = append(report.Instances, row)
+	}
+	return report, nil
+}
+
+// printTrial fails the command if the run has failed. subject names what was tested.
+func (f *family) printTrial(report trialReport, subject string) error {
+	if f.out.WantsData() {
+		if err := f.out.PrintData(report); err != nil {
+			return err
+		}
+	} else {
+		var rows [][]any
+		for _, instance := range report.Instances {
+			rows = append(rows, []any{(&flow.Instance{TaskID: instance.TaskID, MapIndex: instance.MapIndex}).Title(), instance.State, instance.TryNumber, instance.Reason})
+		}
+		f.out.Table("TASK|STATE|TRIES|WHY", rows)
+		f.out.Printf("\n%s: %s\n", subject, report.State)
+	}
+	if report.State == flow.Failed {
+		return console.ErrReported
+	}
+	return nil
+}

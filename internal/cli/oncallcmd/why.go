@@ -1,0 +1,118 @@
+package oncallcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
+	"github.com/medusa-scheduler/medusa/internal/cli/console"
+	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
+)
+
+// shownLastLines is how much of a failure's log the tree shows.
+const shownLastLines = 3
+
+func (f *family) whyCommand() *cobra.Command {
+	var taskID, runID string
+	cmd := remote.Command("why DAG_ID [DATE]", "Say why a DAG has not run or has failed, down to the root cause", func(ctx context.Context, api *remote.Client, args []string) error {
+		if runID != "" && len(args) > 1 {
+			return errors.New("give a date or --run-id, not both")
+		}
+		var answer struct {
+			Now time.Time     `json:"now"`
+			Why *oncall.Cause `json:"why"`
+		}
+		query := url.Values{"date": {cmdline.Optional(args, 1)}, "task_id": {taskID}, "dag_run_id": {runID}}
+		if err := api.Exchange(ctx, http.MethodGet, remote.Medusa+remote.DAGPath(args[0])+"/why?"+query.Encode(), nil, &answer); err != nil {
+			return err
+		}
+		if f.out.WantsData() {
+			return f.out.PrintData(answer.Why)
+		}
+		f.printWhy(answer.Why, answer.Now)
+		return nil
+	})
+	cmd.Long = `Say why a DAG has not run or has failed, down to the root cause in any DAG. DATE is the local date of the logical
+date, with a time to name one of several runs. Without it, the oldest unfinished run is explained.`
+	cmd.Example = "  medusa why rpt_gmv_daily 2026-12-24"
+	cmd.Flags().StringVarP(&taskID, "task", "t", "", "explain this task")
+	cmd.Flags().StringVar(&runID, "run-id", "", "explain this run, which may be a backfill's or an ad-hoc one")
+	return cmd
+}
+
+func (f *family) printWhy(root *oncall.Cause, now time.Time) {
+	if len(root.Causes) == 0 {
+		f.out.Printf("%s: %s\n", root.DAGID, console.Cell(root.Text))
+	}
+	severalRuns := slices.ContainsFunc(root.Causes, func(cause *oncall.Cause) bool { return cause.Date != root.Causes[0].Date })
+	for _, cause := range root.Causes {
+		name := cmp.Or(causeTask(cause), cause.DAGID)
+		if severalRuns || cause.TaskID == "" {
+			name = strings.TrimSpace(name + " " + shortDate(cause.Date))
+		}
+		f.out.Printf("%s: %s\n", name, console.Cell(rootText(cause, now)))
+		f.printBelow(cause, "")
+	}
+	if root.More > 0 {
+		f.out.Printf("and %d more\n", root.More)
+	}
+}
+
+// rootText leads with how late a waiting task is.
+func rootText(cause *oncall.Cause, now time.Time) string {
+	zone, err := timetable.Location(cause.Timezone)
+	if err != nil || cause.Due == nil || cause.Due.After(now) || cause.State.Done() || cause.State == flow.Running {
+		return cause.Text
+	}
+	text := fmt.Sprintf("due %s, waiting %s", cause.Due.In(zone).Format("01-02 15:04"), oncall.Spell(now.Sub(*cause.Due)))
+	if cause.Text == "waiting" {
+		return text
+	}
+	return text + "; " + cause.Text
+}
+
+func (f *family) printBelow(cause *oncall.Cause, indent string) {
+	lines := strings.Split(strings.TrimRight(cause.LastLines, "\r\n"), "\n")
+	for _, line := range lines[max(0, len(lines)-shownLastLines):] {
+		if strings.TrimSpace(line) != "" {
+			f.out.Printf("%s%s\n", cmp.Or(indent, "  "), console.Cell(line))
+		}
+	}
+	for i, child := range cause.Causes {
+		branch, below := "├ ", "│ "
+		if i == len(cause.Causes)-1 && cause.More == 0 {
+			branch, below = "└ ", "  "
+		}
+		name := strings.TrimSpace(strings.TrimSuffix(child.DAGID+"."+causeTask(child), ".") + " " + shortDate(child.Date))
+		if child.Owner != "" && child.Owner != cause.Owner {
+			name += " (" + child.Owner + ")"
+		}
+		f.out.Printf("%s%s%s: %s\n", indent, branch, console.Cell(name), console.Cell(child.Text))
+		f.printBelow(child, indent+below)
+	}
+	if cause.More > 0 {
+		f.out.Printf("%s└ and %d more\n", indent, cause.More)
+	}
+}
+
+func causeTask(cause *oncall.Cause) string {
+	return (&flow.Instance{TaskID: cause.TaskID, MapIndex: cause.MapIndex}).Title()
+}
+
+// shortDate leaves out the year.
+func shortDate(date string) string {
+	_, rest, _ := strings.Cut(date, "-")
+	return rest
+}
