@@ -83,13 +83,24 @@ func (b *bench) settle() []flow.Attempt {
 
 // work ends up to a number of attempts, each as it draws.
 func (b *bench) work(attempts int) {
-	for open := b.settle(); len(open) > 0 && attempts > 0; open, attempts = b.settle(), attempts-1 {
-		lease, err := b.Store.Claim(b.ctx, open[0].ID, 1, "")
-		b.check(err)
-		outcome := rapid.SampledFrom([]flow.State{flow.Success, flow.Success, flow.Success, flow.Failed, flow.Skipped}).Draw(b.T, "outcome")
-		b.check(lease.Started(b.ctx, "", flow.Now()))
-		b.check(lease.Finish(b.ctx, store.Ending{Result: flow.Result{Outcome: outcome}, ReturnValue: []byte("1")}))
+	outcomes := rapid.SampledFrom([]flow.State{flow.Success, flow.Success, flow.Success, flow.Failed, flow.Skipped})
+	for open := b.settle(); len(open) > 0 && attempts > 0; open = b.settle() {
+		b.finish(open[0], outcomes.Draw(b.T, "outcome"))
+		attempts--
 	}
+}
+
+func (b *bench) finish(attempt flow.Attempt, outcome flow.State) {
+	lease, err := b.Store.Claim(b.ctx, attempt.ID, 1, "")
+	b.check(err)
+	b.check(lease.Started(b.ctx, "", flow.Now()))
+	b.check(lease.Finish(b.ctx, store.Ending{Result: flow.Result{Outcome: outcome}, ReturnValue: []byte("1")}))
+}
+
+func (b *bench) publish(files []store.FileResult) {
+	deployID, err := b.term.PutDeploy(b.ctx, nil, store.Deploy{}, nil)
+	b.check(err)
+	b.check(b.term.PublishFiles(b.ctx, deployID, files, false))
 }
 
 // history spells every row that belongs to scope 0.
@@ -150,9 +161,7 @@ func drawWarehouse(t *rapid.T) (results []store.FileResult) {
 func TestAnIsolatedBackfillNeverChangesHistory(outer *testing.T) {
 	rapid.Check(outer, func(t *rapid.T) {
 		b := newBench(t, outer.TempDir())
-		deployID, err := b.term.PutDeploy(b.ctx, nil, store.Deploy{}, nil)
-		b.check(err)
-		b.check(b.term.PublishFiles(b.ctx, deployID, drawWarehouse(t), false))
+		b.publish(drawWarehouse(t))
 		b.work(1000)
 		before := b.history()
 

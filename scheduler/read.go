@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/scheduler/plan"
 )
@@ -116,7 +117,7 @@ func (p *planner) readRuns(ctx context.Context, ids []int64) error {
 	}
 	for _, snapshot := range snapshots {
 		if snapshot.Version == nil {
-			reason := flow.Reason{Code: flow.EndUnreadable, Text: "the stored definition of this run cannot be read"}
+			reason := reasons.Unreadable.With()
 			if err := p.term.Abandon(ctx, snapshot, reason); err != nil {
 				return err
 			}

@@ -9,7 +9,9 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
@@ -46,7 +48,7 @@ func (r *renderer) prepare(ctx context.Context, attemptID int64) {
 			err := r.render(ctx, attemptID)
 			r.outage.Note(ctx, err)
 			if err != nil {
-				_ = r.term.PreparingWaits(ctx, attemptID, "the scheduler cannot render its templates: "+err.Error()) // it is only a hint
+				_ = r.term.PreparingWaits(ctx, attemptID, reasons.CannotRender.With(err)) // it is only a hint
 			}
 			<-r.slots
 		case <-ctx.Done():
@@ -59,7 +61,7 @@ func (r *renderer) wait() { r.workers.Wait() }
 func (r *renderer) render(ctx context.Context, attemptID int64) error {
 	attempt, spec, err := r.term.AttemptSpec(ctx, attemptID)
 	if errors.Is(err, store.ErrUnreadable) {
-		return r.fail(ctx, attemptID, flow.CauseCouldNotStart, err.Error(), "")
+		return r.fail(ctx, attemptID, flow.CauseCouldNotStart, i18n.FromError(err), "")
 	}
 	if err != nil || attempt.State != flow.AttemptPreparing {
 		return err
@@ -76,7 +78,7 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 		Folder: code.Path, Context: spec.Context, Host: taskhost.New(r.Store, attempt, spec), Limits: r.RenderLimits, ReadyAt: attempt.QueuedAt,
 	})
 	if fault, ok := errors.AsType[*python.UserError](err); ok {
-		return r.fail(ctx, attemptID, flow.CauseTemplate, tasklog.Mask(fault.Message, spec.Secrets), tasklog.Mask(fault.Traceback, spec.Secrets))
+		return r.fail(ctx, attemptID, flow.CauseTemplate, i18n.Verbatim(tasklog.Mask(fault.Message, spec.Secrets)), tasklog.Mask(fault.Traceback, spec.Secrets))
 	} else if err != nil {
 		return err
 	}
@@ -92,7 +94,7 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 	case rendered.Kind == flow.KindPython: // a mapped task's arguments can make it one
 		spec.Kind = flow.KindPython
 	default:
-		return r.fail(ctx, attemptID, flow.CauseTemplate, "loading the file again made this a task of another kind", "")
+		return r.fail(ctx, attemptID, flow.CauseTemplate, reasons.KindChanged.With(), "")
 	}
 	if err := r.term.Prepared(ctx, attemptID, spec, tasklog.Mask(rendered.MapLabel, spec.Secrets), description); err != nil {
 		return err
@@ -104,14 +106,14 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 func (r *renderer) startWaiting(ctx context.Context, attemptID int64, spec *flow.Spec, condition *flow.Condition, description flow.Description) error {
 	err := r.term.StartWaiting(ctx, attemptID, *condition, spec.Context.Name(), description)
 	if errors.Is(err, flow.ErrInvalid) || errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrConflict) {
-		result := flow.Failure(flow.CauseExternal, flow.BlameTask, tasklog.Mask(err.Error(), spec.Secrets))
+		result := flow.Failure(flow.CauseExternal, flow.BlameTask, i18n.Verbatim(tasklog.Mask(err.Error(), spec.Secrets)))
 		return r.end(ctx, attemptID, result, description)
 	}
 	r.Broker.Wake(broker.Schedulers)
 	return err
 }
 
-func (r *renderer) fail(ctx context.Context, attemptID int64, cause flow.Cause, message, traceback string) error {
+func (r *renderer) fail(ctx context.Context, attemptID int64, cause flow.Cause, message i18n.Text, traceback string) error {
 	result := flow.Failure(cause, flow.BlameTask, message)
 	result.LastLines = traceback
 	return r.end(ctx, attemptID, result, flow.Description{})

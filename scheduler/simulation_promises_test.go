@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // The promises, as docs/guarantees.md has them.
@@ -98,14 +99,14 @@ func (r *record) checkPlannedRun(c commit, own *run) {
 }
 
 func (r *record) checkPlannedInstance(c commit, i *instance) {
-	node, remapped := r.node(i), i.was == flow.Removed || i.Why == flow.EndMapping
+	node, remapped := r.node(i), i.was == flow.Removed || i.Why == reasons.EndMapping
 	switch {
 	case i.was == i.State:
 	case i.was.Done() && !remapped:
 		r.s.violate(nothingLost, "%s was %s, and the scheduler made it %q", i, i.was, i.State)
 	case i.State == flow.Failed && len(node.Callbacks) > 0 && i.Why == "":
 		i.alertsOwed++
-	case i.State != flow.Success || i.Why == flow.EndNotSelected:
+	case i.State != flow.Success || i.Why == reasons.EndNotSelected:
 	case node.Kind == flow.KindEmpty:
 		r.checkAdmission(c, i)
 	case i.Attempt <= i.lastAttemptBeforeClear:

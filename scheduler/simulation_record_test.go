@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // journaled gives, for each table, the columns whose change matters, and a row as the checks read it.
@@ -53,7 +54,7 @@ type instance struct {
 	Task             string
 	Index            int
 	State            flow.State
-	Why              flow.ReasonCode
+	Why              reasons.Code
 
 	was flow.State
 	// lastAttemptBeforeClear is the id that an attempt must pass to count, and alertsOwed its failures less its alerts.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -37,11 +38,11 @@ func (j *job) end(result flow.Result) {
 
 var (
 	succeeded = flow.Result{Outcome: flow.Success}
-	stopped   = flow.Failure(flow.CauseStopped, flow.BlameTask, "stopped")
+	stopped   = flow.Failure(flow.CauseStopped, flow.BlameTask, i18n.Verbatim("stopped"))
 	results   = []flow.Result{
 		succeeded, succeeded, succeeded, succeeded, succeeded, succeeded, {Outcome: flow.Skipped},
-		flow.Failure(flow.CauseExitCode, flow.BlameTask, "exit code 1"), flow.Failure(flow.CauseExitCode, flow.BlameTask, "exit code 2"),
-		flow.Failure(flow.CauseEvicted, flow.BlameInterrupted, "evicted"),
+		flow.Failure(flow.CauseExitCode, flow.BlameTask, i18n.Verbatim("exit code 1")), flow.Failure(flow.CauseExitCode, flow.BlameTask, i18n.Verbatim("exit code 2")),
+		flow.Failure(flow.CauseEvicted, flow.BlameInterrupted, i18n.Verbatim("evicted")),
 	}
 )
 
@@ -116,7 +117,7 @@ func (w *simulatedWorker) keepInTouch() {
 			delete(w.held, row.ID)
 			continue
 		}
-		if row.StopReason != "" {
+		if !row.StopReason.IsZero() {
 			w.after(w.upTo(10*time.Second), func() { h.job.end(stopped) })
 		}
 		if row.WorkerID == 0 {
@@ -157,7 +158,7 @@ func (w *simulatedWorker) claim(attemptID int64) {
 		h.job = w.jobs[must(strconv.Atoi(handle))]
 		w.later(0, func() { w.follow(h, handle) })
 	case w.mishap(30, "task could not start"):
-		h.job.end(flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, "no node"))
+		h.job.end(flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, i18n.Verbatim("no node")))
 		w.finish(h)
 	default:
 		handle, w.jobs = strconv.Itoa(len(w.jobs)), append(w.jobs, h.job)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
@@ -63,7 +64,7 @@ func newAccessWorld(t *testing.T) *accessWorld {
 	s.check(s.store.PushXCom(s.Context(), &flow.Attempt{ID: failing.id}, flow.Push{Key: "spare", Value: json.RawMessage(`"private"`)}))
 	failure.LastLines = "no private source"
 	failing.finish(failure)
-	s.setRun("etl", "one", flow.Failed, flow.Reason{})
+	s.setRun("etl", "one", flow.Failed, reasons.Reason{})
 	s.trigger("etl", "two", 2)
 	running := s.start("etl", "two", "extract")
 	s.load(store.FileResult{File: "etl.py", Error: &flow.Problem{File: "etl.py", Line: 7, Message: "NameError: private"}})

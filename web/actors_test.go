@@ -14,6 +14,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
@@ -72,7 +74,7 @@ func (s *site) instance(dag, run, task string) *store.ListedInstance {
 	return must(s.store.ListedInstance(s.Context(), must(s.store.ListedRun(s.Context(), dag, run)), task, flow.Unmapped))
 }
 
-func (s *site) setRun(dag, name string, state flow.State, reason flow.Reason) {
+func (s *site) setRun(dag, name string, state flow.State, reason reasons.Reason) {
 	run := must(s.store.ListedRun(s.Context(), dag, name)).Run
 	run.State, run.Wait = state, reason
 	if state != flow.Queued {
@@ -94,7 +96,7 @@ func (s *site) end(dag, run, task string, state flow.State) {
 	s.apply(flow.Transitions{Instances: []flow.InstanceChange{s.setInstance(s.instance(dag, run, task), func(i *flow.Instance) {
 		i.State = state
 		i.EndedAt = new(flow.Now())
-		i.Wait = flow.Reason{}
+		i.Wait = reasons.Reason{}
 	})}})
 }
 
@@ -115,7 +117,7 @@ func (s *site) admit(dag, run, task string, try int) *job {
 		i.State = flow.Queued
 		i.AttemptID = id
 		i.TryNumber = try
-		i.Wait = flow.Reason{}
+		i.Wait = reasons.Reason{}
 		i.EndedAt = nil
 	})
 	spec := flow.NewSpec(must(s.store.Version(s.Context(), listed.Run.VersionID)), &listed.Run.Run, &change.Instance)
@@ -171,7 +173,7 @@ func (j *job) finish(result flow.Result) {
 var (
 	succeeded = flow.Result{Outcome: flow.Success, ExitCode: new(0)}
 	exited3   = flow.Result{
-		Outcome: flow.Failed, Cause: flow.CauseExitCode, ExitCode: new(3), Message: "the script exited with status 3",
+		Outcome: flow.Failed, Cause: flow.CauseExitCode, ExitCode: new(3), Message: i18n.Verbatim("the script exited with status 3"),
 		LastLines: "<b>no source file</b>", ImageDigest: "sha256:abc",
 	}
 )
@@ -182,7 +184,7 @@ func (s *site) failedRun(run string, day int) {
 	s.start("etl", run, "extract").print("extracted\n").finish(succeeded)
 	s.start("etl", run, "transform").print("reading\n<b>no source file</b>\n").finish(exited3)
 	s.end("etl", run, "load", flow.UpstreamFailed)
-	s.setRun("etl", run, flow.Failed, flow.Reason{})
+	s.setRun("etl", run, flow.Failed, reasons.Reason{})
 }
 
 func etl() *flow.DAG { return chain("etl", "extract", "transform", "load") }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
@@ -110,7 +111,7 @@ func waiting(s *site) {
 	if lines.Text() != `{"state":"queued"}` {
 		s.Errorf("the first line is %s", lines.Text())
 	}
-	s.setRun("etl", "one", flow.Success, flow.Reason{})
+	s.setRun("etl", "one", flow.Success, reasons.Reason{})
 	var last string
 	for lines.Scan() {
 		last = lines.Text()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 )
@@ -31,7 +32,7 @@ func describedAttempts(s *site) {
 	s.has(s.get(task), "rendered_fields", "map[]", "runtime", "null")
 	job.call("describe_attempt", `{"runtime": {"name": "airflow", "version": "3.1.8"}, "fields": {"op_args": ["x hunter2", 7]}}`)
 	job.call("report", `{"state": "failed", "links": {"Job": "https://h/?k=hunter2", "Script": "javascript:void(0)", "None": null}}`)
-	job.finish(flow.Failure(flow.CauseException, flow.BlameTask, ""))
+	job.finish(flow.Failure(flow.CauseException, flow.BlameTask, i18n.Verbatim("")))
 	s.has(s.get(runURL+"/taskInstances"), "task_instances.0.rendered_fields.op_args.*", "x *** 7")
 	s.has(s.get(task+"/links"), "extra_links", "map[Job:https://h/?k=*** None:null Script:null]", "total_entries", "3")
 	s.shows("/dags/etl?run=one&task=py", `id="attempt-runtime">Airflow 3.1.8<`)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -21,7 +23,7 @@ const (
 
 // scenarios also run on MySQL, and against Airflow's own description of its API.
 var scenarios = map[string]func(*site){
-	"DAG list": dagList, "definitions": definitions, "runs": runs, "instances": instances, "reasons": reasons,
+	"DAG list": dagList, "definitions": definitions, "runs": runs, "instances": instances, "reasons": storedReasons,
 	"clear": clearing, "clear's version": clearVersion, "mark": marking, "XComs": xcoms, "import errors": importErrors,
 	"pools": pools, "variables": variables, "connections": connections, "log events": logEvents, "bad requests": badRequests, "pages": pages, "views": views,
 	"audit of odd bodies": auditOfOddBodies, "secret Params": secretParams,
@@ -135,20 +137,20 @@ func instances(s *site) {
 	s.has(s.get("/api/medusa/v1/workers"), "workers.*.address", running.worker.Listener.Addr().String(), "workers.0.busy_slots", "1")
 }
 
-func reasons(s *site) {
+func storedReasons(s *site) {
 	s.publish(etl())
 	s.trigger("etl", "one", 1)
-	s.setRun("etl", "one", flow.Queued, flow.Reason{Code: flow.WaitPaused, Text: "the DAG is paused"})
+	s.setRun("etl", "one", flow.Queued, reasons.Reason{Code: reasons.WaitPaused, Text: i18n.Verbatim("the DAG is paused")})
 	s.has(s.get(ourURL), "reason.code", "paused", "task_instances.*.reason.code", "paused upstream upstream")
 	s.has(s.get(runURL+"/taskInstances/extract/dependencies"), "dependencies.*.reason", "the DAG is paused")
-	s.setRun("etl", "one", flow.Running, flow.Reason{})
+	s.setRun("etl", "one", flow.Running, reasons.Reason{})
 	job := s.admit("etl", "one", "extract", 1).claim()
-	s.check(job.lease.Waiting(s.Context(), flow.Reason{Code: flow.WaitStarting, Text: "pulling the image"}))
+	s.check(job.lease.Waiting(s.Context(), reasons.Reason{Code: reasons.WaitStarting, Text: i18n.Verbatim("pulling the image")}))
 	s.has(s.get(ourURL+"/taskInstances/extract"), "state", "queued", "reason.text", "pulling the image", "attempts.0.worker", job.worker.Listener.Addr().String())
 	job.finish(succeeded)
 	s.has(s.get(runURL+"/taskInstances/extract/dependencies"), "dependencies", "[]")
 	dag := must(s.store.DAG(s.Context(), "etl"))
-	s.apply(flow.Transitions{Cursors: map[int64]flow.Cursor{dag.ID: {Wait: flow.Reason{Code: flow.WaitRunLimit, Text: "at its limit"}}}})
+	s.apply(flow.Transitions{Cursors: map[int64]flow.Cursor{dag.ID: {Wait: reasons.Reason{Code: reasons.WaitRunLimit, Text: i18n.Verbatim("at its limit")}}}})
 	s.has(s.get("/api/medusa/v1/dags/etl"), "reason.code", "run_limit")
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/test/browser"
 )
 
@@ -86,7 +88,7 @@ func TestBrowserPausesTriggersAndStops(t *testing.T) {
 	b.Sees("#run-conf", "12345678901234567890")
 	s.has(s.get(etlURL), "is_paused", "false")
 
-	s.setRun("etl", s.get(etlURL+"/dagRuns").at("dag_runs.0.dag_run_id"), flow.Queued, flow.Reason{Code: flow.WaitRunLimit, Text: "at its limit"})
+	s.setRun("etl", s.get(etlURL+"/dagRuns").at("dag_runs.0.dag_run_id"), flow.Queued, reasons.Reason{Code: reasons.WaitRunLimit, Text: i18n.Verbatim("at its limit")})
 	b.Sees("#why", "at its limit")
 	b.Click("#stop-run", "#confirm")
 	b.Sees(`#run-panel[data-status="failed"]`, "Skipped 3")

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
@@ -27,7 +29,7 @@ func (s *site) startExtract() *job {
 
 // takeOver loses the worker, and has another claim the attempt.
 func (j *job) takeOver() *job {
-	j.check(j.lease.Release(j.Context(), flow.Reason{}))
+	j.check(j.lease.Release(j.Context(), reasons.Reason{}))
 	return j.claim()
 }
 
@@ -66,7 +68,7 @@ func TestLogOfATryIsItsLatestAttempt(t *testing.T) {
 	s := newSite(t)
 	s.publish(etl())
 	s.trigger("etl", "one", 1)
-	s.admit("etl", "one", "extract", 1).claim().print("no quota\n").finish(flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, ""))
+	s.admit("etl", "one", "extract", 1).claim().print("no quota\n").finish(flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, i18n.Verbatim("")))
 	s.admit("etl", "one", "extract", 1).claim().print("ran\n").finish(succeeded)
 	s.has(s.get(eventsURL), events, "ran")
 	s.mentions(s.get(rawLogURL+"?try_number=1"), "ran")
@@ -187,7 +189,7 @@ func TestLogIsFetchedOnlyFromARegisteredWorker(t *testing.T) {
 	s.mentions(s.get(rawLogURL), "first")
 	asked := false
 	stranger := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { asked = true }))
-	s.check(job.lease.Release(t.Context(), flow.Reason{}))
+	s.check(job.lease.Release(t.Context(), reasons.Reason{}))
 	must(s.store.Claim(t.Context(), job.id, job.lease.Attempt.WorkerID, tasklog.URL(stranger.Listener.Addr().String(), job.id)))
 	s.want(503, "GET", rawLogURL, "")
 	stranger.Close()

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 func pools(s *site) {
@@ -11,7 +12,7 @@ func pools(s *site) {
 	dag.Tasks[1].Pool, dag.Tasks[1].PoolSlots = "a/b", 2
 	s.publish(dag)
 	s.trigger("etl", "one", 1)
-	s.setRun("etl", "one", flow.Running, flow.Reason{})
+	s.setRun("etl", "one", flow.Running, reasons.Reason{})
 	s.start("etl", "one", "extract")
 	s.apply(flow.Transitions{Instances: []flow.InstanceChange{
 		s.setInstance(s.instance("etl", "one", "transform"), func(i *flow.Instance) { i.State = flow.Scheduled }),

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // views reads every page's queries on each database, with failures that lead across two teams' DAGs.
@@ -16,10 +18,12 @@ func views(s *site) {
 	s.trigger("report", "r", 2)
 	child := s.instance("report", "r", "build")
 	s.apply(flow.Transitions{
-		Edges:     []flow.Edges{{RunID: child.RunID, TaskID: "build", Edges: []flow.Edge{{ParentDAG: "etl", ParentTask: "load", ParentDate: *child.Run.LogicalDate, Rule: flow.MatchLatest}}}},
-		Instances: []flow.InstanceChange{s.setInstance(child, func(i *flow.Instance) { i.Wait = flow.Reason{Code: flow.WaitOtherDAG, Text: "waiting"} })},
+		Edges: []flow.Edges{{RunID: child.RunID, TaskID: "build", Edges: []flow.Edge{{ParentDAG: "etl", ParentTask: "load", ParentDate: *child.Run.LogicalDate, Rule: flow.MatchLatest}}}},
+		Instances: []flow.InstanceChange{s.setInstance(child, func(i *flow.Instance) {
+			i.Wait = reasons.Reason{Code: reasons.WaitOtherDAG, Text: i18n.Verbatim("waiting")}
+		})},
 	})
-	s.setRun("report", "r", flow.Running, flow.Reason{})
+	s.setRun("report", "r", flow.Running, reasons.Reason{})
 	slow := must(s.store.Snapshot(s.Context(), "slow"))
 	period, _ := slow.Version.Calendar(slow.Cursor).Latest(*child.Run.LogicalDate)
 	late := flow.ScheduledRun(period, 3)

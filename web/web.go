@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -123,7 +124,7 @@ func protect(base url.URL, next http.Handler) http.Handler {
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
 		if err := origins.Check(r); err != nil {
-			edge.WriteError(w, &edge.Error{Status: http.StatusForbidden, Message: err.Error()})
+			edge.WriteError(w, &edge.Error{Status: http.StatusForbidden, Message: i18n.FromError(err)})
 			return
 		}
 		next.ServeHTTP(w, r)

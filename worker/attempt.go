@@ -10,6 +10,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
@@ -70,12 +72,12 @@ func (a *Attempt) waiting(ctx context.Context, text string) {
 	a.log.Notef("Waiting: %s", text)
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	_ = a.lease.Waiting(ctx, flow.Reason{Code: flow.WaitStarting, Text: a.log.Mask(text)})
+	_ = a.lease.Waiting(ctx, reasons.WaitStarting.Because(i18n.Verbatim(a.log.Mask(text))))
 	a.tell()
 }
 
 // release offers the attempt to other workers.
-func (a *Attempt) release(ctx context.Context, reason flow.Reason) error {
+func (a *Attempt) release(ctx context.Context, reason reasons.Reason) error {
 	a.holding.Lock()
 	a.released = true
 	a.holding.Unlock()
@@ -93,7 +95,7 @@ func (a *Attempt) keep(ctx context.Context, workerID int64) error {
 }
 
 func (a *Attempt) stopped() flow.Result {
-	return flow.Failure(flow.CauseStopped, flow.BlameFinal, context.Cause(a.stopping).Error())
+	return flow.Failure(flow.CauseStopped, flow.BlameFinal, i18n.FromError(context.Cause(a.stopping)))
 }
 
 // pythonTimeoutGrace is how much later than a Python task's execution_timeout the worker ends it. The task enforces

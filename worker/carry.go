@@ -11,6 +11,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
@@ -24,8 +26,8 @@ func (w *Worker) take(working context.Context, lease *store.Lease) {
 	ctx, abandon := context.WithCancelCause(working)
 	attempt.abandon = abandon
 	attempt.stopping, attempt.stop = context.WithCancelCause(context.Background())
-	if attempt.StopReason != "" {
-		attempt.stop(errors.New(attempt.StopReason))
+	if !attempt.StopReason.IsZero() {
+		attempt.stop(attempt.StopReason.Err())
 	}
 	w.mu.Lock()
 	w.attempts[attempt.ID] = attempt
@@ -59,7 +61,7 @@ func (w *Worker) carry(ctx context.Context, attempt *Attempt) bool {
 	switch {
 	case err == nil && attempt.spec.Command != nil && attempt.spec.Command.Settled != nil:
 		settled := attempt.spec.Command.Settled
-		result = flow.Result{Outcome: settled.State, Message: settled.Message}
+		result = flow.Result{Outcome: settled.State, Message: i18n.Verbatim(settled.Message)}
 		attempt.returnValue = settled.Value
 	case err == nil:
 		result, err = w.Runner.Run(ctx, attempt)
@@ -81,7 +83,7 @@ func (w *Worker) carry(ctx context.Context, attempt *Attempt) bool {
 		err = w.finish(finishing, attempt, result)
 	} else if ctx.Err() == nil && !leaseLost(err) {
 		w.Logger.Warn("leaving an attempt to another worker", "attempt", attempt.ID, "reason", err)
-		reason := flow.Reason{Code: flow.WaitStarting, Text: err.Error()}
+		reason := reasons.WaitStarting.Because(i18n.FromError(err))
 		_ = attempt.release(finishing, reason) // or the worker's end releases it
 	}
 	return err == nil
@@ -144,7 +146,7 @@ func conclude(ctx context.Context, attempt *Attempt, ending *store.Ending) error
 			log.Notef("The last line is longer than %d KiB, so it is not kept as an XCom.", tasklog.MaxLastLineBytes>>10)
 		}
 	}
-	ending.Message = log.Mask(ending.Message)
+	ending.Message = ending.Message.Edit(log.Mask)
 	if ending.Outcome == flow.Failed {
 		ending.LastLines = log.LastLines()
 	}

@@ -45,8 +45,8 @@ func (w *Worker) checkAttempts(ctx context.Context) error {
 		case row.Lease != attempt.Lease:
 			attempt.abandon(store.ErrLeaseLost)
 		case row.State.Over():
-		case row.StopReason != "":
-			attempt.stop(errors.New(row.StopReason))
+		case !row.StopReason.IsZero():
+			attempt.stop(row.StopReason.Err())
 		}
 		if row.WorkerID == 0 {
 			if failure := attempt.keep(ctx, w.id); !leaseLost(failure) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/kjob"
 )
@@ -95,9 +96,9 @@ func TestAPythonTaskNeedsBothItsReportAndStatusZero(t *testing.T) {
 		if code == 0 {
 			return flow.Result{Outcome: flow.Success}
 		}
-		return flow.Failure(flow.CauseExitCode, flow.BlameTask, "exit code")
+		return flow.Failure(flow.CauseExitCode, flow.BlameTask, i18n.Verbatim("exit code"))
 	}
-	evicted := flow.Failure(flow.CauseEvicted, flow.BlameInterrupted, "")
+	evicted := flow.Failure(flow.CauseEvicted, flow.BlameInterrupted, i18n.Text{})
 	for name, c := range map[string]struct {
 		process flow.Result
 		report  *flow.Report

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // judgeCommand applies skip_on_exit_code to how a shell or container task ended.
@@ -13,7 +15,7 @@ func judgeCommand(result flow.Result, command *flow.Command) flow.Result {
 	if exited && result.ExitCode != nil && slices.Contains(command.SkipExitCodes, *result.ExitCode) {
 		result.Outcome = flow.Skipped
 		result.Cause = ""
-		result.Message = fmt.Sprintf("exit code %d asks for a skip", *result.ExitCode)
+		result.Message = reasons.ExitSkips.With(*result.ExitCode)
 	}
 	return result
 }
@@ -26,7 +28,7 @@ func judgePython(result flow.Result, report *flow.Report) flow.Result {
 	case report != nil && report.State == flow.Failed:
 		result.Outcome = flow.Failed
 		result.Cause = flow.CauseException
-		result.Message = report.Message
+		result.Message = i18n.Verbatim(report.Message)
 		result.MapLabel = report.MapLabel
 		result.CalledBack = report.CalledBack
 		if report.TimedOut {
@@ -39,10 +41,10 @@ func judgePython(result flow.Result, report *flow.Report) flow.Result {
 	case report == nil:
 		result.Outcome = flow.Failed
 		result.Cause = flow.CauseExitCode
-		result.Message = "the process exited with status 0 before the task had finished"
+		result.Message = reasons.ExitedEarly.With()
 	default:
 		result.Outcome = report.State
-		result.Message = report.Message
+		result.Message = i18n.Verbatim(report.Message)
 		result.Sequel = report.Sequel
 	}
 	return result
@@ -54,7 +56,7 @@ func closingLine(taskID string, result flow.Result) string {
 		return taskID + " succeeded."
 	case result.Outcome == flow.UpForReschedule:
 		return fmt.Sprintf("%s will poke again in %s.", taskID, result.PokeAgainIn.Duration())
-	case result.Message == "":
+	case result.Message.IsZero():
 		return fmt.Sprintf("%s %s.", taskID, result.Outcome)
 	default:
 		return fmt.Sprintf("%s %s: %s", taskID, result.Outcome, result.Message)

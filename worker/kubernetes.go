@@ -13,6 +13,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/codecache"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -138,7 +140,7 @@ func (k *Kubernetes) follow(ctx context.Context, attempt *Attempt, ref kjob.Ref)
 	outcome.Message = explainSetup(outcome.Message, attempt)
 	result := resultOf(outcome, attempt)
 	if outcome.Cause == kjob.CouldNotStart && strings.HasSuffix(outcome.Message, "result file") {
-		result.Message += "; name one with the workers' --xcom-image"
+		result.Message = reasons.NeedsXComImage.With(result.Message)
 	}
 	if isPodOperator(attempt) && outcome.Pod != "" {
 		attempt.xcoms["pod_name"], _ = json.Marshal(outcome.Pod) // a string always marshals
@@ -159,13 +161,13 @@ func (k *Kubernetes) readResult(ctx context.Context, attempt *Attempt, ref kjob.
 	case err != nil && attempt.stopping.Err() != nil:
 		return attempt.stopped(), nil
 	case errors.Is(err, kjob.ErrNotFound):
-		return flow.Failure(flow.CauseLost, flow.BlameInterrupted, err.Error()), nil
+		return flow.Failure(flow.CauseLost, flow.BlameInterrupted, i18n.FromError(err)), nil
 	}
 	return attempt.keepResultFile(result, content, err), nil
 }
 
 func resultOf(outcome kjob.Outcome, attempt *Attempt) flow.Result {
-	result := flow.Result{Outcome: flow.Failed, Message: outcome.Message, ExitCode: outcome.ExitCode, ImageDigest: outcome.ImageDigest}
+	result := flow.Result{Outcome: flow.Failed, Message: messageOf(outcome), ExitCode: outcome.ExitCode, ImageDigest: outcome.ImageDigest}
 	switch outcome.Cause {
 	case kjob.Exited:
 		result.Cause = flow.CauseExitCode
@@ -193,11 +195,21 @@ func resultOf(outcome kjob.Outcome, attempt *Attempt) flow.Result {
 		result.Outcome = flow.Success
 		result.Cause = ""
 		result.Blame = ""
-		result.Message = ""
+		result.Message = i18n.Text{}
 	} else if !outcome.Started && !outcome.Permanent {
 		result.Blame = flow.BlameNotStarted
 	}
 	return result
+}
+
+// messageOf keeps kjob's own words, which quote Kubernetes. Only a plain exit has a phrase.
+func messageOf(outcome kjob.Outcome) i18n.Text {
+	if outcome.ExitCode != nil {
+		if plain := reasons.ExitStatus.With(*outcome.ExitCode); plain.String() == outcome.Message {
+			return plain
+		}
+	}
+	return i18n.Verbatim(outcome.Message)
 }
 
 // Remove implements Runner.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/service"
 )
 
@@ -76,7 +77,7 @@ func endOrphan(ctx context.Context, attempt *Attempt) (flow.Result, error) {
 			"its worker on %s is gone, and its process may still run there; start a worker on that machine, or clear or mark the task", handle.Host)}
 	}
 	attempt.log.Replay(handle.Log)
-	return flow.Failure(flow.CauseLost, flow.BlameInterrupted, "its worker died while it was running, so its outcome is unknown"), nil
+	return flow.Failure(flow.CauseLost, flow.BlameInterrupted, reasons.WorkerDied.With()), nil
 }
 
 // awaitGone kills the task's processes, if they are on this machine, and waits until none holds the lock.

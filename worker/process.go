@@ -14,7 +14,9 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/codecache"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 )
@@ -136,11 +138,11 @@ func supervise(ctx context.Context, attempt *Attempt, process child) flow.Result
 	case result = <-ended:
 		return result
 	case <-timeout:
-		result = flow.Failure(flow.CauseTimedOut, flow.BlameTask, fmt.Sprintf("it ran longer than its execution_timeout of %s", attempt.spec.Timeout.Duration()))
+		result = flow.Failure(flow.CauseTimedOut, flow.BlameTask, reasons.RanTooLong.With(attempt.spec.Timeout.Duration()))
 	case <-attempt.stopping.Done():
 		result = attempt.stopped()
 	case <-ctx.Done():
-		result = flow.Failure(flow.CauseStopped, flow.BlameInterrupted, context.Cause(ctx).Error())
+		result = flow.Failure(flow.CauseStopped, flow.BlameInterrupted, i18n.FromError(context.Cause(ctx)))
 	}
 	process.Signal(syscall.SIGTERM)
 	kill := time.AfterFunc(killGrace, func() { process.Signal(syscall.SIGKILL) })
@@ -152,7 +154,7 @@ func supervise(ctx context.Context, attempt *Attempt, process child) flow.Result
 
 func exitResult(exit python.Exit, err error) flow.Result {
 	if err != nil {
-		return flow.Failure(flow.CauseLost, flow.BlameInterrupted, err.Error())
+		return flow.Failure(flow.CauseLost, flow.BlameInterrupted, i18n.FromError(err))
 	}
 	result := flow.Result{Outcome: flow.Success, ExitCode: &exit.Code}
 	if exit.Code == 0 {
@@ -160,11 +162,11 @@ func exitResult(exit python.Exit, err error) flow.Result {
 	}
 	result.Outcome = flow.Failed
 	result.Cause = flow.CauseExitCode
-	result.Message = fmt.Sprintf("exit code %d", exit.Code)
+	result.Message = reasons.ExitCode.With(exit.Code)
 	if signal := syscall.Signal(exit.Code - 128); exit.Signaled && signal == syscall.SIGKILL {
-		result.Message = "it was killed (SIGKILL), possibly because the machine ran out of memory"
+		result.Message = reasons.Killed.With()
 	} else if exit.Signaled {
-		result.Message = fmt.Sprintf("it was ended by signal %d (%s)", signal, signal)
+		result.Message = reasons.Signalled.With(int(signal), signal)
 	}
 	return result
 }

@@ -5,10 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"unicode/utf8"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // keepResultFile takes what a container that succeeded has left in its result file as its XCom.
@@ -21,7 +22,7 @@ func (a *Attempt) keepResultFile(result flow.Result, content []byte, err error) 
 	if err != nil {
 		result.Outcome = flow.Failed
 		result.Cause = flow.CauseException
-		result.Message = fmt.Sprintf("%s: %v", command.ResultFile, err)
+		result.Message = reasons.WithColon.With(command.ResultFile, i18n.FromError(err))
 	}
 	return result
 }
@@ -34,22 +35,22 @@ func (a *Attempt) parseResult(content []byte) error {
 	var compact bytes.Buffer
 	switch err := json.Compact(&compact, content); {
 	case len(content) > flow.MaxXComBytes:
-		return fmt.Errorf("it passes the limit of %d MiB; store the data elsewhere and pass its address", flow.MaxXComBytes>>20)
+		return reasons.ResultTooLarge.With(flow.MaxXComBytes >> 20).Err()
 	case err != nil:
-		return fmt.Errorf("it must hold JSON, in which text has quotes around it: %w", err)
+		return reasons.ResultNotJSON.With(err).Err()
 	case !utf8.Valid(content):
-		return errors.New("it must be UTF-8")
+		return reasons.ResultNotUTF8.With().Err()
 	case compact.String() == "null":
 		return nil
 	}
 	if a.spec.Command.MultipleOutputs {
 		var parts map[string]json.RawMessage
 		if json.Unmarshal(compact.Bytes(), &parts) != nil {
-			return errors.New("multiple_outputs needs it to hold a JSON object")
+			return reasons.ResultNotObject.With().Err()
 		}
 		for key, value := range parts {
 			if !flow.ValidName(key) {
-				return fmt.Errorf("with multiple_outputs, each key must have 1 to %d characters", flow.MaxIDLength)
+				return reasons.ResultKeyTooLong.With(flow.MaxIDLength).Err()
 			}
 			a.xcoms[key] = value
 		}

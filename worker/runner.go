@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
 // Runner carries attempts out, as Kubernetes Jobs or as local processes.
@@ -34,5 +35,5 @@ func (d *declined) Error() string { return d.reason }
 var errShuttingDown = errors.New("its worker was shut down")
 
 func couldNotStart(blame flow.Blame, err error) flow.Result {
-	return flow.Failure(flow.CauseCouldNotStart, blame, err.Error())
+	return flow.Failure(flow.CauseCouldNotStart, blame, i18n.FromError(err))
 }

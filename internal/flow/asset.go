@@ -84,7 +84,7 @@ func (q AssetQuery) Key() AssetKey {
 	}
 }
 
-// Keys gives all that its event answers to.
+// Keys gives every key by which a condition can match the update.
 func (u *AssetUpdate) Keys() []AssetKey {
 	keys := []AssetKey{assetKey("uri", u.URI), assetKey("name", u.Name)}
 	for _, alias := range u.Aliases {
@@ -94,7 +94,9 @@ func (u *AssetUpdate) Keys() []AssetKey {
 	return slices.Compact(keys)
 }
 
-func (c *AssetCondition) key() AssetKey { return AssetQuery{c.URI, c.Name, c.Alias}.Key() }
+func (c *AssetCondition) key() AssetKey {
+	return AssetQuery{URI: c.URI, Name: c.Name, Alias: c.Alias}.Key()
+}
 
 // Keys gives those of every asset in the condition, which may be nil.
 func (c *AssetCondition) Keys() []AssetKey {

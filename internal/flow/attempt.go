@@ -3,6 +3,9 @@ package flow
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // AttemptState is how far an attempt has come. It only moves forward.
@@ -52,8 +55,8 @@ type Attempt struct {
 	LogURL   string
 	LogBytes int64
 	// StopReason is set once somebody wants the attempt ended.
-	StopReason string
-	Wait       Reason `gorm:"embedded;embeddedPrefix:wait_"`
+	StopReason i18n.Text
+	Wait       reasons.Reason `gorm:"embedded;embeddedPrefix:wait_"`
 
 	QueuedAt  time.Time
 	StartedAt *time.Time
@@ -95,7 +98,7 @@ type Result struct {
 	Outcome  State
 	Cause    Cause
 	Blame    Blame
-	Message  string
+	Message  i18n.Text
 	ExitCode *int
 	// LastLines is the end of a failed attempt's log.
 	LastLines   string
@@ -117,7 +120,7 @@ type Sequel struct {
 }
 
 // Failure gives a failed Result.
-func Failure(cause Cause, blame Blame, message string) Result {
+func Failure(cause Cause, blame Blame, message i18n.Text) Result {
 	return Result{Outcome: Failed, Cause: cause, Blame: blame, Message: message}
 }
 

@@ -25,7 +25,14 @@ const (
 
 // Reruns reports whether a run in this state is to run again.
 func (r Reprocess) Reruns(state State) bool {
-	return r == ReprocessCompleted && state.Done() || r == ReprocessFailed && state == Failed
+	switch r {
+	case ReprocessCompleted:
+		return state.Done()
+	case ReprocessFailed:
+		return state == Failed
+	default:
+		return false
+	}
 }
 
 // Backfill is a set of runs for past periods. An isolated one has its id for their scope.

@@ -16,18 +16,24 @@ type Calendar struct {
 
 // HasCalendar reports whether the DAG's periods can be worked out from its definition.
 func (v *Version) HasCalendar() bool {
-	kind := v.DAG.Schedule.Kind
-	return kind == timetable.KindCron || kind == timetable.KindDelta || kind == timetable.KindEvents || kind == timetable.KindOnce
+	switch v.DAG.Schedule.Kind {
+	case timetable.KindCron, timetable.KindDelta, timetable.KindEvents, timetable.KindOnce:
+		return true
+	default:
+		return false
+	}
 }
 
-// Calendar gives the periods within the DAG's dates. An interval without catch-up begins wherever it was first
-// scheduled, so the cursor places it.
+// Calendar gives the periods within the DAG's dates. An interval schedule without catch-up counts from
+// whenever it was first scheduled, which only the cursor knows.
 func (v *Version) Calendar(cursor Cursor) Calendar { return v.calendar(cursor, v.bounds.Start) }
 
 // BackfillCalendar also has the periods before the DAG's start date.
 func (v *Version) BackfillCalendar(cursor Cursor) Calendar {
-	if delta := v.DAG.Schedule.Delta; v.DAG.Schedule.Kind == timetable.KindOnce || delta != nil && delta.Months != 0 {
-		return v.Calendar(cursor)
+	delta := v.DAG.Schedule.Delta
+	countsMonths := delta != nil && delta.Months != 0
+	if v.DAG.Schedule.Kind == timetable.KindOnce || countsMonths {
+		return v.Calendar(cursor) // Such a schedule cannot be walked backwards from its start.
 	}
 	return v.calendar(cursor, nil)
 }
@@ -38,16 +44,20 @@ func (v *Version) calendar(cursor Cursor, start *time.Time) Calendar {
 	if cursor.Next != nil {
 		anchor = &cursor.Next.RunAfter
 	}
-	if delta := v.DAG.Schedule.Delta; delta != nil && delta.Months == 0 && anchor != nil {
+	delta := v.DAG.Schedule.Delta
+	switch {
+	case delta != nil && delta.Months == 0 && anchor != nil:
 		step := int64(delta.Days)*24*time.Hour.Microseconds() + int64(math.Round(delta.Seconds*1e6))
 		earliest := int64(0)
 		if start != nil {
 			earliest = start.UnixMicro()
 		}
-		c.bounds.Start = new(time.UnixMicro(earliest + ((anchor.UnixMicro()-earliest)%step+step)%step).UTC())
-	} else if start == nil && delta != nil {
+		// The calendar starts at the first instant from which whole steps lead to the anchor.
+		offset := ((anchor.UnixMicro()-earliest)%step + step) % step
+		c.bounds.Start = new(time.UnixMicro(earliest + offset).UTC())
+	case start == nil && delta != nil:
 		c.bounds.Start = anchor
-	} else if start == nil && v.DAG.Schedule.Kind != timetable.KindOnce {
+	case start == nil && v.DAG.Schedule.Kind != timetable.KindOnce:
 		c.bounds.Start = new(time.Unix(0, 0).UTC())
 	}
 	return c
@@ -87,15 +97,16 @@ func (c Calendar) Latest(instant time.Time) (latest timetable.Period, found bool
 		}
 	}
 	// Halving keeps a dense schedule from being walked fire by fire.
-	for gone := instant; ; {
+	upperBound := instant
+	for {
 		if _, more := dueBy(latest.RunAfter); !more {
 			return latest, true
 		}
-		middle := latest.RunAfter.Add(gone.Sub(latest.RunAfter) / 2)
+		middle := latest.RunAfter.Add(upperBound.Sub(latest.RunAfter) / 2)
 		if period, ok := dueBy(middle); ok {
 			latest = period
 		} else {
-			gone = middle
+			upperBound = middle
 		}
 	}
 }
@@ -104,7 +115,10 @@ func (c Calendar) Latest(instant time.Time) (latest timetable.Period, found bool
 func (c Calendar) Between(from, to time.Time) iter.Seq[timetable.Period] {
 	return func(yield func(timetable.Period) bool) {
 		for period := range c.After(from.Add(-time.Microsecond)) {
-			if !period.Start.Before(to) || !period.Start.Before(from) && !yield(period) {
+			if period.Start.Before(from) {
+				continue
+			}
+			if !period.Start.Before(to) || !yield(period) {
 				return
 			}
 		}
@@ -133,7 +147,7 @@ func (v *Version) Span(period timetable.Period) timetable.Interval {
 	return span
 }
 
-// firesOnceADayAtMost samples the schedule.
+// firesOnceADayAtMost looks at enough of the schedule's first periods to see every pair of its cron lines meet.
 func (v *Version) firesOnceADayAtMost() bool {
 	if delta := v.DAG.Schedule.Delta; delta != nil {
 		return delta.Months > 0 || float64(delta.Days)*86400+delta.Seconds >= 86400
@@ -147,7 +161,8 @@ func (v *Version) firesOnceADayAtMost() bool {
 		if next.Equal(day) {
 			return false
 		}
-		day, left = next, left-1
+		day = next
+		left--
 		if left <= 0 {
 			break
 		}

@@ -21,7 +21,7 @@ type Callback struct {
 	// else the last of the graph.
 	OfDAG bool `json:"of_dag,omitempty"`
 	// State is the task instance's, and RunState the run's.
-	State       State `json:"state"`
+	State    State `json:"state"`
 	RunState State `json:"run_state"`
 	// Exception is the one line that says why the attempt failed, such as "ValueError: no rows".
 	Exception string `json:"exception,omitempty"`
@@ -78,7 +78,8 @@ func NewCallback(version *Version, run *Run, instance *Instance, callback Callba
 	}
 	spec.Context.Callback = &callback
 	if task.Kind == KindPython {
-		spec.Image, spec.Pod = task.Image, task.Pod
+		spec.Image = task.Image
+		spec.Pod = task.Pod
 	}
 	attempt := Attempt{RunID: run.ID, DeployID: run.DeployID, Queue: task.Queue, Callback: callback.Event}
 	if !callback.OfDAG {

@@ -15,9 +15,8 @@ type Command struct {
 	// ReplaceEnv keeps a local shell from inheriting the worker's variables.
 	ReplaceEnv bool   `json:"replace_env,omitempty"`
 	Cwd        string `json:"cwd,omitempty"`
-	// Macros, in a definition, are the names of dates and of the run that Go has yet to put in for `{{ NAME }}` in Script, Env and Cwd.
-	// Python leaves only such as need no Jinja.
-	// Stored definitions know the list by the name in the tag.
+	// Macros names each `{{ NAME }}` in Script, Env and Cwd that Go fills in for a run, such as ds. Python leaves in a
+	// definition only those that need no Jinja. Stored definitions have the list under the name in the tag.
 	Macros []string `json:"blanks,omitempty"`
 	// CodePaths are the spellings of the DAG folder that the command names, longest first. CodeNeighbours maps those of
 	// the folders beside it to their paths from the DAG folder, such as /opt/airflow/include to ../include.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -193,10 +194,17 @@ var TriggerRules = []TriggerRule{
 	OneFailed, OneDone, NoneFailed, NoneFailedMinOneSuccess, NoneSkipped, Always,
 }
 
-// NeedsSuccess reports whether one failed parent keeps a task under the rule from running.
-func (r TriggerRule) NeedsSuccess() bool {
-	return r == AllSuccess || r == NoneFailed || r == NoneFailedMinOneSuccess
-}
+// ruleWaits is built once, because nearly every instance starts with one of these reasons.
+var ruleWaits = func() map[TriggerRule]reasons.Reason {
+	waits := map[TriggerRule]reasons.Reason{}
+	for _, rule := range TriggerRules {
+		waits[rule] = reasons.RuleNotMetYet.With(rule)
+	}
+	return waits
+}()
+
+// WaitReason is that of an instance whose parents do not meet the rule yet.
+func (r TriggerRule) WaitReason() reasons.Reason { return ruleWaits[r] }
 
 // WeightRule says whose priority weights add up to a task's priority.
 type WeightRule string
@@ -232,10 +240,15 @@ func (d *DAG) Bounds() timetable.Bounds {
 
 // Covers reports whether a run with this logical date has an instance of the task.
 func (t *Task) Covers(logicalDate *time.Time) bool {
-	if t.Streaming || logicalDate == nil {
-		return !t.Streaming
+	if t.Streaming {
+		return false
 	}
-	return (t.StartDate == nil || !logicalDate.Before(*t.StartDate)) && (t.EndDate == nil || !logicalDate.After(*t.EndDate))
+	if logicalDate == nil {
+		return true
+	}
+	tooEarly := t.StartDate != nil && logicalDate.Before(*t.StartDate)
+	tooLate := t.EndDate != nil && logicalDate.After(*t.EndDate)
+	return !tooEarly && !tooLate
 }
 
 // Problem is an error or a warning about a DAG file.

@@ -2,7 +2,8 @@ package flow
 
 import (
 	"errors"
-	"fmt"
+
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
 // The kinds of error that an edge translates into an HTTP status or an exit status.
@@ -13,31 +14,30 @@ var (
 	ErrForbidden = errors.New("forbidden")
 )
 
-// kindError carries a kind without adding its name to the message.
+// kindError carries a kind without adding the kind's name to the message.
 type kindError struct {
-	kind    error
-	message string
+	i18n.Refusal
+	kind error
 }
 
-func (e *kindError) Error() string { return e.message }
 func (e *kindError) Unwrap() error { return e.kind }
 
 // Invalidf makes an ErrInvalid with its own message.
 func Invalidf(format string, args ...any) error {
-	return &kindError{ErrInvalid, fmt.Sprintf(format, args...)}
+	return &kindError{i18n.Refusef(format, args...), ErrInvalid}
 }
 
 // NotFoundf makes an ErrNotFound with its own message.
 func NotFoundf(format string, args ...any) error {
-	return &kindError{ErrNotFound, fmt.Sprintf(format, args...)}
+	return &kindError{i18n.Refusef(format, args...), ErrNotFound}
 }
 
 // Conflictf makes an ErrConflict with its own message.
 func Conflictf(format string, args ...any) error {
-	return &kindError{ErrConflict, fmt.Sprintf(format, args...)}
+	return &kindError{i18n.Refusef(format, args...), ErrConflict}
 }
 
 // Forbiddenf makes an ErrForbidden with its own message.
 func Forbiddenf(format string, args ...any) error {
-	return &kindError{ErrForbidden, fmt.Sprintf(format, args...)}
+	return &kindError{i18n.Refusef(format, args...), ErrForbidden}
 }

@@ -71,7 +71,8 @@ func newGraph(dag *DAG) (*Graph, error) {
 		if g.byID[task.ID] != nil {
 			return nil, Invalidf("DAG %s has two tasks with the id %s", dag.ID, task.ID)
 		}
-		nodes[i].Task, g.byID[task.ID] = task, &nodes[i]
+		nodes[i].Task = task
+		g.byID[task.ID] = &nodes[i]
 		g.LooksBack = g.LooksBack || task.DependsOnPast
 	}
 	for i := range nodes {
@@ -81,7 +82,8 @@ func newGraph(dag *DAG) (*Graph, error) {
 			if child == nil {
 				return nil, Invalidf("DAG %s: task %s leads to %s, which is not in the DAG", dag.ID, node.ID, id)
 			}
-			node.Children, child.Parents = append(node.Children, child), append(child.Parents, node)
+			node.Children = append(node.Children, child)
+			child.Parents = append(child.Parents, node)
 		}
 		node.DecidesRun = node.countsForRun() && !slices.ContainsFunc(node.Children, (*Node).countsForRun)
 	}
@@ -109,7 +111,8 @@ func (g *Graph) sort(nodes []Node) *Node {
 	for len(ready) > 0 {
 		node := ready[len(ready)-1]
 		ready = ready[:len(ready)-1]
-		node.Index, g.Nodes = len(g.Nodes), append(g.Nodes, node)
+		node.Index = len(g.Nodes)
+		g.Nodes = append(g.Nodes, node)
 		for _, child := range slices.Backward(node.Children) {
 			unplaced[child]--
 			if unplaced[child] == 0 {
@@ -155,7 +158,8 @@ func (g *Graph) weightsBeyond(rule WeightRule) []int {
 			sums[node.Index] = next[0].PriorityWeight + sums[next[0].Index]
 			continue
 		}
-		for pending = append(pending, node); len(pending) > 0; {
+		pending = append(pending, node)
+		for len(pending) > 0 {
 			last := pending[len(pending)-1]
 			pending = pending[:len(pending)-1]
 			for _, next := range direction(last) {

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"strings"
@@ -30,66 +29,6 @@ func (v *Version) DefinedFields(task *Task, run *Run) map[string]json.RawMessage
 	return fields
 }
 
-// place says where a text stands in a JSON value.
-type place struct {
-	isKey bool
-	// keys has the latest key of each object around it, from the outermost in. That of an array is empty.
-	keys []string
-}
-
-// editTexts passes each key, string and number of a JSON value through edit, and keeps all else byte for byte.
-// A number that edit changes becomes a string.
-func editTexts(value json.RawMessage, edit func(text string, at place) string) json.RawMessage {
-	const space = " \t\r\n"
-	decoder := json.NewDecoder(bytes.NewReader(value))
-	decoder.UseNumber()
-	var edited []byte
-	var keys []string
-	copied := 0
-	for {
-		before := decoder.InputOffset()
-		token, err := decoder.Token()
-		if err != nil {
-			return append(edited, value[copied:]...)
-		}
-		switch token {
-		case json.Delim('{'), json.Delim('['):
-			keys = append(keys, "")
-		case json.Delim('}'), json.Delim(']'):
-			keys = keys[:len(keys)-1]
-		}
-		text, isText := token.(string)
-		if number, isNumber := token.(json.Number); isNumber {
-			text, isText = number.String(), true
-		}
-		if !isText {
-			continue
-		}
-		end := int(decoder.InputOffset())
-		isKey := bytes.HasPrefix(bytes.TrimLeft(value[end:], space), []byte(":"))
-		if isKey && len(keys) > 0 {
-			keys[len(keys)-1] = text
-		}
-		changed := edit(text, place{isKey: isKey, keys: keys})
-		if changed == text {
-			continue
-		}
-		start := end - len(bytes.TrimLeft(value[before:end], space+",:"))
-		edited = append(edited, value[copied:start]...)
-		edited = append(edited, JSONText(changed)...)
-		copied = end
-	}
-}
-
-// JSONText spells a text as a JSON string.
-func JSONText(text string) json.RawMessage {
-	var spelt strings.Builder
-	encoder := json.NewEncoder(&spelt)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always encodes.
-	return json.RawMessage(strings.TrimSuffix(spelt.String(), "\n"))
-}
-
 // filled gives the command with the values of its macros, or nil if one has none. Python then says what is wrong.
 // Each value is spelt as in the context that Python builds.
 func (c *Command) filled(version *Version, run *Run) *Command {
@@ -100,13 +39,13 @@ func (c *Command) filled(version *Version, run *Run) *Command {
 	if filler == nil {
 		return nil
 	}
-	fill, done := filler.Replace, *c
-	done.Script = fill(c.Script)
-	done.Cwd = fill(c.Cwd)
+	done := *c
+	done.Script = filler.Replace(c.Script)
+	done.Cwd = filler.Replace(c.Cwd)
 	done.Env = maps.Clone(c.Env)
 	done.Macros = nil
 	for name, value := range c.Env {
-		done.Env[name] = fill(value)
+		done.Env[name] = filler.Replace(value)
 	}
 	return &done
 }
@@ -124,24 +63,50 @@ func (v *Version) filler(macros []string, run *Run) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
+// macro gives the value of run_id, or of a date such as ds, ts_nodash or prev_ds.
 func (v *Version) macro(name string, run *Run) (value string, known bool) {
 	if name == "run_id" {
 		return run.Name, true
 	}
-	date, form := run.LogicalDate, name
-	if shift, rest, _ := strings.Cut(name, "_"); shift != "ds" && shift != "ts" {
-		if date == nil || v.DAG.AirflowVersion != 2 {
-			return "", false
-		}
-		previous, next := v.neighbours(run)
-		date = map[string]*time.Time{"prev": previous, "next": next, "yesterday": new(date.UTC().AddDate(0, 0, -1)), "tomorrow": new(date.UTC().AddDate(0, 0, 1))}[shift]
-		form = rest
+	date := run.LogicalDate
+	spelling := name
+	if prefix, rest, _ := strings.Cut(name, "_"); prefix != "ds" && prefix != "ts" {
+		date = v.shiftedDate(prefix, run)
+		spelling = rest
 	}
 	if date == nil {
 		return "", false
-	} else if form == "ts" {
-		return ISOFormat(*date), true
 	}
-	layout, known := map[string]string{"ds": time.DateOnly, "ds_nodash": "20060102", "ts_nodash": "20060102T150405"}[form]
-	return date.UTC().Format(layout), known
+	switch spelling {
+	case "ds":
+		return date.UTC().Format(time.DateOnly), true
+	case "ds_nodash":
+		return date.UTC().Format("20060102"), true
+	case "ts":
+		return ISOFormat(*date), true
+	case "ts_nodash":
+		return date.UTC().Format("20060102T150405"), true
+	default:
+		return "", false
+	}
+}
+
+// shiftedDate gives the date that one of Airflow 2's prefixes stands for, or nil.
+func (v *Version) shiftedDate(prefix string, run *Run) *time.Time {
+	if run.LogicalDate == nil || v.DAG.AirflowVersion != 2 {
+		return nil
+	}
+	previous, next := v.neighbours(run)
+	switch prefix {
+	case "prev":
+		return previous
+	case "next":
+		return next
+	case "yesterday":
+		return new(run.LogicalDate.UTC().AddDate(0, 0, -1))
+	case "tomorrow":
+		return new(run.LogicalDate.UTC().AddDate(0, 0, 1))
+	default:
+		return nil
+	}
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // MaxMapLength limits the instances of one task in one run.
@@ -48,7 +50,7 @@ func (l *Length) Sources() []string {
 func (l *Length) Resolve(sources map[string]int) (int, error) {
 	length, err := l.resolve(sources)
 	if length > MaxMapLength {
-		return 0, fmt.Errorf("it would have more than %d instances, which is the limit; map over batches", MaxMapLength)
+		return 0, reasons.MapTooLong.With(MaxMapLength).Text.Err()
 	}
 	return length, err
 }
@@ -60,7 +62,7 @@ func (l *Length) resolve(sources map[string]int) (int, error) {
 	case LengthXCom:
 		length, found := sources[l.TaskID]
 		if !found {
-			return 0, fmt.Errorf("%s pushed no list or dict to map over", l.TaskID)
+			return 0, reasons.NoListPushed.With(l.TaskID).Text.Err()
 		}
 		return length, nil
 	}
@@ -82,7 +84,7 @@ func (l *Length) resolve(sources map[string]int) (int, error) {
 		case i == 0 || length < total:
 			total = length
 		}
-		total = min(total, 1<<31-1) // so that no product overflows
+		total = min(total, 1<<31-1) // The cap keeps a product from overflowing.
 	}
 	return total, nil
 }
@@ -137,7 +139,8 @@ func (g *Graph) linkSources(node *Node) error {
 		if source == nil || source == node {
 			return fmt.Errorf("it is mapped over %s, which is not another task of the DAG", id)
 		}
-		node.Sources, source.Feeds = append(node.Sources, source), append(source.Feeds, node)
+		node.Sources = append(node.Sources, source)
+		source.Feeds = append(source.Feeds, node)
 	}
 	if len(node.Sources) > 0 {
 		return nil

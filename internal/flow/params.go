@@ -21,7 +21,8 @@ func (d *DAG) checkParams(conf string) error {
 		value, overridden := given[param.Name]
 		if !overridden && param.Default == nil {
 			return Invalidf("the param %q has no default; give it in conf", param.Name)
-		} else if !overridden {
+		}
+		if !overridden {
 			value = param.Default
 		}
 		if fault := param.fault(value); fault != "" {
@@ -31,12 +32,13 @@ func (d *DAG) checkParams(conf string) error {
 	return nil
 }
 
-// fault passes what only Python can judge, such as a pattern in its own syntax. The task checks again.
+// fault says why a value does not fit the param's schema. It accepts what only Python can judge, such as a pattern in
+// Python's syntax, because the task checks the value again.
 func (p *Param) fault(value json.RawMessage) string {
 	document, badSchema := jsonschema.UnmarshalJSON(bytes.NewReader(p.Schema))
 	instance, badValue := jsonschema.UnmarshalJSON(bytes.NewReader(value))
 	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a $ref must not read our files
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // A $ref must not read our files.
 	const address = "param:///schema"
 	if cmp.Or(badSchema, badValue) != nil || compiler.AddResource(address, document) != nil {
 		return ""

@@ -1,10 +1,12 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -43,7 +45,7 @@ type Run struct {
 	QueuedAt    time.Time
 	StartedAt   *time.Time
 	EndedAt     *time.Time
-	Wait        Reason `gorm:"embedded;embeddedPrefix:wait_"`
+	Wait        reasons.Reason `gorm:"embedded;embeddedPrefix:wait_"`
 	// Revision counts people's changes, so that a plan made before one is refused.
 	Revision int64
 	// ClearNumber counts how often the run was cleared after it had ended.
@@ -86,6 +88,9 @@ func (k RunKind) IsOneOff() bool { return k == AdHocRun || k == AdHocChildRun }
 // AdHocScope gives the scope of the ad-hoc run with this id.
 func AdHocScope(runID int64) int64 { return -runID }
 
+// Date orders a DAG's runs. It prefers the logical date, so that a run comes after its past however late that was triggered.
+func (r *Run) Date() time.Time { return *cmp.Or(r.LogicalDate, &r.RunAfter) }
+
 // InBackfill reports whether a backfill made the run or last reran it.
 func (r *Run) InBackfill() bool { return r.BackfillID != 0 }
 
@@ -106,7 +111,7 @@ type Instance struct {
 	AttemptID int64
 	// Interruptions counts the attempts that the platform ended and that were repeated free.
 	Interruptions int
-	// UnstartedSince is when the current row of attempts that never started began.
+	// UnstartedSince is when the first of the latest attempts that never started was made.
 	UnstartedSince *time.Time
 	RetryAt        *time.Time
 	EndedAt        *time.Time
@@ -116,15 +121,16 @@ type Instance struct {
 	// stream, Pokes counts its deaths in a row.
 	SensingSince *time.Time
 	Pokes        int
-	// SLAClosed is set once a miss has been told, or a task that was in time has been cleared.
+	// SLAClosed is set once a missed SLA has been reported, or a task that was in time has been cleared.
 	SLAClosed bool
 	// Unselected is set in a partial backfill for a task that only passes its parents' outcome on.
 	Unselected bool
-	// Stale is set when something that it depends on has been cleared, and it has not waited for the rerun or will not.
+	// Stale is set when something that the instance depends on has been cleared, and the instance's result comes from
+	// before that rerun.
 	Stale bool
 	// MapLabel is its rendered map_index_template.
 	MapLabel string
-	Wait     Reason `gorm:"embedded;embeddedPrefix:wait_"`
+	Wait     reasons.Reason `gorm:"embedded;embeddedPrefix:wait_"`
 }
 
 // Title is the task's id, with the map index if there is one.
@@ -139,7 +145,7 @@ func (i *Instance) Title() string {
 func NewInstance(runID int64, node *Node) Instance {
 	instance := Instance{RunID: runID, TaskID: node.ID, MapIndex: Unmapped, MaxTries: node.Retries}
 	if len(node.Parents) > 0 {
-		instance.Wait = UpstreamReason(node.TriggerRule)
+		instance.Wait = node.TriggerRule.WaitReason()
 	}
 	return instance
 }
@@ -158,17 +164,18 @@ func NewInstances(runID int64, node *Node) []Instance {
 	return instances
 }
 
-// InstancesOf gives those that the run begins with for a task, which may be none.
+// InstancesOf gives the instances of a task that the run begins with. There may be none.
 func (r *Run) InstancesOf(node *Node, selected bool) []Instance {
 	date := r.LogicalDate
 	if r.Type == RunBackfill {
-		date = nil // as in Airflow, it goes beyond the task's own dates
+		date = nil // As in Airflow, a backfill goes beyond the task's own dates.
 	}
 	switch {
 	case r.AdHocTask == node.ID:
 		instances := NewInstances(r.ID, node)
 		for i := range instances {
-			instances[i].MaxTries, instances[i].Wait = 0, Reason{}
+			instances[i].MaxTries = 0
+			instances[i].Wait = reasons.Reason{}
 		}
 		return instances
 	case r.Kind() == AdHocRun || !node.Covers(date):

@@ -2,8 +2,8 @@ package flow
 
 import "slices"
 
-// linkSetups finds the tasks that each setup serves: those between it and its teardowns, or without any all
-// that follow it.
+// linkSetups finds the tasks that each setup serves: those between the setup and its teardowns. A setup with no
+// teardown serves all the tasks that follow it.
 func (g *Graph) linkSetups() {
 	for _, setup := range g.Nodes {
 		if !setup.IsSetup {
@@ -15,8 +15,10 @@ func (g *Graph) linkSetups() {
 			within[node] = true
 		}
 		for _, node := range Reach([]*Node{setup}, Downstream) {
-			if !node.IsTeardown && (teardowns == nil || within[node]) && !slices.Contains(node.Parents, setup) {
-				node.Setups, setup.Serves = append(node.Setups, setup), append(setup.Serves, node)
+			isServed := !node.IsTeardown && (teardowns == nil || within[node])
+			if isServed && !slices.Contains(node.Parents, setup) {
+				node.Setups = append(node.Setups, setup)
+				setup.Serves = append(setup.Serves, node)
 			}
 		}
 	}
@@ -40,7 +42,8 @@ func (n *Node) SetupsAndTeardowns() []*Node {
 	var nodes []*Node
 	for _, setup := range slices.Concat([]*Node{n}, n.Parents, n.Setups) {
 		if setup.IsSetup {
-			nodes = append(append(nodes, setup), setup.teardowns()...)
+			nodes = append(nodes, setup)
+			nodes = append(nodes, setup.teardowns()...)
 		}
 	}
 	return nodes

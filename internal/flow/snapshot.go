@@ -3,6 +3,8 @@ package flow
 import (
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -20,6 +22,26 @@ type DAGSnapshot struct {
 	Cursor
 }
 
+// Live gives the DAG's version, or nil if no file defines the DAG. The snapshot may be nil.
+func (d *DAGSnapshot) Live() *Version {
+	if d == nil || d.Removed {
+		return nil
+	}
+	return d.Version
+}
+
+// Passed reports whether the schedule has gone by a logical date, which then gets no run unless it has one.
+func (d *DAGSnapshot) Passed(date time.Time) bool {
+	switch {
+	case d.Next != nil:
+		return date.Before(d.Next.Start)
+	case d.NextVersionID == d.Version.ID && d.Version.HasCalendar():
+		return true // Its schedule has ended.
+	default:
+		return d.Last != nil && !date.After(d.Last.Start)
+	}
+}
+
 // Cursor is how far a DAG's schedule has come.
 type Cursor struct {
 	// Last is the interval of the latest scheduled run, and Next the run that will follow it.
@@ -28,7 +50,7 @@ type Cursor struct {
 	// NextVersionID is the version for which Next was worked out.
 	NextVersionID int64
 	// Wait says why a period that is due has no run.
-	Wait Reason
+	Wait reasons.Reason
 }
 
 // RunSnapshot is a run with its instances and the attempts that are not settled.
@@ -138,7 +160,7 @@ type Admission struct {
 // Stop asks that an attempt be ended.
 type Stop struct {
 	AttemptID int64
-	Reason    string
+	Reason    i18n.Text
 }
 
 // Backlog is the instances of one queue that would start now if its workers had slots for them.

@@ -2,8 +2,11 @@ package flow
 
 import (
 	"cmp"
+	"iter"
 	"math/bits"
 	"slices"
+
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // State is the state of a task instance or of a run, in Airflow's words.
@@ -27,10 +30,15 @@ const (
 
 // Done reports whether only a person can change the state.
 func (s State) Done() bool {
-	return s == Success || s == Failed || s == Skipped || s == UpstreamFailed || s == Removed
+	switch s {
+	case Success, Failed, Skipped, UpstreamFailed, Removed:
+		return true
+	default:
+		return false
+	}
 }
 
-// Satisfies reports whether the state leaves nothing to be mended.
+// Satisfies reports whether the state leaves nothing to wait for or to fix.
 func (s State) Satisfies() bool { return s == Success || s == Skipped }
 
 // Active reports whether an attempt carries the instance.
@@ -44,6 +52,39 @@ var attentionOrder = []State{
 // States is a set: those of a task's instances.
 type States uint16
 
+// StatesOf gives the set of some states.
+func StatesOf(states ...State) States {
+	var set States
+	for _, state := range states {
+		if slices.Contains(attentionOrder, state) {
+			set = set.With(state)
+		}
+	}
+	return set
+}
+
+// Each gives the states in the set, the one that most needs attention first.
+func (s States) Each() iter.Seq[State] {
+	return func(yield func(State) bool) {
+		for place, state := range attentionOrder {
+			if s&(1<<place) != 0 && !yield(state) {
+				return
+			}
+		}
+	}
+}
+
+// Finished gives the set without the states that can still change by themselves.
+func (s States) Finished() States { return s & (finishedStates | cutShort) }
+
+// AnyUnfinished reports whether the set has a state that can still change by itself.
+func (s States) AnyUnfinished() bool { return s != s.Finished() }
+
+var finishedStates = StatesOf(Success, Failed, Skipped, UpstreamFailed, Removed)
+
+// CompareAttention sorts first the state that most needs attention.
+func CompareAttention(a, b State) int { return cmp.Compare(StatesOf(a), StatesOf(b)) }
+
 // With adds a state.
 func (s States) With(state State) States { return s | 1<<max(slices.Index(attentionOrder, state), 0) }
 
@@ -51,8 +92,9 @@ func (s States) With(state State) States { return s | 1<<max(slices.Index(attent
 const cutShort States = 1 << 15
 
 // WithInstance adds an instance's state, given the code of its reason.
-func (s States) WithInstance(state State, code ReasonCode) States {
-	if state == Skipped && (code == EndRunStopped || code == EndRunTimeout || code == EndFailFast) {
+func (s States) WithInstance(state State, code reasons.Code) States {
+	runWasStopped := code == reasons.EndRunStopped || code == reasons.EndRunTimeout || code == reasons.EndFailFast
+	if state == Skipped && runWasStopped {
 		s |= cutShort
 	}
 	return s.With(state)
@@ -64,7 +106,7 @@ func (s States) CutShort() bool { return s&cutShort != 0 }
 // Satisfies reports whether the task lets the child of a Link go on.
 func (s States) Satisfies() bool { return s.Summary().Satisfies() && !s.CutShort() }
 
-// Summary gives the state that stands for them all.
+// Summary gives the state that most needs attention, which stands for the whole set.
 func (s States) Summary() State {
 	if s == 0 {
 		return None
@@ -73,21 +115,12 @@ func (s States) Summary() State {
 }
 
 // Any reports whether any of them is among the given ones. An instance that was removed beside others does not count.
-func (s States) Any(among ...State) bool { return s.counted()&setOf(among) != 0 }
+func (s States) Any(among ...State) bool { return s.counted()&StatesOf(among...) != 0 }
 
 // All reports whether there are some, and each is among the given ones.
-func (s States) All(among ...State) bool { return s != 0 && s.counted()&^setOf(among) == 0 }
+func (s States) All(among ...State) bool { return s != 0 && s.counted()&^StatesOf(among...) == 0 }
 
-func (s States) counted() States { return cmp.Or(s&^States(0).With(Removed), s) &^ cutShort }
-
-func setOf(states []State) (set States) {
-	for _, state := range states {
-		if slices.Contains(attentionOrder, state) {
-			set = set.With(state)
-		}
-	}
-	return set
-}
+func (s States) counted() States { return cmp.Or(s&^StatesOf(Removed), s) &^ cutShort }
 
 // TaskStates holds the states of each task of a run.
 type TaskStates map[string]States
@@ -96,7 +129,7 @@ type TaskStates map[string]States
 func (t TaskStates) Add(taskID string, state State) { t[taskID] = t[taskID].With(state) }
 
 // AddInstance is Add with the code of the instance's reason.
-func (t TaskStates) AddInstance(taskID string, state State, code ReasonCode) {
+func (t TaskStates) AddInstance(taskID string, state State, code reasons.Code) {
 	t[taskID] = t[taskID].WithInstance(state, code)
 }
 

@@ -110,9 +110,12 @@ type Push struct {
 // JSONLength gives the length of an array or an object, and nil for any other value.
 func JSONLength(value json.RawMessage) *int {
 	var array []json.RawMessage
+	if json.Unmarshal(value, &array) == nil && array != nil {
+		return new(len(array))
+	}
 	var object map[string]json.RawMessage
-	if json.Unmarshal(value, &array) == nil && array != nil || json.Unmarshal(value, &object) == nil && object != nil {
-		return new(len(array) + len(object))
+	if json.Unmarshal(value, &object) == nil && object != nil {
+		return new(len(object))
 	}
 	return nil
 }

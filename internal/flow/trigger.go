@@ -36,10 +36,10 @@ type Trigger struct {
 // Run checks the request and gives the manual run that it asks of a version.
 func (t Trigger) Run(version *Version, now time.Time) (Run, error) {
 	conf, err := t.validate()
-	if err == nil {
-		err = version.DAG.checkParams(conf)
-	}
 	if err != nil {
+		return Run{}, err
+	}
+	if err := version.DAG.checkParams(conf); err != nil {
 		return Run{}, err
 	}
 	run := Run{Type: RunManual, State: Queued, Conf: conf, Note: t.Note, TriggeredBy: t.By, RunAfter: now}
@@ -81,7 +81,7 @@ func (t Trigger) validate() (string, error) {
 	case t.IntervalStart != nil && t.IntervalEnd.Before(*t.IntervalStart):
 		return "", Invalidf("data_interval_end is before data_interval_start")
 	case !Storable(t.LogicalDate, t.IntervalStart, t.IntervalEnd, t.RunAfter):
-		return "", Invalidf("%v", errYear)
+		return "", Invalidf("a date must be in the years 1000 to 9999")
 	case len(t.Conf) > MaxConfBytes:
 		return "", Invalidf("conf has %d bytes, and the limit is %d", len(t.Conf), MaxConfBytes)
 	case len(t.Note) > MaxNoteBytes:
@@ -95,7 +95,8 @@ func (t Trigger) validate() (string, error) {
 	}
 	if object == nil {
 		return "{}", nil
-	} else if nesting(t.Conf) > maxConfNesting {
+	}
+	if nesting(t.Conf) > maxConfNesting {
 		return "", Invalidf("conf is nested more than %d levels deep, which is the limit", maxConfNesting)
 	}
 	return strings.ToValidUTF8(string(t.Conf), "\uFFFD"), nil

@@ -10,7 +10,8 @@ const (
 	RunTimedOut TroubleKind = "run_timed_out"
 )
 
-// Trouble is what may call for an alert. Whether it does, or has a cause that has been told, is decided later.
+// Trouble is what may call for an alert. The alerter decides later whether it does, or whether an earlier
+// alert has already named its cause.
 type Trouble struct {
 	Kind   TroubleKind `json:"kind"`
 	RunID  int64       `json:"run"`

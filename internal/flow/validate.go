@@ -59,9 +59,7 @@ func (t *Task) fault() error {
 		return fmt.Errorf("pool_slots must be a small number of 1 or more, not %d", t.PoolSlots)
 	case !Storable(t.StartDate, t.EndDate):
 		return errYear
-	case slices.ContainsFunc(t.Links, func(link Link) bool {
-		return !ValidName(link.DAGID) || link.TaskID != "" && !ValidName(link.TaskID) || !slices.Contains([]Match{MatchLatest, MatchWindow, MatchPrevious}, link.Match)
-	}):
+	case slices.ContainsFunc(t.Links, Link.isMalformed):
 		return errors.New("an Upstream needs the id of a DAG, and the match latest, window or previous")
 	case t.Retries > 1<<30:
 		return fmt.Errorf("retries must be under %d", 1<<30)
@@ -71,6 +69,12 @@ func (t *Task) fault() error {
 		return fmt.Errorf("pool must have 1 to %d characters", MaxIDLength)
 	}
 	return idFault(t.ID)
+}
+
+func (l Link) isMalformed() bool {
+	validTask := l.TaskID == "" || ValidName(l.TaskID)
+	validMatch := l.Match == MatchLatest || l.Match == MatchWindow || l.Match == MatchPrevious
+	return !ValidName(l.DAGID) || !validTask || !validMatch
 }
 
 var errYear = errors.New("a date must be in the years 1000 to 9999")

@@ -57,8 +57,8 @@ func (v *Version) neighbours(run *Run) (previous, next *time.Time) {
 	if v.DAG.AirflowVersion >= 3 || run.LogicalDate == nil || run.LacksInterval() {
 		return nil, nil
 	}
-	if run.TriggeredBy != "" && run.Type != RunBackfill {
-		return run.LogicalDate, run.LogicalDate // a run that a person triggered is outside the schedule
+	if run.ExternalTrigger() {
+		return run.LogicalDate, run.LogicalDate // A run that a person triggered is outside the schedule.
 	}
 	if date, ok := v.Timetable.Previous(*run.LogicalDate); ok {
 		previous = &date
@@ -78,7 +78,10 @@ func (v *Version) Same(later *Version) bool {
 	}
 	pace := later.EvaluatedAt.Sub(v.EvaluatedAt) + 24*time.Hour
 	rewind := func(first *time.Time, moved **time.Time) {
-		if first != nil && *moved != nil && (*moved).After(*first) && (*moved).Sub(*first) <= pace {
+		if first == nil || *moved == nil {
+			return
+		}
+		if shift := (*moved).Sub(*first); shift > 0 && shift <= pace {
 			*moved = first
 		}
 	}
@@ -107,7 +110,7 @@ func (v *Version) ScheduleSummary() string {
 	}
 }
 
-// Zone names the one in which people count the DAG's days: its timetable's, if that has one of its own.
+// Zone names the time zone in which people count the DAG's days: its timetable's, if that has one of its own.
 func (d *DAG) Zone() string { return cmp.Or(d.Schedule.Timezone, d.Timezone) }
 
 // Owners gives the tasks' owners, sorted.

@@ -9,10 +9,13 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
+
+type runKey struct{ dagID, date int64 }
 
 // BackfillPlan is what a backfill would make.
 type BackfillPlan struct {
@@ -124,20 +127,20 @@ type rule struct {
 	lead time.Duration
 }
 
-func rulesOf(child *flow.Version, node *flow.Node, all map[string]*flow.DAGSnapshot) (rules []rule) {
+func rulesOf(child *flow.Version, node *flow.Node, all map[string]*flow.DAGSnapshot) (found []rule) {
 	for _, link := range node.Links {
 		if parent := all[link.DAGID]; parent != nil {
-			rules = append(rules, rule{link.DAGID, []string{link.TaskID}, func(period timetable.Period) []time.Time {
-				dates, _ := link.Parents(child, period, parent.Version.BackfillCalendar(parent.Cursor)) // with a fault there are none
+			found = append(found, rule{link.DAGID, []string{link.TaskID}, func(period timetable.Period) []time.Time {
+				dates, _ := rules.MatchLink(link, child, period, parent.Version.BackfillCalendar(parent.Cursor)) // with a fault there are none
 				return dates
 			}, 0})
 		}
 	}
 	if sensed := node.Sensed(); sensed != nil {
-		rules = append(rules, rule{sensed.DAGID, sensed.Tasks(live(all[sensed.DAGID])),
+		found = append(found, rule{sensed.DAGID, sensed.Tasks(all[sensed.DAGID].Live()),
 			func(period timetable.Period) []time.Time { return sensed.TargetDates(&period.Start) }, max(-sensed.Delta.Duration(), 0)})
 	}
-	return rules
+	return found
 }
 
 func (p *BackfillPlan) addChildren(child *flow.DAGSnapshot, node *flow.Node, rule rule, parent *flow.DAGSnapshot, chosen map[int64]map[string]bool) error {

@@ -1,10 +1,9 @@
-// Package oncall answers the questions of whoever looks after a warehouse: why something waits, what will run,
-// and what a backfill would make. It reads the store and writes nothing.
+// Package oncall answers the questions of whoever looks after a warehouse. This package names dates and finds the
+// edges of a run, and the packages below it hold `why`, the forecast and the incidents. They only read.
 package oncall
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -15,33 +14,6 @@ import (
 
 // maxNamedRuns limits the runs that one date names.
 const maxNamedRuns = 2000
-
-// dags holds what one answer has read of each DAG. A name that is known not to exist has nil.
-type dags struct {
-	store  *store.Store
-	byName map[string]*flow.DAGSnapshot
-}
-
-func (d dags) get(ctx context.Context, name string) (*flow.DAGSnapshot, error) {
-	dag, known := d.byName[name]
-	if known {
-		return dag, nil
-	}
-	dag, err := d.store.Snapshot(ctx, name)
-	if errors.Is(err, flow.ErrNotFound) {
-		dag, err = nil, nil
-	}
-	d.byName[name] = dag
-	return dag, err
-}
-
-// live gives nil for a DAG that no file defines.
-func live(dag *flow.DAGSnapshot) *flow.Version {
-	if dag == nil || dag.Removed {
-		return nil
-	}
-	return dag.Version
-}
 
 // Named is a logical date that a person has named, with its run or else its period.
 type Named struct {

@@ -1,11 +1,9 @@
 package oncall
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -18,7 +16,9 @@ type Relative struct {
 	RunName string
 	Date    string
 	State   flow.State
-	// Hidden is set, and nothing but the names, if its DAG is unknown or not one that the caller may see.
+	// Ready is set for a parent that need not be waited for, and for a child that has nothing left to do.
+	Ready bool
+	// Hidden is set if its DAG is unknown or not one that the caller may see. It then has only its names.
 	Hidden bool
 }
 
@@ -32,15 +32,13 @@ type Bundle struct {
 
 // Worst gives the relative that most needs attention.
 func (b *Bundle) Worst() Relative {
-	return slices.MinFunc(b.Relatives, func(x, y Relative) int {
-		return cmp.Compare(flow.States(0).With(x.State), flow.States(0).With(y.State))
-	})
+	return slices.MinFunc(b.Relatives, func(x, y Relative) int { return flow.CompareAttention(x.State, y.State) })
 }
 
 // Ready counts the relatives that leave nothing to wait for.
 func (b *Bundle) Ready() (ready int) {
 	for _, relative := range b.Relatives {
-		if relative.State.Satisfies() {
+		if relative.Ready {
 			ready++
 		}
 	}
@@ -49,82 +47,91 @@ func (b *Bundle) Ready() (ready int) {
 
 // Surroundings gives the edges of a run to other runs, in both directions. It leaves out dependants that the caller may not see.
 func Surroundings(ctx context.Context, s *store.Store, run *store.ListedRun) ([]*Bundle, error) {
-	stored, err := s.EdgesOf(ctx, run.ID)
+	version, err := s.Version(ctx, run.VersionID)
 	if err != nil {
 		return nil, err
 	}
-	upstream := len(stored)
-	if run.LogicalDate != nil && run.Kind() != flow.AdHocRun {
-		children, err := s.Dependants(ctx, run.Scope, run.DAGName, *run.LogicalDate)
-		if err != nil {
-			return nil, err
-		}
-		for _, child := range children { // turned round, so that each edge's parent is the far end
-			far := flow.Edge{ParentDAG: child.DAGName, ParentTask: child.TaskID, ParentDate: *cmp.Or(child.LogicalDate, &time.Time{})}
-			stored = append(stored, store.StoredEdge{TaskID: child.ParentTask, Edge: far})
-		}
+	edges, err := s.EdgesOf(ctx, run.ID)
+	if err != nil {
+		return nil, err
 	}
-	edges := make([]flow.Edge, len(stored))
-	for i := range stored {
-		edges[i] = stored[i].Edge
+	parents, err := ReadParents(ctx, s, &run.Run, version, edges)
+	if err != nil {
+		return nil, err
 	}
-	relatives, err := relativesAt(ctx, s, run.Scope, edges)
-	type key struct {
-		own, dag, task string
-		upstream       bool
+	above, err := bundle(ctx, s, edges, parents)
+	if err != nil {
+		return nil, err
 	}
-	var bundles []*Bundle
-	byKey := map[key]*Bundle{}
-	for i, relative := range relatives {
-		k := key{stored[i].TaskID, relative.DAGID, relative.TaskID, i < upstream}
-		if byKey[k] == nil {
-			byKey[k] = &Bundle{Own: k.own, Upstream: k.upstream}
-			bundles = append(bundles, byKey[k])
-		}
-		byKey[k].Relatives = append(byKey[k].Relatives, relative)
+	for _, b := range above {
+		b.Upstream = true
 	}
-	return bundles, err
+	below, err := dependants(ctx, s, run)
+	return append(above, below...), err
 }
 
-// relativesAt gives the parent of each edge.
-func relativesAt(ctx context.Context, s *store.Store, scope int64, edges []flow.Edge) ([]Relative, error) {
-	runs, err := s.ParentRuns(ctx, scope, edges)
+func dependants(ctx context.Context, s *store.Store, run *store.ListedRun) ([]*Bundle, error) {
+	if run.LogicalDate == nil || run.Kind() == flow.AdHocRun {
+		return nil, nil
+	}
+	children, err := s.Dependants(ctx, run.Scope, run.DAGName, *run.LogicalDate)
 	if err != nil {
 		return nil, err
 	}
-	var ids []int64
-	for _, run := range runs {
-		if run != nil {
-			ids = append(ids, run.ID)
+	// The edges are turned round, so that the parent of each is its far end.
+	edges := make([]store.StoredEdge, len(children))
+	for i, child := range children {
+		edges[i] = store.StoredEdge{TaskID: child.ParentTask, Edge: flow.Edge{ParentDAG: child.DAGName, ParentTask: child.TaskID}}
+		if child.LogicalDate != nil {
+			edges[i].ParentDate = *child.LogicalDate
 		}
 	}
-	states, err := s.TaskStates(ctx, ids)
+	runs, observed, err := observeFarEnds(ctx, s, run.Scope, edges)
 	if err != nil {
 		return nil, err
 	}
-	relatives := make([]Relative, len(edges))
-	snapshots := map[string]*flow.DAGSnapshot{}
+	farEnds := make([]Parent, len(edges))
 	for i, edge := range edges {
-		dag, known := snapshots[edge.ParentDAG]
-		if !known {
-			dag, err = s.Snapshot(ctx, edge.ParentDAG)
+		state := observed[i].States(edge.ParentTask).Summary()
+		farEnds[i] = Parent{Run: runs[i], State: state, Ready: state.Satisfies()}
+	}
+	return bundle(ctx, s, edges, farEnds)
+}
+
+// bundle groups the far ends of some edges by the two tasks that each edge joins.
+func bundle(ctx context.Context, s *store.Store, edges []store.StoredEdge, farEnds []Parent) ([]*Bundle, error) {
+	type key struct{ own, dag, task string }
+	var bundles []*Bundle
+	byKey := map[key]*Bundle{}
+	dags := map[string]*flow.DAGSnapshot{}
+	for i, edge := range edges {
+		if _, known := dags[edge.ParentDAG]; !known {
+			dag, err := s.Snapshot(ctx, edge.ParentDAG)
 			if err != nil && !errors.Is(err, flow.ErrNotFound) {
 				return nil, err
 			}
-			snapshots[edge.ParentDAG] = dag
+			dags[edge.ParentDAG] = dag
 		}
-		relatives[i] = (Relative{DAGID: edge.ParentDAG, TaskID: edge.ParentTask, Hidden: dag == nil})
-		if dag == nil {
-			continue
+		k := key{own: edge.TaskID, dag: edge.ParentDAG, task: edge.ParentTask}
+		if byKey[k] == nil {
+			byKey[k] = &Bundle{Own: edge.TaskID}
+			bundles = append(bundles, byKey[k])
 		}
-		relatives[i].Date = dag.Version.LocalDate(edge.ParentDate)
-		if run := runs[i]; run != nil {
-			relatives[i].RunName = run.Name
-			relatives[i].State = run.State
-			if edge.ParentTask != "" {
-				relatives[i].State, _ = states[run.ID].Of(edge.ParentTask)
-			}
-		}
+		byKey[k].Relatives = append(byKey[k].Relatives, newRelative(dags[edge.ParentDAG], edge.Edge, farEnds[i]))
 	}
-	return relatives, nil
+	return bundles, nil
+}
+
+func newRelative(dag *flow.DAGSnapshot, edge flow.Edge, farEnd Parent) Relative {
+	relative := Relative{DAGID: edge.ParentDAG, TaskID: edge.ParentTask, Hidden: dag == nil}
+	if relative.Hidden {
+		return relative
+	}
+	relative.Date = dag.Version.LocalDate(edge.ParentDate)
+	relative.State = farEnd.State
+	relative.Ready = farEnd.Ready
+	if farEnd.Run != nil {
+		relative.RunName = farEnd.Run.Name
+	}
+	return relative
 }

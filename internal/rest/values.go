@@ -3,7 +3,7 @@ package rest
 import (
 	"time"
 
-	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // BundleName is what Airflow calls the DAG folder.
@@ -28,8 +28,8 @@ func (t Time) MarshalJSON() ([]byte, error) { return []byte(`"` + t.String() + `
 
 // Reason says why something waits, or why it ended without running.
 type Reason struct {
-	Code flow.ReasonCode `json:"code"`
-	Text string          `json:"text"`
+	Code reasons.Code `json:"code"`
+	Text string       `json:"text"`
 }
 
 // Refusal is the body of an error.

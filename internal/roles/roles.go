@@ -38,10 +38,11 @@ func ParseGrant(text string) (Grant, error) {
 	if grant.Role == "op" { // as Airflow calls it
 		grant.Role = Operator
 	}
+	namesOneTeam := grant.Team != "" && len(grant.Team) <= maxTeamBytes && !strings.Contains(grant.Team, ",")
 	switch {
 	case !slices.Contains(roles, grant.Role):
 		return grant, flow.Invalidf("there is no role %q; the roles are viewer, operator and admin, and ROLE:TEAM limits one to a team's DAGs", role)
-	case limited && (grant.Team == "" || len(grant.Team) > maxTeamBytes || strings.Contains(grant.Team, ",")):
+	case limited && !namesOneTeam:
 		return grant, flow.Invalidf("the role %q needs the name of one team after the colon, of %d bytes at most", text, maxTeamBytes)
 	}
 	return grant, nil
@@ -80,13 +81,13 @@ type Grants []Grant
 func (g Grants) Purview(role Role) Purview {
 	var purview Purview
 	for _, grant := range g {
-		switch {
-		case !grant.Role.Includes(role):
-		case grant.Team == "":
-			return Purview{All: true}
-		default:
-			purview.Teams = append(purview.Teams, grant.Team)
+		if !grant.Role.Includes(role) {
+			continue
 		}
+		if grant.Team == "" {
+			return Purview{All: true}
+		}
+		purview.Teams = append(purview.Teams, grant.Team)
 	}
 	return purview
 }

@@ -6,6 +6,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // keptStreamAttempts bounds the history, and so the logs, of a stream that dies again and again.
@@ -76,7 +77,7 @@ func (s *Store) StopStream(ctx context.Context, dag *DAG, taskID, by string) (*f
 		"SELECT * FROM runs WHERE dag_id = ? AND scope < 0 AND ad_hoc_task = ? AND name LIKE 'stream%' AND state IN ('queued', 'running')", dag.ID, taskID)
 	if err == nil {
 		_, err = s.editRuns(ctx, []int64{run.ID}, false, func(e *runEdit) ([]flow.Instance, error) {
-			return nil, e.endRun(flow.Success, "stopped by "+by)
+			return nil, e.endRun(flow.Success, reasons.StreamStopped.With(by))
 		})
 	}
 	return run, err

@@ -10,6 +10,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // ErrStale means that the database is not in the state that a plan assumed. Nothing was applied.
@@ -67,7 +69,7 @@ func updateRuns(tx *gorm.DB, runs []flow.Run) error {
 	for _, run := range runs {
 		err := tx.Exec(`UPDATE runs SET state = ?, interval_start = ?, interval_end = ?, started_at = ?, ended_at = ?,
 			wait_code = ?, wait_text = ? WHERE id = ?`,
-			run.State, run.IntervalStart, run.IntervalEnd, run.StartedAt, run.EndedAt, run.Wait.Code, fit(run.Wait.Text), run.ID).Error
+			run.State, run.IntervalStart, run.IntervalEnd, run.StartedAt, run.EndedAt, run.Wait.Code, run.Wait.Text, run.ID).Error
 		if err != nil {
 			return err
 		}
@@ -131,7 +133,7 @@ func insertAttempts(tx *gorm.DB, rows []attemptRow) error {
 }
 
 func applyStops(tx *gorm.DB, stops []flow.Stop) error {
-	byReason := map[string][]int64{}
+	byReason := map[i18n.Text][]int64{}
 	for _, stop := range stops {
 		byReason[stop.Reason] = append(byReason[stop.Reason], stop.AttemptID)
 	}
@@ -190,7 +192,7 @@ func updateCursors(tx *gorm.DB, cursors map[int64]flow.Cursor) error {
 		err := tx.Exec(`UPDATE dags SET last_interval_start = ?, last_interval_end = ?, next_interval_start = ?,
 			next_interval_end = ?, next_run_after = ?, next_version_id = ?, wait_code = ?, wait_text = ? WHERE id = ?`,
 			row.LastIntervalStart, row.LastIntervalEnd, row.NextIntervalStart, row.NextIntervalEnd, row.NextRunAfter,
-			cursor.NextVersionID, cursor.Wait.Code, fit(cursor.Wait.Text), id).Error
+			cursor.NextVersionID, cursor.Wait.Code, cursor.Wait.Text, id).Error
 		if err != nil {
 			return err
 		}
@@ -208,7 +210,7 @@ func (d *database) dropChanges(tx *gorm.DB, changes []Change) error {
 }
 
 // Abandon fails a run that cannot be planned, and stops its attempts.
-func (t *Term) Abandon(ctx context.Context, snapshot flow.RunSnapshot, reason flow.Reason) error {
+func (t *Term) Abandon(ctx context.Context, snapshot flow.RunSnapshot, reason reasons.Reason) error {
 	now := flow.Now()
 	return t.lead(ctx, func(tx *gorm.DB) error {
 		err := tx.Exec(`UPDATE runs SET state = 'failed', ended_at = ?, wait_code = ?, wait_text = ?

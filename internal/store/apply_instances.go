@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // instanceWrite is a change without its instance's id, so that like changes share a statement.
@@ -20,7 +21,7 @@ type instanceWrite struct {
 	sensingSince                       time.Time
 	pokes                              int
 	slaClosed                          bool
-	wait                               flow.Reason
+	wait                               reasons.Reason
 }
 
 func updateInstances(tx *gorm.DB, changes []flow.InstanceChange) error {
@@ -55,7 +56,7 @@ func updateInstances(tx *gorm.DB, changes []flow.InstanceChange) error {
 			collect(instances, func(instance *flow.Instance) int64 { return instance.ID }),
 			state, next.TryNumber, next.MaxTries, next.Interruptions, next.AttemptID,
 			next.UnstartedSince, next.RetryAt, next.EndedAt, jsonList(next.Skips), next.MapLabel, next.SensingSince, next.Pokes,
-			next.SLAClosed, next.Wait.Code, fit(next.Wait.Text), expected)
+			next.SLAClosed, next.Wait.Code, next.Wait.Text, expected)
 		if err != nil {
 			return err
 		}

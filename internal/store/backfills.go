@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // ofBackfill is spelt so that SQLite can use its partial index.
@@ -22,6 +23,11 @@ func backfillsOf(db *gorm.DB, runs []flow.Run) (map[int64]*flow.Backfill, error)
 		byID[backfills[i].ID] = &backfills[i]
 	}
 	return byID, err
+}
+
+// BackfillsOf gives, by their ids, the backfills that some runs are in.
+func (s *Store) BackfillsOf(ctx context.Context, runs []flow.Run) (map[int64]*flow.Backfill, error) {
+	return backfillsOf(s.read(ctx), runs)
 }
 
 // BackfillAction is what a backfill does about one period.
@@ -179,7 +185,7 @@ func (s *Store) ChangeBackfill(ctx context.Context, id int64, change BackfillCha
 func (e *runEdit) changeForBackfill(change BackfillChange, by string) ([]flow.Instance, error) {
 	switch change {
 	case CancelBackfill:
-		return nil, e.endRun(flow.Failed, "cancelled with its backfill by "+by)
+		return nil, e.endRun(flow.Failed, reasons.BackfillCancelled.With(by))
 	case RetryBackfill:
 		// What a cancel skipped has not run either.
 		failed := e.pick(func(i flow.Instance) bool {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
 // dump spells every row of a database alike for each kind. The count of attempts is left out, as a restore raises it.
@@ -38,7 +39,7 @@ func TestABackupIsRestoredWholeIntoEachKindOfDatabase(t *testing.T) {
 	onEachBackend(t, func(t *testing.T, source Location) {
 		r := newRig(t, source)
 		run := r.start("a > b")
-		ending := Ending{Result: flow.Result{Outcome: flow.Failed, Message: "数据 '\\\x00", ExitCode: new(0)}, LogBytes: 3, LogTail: []byte{0xff, 0, 1}, ReturnValue: []byte(`""`)}
+		ending := Ending{Result: flow.Result{Outcome: flow.Failed, Message: i18n.Verbatim("数据 '\\\x00"), ExitCode: new(0)}, LogBytes: 3, LogTail: []byte{0xff, 0, 1}, ReturnValue: []byte(`""`)}
 		r.check(r.claim(r.admit(run, "a"), 1).Finish(t.Context(), ending))
 		path := filepath.Join(t.TempDir(), "my backup é.db")
 		r.check(Backup(t.Context(), source, path))

@@ -8,6 +8,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 )
 
@@ -60,7 +62,7 @@ func (e *runEdit) rerun(selected []flow.Instance, request Clear) ([]flow.Instanc
 		// A task that the latest version lacks has just been marked as removed.
 		selected = slices.DeleteFunc(selected, func(instance flow.Instance) bool { return e.graph.Node(instance.TaskID) == nil })
 	}
-	if err := e.reset(selected, "cleared by "+request.By); err != nil {
+	if err := e.reset(selected, reasons.ClearedBy.With(request.By)); err != nil {
 		return nil, err
 	}
 	if e.run.State.Done() {
@@ -97,10 +99,10 @@ func (e *runEdit) moveToLatest() error {
 			back = append(back, instance)
 		}
 	}
-	if err := e.end(gone, flow.Removed, flow.Reason{Code: flow.EndMarked, Text: "the DAG no longer has this task"}); err != nil {
+	if err := e.end(gone, flow.Removed, reasons.TaskRemoved.With()); err != nil {
 		return err
 	}
-	if err := e.reset(back, ""); err != nil {
+	if err := e.reset(back, i18n.Text{}); err != nil {
 		return err
 	}
 	added := slices.DeleteFunc(slices.Clone(e.graph.Nodes), func(node *flow.Node) bool { return present[node.ID] })

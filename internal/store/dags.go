@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -38,7 +39,7 @@ type DAG struct {
 	NextIntervalEnd   *time.Time
 	NextRunAfter      *time.Time
 	NextVersionID     int64
-	Wait              flow.Reason `gorm:"embedded;embeddedPrefix:wait_"`
+	Wait              reasons.Reason `gorm:"embedded;embeddedPrefix:wait_"`
 }
 
 // TableName tells gorm the table.

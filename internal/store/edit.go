@@ -9,6 +9,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // runEdit is a person's change to one run, made while its row is locked.
@@ -89,7 +91,7 @@ func (e *runEdit) pick(keep func(flow.Instance) bool) []flow.Instance {
 }
 
 // stop ends the attempts that carry any of the instances.
-func (e *runEdit) stop(instances []flow.Instance, reason string) error {
+func (e *runEdit) stop(instances []flow.Instance, reason i18n.Text) error {
 	var ids []int64
 	for _, instance := range instances {
 		if instance.State.Active() {
@@ -100,7 +102,7 @@ func (e *runEdit) stop(instances []flow.Instance, reason string) error {
 }
 
 // end gives instances a final state.
-func (e *runEdit) end(instances []flow.Instance, state flow.State, reason flow.Reason) error {
+func (e *runEdit) end(instances []flow.Instance, state flow.State, reason reasons.Reason) error {
 	if err := e.stop(instances, reason.Text); err != nil {
 		return err
 	}
@@ -110,7 +112,7 @@ func (e *runEdit) end(instances []flow.Instance, state flow.State, reason flow.R
 }
 
 // reset lets instances run again, with all their retries.
-func (e *runEdit) reset(instances []flow.Instance, reason string) error {
+func (e *runEdit) reset(instances []flow.Instance, reason i18n.Text) error {
 	if err := e.stop(instances, reason); err != nil {
 		return err
 	}
@@ -141,7 +143,7 @@ func (e *runEdit) reopen() {
 		e.run.QueuedAt = flow.Now()
 		e.run.StartedAt = nil
 		e.run.EndedAt = nil
-		e.run.Wait = flow.Reason{}
+		e.run.Wait = reasons.Reason{}
 	}
 }
 

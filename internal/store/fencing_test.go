@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 )
 
@@ -79,12 +80,12 @@ func TestALeaseHoldsUntilAnotherWorkerClaims(t *testing.T) {
 		r.check(successor.Started(ctx, "job", time.Now()))
 		r.expectStates(run, "a=running")
 
-		result := flow.Failure(flow.CauseExitCode, flow.BlameTask, "not UTF-8: \xff")
+		result := flow.Failure(flow.CauseExitCode, flow.BlameTask, i18n.Verbatim("not UTF-8: \xff"))
 		r.check(successor.Finish(ctx, Ending{Result: result, LogBytes: 4, LogTail: []byte("real")}))
 		r.expectError(successor.Finish(ctx, Ending{}), ErrLeaseLost)
 		r.expectError(r.PushXCom(ctx, &flow.Attempt{ID: attemptID}, flow.Push{Key: "late", Value: []byte("1")}), ErrAttemptOver)
 		attempt := must(r.Attempt(ctx, attemptID))(r)
-		if log := must(r.LogChunk(ctx, attempt, 0))(r); string(log) != "real" || attempt.Message != "not UTF-8: \uFFFD" {
+		if log := must(r.LogChunk(ctx, attempt, 0))(r); string(log) != "real" || attempt.Message.String() != "not UTF-8: \uFFFD" {
 			r.Fatalf("got the log %q and %+v", log, attempt)
 		}
 	})

@@ -11,13 +11,14 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/imported"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 // KnownRuns lists all of a DAG's history, briefly.
 func (s *Store) KnownRuns(ctx context.Context, dag *DAG) ([]imported.KnownRun, error) {
 	return selectAll[imported.KnownRun](s.read(ctx), "SELECT name, state, run_after, ended_at, wait_code = ? AS imported FROM runs WHERE dag_id = ? AND scope = ?",
-		imported.Reason.Code, dag.ID, flow.HistoryScope)
+		reasons.EndImported, dag.ID, flow.HistoryScope)
 }
 
 // historyImport is one transaction of ImportRuns.
@@ -108,7 +109,7 @@ func (h *historyImport) row(r *imported.Run) *flow.Run {
 		IntervalStart: storedInstant(cmp.Or(r.IntervalStart, r.LogicalDate)), IntervalEnd: storedInstant(cmp.Or(r.IntervalEnd, r.LogicalDate)),
 		Conf: cmp.Or(string(r.Conf), "{}"), Note: fit(r.Note), TriggeredBy: string([]rune(r.TriggeredBy)[:min(len([]rune(r.TriggeredBy)), flow.MaxIDLength)]),
 		QueuedAt: flow.Instant(*cmp.Or(r.StartedAt, &r.RunAfter)), StartedAt: storedInstant(r.StartedAt), EndedAt: storedInstant(r.EndedAt),
-		Wait: imported.Reason,
+		Wait: reasons.Imported.With(),
 	}
 }
 
@@ -127,7 +128,7 @@ func (h *historyImport) put(run *flow.Run) (stored bool, err error) {
 	}
 	begun := slices.ContainsFunc(old.instances, func(i flow.Instance) bool { return i.TryNumber > 0 || i.AttemptID != 0 })
 	untouched := old.run.Type == flow.RunScheduled && !old.run.State.Done() && !begun
-	if old.run.Wait.Code != imported.Reason.Code && !untouched {
+	if old.run.Wait.Code != reasons.EndImported && !untouched {
 		return false, nil
 	}
 	run.ID, run.Revision = old.run.ID, old.run.Revision+1 // which refuses any plan made for the old one
@@ -163,7 +164,7 @@ func (h *historyImport) instances(run *flow.Run, given []imported.Instance) []fl
 		}
 		if row.State != flow.None {
 			row.EndedAt = storedInstant(cmp.Or(from.EndedAt, run.EndedAt))
-			row.Wait = imported.Reason
+			row.Wait = reasons.Imported.With()
 		}
 		if at, taken := places[key{row.TaskID, row.MapIndex}]; !taken {
 			places[key{row.TaskID, row.MapIndex}] = len(rows)

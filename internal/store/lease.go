@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // ErrLeaseLost means that the attempt is over or that another worker has claimed it.
@@ -74,8 +75,8 @@ func (l *Lease) Record(ctx context.Context, handle string) error {
 }
 
 // Waiting says why the attempt does not move.
-func (l *Lease) Waiting(ctx context.Context, reason flow.Reason) error {
-	return l.set(ctx, "wait_code = ?, wait_text = ?", reason.Code, fit(reason.Text))
+func (l *Lease) Waiting(ctx context.Context, reason reasons.Reason) error {
+	return l.set(ctx, "wait_code = ?, wait_text = ?", reason.Code, reason.Text)
 }
 
 // Started marks the attempt and its instance as running.
@@ -98,8 +99,8 @@ func (l *Lease) Started(ctx context.Context, handle string, at time.Time) error 
 }
 
 // Release offers the attempt to other workers.
-func (l *Lease) Release(ctx context.Context, reason flow.Reason) error {
-	return l.set(ctx, "worker_id = 0, wait_code = ?, wait_text = ?", reason.Code, fit(reason.Text))
+func (l *Lease) Release(ctx context.Context, reason reasons.Reason) error {
+	return l.set(ctx, "worker_id = 0, wait_code = ?, wait_text = ?", reason.Code, reason.Text)
 }
 
 // Keep takes back an attempt that was released while its worker was silent and that nobody has claimed since.
@@ -134,7 +135,7 @@ const endAttempt = `state = 'ended', ended_at = ?, outcome = ?, cause = ?, blame
 
 func (e *Ending) values() []any {
 	return []any{
-		flow.Now(), e.Outcome, e.Cause, e.Blame, fit(e.Message), e.ExitCode, fit(e.LastLines), e.ImageDigest,
+		flow.Now(), e.Outcome, e.Cause, e.Blame, e.Message, e.ExitCode, fit(e.LastLines), e.ImageDigest,
 		jsonList(e.Skips), e.PokeAgainIn, fit(e.MapLabel), jsonList(e.Assets), e.CalledBack, e.LogBytes,
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // ListedInstance is a task instance with what surrounds it.
@@ -23,7 +24,7 @@ type ListedInstance struct {
 }
 
 // Reason says why the instance waits, or why it ended without running.
-func (i *ListedInstance) Reason() flow.Reason {
+func (i *ListedInstance) Reason() reasons.Reason {
 	switch {
 	case i.State.Active() && i.State != flow.Deferred && i.Attempt != nil:
 		return i.Attempt.Wait
@@ -147,7 +148,7 @@ func (s *Store) TaskStates(ctx context.Context, runIDs []int64) (map[int64]flow.
 			if err := rows.Scan(&runID, &taskID, &state, &code); err != nil {
 				return err
 			}
-			states[runID].AddInstance(taskID, flow.State(state), flow.ReasonCode(code))
+			states[runID].AddInstance(taskID, flow.State(state), reasons.Code(code))
 		}
 		return rows.Err()
 	})

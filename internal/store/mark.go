@@ -2,10 +2,11 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 )
 
@@ -36,10 +37,10 @@ func (s *Store) markEach(ctx context.Context, runIDs []int64, request Mark, sele
 		if len(marked) == 0 {
 			return nil, nil
 		}
-		if err := e.end(marked, request.State, flow.Reason{Code: flow.EndMarked, Text: markReason(request.State, request.By)}); err != nil {
+		if err := e.end(marked, request.State, markReason(request.State, request.By)); err != nil {
 			return nil, err
 		}
-		if err := e.reset(e.blockedBy(marked), ""); err != nil {
+		if err := e.reset(e.blockedBy(marked), i18n.Text{}); err != nil {
 			return nil, err
 		}
 		e.reopen()
@@ -77,7 +78,7 @@ func (s *Store) MarkRun(ctx context.Context, runID int64, state flow.State, by s
 	return err
 }
 
-func (e *runEdit) endRun(state flow.State, reason string) error {
+func (e *runEdit) endRun(state flow.State, reason reasons.Reason) error {
 	byState := map[flow.State][]flow.Instance{}
 	for _, instance := range e.instances {
 		if next := stateInMarkedRun(instance.State, state); next != instance.State {
@@ -85,13 +86,13 @@ func (e *runEdit) endRun(state flow.State, reason string) error {
 		}
 	}
 	for next, instances := range byState {
-		if err := e.end(instances, next, flow.Reason{Code: flow.EndRunStopped, Text: "the run was " + reason}); err != nil {
+		if err := e.end(instances, next, reasons.RunWas.With(reason.Text)); err != nil {
 			return err
 		}
 	}
 	e.run.State = state
 	e.run.EndedAt = new(flow.Now())
-	e.run.Wait = flow.Reason{Code: flow.EndMarked, Text: reason}
+	e.run.Wait = reason
 	return e.commit()
 }
 
@@ -106,4 +107,13 @@ func stateInMarkedRun(instance, run flow.State) flow.State {
 	}
 }
 
-func markReason(state flow.State, by string) string { return fmt.Sprintf("marked %s by %s", state, by) }
+func markReason(state flow.State, by string) reasons.Reason {
+	switch state {
+	case flow.Success:
+		return reasons.MarkedSuccess.With(by)
+	case flow.Failed:
+		return reasons.MarkedFailed.With(by)
+	default:
+		return reasons.MarkedSkipped.With(by)
+	}
+}

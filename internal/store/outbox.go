@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
 // EffectKind says what a row of the outbox calls for.
@@ -93,7 +94,7 @@ func (t *Term) CompleteEffects(ctx context.Context, ids []int64) error {
 }
 
 // stopAttempts ends at once those that no worker has claimed, and asks for the others to be ended.
-func stopAttempts(tx *gorm.DB, ids []int64, reason string) error {
+func stopAttempts(tx *gorm.DB, ids []int64, reason i18n.Text) error {
 	now := flow.Now()
 	_, err := execIn(tx, `UPDATE attempts SET state = ?, outcome = ?, cause = ?, message = ?, stop_reason = ?, ended_at = ?
 		WHERE state IN ('preparing', 'waiting', 'queued') AND id IN ?`,

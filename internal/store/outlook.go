@@ -109,14 +109,14 @@ func (s *Store) Snapshot(ctx context.Context, name string) (*flow.DAGSnapshot, e
 	return &flow.DAGSnapshot{ID: dag.ID, Version: version, Paused: dag.Paused, Removed: dag.Removed, Holds: holds[dag.ID], Cursor: dag.cursor()}, err
 }
 
-// RunsDue gives the runs of real history, of some DAGs, that are running or fall due in a span of time. It reads few
+// RunsDue gives the runs of real history, of some DAGs, that are unfinished or fall due in a span of time. It reads few
 // of their columns.
 func (s *Store) RunsDue(ctx context.Context, dagIDs []int64, from, to time.Time) (runs []flow.Run, err error) {
-	const some = "SELECT id, dag_id, backfill_id, type, state, logical_date, interval_start, interval_end, run_after FROM runs WHERE " + inHistory
+	const some = "SELECT id, dag_id, name, version_id, backfill_id, type, state, logical_date, interval_start, interval_end, run_after FROM runs WHERE " + inHistory
 	from, to = flow.Instant(from), flow.Instant(to)
 	err = inBatches(dagIDs, func(batch []int64) error {
 		found, err := selectAll[flow.Run](s.read(ctx), some+" AND dag_id IN ? AND run_after >= ? AND run_after < ? UNION ALL "+
-			some+" AND state = 'running' AND dag_id + 0 IN ? AND (run_after < ? OR run_after >= ?)", batch, from, to, batch, from, to)
+			some+" AND state IN ('queued', 'running') AND dag_id + 0 IN ? AND (run_after < ? OR run_after >= ?)", batch, from, to, batch, from, to)
 		runs = append(runs, found...)
 		return err
 	})

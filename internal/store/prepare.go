@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // AttemptSpec gives an attempt with its spec.
@@ -41,9 +42,9 @@ func (t *Term) Prepared(ctx context.Context, attemptID int64, spec *flow.Spec, m
 }
 
 // PreparingWaits says why an attempt cannot be prepared at the moment.
-func (t *Term) PreparingWaits(ctx context.Context, attemptID int64, why string) error {
+func (t *Term) PreparingWaits(ctx context.Context, attemptID int64, why reasons.Reason) error {
 	return t.lead(ctx, func(tx *gorm.DB) error {
-		return tx.Exec("UPDATE attempts SET wait_code = ?, wait_text = ? WHERE id = ? AND state = 'preparing'", flow.WaitStarting, fit(why), attemptID).Error
+		return tx.Exec("UPDATE attempts SET wait_code = ?, wait_text = ? WHERE id = ? AND state = 'preparing'", why.Code, why.Text, attemptID).Error
 	})
 }
 

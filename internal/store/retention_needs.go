@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -143,7 +144,7 @@ func (n *needs) addPeriod(db *gorm.DB, dagID int64, version *flow.Version, run *
 			seen[link] = true
 			dates := []time.Time{{}} // until a missing parent is back, any run may be the one
 			if parent := n.dags[link.DAGID]; parent != nil {
-				dates, _ = parent.ParentsOf(link, version, version.Calendar(cursor).PeriodOf(run), run.Type == flow.RunBackfill)
+				dates, _ = rules.ParentDates(link, parent, version.Calendar(cursor), run, nil)
 			}
 			if link.Match == flow.MatchPrevious && len(dates) > 0 { // it goes further back if that period had no run
 				n.on(link.DAGID).viewpoints = append(n.on(link.DAGID).viewpoints, dates[0])

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
 // selectAll matches columns to fields as gorm does, and fills them itself, which takes a third of the time.
@@ -38,7 +40,7 @@ func selectAll[Row any](db *gorm.DB, query string, args ...any) ([]Row, error) {
 // cellsOf gives each column its place in a row, which is a struct or a single value.
 func cellsOf(db *gorm.DB, rows *sql.Rows, row any) ([]any, error) {
 	value := reflect.ValueOf(row).Elem()
-	if value.Kind() != reflect.Struct || value.Type() == reflect.TypeFor[time.Time]() {
+	if value.Kind() != reflect.Struct || value.Type() == reflect.TypeFor[time.Time]() || value.Type() == reflect.TypeFor[i18n.Text]() {
 		return []any{&cell{field: value}}, nil
 	}
 	columns, err := rows.Columns()
@@ -71,6 +73,9 @@ func (c *cell) Scan(source any) error {
 	field := c.field
 	if source == nil || !field.IsValid() {
 		return nil
+	}
+	if scanner, scansItself := field.Addr().Interface().(sql.Scanner); scansItself {
+		return scanner.Scan(source)
 	}
 	if c.isJSON {
 		return convert(source, func(text []byte) error { return json.Unmarshal(text, field.Addr().Interface()) })

@@ -107,7 +107,7 @@ func TestClearStopsTheAttemptAndDropsItsXComs(t *testing.T) {
 
 		r.expectStates(run, "other= running= unclaimed=")
 		effects := must(r.Effects(ctx, EffectStop))(r)
-		if len(effects) != 1 || effects[0].SubjectID != running || must(r.Attempt(ctx, running))(r).StopReason != "cleared by ada" {
+		if len(effects) != 1 || effects[0].SubjectID != running || must(r.Attempt(ctx, running))(r).StopReason.String() != "cleared by ada" {
 			r.Fatalf("the outbox holds %v", effects)
 		}
 		_, err := r.Claim(ctx, unclaimed, 1, "")

@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // RunBriefs gives those of some runs that still exist.
@@ -22,15 +22,15 @@ type FailedInstance struct {
 	Failure
 	// Round rises when a person reruns the instance.
 	Round int
-	Wait  flow.Reason `gorm:"embedded;embeddedPrefix:wait_"`
+	Wait  reasons.Reason `gorm:"embedded;embeddedPrefix:wait_"`
 }
 
 // FailuresIn gives the instances of some runs that have failed by themselves, whatever became of the runs.
 func (s *Store) FailuresIn(ctx context.Context, runIDs []int64) ([]FailedInstance, error) {
 	return selectIn[FailedInstance](s.read(ctx), selectInOrder+runBriefColumns+`, i.task_id, i.map_index, i.attempt_id, i.ended_at,
 		i.max_tries - i.interruptions AS round, i.wait_code, i.wait_text FROM runs r CROSS JOIN dags d CROSS JOIN instances i
-		WHERE r.id IN ? AND d.id = r.dag_id AND i.run_id = r.id AND i.wait_code <> '`+string(flow.EndFailFast)+`'
-		AND (i.state = 'failed' OR i.state = 'upstream_failed' AND i.wait_code = '`+string(flow.EndMapping)+"') ORDER BY i.id DESC", runIDs)
+		WHERE r.id IN ? AND d.id = r.dag_id AND i.run_id = r.id AND i.wait_code <> '`+string(reasons.EndFailFast)+`'
+		AND (i.state = 'failed' OR i.state = 'upstream_failed' AND i.wait_code = '`+string(reasons.EndMapping)+"') ORDER BY i.id DESC", runIDs)
 }
 
 // WaitingTask is a task with instances or attempts that no worker has. A DAG's callback has no TaskID.

@@ -49,7 +49,7 @@ func (s *Store) plainRuns(ctx context.Context, runs []ListedRun) (map[int64]map[
 		if shared[version.ID] == nil {
 			shared[version.ID] = map[string]Cell{}
 			for _, node := range version.Graph.Nodes {
-				shared[version.ID][node.ID] = Cell{States: flow.States(0).With(flow.Success)}
+				shared[version.ID][node.ID] = Cell{States: flow.StatesOf(flow.Success)}
 			}
 		}
 		cells[run.ID] = shared[version.ID]

@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // StartWaiting lets the scheduler watch the condition of an attempt that was being prepared. A Launch is carried
@@ -55,9 +56,9 @@ func waitFor(tx *gorm.DB, attemptID int64, condition flow.Condition) error {
 
 // followLaunch ends the attempt that has triggered a run, or lets it wait for that run.
 func followLaunch(tx *gorm.DB, attemptID int64, launch flow.Launch, launched flow.Launched) error {
-	result := flow.Result{Outcome: flow.Success, Message: fmt.Sprintf("triggered the run %s of %s", launched.RunID, launch.DAGID)}
+	result := flow.Result{Outcome: flow.Success, Message: reasons.RunTriggered.With(launched.RunID, launch.DAGID)}
 	if launched.Existed && !launch.Reset {
-		text := fmt.Sprintf("%s already has the run %s", launch.DAGID, launched.RunID)
+		text := reasons.RunExists.With(launch.DAGID, launched.RunID)
 		if !launch.SkipExisting {
 			return flow.Conflictf("%s; set reset_dag_run or skip_when_already_exists", text)
 		}
@@ -84,6 +85,13 @@ func concludeAttempts(tx *gorm.DB, attempts []flow.Attempt) error {
 		}
 	}
 	return settleAttempts(tx, collect(attempts, func(attempt flow.Attempt) int64 { return attempt.ID }))
+}
+
+// AwaitedCondition gives what the latest attempt of a run's task has waited for, or nil.
+func (s *Store) AwaitedCondition(ctx context.Context, runID int64, taskID string) (*flow.Condition, error) {
+	attempt, err := selectOne[flow.Attempt](s.read(ctx), nil, `SELECT a.waits_for FROM instances i JOIN attempts a ON a.id = i.attempt_id
+		WHERE i.run_id = ? AND i.task_id = ? AND a.waits_for IS NOT NULL ORDER BY a.id DESC LIMIT 1`, runID, taskID)
+	return valueOf(attempt).WaitsFor, err
 }
 
 // findRun gives nil if there is none. A run id needs no scope, as it is unique across them.

@@ -6,6 +6,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // Workers gives the workers that are registered.
@@ -48,8 +49,9 @@ func (t *Term) Reap(ctx context.Context, workerIDs []int64) error {
 }
 
 func removeWorkers(tx *gorm.DB, ids []int64) error {
+	gone := reasons.WorkerGone.With()
 	_, err := execIn(tx, "UPDATE attempts SET worker_id = 0, wait_code = ?, wait_text = ? WHERE state IN ('claimed', 'running') AND worker_id IN ?",
-		ids, flow.WaitWorkerLost, "its worker is gone; the next worker on its queue will take it over")
+		ids, gone.Code, gone.Text)
 	if err != nil {
 		return err
 	}

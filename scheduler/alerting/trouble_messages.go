@@ -39,7 +39,7 @@ func (a *alerter) writeFailure(symptoms []*symptom) alert.Message {
 	result := cmp.Or(symptoms[0].result, &flow.Result{})
 	lead := root.Instances[0]
 	message := alert.Message{
-		Kind: alert.Failure, Title: nameOf(root.DAGName, root.TaskID) + " failed", Error: cmp.Or(lead.Wait.Text, result.Message),
+		Kind: alert.Failure, Title: nameOf(root.DAGName, root.TaskID) + " failed", Error: cmp.Or(lead.Wait.Text, result.Message).String(),
 		Details: []string{runs(root.RunName, symptoms)},
 		DAGID:   root.DAGName, TaskID: root.TaskID, RunID: root.RunName, Link: a.linkTo(root.DAGName, root.RunName, root.TaskID, lead.MapIndex),
 	}
@@ -67,7 +67,7 @@ func (a *alerter) writeFailure(symptoms []*symptom) alert.Message {
 func (a *alerter) writeTimeout(symptoms []*symptom) alert.Message {
 	run := symptoms[0].timeout
 	message := alert.Message{
-		Kind: alert.Failure, Title: run.dagName + " timed out", Error: run.Wait.Text, Details: []string{runs(run.Name, symptoms)},
+		Kind: alert.Failure, Title: run.dagName + " timed out", Error: run.Wait.Text.String(), Details: []string{runs(run.Name, symptoms)},
 		DAGID: run.dagName, RunID: run.Name, Link: a.linkTo(run.dagName, run.Name, "", flow.Unmapped),
 	}
 	var late []oncall.Place
@@ -87,7 +87,7 @@ func (a *alerter) writeLateness(symptoms []*symptom) alert.Message {
 		what = " missed its SLA"
 	}
 	message := alert.Message{
-		Kind: alert.Late, Title: nameOf(first.DAGName, first.TaskID) + what, Error: nameOf(waits.DAGID, waits.TaskID) + ": " + waits.Text,
+		Kind: alert.Late, Title: nameOf(first.DAGName, first.TaskID) + what, Error: nameOf(waits.DAGID, waits.TaskID) + ": " + waits.Text.String(),
 		Details: []string{runs(first.RunName, symptoms), "Due at " + first.RunAfter.In(first.Version.Zone).Format("2006-01-02 15:04 MST")},
 		DAGID:   first.DAGName, TaskID: first.TaskID, RunID: first.RunName, Link: a.linkTo(waits.DAGID, waits.RunID, waits.TaskID, waits.MapIndex),
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/alert"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/oncall/why"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -28,7 +30,7 @@ type symptom struct {
 	// Tracing sets these, unless it has been mended meanwhile. The first that is set is its cause.
 	root    *oncall.Root
 	timeout *timeout
-	waits   *oncall.Cause
+	waits   *why.Cause
 
 	// endedRunID is the run of a task that has ended and that a late one still waits for, and result is how the root's lead ended.
 	endedRunID int64
@@ -177,7 +179,7 @@ func (a *alerter) trace(ctx context.Context, symptoms []*symptom) error {
 
 // traceLateness follows `medusa why` to the end of its first branch.
 func (a *alerter) traceLateness(ctx context.Context, s *symptom) error {
-	cause, err := oncall.Why(ctx, a.Term.Store, oncall.Question{DAGID: s.DAGName, RunID: s.RunName, TaskID: s.TaskID})
+	cause, err := why.Explain(ctx, a.Term.Store, why.Question{DAGID: s.DAGName, RunID: s.RunName, TaskID: s.TaskID})
 	if err != nil {
 		return err
 	}
@@ -188,8 +190,8 @@ func (a *alerter) traceLateness(ctx context.Context, s *symptom) error {
 		return nil
 	}
 	s.waits = cause
-	code := flow.ReasonCode(cause.Code)
-	if code == flow.WaitNoWorker || code == flow.WaitWorkerLost {
+	code := reasons.Code(cause.Code)
+	if code == reasons.WaitNoWorker || code == reasons.WaitWorkerLost {
 		s.coveredBy = keyOf(alert.NoWorker, cause.Queue)
 	}
 	if !cause.State.Done() {
@@ -200,7 +202,7 @@ func (a *alerter) traceLateness(ctx context.Context, s *symptom) error {
 		return err
 	}
 	s.endedRunID = run.ID
-	if run.Wait.Code == flow.EndRunTimeout {
+	if run.Wait.Code == reasons.EndRunTimeout {
 		s.timeout = &timeout{run.Run, cause.DAGID}
 	}
 	return nil
@@ -208,7 +210,7 @@ func (a *alerter) traceLateness(ctx context.Context, s *symptom) error {
 
 func (a *alerter) traceTimeout(ctx context.Context, s *symptom) error {
 	run, err := a.Term.ListedRun(ctx, s.DAGName, s.RunName)
-	if err == nil && run.Wait.Code == flow.EndRunTimeout {
+	if err == nil && run.Wait.Code == reasons.EndRunTimeout {
 		s.timeout = &timeout{run.Run, s.DAGName}
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 	"github.com/medusa-scheduler/medusa/internal/rules/cycles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
@@ -74,18 +75,24 @@ func warnOfUnknownParents(results []store.FileResult, evaluationOf func(file str
 	}
 }
 
+// linkFaults says why a task's dependencies on other DAGs can never be met, as far as the definitions show.
 func linkFaults(child *flow.Version, node *flow.Node, versions map[string]*flow.Version) (faults []string) {
+	isUnscheduled := child.DAG.Schedule.Kind == timetable.KindNone && child.DAG.Assets == nil
 	for _, link := range node.Links {
-		fault := flow.Absence(versions[link.DAGID], link.DAGID, link.TaskID)
-		if fault == "" && !versions[link.DAGID].HasCalendar() {
-			fault = link.DAGID + " has no cron or interval schedule to match"
-		} else if fault == "" && link.Match == flow.MatchWindow && child.DAG.Schedule.Kind == timetable.KindNone && child.DAG.Assets == nil {
-			fault = "its DAG has no schedule, and so no window"
+		absence := rules.Absence(versions[link.DAGID], link.DAGID, link.TaskID)
+		switch {
+		case !absence.IsZero():
+			faults = append(faults, absence.Text.String())
+		case !versions[link.DAGID].HasCalendar():
+			faults = append(faults, link.DAGID+" has no cron or interval schedule to match")
+		case link.Match == flow.MatchWindow && isUnscheduled:
+			faults = append(faults, "its DAG has no schedule, and so no window")
 		}
-		faults = append(faults, fault)
 	}
-	if sensed := node.Sensed(); sensed != nil && !sensed.CheckExistence {
-		faults = append(faults, flow.Absence(versions[sensed.DAGID], sensed.DAGID, sensed.TaskIDs...))
+	if sensor := node.Sensed(); sensor != nil && !sensor.CheckExistence {
+		if absence := rules.Absence(versions[sensor.DAGID], sensor.DAGID, sensor.TaskIDs...); !absence.IsZero() {
+			faults = append(faults, absence.Text.String())
+		}
 	}
-	return slices.DeleteFunc(faults, func(fault string) bool { return fault == "" })
+	return faults
 }

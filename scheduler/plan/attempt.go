@@ -4,101 +4,112 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
 
-// attempt is one that is not settled. It holds its slots until it is, even if its instance was cleared.
+// attempt is one that is not settled. It keeps its slots until it is, even if its instance was cleared.
 type attempt struct {
-	id          int64
-	instance    *instance
-	queue, pool string
-	poolSlots   int
-	queuedAt    time.Time
-	// condition is set while it is waiting, and watches are the runs that the condition is about.
+	id       int64
+	instance *instance
+	claim    rules.Claim
+	queuedAt time.Time
+	// condition is set while the attempt waits for one, and watches are the runs that the condition is about.
 	condition    *flow.Condition
 	watches      []*watch
 	watchedTasks []string
 }
 
-func newAttempt(i *instance) *attempt {
-	return &attempt{instance: i, queue: i.node.Queue, pool: i.node.Pool, poolSlots: poolSlotsOf(i.node)}
+// claim gives what the instance's next attempt will take from the limits.
+func (i *instance) claim() rules.Claim {
+	return rules.NewClaim(&i.run.dag.DAGSnapshot, &i.run.Run, i.node)
 }
 
-func poolSlotsOf(node *flow.Node) int {
-	if node.Kind == flow.KindWait {
-		return 0
+// storedAttempt takes the queue and the pool from the row, because the run may have moved to another version since.
+func storedAttempt(i *instance, stored flow.Attempt) *attempt {
+	claim := rules.Claim{
+		DAG: &i.run.dag.DAGSnapshot, Run: &i.run.Run, TaskID: i.TaskID, Node: i.node,
+		Queue: stored.Queue, Pool: stored.Pool, PoolSlots: stored.PoolSlots,
 	}
-	return node.PoolSlots
+	return &attempt{id: stored.ID, instance: i, claim: claim, queuedAt: stored.QueuedAt}
 }
 
-func (a *attempt) limits() []*limit {
-	switch chain, node := chainOf(a.instance.run), a.instance.node; {
-	case a.poolSlots == 0:
-		return chain.waitLimits
-	case node != nil && node.IsSensor:
-		return chain.sensorLimits
-	default:
-		return chain.limits
-	}
+// carriesInstance is false once a person has cleared or marked the instance.
+func (a *attempt) carriesInstance() bool {
+	return a.instance.AttemptID == a.id && a.instance.State.Active()
 }
 
-func (w *World) start(a *attempt) {
-	i, r := a.instance, a.instance.run
-	a.id, a.queuedAt = w.TakeAttemptID(), w.now
+// start gives an instance an attempt.
+func (w *World) start(i *instance) {
+	a := &attempt{id: w.TakeAttemptID(), instance: i, claim: i.claim(), queuedAt: w.now}
 	w.leaveLane(i)
-	w.hold(a)
+	w.occupy(a)
 	w.relyOnParents(i)
 	w.touchedInstances.add(i)
+
 	i.TryNumber++
 	if i.node.Streaming {
 		i.MaxTries = i.TryNumber // Every try of a stream is followed by another, and the task must know that.
 	}
 	i.State = flow.Queued
 	i.AttemptID = a.id
-	i.Wait = flow.Reason{}
+	i.Wait = reasons.Reason{}
 	i.RetryAt = nil
 	i.EndedAt = nil
 	if i.SensingSince == nil && (i.node.IsSensor || i.node.Kind == flow.KindWait) {
 		i.SensingSince = new(w.now)
 	}
 	if i.MapIndex == flow.Unmapped {
-		w.tellWatchers(r, i.TaskID, flow.States(0).With(flow.Running))
+		w.publishTaskStates(i.run, i.TaskID, flow.StatesOf(flow.Running))
 	}
 
-	admission := flow.Admission{Spec: flow.NewSpec(r.version, &r.Run, &i.Instance), Attempt: flow.Attempt{
-		ID: a.id, InstanceID: i.ID, RunID: r.ID, DeployID: r.DeployID, TryNumber: i.TryNumber, State: flow.AttemptQueued,
-		Queue: a.queue, Pool: a.pool, PoolSlots: a.poolSlots, QueuedAt: w.now,
-	}}
-	admission.Spec.Context.BaseURL = w.BaseURL
-	admission.Spec.Context.GaplessSources = i.task().gaplessSources()
-	admission.Spec.Context.NoCallbacks = w.isSilent(i)
-	if i.node.Kind != flow.KindPython { // A Python task's image decides its runtime.
-		admission.Attempt.Runtime = new(r.version.DAG.LoadedBy())
-	}
-	if condition := admission.Spec.Condition; admission.Spec.NeedsRendering() || condition != nil && condition.Launch != nil {
-		admission.Attempt.State = flow.AttemptPreparing
-	} else if condition != nil {
-		admission.Attempt.State = flow.AttemptWaiting
-		admission.Attempt.WaitsFor = condition
-		admission.Attempt.StartedAt = new(w.now)
-		w.await(a, condition)
+	admission := w.admissionOf(a)
+	if admission.Attempt.State == flow.AttemptWaiting {
+		w.startWaiting(a, admission.Attempt.WaitsFor)
 	}
 	w.out.Admitted = append(w.out.Admitted, admission)
 }
 
-func (w *World) hold(a *attempt) {
+// admissionOf gives the row and the spec of a new attempt.
+func (w *World) admissionOf(a *attempt) flow.Admission {
+	i := a.instance
+	r := i.run
+	spec := flow.NewSpec(r.version, &r.Run, &i.Instance)
+	spec.Context.BaseURL = w.BaseURL
+	spec.Context.GaplessSources = i.task().gaplessSources()
+	spec.Context.NoCallbacks = w.isSilent(i)
+
+	row := flow.Attempt{
+		ID: a.id, InstanceID: i.ID, RunID: r.ID, DeployID: r.DeployID, TryNumber: i.TryNumber, State: flow.AttemptQueued,
+		Queue: a.claim.Queue, Pool: a.claim.Pool, PoolSlots: a.claim.PoolSlots, QueuedAt: w.now,
+	}
+	if i.node.Kind != flow.KindPython { // A Python task's image decides its runtime.
+		row.Runtime = new(r.version.DAG.LoadedBy())
+	}
+	triggersRun := spec.Condition != nil && spec.Condition.Launch != nil
+	switch {
+	case spec.NeedsRendering() || triggersRun:
+		row.State = flow.AttemptPreparing
+	case spec.Condition != nil:
+		row.State = flow.AttemptWaiting
+		row.WaitsFor = spec.Condition
+		row.StartedAt = new(w.now)
+	}
+	return flow.Admission{Attempt: row, Spec: spec}
+}
+
+// occupy counts an attempt against its limits.
+func (w *World) occupy(a *attempt) {
 	a.instance.run.attempts[a.instance.ID] = a
-	for _, limit := range a.limits() {
-		subject, amount := limit.share(a)
-		w.used[capKey{limit, subject}] += amount
+	for key, amount := range a.claim.Caps() {
+		w.used[key] += amount
 	}
 }
 
 func (w *World) release(a *attempt) {
 	delete(a.instance.run.attempts, a.instance.ID)
 	w.stopWaiting(a)
-	for _, limit := range a.limits() {
-		subject, amount := limit.share(a)
-		key := capKey{limit, subject}
+	for key, amount := range a.claim.Caps() {
 		w.used[key] -= amount
 		if w.used[key] == 0 {
 			delete(w.used, key)
@@ -112,10 +123,10 @@ func (w *World) release(a *attempt) {
 // PutResults passes on attempts that have ended.
 func (w *World) PutResults(attempts []flow.Attempt) { w.results = append(w.results, attempts...) }
 
-// settle frees an ended attempt's slots, and moves its instance on unless a person already has.
+// settle acts on an attempt that has ended.
 func (w *World) settle(ended flow.Attempt) {
 	r := w.runs[ended.RunID]
-	if r == nil { // the run was abandoned, as its version cannot be read
+	if r == nil { // The run was abandoned, because its version cannot be read.
 		w.out.Settled = append(w.out.Settled, ended.ID)
 		return
 	}
@@ -127,8 +138,10 @@ func (w *World) settle(ended flow.Attempt) {
 	w.moveOn(a, &ended)
 }
 
+// moveOn frees an ended attempt's slots, and gives its result to the instance unless a person has changed the instance.
 func (w *World) moveOn(a *attempt, ended *flow.Attempt) {
-	i, r := a.instance, a.instance.run
+	i := a.instance
+	r := i.run
 	w.release(a)
 	w.out.Revisions[r.ID] = r.Revision
 	w.touchedRuns.add(r)
@@ -137,12 +150,15 @@ func (w *World) moveOn(a *attempt, ended *flow.Attempt) {
 		return
 	}
 	w.dirtyInstances.add(i)
-	if i.AttemptID != a.id || !i.State.Active() {
-		if i.AttemptID == a.id && i.State == flow.Failed {
-			w.announce(i, ended) // it was failed while it ran
-		}
-		return
+	switch {
+	case a.carriesInstance():
+		w.applyResult(i, ended)
+	case i.AttemptID == a.id && i.State == flow.Failed:
+		w.emitEffects(i, ended) // The instance was marked failed while it ran, and its callbacks have waited for this.
 	}
+}
+
+func (w *World) applyResult(i *instance, ended *flow.Attempt) {
 	w.touchedInstances.add(i)
 	if ended.MapLabel != "" {
 		i.MapLabel = ended.MapLabel
@@ -152,19 +168,19 @@ func (w *World) moveOn(a *attempt, ended *flow.Attempt) {
 	case i.node.Streaming:
 		restart(&i.Instance, ended, w.now)
 	case ended.Outcome == flow.UpForReschedule:
-		i.TryNumber = i.TryNumber - 1
-		i.Pokes = i.Pokes + 1
-		i.UnstartedSince = nil
-		i.State = flow.UpForReschedule
-		i.RetryAt = new(flow.Instant(w.now.Add(ended.PokeAgainIn.Duration())))
-	case ended.Outcome != flow.Failed:
+		reschedule(&i.Instance, ended, w.now)
+	case ended.Outcome == flow.Failed:
+		retried := retry(&i.Instance, i.node.Task, ended.Blame, w.now)
+		if !retried {
+			w.end(i, flow.Failed, reasons.Reason{})
+		}
+	default:
 		i.Skips = ended.Skips
-		i.task().took(ended)
-		w.end(i, ended.Outcome, flow.Reason{})
-	case !retry(&i.Instance, i.node.Task, ended.Blame, w.now):
-		w.end(i, flow.Failed, flow.Reason{})
+		i.task().recordTimes(ended)
+		w.end(i, ended.Outcome, reasons.Reason{})
 	}
-	if i.TryNumber == tryNumber { // a try that was given back is no news
-		w.announce(i, ended)
+	// A poke, or an attempt that never started, gives its try back, and nobody is told of it.
+	if i.TryNumber == tryNumber {
+		w.emitEffects(i, ended)
 	}
 }

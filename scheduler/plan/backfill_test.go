@@ -20,18 +20,18 @@ func TestABackfillHasItsOwnLimitAndYields(t *testing.T) {
 		s.insert(run, s.dags["d"].Version)
 	}
 	s.step()
-	s.expect(1, "RUN=queued:run_limit")
-	s.expect(s.trigger("d", nil), "RUN=running a=scheduled")
+	s.expect(1, "the run is queued (run_limit)")
+	s.expect(s.trigger("d", nil), "the run is running", "a is scheduled")
 	s.endAttempt(s.liveIDs()[0], succeeded)
-	s.expect(4, "a=queued")
+	s.expect(4, "a is queued")
 
 	s.backfill.Paused = true
 	s.restart()
 	s.finishAll()
-	s.expect(4, "RUN=success")
-	s.expect(3, "RUN=running b=:paused")
+	s.expect(4, "the run is success")
+	s.expect(3, "the run is running", "b is waiting (paused)")
 	s.backfill.Paused = false
 	s.restart()
 	s.finishAll()
-	s.expect(1, "RUN=success")
+	s.expect(1, "the run is success")
 }

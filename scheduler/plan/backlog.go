@@ -4,17 +4,15 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
-
-// ofWorkers reports whether more workers would raise the limit.
-func (l *limit) ofWorkers() bool { return l == queueLimit || l == sensorLimit }
 
 // Backlogs gives, by queue, what a step would admit if there were workers enough. An instance's reason cannot
 // tell that: with no worker, a thousand instances all wait for one, though their pool would let two start.
 func (w *World) Backlogs() map[string]flow.Backlog {
 	var lanes []*lane
 	for key, list := range w.waiting {
-		if key.limit.ofWorkers() {
+		if key.OfWorkers() {
 			lanes = append(lanes, list.items...)
 		}
 	}
@@ -25,7 +23,7 @@ func (w *World) Backlogs() map[string]flow.Backlog {
 		return 1
 	})
 	backlogs := map[string]flow.Backlog{}
-	promised := map[capKey]int{}
+	promised := map[rules.Cap]int{}
 	for _, l := range lanes {
 		instances := w.promise(l, promised)
 		if instances == 0 {
@@ -37,7 +35,8 @@ func (w *World) Backlogs() map[string]flow.Backlog {
 		}
 		backlog, known := backlogs[l.key.queue]
 		if !known || since.Before(backlog.Since) {
-			backlog.Queue, backlog.Since = l.key.queue, since
+			backlog.Queue = l.key.queue
+			backlog.Since = since
 		}
 		backlog.Instances += instances
 		backlogs[l.key.queue] = backlog
@@ -45,19 +44,19 @@ func (w *World) Backlogs() map[string]flow.Backlog {
 	return backlogs
 }
 
-// promise counts how many of a lane's instances fit under its other caps beside those promised, and adds them.
-func (w *World) promise(l *lane, promised map[capKey]int) int {
-	a := newAttempt(l.instances.first())
+// promise counts how many of a lane's instances would fit under the caps that are not the workers'. promised holds
+// what earlier lanes would take of those caps, and this lane's share is added to it.
+func (w *World) promise(l *lane, promised map[rules.Cap]int) int {
+	claim := l.instances.first().claim()
 	instances := l.instances.len()
-	limits := slices.DeleteFunc(slices.Clone(a.limits()), (*limit).ofWorkers)
-	for _, limit := range limits {
-		subject, amount := limit.share(a)
-		key := capKey{limit, subject}
-		instances = min(instances, max(0, limit.capacity(w, a.instance)-w.used[key]-promised[key])/amount)
+	for key, amount := range claim.Caps() {
+		if !key.OfWorkers() {
+			room := w.capacity.SizeOf(&claim, key) - w.used[key] - promised[key]
+			instances = min(instances, max(0, room)/amount)
+		}
 	}
-	for _, limit := range limits {
-		subject, amount := limit.share(a)
-		promised[capKey{limit, subject}] += amount * instances
+	for key, amount := range claim.Caps() {
+		promised[key] += amount * instances
 	}
 	return instances
 }

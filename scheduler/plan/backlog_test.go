@@ -51,6 +51,6 @@ func TestSensorsPastTheirShareAreInTheBacklog(t *testing.T) {
 		dag.Tasks[i].IsSensor = true
 	}
 	s.add(dag)
-	s.expect(s.trigger("d", nil), "c=scheduled:sensor_limit")
+	s.expect(s.trigger("d", nil), "c is scheduled (sensor_limit)")
 	s.expectBacklogs(flow.Backlog{Queue: flow.DefaultQueue, Instances: 1, Since: s.now})
 }

@@ -13,7 +13,8 @@ func (l *worklist[T]) add(item T) {
 		l.listed = map[T]bool{}
 	}
 	if !l.listed[item] {
-		l.listed[item], l.items = true, append(l.items, item)
+		l.listed[item] = true
+		l.items = append(l.items, item)
 	}
 }
 
@@ -66,11 +67,12 @@ func (h *heapItems[T]) Pop() any {
 	var gone T
 	last := len(*h) - 1
 	item := (*h)[last]
-	(*h)[last], *h = gone, (*h)[:last]
+	(*h)[last] = gone
+	*h = (*h)[:last]
 	return item
 }
 
-// place is embedded to give an item its position.
-type place struct{ index int }
+// queuePosition is embedded to give an item its position.
+type queuePosition struct{ index int }
 
-func (p *place) position() *int { return &p.index }
+func (p *queuePosition) position() *int { return &p.index }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -15,9 +17,9 @@ type dag struct {
 	flow.DAGSnapshot
 	stored flow.Cursor
 	runs   map[int64]*run
-	// own is the lineup of its scheduled and manual runs, and lineups has the others by backfill.
-	own     lineup
-	lineups map[int64]*lineup
+	// ownRuns are its scheduled and manual runs. otherGroups has the rest, by rules.RunLimit.Group.
+	ownRuns     runGroup
+	otherGroups map[int64]*runGroup
 	// lookingBack holds the running runs with a past.
 	lookingBack map[*run]bool
 	custom      customSchedule
@@ -27,6 +29,11 @@ func (d *dag) wake(w *World) { w.dirtyDAGs.add(d) }
 
 func (d *dag) definition() *flow.DAG { return d.Version.DAG }
 
+func (d *dag) forgetNextPeriod() {
+	d.Next = nil
+	d.NextVersionID = 0
+}
+
 // HasDAG reports whether PutDAG has been called for a DAG.
 func (w *World) HasDAG(id int64) bool { return w.dags[id] != nil }
 
@@ -34,7 +41,7 @@ func (w *World) HasDAG(id int64) bool { return w.dags[id] != nil }
 func (w *World) PutDAG(snapshot flow.DAGSnapshot) {
 	d := w.dags[snapshot.ID]
 	if d == nil {
-		d = &dag{runs: map[int64]*run{}, lookingBack: map[*run]bool{}, lineups: map[int64]*lineup{}}
+		d = &dag{runs: map[int64]*run{}, lookingBack: map[*run]bool{}, otherGroups: map[int64]*runGroup{}}
 		w.dags[snapshot.ID] = d
 	}
 	resumed := d.Paused && !snapshot.Paused
@@ -43,10 +50,10 @@ func (w *World) PutDAG(snapshot flow.DAGSnapshot) {
 	w.dagsByName[snapshot.Version.DAG.ID] = d
 	d.custom.ahead = nil
 	if resumed && d.hasCustomSchedule() {
-		d.NextVersionID = 0 // its answer may have been given long ago
+		d.NextVersionID = 0 // The timetable may have answered long ago, so it is asked again.
 	}
 	w.dirtyDAGs.add(d)
-	w.alertWatchersOf(d, func(*watch) bool { return true })
+	w.wakeWatchersOfDAG(d, func(*watch) bool { return true })
 	for _, id := range slices.Sorted(maps.Keys(d.runs)) {
 		w.reconsider(d.runs[id])
 	}
@@ -55,17 +62,18 @@ func (w *World) PutDAG(snapshot flow.DAGSnapshot) {
 // makeRuns makes a run for each period that is due, as far as max_active_runs allows.
 func (w *World) makeRuns(d *dag) {
 	w.timers.cancel(d)
-	d.Wait = flow.Reason{}
+	d.Wait = reasons.Reason{}
 	if d.Removed || w.ManualOnly {
-		d.Next, d.NextVersionID = nil, 0
+		d.forgetNextPeriod()
 	} else {
 		made := len(w.out.NewRuns)
 		w.advanceSchedule(d)
 		w.followAssets(d, len(w.out.NewRuns) > made)
 	}
 	if !sameCursor(d.stored, d.Cursor) {
-		w.out.Cursors[d.ID], d.stored = d.Cursor, d.Cursor
-		w.alertWatchersOf(d, func(watch *watch) bool { return watch.seen == nil || watch.seen.RunID == 0 })
+		w.out.Cursors[d.ID] = d.Cursor
+		d.stored = d.Cursor
+		w.wakeWatchersOfDAG(d, func(watch *watch) bool { return !watch.foundRun() })
 	}
 }
 
@@ -80,52 +88,63 @@ func (w *World) advanceSchedule(d *dag) {
 		d.NextVersionID = d.Version.ID
 	}
 	for made := 0; d.Next != nil; made++ {
-		switch {
-		case d.Paused:
-			d.Wait = pausedReason
-		case d.Next.RunAfter.After(w.now):
-			w.timers.set(d, d.Next.RunAfter)
-		case made > 0 && (len(w.out.NewRuns) >= runsPerStep || d.own.len()+made >= definition.MaxActiveRuns):
-			// Look again once the store has said which of these runs it made.
-			w.timers.set(d, w.now)
-		case d.own.len() >= definition.MaxActiveRuns && !w.awaitsNextPeriod(d):
-			d.Wait = runLimitReason(definition)
-		case len(w.out.NewRuns) >= runsPerStep:
-			w.timers.set(d, w.now)
-		default:
-			w.makeRun(d, flow.ScheduledRun(*d.Next, definition.AirflowVersion))
-			d.Last = &d.Next.Interval
-			if d.hasCustomSchedule() {
-				w.takeNextPeriod(d)
-			} else {
-				d.Next = w.periodAfter(d, d.Last, true)
-			}
-			continue
+		if w.waitBeforeNextRun(d, made) {
+			return
 		}
-		return
+		w.makeRun(d, flow.ScheduledRun(*d.Next, definition.AirflowVersion))
+		d.Last = &d.Next.Interval
+		if d.hasCustomSchedule() {
+			w.takeNextPeriod(d)
+		} else {
+			d.Next = w.periodAfter(d, d.Last, true)
+		}
 	}
 }
 
+// waitBeforeNextRun reports whether the next period gets no run in this step, and then sets a reason or a timer.
+// made counts the DAG's runs of this step.
+func (w *World) waitBeforeNextRun(d *dag, made int) bool {
+	limit := rules.OwnRunLimit(&d.DAGSnapshot)
+	dagIsFull := d.ownRuns.len()+made >= limit.Max
+	stepIsFull := len(w.out.NewRuns) >= runsPerStep
+	switch {
+	case d.Paused:
+		d.Wait = reasons.DAGPaused.With()
+	case d.Next.RunAfter.After(w.now):
+		w.timers.set(d, d.Next.RunAfter)
+	case dagIsFull && made > 0:
+		w.timers.set(d, w.now) // The next step knows which of the new runs the store has made.
+	case dagIsFull && !w.awaitsNextPeriod(d):
+		d.Wait = limit.Reason()
+	case stepIsFull:
+		w.timers.set(d, w.now)
+	default:
+		return false
+	}
+	return true
+}
+
 func (w *World) makeRun(d *dag, run flow.Run) {
-	run.DAGID, run.QueuedAt = d.ID, w.now
+	run.DAGID = d.ID
+	run.QueuedAt = w.now
 	w.out.NewRuns = append(w.out.NewRuns, flow.NewRun{Run: run, Version: d.Version})
 }
 
 // followAssets makes one run for all the events so far, once the DAG's condition holds and there is room.
 func (w *World) followAssets(d *dag, justScheduled bool) {
 	definition := d.definition()
-	if definition.Assets == nil || d.Wait.Code != "" {
+	if definition.Assets == nil || !d.Wait.IsZero() {
 		return
 	}
 	switch missing := definition.Assets.Missing(d.UpdatedAssets); {
 	case d.Paused:
-		d.Wait = pausedReason
+		d.Wait = reasons.DAGPaused.With()
 	case missing != "":
-		d.Wait = flow.Reasonf(flow.WaitAssets, "it needs an update of %s", missing)
+		d.Wait = reasons.AssetsMissing.With(missing)
 	case justScheduled:
 		w.timers.set(d, w.now)
-	case d.own.len() >= definition.MaxActiveRuns:
-		d.Wait = runLimitReason(definition)
+	case d.ownRuns.len() >= definition.MaxActiveRuns:
+		d.Wait = rules.OwnRunLimit(&d.DAGSnapshot).Reason()
 	default:
 		w.makeRun(d, flow.AssetRun(w.now, definition.AirflowVersion))
 		d.UpdatedAssets = nil
@@ -152,16 +171,20 @@ func (w *World) periodAfter(d *dag, last *timetable.Interval, catchup bool) *tim
 }
 
 func sameInterval(a, b *timetable.Interval) bool {
-	return a == b || a != nil && b != nil && a.Start.Equal(b.Start) && a.End.Equal(b.End)
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Start.Equal(b.Start) && a.End.Equal(b.End)
+}
+
+func samePeriod(a, b *timetable.Period) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return sameInterval(&a.Interval, &b.Interval) && a.RunAfter.Equal(b.RunAfter)
 }
 
 func sameCursor(a, b flow.Cursor) bool {
-	return a.Wait == b.Wait && a.NextVersionID == b.NextVersionID && sameInterval(a.Last, b.Last) && (a.Next == nil) == (b.Next == nil) &&
-		(a.Next == nil || sameInterval(&a.Next.Interval, &b.Next.Interval) && a.Next.RunAfter.Equal(b.Next.RunAfter))
-}
-
-var pausedReason = flow.Reason{Code: flow.WaitPaused, Text: "the DAG is paused"}
-
-func runLimitReason(definition *flow.DAG) flow.Reason {
-	return flow.Reasonf(flow.WaitRunLimit, "the DAG is at its limit of %d active runs (max_active_runs)", definition.MaxActiveRuns)
+	samePosition := sameInterval(a.Last, b.Last) && samePeriod(a.Next, b.Next)
+	return samePosition && a.Wait == b.Wait && a.NextVersionID == b.NextVersionID
 }

@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 var eventOfState = map[flow.State]flow.Event{
 	flow.Success: flow.OnSuccess, flow.Failed: flow.OnFailure, flow.UpForRetry: flow.OnRetry, flow.Skipped: flow.OnSkipped,
 }
 
-// announce decides the side effects of the state in which an attempt has left an instance.
-func (w *World) announce(i *instance, ended *flow.Attempt) {
+// emitEffects decides the side effects of the state in which an attempt has left an instance.
+func (w *World) emitEffects(i *instance, ended *flow.Attempt) {
 	event := eventOfState[i.State]
 	if w.isSilent(i) {
 		return
@@ -28,12 +29,23 @@ func (w *World) announce(i *instance, ended *flow.Attempt) {
 	if slices.Contains(i.node.Callbacks, event) {
 		callback := flow.Callback{Event: event, StartedAt: ended.StartedAt, EndedAt: ended.EndedAt}
 		if event != flow.OnSuccess {
-			callback.Exception = ended.Message
+			callback.Exception = ended.Message.String()
 		}
 		w.callBack(i, callback)
 	}
-	if alerts := i.node.Alerts; alerts != nil && (event == flow.OnFailure && alerts.OnFailure || event == flow.OnRetry && alerts.OnRetry) {
+	if wantsMail(i.node.Alerts, event) {
 		w.mail(i, event, ended.Result)
+	}
+}
+
+func wantsMail(alerts *flow.Alerts, event flow.Event) bool {
+	switch event {
+	case flow.OnFailure:
+		return alerts != nil && alerts.OnFailure
+	case flow.OnRetry:
+		return alerts != nil && alerts.OnRetry
+	default:
+		return false
 	}
 }
 
@@ -51,14 +63,14 @@ func eventSeenByTask(i *flow.Instance, ended *flow.Attempt) flow.Event {
 	return eventOfState[ended.Outcome]
 }
 
-// announceRun calls the DAG's own callbacks for a run that has ended.
-func (w *World) announceRun(r *run) {
+// emitRunEffects calls the DAG's own callbacks for a run that has ended.
+func (w *World) emitRunEffects(r *run) {
 	event := eventOfState[r.State]
 	if r.Kind() == flow.AdHocRun || !slices.Contains(r.version.DAG.Callbacks, event) {
 		return
 	}
 	callback := flow.Callback{Event: event, OfDAG: true, Reason: "success", StartedAt: r.StartedAt, EndedAt: r.EndedAt}
-	if r.Wait.Code == flow.EndRunTimeout {
+	if r.Wait.Code == reasons.EndRunTimeout {
 		callback.Reason = "timed_out"
 	} else if event == flow.OnFailure {
 		callback.Reason = "task_failure"
@@ -66,7 +78,7 @@ func (w *World) announceRun(r *run) {
 	var last *instance
 	r.eachInstance(func(i *instance) { last = i })
 	if event == flow.OnFailure {
-		last = cmp.Or(r.failure, last)
+		last = cmp.Or(r.firstFailure, last)
 	}
 	if last != nil {
 		w.callBack(last, callback)
@@ -80,12 +92,13 @@ func (w *World) callBack(i *instance, callback flow.Callback) {
 }
 
 func (w *World) mail(i *instance, event flow.Event, result flow.Result) {
-	alert := taskMail{Event: event, DAGID: i.run.version.DAG.ID, Run: &i.run.Run, Instance: &i.Instance, Result: result, BaseURL: w.BaseURL}
-	w.out.Mails = append(w.out.Mails, alert.Mail(i.node.Alerts.To))
+	mail := taskMail{Event: event, DAGID: i.run.version.DAG.ID, Run: &i.run.Run, Instance: &i.Instance, Result: result, BaseURL: w.BaseURL}
+	w.out.Mails = append(w.out.Mails, mail.Mail(i.node.Alerts.To))
 }
 
-// trouble notes what may call for an alert. Somebody is watching whatever is not real history.
-func (w *World) trouble(kind flow.TroubleKind, r *run, taskID string) {
+// noteTrouble records what may call for an alert. A run outside real history calls for none, because the person
+// who asked for it is watching.
+func (w *World) noteTrouble(kind flow.TroubleKind, r *run, taskID string) {
 	if w.Alerting && r.Kind() == flow.HistoryRun {
 		w.troubles.add(flow.Trouble{Kind: kind, RunID: r.ID, TaskID: taskID})
 	}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -22,7 +24,7 @@ func TestEachOutcomeIsAnnouncedOnce(t *testing.T) {
 		task.Alerts = &flow.Alerts{To: []string{"x@example.com"}, OnFailure: true}
 	}
 	s.add(dag)
-	s.end(s.trigger("d", nil), "a", flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, ""))
+	s.end(s.trigger("d", nil), "a", flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, i18n.Text{}))
 	s.pass(time.Minute)
 	s.end(1, "a", succeeded)
 	s.expectEffects("task success a", "event a")
@@ -75,9 +77,9 @@ func TestATaskForeseesWhetherItWillBeRetried(t *testing.T) {
 			t.Fatalf("try %d with max_tries %d: foreseen %t, retried %t", before.TryNumber, before.MaxTries, foreseen, retried)
 		}
 	}
-	s.end(1, "a", flow.Failure(flow.CauseEvicted, flow.BlameInterrupted, ""))
+	s.end(1, "a", flow.Failure(flow.CauseEvicted, flow.BlameInterrupted, i18n.Text{}))
 	s.expectEffects("task retry a", "[Medusa] d.a failed and will be retried")
-	s.end(1, "a", flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, ""))
+	s.end(1, "a", flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, i18n.Text{}))
 	s.pass(time.Minute)
 	fail(true)
 	fail(false)
@@ -127,7 +129,9 @@ func TestAMarkIsAnnouncedUnlessTheTaskHasSaidTheSame(t *testing.T) {
 
 func TestAMissedSLAIsToldOnce(t *testing.T) {
 	s, dag := newScene(t, 9), flowtest.DAG("d", "quick > slow").Daily(epoch.AddDate(0, 0, -1))
-	dag.Callbacks, dag.Task("quick").SLA, dag.Task("slow").SLA = []flow.Event{flow.OnSLAMiss}, new(flow.Seconds(60)), new(flow.Seconds(600))
+	dag.Callbacks = []flow.Event{flow.OnSLAMiss}
+	dag.Task("quick").SLA = new(flow.Seconds(60))
+	dag.Task("slow").SLA = new(flow.Seconds(600))
 	s.add(dag)
 	s.end(1, "quick", succeeded)
 	s.pass(599 * time.Second)
@@ -139,12 +143,14 @@ func TestAMissedSLAIsToldOnce(t *testing.T) {
 
 func TestFailFastSparesTeardowns(t *testing.T) {
 	s, dag := newScene(t, 9), flowtest.DAG("d", "a,b > c > down")
-	dag.FailFast, dag.Task("down").IsTeardown, dag.Task("down").TriggerRule = true, true, flow.AllDoneSetupSuccess
+	dag.FailFast = true
+	dag.Task("down").IsTeardown = true
+	dag.Task("down").TriggerRule = flow.AllDoneSetupSuccess
 	s.add(dag)
 	s.end(s.trigger("d", nil), "a", failed)
-	s.expect(1, "b=failed:fail_fast down=queued")
+	s.expect(1, "b is failed (fail_fast)", "down is queued")
 	s.finishAll()
-	s.expect(1, "b=failed RUN=failed")
+	s.expect(1, "b is failed", "the run is failed")
 }
 
 func TestAssetEventsMakeOneRunOnceTheConditionHolds(t *testing.T) {
@@ -159,13 +165,13 @@ func TestAssetEventsMakeOneRunOnceTheConditionHolds(t *testing.T) {
 			s.dags["d"].UpdatedAssets[asset.Key()] = true
 		}
 		s.pause("d", false)
-		if len(s.runs) != wantRuns || s.dags["d"].Wait.Text != wantReason {
+		if len(s.runs) != wantRuns || s.dags["d"].Wait.Text.String() != wantReason {
 			t.Fatalf("%d runs, and it waits because %q", len(s.runs), s.dags["d"].Wait.Text)
 		}
 	}
 	update(0, "it needs an update of (y or z)", flow.AssetQuery{URI: "x"})
 	update(1, "it needs an update of x and (y or z)", flow.AssetQuery{URI: "x"}, flow.AssetQuery{Alias: "z"})
-	update(1, runLimitReason(dag.DAG).Text, flow.AssetQuery{URI: "x"}, flow.AssetQuery{URI: "y"})
+	update(1, "the DAG is at its limit of 1 active runs (max_active_runs)", flow.AssetQuery{URI: "x"}, flow.AssetQuery{URI: "y"})
 	s.pass(time.Second)
 	s.finishAll()
 	if len(s.runs) != 2 {
@@ -192,7 +198,7 @@ func TestACustomTimetableIsAskedAgainAfterAFault(t *testing.T) {
 		return TimetableReply{TimetableRequest: request, Answer: answer}
 	}
 	s.add(dag)
-	if len(s.runs) > 0 || s.dags["d"].Wait.Code != flow.WaitTimetable || asked != 1 {
+	if len(s.runs) > 0 || s.dags["d"].Wait.Code != reasons.WaitTimetable || asked != 1 {
 		t.Fatalf("periods that stand still gave %d runs after %d questions: %v", len(s.runs), asked, s.dags["d"].Wait)
 	}
 	step = time.Hour
@@ -200,7 +206,7 @@ func TestACustomTimetableIsAskedAgainAfterAFault(t *testing.T) {
 	if len(s.runs) != 3 || asked != 3 || !s.dags["d"].Next.Start.Equal(epoch) {
 		t.Fatalf("%d runs after %d questions", len(s.runs), asked)
 	}
-	s.expect(s.trigger("d", nil), "a=queued")
+	s.expect(s.trigger("d", nil), "a is queued")
 	if run := s.runs[3].Run; run.IntervalEnd.Sub(*run.IntervalStart) != time.Hour {
 		t.Fatalf("the manual run is %+v", run)
 	}
@@ -213,10 +219,10 @@ func TestARetriedPastGetsTheRunSlotOfItsFollower(t *testing.T) {
 	s.end(1, "a", failed)
 	s.end(1, "free", succeeded)
 	s.clear(1, "a")
-	s.expect(1, "RUN=queued:run_limit")
+	s.expect(1, "the run is queued (run_limit)")
 	s.end(2, "free", succeeded)
-	s.expect(1, "a=queued")
-	s.expect(2, "RUN=queued:run_limit")
+	s.expect(1, "a is queued")
+	s.expect(2, "the run is queued (run_limit)")
 	s.finishAll()
-	s.expect(2, "RUN=success")
+	s.expect(2, "the run is success")
 }

@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
 
-func (t *task) took(attempt *flow.Attempt) {
+// recordTimes widens the span of the task's successful attempts.
+func (t *task) recordTimes(attempt *flow.Attempt) {
 	if attempt.StartedAt == nil || attempt.EndedAt == nil || t.node.Kind == flow.KindWait {
 		return
 	}
@@ -30,7 +32,7 @@ func (w *World) rememberRun(r *run) {
 		}
 	}
 	r.dag.Holds = slices.DeleteFunc(slices.Clone(r.dag.Holds), func(hold flow.Hold) bool {
-		spent := r.State == flow.Success && hold.LogicalDate != nil && hold.Covers(r.dag.Version, &r.Run)
+		spent := r.State == flow.Success && hold.LogicalDate != nil && rules.HoldCovers(&hold, r.dag.Version, &r.Run)
 		if spent {
 			w.out.SpentHolds = append(w.out.SpentHolds, hold.ID)
 		}

@@ -5,16 +5,19 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
 
 type instance struct {
 	flow.Instance
-	place
+	queuePosition
+	// stored is the instance as the database has it.
 	stored flow.Instance
 	run    *run
 	// node is nil when the run's version no longer has the task.
 	node *flow.Node
-	// lane is set while the instance waits for a slot, which it has since readyAt.
+	// lane is set while the instance waits for a slot, which it has done since readyAt.
 	lane    *lane
 	readyAt time.Time
 }
@@ -23,58 +26,89 @@ func (i *instance) task() *task { return i.run.task(i.node) }
 
 func (i *instance) wake(w *World) { w.dirtyInstances.add(i) }
 
-// before orders instances that compete for a slot: backfills last, then by priority, then the older run.
+// before orders instances that compete for a slot: backfills last, then by priority, then the older run first.
 func (i *instance) before(other *instance) bool {
-	if yields := i.run.InBackfill(); yields != (other.run.InBackfill()) {
-		return !yields
+	if i.run.InBackfill() != other.run.InBackfill() {
+		return other.run.InBackfill()
 	}
-	return cmp.Or(cmp.Compare(other.node.Priority, i.node.Priority), i.run.RunAfter.Compare(other.run.RunAfter), cmp.Compare(i.ID, other.ID)) < 0
+	order := cmp.Or(
+		cmp.Compare(other.node.Priority, i.node.Priority),
+		i.run.RunAfter.Compare(other.run.RunAfter),
+		cmp.Compare(i.ID, other.ID),
+	)
+	return order < 0
 }
 
-// evaluate takes an instance through its gates.
+// isPending reports whether the instance has neither an attempt nor a final state.
+func (i *instance) isPending() bool { return !i.State.Done() && !i.State.Active() }
+
+// evaluate takes an instance through the gates.
 func (w *World) evaluate(i *instance) {
-	if w.runs[i.run.ID] != i.run || i.run.State != flow.Running || i.State.Done() || i.State.Active() || i.ID == 0 {
+	runIsRunning := w.isCurrent(i.run) && i.run.State == flow.Running
+	isStored := i.ID != 0
+	if !runIsRunning || !isStored || !i.isPending() {
 		return
 	}
-	if i.MapIndex != flow.Unmapped && i.needsSizing() && sourcesAreDone(w, i) == (verdict{}) {
-		w.size(i.task()) // before any gate can end the old instances, which would leave nothing to add the new ones
+	candidate := w.candidate(i)
+	if i.MapIndex != flow.Unmapped && i.needsExpanding() && rules.SourcesFinished(candidate).Passes() {
+		// This comes before the gates. If they ended the old instances first, no instance would be left to add the new ones.
+		w.expand(i.task())
 		return
 	}
 	w.touchedInstances.add(i)
-	switch v := chainOf(i.run).judge(w, i); {
-	case v.end != flow.None:
-		w.end(i, v.end, v.reason)
-		if v.end == flow.Failed {
-			w.announce(i, &flow.Attempt{Result: flow.Result{Message: v.reason.Text}})
-		}
-	case v.waits():
-		w.leaveLane(i)
-		i.Wait = v.reason
-		if i.State == flow.Scheduled {
-			i.State = flow.None
-		}
-		i.run.waitsForOthers = i.run.waitsForOthers || waitsForOthers(v.reason)
-		w.mayHaveStalled(i.run)
-	case i.Unselected && i.node.Sensed() == nil: // a sensor keeps the order between runs, and costs nothing
-		w.end(i, flow.Success, flow.Reason{Code: flow.EndNotSelected, Text: "the backfill did not select it"})
-	case i.needsSizing():
-		w.size(i.task())
-	case i.node.Kind == flow.KindEmpty:
+	verdict := w.judge(candidate)
+	switch {
+	case verdict.Ends():
+		w.endAtGate(i, verdict)
+	case !verdict.Passes():
+		w.waitAtGate(i, verdict)
+	default:
+		w.passGates(i)
+	}
+}
+
+func (w *World) endAtGate(i *instance, verdict rules.Verdict) {
+	w.end(i, verdict.End, verdict.Reason)
+	if verdict.End == flow.Failed {
+		w.emitEffects(i, &flow.Attempt{Result: flow.Result{Message: verdict.Reason.Text}})
+	}
+}
+
+func (w *World) waitAtGate(i *instance, verdict rules.Verdict) {
+	w.leaveLane(i)
+	if i.State == flow.Scheduled {
+		i.State = flow.None
+	}
+	if !verdict.Until.IsZero() {
+		w.timers.set(i, verdict.Until)
+	}
+	w.noteWait(i, verdict.Reason)
+}
+
+func (w *World) passGates(i *instance) {
+	switch {
+	case i.Unselected && i.node.Sensed() == nil:
+		// A sensor runs even if it is not selected, because it keeps the order between runs and costs nothing.
+		w.end(i, flow.Success, reasons.NotSelected.With())
+	case i.needsExpanding():
+		w.expand(i.task())
+	case !rules.NeedsAttempt(i.node):
 		i.TryNumber++
 		w.relyOnParents(i)
-		w.end(i, flow.Success, flow.Reason{})
-		w.announce(i, &flow.Attempt{StartedAt: i.EndedAt, EndedAt: i.EndedAt})
+		w.end(i, flow.Success, reasons.Reason{})
+		w.emitEffects(i, &flow.Attempt{StartedAt: i.EndedAt, EndedAt: i.EndedAt})
 	default:
 		i.State = flow.Scheduled
 		w.joinLane(i)
 	}
 }
 
-// end gives an instance its final state, and has all that waits for it looked at.
-func (w *World) end(i *instance, state flow.State, reason flow.Reason) {
+// end gives an instance its final state, and has the step look at all that waits for the instance.
+func (w *World) end(i *instance, state flow.State, reason reasons.Reason) {
 	w.leaveLane(i)
 	w.timers.cancel(i)
 	w.touchedInstances.add(i)
+
 	t := i.task()
 	t.count(i, -1)
 	i.State = state
@@ -83,20 +117,23 @@ func (w *World) end(i *instance, state flow.State, reason flow.Reason) {
 	i.RetryAt = nil
 	i.UnstartedSince = nil
 	t.count(i, 1)
-	if state == flow.Failed && reason.Code != flow.EndFailFast || state == flow.UpstreamFailed && reason.Code == flow.EndMapping {
-		w.trouble(flow.TaskFailed, i.run, i.TaskID)
+
+	failedByItself := state == flow.Failed && reason.Code != reasons.EndFailFast
+	cannotBeExpanded := state == flow.UpstreamFailed && reason.Code == reasons.EndMapping
+	if failedByItself || cannotBeExpanded {
+		w.noteTrouble(flow.TaskFailed, i.run, i.TaskID)
 	}
 	w.reconsiderDependants(i)
 	w.mayHaveStalled(i.run)
 	if t.unfinished == 0 {
 		w.finishTask(t)
 	}
-	if i.run.failure == i && i.run.version.DAG.FailFast {
+	if i.run.firstFailure == i && i.run.version.DAG.FailFast {
 		w.dirtyRuns.add(i.run)
 	}
 }
 
 // stop asks that an active instance's attempt be ended.
-func (w *World) stop(i *instance, reason flow.Reason) {
+func (w *World) stop(i *instance, reason reasons.Reason) {
 	w.out.Stops = append(w.out.Stops, flow.Stop{AttemptID: i.AttemptID, Reason: reason.Text})
 }

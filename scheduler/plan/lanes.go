@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
 
 // admission hands out slots.
@@ -12,22 +14,30 @@ import (
 // that stops it, and is looked at again only when that cap has room. So blocked work costs nothing, hides
 // nothing behind it, and moves between caps as a whole.
 type admission struct {
-	pools, queueSlots map[string]int
-	anyQueueSlots     int
+	capacity *rules.Capacity
 
-	used    map[capKey]int
-	waiting map[capKey]*queue[*lane]
+	used    map[rules.Cap]int
+	waiting map[rules.Cap]*queue[*lane]
 	// freed holds the caps that have gained room since the last step.
-	freed worklist[capKey]
+	freed worklist[rules.Cap]
 
 	lanes      map[laneKey]*lane
 	candidates queue[*lane]
 }
 
 func newAdmission() admission {
-	return admission{used: map[capKey]int{}, waiting: map[capKey]*queue[*lane]{}, lanes: map[laneKey]*lane{}}
+	return admission{capacity: rules.NewCapacity(nil, nil), used: map[rules.Cap]int{}, waiting: map[rules.Cap]*queue[*lane]{}, lanes: map[laneKey]*lane{}}
 }
 
+// PutCapacity replaces the pools and the workers.
+func (w *World) PutCapacity(pools []flow.Pool, workers []flow.Worker) {
+	w.capacity = rules.NewCapacity(pools, workers)
+	for _, l := range w.lanes {
+		w.offer(l)
+	}
+}
+
+// laneKey holds all that decides which caps an instance is under.
 type laneKey struct {
 	runID       int64
 	queue, pool string
@@ -38,17 +48,17 @@ type laneKey struct {
 }
 
 type lane struct {
-	place
+	queuePosition
 	key       laneKey
 	instances queue[*instance]
 	// in is the queue that holds the lane: the candidates, or those that wait at the cap stoppedBy.
 	in        *queue[*lane]
-	stoppedBy capKey
+	stoppedBy rules.Cap
 	// stoppedAt is when a cap other than the workers' last stopped it.
 	stoppedAt time.Time
 
-	// reason is why the lane waits and shown what its instances say, all but the newcomers.
-	reason, shown flow.Reason
+	// reason is why the lane waits. shown is the reason that its instances have, apart from the newcomers.
+	reason, shown reasons.Reason
 	newcomers     []*instance
 	nextShowing   time.Time
 }
@@ -59,10 +69,11 @@ func (l *lane) wake(w *World) { w.show(l) }
 
 func (w *World) joinLane(i *instance) {
 	if i.lane != nil {
-		w.offer(i.lane) // what had it looked at again may have changed a cap's size
+		w.offer(i.lane) // Whatever woke the instance may have changed the size of a cap.
 		return
 	}
-	key := laneKey{runID: i.run.ID, queue: i.node.Queue, pool: i.node.Pool, poolSlots: poolSlotsOf(i.node), sensor: i.node.IsSensor}
+	claim := i.claim()
+	key := laneKey{runID: i.run.ID, queue: claim.Queue, pool: claim.Pool, poolSlots: claim.PoolSlots, sensor: i.node.IsSensor}
 	if i.node.MaxActivePerDAG != nil || i.node.MaxActivePerRun != nil {
 		key.taskID = i.TaskID
 	}
@@ -72,7 +83,9 @@ func (w *World) joinLane(i *instance) {
 		w.lanes[key] = l
 	}
 	w.unqueue(l)
-	i.lane, i.readyAt, l.newcomers = l, w.now, append(l.newcomers, i)
+	i.lane = l
+	i.readyAt = w.now
+	l.newcomers = append(l.newcomers, i)
 	l.instances.push(i)
 	w.offer(l)
 }
@@ -113,13 +126,19 @@ func (w *World) unqueue(l *lane) {
 
 // admit starts attempts, best first, until every lane waits at a cap.
 func (w *World) admit() {
-	// opener holds, for a lane called from a cap's waiting list, that cap. The next in its list is called
-	// only after this one has been dealt with, and only if there is still room.
-	opener := map[*lane]capKey{}
-	callNext := func(key capKey) {
-		if list := w.waiting[key]; list != nil && w.used[key] < key.limit.capacity(w, list.first().instances.first()) {
-			opener[list.first()] = key
-			w.offer(list.first())
+	// calledFrom holds the cap whose waiting list a candidate has come from. The next lane of that list is called
+	// only after this one has been dealt with, and only if the cap still has room.
+	calledFrom := map[*lane]rules.Cap{}
+	callNext := func(key rules.Cap) {
+		list := w.waiting[key]
+		if list == nil {
+			return
+		}
+		next := list.first()
+		claim := next.instances.first().claim()
+		if w.used[key] < w.capacity.SizeOf(&claim, key) {
+			calledFrom[next] = key
+			w.offer(next)
 		}
 	}
 	w.freed.drain(callNext)
@@ -127,14 +146,16 @@ func (w *World) admit() {
 	var stopped []*lane
 	for w.candidates.len() > 0 {
 		l := w.candidates.first()
-		if a := newAttempt(l.instances.first()); w.fits(l, a) {
-			w.start(a)
-		} else {
-			w.unqueue(l)
+		i := l.instances.first()
+		claim := i.claim()
+		if full, found := w.capacity.FirstFull(&claim, w.used); found {
+			w.stopLane(l, full, w.capacity.Explain(&claim, full))
 			stopped = append(stopped, l)
+		} else {
+			w.start(i)
 		}
-		if key, called := opener[l]; called {
-			delete(opener, l)
+		if key, called := calledFrom[l]; called {
+			delete(calledFrom, l)
 			callNext(key)
 		}
 	}
@@ -148,21 +169,13 @@ func (w *World) admit() {
 	}
 }
 
-// fits checks an attempt against its chain's limits, and notes on the lane the first that stops it.
-func (w *World) fits(l *lane, a *attempt) bool {
-	for _, limit := range a.limits() {
-		subject, amount := limit.share(a)
-		key := capKey{limit, subject}
-		if capacity := limit.capacity(w, a.instance); w.used[key]+amount > capacity {
-			if !l.stoppedBy.limit.ofWorkers() {
-				l.stoppedAt = w.now
-			}
-			l.stoppedBy = key
-			l.reason = limit.reason(a.instance, capacity)
-			return false
-		}
+func (w *World) stopLane(l *lane, full rules.Cap, reason reasons.Reason) {
+	w.unqueue(l)
+	if !l.stoppedBy.OfWorkers() {
+		l.stoppedAt = w.now
 	}
-	return true
+	l.stoppedBy = full
+	l.reason = reason
 }
 
 // showingCost spaces out the rewriting of a lane's reasons by its length. A long lane that two caps stop by
@@ -171,17 +184,18 @@ const showingCost = 10 * time.Millisecond
 
 // show copies the lane's reason to its instances.
 func (w *World) show(l *lane) {
-	explain := l.newcomers
+	toUpdate := l.newcomers
 	l.newcomers = nil
 	if l.reason != l.shown {
 		if l.nextShowing.After(w.now) {
 			w.timers.set(l, l.nextShowing)
 		} else {
-			explain, l.shown = l.instances.items, l.reason
+			toUpdate = l.instances.items
+			l.shown = l.reason
 			l.nextShowing = w.now.Add(showingCost * time.Duration(l.instances.len()))
 		}
 	}
-	for _, i := range explain {
+	for _, i := range toUpdate {
 		if i.lane == l {
 			i.Wait = l.shown
 			w.touchedInstances.add(i)

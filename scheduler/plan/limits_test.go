@@ -19,8 +19,8 @@ func TestPriorityDecidesWhoGetsASlot(t *testing.T) {
 	low := s.trigger("low", nil)
 	high := s.trigger("high", nil)
 	s.end(first, "a", succeeded)
-	s.expect(high, "a=queued")
-	s.expect(low, "a=scheduled:workers_busy")
+	s.expect(high, "a is queued")
+	s.expect(low, "a is scheduled (workers_busy)")
 }
 
 func TestPools(t *testing.T) {
@@ -30,14 +30,14 @@ func TestPools(t *testing.T) {
 	}
 	dag.Task("big").PoolSlots, dag.Task("big").PriorityWeight = 3, 9
 	s.add(dag)
-	s.expect(s.trigger("d", nil), "big=scheduled:pool small1=scheduled:pool")
+	s.expect(s.trigger("d", nil), "big is scheduled (pool)", "small1 is scheduled (pool)")
 	s.setPool("db", 1)
-	s.expect(1, "big=scheduled:pool small1=queued small2=scheduled:pool")
+	s.expect(1, "big is scheduled (pool)", "small1 is queued", "small2 is scheduled (pool)")
 	s.end(1, "small1", succeeded)
-	s.expect(1, "big=scheduled:pool small2=queued")
+	s.expect(1, "big is scheduled (pool)", "small2 is queued")
 	s.setPool("db", 3)
 	s.end(1, "small2", succeeded)
-	s.expect(1, "big=queued")
+	s.expect(1, "big is queued")
 }
 
 func TestAQueueWithNoWorkerSaysSoAndHoldsNoPoolSlot(t *testing.T) {
@@ -46,20 +46,20 @@ func TestAQueueWithNoWorkerSaysSoAndHoldsNoPoolSlot(t *testing.T) {
 	s.setPool(flow.DefaultPool, 2)
 	dag.Task("gpu").Queue = "gpu"
 	s.add(dag)
-	s.expect(s.trigger("d", nil), "gpu=scheduled:no_worker plain=queued")
+	s.expect(s.trigger("d", nil), "gpu is scheduled (no_worker)", "plain is queued")
 	s.workers = append(s.workers, flow.Worker{Queues: []string{"gpu"}, Slots: 1})
 	s.setPool(flow.DefaultPool, 2)
-	s.expect(1, "gpu=queued")
+	s.expect(1, "gpu is queued")
 }
 
 func TestMaxActiveTasksCountsPerDAGInAirflow2AndPerRunIn3(t *testing.T) {
-	for airflowVersion, want := range map[int]string{2: "a=scheduled:task_limit", 3: "a=queued b=scheduled:task_limit"} {
+	for airflowVersion, want := range map[int][]string{2: {"a is scheduled (task_limit)"}, 3: {"a is queued", "b is scheduled (task_limit)"}} {
 		s, dag := newScene(t, 9), flowtest.DAG("d", "a,b")
 		dag.AirflowVersion, dag.MaxActiveTasks = airflowVersion, 1
 		s.add(dag)
 		s.trigger("d", nil)
 		s.pass(time.Second)
-		s.expect(s.trigger("d", nil), want)
+		s.expect(s.trigger("d", nil), want...)
 	}
 }
 
@@ -72,7 +72,7 @@ func TestBlockedWorkStarvesNothing(t *testing.T) {
 	s.add(crowd)
 	s.add(flowtest.DAG("small", "a"))
 	s.trigger("crowd", nil)
-	s.expect(s.trigger("small", nil), "a=queued")
+	s.expect(s.trigger("small", nil), "a is queued")
 }
 
 func TestWritesGrowWithTheTasksAndNotWithTheirSquare(t *testing.T) {
@@ -89,7 +89,7 @@ func TestWritesGrowWithTheTasksAndNotWithTheirSquare(t *testing.T) {
 		ids := s.liveIDs()
 		s.endAttempt(ids[s.writes%len(ids)], succeeded)
 	}
-	s.expect(2, "RUN=success")
+	s.expect(2, "the run is success")
 	if s.writes > 2*width*6 {
 		t.Errorf("%d writes for %d tasks", s.writes, 2*width)
 	}

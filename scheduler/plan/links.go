@@ -1,149 +1,126 @@
 package plan
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
 
-// need is a flow.Link as it stands for one run.
-type need struct {
+// dependency is a flow.Link as it stands for one run.
+type dependency struct {
 	flow.Link
-	basis basis
-	// watches are the parent's runs. With a fault, or with no parent instance, it is the parent's DAG alone.
+	resolvedWith parentSchedule
+	fault        reasons.Reason
+	// watches are the parent's runs. If there are none to wait for, one watch names the parent's DAG alone.
 	watches []*watch
-	former  []*watch
-	fault   error
+	// replaced are earlier watches. Another dependency of the task may share one, so they last as long as the others.
+	replaced []*watch
 }
 
-// basis is what of the parent's DAG a need was worked out from.
-type basis struct {
+// parentSchedule is all of a parent's DAG that the choice of its runs depends on.
+type parentSchedule struct {
 	version *flow.Version
-	placed  bool
+	// hasNext is set once the scheduler has worked out the next period, which fixes where an interval's periods lie.
+	hasNext bool
 }
 
 func (t *task) wake(w *World) { w.reconsiderTask(t.run, t.node) }
 
 func (t *task) rank() int64 { return t.instances[0].ID }
 
-func (w *World) basisOf(dagID string) basis {
-	version := w.liveVersion(dagID)
-	return basis{version, version != nil && w.dagsByName[dagID].Next != nil}
+func (w *World) scheduleOf(dagID string) parentSchedule {
+	dag := w.snapshotOf(dagID)
+	version := dag.Live()
+	return parentSchedule{version: version, hasNext: version != nil && dag.Next != nil}
 }
 
-func (w *World) dropNeeds(t *task) {
-	for _, need := range t.needs {
-		w.unsubscribe(t, slices.Concat(need.watches, need.former), need.TaskID)
+// dependenciesOf gives the task's dependencies as they stand. It chooses their runs again if a parent's schedule has changed.
+func (w *World) dependenciesOf(t *task) []rules.Dependency {
+	outdated := func(d dependency) bool { return d.resolvedWith != w.scheduleOf(d.DAGID) }
+	if t.dependencies == nil || slices.ContainsFunc(t.dependencies, outdated) {
+		w.resolveLinks(t)
 	}
-	t.needs = nil
+	standing := make([]rules.Dependency, len(t.dependencies))
+	for n := range t.dependencies {
+		d := &t.dependencies[n]
+		w.lookFurtherBack(t, d)
+		standing[n] = rules.Dependency{Link: d.Link, Fault: d.fault, Parents: w.parentRuns(d.watches)}
+	}
+	return standing
 }
 
-// resolve chooses the parents of a task, and stores them as its edges. A link whose runs all exist keeps them.
-func (w *World) resolve(t *task) {
-	bound := maps.Clone(t.bound)
-	for _, n := range t.needs {
-		if !slices.ContainsFunc(n.watches, func(watch *watch) bool { return unseen(watch) || watch.seen.RunID == 0 || watch.query.Before }) {
-			if bound == nil {
-				bound = map[flow.Link][]time.Time{}
-			}
-			bound[n.Link] = nil
-			for _, watch := range n.watches {
-				bound[n.Link] = append(bound[n.Link], *watch.query.LogicalDate)
-			}
+func (w *World) dropDependencies(t *task) {
+	for _, d := range t.dependencies {
+		w.unsubscribe(t, slices.Concat(d.watches, d.replaced), d.TaskID)
+	}
+	t.dependencies = nil
+}
+
+// boundDates gives the dates of each link whose runs all exist. Such a link keeps its runs when a schedule changes.
+func (t *task) boundDates() map[flow.Link][]time.Time {
+	bound := map[flow.Link][]time.Time{}
+	maps.Copy(bound, t.bound)
+	lacksRun := func(watch *watch) bool { return !watch.foundRun() || watch.query.Before }
+	for _, d := range t.dependencies {
+		if slices.ContainsFunc(d.watches, lacksRun) {
+			continue
+		}
+		bound[d.Link] = nil
+		for _, watch := range d.watches {
+			bound[d.Link] = append(bound[d.Link], *watch.query.LogicalDate)
 		}
 	}
-	w.dropNeeds(t)
+	return bound
+}
+
+// resolveLinks chooses the parents of a task, watches them, and stores them as the task's edges.
+func (w *World) resolveLinks(t *task) {
+	bound := t.boundDates()
+	w.dropDependencies(t)
 	r := t.run
-	period := r.version.Calendar(r.dag.Cursor).PeriodOf(&r.Run)
+	calendar := r.version.Calendar(r.dag.Cursor)
 	for _, link := range t.node.Links {
-		n := need{Link: link, basis: w.basisOf(link.DAGID)}
+		dates, fault := rules.ParentDates(link, w.snapshotOf(link.DAGID), calendar, &r.Run, bound[link])
+		d := dependency{Link: link, resolvedWith: w.scheduleOf(link.DAGID), fault: fault}
 		query := flow.RunQuery{DAGID: link.DAGID, Scope: r.Scope}
-		var dates []time.Time
-		if absent := flow.Absence(n.basis.version, link.DAGID, link.TaskID); absent != "" {
-			n.fault = errors.New(absent)
-		} else if dates = bound[link]; dates == nil {
-			dates, n.fault = w.dagsByName[link.DAGID].ParentsOf(link, r.version, period, r.Type == flow.RunBackfill)
-		}
 		if len(dates) == 0 {
-			n.watches = []*watch{w.subscribe(t, query, link.TaskID)}
+			d.watches = []*watch{w.subscribe(t, query, link.TaskID)}
 		}
 		for _, date := range dates {
 			query.LogicalDate = &date
-			n.watches = append(n.watches, w.subscribe(t, query, link.TaskID))
+			d.watches = append(d.watches, w.subscribe(t, query, link.TaskID))
 		}
-		t.needs = append(t.needs, n)
+		t.dependencies = append(t.dependencies, d)
 	}
 	w.storeEdges(t)
 }
 
 func (w *World) storeEdges(t *task) {
 	edges := flow.Edges{RunID: t.run.ID, TaskID: t.node.ID}
-	for _, need := range t.needs {
-		for _, watch := range need.watches {
+	for _, d := range t.dependencies {
+		for _, watch := range d.watches {
 			if query := watch.query; query.LogicalDate != nil && !query.Before {
-				edges.Edges = append(edges.Edges, flow.Edge{ParentDAG: need.DAGID, ParentTask: need.TaskID, ParentDate: *query.LogicalDate, Rule: need.Match})
+				edge := flow.Edge{ParentDAG: d.DAGID, ParentTask: d.TaskID, ParentDate: *query.LogicalDate, Rule: d.Match}
+				edges.Edges = append(edges.Edges, edge)
 			}
 		}
 	}
 	w.newEdges = append(w.newEdges, edges)
 }
 
-// lookFurtherBack turns a previous period that was never scheduled into the last one that was, or into none.
-func (w *World) lookFurtherBack(t *task, n *need) {
-	old := n.watches[0]
-	query := old.query
-	switch {
-	case n.Match != flow.MatchPrevious || query.LogicalDate == nil || query.Scope != flow.HistoryScope || old.seen == nil:
-		return
-	case query.Before:
-		query.Before = false
-		query.LogicalDate = old.seen.LogicalDate
-	case old.seen.RunID == 0 && w.dagsByName[n.DAGID].Passed(*query.LogicalDate):
-		query.Before = true
-	default:
-		return
-	}
-	// Another need of the task may share the old watch, so the subscription lasts as long as the task's others.
-	n.former = append(n.former, old)
-	n.watches = []*watch{w.subscribe(t, query, n.TaskID)}
-	w.storeEdges(t)
-	w.lookFurtherBack(t, n)
-}
-
-// otherDAGs is medusa.Upstream. A parent that has failed leaves the instance waiting for its rerun.
-func otherDAGs(w *World, i *instance) verdict {
-	t := i.task()
-	if len(t.node.Links) == 0 {
-		return verdict{}
-	}
-	if t.needs == nil || slices.ContainsFunc(t.needs, func(n need) bool { return n.basis != w.basisOf(n.DAGID) }) {
-		w.resolve(t)
-	}
-	var progress progress
-	var wait flow.Reason
-	for index := range t.needs {
-		n := &t.needs[index]
-		w.lookFurtherBack(t, n)
-		switch {
-		case n.fault != nil && i.run.Kind() != flow.HistoryRun: // no such parent is within its scope
-		case errors.Is(n.fault, flow.ErrEmptyWindow):
-			return verdict{end: flow.Failed, reason: flow.Reason{Code: flow.EndEmptyWindow, Text: n.fault.Error()}}
-		case n.fault != nil:
-			wait = flow.Reason{Code: flow.WaitOtherDAG, Text: n.fault.Error()}
-		case n.watches[0].query.LogicalDate == nil:
-		case slices.ContainsFunc(n.watches, unseen) || n.watches[0].query.Before:
-			wait = flow.Reasonf(flow.WaitOtherDAG, "it depends on %s", n.Link)
-		default:
-			for _, watch := range n.watches {
-				progress.add(watch, n.TaskID, watch.states(n.TaskID).Satisfies() || watch.outsideScope())
-			}
+func (w *World) lookFurtherBack(t *task, d *dependency) {
+	for {
+		old := d.watches[0]
+		query, replaced := rules.LookFurtherBack(d.Link, w.parentRun(old))
+		if !replaced {
+			return
 		}
+		d.replaced = append(d.replaced, old)
+		d.watches = []*watch{w.subscribe(t, query, d.TaskID)}
+		w.storeEdges(t)
 	}
-	if wait.Code == "" && progress.ready < progress.total {
-		wait = w.explain(progress)
-	}
-	return verdict{reason: wait}
 }

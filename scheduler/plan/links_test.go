@@ -21,7 +21,7 @@ func TestAParentWhoseRunWasCutShortFreesNoChild(t *testing.T) {
 	s.end(1, "spare", flow.Result{Outcome: flow.Skipped})
 	s.pass(time.Minute)
 	for range 2 {
-		s.expect(2, "a=:other_dag b=queued")
+		s.expect(2, "a is waiting (other_dag)", "b is queued")
 		s.expectReason(2, "a", "cut short")
 		s.restart()
 	}
@@ -36,7 +36,7 @@ func TestAHoldOutlastsAFailureAndAMovedHour(t *testing.T) {
 	s.end(1, "a", failed)
 	s.clear(1, "a", "b")
 	s.end(1, "a", succeeded)
-	s.expect(1, "b=:held")
+	s.expect(1, "b is waiting (held)")
 }
 
 func TestASensorOfItsOwnPastMakesWayForARerun(t *testing.T) {
@@ -53,10 +53,10 @@ func TestASensorOfItsOwnPastMakesWayForARerun(t *testing.T) {
 	clear(s.live)
 	s.restart()
 	s.pass(24 * time.Hour)
-	s.expect(s.trigger("d", &s.now), "wait=deferred")
+	s.expect(s.trigger("d", &s.now), "wait is deferred")
 	s.clear(1, "work")
 	s.end(1, "work", succeeded)
-	s.expect(2, "RUN=running work=queued")
+	s.expect(2, "the run is running", "work is queued")
 }
 
 func TestARunMakesWayForAPastThatWasTriggeredAfterIt(t *testing.T) {
@@ -67,7 +67,7 @@ func TestARunMakesWayForAPastThatWasTriggeredAfterIt(t *testing.T) {
 	s.pass(time.Minute)
 	s.trigger("d", new(epoch.Add(-time.Hour)))
 	s.finishAll()
-	s.expect(1, "RUN=success")
+	s.expect(1, "the run is success")
 }
 
 func TestAManualRunMakesWayForThePeriodsThatItWaitsFor(t *testing.T) {
@@ -76,12 +76,14 @@ func TestAManualRunMakesWayForThePeriodsThatItWaitsFor(t *testing.T) {
 	s.add(dag)
 	manual := s.trigger("d", new(epoch.Add(-time.Hour)))
 	s.finishAll()
-	s.expect(manual, "RUN=success")
+	s.expect(manual, "the run is success")
 }
 
 func TestANewLeaderTakesNoRunForStalledBeforeItHasLooked(t *testing.T) {
 	s, dag := newScene(t, 9), flowtest.DAG("d", "a > c", "b").Daily(epoch.AddDate(0, 0, -2))
-	dag.MaxActiveRuns, dag.Task("a").DependsOnPast, dag.Task("a").Pool = 1, true, "p"
+	dag.MaxActiveRuns = 1
+	dag.Task("a").DependsOnPast = true
+	dag.Task("a").Pool = "p"
 	s.setPool("p", 1)
 	s.add(dag)
 	s.end(1, "a", succeeded)
@@ -89,5 +91,5 @@ func TestANewLeaderTakesNoRunForStalledBeforeItHasLooked(t *testing.T) {
 	s.finishAll()
 	s.clear(1, "b")
 	s.restart()
-	s.expect(2, "RUN=running a=scheduled")
+	s.expect(2, "the run is running", "a is scheduled")
 }

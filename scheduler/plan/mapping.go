@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/medusa-scheduler/medusa/internal/flow"
+import (
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
+)
 
 // LengthsRequest asks for the lengths of the XComs that a task is mapped over, which PutLengths then supplies.
 type LengthsRequest struct {
@@ -23,44 +27,25 @@ func (w *World) PutLengths(request LengthsRequest, lengths map[string]int) {
 	}
 }
 
-// needsSizing also holds for instances that are there already, since a rerun can change their number.
-func (i *instance) needsSizing() bool {
-	return !i.task().sized && !i.Unselected && (i.node.Expansion != nil || i.MapIndex != flow.Unmapped)
+// needsExpanding also holds for a task that was expanded before, because a rerun can change its length.
+func (i *instance) needsExpanding() bool {
+	isOrWasMapped := i.node.Expansion != nil || i.MapIndex != flow.Unmapped
+	return isOrWasMapped && !i.task().expanded && !i.Unselected
 }
 
-// sourcesAreDone keeps a mapped task back until what it is mapped over is known.
-func sourcesAreDone(_ *World, i *instance) verdict {
-	var wait verdict
-	if !i.needsSizing() {
-		return wait
-	}
-	for _, node := range i.node.Sources {
-		source := i.run.task(node)
-		only := source.at(flow.Unmapped)
-		switch {
-		case source.unfinished > 0:
-			wait.reason = flow.Reasonf(flow.WaitUpstream, "it is mapped over %s, which has not finished yet", node.ID)
-		case i.MapIndex != flow.Unmapped || only == nil || only.State == flow.Success:
-		case only.State == flow.Skipped:
-			return verdict{end: flow.Skipped, reason: flow.Reasonf(flow.EndMapping, "it is mapped over %s, which was skipped", node.ID)}
-		default:
-			return verdict{end: flow.UpstreamFailed, reason: flow.Reasonf(flow.EndMapping, "it is mapped over %s, which failed", node.ID)}
-		}
-	}
-	return wait
-}
-
+// gaplessSources names the mapped sources of which every instance has pushed a value.
 func (t *task) gaplessSources() (ids []string) {
 	for _, source := range t.node.Sources {
-		if instances := t.run.task(source).instances; source.Expansion != nil && len(instances) > 1 && t.lengths[source.ID] == len(instances) {
+		count := len(t.run.task(source).instances)
+		if source.Expansion != nil && count > 1 && t.lengths[source.ID] == count {
 			ids = append(ids, source.ID)
 		}
 	}
 	return ids
 }
 
-// size gives a task as many instances as its mapping calls for.
-func (w *World) size(t *task) {
+// expand gives a task as many instances as its mapping calls for.
+func (w *World) expand(t *task) {
 	if t.lengths == nil && len(t.node.Sources) > 0 {
 		w.wantLengths.add(t)
 		return
@@ -70,22 +55,26 @@ func (w *World) size(t *task) {
 	if t.node.Expansion != nil {
 		length, err = t.node.Expansion.Resolve(t.lengths)
 	}
-	t.sized = true
+	t.expanded = true
 	if err == nil {
 		w.resize(t, length)
 		w.reconsiderTask(t.run, t.node)
 		return
 	}
 	for _, i := range t.instances {
-		if !i.State.Done() && !i.State.Active() {
-			w.end(i, flow.UpstreamFailed, flow.Reason{Code: flow.EndMapping, Text: err.Error()})
+		if i.isPending() {
+			w.end(i, flow.UpstreamFailed, reasons.EndMapping.Because(i18n.FromError(err)))
 		}
 	}
 }
 
-// resize keeps the first instance whatever the length is: with none it stands for the whole task.
+// resize adds and removes instances. It always keeps the first, which stands for the whole task if the length is 0.
 func (w *World) resize(t *task, length int) {
-	first, index := t.instances[0], min(length-1, 0)
+	first := t.instances[0]
+	index := 0
+	if length == 0 {
+		index = flow.Unmapped
+	}
 	if first.MapIndex != index {
 		first.MapIndex = index
 		w.touchedInstances.add(first)
@@ -94,26 +83,28 @@ func (w *World) resize(t *task, length int) {
 		switch {
 		case n == len(t.instances):
 			i := &instance{Instance: flow.NewInstance(t.run.ID, t.node), run: t.run, node: t.node}
-			i.MapIndex, t.instances = n, append(t.instances, i)
+			i.MapIndex = n
+			t.instances = append(t.instances, i)
 			t.count(i, 1)
 			w.touchedInstances.add(i)
 		case n < length && t.instances[n].State == flow.Removed:
 			w.restore(t.instances[n])
 		case n >= length && t.instances[n].State != flow.Removed:
-			w.drop(t.instances[n], flow.Removed, "the task now has fewer instances")
+			w.drop(t.instances[n], flow.Removed, reasons.FewerInstances.With())
 		}
 	}
 	if length == 0 && t.node.Expansion != nil {
-		w.drop(first, flow.Skipped, "there is nothing to map over")
+		w.drop(first, flow.Skipped, reasons.NothingToMap.With())
 	}
 	for _, child := range t.node.Children {
 		w.reconsiderTask(t.run, child)
 	}
 }
 
+// restore brings back an instance that an earlier, shorter expansion removed.
 func (w *World) restore(i *instance) {
 	i.State = flow.None
-	i.Wait = flow.Reason{}
+	i.Wait = reasons.Reason{}
 	i.EndedAt = nil
 	i.AttemptID = 0
 	i.Skips = nil
@@ -122,8 +113,7 @@ func (w *World) restore(i *instance) {
 	w.touchedInstances.add(i)
 }
 
-func (w *World) drop(i *instance, state flow.State, why string) {
-	reason := flow.Reason{Code: flow.EndMapping, Text: why}
+func (w *World) drop(i *instance, state flow.State, reason reasons.Reason) {
 	if i.State.Active() {
 		w.stop(i, reason)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
 
 func over(taskID string) *flow.Length { return &flow.Length{Op: flow.LengthXCom, TaskID: taskID} }
@@ -17,7 +18,7 @@ func TestARerunChangesTheNumberOfInstances(t *testing.T) {
 	s.add(dag)
 	s.lengths["list"] = 3
 	s.end(s.trigger("d", nil), "list", succeeded)
-	s.expect(1, "each[0]=queued each[2]=queued sum=:upstream")
+	s.expect(1, "each[0] is queued", "each[2] is queued", "sum is waiting (upstream)")
 	s.restart()
 	s.finishAll()
 
@@ -27,16 +28,16 @@ func TestARerunChangesTheNumberOfInstances(t *testing.T) {
 		s.end(1, "list", succeeded)
 	}
 	rerun(1, "each[0]", "each[1]", "each[2]")
-	s.expect(1, "each[0]=queued each[1]=removed:mapping each[2]=removed")
+	s.expect(1, "each[0] is queued", "each[1] is removed (mapping)", "each[2] is removed")
 	s.finishAll()
 	rerun(0, "each[0]")
-	s.expect(1, "each=skipped:mapping sum=skipped RUN=success")
+	s.expect(1, "each is skipped (mapping)", "sum is skipped", "the run is success")
 	rerun(4, "each")
-	s.expect(1, "each[0]=queued each[1]=queued each[3]=queued sum=:upstream")
+	s.expect(1, "each[0] is queued", "each[1] is queued", "each[3] is queued", "sum is waiting (upstream)")
 	s.finishAll()
-	s.expect(1, "sum=success RUN=success")
+	s.expect(1, "sum is success", "the run is success")
 	rerun(flow.MaxMapLength+1, "each[0]", "each[1]")
-	s.expect(1, "each[0]=upstream_failed:mapping RUN=failed")
+	s.expect(1, "each[0] is upstream_failed (mapping)", "the run is failed")
 }
 
 func TestWhatCannotBeMappedOverEndsTheTask(t *testing.T) {
@@ -53,7 +54,7 @@ func TestWhatCannotBeMappedOverEndsTheTask(t *testing.T) {
 				s.lengths["list"] = c.length
 			}
 			s.end(s.trigger("d", nil), "list", c.result)
-			s.expect(1, "each=upstream_failed:mapping RUN=failed")
+			s.expect(1, "each is upstream_failed (mapping)", "the run is failed")
 		})
 	}
 }
@@ -70,16 +71,18 @@ func TestInAMappedGroupEachIndexGoesItsOwnWay(t *testing.T) {
 	s.end(s.trigger("d", nil), "list", succeeded)
 	s.end(1, "g.a[1]", succeeded)
 	s.end(1, "g.a[0]", failed)
-	s.expect(1, "g.b[0]=upstream_failed g.alarm[0]=queued g.b[1]=queued g.alarm[1]=skipped g.b[2]=:upstream after=:upstream")
+	s.expect(1, "g.b[0] is upstream_failed", "g.alarm[0] is queued", "g.b[1] is queued", "g.alarm[1] is skipped", "g.b[2] is waiting (upstream)", "after is waiting (upstream)")
 	s.end(1, "g.a[2]", flow.Result{Outcome: flow.Success, Sequel: flow.Sequel{Skips: []string{"g.b"}}})
-	s.expect(1, "g.b[1]=queued g.b[2]=skipped:branch")
+	s.expect(1, "g.b[1] is queued", "g.b[2] is skipped (branch)")
 	s.end(1, "g.b[1]", succeeded)
-	s.expect(1, "after=queued")
+	s.expect(1, "after is queued")
 }
 
 func TestARerunGrowsAGroupWhoseOldInstancesAreSkipped(t *testing.T) {
 	s, dag := newScene(t, 9), flowtest.DAG("d", "list > g.a > g.b")
-	dag.Groups, dag.Task("g.a").Group, dag.Task("g.b").Group = []flow.Group{{ID: "g", Mapping: over("list")}}, "g", "g"
+	dag.Groups = []flow.Group{{ID: "g", Mapping: over("list")}}
+	dag.Task("g.a").Group = "g"
+	dag.Task("g.b").Group = "g"
 	s.add(dag)
 	s.lengths["list"] = 1
 	s.trigger("d", nil)
@@ -89,7 +92,7 @@ func TestARerunGrowsAGroupWhoseOldInstancesAreSkipped(t *testing.T) {
 	s.end(1, "list", succeeded)
 	s.end(1, "g.a[0]", flow.Result{Outcome: flow.Skipped})
 	s.end(1, "g.a[1]", succeeded)
-	s.expect(1, "g.b[0]=skipped g.b[1]=queued")
+	s.expect(1, "g.b[0] is skipped", "g.b[1] is queued")
 }
 
 func TestTwoMappedTasksInARowCostTheSumOfTheirWidths(t *testing.T) {
@@ -98,11 +101,13 @@ func TestTwoMappedTasksInARowCostTheSumOfTheirWidths(t *testing.T) {
 	dag.Task("a").Mapping, dag.Task("b").Mapping = fixed(width), fixed(width)
 	s.add(dag)
 	s.trigger("d", nil)
-	judged, gates := 0, historyChain.gates
-	historyChain.gates = append([]gate{func(*World, *instance) verdict { judged++; return verdict{} }}, gates...)
-	defer func() { historyChain.gates = gates }()
+	judged := 0
+	s.world.judge = func(c *rules.Candidate) rules.Verdict {
+		judged++
+		return rules.Judge(c)
+	}
 	s.finishAll()
-	s.expect(1, "RUN=success")
+	s.expect(1, "the run is success")
 	if judged > 5*width {
 		t.Fatalf("%d instances went through their gates %d times", 2*width, judged)
 	}
@@ -116,5 +121,5 @@ func TestASetupHoldsBackAllThatItServes(t *testing.T) {
 	dag.Task("b").TriggerRule, dag.Task("later").TriggerRule = flow.AllDone, flow.AllDone
 	s.add(dag)
 	s.end(s.trigger("d", nil), "up", failed)
-	s.expect(1, "a=upstream_failed b=upstream_failed down=upstream_failed later=queued")
+	s.expect(1, "a is upstream_failed", "b is upstream_failed", "down is upstream_failed", "later is queued")
 }

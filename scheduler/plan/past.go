@@ -14,7 +14,7 @@ type PastRequest struct {
 	Catchup bool
 }
 
-// TakePastRequests gives the runs whose tasks wait to hear of their past. The pasts must be read after the
+// TakePastRequests gives the runs whose tasks wait for their past to be read. The pasts must be read after the
 // last step's transitions have been applied.
 func (w *World) TakePastRequests() []PastRequest {
 	var requests []PastRequest
@@ -50,14 +50,16 @@ func (w *World) dropPast(r *run) {
 	r.past = nil
 }
 
-// invalidatePasts forgets each past that a new or changed run is, or may have become.
+// invalidatePasts is for a run that is new or has changed. Each later run that has it, or an even earlier one, for
+// its past must read its past again.
 func (w *World) invalidatePasts(changed *run) {
 	if changed.LogicalDate == nil {
 		return
 	}
 	var outdated []*run
 	for r := range changed.dag.lookingBack {
-		if changed.LogicalDate.Before(*r.LogicalDate) && !changed.LogicalDate.Before(r.past.LogicalDate) {
+		isEarlier := changed.LogicalDate.Before(*r.LogicalDate)
+		if isEarlier && !changed.LogicalDate.Before(r.past.LogicalDate) {
 			outdated = append(outdated, r)
 		}
 	}
@@ -71,8 +73,8 @@ func (w *World) invalidatePasts(changed *run) {
 // olderFirst keeps a step's result from depending on chance.
 func olderFirst(a, b *run) int { return cmp.Compare(a.ID, b.ID) }
 
-// tellFollowers passes a task's final state to the runs that look back at its run.
-func (w *World) tellFollowers(t *task, states flow.States) {
+// publishToFollowers passes a task's final state to the runs that look back at its run.
+func (w *World) publishToFollowers(t *task, states flow.States) {
 	for _, r := range slices.SortedFunc(maps.Keys(w.followers[t.run.ID]), olderFirst) {
 		r.past.States[t.node.ID] = states
 		if node := r.version.Graph.Node(t.node.ID); node != nil {
@@ -84,38 +86,4 @@ func (w *World) tellFollowers(t *task, states flow.States) {
 			}
 		}
 	}
-}
-
-// ownPast is depends_on_past and wait_for_downstream. A task that the previous run did not have passes.
-func ownPast(w *World, i *instance) verdict {
-	r := i.run
-	if !i.node.DependsOnPast || r.LogicalDate == nil {
-		return verdict{}
-	}
-	if r.past == nil {
-		w.wantPast.add(r)
-		return verdict{reason: flow.Reason{Code: flow.WaitOwnPast, Text: "it depends on its previous run"}}
-	}
-	unmet := func(taskID string) bool {
-		state, existed := r.past.States.Of(taskID)
-		return existed && state != flow.Success && state != flow.Skipped && state != flow.Removed
-	}
-	wait := func(taskID, setting string) verdict {
-		what := "has not succeeded yet"
-		if r.past.States[taskID].Summary().Done() {
-			what = "failed"
-		}
-		return verdict{reason: flow.Reasonf(flow.WaitOwnPast, "%s %s in the previous run, %s (%s)", taskID, what, r.past.Name, setting)}
-	}
-	if unmet(i.TaskID) {
-		return wait(i.TaskID, "depends_on_past")
-	}
-	if i.node.WaitForDownstream {
-		for _, child := range i.node.Children {
-			if unmet(child.ID) {
-				return wait(child.ID, "wait_for_downstream")
-			}
-		}
-	}
-	return verdict{}
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
 func drawDAG(t *rapid.T, id string) flowtest.Definition {
@@ -65,7 +67,11 @@ func (s *scene) usage(run *flow.RunSnapshot, node *flow.Node) (used, caps []int)
 			same++
 		}
 	}
-	return []int{all, tasks, same, pool}, []int{propertySlots, run.Version.DAG.MaxActiveTasks, orUnlimited(node.MaxActivePerDAG), propertyPool}
+	taskCap := math.MaxInt
+	if node.MaxActivePerDAG != nil {
+		taskCap = *node.MaxActivePerDAG
+	}
+	return []int{all, tasks, same, pool}, []int{propertySlots, run.Version.DAG.MaxActiveTasks, taskCap, propertyPool}
 }
 
 func (s *scene) checkInvariants() {
@@ -125,7 +131,7 @@ func (s *scene) checkAdmission(attempt flow.Attempt) {
 func TestInvariantsHoldWhateverHappens(t *testing.T) {
 	results := []flow.Result{
 		succeeded, succeeded, failed, {Outcome: flow.Skipped},
-		flow.Failure(flow.CauseEvicted, flow.BlameInterrupted, ""), flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, ""),
+		flow.Failure(flow.CauseEvicted, flow.BlameInterrupted, i18n.Text{}), flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, i18n.Text{}),
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		s, ids := newScene(t, propertySlots), []string{"x", "y"}

@@ -12,7 +12,7 @@ import (
 const (
 	// freeInterruptions is how often an interrupted task is repeated without spending a retry.
 	freeInterruptions = 3
-	// startPatience is how long attempts that never start are repeated free, startPause apart.
+	// startPatience is how long attempts that never start are repeated without spending a retry, startPause apart.
 	startPatience = 30 * time.Minute
 	startPause    = 5 * time.Second
 	// longestBackoff caps a growing delay, as in Airflow.
@@ -30,7 +30,8 @@ func retry(i *flow.Instance, task *flow.Task, blame flow.Blame, now time.Time) b
 	switch {
 	case blame == flow.BlameNotStarted && now.Sub(*unstartedSince) < startPatience:
 		i.TryNumber--
-		i.UnstartedSince, delay = unstartedSince, startPause
+		i.UnstartedSince = unstartedSince
+		delay = startPause
 	case blame == flow.BlameInterrupted && task.Retries > 0 && i.Interruptions < freeInterruptions:
 		i.Interruptions++
 		i.MaxTries++
@@ -50,6 +51,15 @@ func hasRetryLeft(i *flow.Instance, blame flow.Blame) bool {
 	return blame != flow.BlameFinal && i.TryNumber <= i.MaxTries
 }
 
+// reschedule lets a sensor rest until its next poke. A poke does not count as a try.
+func reschedule(i *flow.Instance, ended *flow.Attempt, now time.Time) {
+	i.TryNumber--
+	i.Pokes++
+	i.UnstartedSince = nil
+	i.State = flow.UpForReschedule
+	i.RetryAt = new(flow.Instant(now.Add(ended.PokeAgainIn.Duration())))
+}
+
 // A stream waits twice as long after each death in a row, up to longestRestartPause. One that has lived for
 // steadyAfter starts afresh.
 const (
@@ -66,7 +76,7 @@ func restart(i *flow.Instance, ended *flow.Attempt, now time.Time) {
 	i.State = flow.UpForRetry
 	i.RetryAt = new(flow.Instant(now.Add(pause)))
 	i.EndedAt = &now
-	i.Pokes = i.Pokes + 1
+	i.Pokes++
 }
 
 // retryDelay grows with each try if the task asks for back-off. Up to as much again is then added, by a hash,
@@ -78,7 +88,7 @@ func retryDelay(i *flow.Instance, task *flow.Task) time.Duration {
 	grown := float64(task.RetryDelay) * math.Pow(task.RetryBackoff, float64(min(i.TryNumber-1, 64)))
 	seconds := uint64(max(1, min(math.Ceil(grown), longestBackoff.Seconds())))
 	hash := fnv.New64a()
-	_, _ = fmt.Fprint(hash, i.ID, " ", i.TryNumber) // a hash never fails to write
+	_, _ = fmt.Fprint(hash, i.ID, " ", i.TryNumber) // A hash never fails to write.
 	delay := min(time.Duration(seconds+hash.Sum64()%seconds)*time.Second, longestBackoff)
 	if task.MaxRetryDelay != nil {
 		delay = min(delay, task.MaxRetryDelay.Duration())

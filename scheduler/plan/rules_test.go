@@ -6,6 +6,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
 // The conformance cases hold what each rule gives once both parents have ended.
@@ -16,22 +17,22 @@ func TestRulesThatDecideBeforeEveryParentHasEnded(t *testing.T) {
 		first flow.Result
 		want  string
 	}{
-		{flow.AllSuccess, succeeded, ":upstream"}, {flow.AllSuccess, failed, "upstream_failed"}, {flow.AllSuccess, skipped, "skipped"},
-		{flow.AllFailed, failed, ":upstream"}, {flow.AllFailed, succeeded, "skipped"},
-		{flow.AllDone, failed, ":upstream"}, {flow.AllSkipped, failed, "skipped"},
-		{flow.OneSuccess, succeeded, "queued"}, {flow.OneSuccess, failed, ":upstream"},
-		{flow.OneFailed, failed, "queued"}, {flow.OneFailed, succeeded, ":upstream"},
-		{flow.OneDone, failed, "queued"}, {flow.OneDone, skipped, ":upstream"},
-		{flow.NoneFailed, skipped, ":upstream"}, {flow.NoneFailed, failed, "upstream_failed"},
-		{flow.NoneFailedMinOneSuccess, succeeded, ":upstream"}, {flow.NoneSkipped, failed, ":upstream"},
-		{flow.AllDoneMinOneSuccess, failed, ":upstream"}, {flow.Always, failed, "queued"},
+		{flow.AllSuccess, succeeded, "waiting (upstream)"}, {flow.AllSuccess, failed, "upstream_failed"}, {flow.AllSuccess, skipped, "skipped"},
+		{flow.AllFailed, failed, "waiting (upstream)"}, {flow.AllFailed, succeeded, "skipped"},
+		{flow.AllDone, failed, "waiting (upstream)"}, {flow.AllSkipped, failed, "skipped"},
+		{flow.OneSuccess, succeeded, "queued"}, {flow.OneSuccess, failed, "waiting (upstream)"},
+		{flow.OneFailed, failed, "queued"}, {flow.OneFailed, succeeded, "waiting (upstream)"},
+		{flow.OneDone, failed, "queued"}, {flow.OneDone, skipped, "waiting (upstream)"},
+		{flow.NoneFailed, skipped, "waiting (upstream)"}, {flow.NoneFailed, failed, "upstream_failed"},
+		{flow.NoneFailedMinOneSuccess, succeeded, "waiting (upstream)"}, {flow.NoneSkipped, failed, "waiting (upstream)"},
+		{flow.AllDoneMinOneSuccess, failed, "waiting (upstream)"}, {flow.Always, failed, "queued"},
 	} {
 		t.Run(string(c.rule)+"_after_"+string(c.first.Outcome), func(t *testing.T) {
 			s, dag := newScene(t, 9), flowtest.DAG("d", "a,b > child")
 			dag.Task("child").TriggerRule = c.rule
 			s.add(dag)
 			s.end(s.trigger("d", nil), "a", c.first)
-			s.expect(1, "child="+c.want)
+			s.expect(1, "child is "+c.want)
 		})
 	}
 }
@@ -40,9 +41,9 @@ func TestABranchStillSkipsAClearedChild(t *testing.T) {
 	s := newScene(t, 9)
 	s.add(flowtest.DAG("d", "choose > left,right"))
 	s.end(s.trigger("d", nil), "choose", flow.Result{Outcome: flow.Success, Sequel: flow.Sequel{Skips: []string{"right"}}})
-	s.expect(1, "left=queued right=skipped:branch")
+	s.expect(1, "left is queued", "right is skipped (branch)")
 	s.clear(1, "right")
-	s.expect(1, "right=skipped:branch")
+	s.expect(1, "right is skipped (branch)")
 }
 
 func TestRetriesBackOff(t *testing.T) {
@@ -62,12 +63,12 @@ func TestRetriesBackOff(t *testing.T) {
 		}
 		s.pass(delay - time.Millisecond)
 		s.restart()
-		s.expect(1, "a=up_for_retry:retry b=:upstream")
+		s.expect(1, "a is up_for_retry (retry)", "b is waiting (upstream)")
 		s.pass(time.Millisecond)
-		s.expect(1, "a=queued")
+		s.expect(1, "a is queued")
 	}
 	s.end(1, "a", failed)
-	s.expect(1, "a=failed b=upstream_failed RUN=failed")
+	s.expect(1, "a is failed", "b is upstream_failed", "the run is failed")
 }
 
 func TestWhatAFailureCosts(t *testing.T) {
@@ -88,9 +89,9 @@ func TestWhatAFailureCosts(t *testing.T) {
 			dag.Task("a").Retries = c.retries
 			s.add(dag)
 			for s.trigger("d", nil); len(s.live) > 0 && s.lastAttemptID < 50; s.pass(10 * time.Minute) {
-				s.end(1, "a", flow.Failure(flow.CauseLost, c.blame, ""))
+				s.end(1, "a", flow.Failure(flow.CauseLost, c.blame, i18n.Text{}))
 			}
-			s.expect(1, "a=failed")
+			s.expect(1, "a is failed")
 			if s.lastAttemptID != c.wantAttempts || s.instance(1, "a").TryNumber != c.wantTry {
 				t.Errorf("%d attempts, ending at try %d", s.lastAttemptID, s.instance(1, "a").TryNumber)
 			}
@@ -102,9 +103,9 @@ func TestAClearedTaskWaitsForItsOldAttemptAndIgnoresItsResult(t *testing.T) {
 	s := newScene(t, 9)
 	s.add(flowtest.DAG("d", "a > b"))
 	s.clear(s.trigger("d", nil), "a")
-	s.expect(1, "a=:previous_attempt")
+	s.expect(1, "a is waiting (previous_attempt)")
 	s.endAttempt(1, succeeded)
-	s.expect(1, "a=queued b=:upstream")
+	s.expect(1, "a is queued", "b is waiting (upstream)")
 }
 
 func TestARunThatTakesTooLong(t *testing.T) {
@@ -113,14 +114,14 @@ func TestARunThatTakesTooLong(t *testing.T) {
 	s.add(dag)
 	s.trigger("d", nil)
 	s.pass(time.Minute)
-	s.expect(1, "RUN=failed:run_timeout a=skipped b=skipped")
-	if s.live[1].StopReason == "" {
+	s.expect(1, "the run is failed (run_timeout)", "a is skipped", "b is skipped")
+	if s.live[1].StopReason.IsZero() {
 		t.Fatal("the running attempt was not told to stop")
 	}
-	s.expect(s.trigger("d", nil), "a=scheduled:workers_busy")
+	s.expect(s.trigger("d", nil), "a is scheduled (workers_busy)")
 	s.endAttempt(1, succeeded)
-	s.expect(1, "a=skipped")
-	s.expect(2, "a=queued")
+	s.expect(1, "a is skipped")
+	s.expect(2, "a is queued")
 }
 
 func TestDependsOnPast(t *testing.T) {
@@ -128,19 +129,19 @@ func TestDependsOnPast(t *testing.T) {
 	dag.Task("a").DependsOnPast = true
 	dag.Task("c").DependsOnPast, dag.Task("c").WaitForDownstream = true, true
 	s.add(dag)
-	s.expect(1, "a=queued c=queued")
-	s.expect(2, "a=:own_past c=:own_past")
+	s.expect(1, "a is queued", "c is queued")
+	s.expect(2, "a is waiting (own_past)", "c is waiting (own_past)")
 
 	s.end(1, "a", succeeded)
 	s.end(1, "c", succeeded)
-	s.expect(2, "a=queued c=:own_past")
+	s.expect(2, "a is queued", "c is waiting (own_past)")
 	s.end(1, "d", succeeded)
-	s.expect(2, "c=queued")
+	s.expect(2, "c is queued")
 
 	s.end(2, "a", failed)
 	s.restart()
-	s.expect(3, "a=:own_past")
+	s.expect(3, "a is waiting (own_past)")
 	s.clear(2, "a")
 	s.end(2, "a", succeeded)
-	s.expect(3, "a=queued")
+	s.expect(3, "a is queued")
 }

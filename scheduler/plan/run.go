@@ -1,48 +1,40 @@
 package plan
 
 import (
-	"cmp"
-	"fmt"
-	"time"
-
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
 
 type run struct {
 	flow.Run
-	place
+	queuePosition
 	storedState flow.State
-	storedWait  flow.Reason
+	storedWait  reasons.Reason
 	dag         *dag
 	version     *flow.Version
 	backfill    *flow.Backfill
-	inLine      bool
-	// waitsForOthers is set once any instance has waited for another run.
-	waitsForOthers bool
+	// isDue is set while the run waits in its group for room.
+	isDue bool
+	// hasWaitedForOthers is set once any instance has waited for a task of another run.
+	hasWaitedForOthers bool
 
 	// tasks is indexed like the graph's nodes.
 	tasks      []task
 	unfinished int
 	// attempts holds those that are not settled, by the id of their instance.
 	attempts map[int64]*attempt
-	// branchedAway gives, for a task that a branch did not choose, that branch.
-	branchedAway map[instanceKey]string
-	// failure is the first instance that has failed, or nil.
-	failure *instance
-	past    *flow.Past
+	// skippedBy gives, for a task that a branch did not choose, that branch.
+	skippedBy map[instanceKey]string
+	// firstFailure is the first instance that has failed, or nil.
+	firstFailure *instance
+	// past is nil until a gate has asked for it.
+	past *flow.Past
 }
 
 func (r *run) wake(w *World) { w.dirtyRuns.add(r) }
 
-// date puts a run after its past, however late that one was triggered.
-func (r *run) date() time.Time { return *cmp.Or(r.LogicalDate, &r.RunAfter) }
-
-func (r *run) before(other *run) bool {
-	if r.backfill != nil && r.backfill.Backwards {
-		r, other = other, r
-	}
-	return cmp.Or(r.date().Compare(other.date()), cmp.Compare(r.ID, other.ID)) < 0
-}
+func (r *run) before(other *run) bool { return rules.CompareRuns(&r.Run, &other.Run, r.backfill) < 0 }
 
 // PutRun adds a run or replaces it. Its DAG must have been put, and its version must not be nil.
 func (w *World) PutRun(snapshot flow.RunSnapshot) {
@@ -53,14 +45,15 @@ func (w *World) PutRun(snapshot flow.RunSnapshot) {
 	r := &run{
 		Run: snapshot.Run, storedState: snapshot.Run.State, storedWait: snapshot.Run.Wait,
 		dag: w.dags[snapshot.Run.DAGID], version: snapshot.Version, backfill: snapshot.Backfill,
-		tasks: make([]task, len(graph.Nodes)), attempts: map[int64]*attempt{}, branchedAway: map[instanceKey]string{},
+		tasks: make([]task, len(graph.Nodes)), attempts: map[int64]*attempt{}, skippedBy: map[instanceKey]string{},
 	}
 	for _, node := range graph.Nodes {
 		r.tasks[node.Index] = task{run: r, node: node, bound: snapshot.Bound[node.ID]}
 	}
-	w.runs[r.ID], r.dag.runs[r.ID] = r, r
+	w.runs[r.ID] = r
+	r.dag.runs[r.ID] = r
 	if r.State == flow.Running {
-		r.lineup().running[r] = true
+		r.group().running[r] = true
 	}
 	byID := make(map[int64]*instance, len(snapshot.Instances))
 	for _, stored := range snapshot.Instances {
@@ -71,20 +64,17 @@ func (w *World) PutRun(snapshot flow.RunSnapshot) {
 		}
 	}
 	for index := range r.tasks {
-		r.tasks[index].enlist()
+		r.tasks[index].countAll()
 	}
 	for _, stored := range snapshot.Attempts {
-		if byID[stored.InstanceID] == nil {
-			continue // another leader has written between the snapshot's reads, so no plan of this World will be applied
+		// The instance is missing if another leader wrote between the snapshot's reads. No step of this World will then be applied.
+		if i := byID[stored.InstanceID]; i != nil {
+			w.occupy(storedAttempt(i, stored))
 		}
-		w.hold(&attempt{
-			id: stored.ID, instance: byID[stored.InstanceID], queue: stored.Queue, pool: stored.Pool, poolSlots: stored.PoolSlots,
-			queuedAt: stored.QueuedAt,
-		})
 	}
 	w.PutConditions(snapshot.Attempts)
 	w.invalidatePasts(r)
-	w.sight(r)
+	w.publishRun(r)
 	w.reconsider(r)
 }
 
@@ -96,9 +86,12 @@ func (r *run) eachInstance(visit func(*instance)) {
 	}
 }
 
+// isCurrent is false for a run that has been forgotten or replaced since it was put on a worklist.
+func (w *World) isCurrent(r *run) bool { return w.runs[r.ID] == r }
+
 // forget removes every trace of a run.
 func (w *World) forget(r *run) {
-	if w.runs[r.ID] != r {
+	if !w.isCurrent(r) {
 		return
 	}
 	delete(w.runs, r.ID)
@@ -110,7 +103,7 @@ func (w *World) forget(r *run) {
 		w.release(a)
 	}
 	for index := range r.tasks {
-		w.dropNeeds(&r.tasks[index])
+		w.dropDependencies(&r.tasks[index])
 	}
 	r.eachInstance(func(i *instance) {
 		w.leaveLane(i)
@@ -126,38 +119,40 @@ func (w *World) reconsider(r *run) {
 	}
 }
 
-func (w *World) setRunState(r *run, state flow.State, reason flow.Reason) {
+func (w *World) setRunState(r *run, state flow.State, reason reasons.Reason) {
 	w.leaveRunState(r)
 	w.timers.cancel(r)
 	w.touchedRuns.add(r)
-	r.State, r.Wait = state, reason
+	r.State = state
+	r.Wait = reason
 	switch state {
 	case flow.Running:
-		r.StartedAt, r.lineup().running[r] = new(w.now), true
+		r.StartedAt = new(w.now)
+		r.group().running[r] = true
 	case flow.Queued:
 		r.StartedAt = nil
 	default:
 		r.EndedAt = new(w.now)
-		w.announceRun(r)
+		w.emitRunEffects(r)
 		w.rememberRun(r)
 	}
-	w.tellWatchers(r, "", flow.States(0).With(state))
+	w.publishRunState(r)
 }
 
-// leaveRunState gives up what a run holds in its DAG.
+// leaveRunState takes a run out of its group, whether it was due or running.
 func (w *World) leaveRunState(r *run) {
-	if r.inLine {
-		r.lineup().line.remove(r)
-		r.inLine = false
+	if r.isDue {
+		r.group().due.remove(r)
+		r.isDue = false
 	}
-	delete(r.lineup().running, r)
+	delete(r.group().running, r)
 	w.dropPast(r)
 	w.dirtyDAGs.add(r.dag)
 }
 
 // review moves a run on, if it can.
 func (w *World) review(r *run) {
-	if w.runs[r.ID] != r {
+	if !w.isCurrent(r) {
 		return
 	}
 	w.touchedRuns.add(r)
@@ -172,33 +167,39 @@ func (w *World) review(r *run) {
 
 func (w *World) reviewQueued(r *run) {
 	w.leaveRunState(r)
+	if w.TaskTest && r.Kind() != flow.AdHocRun {
+		r.Wait = reasons.DAGPaused.With()
+		return
+	}
+	verdict := rules.JudgeRun(&r.dag.DAGSnapshot, &r.Run, r.backfill, w.now)
+	r.Wait = verdict.Reason
 	switch {
-	case r.dag.Paused && !r.Kind().IsOneOff(), w.TaskTest && r.Kind() != flow.AdHocRun:
-		r.Wait = pausedReason
-	case r.backfill != nil && r.backfill.Paused:
-		r.Wait = backfillPausedReason(r)
-	case r.LacksInterval():
-		r.Wait = flow.Reason{Code: flow.WaitTimetable, Text: "its timetable has not given its data interval yet"}
+	case verdict.Passes():
+		r.Wait = r.limit().Reason() // It is not stored if the run starts within this step.
+		r.isDue = true
+		r.group().due.push(r)
+	case verdict.Reason.Code == reasons.WaitTimetable:
 		w.askTimetable(r.dag)
-	case r.RunAfter.After(w.now):
-		r.Wait = flow.Reasonf(flow.WaitNotDue, "it is not due until %s", stamp(r.RunAfter))
-		w.timers.set(r, r.RunAfter)
-	default:
-		_, r.Wait = r.activeLimit()
-		r.inLine = true
-		r.lineup().line.push(r)
+	case !verdict.Until.IsZero():
+		w.timers.set(r, verdict.Until)
 	}
 }
 
 func (w *World) reviewRunning(r *run) {
-	if r.failure != nil && r.version.DAG.FailFast {
-		reason := flow.Reasonf(flow.EndFailFast, "%s failed, and the DAG has fail_fast", r.failure.TaskID)
+	if r.failsFast() {
+		reason := reasons.FailFast.With(r.firstFailure.TaskID)
 		w.cutShort(r, reason, flow.Failed, func(i *instance) bool { return !i.node.IsTeardown })
 	}
 	if r.unfinished == 0 {
-		w.setRunState(r, r.outcome(), flow.Reason{})
+		w.setRunState(r, r.outcome(), reasons.Reason{})
 		return
 	}
+	w.checkRunTimeout(r)
+}
+
+func (r *run) failsFast() bool { return r.firstFailure != nil && r.version.DAG.FailFast }
+
+func (w *World) checkRunTimeout(r *run) {
 	timeout := r.version.DAG.RunTimeout
 	if timeout == nil || r.StartedAt == nil || r.Kind() == flow.AdHocRun {
 		return
@@ -207,36 +208,41 @@ func (w *World) reviewRunning(r *run) {
 		w.timers.set(r, deadline)
 		return
 	}
-	reason := flow.Reason{Code: flow.EndRunTimeout, Text: fmt.Sprintf("the run took longer than its dagrun_timeout of %s", timeout.Duration())}
-	w.cutShort(r, reason, flow.Skipped, func(*instance) bool { return true })
+	reason := reasons.RunTimedOut.With(timeout.Duration())
+	w.cutShort(r, reason, flow.Skipped, everyInstance)
 	w.setRunState(r, flow.Failed, reason)
-	w.trouble(flow.RunTimedOut, r, "")
+	w.noteTrouble(flow.RunTimedOut, r, "")
 }
 
-// cutShort ends the chosen instances that are unfinished: in the given state those with an attempt, and the
-// others as skipped.
-func (w *World) cutShort(r *run, reason flow.Reason, active flow.State, chosen func(*instance) bool) {
+func everyInstance(*instance) bool { return true }
+
+// cutShort ends those of the chosen instances that are unfinished. One with an attempt is stopped and gets
+// stateIfActive. The others are skipped.
+func (w *World) cutShort(r *run, reason reasons.Reason, stateIfActive flow.State, chosen func(*instance) bool) {
 	r.eachInstance(func(i *instance) {
-		switch {
-		case i.State.Done() || !chosen(i):
-		case i.State.Active():
-			w.stop(i, reason)
-			r.failure = cmp.Or(r.failure, i) // the DAG's callback is told of it
-			w.end(i, active, reason)
-		default:
-			w.end(i, flow.Skipped, reason)
+		if i.State.Done() || !chosen(i) {
+			return
 		}
+		if !i.State.Active() {
+			w.end(i, flow.Skipped, reason)
+			return
+		}
+		w.stop(i, reason)
+		if r.firstFailure == nil {
+			r.firstFailure = i // The DAG's failure callback gets this instance as its context.
+		}
+		w.end(i, stateIfActive, reason)
 	})
 }
 
-// outcome is decided by the leaves alone, unless one failure has cut the others short.
+// outcome gives the state of a run whose instances have all ended.
 func (r *run) outcome() flow.State {
-	if r.failure != nil && r.version.DAG.FailFast {
+	if r.failsFast() {
 		return flow.Failed
 	}
 	outcome := flow.Success
 	r.eachInstance(func(i *instance) {
-		if (i.node.DecidesRun || r.Kind() == flow.AdHocRun) && (i.State == flow.Failed || i.State == flow.UpstreamFailed) {
+		if rules.FailsRun(&r.Run, i.node, i.State) {
 			outcome = flow.Failed
 		}
 	})

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
 var epoch = time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC)
@@ -169,7 +171,7 @@ func (s *scene) step() {
 			s.world.PutLengths(request, maps.Clone(s.lengths))
 		}
 		for _, query := range s.world.TakeRunQueries() {
-			s.world.PutObservedRun(query, s.sight(query))
+			s.world.PutObservedRun(query, s.observe(query))
 		}
 		for _, request := range s.world.TakeTimetableRequests() {
 			s.world.PutTimetable(s.timetable(request))
@@ -211,7 +213,10 @@ func (s *scene) apply(transitions *flow.Transitions) {
 	}
 	for _, callback := range transitions.Callbacks {
 		context := callback.Spec.Context
-		owner := map[bool]string{true: "DAG", false: "task"}[context.Callback.OfDAG]
+		owner := "task"
+		if context.Callback.OfDAG {
+			owner = "DAG"
+		}
 		s.effects = append(s.effects, fmt.Sprintf("%s %s %s", owner, context.Callback.Event, context.TaskID))
 	}
 	for _, mail := range transitions.Mails {
@@ -248,7 +253,7 @@ func (s *scene) past(of flow.Run) *flow.Past {
 	return past
 }
 
-func (s *scene) sight(query flow.RunQuery) *flow.ObservedRun {
+func (s *scene) observe(query flow.RunQuery) *flow.ObservedRun {
 	seen := &flow.ObservedRun{States: flow.TaskStates{}}
 	for _, run := range s.runs {
 		order := run.Run.LogicalDate.Compare(*query.LogicalDate)
@@ -304,7 +309,7 @@ func (s *scene) end(run int, taskID string, result flow.Result) {
 
 var (
 	succeeded = flow.Result{Outcome: flow.Success}
-	failed    = flow.Failure(flow.CauseExitCode, flow.BlameTask, "")
+	failed    = flow.Failure(flow.CauseExitCode, flow.BlameTask, i18n.Text{})
 )
 
 func (s *scene) liveIDs() []int64 { return slices.Sorted(maps.Keys(s.live)) }
@@ -335,22 +340,22 @@ func (s *scene) clear(run int, titles ...string) {
 	s.step()
 }
 
-// expect checks a run's tasks against a text such as "a=success b=:upstream", where a reason's code may
-// follow the state.
-func (s *scene) expect(run int, want string) {
+// expect checks sentences about a run, such as "a is success", "b is waiting (upstream)" or "the run is failed". The
+// code of the reason is checked only if the sentence gives one.
+func (s *scene) expect(run int, sentences ...string) {
 	s.t.Helper()
-	for field := range strings.FieldsSeq(want) {
-		taskID, wanted, _ := strings.Cut(field, "=")
-		state, wait := s.runs[run-1].Run.State, s.runs[run-1].Run.Wait
-		if taskID != "RUN" {
-			state, wait = s.instance(run, taskID).State, s.instance(run, taskID).Wait
+	for _, sentence := range sentences {
+		subject, want, _ := strings.Cut(sentence, " is ")
+		state, reason := s.runs[run-1].Run.State, s.runs[run-1].Run.Wait
+		if subject != "the run" {
+			state, reason = s.instance(run, subject).State, s.instance(run, subject).Wait
 		}
-		got := string(state)
-		if strings.Contains(wanted, ":") {
-			got += ":" + string(wait.Code)
+		got := cmp.Or(string(state), "waiting")
+		if strings.Contains(want, "(") {
+			got += fmt.Sprintf(" (%s)", cmp.Or(reason.Code, "no reason"))
 		}
-		if got != wanted {
-			s.t.Fatalf("run %d: %s is %q (%s), want %q", run, taskID, got, wait.Text, wanted)
+		if got != want {
+			s.t.Fatalf("run %d: %s is %s, want %s; its reason is %q", run, subject, got, want, reason.Text)
 		}
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -28,12 +28,12 @@ func TestCatchUpKeepsToMaxActiveRuns(t *testing.T) {
 	dag.MaxActiveRuns = 2
 	s.add(dag)
 	s.expectDates("01-02", "02-27", "02-28")
-	if s.dags["d"].Wait.Code != flow.WaitRunLimit {
+	if s.dags["d"].Wait.Code != reasons.WaitRunLimit {
 		t.Fatalf("the DAG's reason is %v", s.dags["d"].Wait)
 	}
-	s.expect(s.trigger("d", new(epoch.Add(-time.Hour))), "RUN=queued:run_limit")
+	s.expect(s.trigger("d", new(epoch.Add(-time.Hour))), "the run is queued (run_limit)")
 	s.end(1, "a", succeeded)
-	s.expect(3, "RUN=running")
+	s.expect(3, "the run is running")
 	s.finishAll()
 	s.pass(day - time.Microsecond)
 	s.restart()
@@ -48,11 +48,11 @@ func TestWithoutCatchUpOnlyTheLatestPeriodRunsAfterAPause(t *testing.T) {
 	s.add(dag)
 	s.pause("d", true)
 	s.end(1, "a", succeeded)
-	s.expect(1, "a=success b=:paused")
+	s.expect(1, "a is success", "b is waiting (paused)")
 	s.pass(5 * day)
 	s.expectDates("01-02", "02-29")
 	s.pause("d", false)
-	s.expect(1, "b=queued")
+	s.expect(1, "b is queued")
 	s.expectDates("01-02", "02-29", "03-05")
 }
 
@@ -71,9 +71,9 @@ func TestARunForTheFutureWaitsAndHoldsNoPlace(t *testing.T) {
 	s, dag := newScene(t, 9), flowtest.DAG("d", "a").Daily(epoch)
 	dag.MaxActiveRuns = 1
 	s.add(dag)
-	s.expect(s.trigger("d", new(epoch.Add(36*time.Hour))), "RUN=queued:not_due")
+	s.expect(s.trigger("d", new(epoch.Add(36*time.Hour))), "the run is queued (not_due)")
 	s.pass(day)
 	s.end(2, "a", succeeded)
 	s.pass(12 * time.Hour)
-	s.expect(1, "RUN=running")
+	s.expect(1, "the run is running")
 }

@@ -12,7 +12,7 @@ type slaClock struct{ run *run }
 
 func (c slaClock) wake(w *World) { w.dirtyRuns.add(c.run) }
 
-// watchSLAs tells, once, of each task of a scheduled run that has not succeeded in time. A run that was made
+// watchSLAs reports, once, each task of a scheduled run that has not succeeded in time. A run that was made
 // after its deadline, as in a catch-up, has missed it too.
 func (w *World) watchSLAs(r *run) {
 	if r.Type != flow.RunScheduled || r.State.Done() || r.dag.Paused {
@@ -24,8 +24,11 @@ func (w *World) watchSLAs(r *run) {
 		if t.node.SLA == nil || len(t.instances) == 0 || t.instances[0].SLAClosed {
 			continue
 		}
-		switch due, state := r.RunAfter.Add(t.node.SLA.Duration()), t.states().Summary(); {
-		case state == flow.Success || state == flow.Skipped:
+		if t.states().Summary().Satisfies() {
+			continue
+		}
+		due := r.RunAfter.Add(t.node.SLA.Duration())
+		switch {
 		case !due.After(w.now):
 			w.missSLA(t.instances[0])
 		case next.IsZero() || due.Before(next):
@@ -40,7 +43,7 @@ func (w *World) watchSLAs(r *run) {
 func (w *World) missSLA(i *instance) {
 	i.SLAClosed = true
 	w.touchedInstances.add(i)
-	w.trouble(flow.SLAMissed, i.run, i.TaskID)
+	w.noteTrouble(flow.SLAMissed, i.run, i.TaskID)
 	if slices.Contains(i.run.version.DAG.Callbacks, flow.OnSLAMiss) {
 		w.callBack(i, flow.Callback{Event: flow.OnSLAMiss, OfDAG: true})
 	}

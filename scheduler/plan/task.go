@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
 
 // task is one task within a run.
@@ -14,21 +15,21 @@ type task struct {
 	// instances are in the order of their map indexes, and include those that are removed.
 	instances  []*instance
 	unfinished int
-	// parents leaves out those in its mapped group, which each instance counts for itself.
-	parents, setups tally
-	// shape is what those two had when its instances were last looked at for their sake.
-	shape [2]shape
+	// The tallies leave out the tasks of its own mapped group, which each instance counts for itself.
+	parents, setups rules.Tally
+	// shapes are those that the two tallies had when the instances were last woken because of them.
+	shapes [2]rules.Shape
 
-	// needs are its dependencies on other runs, once an instance has come to that gate.
-	needs []need
+	// dependencies are those on other runs. They are nil until an instance has come to that gate.
+	dependencies []dependency
 	// bound holds the parents that its links had when the run was read.
 	bound map[flow.Link][]time.Time
 	// began and ended span its successful attempts.
 	began, ended time.Time
 
-	// sized is set once its instances are known to match its mapping. lengths are those of its sources.
-	sized   bool
-	lengths map[string]int
+	// expanded is set once its instances are known to match its mapping. lengths are those of its sources.
+	expanded bool
+	lengths  map[string]int
 }
 
 // instanceKey names one instance of a task or, with flow.Unmapped, them all.
@@ -39,8 +40,8 @@ type instanceKey struct {
 
 func (r *run) task(node *flow.Node) *task { return &r.tasks[node.Index] }
 
-// enlist has the run and the task's dependants count its instances.
-func (t *task) enlist() {
+// countAll adds the instances of a task that has just been read to every tally.
+func (t *task) countAll() {
 	slices.SortFunc(t.instances, func(a, b *instance) int { return a.MapIndex - b.MapIndex })
 	for _, i := range t.instances {
 		t.count(i, 1)
@@ -55,23 +56,23 @@ func (t *task) count(i *instance, n int) {
 	r := t.run
 	for _, child := range t.node.Children {
 		if !child.Pairs(t.node) {
-			r.task(child).parents.add(t.node, i.State, n)
+			r.task(child).parents.Add(t.node, i.State, n)
 		}
 	}
 	for _, served := range t.node.Serves {
 		if !served.Pairs(t.node) {
-			r.task(served).setups.add(t.node, i.State, n)
+			r.task(served).setups.Add(t.node, i.State, n)
 		}
 	}
 	switch {
 	case !i.State.Done():
-		t.unfinished = t.unfinished + n
-		r.unfinished = r.unfinished + n
-	case i.State == flow.Failed && r.failure == nil && !t.node.IsTeardown:
-		r.failure = i
+		t.unfinished += n
+		r.unfinished += n
+	case i.State == flow.Failed && r.firstFailure == nil && !t.node.IsTeardown:
+		r.firstFailure = i
 	case i.State == flow.Success:
 		for _, taskID := range i.Skips {
-			r.branchedAway[instanceKey{taskID, i.MapIndex}] = i.TaskID
+			r.skippedBy[instanceKey{taskID, i.MapIndex}] = i.TaskID
 		}
 	}
 }
@@ -94,53 +95,49 @@ func (t *task) states() (states flow.States) {
 	return states
 }
 
-// with adds to a tally the instances that share an instance's mapped group and index.
-func (t tally) with(i *instance, nodes []*flow.Node) tally {
-	if i.node.MappedGroup == "" {
-		return t
-	}
-	for _, node := range nodes {
-		if sibling := i.run.task(node).at(i.MapIndex); node.Pairs(i.node) && sibling != nil && sibling.State != flow.Removed {
-			t.add(node, sibling.State, 1)
+// reconsiderDependants has the step look at the instances that an instance's end may have freed or ended.
+func (w *World) reconsiderDependants(ended *instance) {
+	r := ended.run
+	for _, node := range slices.Concat(ended.node.Children, ended.node.Serves) {
+		if node.Pairs(ended.node) {
+			w.reconsiderIndex(r, node, ended.MapIndex)
+			continue
 		}
-	}
-	return t
-}
-
-// reconsiderDependants has the next step look at whatever an instance's end may have freed or doomed. A task's
-// instances are passed over while its tallies keep their shape, or two mapped tasks in a row would cost the
-// product of their widths.
-func (w *World) reconsiderDependants(i *instance) {
-	r := i.run
-	for _, node := range slices.Concat(i.node.Children, i.node.Serves) {
+		// A task is passed over while its tallies keep their shape. Otherwise two mapped tasks in a row would cost the
+		// product of their widths.
 		t := r.task(node)
-		if node.Pairs(i.node) && i.MapIndex != flow.Unmapped {
-			if sibling := t.at(i.MapIndex); sibling != nil {
-				w.dirtyInstances.add(sibling)
-			}
-		} else if shape := [2]shape{t.parents.shape(), t.setups.shape()}; node.Pairs(i.node) || shape != t.shape {
-			t.shape = shape
+		if shapes := [2]rules.Shape{t.parents.Shape(), t.setups.Shape()}; shapes != t.shapes {
+			t.shapes = shapes
 			w.reconsiderTask(r, node)
 		}
 	}
-	for _, taskID := range i.Skips {
-		if node := r.version.Graph.Node(taskID); node != nil && i.MapIndex == flow.Unmapped {
-			w.reconsiderTask(r, node)
-		} else if node != nil && r.task(node).at(i.MapIndex) != nil {
-			w.dirtyInstances.add(r.task(node).at(i.MapIndex))
+	for _, taskID := range ended.Skips {
+		if node := r.version.Graph.Node(taskID); node != nil {
+			w.reconsiderIndex(r, node, ended.MapIndex)
 		}
 	}
 }
 
-// finishTask tells those that wait for all of a task's instances.
+// reconsiderIndex has the step look at one instance of a task or, for flow.Unmapped, at them all.
+func (w *World) reconsiderIndex(r *run, node *flow.Node, mapIndex int) {
+	if mapIndex == flow.Unmapped {
+		w.reconsiderTask(r, node)
+		return
+	}
+	if i := r.task(node).at(mapIndex); i != nil {
+		w.dirtyInstances.add(i)
+	}
+}
+
+// finishTask wakes whatever waits for all of a task's instances to end.
 func (w *World) finishTask(t *task) {
 	for _, node := range t.node.Feeds {
 		w.reconsiderTask(t.run, node)
 	}
-	w.dropNeeds(t)
+	w.dropDependencies(t)
 	states := t.states()
-	w.tellFollowers(t, states)
-	w.tellWatchers(t.run, t.node.ID, states)
+	w.publishToFollowers(t, states)
+	w.publishTaskStates(t.run, t.node.ID, states)
 	if t.run.unfinished == 0 {
 		w.dirtyRuns.add(t.run)
 	}

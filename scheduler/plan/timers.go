@@ -8,7 +8,7 @@ type sleeper interface {
 }
 
 type timer struct {
-	place
+	queuePosition
 	at      time.Time
 	sleeper sleeper
 }
@@ -50,6 +50,3 @@ func (w *World) fireTimers() {
 		due.wake(w)
 	}
 }
-
-// stamp spells a time in a reason.
-func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }

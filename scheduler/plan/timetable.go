@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -22,7 +23,7 @@ type customSchedule struct {
 	// ahead are the periods after the next that were due when it answered.
 	ahead      []timetable.Period
 	quietUntil time.Time
-	fault      flow.Reason
+	fault      reasons.Reason
 }
 
 // TimetableRequest is a question for a DAG's custom timetable, which PutTimetable answers at any later time.
@@ -51,7 +52,8 @@ func (w *World) knowsNextPeriod(d *dag) bool {
 		d.Wait = d.custom.fault
 		w.timers.set(d, d.custom.quietUntil)
 	default:
-		d.Next, d.Wait = nil, d.custom.fault
+		d.Next = nil
+		d.Wait = d.custom.fault
 		w.askTimetable(d)
 	}
 	return false
@@ -63,7 +65,7 @@ func (w *World) takeNextPeriod(d *dag) {
 		d.custom.ahead = d.custom.ahead[1:]
 		return
 	}
-	d.Next, d.NextVersionID = nil, 0
+	d.forgetNextPeriod()
 	w.askTimetable(d)
 }
 
@@ -71,8 +73,10 @@ func (w *World) takeNextPeriod(d *dag) {
 func (w *World) TakeTimetableRequests() []TimetableRequest {
 	var requests []TimetableRequest
 	w.wantTimetable.drain(func(d *dag) {
-		request := TimetableRequest{DAGID: d.ID, Version: d.Version, Question: timetable.Question{Last: d.Last, Bounds: d.definition().Bounds()}}
-		if d.hasCustomSchedule() && d.Next == nil && !d.Removed && !w.ManualOnly {
+		question := timetable.Question{Last: d.Last, Bounds: d.definition().Bounds()}
+		request := TimetableRequest{DAGID: d.ID, Version: d.Version, Question: question}
+		makesRuns := !d.Removed && !w.ManualOnly
+		if makesRuns && d.hasCustomSchedule() && d.Next == nil {
 			request.Count = 1
 			if request.Bounds.Catchup {
 				request.Count = periodsPerQuestion
@@ -104,45 +108,60 @@ type TimetableReply struct {
 // PutTimetable passes on a reply. The next step acts on it.
 func (w *World) PutTimetable(reply TimetableReply) { w.replies = append(w.replies, reply) }
 
-func (w *World) hearTimetable(reply TimetableReply) {
+func (w *World) applyTimetableReply(reply TimetableReply) {
 	d := w.dags[reply.DAGID]
 	d.custom.asking = false
 	w.dirtyDAGs.add(d)
 	if reply.Fault == "" {
 		reply.Fault = reply.Answer.Fault(reply.Question)
 	}
-	var fault flow.Reason
+	var fault reasons.Reason
 	if reply.Fault != "" {
-		fault = flow.Reasonf(flow.WaitTimetable, "its timetable failed: %s", reply.Fault)
+		fault = reasons.TimetableFailed.With(reply.Fault)
 	}
+	w.setManualIntervals(d, reply, fault)
+	stillApplies := reply.Version.ID == d.Version.ID && sameInterval(reply.Last, d.Last)
+	if reply.Count > 0 && stillApplies {
+		w.setNextPeriods(d, reply, fault)
+	}
+}
+
+// setManualIntervals gives manual runs the data intervals that the timetable has chosen, or fails them with its fault.
+func (w *World) setManualIntervals(d *dag, reply TimetableReply, fault reasons.Reason) {
 	for n, id := range reply.runIDs {
-		switch r := w.runs[id]; {
-		case r == nil || !r.LacksInterval() || r.State != flow.Queued:
-		case reply.Fault != "":
-			w.cutShort(r, fault, flow.Failed, func(*instance) bool { return true })
-			w.setRunState(r, flow.Failed, fault)
-		default:
-			interval := reply.Answer.Manual[n]
-			r.IntervalStart = new(flow.Instant(interval.Start))
-			r.IntervalEnd = new(flow.Instant(interval.End))
+		r := w.runs[id]
+		if r == nil || !r.LacksInterval() || r.State != flow.Queued {
+			continue
 		}
+		if !fault.IsZero() {
+			w.cutShort(r, fault, flow.Failed, everyInstance)
+			w.setRunState(r, flow.Failed, fault)
+			continue
+		}
+		interval := reply.Answer.Manual[n]
+		r.IntervalStart = new(flow.Instant(interval.Start))
+		r.IntervalEnd = new(flow.Instant(interval.End))
 	}
 	for _, r := range d.runs {
-		if r.Wait.Code == flow.WaitTimetable {
+		if r.Wait.Code == reasons.WaitTimetable {
 			w.dirtyRuns.add(r)
 		}
 	}
-	if reply.Count == 0 || reply.Version.ID != d.Version.ID || !sameInterval(reply.Last, d.Last) {
-		return
-	}
+}
+
+func (w *World) setNextPeriods(d *dag, reply TimetableReply, fault reasons.Reason) {
 	d.Next = nil
 	d.NextVersionID = d.Version.ID
 	d.custom = customSchedule{quietUntil: w.now.Add(askAgainAfter), fault: fault}
-	if reply.Fault == "" && len(reply.Answer.Periods) > 0 {
-		periods := reply.Answer.Periods
-		if early := slices.IndexFunc(periods, func(p timetable.Period) bool { return p.RunAfter.After(w.now) }); early >= 0 {
-			periods = periods[:max(early, 1)]
-		}
-		d.Next, d.custom.ahead = &periods[0], periods[1:]
+	if !fault.IsZero() || len(reply.Answer.Periods) == 0 {
+		return
 	}
+	// Beyond the first, only periods that are due are kept. The timetable is asked again about the others.
+	periods := reply.Answer.Periods
+	firstNotDue := slices.IndexFunc(periods, func(p timetable.Period) bool { return p.RunAfter.After(w.now) })
+	if firstNotDue >= 0 {
+		periods = periods[:max(firstNotDue, 1)]
+	}
+	d.Next = &periods[0]
+	d.custom.ahead = periods[1:]
 }

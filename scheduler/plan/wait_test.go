@@ -21,7 +21,7 @@ func external(dagID string, taskIDs ...string) *flow.External {
 
 func (s *scene) expectReason(run int, title, want string) {
 	s.t.Helper()
-	if got := s.instance(run, title).Wait.Text; !strings.Contains(got, want) {
+	if got := s.instance(run, title).Wait.Text.String(); !strings.Contains(got, want) {
 		s.t.Fatalf("%s waits because %q, want %q", title, got, want)
 	}
 }
@@ -33,20 +33,20 @@ func TestSensorsOfAnotherDAGHoldNoSlot(t *testing.T) {
 	}
 	s.add(child)
 	s.trigger("child", &epoch)
-	s.expect(1, "w00000=deferred:other_dag w00999=deferred:other_dag")
+	s.expect(1, "w00000 is deferred (other_dag)", "w00999 is deferred (other_dag)")
 	s.expectReason(1, "w00007", `there is no DAG "parent"`)
 	s.add(flowtest.DAG("parent", "load > report"))
 	s.pause("parent", true)
 	s.expectReason(1, "w00007", "the run of parent for 2024-03-01 00:00 has not been made, and that DAG is paused")
 	s.pause("parent", false)
 	s.trigger("parent", &epoch)
-	s.expect(2, "load=queued")
+	s.expect(2, "load is queued")
 	s.restart()
 	s.end(2, "load", failed)
 	s.expectReason(1, "w00007", "load has failed")
 	s.clear(2, "load")
 	s.end(2, "load", succeeded)
-	s.expect(1, "RUN=success")
+	s.expect(1, "the run is success")
 	if len(s.world.watched) > 0 {
 		t.Fatal("a run is still watched")
 	}
@@ -64,10 +64,10 @@ func TestASensorSeesEveryInstanceOfAMappedTask(t *testing.T) {
 	s.add(parent)
 	s.add(child)
 	s.end(s.trigger("parent", &epoch), "each[0]", failed)
-	s.expect(s.trigger("child", &epoch), "done=deferred skips=deferred")
+	s.expect(s.trigger("child", &epoch), "done is deferred", "skips is deferred")
 	s.end(1, "each[1]", flow.Result{Outcome: flow.Skipped})
 	s.end(1, "each[2]", succeeded)
-	s.expect(2, "done=success skips=skipped")
+	s.expect(2, "done is success", "skips is skipped")
 }
 
 func TestHowAWaitEnds(t *testing.T) {
@@ -79,9 +79,9 @@ func TestHowAWaitEnds(t *testing.T) {
 		condition        flow.Condition
 		atOnce, anHourOn string
 	}{
-		"after due":    {flow.Condition{AfterDue: new(flow.Seconds(3000))}, "deferred:time", "success"},
-		"timed out":    {flow.Condition{For: new(flow.Seconds(9000)), Timeout: 60}, "deferred:time", "failed"},
-		"soft":         {flow.Condition{External: external("parent"), Timeout: 60, SoftFail: true}, "deferred:other_dag", "skipped"},
+		"after due":    {flow.Condition{AfterDue: new(flow.Seconds(3000))}, "deferred (time)", "success"},
+		"timed out":    {flow.Condition{For: new(flow.Seconds(9000)), Timeout: 60}, "deferred (time)", "failed"},
+		"soft":         {flow.Condition{External: external("parent"), Timeout: 60, SoftFail: true}, "deferred (other_dag)", "skipped"},
 		"failed state": {flow.Condition{External: strict}, "up_for_retry", "failed"},
 		"no such task": {flow.Condition{External: checked}, "up_for_retry", "failed"},
 	} {
@@ -92,9 +92,9 @@ func TestHowAWaitEnds(t *testing.T) {
 			waitsFor(dag.Task("w"), c.condition)
 			dag.Task("w").Retries, dag.Task("w").RetryDelay = 1, 60
 			s.add(dag)
-			s.expect(s.trigger("d", &epoch), "w="+c.atOnce)
+			s.expect(s.trigger("d", &epoch), "w is "+c.atOnce)
 			s.pass(time.Hour)
-			s.expect(2, "w="+c.anHourOn)
+			s.expect(2, "w is "+c.anHourOn)
 		})
 	}
 }
@@ -106,11 +106,11 @@ func TestPokingSpendsNoTryAndLeavesHalfTheSlots(t *testing.T) {
 	}
 	s.add(dag)
 	s.trigger("d", nil)
-	s.expect(1, "s1=queued s2=queued x=queued y=queued")
+	s.expect(1, "s1 is queued", "s2 is queued", "x is queued", "y is queued")
 	s.end(1, "x", succeeded)
-	s.expect(1, "s3=scheduled:sensor_limit")
+	s.expect(1, "s3 is scheduled (sensor_limit)")
 	s.end(1, "s1", flow.Result{Outcome: flow.UpForReschedule, Sequel: flow.Sequel{PokeAgainIn: 60}})
-	s.expect(1, "s1=up_for_reschedule:next_poke s3=queued")
+	s.expect(1, "s1 is up_for_reschedule (next_poke)", "s3 is queued")
 	s.end(1, "s2", succeeded)
 	s.pass(time.Minute)
 	s.expectEffects()

@@ -6,7 +6,11 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
+
+// anyTask is the task id of a watcher that names no single task.
+const anyTask = ""
 
 // runKey is a flow.RunQuery without its DAG, and with its date in microseconds.
 type runKey struct {
@@ -30,32 +34,56 @@ type watcher interface {
 	rank() int64
 }
 
-// watch is a run, which need not exist yet, that others wait for. One that names no run watches the DAG.
+// watch is a run that others wait for. The run need not exist yet. A watch that names no run watches the DAG.
 type watch struct {
 	query flow.RunQuery
-	// seen is nil until the run has been looked for.
-	seen *flow.ObservedRun
-	// watchers are kept by the task that they name, or under "" if they name none.
+	// observed is nil until the scheduler has looked for the run.
+	observed *flow.ObservedRun
+	// watchers are kept by the task that they name.
 	watchers map[string]map[watcher]bool
 }
 
 func (w *watch) namesRun() bool { return w.query.RunID != "" || w.query.LogicalDate != nil }
 
-// sought reports whether the scheduler has yet to read the run.
-func sought(watch *watch) bool { return watch.seen == nil && watch.namesRun() }
+func (w *watch) foundRun() bool { return w.observed != nil && w.observed.RunID != 0 }
 
-// TakeRunQueries gives the runs that have to be looked for, once the last step has been applied.
+// isUnread reports whether the scheduler has yet to look for the run.
+func (w *watch) isUnread() bool { return w.observed == nil && w.namesRun() }
+
+// snapshotOf gives nil for a DAG that the World does not know.
+func (w *World) snapshotOf(dagID string) *flow.DAGSnapshot {
+	if d := w.dagsByName[dagID]; d != nil {
+		return &d.DAGSnapshot
+	}
+	return nil
+}
+
+func (w *World) parentRun(watch *watch) rules.ParentRun {
+	return rules.ParentRun{Query: watch.query, DAG: w.snapshotOf(watch.query.DAGID), Run: watch.observed}
+}
+
+func (w *World) parentRuns(watches []*watch) []rules.ParentRun {
+	parents := make([]rules.ParentRun, 0, len(watches))
+	for _, watch := range watches {
+		if watch.namesRun() {
+			parents = append(parents, w.parentRun(watch))
+		}
+	}
+	return parents
+}
+
+// TakeRunQueries gives the runs that the scheduler must look for, after it has applied the last step.
 func (w *World) TakeRunQueries() []flow.RunQuery {
 	var queries []flow.RunQuery
 	w.wantObserved.drain(func(watch *watch) { queries = append(queries, watch.query) })
 	return queries
 }
 
-// PutObservedRun answers one of those requests.
-func (w *World) PutObservedRun(query flow.RunQuery, seen *flow.ObservedRun) {
+// PutObservedRun answers one of those queries.
+func (w *World) PutObservedRun(query flow.RunQuery, observed *flow.ObservedRun) {
 	if watch := w.watched[query.DAGID][keyOf(query)]; watch != nil {
-		watch.seen = seen
-		w.alertAll(watch)
+		watch.observed = observed
+		w.wakeAllWatchers(watch)
 	}
 }
 
@@ -88,15 +116,25 @@ func (w *World) unsubscribe(who watcher, watches []*watch, taskIDs ...string) {
 				delete(watch.watchers, taskID)
 			}
 		}
-		if dagID, key := watch.query.DAGID, keyOf(watch.query); len(watch.watchers) == 0 && w.watched[dagID][key] == watch {
-			delete(w.watched[dagID], key)
-			if len(w.watched[dagID]) == 0 {
-				delete(w.watched, dagID)
-			}
+		if len(watch.watchers) == 0 {
+			w.dropWatch(watch)
 		}
 	}
 }
 
+func (w *World) dropWatch(watch *watch) {
+	ofDAG := w.watched[watch.query.DAGID]
+	key := keyOf(watch.query)
+	if ofDAG[key] != watch {
+		return // It was dropped already, and a new watch may have taken its key.
+	}
+	delete(ofDAG, key)
+	if len(ofDAG) == 0 {
+		delete(w.watched, watch.query.DAGID)
+	}
+}
+
+// watchesOf gives the watches that name a run, by its id or by its logical date.
 func (w *World) watchesOf(r *run) []*watch {
 	watches := w.watched[r.version.DAG.ID]
 	if watches == nil || r.Kind() == flow.AdHocRun {
@@ -109,50 +147,63 @@ func (w *World) watchesOf(r *run) []*watch {
 	return slices.DeleteFunc(found, func(watch *watch) bool { return watch == nil })
 }
 
-// sight shows a run that is new, or that a person has changed, to those that wait for it.
-func (w *World) sight(r *run) {
+// publishRun shows a run that is new, or that a person has changed, to its watchers.
+func (w *World) publishRun(r *run) {
 	for _, watch := range w.watchesOf(r) {
-		watch.seen = &flow.ObservedRun{RunID: r.ID, Revision: r.Revision, LogicalDate: r.LogicalDate, State: r.State, States: flow.TaskStates{}}
-		r.eachInstance(func(i *instance) { watch.seen.States.AddInstance(i.TaskID, i.State, i.Wait.Code) })
-		w.alertAll(watch)
+		states := flow.TaskStates{}
+		r.eachInstance(func(i *instance) { states.AddInstance(i.TaskID, i.State, i.Wait.Code) })
+		watch.observed = &flow.ObservedRun{RunID: r.ID, Revision: r.Revision, LogicalDate: r.LogicalDate, State: r.State, States: states}
+		w.wakeAllWatchers(watch)
 	}
 }
 
-// tellWatchers passes on the state of a task or, with no id, of the run.
-func (w *World) tellWatchers(r *run, taskID string, states flow.States) {
+func (w *watch) hasObserved(r *run) bool { return w.observed != nil && w.observed.RunID == r.ID }
+
+func (w *World) publishRunState(r *run) {
 	for _, watch := range w.watchesOf(r) {
-		switch {
-		case watch.seen == nil || watch.seen.RunID != r.ID:
-		case taskID == "":
-			watch.seen.State = states.Summary()
-			w.alertAll(watch)
-		default:
-			watch.seen.States[taskID] = states
-			w.alert(watch.watchers[taskID])
-			w.alert(watch.watchers[""])
+		if watch.hasObserved(r) {
+			watch.observed.State = r.State
+			w.wakeAllWatchers(watch)
 		}
 	}
 }
 
-func (w *World) alertWatchersOf(d *dag, concerned func(*watch) bool) {
-	watches := slices.DeleteFunc(slices.Collect(maps.Values(w.watched[d.definition().ID])), func(watch *watch) bool { return !concerned(watch) })
+func (w *World) publishTaskStates(r *run, taskID string, states flow.States) {
+	for _, watch := range w.watchesOf(r) {
+		if watch.hasObserved(r) {
+			watch.observed.States[taskID] = states
+			w.wakeWatchers(watch.watchers[taskID])
+			w.wakeWatchers(watch.watchers[anyTask])
+		}
+	}
+}
+
+// wakeWatchersOfDAG wakes the watchers of the chosen watches.
+func (w *World) wakeWatchersOfDAG(d *dag, chosen func(*watch) bool) {
+	var watches []*watch
+	for _, watch := range w.watched[d.definition().ID] {
+		if chosen(watch) {
+			watches = append(watches, watch)
+		}
+	}
 	slices.SortFunc(watches, func(a, b *watch) int {
 		x, y := keyOf(a.query), keyOf(b.query)
 		return cmp.Or(cmp.Compare(x.date, y.date), cmp.Compare(x.scope, y.scope), cmp.Compare(x.name, y.name))
 	})
 	for _, watch := range watches {
-		w.alertAll(watch)
+		w.wakeAllWatchers(watch)
 	}
 }
 
-func (w *World) alertAll(watch *watch) {
+func (w *World) wakeAllWatchers(watch *watch) {
 	for _, taskID := range slices.Sorted(maps.Keys(watch.watchers)) {
-		w.alert(watch.watchers[taskID])
+		w.wakeWatchers(watch.watchers[taskID])
 	}
 }
 
-func (w *World) alert(watchers map[watcher]bool) {
-	for _, who := range slices.SortedFunc(maps.Keys(watchers), func(a, b watcher) int { return cmp.Compare(a.rank(), b.rank()) }) {
+func (w *World) wakeWatchers(watchers map[watcher]bool) {
+	byRank := func(a, b watcher) int { return cmp.Compare(a.rank(), b.rank()) }
+	for _, who := range slices.SortedFunc(maps.Keys(watchers), byRank) {
 		who.wake(w)
 	}
 }

@@ -1,17 +1,10 @@
-// Package plan holds the rules of scheduling. It does no I/O and reads no clock.
-//
-// A World is a snapshot of the unfinished work. The scheduler tells it what others have changed, and Step
-// gives the transitions that follow, with a reason for every wait. Step assumes that they will be applied;
-// if they are not, the World must be thrown away and read again.
-//
-// A step looks only at what an event or a timer has touched, so its cost does not depend on how many DAGs
-// are idle or how many instances are waiting.
 package plan
 
 import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
 
 // World is the scheduler's picture of the unfinished work. One goroutine uses it.
@@ -22,19 +15,21 @@ type World struct {
 	TaskTest bool
 	// BaseURL is where people reach the web, for links in mails and contexts.
 	BaseURL string
-	// Alerting has troubles noted.
+	// Alerting makes a step report the troubles that may call for an alert.
 	Alerting bool
 
 	dags       map[int64]*dag
 	dagsByName map[string]*dag
 	runs       map[int64]*run
-	// followers holds, by the id of a run, those whose past it is.
+	// followers holds, by the id of a run, the later runs that have it for their past.
 	followers map[int64]map[*run]bool
-	// watched holds the runs that attempts wait for, by the id of their DAG.
+	// watched holds the runs that tasks of other runs wait for, by the id of their DAG.
 	watched       map[string]map[runKey]*watch
 	lastAttemptID int64
 	timers        timers
 	admission
+	// judge is rules.Judge. A test wraps it to count how often a step asks.
+	judge func(*rules.Candidate) rules.Verdict
 
 	// What the next step must look at.
 	results        []flow.Attempt
@@ -64,7 +59,7 @@ func New(lastAttemptID int64) *World {
 	return &World{
 		dags: map[int64]*dag{}, runs: map[int64]*run{}, followers: map[int64]map[*run]bool{},
 		dagsByName: map[string]*dag{}, watched: map[string]map[runKey]*watch{},
-		lastAttemptID: lastAttemptID, timers: newTimers(), admission: newAdmission(),
+		lastAttemptID: lastAttemptID, timers: newTimers(), admission: newAdmission(), judge: rules.Judge,
 	}
 }
 
@@ -78,9 +73,10 @@ func (w *World) Step(now time.Time) *flow.Transitions {
 		w.settle(attempt)
 	}
 	for _, reply := range w.replies {
-		w.hearTimetable(reply)
+		w.applyTimetableReply(reply)
 	}
-	w.results, w.replies = nil, nil
+	w.results = nil
+	w.replies = nil
 	w.fireTimers()
 
 	var schedules worklist[*dag]
@@ -125,7 +121,7 @@ func (w *World) collect() {
 		switch {
 		case i.ID == 0:
 			w.out.NewInstances = append(w.out.NewInstances, &i.Instance)
-			w.dirtyInstances.add(i) // it has an id by the next step
+			w.dirtyInstances.add(i) // It has an id by the next step.
 		case !sameInstance(&i.stored, &i.Instance):
 			change := flow.InstanceChange{From: i.stored.State, Instance: i.Instance, Renumbered: i.MapIndex != i.stored.MapIndex}
 			w.out.Instances = append(w.out.Instances, change)
@@ -148,7 +144,8 @@ func (w *World) collect() {
 	})
 }
 
-// sameInstance compares the fields that no other changes without.
+// sameInstance compares only these fields, because any other change also changes one of them.
 func sameInstance(a, b *flow.Instance) bool {
-	return a.State == b.State && a.AttemptID == b.AttemptID && a.Wait == b.Wait && a.MapIndex == b.MapIndex && a.SLAClosed == b.SLAClosed
+	sameProgress := a.State == b.State && a.AttemptID == b.AttemptID && a.Wait == b.Wait
+	return sameProgress && a.MapIndex == b.MapIndex && a.SLAClosed == b.SLAClosed
 }

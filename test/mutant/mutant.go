@@ -21,7 +21,7 @@ var (
 	NoLeaseCheck = Mutant{"internal/store/lease.go", "AND lease = ? AND attempts.state", "AND 0 < ? AND attempts.state"}
 	// NoRevisionCheck lets a plan through that was made before a person's change.
 	NoRevisionCheck = Mutant{"internal/store/apply.go", "expected[r.ID] != r.Revision", "false"}
-	NoPoolLimit     = Mutant{"scheduler/plan/gates.go", "{poolLimit, queueLimit}", "{queueLimit}"}
+	NoPoolLimit     = Mutant{"internal/rules/limits.go", "{poolLimit, queueLimit}", "{queueLimit}"}
 )
 
 // MustFail runs `go test` with the arguments, and expects it to fail with a complaint in its output.

@@ -58,7 +58,7 @@ func batch(fields batchFields, list func(*call) (any, error)) func(*call) (any, 
 		result, err := list(inner)
 		if fault, ok := errors.AsType[*edge.Error](err); ok && len(fault.Location) == 2 {
 			name := fault.Location[1]
-			return nil, edge.BadField("body", origins[name], "%s", strings.TrimPrefix(fault.Message, name+" "))
+			return nil, edge.BadField("body", origins[name], "%s", strings.TrimPrefix(fault.Message.String(), name+" "))
 		}
 		return result, err
 	}

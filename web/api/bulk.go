@@ -121,7 +121,7 @@ func (a *API) bulk(kind bulkKind) func(*call) (any, error) {
 			outcomes[action.Action] = outcome
 			for _, err := range kind.apply(c, &action, &outcome.Success) {
 				refusal := edge.Refusal(a.Logger, c.r, err)
-				outcome.Errors = append(outcome.Errors, bulkError{refusal.Message, refusal.Status})
+				outcome.Errors = append(outcome.Errors, bulkError{refusal.Message.String(), refusal.Status})
 			}
 		}
 		return outcomes, nil

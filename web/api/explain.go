@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
@@ -11,14 +12,14 @@ import (
 
 // standingBody is where a task instance stands, and why.
 type standingBody struct {
-	TaskID    string       `json:"task_id"`
-	MapIndex  int          `json:"map_index"`
-	State     *flow.State  `json:"state"`
-	Reason    *flow.Reason `json:"reason"`
-	TryNumber int          `json:"try_number"`
-	RetryAt   *string      `json:"retry_at"`
-	Stale     bool         `json:"stale"`
-	Selected  bool         `json:"selected"`
+	TaskID    string          `json:"task_id"`
+	MapIndex  int             `json:"map_index"`
+	State     *flow.State     `json:"state"`
+	Reason    *reasons.Reason `json:"reason"`
+	TryNumber int             `json:"try_number"`
+	RetryAt   *string         `json:"retry_at"`
+	Stale     bool            `json:"stale"`
+	Selected  bool            `json:"selected"`
 }
 
 func newStandingBody(i *store.ListedInstance) standingBody {
@@ -26,27 +27,27 @@ func newStandingBody(i *store.ListedInstance) standingBody {
 }
 
 type attemptBody struct {
-	ID          int64         `json:"id"`
-	TryNumber   int           `json:"try_number"`
-	State       flow.State    `json:"state"`
-	Reason      *flow.Reason  `json:"reason"`
-	Queue       string        `json:"queue"`
-	Pool        string        `json:"pool"`
-	Worker      *string       `json:"worker"`
-	QueuedAt    *string       `json:"queued_at"`
-	StartedAt   *string       `json:"start_date"`
-	EndedAt     *string       `json:"end_date"`
-	Cause       *flow.Cause   `json:"cause"`
-	ExitCode    *int          `json:"exit_code"`
-	Message     *string       `json:"message"`
-	LastLines   *string       `json:"last_lines"`
-	StopReason  *string       `json:"stop_reason"`
-	LogURL      *string       `json:"log_url"`
-	LogBytes    int64         `json:"log_bytes"`
-	ImageDigest *string       `json:"image_digest"`
-	Runtime     *flow.Runtime `json:"runtime"`
-	Commit      *string       `json:"commit"`
-	DeployID    int64         `json:"deploy"`
+	ID          int64           `json:"id"`
+	TryNumber   int             `json:"try_number"`
+	State       flow.State      `json:"state"`
+	Reason      *reasons.Reason `json:"reason"`
+	Queue       string          `json:"queue"`
+	Pool        string          `json:"pool"`
+	Worker      *string         `json:"worker"`
+	QueuedAt    *string         `json:"queued_at"`
+	StartedAt   *string         `json:"start_date"`
+	EndedAt     *string         `json:"end_date"`
+	Cause       *flow.Cause     `json:"cause"`
+	ExitCode    *int            `json:"exit_code"`
+	Message     *string         `json:"message"`
+	LastLines   *string         `json:"last_lines"`
+	StopReason  *string         `json:"stop_reason"`
+	LogURL      *string         `json:"log_url"`
+	LogBytes    int64           `json:"log_bytes"`
+	ImageDigest *string         `json:"image_digest"`
+	Runtime     *flow.Runtime   `json:"runtime"`
+	Commit      *string         `json:"commit"`
+	DeployID    int64           `json:"deploy"`
 	// Command is what a shell or container task ran, with its secrets masked.
 	Command  *commandBody `json:"command,omitempty"`
 	Callback flow.Event   `json:"callback,omitempty"`
@@ -64,8 +65,8 @@ func newAttemptBody(a *flow.Attempt) attemptBody {
 	return attemptBody{
 		ID: a.ID, TryNumber: a.TryNumber, State: attempts.State(a), Reason: orNull(a.Wait), Queue: a.Queue, Pool: a.Pool,
 		Worker: orNull(attempts.Worker(a)), QueuedAt: stamp(&a.QueuedAt), StartedAt: stamp(a.StartedAt), EndedAt: stamp(a.EndedAt),
-		Cause: orNull(a.Cause), ExitCode: a.ExitCode, Message: orNull(a.Message), LastLines: orNull(a.LastLines),
-		StopReason: orNull(a.StopReason), LogURL: orNull(a.LogURL), LogBytes: a.LogBytes, ImageDigest: orNull(a.ImageDigest),
+		Cause: orNull(a.Cause), ExitCode: a.ExitCode, Message: orNull(a.Message.String()), LastLines: orNull(a.LastLines),
+		StopReason: orNull(a.StopReason.String()), LogURL: orNull(a.LogURL), LogBytes: a.LogBytes, ImageDigest: orNull(a.ImageDigest),
 		Commit: orNull(a.CommitHash), DeployID: a.DeployID, Callback: a.Callback, Runtime: a.Runtime,
 	}
 }

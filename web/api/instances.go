@@ -204,7 +204,7 @@ func (a *API) getDependencies(c *call) (any, error) {
 	}
 	unmet := []map[string]string{}
 	if reason := instance.Reason(); reason.Code != "" && !instance.State.Done() {
-		unmet = append(unmet, map[string]string{"name": string(reason.Code), "reason": reason.Text})
+		unmet = append(unmet, map[string]string{"name": string(reason.Code), "reason": reason.Text.String()})
 	}
 	return map[string]any{"dependencies": unmet}, nil
 }

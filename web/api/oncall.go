@@ -5,7 +5,8 @@ import (
 	"context"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/oncall/forecast"
+	"github.com/medusa-scheduler/medusa/internal/oncall/why"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -38,11 +39,11 @@ func (a *API) onCallRoutes() []route {
 }
 
 func (a *API) why(c *call) (any, error) {
-	question := oncall.Question{DAGID: c.r.PathValue("dag"), TaskID: c.text("task_id"), Date: c.text("date"), RunID: c.text("dag_run_id")}
+	question := why.Question{DAGID: c.r.PathValue("dag"), TaskID: c.text("task_id"), Date: c.text("date"), RunID: c.text("dag_run_id")}
 	if c.fault != nil {
 		return nil, c.fault
 	}
-	cause, err := oncall.Why(c.ctx, a.Store, question)
+	cause, err := why.Explain(c.ctx, a.Store, question)
 	return map[string]any{"now": stamp(new(flow.Now())), "why": cause}, err
 }
 
@@ -54,12 +55,12 @@ func (a *API) liveDAGs(ctx context.Context) (map[string]*flow.DAGSnapshot, error
 }
 
 func (a *API) plan(c *call) (any, error) {
-	request := oncall.PlanRequest{Date: c.text("date"), DAGIDs: c.texts("dag_id"), Owner: c.text("owner"), OnlyBlocked: valueOr(c.flag("only_blocked"), false)}
+	request := forecast.Request{Date: c.text("date"), DAGIDs: c.texts("dag_id"), Owner: c.text("owner"), OnlyBlocked: valueOr(c.flag("only_blocked"), false)}
 	all, err := a.liveDAGs(c.ctx)
 	err = cmp.Or(c.fault, err)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := oncall.Plan(c.ctx, a.Store, all, request)
+	runs, err := forecast.Make(c.ctx, a.Store, all, request)
 	return collection("runs", runs, len(runs)), err
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
@@ -30,16 +31,18 @@ type instancesPage struct {
 	Teams, Queues []string
 	Rows          []instanceRow
 	// Next leads on, and Refusal says what is wrong with a filter.
-	Next, Refusal string
-	Operates      bool
+	Next     string
+	Refusal  i18n.Text
+	Operates bool
 }
 
 type instanceRow struct {
 	store.ListedInstance
-	Date, Detail string
-	Zone         zone
-	Start, End   *time.Time
-	Operates     bool
+	Date       string
+	Detail     i18n.Text
+	Zone       zone
+	Start, End *time.Time
+	Operates   bool
 }
 
 // taskFilter selects tasks by their definitions.
@@ -98,7 +101,7 @@ func (u *UI) instances(r *http.Request) (*view, error) {
 		err = u.findInstances(ctx, page, definitions)
 	}
 	if errors.Is(err, flow.ErrInvalid) {
-		page.Refusal, err = err.Error(), nil
+		page.Refusal, err = i18n.FromError(err), nil
 	}
 	return &view{template: "instances", Section: "instances", Title: phrase("Task instances"), Content: page}, err
 }

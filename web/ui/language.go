@@ -9,34 +9,25 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
 // phrase is English text that the catalogue has. A test finds each by this conversion, and in templates and scripts by t.
 type phrase string
 
-// language translates the UI's own text by its catalogue, and the scheduler's stored English by patterns.
+// language translates the UI's own text by its catalogue. Reasons and refusals bring their translations with them.
 type language struct {
+	i18n.Language
 	tag       string
 	catalogue map[string]string
-	reasons   []reasonPattern
-}
-
-type reasonPattern struct {
-	english    *regexp.Regexp
-	translated string
 }
 
 var (
-	english = &language{tag: "en"}
+	english = &language{Language: i18n.English, tag: "en"}
 	chinese = sync.OnceValue(func() *language {
-		l := &language{tag: "zh-Hans"}
+		l := &language{Language: i18n.Chinese, tag: "zh-Hans"}
 		readJSON("static/zh.json", &l.catalogue)
-		var reasons [][2]string
-		readJSON("reasons.zh.json", &reasons)
-		for _, pair := range reasons {
-			parts := collect(place.Split(pair[0], -1), regexp.QuoteMeta)
-			l.reasons = append(l.reasons, reasonPattern{regexp.MustCompile("^" + strings.Join(parts, "(.+?)") + "$"), pair[1]})
-		}
 		return l
 	})
 	place = regexp.MustCompile(`\{\d\}`)
@@ -74,25 +65,16 @@ func fill(form string, values []any) string {
 	return place.ReplaceAllStringFunc(form, func(at string) string { return fmt.Sprint(values[at[1]-'0']) })
 }
 
-// say translates a reason with those within it. One that no pattern fits, such as an exception, stays as it is.
-func (l *language) say(reason string) string {
-	for _, pattern := range l.reasons {
-		if match := pattern.english.FindStringSubmatch(reason); match != nil {
-			return fill(pattern.translated, collect(match[1:], func(part string) any {
-				if strings.Contains(part, " ") { // a single word may be an id
-					return l.say(part)
-				}
-				return part
-			}))
-		}
-	}
-	return reason
-}
+// say renders a reason or a refusal.
+func (l *language) say(text i18n.Text) string { return text.In(l.Language) }
 
-// sentence is say with a capital, unless the reason starts with an id.
-func (l *language) sentence(reason string) string {
-	said := l.say(reason)
-	if word, _, _ := strings.Cut(said, " "); slices.Contains([]string{"the", "there", "it", "its", "that", "this", "no", "all", "exit", "exited", "waiting"}, word) {
+// ordinaryWords are those with which a reason may start, and that cannot be taken for an id.
+var ordinaryWords = []string{"the", "there", "it", "its", "that", "this", "no", "all", "exit", "exited", "waiting"}
+
+// sentence is say with a capital, unless the text may start with an id.
+func (l *language) sentence(text i18n.Text) string {
+	said := l.say(text)
+	if word, _, _ := strings.Cut(said, " "); slices.Contains(ordinaryWords, word) {
 		return strings.ToUpper(said[:1]) + said[1:]
 	}
 	return said

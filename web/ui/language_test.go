@@ -62,17 +62,3 @@ func TestTemplatesHaveNoTextOutsideTheCatalogue(t *testing.T) {
 		}
 	}
 }
-
-func TestReasonsAreTranslatedWithThoseWithinThem(t *testing.T) {
-	for reason, want := range map[string]string{
-		"23 of 24 hours ready":                  "24 个小时中已就绪 23 个",
-		"FAILED, exit 3, no retries left":       "失败，退出码 3，重试次数已用完",
-		`pool "db" is full (4 slots), held by:`: `资源池 "db" 已满（4 个槽位），占用者：`,
-		"it depends on running":                 "依赖 running",
-		"ValueError: no {0} rows":               "ValueError: no {0} rows",
-	} {
-		if got := chinese().say(reason); got != want {
-			t.Errorf("%q became %q, want %q", reason, got, want)
-		}
-	}
-}

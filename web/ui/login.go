@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
 type loginForm struct {
-	Name, Next, Refusal string
+	Name, Next string
+	Refusal    i18n.Text
 }
 
 func (u *UI) renderLogin(w http.ResponseWriter, r *http.Request, status int, form loginForm) {

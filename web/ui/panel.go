@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/oncall/why"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -30,7 +31,7 @@ type panel struct {
 	Mapped *mappedPanel
 	// Period is set for a date that has no run, and Missing says what the URL selects that does not exist.
 	Period  bool
-	Missing string
+	Missing i18n.Text
 	watch   []string
 }
 
@@ -43,7 +44,7 @@ func (u *UI) openPanel(ctx context.Context, p *panel, dag *dagRow, a asked) (*st
 		p.Task = nil
 		p.Mapped = nil
 		p.Period = false
-		p.Missing = err.Error()
+		p.Missing = i18n.FromError(err)
 		err = nil
 	}
 	return p.Run, err
@@ -56,7 +57,7 @@ func (u *UI) fillPanel(ctx context.Context, p *panel, a asked) (err error) {
 			return nil
 		}
 		p.Period = true
-		return u.explain(ctx, p, oncall.Question{Date: p.Date})
+		return u.explain(ctx, p, why.Question{Date: p.Date})
 	}
 	p.Run, err = u.Store.ListedRun(ctx, p.DAG.Name, a.Get("run"))
 	if err != nil {
@@ -96,20 +97,20 @@ func (p *panel) Covers() string {
 
 // cause is a node of the tree that says why.
 type cause struct {
-	*oncall.Cause
+	*why.Cause
 	Below []cause
 	// Here is set for the panel's own task, and Mendable for a failure that the visitor may rerun.
 	Here, Mendable bool
 }
 
-func (u *UI) explain(ctx context.Context, p *panel, question oncall.Question) error {
+func (u *UI) explain(ctx context.Context, p *panel, question why.Question) error {
 	question.DAGID = p.DAG.Name
-	root, err := oncall.Why(ctx, u.Store, question)
+	root, err := why.Explain(ctx, u.Store, question)
 	if err != nil {
 		return err
 	}
-	var convert func(*oncall.Cause) cause
-	convert = func(c *oncall.Cause) cause {
+	var convert func(*why.Cause) cause
+	convert = func(c *why.Cause) cause {
 		p.watch = append(p.watch, c.DAGID)
 		here := c.DAGID == question.DAGID && c.RunID == question.RunID && c.TaskID == question.TaskID
 		return cause{c, collect(c.Causes, convert), here, c.State == flow.Failed && c.RunID != "" && !here && operates(ctx, c.Owner)}

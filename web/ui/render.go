@@ -17,7 +17,7 @@ import (
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
-//go:embed templates static reasons.zh.json
+//go:embed templates static
 var files embed.FS
 
 // templatesIn gives every template, bound to a language and to the prefix.
@@ -64,7 +64,7 @@ func (u *UI) render(w http.ResponseWriter, r *http.Request, status int, v *view)
 	page, err := u.execute(r, v)
 	if err != nil {
 		refusal := edge.Refusal(u.Logger, r, err)
-		http.Error(w, refusal.Message, refusal.Status)
+		http.Error(w, refusal.Message.String(), refusal.Status)
 		return
 	}
 	w.Header().Set("ETag", v.Tag)

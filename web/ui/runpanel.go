@@ -5,7 +5,8 @@ import (
 	"context"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/oncall/why"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
@@ -40,7 +41,8 @@ type stateCount struct {
 
 type taskLink struct {
 	flow.Instance
-	URL, Detail string
+	URL    string
+	Detail i18n.Text
 }
 
 func (p *panel) linkTo(instance flow.Instance) taskLink {
@@ -69,7 +71,7 @@ func (u *UI) runPanel(ctx context.Context, p *panel) (err error) {
 	if err != nil || p.Run.State.Done() {
 		return err
 	}
-	return u.explain(ctx, p, oncall.Question{RunID: p.Run.Name})
+	return u.explain(ctx, p, why.Question{RunID: p.Run.Name})
 }
 
 func (u *UI) mappedPanel(ctx context.Context, p *panel, a asked) (err error) {
@@ -123,7 +125,7 @@ func (u *UI) overview(ctx context.Context, p *panel, taskID string) (o overview,
 }
 
 // details gives for each instance why it waits, or else its error.
-func (u *UI) details(ctx context.Context, instances []store.ListedInstance) ([]string, error) {
+func (u *UI) details(ctx context.Context, instances []store.ListedInstance) ([]i18n.Text, error) {
 	var failed []int64
 	for _, instance := range instances {
 		if instance.State == flow.Failed {
@@ -131,13 +133,13 @@ func (u *UI) details(ctx context.Context, instances []store.ListedInstance) ([]s
 		}
 	}
 	results, err := u.Store.Results(ctx, failed)
-	return collect(instances, func(instance store.ListedInstance) string {
+	return collect(instances, func(instance store.ListedInstance) i18n.Text {
 		result := results[instance.AttemptID]
 		switch {
-		case result == nil || instance.Reason().Text != "":
+		case result == nil || !instance.Reason().Text.IsZero():
 			return instance.Reason().Text
 		case result.Cause == flow.CauseExitCode:
-			return cmp.Or(tasklog.ErrorLine(result.LastLines), result.Message)
+			return cmp.Or(i18n.Verbatim(tasklog.ErrorLine(result.LastLines)), result.Message)
 		default:
 			return result.Message
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/oncall/why"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
@@ -89,7 +90,7 @@ func (t *taskPanel) chooseTab() string {
 func (u *UI) fillTab(ctx context.Context, p *panel, t *taskPanel) (err error) {
 	switch t.Tab {
 	case "why":
-		err = u.explain(ctx, p, oncall.Question{RunID: p.Run.Name, TaskID: t.TaskID})
+		err = u.explain(ctx, p, why.Question{RunID: p.Run.Name, TaskID: t.TaskID})
 	case "command":
 		t.Command = u.command(ctx, t.Shown)
 	case "dependencies":

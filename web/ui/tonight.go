@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/oncall/forecast"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -22,12 +23,12 @@ type tonightPage struct {
 	Pager         pager
 	Runs, Blocked int
 	Holds         []holdRow
-	Refusal       string
+	Refusal       i18n.Text
 }
 
 type plannedRow struct {
-	Run *oncall.PlannedRun
-	*oncall.PlannedTask
+	Run *forecast.Run
+	*forecast.Task
 	// Opens is set for the first row of its run.
 	Opens, Operates bool
 }
@@ -54,11 +55,11 @@ func (u *UI) tonight(r *http.Request) (*view, error) {
 		return nil, err
 	}
 	filter := taskFilterOf(page.Asked)
-	runs, err := u.plans.get(fmt.Sprintf("%q %v %q", page.Asked.Get("date"), store.PurviewOf(ctx), filter), keepSlowPlan, func() ([]*oncall.PlannedRun, error) {
+	runs, err := u.plans.get(fmt.Sprintf("%q %v %q", page.Asked.Get("date"), store.PurviewOf(ctx), filter), keepSlowPlan, func() ([]*forecast.Run, error) {
 		return u.plan(ctx, page.Asked.Get("date"), filter, definitions)
 	})
 	if errors.Is(err, flow.ErrInvalid) {
-		page.Refusal, err = err.Error(), nil
+		page.Refusal, err = i18n.FromError(err), nil
 	}
 	page.list(runs, filter)
 	versions := map[string]*flow.Version{}
@@ -86,12 +87,12 @@ func (u *UI) tonight(r *http.Request) (*view, error) {
 }
 
 // plan gives the runs of a day or, with no date, of the next 24 hours.
-func (u *UI) plan(ctx context.Context, date string, filter taskFilter, definitions []store.Definition) ([]*oncall.PlannedRun, error) {
+func (u *UI) plan(ctx context.Context, date string, filter taskFilter, definitions []store.Definition) ([]*forecast.Run, error) {
 	all, err := u.Store.LiveSnapshots(ctx)
 	if err != nil {
 		return nil, err
 	}
-	request := oncall.PlanRequest{Date: date, Ahead: date == ""}
+	request := forecast.Request{Date: date, Ahead: date == ""}
 	if filter != (taskFilter{}) {
 		dags, _ := filter.narrow(definitions)
 		request.DAGIDs = collect(dags, func(d store.Definition) string { return d.DAG.ID })
@@ -99,24 +100,24 @@ func (u *UI) plan(ctx context.Context, date string, filter taskFilter, definitio
 			return nil, nil
 		}
 	}
-	return oncall.Plan(ctx, u.Store, all, request)
+	return forecast.Make(ctx, u.Store, all, request)
 }
 
-func (p *tonightPage) list(runs []*oncall.PlannedRun, filter taskFilter) {
+func (p *tonightPage) list(runs []*forecast.Run, filter taskFilter) {
 	p.Pager = newPager(p.Asked, plannedPerPage)
 	onlyBlocked := p.Asked.Get("blocked") != ""
 	for _, run := range runs {
 		before := p.Pager.Total
 		for _, task := range run.Tasks {
-			if !filter.takes(task.TaskID, task.Owner, task.Queue) || onlyBlocked && task.Block == "" {
+			if !filter.takes(task.TaskID, task.Owner, task.Queue) || onlyBlocked && task.Block.IsZero() {
 				continue
 			}
-			if task.Block != "" {
+			if !task.Block.IsZero() {
 				p.Blocked++
 			}
 			p.Pager.Total++
 			if p.Pager.Total >= p.Pager.First() && len(p.Rows) < p.Pager.Size {
-				p.Rows = append(p.Rows, plannedRow{Run: run, PlannedTask: task})
+				p.Rows = append(p.Rows, plannedRow{Run: run, Task: task})
 			}
 		}
 		p.Runs += min(p.Pager.Total-before, 1)

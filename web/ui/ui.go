@@ -15,6 +15,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/oncall/forecast"
 	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/auth"
@@ -34,7 +35,7 @@ type UI struct {
 	// held keeps definitions from being decoded again for each page, as the store shares only those that somebody holds.
 	held       sync.Map
 	lastSurvey atomic.Pointer[oncall.Survey]
-	plans      memo[[]*oncall.PlannedRun]
+	plans      memo[[]*forecast.Run]
 	colourings memo[[]template.HTML]
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/flagset"
 	"github.com/medusa-scheduler/medusa/internal/cli/wiring"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/scheduler"
@@ -142,7 +143,7 @@ func (t *trial) execute(ctx context.Context, home *wiring.Home, loaded loadedFol
 // triggers. It says why whenever a task has nothing to do but wait.
 func (t *trial) await(ctx context.Context, s *store.Store, dagID string, run *flow.Run) (*flow.Run, error) {
 	const poll, pollsPerNotice = 10 * time.Millisecond, 100
-	told := map[int64]flow.Reason{}
+	told := map[int64]reasons.Reason{}
 	for polls := 1; ; polls++ {
 		if !service.Sleep(ctx, poll) {
 			return nil, errors.New("the test was interrupted")
@@ -159,7 +160,7 @@ func (t *trial) await(ctx context.Context, s *store.Store, dagID string, run *fl
 		}
 		instances, _ := s.Instances(ctx, run.ID) // the next read reports any error
 		for _, instance := range instances {
-			if t.oneTask && instance.State == flow.Deferred && instance.Wait.Code == flow.WaitOtherDAG {
+			if t.oneTask && instance.State == flow.Deferred && instance.Wait.Code == reasons.WaitOtherDAG {
 				return nil, fmt.Errorf("task %s waits for a run of a DAG, and `tasks test` runs no other task; use `medusa dags test %s`", instance.Title(), dagID)
 			}
 			if told[instance.ID] != instance.Wait {
@@ -179,7 +180,7 @@ func (t *trial) tellWait(dagID string, instance flow.Instance) {
 	switch {
 	case instance.State == flow.UpForRetry || instance.State == flow.Deferred:
 		t.out.Tell("[medusa] %s: %s", instance.Title(), instance.Wait.Text)
-	case instance.Wait.Code == flow.WaitOtherDAG:
+	case instance.Wait.Code == reasons.WaitOtherDAG:
 		t.out.Tell("[medusa] %s: %s. A test does not start what an Upstream names; stop it, and use `medusa tasks test %s %s`",
 			instance.Title(), instance.Wait.Text, dagID, instance.TaskID)
 	}

@@ -33,7 +33,7 @@ func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow
 		return report, err
 	}
 	for _, instance := range instances {
-		row := trialInstance{instance.TaskID, instance.MapIndex, instance.State, instance.TryNumber, instance.Wait.Text, map[string]json.RawMessage{}}
+		row := trialInstance{instance.TaskID, instance.MapIndex, instance.State, instance.TryNumber, instance.Wait.Text.String(), map[string]json.RawMessage{}}
 		xcoms, err := s.XComs(ctx, run.ID, flow.XComQuery{TaskIDs: []string{instance.TaskID}, MapIndexes: []int{instance.MapIndex}})
 		if err != nil {
 			return report, err
@@ -46,7 +46,7 @@ func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow
 			if err != nil {
 				return report, err
 			}
-			row.Reason = attempt.Message
+			row.Reason = attempt.Message.String()
 		}
 		report.Instances = append(report.Instances, row)
 	}

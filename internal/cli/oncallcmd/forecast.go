@@ -15,14 +15,15 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/oncall/forecast"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 func (f *family) planCommand() *cobra.Command {
-	var request oncall.PlanRequest
+	var request forecast.Request
 	cmd := remote.Command("plan", "List what falls due on a day, when it should end, and what will block", func(ctx context.Context, api *remote.Client, _ []string) error {
 		var answer struct {
-			Runs []oncall.PlannedRun `json:"runs"`
+			Runs []forecast.Run `json:"runs"`
 		}
 		query := url.Values{"date": {request.Date}, "dag_id": request.DAGIDs, "owner": {request.Owner}, "only_blocked": {strconv.FormatBool(request.OnlyBlocked)}}
 		if err := api.Exchange(ctx, http.MethodGet, remote.Medusa+"/plan?"+query.Encode(), nil, &answer); err != nil {
@@ -43,7 +44,7 @@ func (f *family) planCommand() *cobra.Command {
 	return cmd
 }
 
-func (f *family) printPlan(runs []oncall.PlannedRun) error {
+func (f *family) printPlan(runs []forecast.Run) error {
 	var rows [][]any
 	blocked, zones := 0, map[string]*time.Location{}
 	for _, run := range runs {
@@ -65,12 +66,12 @@ func (f *family) printPlan(runs []oncall.PlannedRun) error {
 			if task.Finish != nil {
 				finish = console.TwoWays(task.Finish.In(zone).Format("01-02 15:04"), task.Finish.In(zone))
 			}
-			if task.Block != "" {
-				blocked, note = blocked+1, "will block: "+task.Block
+			if task.Block.String() != "" {
+				blocked, note = blocked+1, "will block: "+task.Block.String()
 			}
 			rows = append(rows, []any{
 				due, run.DAGID, task.TaskID, run.Date, task.Owner, task.Queue, usual, finish,
-				cmp.Or(note, task.Note, string(task.State), waitsFor(task.Parents)),
+				cmp.Or(note, task.Note.String(), string(task.State), waitsFor(task.Parents)),
 			})
 		}
 	}
@@ -79,7 +80,7 @@ func (f *family) printPlan(runs []oncall.PlannedRun) error {
 	return nil
 }
 
-func waitsFor(parents []oncall.Parent) string {
+func waitsFor(parents []forecast.Parent) string {
 	var names []string
 	for _, parent := range parents {
 		name := strings.TrimSuffix(parent.DAGID+"."+parent.TaskID, ".")

@@ -18,6 +18,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/oncall/why"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -31,8 +32,8 @@ func (f *family) whyCommand() *cobra.Command {
 			return errors.New("give a date or --run-id, not both")
 		}
 		var answer struct {
-			Now time.Time     `json:"now"`
-			Why *oncall.Cause `json:"why"`
+			Now time.Time  `json:"now"`
+			Why *why.Cause `json:"why"`
 		}
 		query := url.Values{"date": {cmdline.Optional(args, 1)}, "task_id": {taskID}, "dag_run_id": {runID}}
 		if err := api.Exchange(ctx, http.MethodGet, remote.Medusa+remote.DAGPath(args[0])+"/why?"+query.Encode(), nil, &answer); err != nil {
@@ -52,11 +53,11 @@ date, with a time to name one of several runs. Without it, the oldest unfinished
 	return cmd
 }
 
-func (f *family) printWhy(root *oncall.Cause, now time.Time) {
+func (f *family) printWhy(root *why.Cause, now time.Time) {
 	if len(root.Causes) == 0 {
 		f.out.Printf("%s: %s\n", root.DAGID, console.Cell(root.Text))
 	}
-	severalRuns := slices.ContainsFunc(root.Causes, func(cause *oncall.Cause) bool { return cause.Date != root.Causes[0].Date })
+	severalRuns := slices.ContainsFunc(root.Causes, func(cause *why.Cause) bool { return cause.Date != root.Causes[0].Date })
 	for _, cause := range root.Causes {
 		name := cmp.Or(causeTask(cause), cause.DAGID)
 		if severalRuns || cause.TaskID == "" {
@@ -71,19 +72,19 @@ func (f *family) printWhy(root *oncall.Cause, now time.Time) {
 }
 
 // rootText leads with how late a waiting task is.
-func rootText(cause *oncall.Cause, now time.Time) string {
+func rootText(cause *why.Cause, now time.Time) string {
 	zone, err := timetable.Location(cause.Timezone)
 	if err != nil || cause.Due == nil || cause.Due.After(now) || cause.State.Done() || cause.State == flow.Running {
-		return cause.Text
+		return cause.Text.String()
 	}
 	text := fmt.Sprintf("due %s, waiting %s", cause.Due.In(zone).Format("01-02 15:04"), oncall.Spell(now.Sub(*cause.Due)))
-	if cause.Text == "waiting" {
+	if cause.Text.String() == "waiting" {
 		return text
 	}
-	return text + "; " + cause.Text
+	return text + "; " + cause.Text.String()
 }
 
-func (f *family) printBelow(cause *oncall.Cause, indent string) {
+func (f *family) printBelow(cause *why.Cause, indent string) {
 	lines := strings.Split(strings.TrimRight(cause.LastLines, "\r\n"), "\n")
 	for _, line := range lines[max(0, len(lines)-shownLastLines):] {
 		if strings.TrimSpace(line) != "" {
@@ -107,7 +108,7 @@ func (f *family) printBelow(cause *oncall.Cause, indent string) {
 	}
 }
 
-func causeTask(cause *oncall.Cause) string {
+func causeTask(cause *why.Cause) string {
 	return (&flow.Instance{TaskID: cause.TaskID, MapIndex: cause.MapIndex}).Title()
 }
 

@@ -3,13 +3,11 @@ package imported
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
-
-// Reason is the reason of a run or an instance that ended in Airflow. A person's change replaces it.
-var Reason = flow.Reason{Code: "imported", Text: "it was imported from Airflow"}
 
 // Run is a finished run of another scheduler.
 type Run struct {
@@ -28,7 +26,7 @@ type Run struct {
 	Instances     []Instance      `json:"task_instances"`
 }
 
-// Instance is a task instance of an ImportedRun. Its state is final, or None.
+// Instance is a task instance of a Run. Its state is final, or None.
 type Instance struct {
 	TaskID    string     `json:"task_id"`
 	MapIndex  int        `json:"map_index"`
@@ -37,6 +35,8 @@ type Instance struct {
 	EndedAt   *time.Time `json:"end_date"`
 }
 
+var runTypes = []flow.RunType{flow.RunScheduled, flow.RunManual, flow.RunBackfill, flow.RunAssetTriggered}
+
 // Validate refuses a run that the scheduler would have to act on, or that cannot be stored.
 func (r *Run) Validate() error {
 	switch {
@@ -44,7 +44,7 @@ func (r *Run) Validate() error {
 		return flow.Invalidf("a run id must have 1 to %d characters", flow.MaxIDLength)
 	case r.State != flow.Success && r.State != flow.Failed:
 		return flow.Invalidf("run %s: only a finished run can be imported, and its state is %q", r.Name, r.State)
-	case r.Type != flow.RunScheduled && r.Type != flow.RunManual && r.Type != flow.RunBackfill && r.Type != flow.RunAssetTriggered:
+	case !slices.Contains(runTypes, r.Type):
 		return flow.Invalidf("run %s: %q is not a type of run", r.Name, r.Type)
 	case r.RunAfter.IsZero() || (r.IntervalStart == nil) != (r.IntervalEnd == nil):
 		return flow.Invalidf("run %s needs run_after, and both ends of its data interval or neither", r.Name)
@@ -52,7 +52,10 @@ func (r *Run) Validate() error {
 		return flow.Invalidf("run %s: conf must be an object", r.Name)
 	}
 	for _, i := range r.Instances {
-		if i.State != flow.None && !i.State.Done() || i.MapIndex < flow.Unmapped || i.MapIndex > 1<<30 || i.TryNumber < 0 || i.TryNumber > 1<<29 {
+		validState := i.State == flow.None || i.State.Done()
+		validIndex := i.MapIndex >= flow.Unmapped && i.MapIndex <= 1<<30
+		validTry := i.TryNumber >= 0 && i.TryNumber <= 1<<29
+		if !validState || !validIndex || !validTry {
 			return flow.Invalidf("run %s, task %s: it needs a final state or none, a map index from -1 and a try number from 0", r.Name, i.TaskID)
 		}
 	}
@@ -68,7 +71,7 @@ type KnownRun struct {
 	Imported bool       `json:"imported"`
 }
 
-// Result says what became of some ImportedRuns.
+// Result says what became of some runs.
 type Result struct {
 	Runs      int `json:"runs"`
 	Instances int `json:"task_instances"`

@@ -32,8 +32,8 @@ type wait struct {
 	weight        float64
 }
 
-// Find gives a cycle among the versions, by DAG id, or nil. A ring whose sensors' deltas add up to more than
-// zero leads into the past and is none, nor is one with a MatchPrevious in it.
+// Find gives a cycle among the versions, by DAG id, or nil. A ring that leads into the past is no cycle. That is
+// so if its sensors' deltas add up to more than zero, or if one of its links has MatchPrevious.
 func Find(versions map[string]*flow.Version) Cycle {
 	names, waits := waitsAmong(versions)
 	waits = withinRings(len(names), waits)
@@ -61,7 +61,7 @@ func Find(versions map[string]*flow.Version) Cycle {
 }
 
 func waitsAmong(versions map[string]*flow.Version) (names []TaskName, waits []wait) {
-	const little = 1.0 / (1 << 20) // exact in a float, and too small for any ring of arcs to add up to a second
+	const little = 1.0 / (1 << 20) // It is exact in a float, and too small to add up to a second in any ring.
 	first := map[string]int{}
 	ids := slices.Sorted(maps.Keys(versions))
 	for _, id := range ids {
@@ -74,7 +74,8 @@ func waitsAmong(versions map[string]*flow.Version) (names []TaskName, waits []wa
 		for _, node := range versions[id].Graph.Nodes {
 			add := func(dagID, taskID string, back flow.Seconds) {
 				for _, parent := range namedIn(versions[dagID], taskID) {
-					waits = append(waits, wait{first[id] + node.Index, first[dagID] + parent.Index, math.Round(float64(back)) - little})
+					weight := math.Round(float64(back)) - little
+					waits = append(waits, wait{child: first[id] + node.Index, parent: first[dagID] + parent.Index, weight: weight})
 				}
 			}
 			for _, parent := range node.Parents {
@@ -114,7 +115,7 @@ func withinRings(tasks int, waits []wait) []wait {
 	pending := make([]int, tasks)
 	children := make([][]int, tasks)
 	for _, w := range waits {
-		pending[w.child] = pending[w.child] + 1
+		pending[w.child]++
 		children[w.parent] = append(children[w.parent], w.child)
 	}
 	var free []int

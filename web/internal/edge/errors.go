@@ -3,32 +3,36 @@ package edge
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
 // Error is a refusal with a status of its own.
 type Error struct {
 	Status  int
-	Message string
+	Message i18n.Text
 	// Location names a field at fault, such as {"query", "limit"}.
 	Location []string
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string { return e.Message.String() }
+
+// Text gives the refusal in every language.
+func (e *Error) Text() i18n.Text { return e.Message }
 
 // Errorf makes an Error.
 func Errorf(status int, format string, args ...any) error {
-	return &Error{Status: status, Message: fmt.Sprintf(format, args...)}
+	return &Error{Status: status, Message: i18n.Refusef(format, args...).Text()}
 }
 
 // BadField refuses one field of a request. place is "query", "path" or "body".
 func BadField(place, field, format string, args ...any) error {
-	return &Error{http.StatusUnprocessableEntity, field + " " + fmt.Sprintf(format, args...), []string{place, field}}
+	message := i18n.Refusef("%s %s", field, i18n.Refusef(format, args...)).Text()
+	return &Error{Status: http.StatusUnprocessableEntity, Message: message, Location: []string{place, field}}
 }
 
 // Refusal gives what the client is told of an error. A fault of our own goes to the log instead, as its
@@ -39,21 +43,21 @@ func Refusal(logger *slog.Logger, r *http.Request, err error) *Error {
 	}
 	switch {
 	case errors.Is(err, flow.ErrInvalid):
-		return &Error{Status: http.StatusBadRequest, Message: err.Error()}
+		return &Error{Status: http.StatusBadRequest, Message: i18n.FromError(err)}
 	case errors.Is(err, flow.ErrNotFound):
-		return &Error{Status: http.StatusNotFound, Message: err.Error()}
+		return &Error{Status: http.StatusNotFound, Message: i18n.FromError(err)}
 	case errors.Is(err, flow.ErrForbidden):
-		return &Error{Status: http.StatusForbidden, Message: err.Error()}
+		return &Error{Status: http.StatusForbidden, Message: i18n.FromError(err)}
 	case errors.Is(err, store.ErrBucketAway):
-		return &Error{Status: http.StatusServiceUnavailable, Message: err.Error()}
+		return &Error{Status: http.StatusServiceUnavailable, Message: i18n.FromError(err)}
 	case errors.Is(err, flow.ErrConflict):
-		return &Error{Status: http.StatusConflict, Message: err.Error()}
+		return &Error{Status: http.StatusConflict, Message: i18n.FromError(err)}
 	}
 	LogFault(logger, r, err)
 	if store.DiskFull(err) {
-		return &Error{Status: http.StatusInsufficientStorage, Message: "the database's disk is full, so nothing was changed; make room, and try again"}
+		return &Error{Status: http.StatusInsufficientStorage, Message: i18n.Refusef("the database's disk is full, so nothing was changed; make room, and try again").Text()}
 	}
-	return &Error{Status: http.StatusInternalServerError, Message: "Medusa could not answer; the log of its web process says why"}
+	return &Error{Status: http.StatusInternalServerError, Message: i18n.Refusef("Medusa could not answer; the log of its web process says why").Text()}
 }
 
 // LogFault records a failure, unless it is only that the client has gone.

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
 // bodyTimeout keeps a client that stops sending from holding a connection.
@@ -50,7 +52,7 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 func Decode(body []byte, into any) error {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	if !bytes.HasPrefix(body, []byte("{")) || !json.Valid(body) {
-		return &Error{http.StatusUnprocessableEntity, "the body must be one JSON object", []string{"body"}}
+		return &Error{http.StatusUnprocessableEntity, i18n.Refusef("the body must be one JSON object").Text(), []string{"body"}}
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
@@ -66,7 +68,7 @@ func Decode(body []byte, into any) error {
 	if field, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		return BadField("body", strings.Trim(field, `"`), "is not a field of this request")
 	}
-	return &Error{http.StatusUnprocessableEntity, err.Error(), []string{"body"}}
+	return &Error{http.StatusUnprocessableEntity, i18n.FromError(err), []string{"body"}}
 }
 
 func describe(wanted reflect.Type) string {

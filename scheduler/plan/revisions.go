@@ -1,19 +1,20 @@
 package plan
 
-// relyOnParents has the step refused if a person has meanwhile changed another run that lets the instance pass.
+// relyOnParents notes the revisions of the other runs that have let an instance pass. The store then refuses the step
+// if a person has changed one of those runs meanwhile.
 func (w *World) relyOnParents(i *instance) {
 	if past := i.run.past; past != nil && i.node.DependsOnPast {
 		w.relyOn(past.RunID, past.Revision)
 	}
-	for _, need := range i.task().needs {
-		w.relyOnWatches(need.watches)
+	for _, d := range i.task().dependencies {
+		w.relyOnWatches(d.watches)
 	}
 }
 
 func (w *World) relyOnWatches(watches []*watch) {
 	for _, watch := range watches {
-		if watch.seen != nil {
-			w.relyOn(watch.seen.RunID, watch.seen.Revision)
+		if watch.observed != nil {
+			w.relyOn(watch.observed.RunID, watch.observed.Revision)
 		}
 	}
 }

@@ -1,8 +1,7 @@
-package flow_test
+package rules_test
 
 import (
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -10,7 +9,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
-	"github.com/medusa-scheduler/medusa/internal/rules/cycles"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -107,9 +106,9 @@ func TestTheThreeRulesAgainstAModel(t *testing.T) {
 				}
 			}
 			for _, match := range []flow.Match{flow.MatchLatest, flow.MatchWindow, flow.MatchPrevious} {
-				got, err := flow.Link{DAGID: "parent", Match: match}.Parents(child, own.Period, parent.Calendar(flow.Cursor{}))
-				if !slices.EqualFunc(got, want[match], time.Time.Equal) || (err != nil) != (len(got) == 0 && match != flow.MatchPrevious) {
-					t.Fatalf("%s of %+v: got %v (%v), want %v", match, own, got, err, want[match])
+				got, fault := rules.MatchLink(flow.Link{DAGID: "parent", Match: match}, child, own.Period, parent.Calendar(flow.Cursor{}))
+				if !slices.EqualFunc(got, want[match], time.Time.Equal) || !fault.IsZero() != (len(got) == 0 && match != flow.MatchPrevious) {
+					t.Fatalf("%s of %+v: got %v (%v), want %v", match, own, got, fault, want[match])
 				}
 			}
 		}
@@ -123,9 +122,9 @@ func TestADayHasAsManyHoursAsItsClocksGiveIt(t *testing.T) {
 	for due, want := range map[string]int{"2024-03-11T08:30:00Z": 23, "2024-06-01T08:30:00Z": 24, "2024-11-04T09:30:00Z": 25} {
 		at, _ := time.Parse(time.RFC3339, due)
 		period, _ := daily.Calendar(flow.Cursor{}).At(at)
-		got, err := flow.Link{DAGID: "hourly", Match: flow.MatchWindow}.Parents(daily, period, hourly.Calendar(flow.Cursor{}))
-		if err != nil || len(got) != want || got[0].In(daily.Zone).Hour() != 0 || !got[want-1].Before(at) {
-			t.Errorf("the run due at %s waits for %d hours (%v), want %d", due, len(got), err, want)
+		got, fault := rules.MatchLink(flow.Link{DAGID: "hourly", Match: flow.MatchWindow}, daily, period, hourly.Calendar(flow.Cursor{}))
+		if !fault.IsZero() || len(got) != want || got[0].In(daily.Zone).Hour() != 0 || !got[want-1].Before(at) {
+			t.Errorf("the run due at %s waits for %d hours (%v), want %d", due, len(got), fault, want)
 		}
 	}
 }
@@ -140,37 +139,6 @@ func TestSpansMeetWhereTheClocksMoveByHalfAnHour(t *testing.T) {
 					t.Errorf("%s: %v follows the run at %s", text, span, periods[n].End)
 				}
 			}
-		}
-	}
-}
-
-func TestWhichRingsAreCycles(t *testing.T) {
-	link := func(match flow.Match) func(*flow.Task, string) {
-		return func(task *flow.Task, dagID string) {
-			task.Links = []flow.Link{{DAGID: dagID, TaskID: "last", Match: match}}
-		}
-	}
-	sensor := func(delta flow.Seconds) func(*flow.Task, string) {
-		return func(task *flow.Task, dagID string) {
-			task.Condition = &flow.Condition{External: &flow.External{DAGID: dagID, Delta: delta}}
-		}
-	}
-	for name, c := range map[string]struct {
-		ofA, ofB func(*flow.Task, string)
-		cycle    bool
-	}{
-		"latest and window":   {link(flow.MatchLatest), link(flow.MatchWindow), true},
-		"previous":            {link(flow.MatchLatest), link(flow.MatchPrevious), false},
-		"deltas that cancel":  {sensor(16200), sensor(-16200), true},
-		"yesterday":           {sensor(-3600), sensor(86400), false},
-		"a sensor and a link": {sensor(0), link(flow.MatchLatest), true},
-	} {
-		a, b := flowtest.DAG("a", "first > last"), flowtest.DAG("b", "first > last")
-		c.ofA(a.Task("first"), "b")
-		c.ofB(b.Task("first"), "a")
-		found := cycles.Find(map[string]*flow.Version{"a": a.Version(), "b": b.Version()})
-		if (found != nil) != c.cycle || c.cycle && !strings.Contains(found.String()+found.String(), "a.first >> a.last >> b.first") {
-			t.Errorf("%s: found %v", name, []cycles.TaskName(found))
 		}
 	}
 }

@@ -1,0 +1,97 @@
+package forecast
+
+import (
+	"context"
+	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
+)
+
+// Run is a run that falls due on the day, whether or not it has been made.
+type Run struct {
+	DAGID       string    `json:"dag_id"`
+	LogicalDate time.Time `json:"logical_date"`
+	// Date is the logical date as people name it, in Timezone.
+	Date     string    `json:"date"`
+	Timezone string    `json:"timezone"`
+	Due      time.Time `json:"due"`
+	Tasks    []*Task   `json:"tasks"`
+}
+
+// Task is a task of a Run.
+type Task struct {
+	TaskID string     `json:"task_id"`
+	Owner  string     `json:"owner"`
+	Queue  string     `json:"queue"`
+	State  flow.State `json:"state,omitempty"`
+	// Usual is nil for a task that has never succeeded here.
+	Usual  *flow.Seconds `json:"usual_seconds"`
+	Finish *time.Time    `json:"expected_finish"`
+	// Block says what will keep the task from running. If the cause lies in another task, Block names that task.
+	Block   i18n.Text `json:"will_block,omitzero"`
+	Note    i18n.Text `json:"note,omitzero"`
+	Parents []Parent  `json:"parents,omitempty"`
+	// Reason is the one that the planner will give the task, or its run.
+	Reason reasons.Reason `json:"-"`
+}
+
+// Parent is the edges to one task of another DAG.
+type Parent struct {
+	DAGID  string      `json:"dag_id"`
+	TaskID string      `json:"task_id"`
+	Dates  []time.Time `json:"logical_dates"`
+}
+
+func (f *forecaster) list(ctx context.Context, listed []*run, request Request) ([]*Run, error) {
+	runs := []*Run{}
+	for _, r := range listed {
+		var tasks []*Task
+		for _, node := range r.version.Graph.Nodes {
+			if !r.has(node) || request.Owner != "" && request.Owner != node.Owner {
+				continue
+			}
+			task, err := f.describe(ctx, r, node)
+			if err != nil {
+				return nil, err
+			}
+			if !request.OnlyBlocked || !task.Block.IsZero() {
+				tasks = append(tasks, task)
+			}
+		}
+		if len(tasks) == 0 {
+			continue
+		}
+		live := r.dag.Version
+		runs = append(runs, &Run{
+			DAGID: live.DAG.ID, LogicalDate: *r.LogicalDate, Date: live.LocalDate(*r.LogicalDate), Timezone: live.Zone.String(),
+			Due: r.due, Tasks: tasks,
+		})
+	}
+	return runs, nil
+}
+
+func (f *forecaster) describe(ctx context.Context, r *run, node *flow.Node) (*Task, error) {
+	task := &Task{TaskID: node.ID, Owner: node.Owner, Queue: node.Queue}
+	if usual, known := f.usual[r.dag.ID][node.ID]; known {
+		task.Usual = &usual
+	}
+	if r.State == flow.Success {
+		task.State = flow.Success
+		return task, nil
+	}
+	outcome, err := f.outcomeOf(ctx, r, node)
+	if err != nil {
+		return nil, err
+	}
+	task.State = r.states[node.ID].Summary()
+	task.Block = outcome.block
+	task.Note = outcome.note
+	task.Parents = outcome.parents
+	task.Reason = outcome.reason
+	if outcome.block.IsZero() && !outcome.finish.IsZero() {
+		task.Finish = new(outcome.finish.Truncate(time.Second))
+	}
+	return task, nil
+}
