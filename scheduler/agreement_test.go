@@ -15,9 +15,10 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
 	"github.com/medusa-scheduler/medusa/internal/oncall/forecast"
 	"github.com/medusa-scheduler/medusa/internal/oncall/why"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 const agreementDays = 4
@@ -115,11 +116,11 @@ func (b *bench) makeHistory() {
 	if !chance(b.T, 3, "nobody serves the spare queue") {
 		queues = append(queues, "spare")
 	}
-	_, err := b.Store.Beat(b.ctx, flow.Worker{ID: 2, Slots: 3, Queues: queues})
+	_, err := b.Store.Workers.Beat(b.ctx, flow.Worker{ID: 2, Slots: 3, Queues: queues})
 	b.check(err)
-	b.check(b.Store.Leave(b.ctx, 1))
+	b.check(b.Store.Workers.Leave(b.ctx, 1))
 	if !chance(b.T, 3, "the spare pool is missing") {
-		b.check(b.Store.SetPool(b.ctx, flow.Pool{Name: "spare", Slots: rapid.IntRange(1, 2).Draw(b.T, "pool")}))
+		b.check(b.Store.Pools.Set(b.ctx, flow.Pool{Name: "spare", Slots: rapid.IntRange(1, 2).Draw(b.T, "pool")}))
 	}
 	b.work(rapid.IntRange(0, 30).Draw(b.T, "attempts"))
 	for range rapid.IntRange(0, 2).Draw(b.T, "interferences") {
@@ -129,7 +130,7 @@ func (b *bench) makeHistory() {
 }
 
 func (b *bench) interfere() {
-	dag, err := b.Store.Snapshot(b.ctx, rapid.SampledFrom(agreementDAGs).Draw(b.T, "DAG"))
+	dag, err := b.Store.Snapshots.DAG(b.ctx, rapid.SampledFrom(agreementDAGs).Draw(b.T, "DAG"))
 	b.check(err)
 	taskID := rapid.SampledFrom(agreementTasks).Draw(b.T, "task")
 	date := dayOfAgreement(rapid.IntRange(0, agreementDays-1).Draw(b.T, "day"))
@@ -138,23 +139,23 @@ func (b *bench) interfere() {
 	action := rapid.SampledFrom([]string{"hold", "skip", "freeze", "pause", "stop the run", "mark failed"}).Draw(b.T, "action")
 	switch {
 	case action == "pause":
-		b.check(b.Store.SetPaused(b.ctx, dag.Version.DAG.ID, true))
+		b.check(b.Store.DAGs.SetPaused(b.ctx, dag.Version.DAG.ID, true))
 	case action == "stop the run" && run != nil:
-		b.check(b.Store.MarkRun(b.ctx, run.ID, flow.Failed, "ann"))
+		b.check(ops.New(b.Store).MarkRun(b.ctx, run.ID, flow.Failed, "ann"))
 	case action == "mark failed" && run != nil && run.State == flow.Running:
-		_, err := b.Store.Mark(b.ctx, store.Mark{RunIDs: []int64{run.ID}, Selection: edits.Selection{TaskIDs: []string{taskID}}, State: flow.Failed})
+		_, err := ops.New(b.Store).Mark(b.ctx, ops.Mark{RunIDs: []int64{run.ID}, Selection: edits.Selection{TaskIDs: []string{taskID}}, State: flow.Failed})
 		b.check(err)
 	default:
 		hold.Skip = action == "skip"
 		if action == "freeze" {
 			hold.LogicalDate = nil
 		}
-		b.check(b.Store.PutHolds(b.ctx, dag.ID, []flow.Hold{hold}))
+		b.check(ops.New(b.Store).PutHolds(b.ctx, dag.ID, []flow.Hold{hold}))
 	}
 }
 
 func (b *bench) runOf(dagID string, date time.Time) *flow.Run {
-	run, err := b.Store.FindRun(b.ctx, flow.RunQuery{DAGID: dagID, LogicalDate: &date})
+	run, err := b.Store.Runs.Find(b.ctx, flow.RunQuery{DAGID: dagID, LogicalDate: &date})
 	b.check(err)
 	return run
 }
@@ -178,11 +179,11 @@ type fate struct {
 func (b *bench) fateOf(dagID string, date time.Time, taskID string) fate {
 	run := b.runOf(dagID, date)
 	if run == nil {
-		dag, err := b.Store.Snapshot(b.ctx, dagID)
+		dag, err := b.Store.Snapshots.DAG(b.ctx, dagID)
 		b.check(err)
 		return fate{blocked: true, reason: dag.Wait}
 	}
-	instances, err := b.Store.Instances(b.ctx, run.ID)
+	instances, err := b.Store.Instances.OfRun(b.ctx, run.ID)
 	b.check(err)
 	instance := instances[slices.IndexFunc(instances, func(i flow.Instance) bool { return i.TaskID == taskID })]
 	found := fate{state: instance.State, reason: instance.Wait}
@@ -221,15 +222,15 @@ func (b *bench) checkWhy(name string, cause *why.Cause, planner fate) {
 func TestTheForecastAndWhyAgreeWithThePlanner(outer *testing.T) {
 	rapid.Check(outer, func(t *rapid.T) {
 		b := newBench(t, outer.TempDir())
-		var files []store.FileResult
+		var files []termdb.FileResult
 		for n, id := range agreementDAGs {
 			dag := drawDependentDAG(t, id, agreementDAGs[:n])
-			files = append(files, store.FileResult{File: dag.File, Versions: []*flow.Version{dag.Version()}})
+			files = append(files, termdb.FileResult{File: dag.File, Versions: []*flow.Version{dag.Version()}})
 		}
 		b.publish(files)
 		b.makeHistory()
 
-		dags, err := b.Store.LiveSnapshots(b.ctx)
+		dags, err := b.Store.Snapshots.LiveDAGs(b.ctx)
 		b.check(err)
 		// A period falls due on the day after its logical date. The forecast reads two days around the one that it lists.
 		due := dayOfAgreement(rapid.IntRange(1, agreementDays).Draw(t, "day"))

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/outboxdb"
 )
 
 const (
@@ -26,7 +26,7 @@ func (p *planner) callBack(ctx context.Context, ended []flow.Attempt) error {
 		}
 	}
 	for _, attempt := range ended {
-		p.Metrics.Effect(store.EffectCallback, attempt.Outcome != flow.Failed)
+		p.Metrics.Effect(outboxdb.EffectCallback, attempt.Outcome != flow.Failed)
 		if attempt.Outcome == flow.Failed {
 			p.Logger.Warn("a callback has failed", "event", attempt.Callback, "attempt", attempt.ID, "reason", attempt.Message)
 		}
@@ -34,7 +34,7 @@ func (p *planner) callBack(ctx context.Context, ended []flow.Attempt) error {
 	if !p.callbacksPending {
 		return nil
 	}
-	due, pending, err := p.term.DueCallbacks(ctx, callbacksPerQueue)
+	due, pending, err := p.Store.Outbox.DueCallbacks(ctx, callbacksPerQueue)
 	p.callbacksPending = pending
 	if err != nil || len(due) == 0 {
 		return err
@@ -52,7 +52,7 @@ func (p *planner) callBack(ctx context.Context, ended []flow.Attempt) error {
 }
 
 // repeatCallback never repeats one that failed by itself, since it may have done part of its work.
-func repeatCallback(effect *store.Effect, blame flow.Blame) *time.Time {
+func repeatCallback(effect *outboxdb.Effect, blame flow.Blame) *time.Time {
 	if blame == flow.BlameInterrupted && effect.Tries < callbackRepeats || blame == flow.BlameNotStarted && flow.Now().Sub(effect.CreatedAt) < callbackPatience {
 		return new(flow.Now().Add(callbackPause << min(effect.Tries, 6)))
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/service"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/forecastdb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
@@ -26,7 +27,7 @@ const (
 // forecaster works out, for the plan, the edges of coming runs that only the interpreter can tell.
 type forecaster struct {
 	*Config
-	term *store.Term
+	term *termdb.Term
 	bell service.Bell
 }
 
@@ -44,19 +45,19 @@ func (f *forecaster) run(ctx context.Context) {
 }
 
 func (f *forecaster) pass(ctx context.Context) error {
-	stored, err := f.term.Forecasts(ctx)
+	stored, err := f.Store.Forecasts.All(ctx)
 	if err != nil {
 		return err
 	}
-	dags, err := f.term.LiveSnapshots(ctx)
+	dags, err := f.Store.Snapshots.LiveDAGs(ctx)
 	if err != nil {
 		return err
 	}
-	unwanted := map[forecastKey]store.Forecast{}
+	unwanted := map[forecastKey]forecastdb.Forecast{}
 	for _, forecast := range stored {
 		unwanted[forecastKey{forecast.DAGID, forecast.VersionID, forecast.LogicalDate.UnixMicro(), forecast.TaskID}] = forecast
 	}
-	var added []store.Forecast
+	var added []forecastdb.Forecast
 	for _, dag := range dags {
 		sensors := slices.DeleteFunc(slices.Clone(dag.Version.Graph.Nodes), func(node *flow.Node) bool { return node.Watches == "" || node.Expansion != nil })
 		for _, period := range comingPeriods(dag, len(sensors)) {
@@ -70,7 +71,7 @@ func (f *forecaster) pass(ctx context.Context) error {
 				if err != nil {
 					return err
 				}
-				added = append(added, store.Forecast{DAGID: dag.ID, LogicalDate: period.Start, TaskID: node.ID, VersionID: dag.Version.ID, External: external})
+				added = append(added, forecastdb.Forecast{DAGID: dag.ID, LogicalDate: period.Start, TaskID: node.ID, VersionID: dag.Version.ID, External: external})
 			}
 		}
 	}
@@ -96,7 +97,7 @@ func comingPeriods(dag *flow.DAGSnapshot, sensors int) (periods []timetable.Peri
 
 // ask gives nil if the sensor cannot say yet, as when it reads an XCom.
 func (f *forecaster) ask(ctx context.Context, version *flow.Version, node *flow.Node, period timetable.Period) (*flow.External, error) {
-	deployID, err := f.term.DeployOf(ctx, version.ID)
+	deployID, err := f.Store.Deploys.OfVersion(ctx, version.ID)
 	if err != nil {
 		return nil, err
 	}

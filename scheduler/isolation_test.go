@@ -17,9 +17,17 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/ops"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 // bench drives the real planner and store a pass at a time, and plays the worker.
@@ -41,22 +49,23 @@ func newBench(t *rapid.T, dir string) *bench {
 	b, path := &bench{T: t, ctx: t.Context()}, filepath.Join(dir, "medusa.db")
 	key, err := secret.NewKey("the key of the tests")
 	b.check(err)
-	_, _, err = store.Migrate(b.ctx, store.SQLite(path))
+	_, _, err = store.Migrate(b.ctx, dialect.SQLite(path))
 	b.check(err)
 	config := &Config{Broker: broker.NewMemory(), Logger: slog.New(slog.DiscardHandler)}
-	config.Store, err = store.Open(b.ctx, store.SQLite(path), key)
+	config.Store, err = store.Open(b.ctx, dialect.SQLite(path), key)
 	b.check(err)
+	config.Store = config.Store.AsSystem()
 	b.raw, err = sql.Open("sqlite", path)
 	b.check(err)
 	t.Cleanup(func() { _, _, _ = b.raw.Close(), config.Store.Close(), config.Broker.Close() })
-	term, err := config.Store.TakeTerm(b.ctx, "test")
+	term, err := config.Store.Terms.Take(b.ctx, "test")
 	b.check(err)
 	renderer := newRenderer(config, term)
 	b.planner = &planner{
 		Config: config, term: term, renderer: renderer, sweeper: newSweeper(config, term, renderer), bell: service.NewBell(),
 		mailer: &mailer{bell: service.NewBell()}, forecaster: &forecaster{bell: service.NewBell()},
 	}
-	_, err = b.Store.Beat(b.ctx, flow.Worker{ID: 1, Slots: 3})
+	_, err = b.Store.Workers.Beat(b.ctx, flow.Worker{ID: 1, Slots: 3})
 	b.check(err)
 	return b
 }
@@ -66,15 +75,15 @@ func (b *bench) settle() []flow.Attempt {
 	for {
 		b.check(b.pass(b.ctx))
 		b.renderer.wait()
-		changes, err := b.Store.Changes(b.ctx)
+		changes, err := b.Store.Inbox.All(b.ctx)
 		b.check(err)
-		ended, err := b.Store.EndedAttempts(b.ctx)
+		ended, err := b.Store.Attempts.Ended(b.ctx)
 		b.check(err)
 		if b.world == nil || len(changes)+len(ended) > 0 {
 			continue
 		}
 		if at, ok := b.world.NextStep(); !ok || at.After(flow.Now()) {
-			open, err := b.Store.OpenAttempts(b.ctx)
+			open, err := b.Store.Attempts.Open(b.ctx)
 			b.check(err)
 			return open
 		}
@@ -91,14 +100,14 @@ func (b *bench) work(attempts int) {
 }
 
 func (b *bench) finish(attempt flow.Attempt, outcome flow.State) {
-	lease, err := b.Store.Claim(b.ctx, attempt.ID, 1, "")
+	lease, err := b.Store.Leases.Claim(b.ctx, attempt.ID, 1, "")
 	b.check(err)
 	b.check(lease.Started(b.ctx, "", flow.Now()))
-	b.check(lease.Finish(b.ctx, store.Ending{Result: flow.Result{Outcome: outcome}, ReturnValue: []byte("1")}))
+	b.check(lease.Finish(b.ctx, attemptdb.Ending{Result: flow.Result{Outcome: outcome}, ReturnValue: []byte("1")}))
 }
 
-func (b *bench) publish(files []store.FileResult) {
-	deployID, err := b.term.PutDeploy(b.ctx, nil, store.Deploy{}, nil)
+func (b *bench) publish(files []termdb.FileResult) {
+	deployID, err := b.term.PutDeploy(b.ctx, nil, deploydb.Deploy{}, nil)
 	b.check(err)
 	b.check(b.term.PublishFiles(b.ctx, deployID, files, false))
 }
@@ -127,7 +136,7 @@ func (b *bench) history() string {
 	return text.String()
 }
 
-func drawWarehouse(t *rapid.T) (results []store.FileResult) {
+func drawWarehouse(t *rapid.T) (results []termdb.FileResult) {
 	start := time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC)
 	reader, started := flowtest.DAG("reader", "t"), flowtest.DAG("started", "t")
 	reader.Assets = &flow.AssetCondition{URI: "x"}
@@ -153,7 +162,7 @@ func drawWarehouse(t *rapid.T) (results []store.FileResult) {
 		dags = append(dags, dag)
 	}
 	for _, dag := range dags {
-		results = append(results, store.FileResult{File: dag.File, Versions: []*flow.Version{dag.Version()}})
+		results = append(results, termdb.FileResult{File: dag.File, Versions: []*flow.Version{dag.Version()}})
 	}
 	return results
 }
@@ -165,7 +174,7 @@ func TestAnIsolatedBackfillNeverChangesHistory(outer *testing.T) {
 		b.work(1000)
 		before := b.history()
 
-		all, err := b.Store.LiveSnapshots(b.ctx)
+		all, err := b.Store.Snapshots.LiveDAGs(b.ctx)
 		b.check(err)
 		request := &flow.Backfill{
 			FromDate: "2024-02-29", ToDate: "2024-03-02", Isolated: true, Downstream: rapid.Bool().Draw(t, "downstream"), Conf: "{}",
@@ -173,17 +182,17 @@ func TestAnIsolatedBackfillNeverChangesHistory(outer *testing.T) {
 		}
 		plan, err := oncall.PlanBackfill(b.ctx, b.Store, all[rapid.SampledFrom([]string{"a", "b"}).Draw(t, "dag")], all, request)
 		b.check(err)
-		_, err = b.Store.CreateBackfill(b.ctx, request, plan.Parts, false)
+		_, err = ops.New(b.Store).CreateBackfill(b.ctx, request, plan.Parts, false)
 		b.check(err)
 		for range 3 {
 			b.work(rapid.IntRange(0, 8).Draw(t, "attempts"))
-			runs, _, err := b.Store.ListRuns(b.ctx, store.RunFilter{BackfillID: request.ID}, store.Page{Limit: 100})
+			runs, _, err := b.Store.Runs.List(b.ctx, rundb.Filter{BackfillID: request.ID}, paging.Page{Limit: 100})
 			b.check(err)
-			change := rapid.SampledFrom([]store.BackfillChange{store.CancelBackfill, store.RetryBackfill, "clear"}).Draw(t, "change")
+			change := rapid.SampledFrom([]edits.BackfillChange{edits.CancelBackfill, edits.RetryBackfill, "clear"}).Draw(t, "change")
 			if change == "clear" {
 				run := rapid.SampledFrom(runs).Draw(t, "run")
-				_, err = b.Store.Clear(b.ctx, store.Clear{RunIDs: []int64{run.ID}, AcrossDAGs: rapid.Bool().Draw(t, "across")})
-			} else if _, err = b.Store.ChangeBackfill(b.ctx, request.ID, change, "test"); errors.Is(err, flow.ErrConflict) {
+				_, err = ops.New(b.Store).Clear(b.ctx, ops.Clear{RunIDs: []int64{run.ID}, AcrossDAGs: rapid.Bool().Draw(t, "across")})
+			} else if _, err = ops.New(b.Store).ChangeBackfill(b.ctx, request.ID, change, "test"); errors.Is(err, flow.ErrConflict) {
 				err = nil
 			}
 			b.check(err)

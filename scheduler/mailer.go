@@ -8,7 +8,9 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/mail"
 	"github.com/medusa-scheduler/medusa/internal/service"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/outboxdb"
+	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 )
 
@@ -22,7 +24,7 @@ const (
 // mailer sends the mails of the outbox, apart from all else since a server can be slow.
 type mailer struct {
 	*Config
-	term *store.Term
+	term *termdb.Term
 	bell service.Bell
 }
 
@@ -42,7 +44,7 @@ func (m *mailer) run(ctx context.Context, database *service.Outage) {
 
 // sendOne reports whether a mail was due. Its error is the database's.
 func (m *mailer) sendOne(ctx context.Context, server *service.Outage) (bool, error) {
-	effect, message, err := m.term.DueMail(ctx)
+	effect, message, err := m.Store.Outbox.DueMail(ctx)
 	if effect == nil {
 		return false, err
 	}
@@ -53,10 +55,10 @@ func (m *mailer) sendOne(ctx context.Context, server *service.Outage) (bool, err
 		}
 		err = m.send(ctx, message)
 	}
-	m.Metrics.Effect(store.EffectMail, err == nil)
+	m.Metrics.Effect(outboxdb.EffectMail, err == nil)
 	server.Note(ctx, err)
 	if err != nil {
-		if !errors.Is(err, mail.ErrRefused) && !errors.Is(err, store.ErrUnreadable) && flow.Now().Sub(effect.CreatedAt) < mailPatience {
+		if !errors.Is(err, mail.ErrRefused) && !errors.Is(err, sqldb.ErrUnreadable) && flow.Now().Sub(effect.CreatedAt) < mailPatience {
 			pause := min(m.SweepInterval<<min(effect.Tries, 16), longestMailPause)
 			return true, m.term.PostponeEffect(ctx, effect.ID, flow.Now().Add(pause))
 		}

@@ -6,19 +6,19 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/inboxdb"
 )
 
 // tell lets the pages know what a step, or whoever woke it, has changed.
-func (p *planner) tell(transitions *flow.Transitions, changes []store.Change, newRunIDs []int64) {
+func (p *planner) tell(transitions *flow.Transitions, changes []inboxdb.Change, newRunIDs []int64) {
 	news := broker.News{DAGs: slices.Collect(maps.Keys(transitions.Cursors)), Runs: slices.AppendSeq(slices.Clip(newRunIDs), maps.Keys(transitions.Revisions))}
 	for _, change := range changes {
 		switch change.Kind {
-		case store.ChangedDAG:
+		case inboxdb.ChangedDAG:
 			news.DAGs = append(news.DAGs, change.SubjectID)
-		case store.ChangedRun:
+		case inboxdb.ChangedRun:
 			news.Runs = append(news.Runs, change.SubjectID)
-		case store.ChangedAttempt:
+		case inboxdb.ChangedAttempt:
 		default:
 			p.Broker.Tell(broker.News{})
 		}

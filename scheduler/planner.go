@@ -10,14 +10,15 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/service"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/inboxdb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/scheduler/plan"
 )
 
 // planner is the loop that reads changes, steps the World and applies what it decides.
 type planner struct {
 	*Config
-	term       *store.Term
+	term       *termdb.Term
 	renderer   *renderer
 	sweeper    *sweeper
 	mailer     *mailer
@@ -85,14 +86,14 @@ func (p *planner) pass(ctx context.Context) error {
 	if err != nil {
 		p.world = nil
 	}
-	if errors.Is(err, store.ErrStale) {
+	if errors.Is(err, termdb.ErrOutOfDate) {
 		p.Logger.Debug("planning again", "reason", err)
 		return nil
 	}
 	return err
 }
 
-func (p *planner) step(ctx context.Context, changes []store.Change) error {
+func (p *planner) step(ctx context.Context, changes []inboxdb.Change) error {
 	now := flow.Now()
 	transitions := p.world.Step(now)
 	if !transitions.Empty() || len(changes) > 0 {
@@ -111,7 +112,7 @@ func (p *planner) step(ctx context.Context, changes []store.Change) error {
 }
 
 // dispatch does what had to wait for the commit.
-func (p *planner) dispatch(ctx context.Context, transitions *flow.Transitions, changes []store.Change) {
+func (p *planner) dispatch(ctx context.Context, transitions *flow.Transitions, changes []inboxdb.Change) {
 	for _, admission := range transitions.Admitted {
 		switch attempt := admission.Attempt; attempt.State {
 		case flow.AttemptPreparing:
@@ -131,9 +132,9 @@ func (p *planner) dispatch(ctx context.Context, transitions *flow.Transitions, c
 		p.sweeper.bell.Ring()
 	}
 	for _, change := range changes {
-		if change.Kind == store.ChangedRun || change.Kind == store.ChangedCapacity {
+		if change.Kind == inboxdb.ChangedRun || change.Kind == inboxdb.ChangedCapacity {
 			p.sweeper.bell.Ring() // there may be attempts to stop, or to offer to a new worker
-		} else if p.Loader != nil && change.Kind != store.ChangedAttempt {
+		} else if p.Loader != nil && change.Kind != inboxdb.ChangedAttempt {
 			p.Loader.Changed(change.Kind)
 		}
 	}

@@ -15,21 +15,21 @@ import (
 // answer finds out what the last step asked.
 func (p *planner) answer(ctx context.Context) error {
 	for _, request := range p.world.TakePastRequests() {
-		past, err := p.term.Past(ctx, &request.Run, request.Catchup)
+		past, err := p.Store.Snapshots.Past(ctx, &request.Run, request.Catchup)
 		if err != nil {
 			return err
 		}
 		p.world.PutPast(request.Run.ID, past)
 	}
 	for _, request := range p.world.TakeLengthsRequests() {
-		lengths, err := p.term.Lengths(ctx, request.RunID, request.Node)
+		lengths, err := p.Store.XComs.Lengths(ctx, request.RunID, request.Node)
 		if err != nil {
 			return err
 		}
 		p.world.PutLengths(request, lengths)
 	}
 	for _, query := range p.world.TakeRunQueries() {
-		seen, err := p.term.ObserveRun(ctx, query)
+		seen, err := p.Store.Snapshots.ObserveRun(ctx, query)
 		if err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func (r *renderer) askTimetable(ctx context.Context, request plan.TimetableReque
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	deployID, err := r.term.DeployOf(ctx, request.Version.ID)
+	deployID, err := r.Store.Deploys.OfVersion(ctx, request.Version.ID)
 	if err != nil {
 		return nil, err
 	}

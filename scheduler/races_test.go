@@ -9,7 +9,9 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/ops"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 // onBench runs a test that draws nothing, and so runs once.
@@ -28,17 +30,17 @@ func TestAPlanIsRefusedIfAParentInAnotherRunWasClearedMeanwhile(t *testing.T) {
 				dag := flowtest.DAG("d", "t").Daily(start)
 				dag.EndDate, dag.Task("t").Pool = new(start.AddDate(0, 0, 1)), "gate"
 				depend(dag.Task("t"))
-				results := []store.FileResult{{File: dag.File, Versions: []*flow.Version{dag.Version()}}}
-				b.check(b.term.PublishFiles(b.ctx, must(b.term.PutDeploy(b.ctx, nil, store.Deploy{}, nil)), results, false))
+				results := []termdb.FileResult{{File: dag.File, Versions: []*flow.Version{dag.Version()}}}
+				b.check(b.term.PublishFiles(b.ctx, must(b.term.PutDeploy(b.ctx, nil, deploydb.Deploy{}, nil)), results, false))
 				b.settle()
-				must(b.Store.Mark(b.ctx, store.Mark{RunIDs: []int64{1}, State: flow.Success}))
+				must(ops.New(b.Store).Mark(b.ctx, ops.Mark{RunIDs: []int64{1}, State: flow.Success}))
 				b.settle()
 
-				b.check(b.Store.SetPool(b.ctx, flow.Pool{Name: "gate", Slots: 1}))
+				b.check(b.Store.Pools.Set(b.ctx, flow.Pool{Name: "gate", Slots: 1}))
 				changes, _, err := b.read(b.ctx)
 				b.check(err)
-				must(b.Store.Clear(b.ctx, store.Clear{RunIDs: []int64{1}}))
-				if err := b.step(b.ctx, changes); !errors.Is(err, store.ErrStale) {
+				must(ops.New(b.Store).Clear(b.ctx, ops.Clear{RunIDs: []int64{1}}))
+				if err := b.step(b.ctx, changes); !errors.Is(err, termdb.ErrOutOfDate) {
 					b.Fatalf("the child was admitted after its parent had been cleared: %v", err)
 				}
 			})

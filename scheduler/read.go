@@ -6,18 +6,18 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/inboxdb"
 	"github.com/medusa-scheduler/medusa/scheduler/plan"
 )
 
 // read brings the World up to date, and gives the rows of the inbox that it has taken into account and the
 // callbacks that have ended. The inbox is read first, so that no change can be dropped from it unseen.
-func (p *planner) read(ctx context.Context) (changes []store.Change, callbacks []flow.Attempt, err error) {
-	changes, err = p.term.Changes(ctx)
+func (p *planner) read(ctx context.Context) (changes []inboxdb.Change, callbacks []flow.Attempt, err error) {
+	changes, err = p.Store.Inbox.All(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	if p.world == nil || slices.ContainsFunc(changes, func(change store.Change) bool { return change.Kind == store.ChangedHistory }) {
+	if p.world == nil || slices.ContainsFunc(changes, func(change inboxdb.Change) bool { return change.Kind == inboxdb.ChangedHistory }) {
 		err = p.readEverything(ctx)
 	} else {
 		err = p.readChanged(ctx, changes)
@@ -26,7 +26,7 @@ func (p *planner) read(ctx context.Context) (changes []store.Change, callbacks [
 		return nil, nil, err
 	}
 	p.hearReplies()
-	ended, err := p.term.EndedAttempts(ctx)
+	ended, err := p.Store.Attempts.Ended(ctx)
 	for _, attempt := range ended {
 		if attempt.Callback != "" {
 			callbacks = append(callbacks, attempt)
@@ -42,7 +42,7 @@ func (p *planner) readEverything(ctx context.Context) error {
 	if err := p.term.Heartbeat(ctx); err != nil {
 		return err
 	}
-	leadership, err := p.term.Leadership(ctx)
+	leadership, err := p.Store.Terms.Leadership(ctx)
 	if err != nil {
 		return err
 	}
@@ -52,34 +52,34 @@ func (p *planner) readEverything(ctx context.Context) error {
 	p.callbacksPending = true
 	p.world.Alerting = p.Alerts != nil
 	p.world.TaskTest = p.TaskTest
-	dagIDs, runIDs, err := p.term.ActiveIDs(ctx)
+	dagIDs, runIDs, err := p.Store.Snapshots.ActiveIDs(ctx)
 	if err != nil {
 		return err
 	}
 	return p.readSome(ctx, true, dagIDs, runIDs)
 }
 
-func (p *planner) readChanged(ctx context.Context, changes []store.Change) error {
-	ids := map[store.ChangeKind][]int64{}
+func (p *planner) readChanged(ctx context.Context, changes []inboxdb.Change) error {
+	ids := map[inboxdb.ChangeKind][]int64{}
 	for _, change := range changes {
 		ids[change.Kind] = append(ids[change.Kind], change.SubjectID)
 	}
-	distinct := func(kind store.ChangeKind) []int64 { return slices.Compact(slices.Sorted(slices.Values(ids[kind]))) }
-	if err := p.readSome(ctx, len(ids[store.ChangedCapacity]) > 0, distinct(store.ChangedDAG), distinct(store.ChangedRun)); err != nil {
+	distinct := func(kind inboxdb.ChangeKind) []int64 { return slices.Compact(slices.Sorted(slices.Values(ids[kind]))) }
+	if err := p.readSome(ctx, len(ids[inboxdb.ChangedCapacity]) > 0, distinct(inboxdb.ChangedDAG), distinct(inboxdb.ChangedRun)); err != nil {
 		return err
 	}
-	waiting, err := p.term.Attempts(ctx, distinct(store.ChangedAttempt))
+	waiting, err := p.Store.Attempts.ByID(ctx, distinct(inboxdb.ChangedAttempt))
 	p.world.PutConditions(waiting)
 	return err
 }
 
 func (p *planner) readSome(ctx context.Context, capacity bool, dagIDs, runIDs []int64) error {
 	if capacity {
-		pools, err := p.term.Pools(ctx)
+		pools, err := p.Store.Pools.All(ctx)
 		if err != nil {
 			return err
 		}
-		workers, err := p.term.Workers(ctx)
+		workers, err := p.Store.Workers.All(ctx)
 		if err != nil {
 			return err
 		}
@@ -94,7 +94,7 @@ func (p *planner) readSome(ctx context.Context, capacity bool, dagIDs, runIDs []
 // readDAGs puts DAGs into the World. One whose live version cannot be read gets no new runs; if it has runs
 // to finish, standIn gives it their limits.
 func (p *planner) readDAGs(ctx context.Context, ids []int64, standIn *flow.Version) error {
-	snapshots, err := p.term.DAGSnapshots(ctx, ids)
+	snapshots, err := p.Store.Snapshots.DAGs(ctx, ids)
 	for _, snapshot := range snapshots {
 		if snapshot.Version == nil {
 			p.Logger.Error("a DAG's stored definition cannot be read; it waits for its file to be loaded again", "dag_number", snapshot.ID)
@@ -111,7 +111,7 @@ func (p *planner) readDAGs(ctx context.Context, ids []int64, standIn *flow.Versi
 }
 
 func (p *planner) readRuns(ctx context.Context, ids []int64) error {
-	snapshots, err := p.term.RunSnapshots(ctx, ids)
+	snapshots, err := p.Store.Snapshots.Runs(ctx, ids)
 	if err != nil {
 		return err
 	}

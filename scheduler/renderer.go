@@ -10,10 +10,12 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/service"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
@@ -21,14 +23,14 @@ import (
 // renderer turns the templates of admitted attempts into finished specs, off the planning loop.
 type renderer struct {
 	*Config
-	term    *store.Term
+	term    *termdb.Term
 	slots   chan struct{}
 	busy    sync.Map
 	workers sync.WaitGroup
 	outage  service.Outage
 }
 
-func newRenderer(config *Config, term *store.Term) *renderer {
+func newRenderer(config *Config, term *termdb.Term) *renderer {
 	return &renderer{
 		Config: config, term: term, slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0)+4),
 		outage: service.Outage{Logger: config.Logger, Job: "render templates"},
@@ -59,8 +61,8 @@ func (r *renderer) prepare(ctx context.Context, attemptID int64) {
 func (r *renderer) wait() { r.workers.Wait() }
 
 func (r *renderer) render(ctx context.Context, attemptID int64) error {
-	attempt, spec, err := r.term.AttemptSpec(ctx, attemptID)
-	if errors.Is(err, store.ErrUnreadable) {
+	attempt, spec, err := r.Store.Attempts.WithSpec(ctx, attemptID)
+	if errors.Is(err, sqldb.ErrUnreadable) {
 		return r.fail(ctx, attemptID, flow.CauseCouldNotStart, i18n.FromError(err), "")
 	}
 	if err != nil || attempt.State != flow.AttemptPreparing {
@@ -104,7 +106,7 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 }
 
 func (r *renderer) startWaiting(ctx context.Context, attemptID int64, spec *flow.Spec, condition *flow.Condition, description flow.Description) error {
-	err := r.term.StartWaiting(ctx, attemptID, *condition, spec.Context.Name(), description)
+	err := ops.StartWaiting(ctx, r.term, attemptID, *condition, spec.Context.Name(), description)
 	if errors.Is(err, flow.ErrInvalid) || errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrConflict) {
 		result := flow.Failure(flow.CauseExternal, flow.BlameTask, i18n.Verbatim(tasklog.Mask(err.Error(), spec.Secrets)))
 		return r.end(ctx, attemptID, result, description)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/service"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/retention"
 )
 
 const cleanInterval = time.Hour
@@ -16,14 +16,14 @@ type Retention struct {
 	Runs, Logs, Versions, Audit time.Duration
 }
 
-func (r Retention) expiry(now time.Time) store.Expiry {
+func (r Retention) expiry(now time.Time) retention.Expiry {
 	before := func(age time.Duration) (at time.Time) {
 		if age > 0 {
 			at = now.Add(-age)
 		}
 		return at
 	}
-	return store.Expiry{Runs: before(r.Runs), AssetEvents: before(r.Runs), Logs: before(r.Logs), Versions: before(r.Versions), Audit: before(r.Audit)}
+	return retention.Expiry{Runs: before(r.Runs), AssetEvents: before(r.Runs), Logs: before(r.Logs), Versions: before(r.Versions), Audit: before(r.Audit)}
 }
 
 // keepClean also runs when all is kept, for the logs in a bucket whose runs a person has deleted.
@@ -33,8 +33,8 @@ func (s *Scheduler) keepClean(ctx context.Context) {
 }
 
 func (s *Scheduler) clean(ctx context.Context) error {
-	done, err := s.Store.Clean(ctx, s.Retention.expiry(flow.Now()))
-	if done != (store.Cleaned{Needed: done.Needed}) {
+	done, err := s.Store.Retention.Clean(ctx, s.Retention.expiry(flow.Now()))
+	if done != (retention.Cleaned{Needed: done.Needed}) {
 		s.Logger.Info("removed old history", "runs", done.Runs, "logs", done.Logs, "versions", done.Versions, "deploys", done.Deploys,
 			"asset_events", done.AssetEvents, "audit_entries", done.Audit, "bucket_objects", done.Objects, "runs_still_needed", done.Needed)
 	}

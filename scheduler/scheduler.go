@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,12 +14,12 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/alert"
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/codecache"
-	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/leader"
 	"github.com/medusa-scheduler/medusa/internal/metrics"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/scheduler/alerting"
 	"github.com/medusa-scheduler/medusa/scheduler/load"
 )
@@ -118,25 +117,21 @@ func (s *Scheduler) Run(ctx context.Context) error {
 
 // keepVersionsWarm lets a standby start planning the moment that it leads.
 func (s *Scheduler) keepVersionsWarm(ctx context.Context) {
-	var held map[int64]*flow.Version
 	service.Every(ctx, s.SweepInterval, nil, func() {
-		if s.Progressing() {
-			held = nil // the World holds them
-		} else if versions, err := s.Store.LiveVersions(ctx); err == nil { // leading reports an outage
-			held = versions
+		if !s.Progressing() {
+			_, _ = s.Store.Versions.Live(ctx) // This only fills the store's cache. Leading reports an outage.
 		}
 	})
-	runtime.KeepAlive(held)
 }
 
-func deposed(err error) bool { return errors.Is(err, store.ErrDeposed) }
+func deposed(err error) bool { return errors.Is(err, termdb.ErrDeposed) }
 
 // lead serves one term, and says why it ended.
 func (s *Scheduler) lead(ctx context.Context) error {
 	outage := &service.Outage{Logger: s.Logger, Job: "use the database"}
-	var term *store.Term
+	var term *termdb.Term
 	err := outage.Insist(ctx, deposed, func() (err error) {
-		term, err = s.Store.TakeTerm(ctx, s.Identity)
+		term, err = s.Store.Terms.Take(ctx, s.Identity)
 		return err
 	})
 	if err != nil {
@@ -166,7 +161,8 @@ func (s *Scheduler) lead(ctx context.Context) error {
 	group.Go(func() error { mailer.run(ctx, outage); return nil })
 	group.Go(func() error { s.keepClean(ctx); return nil })
 	alerts := alerting.Config{
-		Term: term, Routes: s.Alerts, BaseURL: s.BaseURL, Settled: s.Loader.Settled, Interval: s.SweepInterval, Metrics: s.Metrics, Logger: s.Logger,
+		Store: s.Store, Term: term,
+		Routes: s.Alerts, BaseURL: s.BaseURL, Settled: s.Loader.Settled, Interval: s.SweepInterval, Metrics: s.Metrics, Logger: s.Logger,
 	}
 	group.Go(func() error { alerting.Run(ctx, alerts, outage); return nil })
 	group.Go(func() error { return planner.run(ctx, outage) })
@@ -178,7 +174,7 @@ func (s *Scheduler) lead(ctx context.Context) error {
 }
 
 // storeRuntime holds nothing up: a pod that comes too early asks again.
-func (s *Scheduler) storeRuntime(ctx context.Context, term *store.Term) error {
+func (s *Scheduler) storeRuntime(ctx context.Context, term *termdb.Term) error {
 	outage := service.Outage{Logger: s.Logger, Job: "store the Python runtime for pods"}
 	return outage.Insist(ctx, deposed, func() error {
 		archive, err := s.Interpreter.Runtime(ctx)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 )
 
 var errInjected = errors.New("the connection to the database broke")
@@ -46,7 +48,7 @@ func must[T any](value T, err error) T {
 func withSimulatedDatabase(t *testing.T, test func(*testing.T, *simulatedDatabase)) {
 	// The store's codecs make channels when first used, which other tests could not use if that were in the bubble.
 	s := newSimulatedDatabase(t).store
-	must(s.Manifest(t.Context(), must(must(s.TakeTerm(t.Context(), "")).PutDeploy(t.Context(), nil, store.Deploy{}, nil))))
+	must(s.Deploys.Manifest(t.Context(), must(must(s.Terms.Take(t.Context(), "")).PutDeploy(t.Context(), nil, deploydb.Deploy{}, nil))))
 	synctest.Test(t, func(t *testing.T) { test(t, newSimulatedDatabase(t)) })
 }
 
@@ -55,12 +57,12 @@ func newSimulatedDatabase(t *testing.T) *simulatedDatabase {
 	db := &simulatedDatabase{sqlite: must(plain.Driver().Open("file::memory:?_time_format=sqlite")), prepared: map[string]driver.Stmt{}}
 	name := fmt.Sprint("simulated", simulatedDrivers.Add(1))
 	sql.Register(name, db)
-	location, key := store.SQLite("simulated").Through(name), must(secret.NewKey("the key of the tests"))
+	location, key := dialect.SQLite("simulated").Through(name), must(secret.NewKey("the key of the tests"))
 	if _, _, err := store.Migrate(t.Context(), location); err != nil {
 		t.Fatal(err)
 	}
 	open := func() *store.Store {
-		opened := must(store.Open(t.Context(), location, key))
+		opened := must(store.Open(t.Context(), location, key)).AsSystem()
 		t.Cleanup(func() { _ = opened.Close() })
 		return opened
 	}

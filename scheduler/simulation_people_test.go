@@ -12,8 +12,10 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 // Every DAG has this schedule, which starts two periods before the clock.
@@ -29,13 +31,13 @@ var firstPeriod = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC).Add(-2 * period)
 
 func (s *simulation) publishDAGs() {
 	ctx, term := context.Background(), s.schedulers[0].planner.term
-	var results []store.FileResult
+	var results []termdb.FileResult
 	for _, id := range []string{"a", "b"} {
 		version := s.drawDAG(id).Version()
-		s.record.dags[id], results = version, append(results, store.FileResult{File: version.DAG.File, Versions: []*flow.Version{version}})
+		s.record.dags[id], results = version, append(results, termdb.FileResult{File: version.DAG.File, Versions: []*flow.Version{version}})
 	}
-	must(0, term.SetPool(ctx, flow.Pool{Name: smallPool, Slots: smallPoolSlots}))
-	must(0, term.PublishFiles(ctx, must(term.PutDeploy(ctx, nil, store.Deploy{}, nil)), results, false))
+	must(0, s.schedulers[0].planner.Store.Pools.Set(ctx, flow.Pool{Name: smallPool, Slots: smallPoolSlots}))
+	must(0, term.PublishFiles(ctx, must(term.PutDeploy(ctx, nil, deploydb.Deploy{}, nil)), results, false))
 }
 
 func (s *simulation) drawDAG(id string) flowtest.Definition {
@@ -147,39 +149,39 @@ func (s *simulation) operate() {
 			trigger.LogicalDate = new(flow.Now().Truncate(period).Add(time.Duration(s.IntN(2)-1) * period))
 		}
 		s.act("trigger", run.DAG, func(ctx context.Context) error {
-			made, err := db.Trigger(ctx, run.DAG, trigger)
+			made, err := ops.New(db).Trigger(ctx, run.DAG, trigger)
 			if err == nil && s.record.runs[made.ID] == nil {
 				s.violate(nothingLost, "the trigger of %s made no run", run.DAG)
 			}
 			return err
 		})
 	case 2:
-		s.act("pause", run.DAG, func(ctx context.Context) error { return db.SetPaused(ctx, run.DAG, true) })
+		s.act("pause", run.DAG, func(ctx context.Context) error { return db.DAGs.SetPaused(ctx, run.DAG, true) })
 		s.after(s.upTo(period), func() { s.unpause(run.DAG) })
 	case 3, 4, 5, 6:
-		request := store.Clear{RunIDs: []int64{run.ID}, Selection: selection, AcrossDAGs: s.oneIn(2)}
-		s.act("clear", request, func(ctx context.Context) error { _, err := db.Clear(ctx, request); return err })
+		request := ops.Clear{RunIDs: []int64{run.ID}, Selection: selection, AcrossDAGs: s.oneIn(2)}
+		s.act("clear", request, func(ctx context.Context) error { _, err := ops.New(db).Clear(ctx, request); return err })
 	case 7, 8:
 		s.mark(run.ID, selection, anyOf(s, flow.Success, flow.Failed, flow.Skipped))
 	case 9:
 		state := anyOf(s, flow.Failed, flow.Failed, flow.Success, flow.Queued)
-		s.act("mark or stop a run", fmt.Sprint(run.ID, " ", state), func(ctx context.Context) error { return db.MarkRun(ctx, run.ID, state, "") })
+		s.act("mark or stop a run", fmt.Sprint(run.ID, " ", state), func(ctx context.Context) error { return ops.New(db).MarkRun(ctx, run.ID, state, "") })
 	case 10:
 		s.backfill(run.DAG)
 	case 11:
 		if run.Backfill != 0 {
-			s.changeBackfill(run.Backfill, anyOf(s, store.PauseBackfill, store.CancelBackfill, store.RetryBackfill))
+			s.changeBackfill(run.Backfill, anyOf(s, edits.PauseBackfill, edits.CancelBackfill, edits.RetryBackfill))
 		}
 	}
 }
 
 func (s *simulation) unpause(dagID string) {
-	s.act("unpause", dagID, func(ctx context.Context) error { return s.db.store.SetPaused(ctx, dagID, false) })
+	s.act("unpause", dagID, func(ctx context.Context) error { return s.db.store.DAGs.SetPaused(ctx, dagID, false) })
 }
 
 func (s *simulation) mark(runID int64, selection edits.Selection, state flow.State) {
-	request := store.Mark{RunIDs: []int64{runID}, Selection: selection, State: state}
-	s.act("mark or stop a task", request, func(ctx context.Context) error { _, err := s.db.store.Mark(ctx, request); return err })
+	request := ops.Mark{RunIDs: []int64{runID}, Selection: selection, State: state}
+	s.act("mark or stop a task", request, func(ctx context.Context) error { _, err := ops.New(s.db.store).Mark(ctx, request); return err })
 }
 
 func (s *simulation) backfill(dagID string) {
@@ -190,22 +192,22 @@ func (s *simulation) backfill(dagID string) {
 		Conf: "{}", MaxActiveRuns: backfillRuns, CreatedAt: flow.Now(),
 	}
 	s.act("backfill", *request, func(ctx context.Context) error {
-		all := must(s.db.store.LiveSnapshots(context.Background()))
+		all := must(s.db.store.Snapshots.LiveDAGs(context.Background()))
 		plan, err := oncall.PlanBackfill(context.Background(), s.db.store, all[dagID], all, request)
 		if err == nil {
-			_, err = s.db.store.CreateBackfill(ctx, request, plan.Parts, false)
+			_, err = ops.New(s.db.store).CreateBackfill(ctx, request, plan.Parts, false)
 		}
 		return err
 	})
 }
 
-func (s *simulation) changeBackfill(id int64, change store.BackfillChange) {
-	if change == store.PauseBackfill {
+func (s *simulation) changeBackfill(id int64, change edits.BackfillChange) {
+	if change == edits.PauseBackfill {
 		s.record.pausedBackfills[id] = true
 	}
 	s.act("change a backfill", fmt.Sprint(id, " ", change), func(ctx context.Context) error {
-		_, err := s.db.store.ChangeBackfill(ctx, id, change, "")
-		if err == nil && change == store.UnpauseBackfill {
+		_, err := ops.New(s.db.store).ChangeBackfill(ctx, id, change, "")
+		if err == nil && change == edits.UnpauseBackfill {
 			delete(s.record.pausedBackfills, id)
 		}
 		return err
@@ -219,7 +221,7 @@ func (s *simulation) resumeEverything() {
 	}
 	for id := range int64(len(s.record.runs)) {
 		if run := s.record.runs[id+1]; !run.State.Done() && s.record.pausedBackfills[run.Backfill] {
-			s.changeBackfill(run.Backfill, store.UnpauseBackfill)
+			s.changeBackfill(run.Backfill, edits.UnpauseBackfill)
 		}
 	}
 }

@@ -232,7 +232,7 @@ func (r *record) checkResult(a *attempt) {
 	case a.Outcome != j.result.Outcome || a.Cause != j.result.Cause:
 		r.s.violate(nothingLost, "attempt %d is stored as %s, and ended as %+v", a.ID, a.Outcome, j.result)
 	default:
-		if log, err := r.s.db.store.LogChunk(context.Background(), &flow.Attempt{ID: a.ID, Lease: a.Lease}, 0); string(log) != j.log() {
+		if log, err := r.s.db.store.Logs.Read(context.Background(), &flow.Attempt{ID: a.ID, Lease: a.Lease}, 0); string(log) != j.log() {
 			r.s.violate(nothingLost, "the log of attempt %d is %q (%v)", a.ID, log, err)
 		}
 	}

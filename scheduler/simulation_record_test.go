@@ -227,7 +227,7 @@ func (r *record) parentsElsewhere(i *instance) (parents []parent) {
 	if len(node.Links) == 0 {
 		return parents
 	}
-	for _, edge := range must(r.s.db.store.EdgesOf(context.Background(), own.ID)) {
+	for _, edge := range must(r.s.db.store.Edges.OfRuns(context.Background(), own.ID)) {
 		runs := r.runAt(edge.ParentDAG, own.Scope, edge.ParentDate)
 		switch {
 		case edge.TaskID != i.Task:

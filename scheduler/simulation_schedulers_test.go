@@ -63,16 +63,18 @@ func (p *simulatedScheduler) campaign() {
 }
 
 func (p *simulatedScheduler) takeTerm(ctx context.Context) {
-	term, err := p.stores[0].TakeTerm(ctx, p.name)
+	term, err := p.stores[0].Terms.Take(ctx, p.name)
 	if err != nil {
 		return
 	}
 	p.tally["term"]++
 	config := &Config{
-		Store: term.Store, Broker: lossyBroker{s: p.simulation}, Logger: slog.New(slog.DiscardHandler),
+		Store: p.stores[0], Broker: lossyBroker{s: p.simulation}, Logger: slog.New(slog.DiscardHandler),
 		SweepInterval: simulatedSweep, WorkerTimeout: 2 * simulatedSweep,
 	}
-	sweeper := newSweeper(config, &store.Term{Store: p.stores[1], Number: term.Number}, nil)
+	sweeperConfig := *config
+	sweeperConfig.Store = p.stores[1]
+	sweeper := newSweeper(&sweeperConfig, p.stores[1].Terms.Join(term.Number), nil)
 	planner := &planner{
 		Config: config, term: term, sweeper: sweeper, bell: service.NewBell(),
 		mailer: &mailer{bell: service.NewBell()}, forecaster: &forecaster{bell: service.NewBell()},
@@ -160,7 +162,7 @@ func (p *simulatedScheduler) checkNothingIsOverlooked() {
 	ctx := context.Background()
 	fresh := &planner{Config: p.planner.Config, term: p.planner.term, forecaster: p.planner.forecaster}
 	at, timed := p.planner.world.NextStep()
-	if timed && !at.After(flow.Now()) || len(must(fresh.term.Changes(ctx)))+len(must(fresh.term.EndedAttempts(ctx))) > 0 {
+	if timed && !at.After(flow.Now()) || len(must(fresh.Store.Inbox.All(ctx)))+len(must(fresh.Store.Attempts.Ended(ctx))) > 0 {
 		return
 	}
 	p.tally["idle leader compared with a new one"]++

@@ -11,7 +11,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
+	"github.com/medusa-scheduler/medusa/internal/store/leasedb"
 )
 
 // job is a Kubernetes Job: it is made suspended, and outlives its worker. Jobs are the truth of what has run.
@@ -74,7 +75,7 @@ type simulatedWorker struct {
 }
 
 type holding struct {
-	lease *store.Lease
+	lease *leasedb.Lease
 	job   *job
 }
 
@@ -101,14 +102,14 @@ func (w *simulatedWorker) later(delay time.Duration, do func()) {
 }
 
 func (w *simulatedWorker) keepInTouch() {
-	registered, err := w.db.store.Beat(w.ctx, w.Worker)
+	registered, err := w.db.store.Workers.Beat(w.ctx, w.Worker)
 	if registered {
 		w.wakeSchedulers()
 	}
 	if err != nil {
 		return
 	}
-	rows, _ := w.db.store.Attempts(w.ctx, slices.Sorted(maps.Keys(w.held))) // the next beat tries again
+	rows, _ := w.db.store.Attempts.ByID(w.ctx, slices.Sorted(maps.Keys(w.held))) // the next beat tries again
 	for _, row := range rows {
 		h := w.held[row.ID]
 		if h == nil {
@@ -140,7 +141,7 @@ func (w *simulatedWorker) claim(attemptID int64) {
 	if w.held[attemptID] != nil {
 		return
 	}
-	lease, err := w.db.store.Claim(w.ctx, attemptID, w.ID, "")
+	lease, err := w.db.store.Leases.Claim(w.ctx, attemptID, w.ID, "")
 	if errors.Is(err, errInjected) {
 		w.later(time.Second, func() { w.claim(attemptID) })
 	}
@@ -179,7 +180,7 @@ func (w *simulatedWorker) follow(h *holding, handle string) {
 
 func (w *simulatedWorker) finish(h *holding) {
 	log, list := []byte(h.job.log()), anyOf(w.simulation, "[]", "[1]", "[1,2]", "[1,2,3]")
-	ending := store.Ending{Result: *h.job.result, LogTail: log, LogBytes: int64(len(log))}
+	ending := attemptdb.Ending{Result: *h.job.result, LogTail: log, LogBytes: int64(len(log))}
 	if ending.Outcome == flow.Success {
 		ending.ReturnValue = []byte(list)
 	}
@@ -197,7 +198,7 @@ func (w *simulatedWorker) write(h *holding, write func() error, next func()) {
 			w.later(0, next)
 		case errors.Is(err, errInjected):
 			w.later(time.Second, func() { w.write(h, write, next) })
-		case errors.Is(err, store.ErrLeaseLost):
+		case errors.Is(err, leasedb.ErrLost):
 			w.tally["lost lease refused"]++
 			w.letGo(h)
 		default:

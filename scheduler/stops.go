@@ -4,12 +4,12 @@ import (
 	"context"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/outboxdb"
 )
 
 // deliverStops tells workers of the attempts that are to be stopped, on each pass until they have ended.
 func (s *sweeper) deliverStops(ctx context.Context) error {
-	effects, err := s.term.Effects(ctx, store.EffectStop)
+	effects, err := s.Store.Outbox.Effects(ctx, outboxdb.EffectStop)
 	if err != nil || len(effects) == 0 {
 		return err
 	}
@@ -19,7 +19,7 @@ func (s *sweeper) deliverStops(ctx context.Context) error {
 		stops[effect.SubjectID] = append(stops[effect.SubjectID], effect.ID)
 		attemptIDs = append(attemptIDs, effect.SubjectID)
 	}
-	attempts, err := s.term.Attempts(ctx, attemptIDs)
+	attempts, err := s.Store.Attempts.ByID(ctx, attemptIDs)
 	if err != nil {
 		return err
 	}

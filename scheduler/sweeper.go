@@ -8,7 +8,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/service"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 // reofferSweeps is how many sweeps pass between offers of an attempt that stays unclaimed.
@@ -17,7 +17,7 @@ const reofferSweeps = 5
 // sweeper makes up for whatever was lost: a message, a rendering, a worker.
 type sweeper struct {
 	*Config
-	term     *store.Term
+	term     *termdb.Term
 	renderer *renderer
 	bell     service.Bell
 
@@ -33,7 +33,7 @@ type silence struct {
 	length time.Duration
 }
 
-func newSweeper(config *Config, term *store.Term, renderer *renderer) *sweeper {
+func newSweeper(config *Config, term *termdb.Term, renderer *renderer) *sweeper {
 	return &sweeper{Config: config, term: term, renderer: renderer, bell: service.NewBell()}
 }
 
@@ -60,11 +60,11 @@ func (s *sweeper) pass(ctx context.Context) error {
 		return err
 	}
 	// Attempts are read first: a worker registers before it claims, so each of their workers is listed or gone.
-	attempts, err := s.term.OpenAttempts(ctx)
+	attempts, err := s.Store.Attempts.Open(ctx)
 	if err != nil {
 		return err
 	}
-	workers, err := s.term.Workers(ctx)
+	workers, err := s.Store.Workers.All(ctx)
 	if err != nil {
 		return err
 	}

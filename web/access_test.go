@@ -12,7 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
 	"github.com/medusa-scheduler/medusa/web"
 )
 
@@ -139,7 +140,7 @@ func (row accessRow) try(s *site, caller, token string) int {
 }
 
 func (s *site) auditSize() int {
-	_, total, err := s.store.ListAudit(s.Context(), store.AuditFilter{}, store.Page{Limit: 1})
+	_, total, err := s.store.Audit.List(s.Context(), auditdb.Filter{}, paging.Page{Limit: 1})
 	s.check(err)
 	return total
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/backup"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
@@ -45,7 +48,7 @@ func daily(dag *flow.DAG, owner string) *flow.DAG {
 
 func newAccessWorld(t *testing.T) *accessWorld {
 	path := filepath.Join(t.TempDir(), "medusa.db")
-	s := newSiteAt(t, store.SQLite(path))
+	s := newSiteAt(t, dialect.SQLite(path))
 	s.deploy(map[string]string{"etl.py": "# private code", "theirs.py": "# their code"})
 	dag := daily(etl(), "Data")
 	dag.Description, dag.Tags = new("a private description"), []string{"private-tag"}
@@ -61,13 +64,13 @@ func newAccessWorld(t *testing.T) *accessWorld {
 	s.trigger("etl", "one", 1)
 	s.start("etl", "one", "extract").finish(succeeded)
 	failing, failure := s.start("etl", "one", "transform").print("no private source\n"), exited3
-	s.check(s.store.PushXCom(s.Context(), &flow.Attempt{ID: failing.id}, flow.Push{Key: "spare", Value: json.RawMessage(`"private"`)}))
+	s.check(s.store.XComs.Push(s.Context(), &flow.Attempt{ID: failing.id}, flow.Push{Key: "spare", Value: json.RawMessage(`"private"`)}))
 	failure.LastLines = "no private source"
 	failing.finish(failure)
 	s.setRun("etl", "one", flow.Failed, reasons.Reason{})
 	s.trigger("etl", "two", 2)
 	running := s.start("etl", "two", "extract")
-	s.load(store.FileResult{File: "etl.py", Error: &flow.Problem{File: "etl.py", Line: 7, Message: "NameError: private"}})
+	s.load(termdb.FileResult{File: "etl.py", Error: &flow.Problem{File: "etl.py", Line: 7, Message: "NameError: private"}})
 	s.check(s.term.PutRuntime(s.Context(), []byte("a zip")))
 
 	for _, call := range [][2]string{
@@ -90,7 +93,7 @@ func newAccessWorld(t *testing.T) *accessWorld {
 		w.tokens[caller.name] = s.logIn(caller.name, caller.roles...)
 	}
 	s.check(s.stop())
-	s.check(store.Backup(s.Context(), store.SQLite(path), path+".copy"))
+	s.check(backup.Create(s.Context(), dialect.SQLite(path), path+".copy"))
 	w.database = must(os.ReadFile(path + ".copy"))
 	return w
 }
@@ -100,7 +103,7 @@ func (w *accessWorld) copy(t *testing.T) *site {
 	path := filepath.Join(t.TempDir(), "medusa.db")
 	s := &site{T: t, key: w.key, broker: broker.NewMemory()}
 	s.check(os.WriteFile(path, w.database, 0o600))
-	s.store = must(store.Open(t.Context(), store.SQLite(path), s.key))
+	s.store = must(store.Open(t.Context(), dialect.SQLite(path), s.key)).AsSystem()
 	t.Cleanup(func() { s.check(s.store.Close()) })
 	s.url, s.stop = s.serve()
 	return s

@@ -15,8 +15,14 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
+	"github.com/medusa-scheduler/medusa/internal/store/leasedb"
+	"github.com/medusa-scheduler/medusa/internal/store/logdb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
@@ -26,8 +32,8 @@ func (s *site) deploy(files map[string]string) {
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		manifest = append(manifest, dagfolder.Entry{Path: path, Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(files[path]))), Size: int64(len(files[path]))})
 	}
-	s.check(s.store.PutFiles(s.Context(), manifest, func(entry dagfolder.Entry) ([]byte, error) { return []byte(files[entry.Path]), nil }))
-	s.deployID = must(s.term.PutDeploy(s.Context(), manifest, store.Deploy{}, nil))
+	s.check(s.store.Deploys.PutFiles(s.Context(), manifest, func(entry dagfolder.Entry) ([]byte, error) { return []byte(files[entry.Path]), nil }))
+	s.deployID = must(s.term.PutDeploy(s.Context(), manifest, deploydb.Deploy{}, nil))
 }
 
 // chain defines a DAG whose tasks run one after another.
@@ -50,19 +56,19 @@ func (s *site) publish(dags ...*flow.DAG) {
 	for _, dag := range dags {
 		version := &flow.Version{DAG: dag}
 		s.check(version.Compile())
-		s.load(store.FileResult{File: dag.File, Versions: []*flow.Version{version}})
+		s.load(termdb.FileResult{File: dag.File, Versions: []*flow.Version{version}})
 	}
 }
 
-func (s *site) load(result store.FileResult) {
-	s.check(s.term.PublishFiles(s.Context(), s.deployID, []store.FileResult{result}, false))
+func (s *site) load(result termdb.FileResult) {
+	s.check(s.term.PublishFiles(s.Context(), s.deployID, []termdb.FileResult{result}, false))
 	s.broker.Tell(broker.News{})
 }
 
 // trigger makes a run whose logical date is a day of January 2026.
 func (s *site) trigger(dag, run string, day int) {
 	date := time.Date(2026, time.January, day, 0, 0, 0, 0, time.UTC)
-	must(s.store.Trigger(s.Context(), dag, flow.Trigger{Name: run, LogicalDate: &date, RunAfter: &date, By: "admin"}))
+	must(ops.New(s.store).Trigger(s.Context(), dag, flow.Trigger{Name: run, LogicalDate: &date, RunAfter: &date, By: "admin"}))
 }
 
 func (s *site) apply(plan flow.Transitions) {
@@ -70,12 +76,12 @@ func (s *site) apply(plan flow.Transitions) {
 	s.broker.Tell(broker.News{})
 }
 
-func (s *site) instance(dag, run, task string) *store.ListedInstance {
-	return must(s.store.ListedInstance(s.Context(), must(s.store.ListedRun(s.Context(), dag, run)), task, flow.Unmapped))
+func (s *site) instance(dag, run, task string) *instancedb.Listed {
+	return must(s.store.Instances.Listed(s.Context(), must(s.store.Runs.Listed(s.Context(), dag, run)), task, flow.Unmapped))
 }
 
 func (s *site) setRun(dag, name string, state flow.State, reason reasons.Reason) {
-	run := must(s.store.ListedRun(s.Context(), dag, name)).Run
+	run := must(s.store.Runs.Listed(s.Context(), dag, name)).Run
 	run.State, run.Wait = state, reason
 	if state != flow.Queued {
 		run.StartedAt = &run.QueuedAt
@@ -86,7 +92,7 @@ func (s *site) setRun(dag, name string, state flow.State, reason reasons.Reason)
 	s.apply(flow.Transitions{Runs: []flow.Run{run}})
 }
 
-func (s *site) setInstance(listed *store.ListedInstance, change func(*flow.Instance)) flow.InstanceChange {
+func (s *site) setInstance(listed *instancedb.Listed, change func(*flow.Instance)) flow.InstanceChange {
 	instance := listed.Instance
 	change(&instance)
 	return flow.InstanceChange{From: listed.State, Instance: instance}
@@ -105,14 +111,14 @@ type job struct {
 	*site
 	dag, run, task string
 	id             int64
-	lease          *store.Lease
+	lease          *leasedb.Lease
 	log            *tasklog.Writer
 	worker         *httptest.Server
 }
 
 func (s *site) admit(dag, run, task string, try int) *job {
 	listed := s.instance(dag, run, task)
-	id := must(s.store.Leadership(s.Context())).LastAttemptID + 1
+	id := must(s.store.Terms.Leadership(s.Context())).LastAttemptID + 1
 	change := s.setInstance(listed, func(i *flow.Instance) {
 		i.State = flow.Queued
 		i.AttemptID = id
@@ -120,7 +126,7 @@ func (s *site) admit(dag, run, task string, try int) *job {
 		i.Wait = reasons.Reason{}
 		i.EndedAt = nil
 	})
-	spec := flow.NewSpec(must(s.store.Version(s.Context(), listed.Run.VersionID)), &listed.Run.Run, &change.Instance)
+	spec := flow.NewSpec(must(s.store.Versions.Get(s.Context(), listed.Run.VersionID)), &listed.Run.Run, &change.Instance)
 	s.apply(flow.Transitions{Instances: []flow.InstanceChange{change}, Admitted: []flow.Admission{{Spec: spec, Attempt: flow.Attempt{
 		ID: id, InstanceID: listed.ID, RunID: listed.RunID, DeployID: listed.Run.DeployID, TryNumber: try, State: flow.AttemptQueued,
 		Queue: flow.DefaultQueue, Pool: flow.DefaultPool, PoolSlots: 1, QueuedAt: flow.Now(),
@@ -135,8 +141,8 @@ func (j *job) claim() *job {
 	j.Cleanup(func() { worker.Close(); _ = log.Close() })
 	j.log, j.worker = log, worker
 	registered := flow.Worker{ID: rand.Int64(), Address: worker.Listener.Addr().String(), Slots: 1, Runner: "process"}
-	must(j.store.Beat(j.Context(), registered))
-	j.lease = must(j.store.Claim(j.Context(), j.id, registered.ID, tasklog.URL(registered.Address, j.id)))
+	must(j.store.Workers.Beat(j.Context(), registered))
+	j.lease = must(j.store.Leases.Claim(j.Context(), j.id, registered.ID, tasklog.URL(registered.Address, j.id)))
 	return j
 }
 
@@ -157,15 +163,15 @@ func (j *job) finish(result flow.Result) {
 	contents, _, _, err := j.log.Contents()
 	j.check(err)
 	text := must(io.ReadAll(contents))
-	ending := store.Ending{Result: result, LogBytes: int64(len(text))}
-	for number := 0; len(text) > store.LogChunkBytes; number, text = number+1, text[store.LogChunkBytes:] {
-		j.check(j.lease.PutLogChunk(j.Context(), number, text[:store.LogChunkBytes]))
+	ending := attemptdb.Ending{Result: result, LogBytes: int64(len(text))}
+	for number := 0; len(text) > logdb.ChunkBytes; number, text = number+1, text[logdb.ChunkBytes:] {
+		j.check(j.lease.PutLogChunk(j.Context(), number, text[:logdb.ChunkBytes]))
 	}
 	ending.LogTail = text
 	time.Sleep(2 * time.Millisecond) // SQLite orders durations to the millisecond
 	j.check(j.lease.Finish(j.Context(), ending))
 	j.worker.Close()
-	j.check(j.store.Leave(j.Context(), j.lease.Attempt.WorkerID))
+	j.check(j.store.Workers.Leave(j.Context(), j.lease.Attempt.WorkerID))
 	j.apply(flow.Transitions{Settled: []int64{j.id}})
 	j.end(j.dag, j.run, j.task, result.Outcome)
 }

@@ -3,7 +3,7 @@ package web_test
 import (
 	"encoding/base64"
 
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 func airflow2(s *site) {
@@ -16,7 +16,7 @@ func airflow2(s *site) {
 		return s.want(status, method, path, body, append(headers, "Authorization", basic(password))...)
 	}
 	s.publish(dailyETL(), chain("gone", "t"))
-	s.load(store.FileResult{File: "gone.py"})
+	s.load(termdb.FileResult{File: "gone.py"})
 	s.failedRun("one", 1)
 
 	s.has(call(200, "GET", "/api/v1/dags", ""), "dags.*.dag_id", "etl", "dags.0.schedule_interval.value", "0 0 * * *", "total_entries", "1")

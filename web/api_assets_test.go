@@ -2,7 +2,7 @@ package web_test
 
 import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 func assetDAGs() (writer, reader *flow.DAG) {
@@ -41,13 +41,13 @@ func assets(s *site) {
 	s.lists(orders+"/queuedEvents", "queued_events.*.dag_id", map[string]string{"": "reader", "before=2026-01-01T00:00:00Z": ""})
 	s.has(s.get(ofReader+"/"+id+"/queuedEvents"), "asset_id", id)
 	run := flow.AssetRun(flow.Now(), 3)
-	reader := must(s.store.DAG(s.Context(), "reader"))
+	reader := must(s.store.DAGs.Get(s.Context(), "reader"))
 	run.DAGID = reader.ID
 	run.VersionID = reader.VersionID
 	run.DeployID = s.deployID
 	run.QueuedAt = flow.Now()
 	run.Name = "caused"
-	s.apply(flow.Transitions{NewRuns: []flow.NewRun{{Run: run, Version: must(s.store.Version(s.Context(), reader.VersionID))}}})
+	s.apply(flow.Transitions{NewRuns: []flow.NewRun{{Run: run, Version: must(s.store.Versions.Get(s.Context(), reader.VersionID))}}})
 	s.has(s.get("/api/v2/dags/reader/dagRuns/caused/upstreamAssetEvents"), "asset_events.*.created_dagruns.*.run_id", "caused caused")
 
 	for _, queue := range []string{orders, ofReader, ofReader + "/" + id} {
@@ -56,7 +56,7 @@ func assets(s *site) {
 		s.has(s.get(ofReader+"/queuedEvents"), "total_entries", "1")
 		s.want(204, "DELETE", queue+"/queuedEvents", "")
 	}
-	s.load(store.FileResult{File: "reader.py"})
+	s.load(termdb.FileResult{File: "reader.py"})
 	s.lists(url, "total_entries", map[string]string{"": "1", "only_active=false": "2"})
 }
 

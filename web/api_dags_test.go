@@ -9,7 +9,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -85,7 +85,7 @@ func deleting(s *site) {
 	s.want(409, "DELETE", etlURL, "")
 	attemptID := s.instance("etl", "one", "extract").AttemptID
 	s.want(204, "DELETE", runURL, "")
-	if _, err := s.store.Attempt(s.Context(), attemptID); !errors.Is(err, flow.ErrNotFound) {
+	if _, err := s.store.Attempts.Get(s.Context(), attemptID); !errors.Is(err, flow.ErrNotFound) {
 		s.Errorf("the deleted run's attempt gives %v", err)
 	}
 	s.has(s.get("/api/v2/dags/~/dagRuns/~/taskInstances"), "task_instances.*.dag_run_id", "two two two")
@@ -94,7 +94,7 @@ func deleting(s *site) {
 	s.want(200, "DELETE", etlURL, "")
 	s.has(s.get(etlURL), "is_paused", "true")
 	s.has(s.get(etlURL+"/dagRuns"), "total_entries", "0")
-	s.load(store.FileResult{File: "etl.py"})
+	s.load(termdb.FileResult{File: "etl.py"})
 	s.want(200, "DELETE", etlURL, "")
 	s.want(404, "GET", etlURL, "")
 	s.publish(etl())
@@ -105,7 +105,7 @@ func waiting(s *site) {
 	s.publish(etl())
 	s.trigger("etl", "one", 1)
 	job := s.start("etl", "one", "extract")
-	s.check(s.store.PushXCom(s.Context(), &flow.Attempt{ID: job.id}, flow.Push{Key: flow.ReturnValueKey, Value: json.RawMessage("7")}))
+	s.check(s.store.XComs.Push(s.Context(), &flow.Attempt{ID: job.id}, flow.Push{Key: flow.ReturnValueKey, Value: json.RawMessage("7")}))
 	lines := bufio.NewScanner(s.open("GET", runURL+"/wait?interval=0.01&result=extract", "").Body)
 	lines.Scan()
 	if lines.Text() != `{"state":"queued"}` {
@@ -168,7 +168,7 @@ func eventLogs(s *site) {
 }
 
 func jobs(s *site) {
-	must(s.store.Beat(s.Context(), flow.Worker{ID: 7, Address: "127.0.0.1:1", Slots: 4, Runner: "process"}))
+	must(s.store.Workers.Beat(s.Context(), flow.Worker{ID: 7, Address: "127.0.0.1:1", Slots: 4, Runner: "process"}))
 	s.lists("/api/v2/jobs", "jobs.*.job_type", map[string]string{
 		"is_alive=true": "SchedulerJob WorkerJob", "is_alive=false": "", "job_type=SchedulerJob": "SchedulerJob", "hostname=127.0.0.1": "WorkerJob",
 		"executor_class=process": "WorkerJob", "job_state=failed": "", "order_by=-id": "WorkerJob SchedulerJob",

@@ -6,7 +6,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 )
 
@@ -22,7 +22,7 @@ func describedAttempts(s *site) {
 	dag.Runtime = flow.Runtime{Name: flow.RuntimeBuiltin, Version: "3.1.0", Note: "it is <2.4>"}
 	version := &flow.Version{DAG: dag, Secrets: []string{"hunter2"}}
 	s.check(version.Compile())
-	s.load(store.FileResult{File: dag.File, Versions: []*flow.Version{version}})
+	s.load(termdb.FileResult{File: dag.File, Versions: []*flow.Version{version}})
 	s.trigger("etl", "one", 1)
 	s.has(s.get(etlURL), "runtime.name", "builtin", "runtime.version", "3.1.0", "runtime.note", "it is <2.4>")
 	s.shows("/dags/etl", "Built-in, as Airflow 3.1.0", "it is &lt;2.4&gt;")

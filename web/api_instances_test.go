@@ -7,6 +7,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/imported"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 )
 
 const everyInstance = "/api/v2/dags/~/dagRuns/~/taskInstances"
@@ -109,7 +110,7 @@ func longLists(s *site) {
 			}
 			runs = append(runs, run)
 		}
-		must(s.store.ImportRuns(s.Context(), must(s.store.DAG(s.Context(), name)), runs, false))
+		must(ops.New(s.store).ImportRuns(s.Context(), must(s.store.DAGs.Get(s.Context(), name)), runs, false))
 	}
 	s.trigger("a", "unfinished", 1)
 	for _, order := range []string{"map_index", "id", "-id", "run_after", "-run_after", "-logical_date", "-start_date", "-end_date"} {

@@ -10,7 +10,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 const (
@@ -49,7 +49,7 @@ func dagList(s *site) {
 	b.DisplayName = "A title"
 	b.Tasks[0].Owner, b.Tasks[0].MaxActivePerDAG = "finance", new(1)
 	s.publish(a, b, chain("gone", "t"), etl())
-	s.load(store.FileResult{File: "gone.py"})
+	s.load(termdb.FileResult{File: "gone.py"})
 	s.failedRun("one", 1)
 	wakes := s.broker.Listen(s.Context(), broker.Schedulers)
 	<-wakes
@@ -124,7 +124,7 @@ func instances(s *site) {
 	s.has(s.get("/api/v2/dags/~/dagRuns/one/taskInstances?state=none&limit=1"), "total_entries", "120", states, "null")
 	s.has(s.get(etlURL+"/dagRuns/~/taskInstances?task_id=load&end_date_gte=2026-01-01T00:00:00Z"), taskIDs, "load")
 	s.has(s.get("/api/v2/dags/long/dagRuns/one/taskInstances?limit=1000"), taskIDs, strings.Join(many[:100], " "))
-	attempt := must(s.store.Attempt(s.Context(), s.instance("etl", "one", "transform").AttemptID))
+	attempt := must(s.store.Attempts.Get(s.Context(), s.instance("etl", "one", "transform").AttemptID))
 	if got := s.get(runURL + "/taskInstances/transform").at("start_date"); !strings.HasPrefix(attempt.StartedAt.UTC().Format("2006-01-02T15:04:05.000000Z"), got[:len(got)-1]) {
 		s.Errorf("start_date is %s, and the attempt started at %s", got, attempt.StartedAt)
 	}
@@ -149,7 +149,7 @@ func storedReasons(s *site) {
 	s.has(s.get(ourURL+"/taskInstances/extract"), "state", "queued", "reason.text", "pulling the image", "attempts.0.worker", job.worker.Listener.Addr().String())
 	job.finish(succeeded)
 	s.has(s.get(runURL+"/taskInstances/extract/dependencies"), "dependencies", "[]")
-	dag := must(s.store.DAG(s.Context(), "etl"))
+	dag := must(s.store.DAGs.Get(s.Context(), "etl"))
 	s.apply(flow.Transitions{Cursors: map[int64]flow.Cursor{dag.ID: {Wait: reasons.Reason{Code: reasons.WaitRunLimit, Text: i18n.Verbatim("at its limit")}}}})
 	s.has(s.get("/api/medusa/v1/dags/etl"), "reason.code", "run_limit")
 }
@@ -204,8 +204,8 @@ func xcoms(s *site) {
 	s.publish(etl())
 	s.trigger("etl", "one", 1)
 	job := s.start("etl", "one", "extract")
-	s.check(s.store.PushXCom(s.Context(), &flow.Attempt{ID: job.id}, flow.Push{Key: "a/b", Value: json.RawMessage(`{"rows":[1,2]}`)}))
-	s.check(s.store.PushXCom(s.Context(), &flow.Attempt{ID: job.id}, flow.Push{Key: "return_value", Value: json.RawMessage(`"done"`)}))
+	s.check(s.store.XComs.Push(s.Context(), &flow.Attempt{ID: job.id}, flow.Push{Key: "a/b", Value: json.RawMessage(`{"rows":[1,2]}`)}))
+	s.check(s.store.XComs.Push(s.Context(), &flow.Attempt{ID: job.id}, flow.Push{Key: "return_value", Value: json.RawMessage(`"done"`)}))
 	entries := runURL + "/taskInstances/extract/xcomEntries"
 	s.has(s.get(entries), "xcom_entries.*.key", "a/b return_value")
 	s.has(s.get("/api/v2/dags/~/dagRuns/~/taskInstances/~/xcomEntries?xcom_key_pattern=return"), "xcom_entries.*.task_id", "extract")
@@ -216,8 +216,8 @@ func xcoms(s *site) {
 
 func importErrors(s *site) {
 	s.publish(etl())
-	s.load(store.FileResult{File: "etl.py", Error: &flow.Problem{File: "etl.py", Line: 7, Message: "NameError: <x>", Traceback: "line 7\nNameError: <x>"}})
-	s.load(store.FileResult{File: "old.py", Warnings: []flow.Problem{{File: "old.py", Message: "sla is ignored"}}})
+	s.load(termdb.FileResult{File: "etl.py", Error: &flow.Problem{File: "etl.py", Line: 7, Message: "NameError: <x>", Traceback: "line 7\nNameError: <x>"}})
+	s.load(termdb.FileResult{File: "old.py", Warnings: []flow.Problem{{File: "old.py", Message: "sla is ignored"}}})
 	listed := s.get("/api/v2/importErrors?filename_pattern=E_L")
 	s.has(listed, "import_errors.*.filename", "etl.py", "total_entries", "1")
 	s.has(s.get("/api/v2/importErrors/"+listed.at("import_errors.0.import_error_id")), "stack_trace", "line 7\nNameError: <x>")

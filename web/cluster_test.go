@@ -5,7 +5,7 @@ package web_test
 import (
 	"testing"
 
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 	"github.com/medusa-scheduler/medusa/test/servers"
 )
 
@@ -14,7 +14,7 @@ func TestAPIOnMySQL(t *testing.T) {
 		for name, scenario := range scenarios {
 			t.Run(product+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				scenario(newSiteAt(t, must(store.ParseLocation(servers.NewDatabase(t, server)))))
+				scenario(newSiteAt(t, must(dialect.ParseLocation(servers.NewDatabase(t, server)))))
 			})
 		}
 	}

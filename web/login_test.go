@@ -10,19 +10,20 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 	"github.com/medusa-scheduler/medusa/web"
 	"github.com/medusa-scheduler/medusa/web/auth"
 )
 
 func TestAdminGetsAPasswordOnce(t *testing.T) {
-	ctx, location := t.Context(), store.SQLite(filepath.Join(t.TempDir(), "medusa.db"))
+	ctx, location := t.Context(), dialect.SQLite(filepath.Join(t.TempDir(), "medusa.db"))
 	if _, _, err := store.Migrate(ctx, location); err != nil {
 		t.Fatal(err)
 	}
-	db := must(store.Open(ctx, location, must(secret.NewKey("key"))))
+	db := must(store.Open(ctx, location, must(secret.NewKey("key")))).AsSystem()
 	defer func() { _ = db.Close() }()
 	opens := func(password string) bool {
-		return auth.PasswordMatches(must(db.User(ctx, "admin")).PasswordHash, password)
+		return auth.PasswordMatches(must(db.Accounts.User(ctx, "admin")).PasswordHash, password)
 	}
 	generated := must(web.EnsureAdmin(ctx, db, ""))
 	if again := must(web.EnsureAdmin(ctx, db, "")); len(generated) < 16 || again != "" || !opens(generated) {

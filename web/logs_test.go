@@ -190,7 +190,7 @@ func TestLogIsFetchedOnlyFromARegisteredWorker(t *testing.T) {
 	asked := false
 	stranger := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { asked = true }))
 	s.check(job.lease.Release(t.Context(), reasons.Reason{}))
-	must(s.store.Claim(t.Context(), job.id, job.lease.Attempt.WorkerID, tasklog.URL(stranger.Listener.Addr().String(), job.id)))
+	must(s.store.Leases.Claim(t.Context(), job.id, job.lease.Attempt.WorkerID, tasklog.URL(stranger.Listener.Addr().String(), job.id)))
 	s.want(503, "GET", rawLogURL, "")
 	stranger.Close()
 	if asked {

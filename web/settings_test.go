@@ -38,7 +38,7 @@ func (s *site) stored(read func() (string, bool, error), want string) {
 func variables(s *site) {
 	const url = "/api/v2/variables"
 	variable := func(key string) func() (string, bool, error) {
-		return func() (string, bool, error) { return s.store.Variable(s.Context(), key) }
+		return func() (string, bool, error) { return s.store.Values.Variable(s.Context(), key) }
 	}
 	s.has(s.want(201, "POST", url, `{"key": "API_KEY", "value": "hush", "description": "ours"}`), "value", "***")
 	s.has(s.want(201, "POST", url, `{"key": "plain", "value": "{ \"b\": 1,  \"a\": 2 }"}`), "value", `{ "b": 1,  "a": 2 }`)
@@ -69,7 +69,7 @@ func connections(s *site) {
 
 	s.want(200, "PATCH", url+"/db", s.get(url+"/db").text)
 	s.want(200, "PATCH", url+"/db?update_mask=host", `{"connection_id": "db", "conn_type": "other", "host": "new"}`)
-	s.stored(func() (string, bool, error) { return s.store.Connection(s.Context(), "db") },
+	s.stored(func() (string, bool, error) { return s.store.Values.Connection(s.Context(), "db") },
 		`{"conn_type":"mysql","description":null,"host":"new","login":null,"password":"hush","schema":null,"port":3306,"extra":{"token":"t","tls":true}}`)
 	s.want(204, "DELETE", url+"/db", "")
 	s.want(404, "DELETE", url+"/db", "")

@@ -16,6 +16,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/web"
 	"github.com/medusa-scheduler/medusa/web/auth"
 )
@@ -26,7 +28,7 @@ const password = "correct horse"
 type site struct {
 	*testing.T
 	store  *store.Store
-	term   *store.Term
+	term   *termdb.Term
 	key    *secret.Key
 	broker broker.Broker
 	// options are for the next replica.
@@ -55,16 +57,16 @@ func (s *site) check(err error) {
 }
 
 func newSite(t *testing.T) *site {
-	return newSiteAt(t, store.SQLite(filepath.Join(t.TempDir(), "medusa.db")))
+	return newSiteAt(t, dialect.SQLite(filepath.Join(t.TempDir(), "medusa.db")))
 }
 
-func newSiteAt(t *testing.T, location store.Location) *site {
+func newSiteAt(t *testing.T, location dialect.Location) *site {
 	s := &site{T: t, key: must(secret.NewKey("a key that is long enough")), broker: broker.NewMemory()}
 	_, _, err := store.Migrate(t.Context(), location)
 	s.check(err)
-	s.store = must(store.Open(t.Context(), location, s.key))
+	s.store = must(store.Open(t.Context(), location, s.key)).AsSystem()
 	t.Cleanup(func() { s.check(s.store.Close()) })
-	s.term = must(s.store.TakeTerm(t.Context(), "test"))
+	s.term = must(s.store.Terms.Take(t.Context(), "test"))
 	must(web.EnsureAdmin(t.Context(), s.store, password))
 	s.url, s.stop = s.serve()
 	s.token = s.want(201, "POST", "/auth/token", `{"username": "admin", "password": "`+password+`"}`).at("access_token")

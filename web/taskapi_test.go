@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 )
 
@@ -42,9 +42,9 @@ func TestTaskAPI(t *testing.T) {
 func TestATaskLooksThingsUp(t *testing.T) {
 	s := newSite(t)
 	job := s.startExtract()
-	s.check(s.store.SetVariable(t.Context(), "b_2", "", ""))
-	s.check(s.store.SetVariable(t.Context(), "b_1", "", ""))
-	s.check(s.store.SetVariable(t.Context(), "B_3", "", ""))
+	s.check(s.store.Values.SetVariable(t.Context(), "b_2", "", ""))
+	s.check(s.store.Values.SetVariable(t.Context(), "b_1", "", ""))
+	s.check(s.store.Values.SetVariable(t.Context(), "B_3", "", ""))
 	s.token = taskhost.Token(s.store, s.key, job.id)
 	call := func(method, params string) *reply { return s.want(200, "POST", "/task/v1/call/"+method, params) }
 
@@ -74,7 +74,7 @@ func TestTaskAPIBlamesNoTaskForTheDatabase(t *testing.T) {
 
 func TestCodeWithAMissingFileNeverLooksWhole(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "medusa.db")
-	s := newSiteAt(t, store.SQLite(path))
+	s := newSiteAt(t, dialect.SQLite(path))
 	db := must(sql.Open("sqlite", path))
 	must(db.Exec("DELETE FROM blobs WHERE hash NOT IN (SELECT manifest_hash FROM deploys)"))
 	s.check(db.Close())

@@ -13,7 +13,10 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/roles"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/accountdb"
+	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 func init() {
@@ -83,8 +86,8 @@ func apiTokens(s *site) {
 	s.want(401, "GET", etlURL, "", "Authorization", writer)
 
 	for name, life := range map[string]time.Duration{"medusa_good": time.Hour, "medusa_expired": -time.Second} {
-		s.check(s.store.AddToken(s.Context(), &store.Token{
-			UserID: must(s.store.User(s.Context(), "mei")).ID, Name: name, Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(name))),
+		s.check(s.store.Accounts.AddToken(s.Context(), &accountdb.Token{
+			UserID: must(s.store.Accounts.User(s.Context(), "mei")).ID, Name: name, Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(name))),
 			Role: roles.Viewer, CreatedAt: flow.Now(), ExpiresAt: new(flow.Now().Add(life)),
 		}))
 	}
@@ -106,7 +109,7 @@ func audit(s *site) {
 	s.want(201, "POST", v1+"/users", `{"username": "mei", "password": "hunter2hunter2", "roles": ["viewer"]}`)
 	s.get(v1 + "/export/variables")
 
-	entries, _, err := s.store.ListAudit(s.Context(), store.AuditFilter{}, store.Page{Limit: 100})
+	entries, _, err := s.store.Audit.List(s.Context(), auditdb.Filter{}, paging.Page{Limit: 100})
 	s.check(err)
 	var got []string
 	for _, e := range entries {
@@ -128,7 +131,7 @@ func auditOfOddBodies(s *site) {
 	s.failedRun("one", 1)
 	s.trigger("theirs", "r", 1)
 	last := func(n int) (text string) {
-		entries, _, err := s.store.ListAudit(s.Context(), store.AuditFilter{}, store.Page{Limit: n, OrderBy: []string{"-id"}})
+		entries, _, err := s.store.Audit.List(s.Context(), auditdb.Filter{}, paging.Page{Limit: n, OrderBy: []string{"-id"}})
 		s.check(err)
 		for _, e := range entries {
 			text = e.Action + " " + e.DAGName + " " + e.Detail + "|" + text
@@ -159,7 +162,7 @@ func secretParams(s *site) {
 	dag.Params = []flow.Param{{Name: "db", Default: []byte(`"me:hunter22"`)}, {Name: "region", Default: []byte(`"east"`)}}
 	version := &flow.Version{DAG: dag, Secrets: []string{"hunter22"}}
 	s.check(version.Compile())
-	s.load(store.FileResult{File: dag.File, Versions: []*flow.Version{version}})
+	s.load(termdb.FileResult{File: dag.File, Versions: []*flow.Version{version}})
 	for _, path := range []string{etlURL + "/details", etlURL + "/tasks", "/dags/etl/trigger"} {
 		s.shows(path, "east", "!hunter22")
 	}

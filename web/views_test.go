@@ -24,7 +24,7 @@ func views(s *site) {
 		})},
 	})
 	s.setRun("report", "r", flow.Running, reasons.Reason{})
-	slow := must(s.store.Snapshot(s.Context(), "slow"))
+	slow := must(s.store.Snapshots.DAG(s.Context(), "slow"))
 	period, _ := slow.Version.Calendar(slow.Cursor).Latest(*child.Run.LogicalDate)
 	late := flow.ScheduledRun(period, 3)
 	late.DAGID = slow.ID

@@ -77,14 +77,17 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 	logger := cmp.Or(config.Logger, slog.Default())
 	streams, endStreams := context.WithCancel(context.WithoutCancel(ctx))
-	logins := auth.New(config.Store, config.Key, config.Options)
+	// The API and the pages must name a person in each call. A login has no person yet, and a task is no person.
+	forPeople := config.Store.ForPeople()
+	asSystem := config.Store.AsSystem()
+	logins := auth.New(asSystem, config.Key, config.Options)
 	mux := &routes{}
 	(&api.API{
-		Store: config.Store, Broker: config.Broker, Auth: logins, Logs: tasklog.NewReader(config.Store, config.Key),
+		Store: forPeople, Broker: config.Broker, Auth: logins, Logs: tasklog.NewReader(forPeople, config.Key),
 		Logger: logger, Stopping: streams.Done(),
 	}).Register(mux)
-	(&taskapi.API{Store: config.Store, Broker: config.Broker, Key: config.Key, Logger: logger}).Register(mux)
-	(&ui.UI{Store: config.Store, Auth: logins, Logger: logger, Prefix: config.BaseURL.Path}).Register(mux)
+	(&taskapi.API{Store: asSystem, Broker: config.Broker, Key: config.Key, Logger: logger}).Register(mux)
+	(&ui.UI{Store: forPeople, Auth: logins, Logger: logger, Prefix: config.BaseURL.Path}).Register(mux)
 	service.Health(mux, func(ctx context.Context) error {
 		if err := config.Store.Ping(ctx); err != nil || config.Ready == nil {
 			return err

@@ -13,14 +13,14 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/service"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/leasedb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
 // Attempt is a claimed attempt, as its runner sees it.
 type Attempt struct {
 	*flow.Attempt
-	lease  *store.Lease
+	lease  *leasedb.Lease
 	spec   *flow.Spec
 	log    *tasklog.Writer
 	outage *service.Outage
@@ -42,7 +42,7 @@ type Attempt struct {
 	lateWrites sync.WaitGroup
 }
 
-func leaseLost(err error) bool { return errors.Is(err, store.ErrLeaseLost) }
+func leaseLost(err error) bool { return errors.Is(err, leasedb.ErrLost) }
 
 // write outlasts an outage of the database.
 func (a *Attempt) write(ctx context.Context, write func() error) error {

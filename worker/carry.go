@@ -13,7 +13,10 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
+	"github.com/medusa-scheduler/medusa/internal/store/leasedb"
+	"github.com/medusa-scheduler/medusa/internal/store/logdb"
+	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
@@ -21,7 +24,7 @@ import (
 const lastWordsTimeout = 5 * time.Second
 
 // take carries a claimed attempt out in the background, and then frees its slot.
-func (w *Worker) take(working context.Context, lease *store.Lease) {
+func (w *Worker) take(working context.Context, lease *leasedb.Lease) {
 	attempt := &Attempt{Attempt: &lease.Attempt, lease: lease, outage: w.outage, broker: w.Broker, xcoms: map[string]json.RawMessage{}}
 	ctx, abandon := context.WithCancelCause(working)
 	attempt.abandon = abandon
@@ -68,7 +71,7 @@ func (w *Worker) carry(ctx context.Context, attempt *Attempt) bool {
 		attempt.lateWrites.Wait()
 	case attempt.Handle != "":
 		err = &declined{err.Error()} // it may be running, so it is not ours to fail
-	case errors.Is(err, store.ErrUnreadable):
+	case errors.Is(err, sqldb.ErrUnreadable):
 		result, err = couldNotStart(flow.BlameTask, err), nil
 	default:
 		result = couldNotStart(flow.BlameNotStarted, err)
@@ -112,12 +115,12 @@ func (w *Worker) open(attempt *Attempt) error {
 
 // finish stores the result with the log.
 func (w *Worker) finish(ctx context.Context, attempt *Attempt, result flow.Result) error {
-	ending := store.Ending{Result: result, ReturnValue: attempt.returnValue}
+	ending := attemptdb.Ending{Result: result, ReturnValue: attempt.returnValue}
 	if err := w.pushXComs(ctx, attempt); err != nil {
 		return err
 	}
 	if attempt.log != nil {
-		if err := conclude(ctx, attempt, &ending); err != nil {
+		if err := w.conclude(ctx, attempt, &ending); err != nil {
 			return err
 		}
 		if err := w.archive(ctx, attempt, &ending); err != nil {
@@ -128,13 +131,13 @@ func (w *Worker) finish(ctx context.Context, attempt *Attempt, result flow.Resul
 }
 
 // conclude makes the task's result of the runner's, and closes the log with it.
-func conclude(ctx context.Context, attempt *Attempt, ending *store.Ending) error {
+func (w *Worker) conclude(ctx context.Context, attempt *Attempt, ending *attemptdb.Ending) error {
 	log, command := attempt.log, attempt.spec.Command
 	if command != nil {
 		ending.Result = judgeCommand(ending.Result, command)
 	} else {
 		var report *flow.Report
-		if err := attempt.write(ctx, func() (err error) { report, err = attempt.lease.Report(ctx); return err }); err != nil {
+		if err := attempt.write(ctx, func() (err error) { report, err = w.Store.Attempts.Report(ctx, attempt.ID); return err }); err != nil {
 			return err
 		}
 		ending.Result = judgePython(ending.Result, report)
@@ -155,15 +158,15 @@ func conclude(ctx context.Context, attempt *Attempt, ending *store.Ending) error
 }
 
 // archive stores every piece of the log but the last, which goes with the result.
-func (w *Worker) archive(ctx context.Context, attempt *Attempt, ending *store.Ending) error {
+func (w *Worker) archive(ctx context.Context, attempt *Attempt, ending *attemptdb.Ending) error {
 	contents, first, size, err := attempt.log.Contents()
 	if err != nil {
 		w.Logger.Error("part of a task's log could not be written", "attempt", attempt.ID, "error", err)
 	}
 	// A stream's pieces keep their numbers, so that a reader's offset still holds in the archive.
-	for offset := first; offset < first+size; offset += store.LogChunkBytes {
-		number := int(offset / store.LogChunkBytes)
-		chunk := make([]byte, min(store.LogChunkBytes, first+size-offset))
+	for offset := first; offset < first+size; offset += logdb.ChunkBytes {
+		number := int(offset / logdb.ChunkBytes)
+		chunk := make([]byte, min(logdb.ChunkBytes, first+size-offset))
 		if _, err := io.ReadFull(contents, chunk); err != nil {
 			w.Logger.Error("part of a task's log could not be read back", "attempt", attempt.ID, "error", err)
 			return nil // the result matters more

@@ -10,7 +10,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/service"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/leasedb"
 )
 
 const sweepInterval = 5 * time.Minute
@@ -27,7 +27,7 @@ func (w *Worker) keepInTouch(ctx context.Context) {
 }
 
 func (w *Worker) beat(ctx context.Context) error {
-	registered, err := w.Store.Beat(ctx, flow.Worker{ID: w.id, Address: w.Address, Queues: w.Queues, Slots: w.Slots, Runner: w.Runner.Name()})
+	registered, err := w.Store.Workers.Beat(ctx, flow.Worker{ID: w.id, Address: w.Address, Queues: w.Queues, Slots: w.Slots, Runner: w.Runner.Name()})
 	if registered {
 		w.Broker.Wake(broker.Schedulers)
 	}
@@ -38,12 +38,12 @@ func (w *Worker) checkAttempts(ctx context.Context) error {
 	w.mu.Lock()
 	held := maps.Clone(w.attempts)
 	w.mu.Unlock()
-	rows, err := w.Store.Attempts(ctx, slices.Collect(maps.Keys(held)))
+	rows, err := w.Store.Attempts.ByID(ctx, slices.Collect(maps.Keys(held)))
 	for _, row := range rows {
 		attempt := held[row.ID]
 		switch {
 		case row.Lease != attempt.Lease:
-			attempt.abandon(store.ErrLeaseLost)
+			attempt.abandon(leasedb.ErrLost)
 		case row.State.Over():
 		case !row.StopReason.IsZero():
 			attempt.stop(row.StopReason.Err())
@@ -61,7 +61,7 @@ func (w *Worker) checkAttempts(ctx context.Context) error {
 func (w *Worker) sweep(ctx context.Context) {
 	outage := service.Outage{Logger: w.Logger, Job: "clear away what ended attempts have left"}
 	over := func(ids []int64) (map[int64]bool, error) {
-		rows, err := w.Store.Attempts(ctx, ids)
+		rows, err := w.Store.Attempts.ByID(ctx, ids)
 		ended := map[int64]bool{}
 		for _, row := range rows {
 			ended[row.ID] = row.State.Over() && w.find(row.ID) == nil

@@ -64,7 +64,7 @@ func (w *Worker) pushXComs(ctx context.Context, attempt *Attempt) error {
 	over := func(err error) bool { return errors.Is(err, flow.ErrInvalid) }
 	for key, value := range attempt.xcoms {
 		err := w.outage.Insist(ctx, over, func() error {
-			return w.Store.PushXCom(ctx, attempt.Attempt, flow.Push{Key: key, Value: value, Length: flow.JSONLength(value)})
+			return w.Store.XComs.Push(ctx, attempt.Attempt, flow.Push{Key: key, Value: value, Length: flow.JSONLength(value)})
 		})
 		if err != nil && !over(err) { // storing the result tells of an attempt that is no longer ours
 			return err

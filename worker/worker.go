@@ -18,6 +18,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/leasedb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
@@ -135,12 +136,12 @@ func (w *Worker) consume(ctx, working context.Context, subscription broker.Subsc
 }
 
 // claim gives nil if the attempt is not to be had.
-func (w *Worker) claim(ctx context.Context, attemptID int64) (lease *store.Lease) {
+func (w *Worker) claim(ctx context.Context, attemptID int64) (lease *leasedb.Lease) {
 	if w.find(attemptID) != nil {
 		return nil // the next heartbeat makes sure that it is still ours
 	}
 	_ = w.outage.Insist(ctx, leaseLost, func() (err error) {
-		lease, err = w.Store.Claim(ctx, attemptID, w.id, tasklog.URL(w.Address, attemptID))
+		lease, err = w.Store.Leases.Claim(ctx, attemptID, w.id, tasklog.URL(w.Address, attemptID))
 		return err
 	})
 	return lease
@@ -191,5 +192,5 @@ func (w *Worker) leave(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	defer w.Broker.Wake(broker.Schedulers)
-	return w.Store.Leave(ctx, w.id)
+	return w.Store.Workers.Leave(ctx, w.id)
 }

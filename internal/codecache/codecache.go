@@ -49,7 +49,7 @@ func (f *Folder) Release() { _ = f.lock.Close() }
 func (c *Cache) Acquire(ctx context.Context, deployID int64) (*Folder, error) {
 	hash, known := c.hashes.Load(deployID)
 	if !known {
-		deploy, err := c.store.Deploy(ctx, deployID)
+		deploy, err := c.store.Deploys.Get(ctx, deployID)
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func (c *Cache) Acquire(ctx context.Context, deployID int64) (*Folder, error) {
 		c.hashes.Store(deployID, hash)
 	}
 	return c.acquire(hash.(string), func(path string) error {
-		manifest, err := c.store.Manifest(ctx, deployID)
+		manifest, err := c.store.Deploys.Manifest(ctx, deployID)
 		if err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func (c *Cache) Copy(ctx context.Context, snapshot *dagfolder.Snapshot) (*Folder
 		}
 		return dagfolder.Extract(snapshot.Manifest, path, func(hash string) ([]byte, error) {
 			if snapshot.Unreadable(entries[hash].Path) {
-				return c.store.Blob(ctx, hash) // An earlier scan has read it.
+				return c.store.Deploys.Blob(ctx, hash) // An earlier scan has read it.
 			}
 			return snapshot.Read(entries[hash])
 		})
@@ -84,7 +84,7 @@ func (c *Cache) Copy(ctx context.Context, snapshot *dagfolder.Snapshot) (*Folder
 }
 
 func (c *Cache) blobs(ctx context.Context) func(hash string) ([]byte, error) {
-	return func(hash string) ([]byte, error) { return c.store.Blob(ctx, hash) }
+	return func(hash string) ([]byte, error) { return c.store.Deploys.Blob(ctx, hash) }
 }
 
 // acquire locks the tree of a name, which write makes if it is missing.

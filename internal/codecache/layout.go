@@ -26,7 +26,7 @@ func (c *Cache) Layout(ctx context.Context, deployID int64) (Layout, error) {
 	if layout, known := c.layouts.Load(deployID); known {
 		return layout.(Layout), nil
 	}
-	manifest, err := c.store.Manifest(ctx, deployID)
+	manifest, err := c.store.Deploys.Manifest(ctx, deployID)
 	if err != nil {
 		return Layout{}, err
 	}

@@ -14,7 +14,7 @@ var queueDemand = describe("medusa_queue_demand", "The slots that a queue could 
 // AddDemand adds what workers are scaled on: a gauge, and a route for KEDA's metrics-api scaler.
 func (p *Process) AddDemand(s *store.Store, mux service.Mux) {
 	p.addStored(func(ctx context.Context, out scrape) error {
-		loads, err := s.QueueLoads(ctx)
+		loads, err := s.Workers.QueueLoads(ctx)
 		if err != nil {
 			return err
 		}
@@ -31,7 +31,7 @@ func (p *Process) AddDemand(s *store.Store, mux service.Mux) {
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
 		defer cancel()
-		loads, err := s.QueueLoads(ctx)
+		loads, err := s.Workers.QueueLoads(ctx)
 		p.outage.Note(r.Context(), err)
 		if err != nil {
 			http.Error(w, "the database cannot be read", http.StatusServiceUnavailable)

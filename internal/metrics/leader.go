@@ -10,6 +10,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/censusdb"
 )
 
 var (
@@ -65,17 +66,17 @@ func secondsSince(start time.Time) float64 {
 }
 
 func (s scrape) deployment(ctx context.Context, db *store.Store) error {
-	leadership, err := db.Leadership(ctx)
+	leadership, err := db.Terms.Leadership(ctx)
 	if err != nil {
 		return err
 	}
 	s.set(leaderTerm, float64(leadership.Term))
-	rollback, err := db.Rollback(ctx)
+	rollback, err := db.Deploys.CurrentRollback(ctx)
 	if err != nil {
 		return err
 	}
 	s.set(rolledBack, oneIf(rollback != nil))
-	live, err := db.LiveDeploy(ctx)
+	live, err := db.Deploys.Live(ctx)
 	if live != nil {
 		s.set(liveCommit, 1, live.CommitHash)
 		s.set(liveSince, float64(live.CreatedAt.Unix()))
@@ -84,7 +85,7 @@ func (s scrape) deployment(ctx context.Context, db *store.Store) error {
 }
 
 func (s scrape) queues(ctx context.Context, db *store.Store, counts *Scheduler) error {
-	loads, err := db.QueueLoads(ctx)
+	loads, err := db.Workers.QueueLoads(ctx)
 	if err != nil {
 		return err
 	}
@@ -100,7 +101,7 @@ func (s scrape) queues(ctx context.Context, db *store.Store, counts *Scheduler) 
 }
 
 func (s scrape) census(ctx context.Context, db *store.Store) error {
-	census, err := db.TakeCensus(ctx)
+	census, err := db.Census.Take(ctx)
 	if err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (s scrape) census(ctx context.Context, db *store.Store) error {
 		s.tallies(outboxPending, census.Effects, string(kind))
 		s.set(outboxAge, secondsSince(find(census.Effects, string(kind)).CreatedAt), string(kind))
 	}
-	pools, err := db.Pools(ctx)
+	pools, err := db.Pools.All(ctx)
 	for _, pool := range pools {
 		size := float64(pool.Slots)
 		if pool.Slots < 0 {
@@ -123,15 +124,15 @@ func (s scrape) census(ctx context.Context, db *store.Store) error {
 	return err
 }
 
-func (s scrape) tallies(gauge *prometheus.Desc, tallies []store.Tally, names ...string) {
+func (s scrape) tallies(gauge *prometheus.Desc, tallies []censusdb.Tally, names ...string) {
 	for _, name := range names {
 		s.set(gauge, float64(find(tallies, name).Total), name)
 	}
 }
 
-func find(tallies []store.Tally, name string) store.Tally {
-	if at := slices.IndexFunc(tallies, func(tally store.Tally) bool { return tally.Name == name }); at >= 0 {
+func find(tallies []censusdb.Tally, name string) censusdb.Tally {
+	if at := slices.IndexFunc(tallies, func(tally censusdb.Tally) bool { return tally.Name == name }); at >= 0 {
 		return tallies[at]
 	}
-	return store.Tally{}
+	return censusdb.Tally{}
 }

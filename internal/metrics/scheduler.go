@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/outboxdb"
 )
 
 var (
@@ -17,7 +17,7 @@ var (
 		flow.CauseExitCode, flow.CauseException, flow.CauseTemplate, flow.CauseOutOfMemory, flow.CauseEvicted,
 		flow.CauseTimedOut, flow.CauseCouldNotStart, flow.CauseLost, flow.CauseExternal, flow.CauseStopped,
 	}
-	effectKinds = []store.EffectKind{store.EffectCallback, store.EffectMail, store.EffectAlert}
+	effectKinds = []outboxdb.EffectKind{outboxdb.EffectCallback, outboxdb.EffectMail, outboxdb.EffectAlert}
 )
 
 // Scheduler counts what a scheduler does while it leads. A nil one counts nothing.
@@ -106,7 +106,7 @@ func observe(histogram prometheus.Observer, from, to *time.Time) {
 }
 
 // Effect counts one try at a side effect.
-func (s *Scheduler) Effect(kind store.EffectKind, succeeded bool) {
+func (s *Scheduler) Effect(kind outboxdb.EffectKind, succeeded bool) {
 	if s == nil {
 		return
 	}

@@ -167,7 +167,7 @@ func (p *BackfillPlan) addChildren(child *flow.DAGSnapshot, node *flow.Node, rul
 func (p *BackfillPlan) addWatchers(ctx context.Context, all map[string]*flow.DAGSnapshot, fresh map[string]map[int64]map[string]bool) error {
 	for parent, chosen := range fresh {
 		for date, tasks := range chosen {
-			children, err := p.store.Dependants(ctx, flow.HistoryScope, parent, time.UnixMicro(date))
+			children, err := p.store.Edges.Dependants(ctx, flow.HistoryScope, parent, time.UnixMicro(date))
 			if err != nil {
 				return err
 			}

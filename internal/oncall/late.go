@@ -5,11 +5,12 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/troubledb"
 )
 
 // LateRuns gives the runs that a Survey would call late, and those that a failure explains too.
 func LateRuns(ctx context.Context, s *store.Store) ([]Place, error) {
-	overdue, err := s.OverdueRuns(ctx, flow.Now().Add(-lateGrace), maxOverdueRuns)
+	overdue, err := s.Troubles.OverdueRuns(ctx, flow.Now().Add(-lateGrace), maxOverdueRuns)
 	if len(overdue) == 0 {
 		return nil, err
 	}
@@ -20,7 +21,7 @@ func LateRuns(ctx context.Context, s *store.Store) ([]Place, error) {
 	return v.late(ctx, s, overdue, nil)
 }
 
-func (v *surveyor) late(ctx context.Context, s *store.Store, overdue []store.RunBrief, incidents []*Incident) (late []Place, err error) {
+func (v *surveyor) late(ctx context.Context, s *store.Store, overdue []troubledb.RunBrief, incidents []*Incident) (late []Place, err error) {
 	explained := map[int64]bool{}
 	for _, incident := range incidents {
 		for _, blocked := range incident.Blocked {
@@ -31,7 +32,7 @@ func (v *surveyor) late(ctx context.Context, s *store.Store, overdue []store.Run
 	for i, run := range overdue {
 		dagIDs[i] = run.DAGID
 	}
-	usual, err := s.Durations(ctx, dagIDs)
+	usual, err := s.Forecasts.Durations(ctx, dagIDs)
 	for _, run := range overdue {
 		version := v.versions[run.VersionID]
 		if version != nil && !explained[run.RunID] && flow.Now().Sub(run.RunAfter) > lateGrace+2*longestPath(version.Graph, usual[run.DAGID]).Duration() {

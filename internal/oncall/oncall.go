@@ -9,6 +9,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -28,8 +30,8 @@ func Name(ctx context.Context, s *store.Store, dag *flow.DAGSnapshot, date strin
 	if err != nil {
 		return nil, err
 	}
-	filter := store.RunFilter{DAGID: dag.ID, LogicalDate: store.Span{From: &span.Start, Before: &span.End}}
-	runs, _, err := s.ListRuns(ctx, filter, store.Page{Limit: maxNamedRuns + 1})
+	filter := rundb.Filter{DAGID: dag.ID, LogicalDate: paging.Span{From: &span.Start, Before: &span.End}}
+	runs, _, err := s.Runs.List(ctx, filter, paging.Page{Limit: maxNamedRuns + 1})
 	if err != nil {
 		return nil, err
 	}

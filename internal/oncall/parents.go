@@ -6,6 +6,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/rules"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/edgedb"
 )
 
 // Parent is the far end of an edge, as it stands now.
@@ -18,7 +19,7 @@ type Parent struct {
 }
 
 // ReadParents gives the parent of each of some edges of a run. version is the run's own.
-func ReadParents(ctx context.Context, s *store.Store, run *flow.Run, version *flow.Version, edges []store.StoredEdge) ([]Parent, error) {
+func ReadParents(ctx context.Context, s *store.Store, run *flow.Run, version *flow.Version, edges []edgedb.Stored) ([]Parent, error) {
 	runs, observed, err := observeFarEnds(ctx, s, run.Scope, edges)
 	if err != nil {
 		return nil, err
@@ -44,12 +45,12 @@ func ReadParents(ctx context.Context, s *store.Store, run *flow.Run, version *fl
 }
 
 // observeFarEnds gives the run at the far end of each edge, or nil, and the same run as the rules see it.
-func observeFarEnds(ctx context.Context, s *store.Store, scope int64, stored []store.StoredEdge) ([]*flow.Run, []rules.ParentRun, error) {
+func observeFarEnds(ctx context.Context, s *store.Store, scope int64, stored []edgedb.Stored) ([]*flow.Run, []rules.ParentRun, error) {
 	edges := make([]flow.Edge, len(stored))
 	for i := range stored {
 		edges[i] = stored[i].Edge
 	}
-	runs, err := s.ParentRuns(ctx, scope, edges)
+	runs, err := s.Edges.ParentRuns(ctx, scope, edges)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,7 +60,7 @@ func observeFarEnds(ctx context.Context, s *store.Store, scope int64, stored []s
 			ids = append(ids, run.ID)
 		}
 	}
-	states, err := s.TaskStates(ctx, ids)
+	states, err := s.Instances.TaskStates(ctx, ids)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -83,7 +84,7 @@ func sensorOf(ctx context.Context, s *store.Store, run *flow.Run, node *flow.Nod
 	if sensor := node.Sensed(); sensor != nil {
 		return sensor, nil
 	}
-	condition, err := s.AwaitedCondition(ctx, run.ID, node.ID)
+	condition, err := s.Attempts.AwaitedCondition(ctx, run.ID, node.ID)
 	if condition == nil || condition.External == nil {
 		return byDefault, err
 	}

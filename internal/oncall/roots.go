@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/troubledb"
 )
 
 // Root is a task that has failed in one run, and that no other failure explains.
 type Root struct {
 	Place
 	// Instances are those that have failed, the last first.
-	Instances []store.FailedInstance
+	Instances []troubledb.FailedInstance
 	// Blocked holds the tasks that cannot succeed before it does, the nearest first.
 	Blocked []Place
 }
@@ -27,22 +28,22 @@ type Roots struct {
 func FindRoots(ctx context.Context, s *store.Store, runIDs []int64) (*Roots, error) {
 	above := slices.Compact(slices.Sorted(slices.Values(runIDs)))
 	for fresh := above; len(fresh) > 0 && len(above) < maxSurveyedRuns; {
-		parents, err := s.UnsoundParents(ctx, fresh)
+		parents, err := s.Troubles.UnsuccessfulParents(ctx, fresh)
 		if err != nil {
 			return nil, err
 		}
 		fresh = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(parents))), func(id int64) bool { return slices.Contains(above, id) })
 		above = append(above, fresh...)
 	}
-	instances, err := s.FailuresIn(ctx, above)
+	instances, err := s.Troubles.FailuresIn(ctx, above)
 	if err != nil {
 		return nil, err
 	}
-	failures := make([]store.Failure, len(instances))
+	failures := make([]troubledb.Failure, len(instances))
 	for i := range instances {
 		failures[i] = instances[i].Failure
 	}
-	roots := &Roots{&surveyor{runs: map[int64]store.RunBrief{}, waiters: map[taskKey][]taskKey{}}, map[taskKey]*Root{}}
+	roots := &Roots{&surveyor{runs: map[int64]troubledb.RunBrief{}, waiters: map[taskKey][]taskKey{}}, map[taskKey]*Root{}}
 	if err := roots.read(ctx, s, failures, nil); err != nil {
 		return nil, err
 	}

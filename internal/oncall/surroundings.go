@@ -7,6 +7,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/edgedb"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 )
 
 // Relative is a task of another run, at the far end of an edge. With no TaskID it is that run as a whole.
@@ -46,12 +48,12 @@ func (b *Bundle) Ready() (ready int) {
 }
 
 // Surroundings gives the edges of a run to other runs, in both directions. It leaves out dependants that the caller may not see.
-func Surroundings(ctx context.Context, s *store.Store, run *store.ListedRun) ([]*Bundle, error) {
-	version, err := s.Version(ctx, run.VersionID)
+func Surroundings(ctx context.Context, s *store.Store, run *rundb.Listed) ([]*Bundle, error) {
+	version, err := s.Versions.Get(ctx, run.VersionID)
 	if err != nil {
 		return nil, err
 	}
-	edges, err := s.EdgesOf(ctx, run.ID)
+	edges, err := s.Edges.OfRuns(ctx, run.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -70,18 +72,18 @@ func Surroundings(ctx context.Context, s *store.Store, run *store.ListedRun) ([]
 	return append(above, below...), err
 }
 
-func dependants(ctx context.Context, s *store.Store, run *store.ListedRun) ([]*Bundle, error) {
+func dependants(ctx context.Context, s *store.Store, run *rundb.Listed) ([]*Bundle, error) {
 	if run.LogicalDate == nil || run.Kind() == flow.AdHocRun {
 		return nil, nil
 	}
-	children, err := s.Dependants(ctx, run.Scope, run.DAGName, *run.LogicalDate)
+	children, err := s.Edges.Dependants(ctx, run.Scope, run.DAGName, *run.LogicalDate)
 	if err != nil {
 		return nil, err
 	}
 	// The edges are turned round, so that the parent of each is its far end.
-	edges := make([]store.StoredEdge, len(children))
+	edges := make([]edgedb.Stored, len(children))
 	for i, child := range children {
-		edges[i] = store.StoredEdge{TaskID: child.ParentTask, Edge: flow.Edge{ParentDAG: child.DAGName, ParentTask: child.TaskID}}
+		edges[i] = edgedb.Stored{TaskID: child.ParentTask, Edge: flow.Edge{ParentDAG: child.DAGName, ParentTask: child.TaskID}}
 		if child.LogicalDate != nil {
 			edges[i].ParentDate = *child.LogicalDate
 		}
@@ -99,14 +101,14 @@ func dependants(ctx context.Context, s *store.Store, run *store.ListedRun) ([]*B
 }
 
 // bundle groups the far ends of some edges by the two tasks that each edge joins.
-func bundle(ctx context.Context, s *store.Store, edges []store.StoredEdge, farEnds []Parent) ([]*Bundle, error) {
+func bundle(ctx context.Context, s *store.Store, edges []edgedb.Stored, farEnds []Parent) ([]*Bundle, error) {
 	type key struct{ own, dag, task string }
 	var bundles []*Bundle
 	byKey := map[key]*Bundle{}
 	dags := map[string]*flow.DAGSnapshot{}
 	for i, edge := range edges {
 		if _, known := dags[edge.ParentDAG]; !known {
-			dag, err := s.Snapshot(ctx, edge.ParentDAG)
+			dag, err := s.Snapshots.DAG(ctx, edge.ParentDAG)
 			if err != nil && !errors.Is(err, flow.ErrNotFound) {
 				return nil, err
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/troubledb"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 
 // Place is a task of a run or, with no TaskID, the run.
 type Place struct {
-	store.RunBrief
+	troubledb.RunBrief
 	Version *flow.Version
 	TaskID  string
 }
@@ -41,8 +42,8 @@ func (p Place) Teams() []string {
 type Incident struct {
 	// Place is the failure that blocks the most.
 	Place
-	Lead     store.Failure
-	Failures []store.Failure
+	Lead     troubledb.Failure
+	Failures []troubledb.Failure
 	// Blocked holds the tasks that cannot succeed before these do, the nearest first.
 	Blocked []Place
 	// BlockedDAGs has, for each other DAG, the last of them.
@@ -68,7 +69,7 @@ type taskKey struct {
 
 // surveyor holds the runs that have a failure or wait, however far off, for one.
 type surveyor struct {
-	runs     map[int64]store.RunBrief
+	runs     map[int64]troubledb.RunBrief
 	versions map[int64]*flow.Version
 	states   map[int64]flow.TaskStates
 	waiters  map[taskKey][]taskKey
@@ -76,17 +77,17 @@ type surveyor struct {
 
 // TakeSurvey finds the root causes of all that has failed, and what is late.
 func TakeSurvey(ctx context.Context, s *store.Store) (*Survey, error) {
-	failures, err := s.Failures(ctx, MaxFailures+1)
+	failures, err := s.Troubles.Failures(ctx, MaxFailures+1)
 	if err != nil {
 		return nil, err
 	}
 	survey := &Survey{Partial: len(failures) > MaxFailures}
 	failures = failures[:min(len(failures), MaxFailures)]
-	overdue, err := s.OverdueRuns(ctx, flow.Now().Add(-lateGrace), maxOverdueRuns)
+	overdue, err := s.Troubles.OverdueRuns(ctx, flow.Now().Add(-lateGrace), maxOverdueRuns)
 	if err != nil {
 		return nil, err
 	}
-	v := &surveyor{runs: map[int64]store.RunBrief{}, waiters: map[taskKey][]taskKey{}}
+	v := &surveyor{runs: map[int64]troubledb.RunBrief{}, waiters: map[taskKey][]taskKey{}}
 	if err := v.read(ctx, s, failures, overdue); err != nil {
 		return nil, err
 	}
@@ -96,9 +97,9 @@ func TakeSurvey(ctx context.Context, s *store.Store) (*Survey, error) {
 	return survey, err
 }
 
-func (v *surveyor) read(ctx context.Context, s *store.Store, failures []store.Failure, overdue []store.RunBrief) (err error) {
+func (v *surveyor) read(ctx context.Context, s *store.Store, failures []troubledb.Failure, overdue []troubledb.RunBrief) (err error) {
 	var fresh, versionIDs []int64
-	add := func(run store.RunBrief) {
+	add := func(run troubledb.RunBrief) {
 		if _, known := v.runs[run.RunID]; !known {
 			v.runs[run.RunID] = run
 			fresh = append(fresh, run.RunID)
@@ -109,7 +110,7 @@ func (v *surveyor) read(ctx context.Context, s *store.Store, failures []store.Fa
 		add(failure.RunBrief)
 	}
 	for len(fresh) > 0 && len(v.runs) < maxSurveyedRuns {
-		edges, err := s.WaitingEdges(ctx, fresh)
+		edges, err := s.Troubles.WaitingEdges(ctx, fresh)
 		fresh = nil
 		if err != nil {
 			return err
@@ -123,9 +124,9 @@ func (v *surveyor) read(ctx context.Context, s *store.Store, failures []store.Fa
 	for _, run := range overdue {
 		versionIDs = append(versionIDs, run.VersionID)
 	}
-	v.versions, err = s.VersionsByID(ctx, versionIDs)
+	v.versions, err = s.Versions.ByID(ctx, versionIDs)
 	if err == nil {
-		v.states, err = s.TaskStates(ctx, slices.Collect(maps.Keys(v.runs)))
+		v.states, err = s.Instances.TaskStates(ctx, slices.Collect(maps.Keys(v.runs)))
 	}
 	return err
 }
@@ -165,7 +166,7 @@ func (v *surveyor) below(start taskKey) []taskKey {
 }
 
 // walk gives what each failure blocks, and all that any of them does.
-func (v *surveyor) walk(failures []store.Failure) (blocks map[taskKey][]taskKey, explained map[taskKey]bool) {
+func (v *surveyor) walk(failures []troubledb.Failure) (blocks map[taskKey][]taskKey, explained map[taskKey]bool) {
 	blocks = map[taskKey][]taskKey{}
 	explained = map[taskKey]bool{}
 	for _, failure := range slices.Backward(failures) {
@@ -181,7 +182,7 @@ func (v *surveyor) walk(failures []store.Failure) (blocks map[taskKey][]taskKey,
 	return blocks, explained
 }
 
-func (v *surveyor) incidents(failures []store.Failure) []*Incident {
+func (v *surveyor) incidents(failures []troubledb.Failure) []*Incident {
 	blocks, explained := v.walk(failures)
 	var incidents []*Incident
 	byTask := map[[2]string]*Incident{}

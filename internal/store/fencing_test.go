@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"errors"
@@ -9,45 +9,50 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
+	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
+	"github.com/medusa-scheduler/medusa/internal/store/leasedb"
+	"github.com/medusa-scheduler/medusa/internal/store/storetest"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 func TestADeposedLeaderCannotWrite(t *testing.T) {
-	onEachStore(t, func(r *rig) {
-		run := r.start("a")
-		plan := r.admission(run, "a")
-		must(r.TakeTerm(r.Context(), "successor"))(r)
-		_, err := r.Apply(r.Context(), plan, nil)
-		r.expectError(err, ErrDeposed)
-		r.expectError(r.PublishFiles(r.Context(), 1, []FileResult{{File: "d.py"}}, false), ErrDeposed)
-		r.expectStates(run, "a=")
-		if len(must(r.OpenAttempts(r.Context()))(r)) > 0 || must(r.DAG(r.Context(), "d"))(r).Removed {
+	storetest.OnEachStore(t, func(r *storetest.Rig) {
+		run := r.Start("a")
+		plan := r.Admission(run, "a")
+		storetest.Must(r.Store.Terms.Take(r.Context(), "successor"))(r)
+		_, err := r.Term.Apply(r.Context(), plan, nil)
+		r.ExpectError(err, termdb.ErrDeposed)
+		r.ExpectError(r.Term.PublishFiles(r.Context(), 1, []termdb.FileResult{{File: "d.py"}}, false), termdb.ErrDeposed)
+		r.ExpectStates(run, "a=")
+		if len(storetest.Must(r.Store.Attempts.Open(r.Context()))(r)) > 0 || storetest.Must(r.Store.DAGs.Get(r.Context(), "d"))(r).Removed {
 			r.Fatal("part of a refused transaction was kept")
 		}
 	})
 }
 
 func TestAPlanMadeBeforeAPersonsChangeIsRefused(t *testing.T) {
-	onEachStore(t, func(r *rig) {
-		run := r.start("a > b")
-		plan := r.admission(run, "b")
-		must(r.Mark(r.Context(), Mark{RunIDs: []int64{run.ID}, Selection: edits.Selection{TaskIDs: []string{"a"}}, State: flow.Failed}))(r)
-		_, err := r.Apply(r.Context(), plan, nil)
-		r.expectError(err, ErrStale)
-		r.expectStates(run, "a=failed b=")
+	storetest.OnEachStore(t, func(r *storetest.Rig) {
+		run := r.Start("a > b")
+		plan := r.Admission(run, "b")
+		storetest.Must(r.Ops.Mark(r.Context(), ops.Mark{RunIDs: []int64{run.ID}, Selection: edits.Selection{TaskIDs: []string{"a"}}, State: flow.Failed}))(r)
+		_, err := r.Term.Apply(r.Context(), plan, nil)
+		r.ExpectError(err, termdb.ErrOutOfDate)
+		r.ExpectStates(run, "a=failed b=")
 	})
 }
 
 func TestOneOfManyWorkersWinsAClaim(t *testing.T) {
-	onEachStore(t, func(r *rig) {
-		attemptID := r.admit(r.start("a"), "a")
+	storetest.OnEachStore(t, func(r *storetest.Rig) {
+		attemptID := r.Admit(r.Start("a"), "a")
 		var won atomic.Int32
 		var workers sync.WaitGroup
 		for worker := range int64(8) {
 			workers.Go(func() {
-				if _, err := r.Claim(r.Context(), attemptID, worker+1, ""); err == nil {
+				if _, err := r.Store.Leases.Claim(r.Context(), attemptID, worker+1, ""); err == nil {
 					won.Add(1)
-				} else if !errors.Is(err, ErrLeaseLost) {
+				} else if !errors.Is(err, leasedb.ErrLost) {
 					r.Error(err)
 				}
 			})
@@ -60,32 +65,32 @@ func TestOneOfManyWorkersWinsAClaim(t *testing.T) {
 }
 
 func TestALeaseHoldsUntilAnotherWorkerClaims(t *testing.T) {
-	onEachStore(t, func(r *rig) {
-		ctx, run := r.Context(), r.start("a")
-		attemptID := r.admit(run, "a")
-		old := r.claim(attemptID, 1)
-		r.check(r.Reap(ctx, []int64{1}))
-		r.check(old.Record(ctx, "job"))
-		r.check(old.PutLogChunk(ctx, 0, []byte("stale")))
+	storetest.OnEachStore(t, func(r *storetest.Rig) {
+		ctx, run := r.Context(), r.Start("a")
+		attemptID := r.Admit(run, "a")
+		old := r.Claim(attemptID, 1)
+		r.Check(r.Term.Reap(ctx, []int64{1}))
+		r.Check(old.Record(ctx, "job"))
+		r.Check(old.PutLogChunk(ctx, 0, []byte("stale")))
 
-		successor := r.claim(attemptID, 2)
+		successor := r.Claim(attemptID, 2)
 		if successor.Attempt.Handle != "job" {
 			r.Fatalf("the successor has the handle %q", successor.Attempt.Handle)
 		}
 		for _, err := range []error{
-			old.Record(ctx, "second job"), old.Started(ctx, "job", time.Now()), old.Keep(ctx, 1), old.PutLogChunk(ctx, 1, nil), old.Finish(ctx, Ending{}),
+			old.Record(ctx, "second job"), old.Started(ctx, "job", time.Now()), old.Keep(ctx, 1), old.PutLogChunk(ctx, 1, nil), old.Finish(ctx, attemptdb.Ending{}),
 		} {
-			r.expectError(err, ErrLeaseLost)
+			r.ExpectError(err, leasedb.ErrLost)
 		}
-		r.check(successor.Started(ctx, "job", time.Now()))
-		r.expectStates(run, "a=running")
+		r.Check(successor.Started(ctx, "job", time.Now()))
+		r.ExpectStates(run, "a=running")
 
 		result := flow.Failure(flow.CauseExitCode, flow.BlameTask, i18n.Verbatim("not UTF-8: \xff"))
-		r.check(successor.Finish(ctx, Ending{Result: result, LogBytes: 4, LogTail: []byte("real")}))
-		r.expectError(successor.Finish(ctx, Ending{}), ErrLeaseLost)
-		r.expectError(r.PushXCom(ctx, &flow.Attempt{ID: attemptID}, flow.Push{Key: "late", Value: []byte("1")}), ErrAttemptOver)
-		attempt := must(r.Attempt(ctx, attemptID))(r)
-		if log := must(r.LogChunk(ctx, attempt, 0))(r); string(log) != "real" || attempt.Message.String() != "not UTF-8: \uFFFD" {
+		r.Check(successor.Finish(ctx, attemptdb.Ending{Result: result, LogBytes: 4, LogTail: []byte("real")}))
+		r.ExpectError(successor.Finish(ctx, attemptdb.Ending{}), leasedb.ErrLost)
+		r.ExpectError(r.Store.XComs.Push(ctx, &flow.Attempt{ID: attemptID}, flow.Push{Key: "late", Value: []byte("1")}), attemptdb.ErrOver)
+		attempt := storetest.Must(r.Store.Attempts.Get(ctx, attemptID))(r)
+		if log := storetest.Must(r.Store.Logs.Read(ctx, attempt, 0))(r); string(log) != "real" || attempt.Message.String() != "not UTF-8: \uFFFD" {
 			r.Fatalf("got the log %q and %+v", log, attempt)
 		}
 	})

@@ -6,85 +6,79 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"time"
 
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
+
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
+	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 )
 
 //go:embed migrations
 var migrations embed.FS
 
-const versionTable = "schema_versions"
+// VersionTable holds the version of the schema.
+const VersionTable = "schema_versions"
 
 // Migrate creates or updates the schema, and gives its version before and after.
-func Migrate(ctx context.Context, location Location) (from, to int64, err error) {
-	db, err := location.connect(ctx)
+func Migrate(ctx context.Context, location dialect.Location) (from, to int64, err error) {
+	db, err := sqldb.Open(ctx, location, nil)
 	if err != nil {
 		return 0, 0, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	from, to, err = db.migrate(ctx)
+	from, to, err = migrate(ctx, db)
 	if err != nil {
-		err = fmt.Errorf("%s: %w", location, err)
+		return from, to, fmt.Errorf("%s: %w", location, err)
 	}
+	return from, to, nil
+}
+
+func migrate(ctx context.Context, db *sqldb.DB) (from, to int64, err error) {
+	from, to, err = schemaVersions(ctx, db)
+	if err != nil || from == to {
+		return from, to, err
+	}
+	provider, err := migrator(db)
+	if err != nil {
+		return from, to, err
+	}
+	_, err = provider.Up(ctx)
 	return from, to, err
 }
 
-func (d *database) migrate(ctx context.Context) (from, to int64, err error) {
-	provider, err := d.migrator()
-	if err != nil {
-		return 0, 0, err
-	}
-	from, to, err = d.schemaVersions(ctx, provider)
-	if err == nil && from < to {
-		_, err = provider.Up(ctx)
-	}
-	return from, to, err
-}
-
-func (d *database) checkSchema(ctx context.Context) error {
-	provider, err := d.migrator()
-	if err != nil {
-		return err
-	}
-	current, needed, err := d.schemaVersions(ctx, provider)
+// CheckSchema refuses a database whose schema is older or newer than the one that this Medusa needs.
+func CheckSchema(ctx context.Context, db *sqldb.DB) error {
+	current, needed, err := schemaVersions(ctx, db)
 	if err == nil && current < needed {
-		return fmt.Errorf("%w: its schema is at version %d, not %d; run `medusa db migrate`", ErrUnavailable, current, needed)
+		return fmt.Errorf("%w: its schema is at version %d, not %d; run `medusa db migrate`", dialect.ErrUnavailable, current, needed)
 	}
 	return err
 }
 
-// schemaVersions only reads, unlike goose's own calls, which would create its table.
-func (d *database) schemaVersions(ctx context.Context, provider *goose.Provider) (current, latest int64, err error) {
+// schemaVersions only reads, unlike goose's own calls, which would create goose's table. It refuses a newer schema.
+func schemaVersions(ctx context.Context, db *sqldb.DB) (current, latest int64, err error) {
+	provider, err := migrator(db)
+	if err != nil {
+		return 0, 0, err
+	}
 	sources := provider.ListSources()
 	latest = sources[len(sources)-1].Version
-	if !d.read(ctx).Migrator().HasTable(versionTable) {
+	system := db.AsSystem()
+	if !system.Read(ctx).Migrator().HasTable(VersionTable) {
 		return 0, latest, nil
 	}
-	err = d.read(ctx).Raw("SELECT COALESCE(MAX(version_id), 0) FROM " + versionTable).Scan(&current).Error
-	if err == nil && current > latest {
-		err = fmt.Errorf("its schema is at version %d, and this Medusa knows only %d; use a newer Medusa", current, latest)
+	current, err = sqldb.SelectValue[int64](system.Read(ctx), "SELECT COALESCE(MAX(version_id), 0) FROM "+VersionTable)
+	if current > latest {
+		return current, latest, fmt.Errorf("its schema is at version %d, and this Medusa knows only %d; use a newer Medusa", current,
+			latest)
 	}
 	return current, latest, err
 }
 
-func (d *database) migrator() (*goose.Provider, error) {
-	dialect := goose.DialectSQLite3
-	folder := "migrations/sqlite"
-	options := []goose.ProviderOption{goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true)}
-	if d.mysql {
-		dialect = goose.DialectMySQL
-		folder = "migrations/mysql"
-		locker, err := lock.NewMySQLTableLocker(lock.WithTableName("schema_lock"), lock.WithTableLockTimeout(time.Second, 600))
-		if err != nil {
-			return nil, err
-		}
-		options = append(options, goose.WithLocker(locker))
-	}
-	files, err := fs.Sub(migrations, folder)
+func migrator(db *sqldb.DB) (*goose.Provider, error) {
+	folders, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return nil, err
 	}
-	return goose.NewProvider(dialect, d.pools[0], files, options...)
+	return db.Dialect.Migrator(db.Pool(), folders, goose.WithTableName(VersionTable), goose.WithDisableGlobalRegistry(true))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/mail"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
@@ -41,28 +42,28 @@ func (h *Host) DeleteVariable(ctx context.Context, key string) error {
 
 // PushXCom stores a value under the attempt.
 func (h *Host) PushXCom(ctx context.Context, push flow.Push) error {
-	return h.Store.PushXCom(ctx, h.attempt, push)
+	return h.Store.XComs.Push(ctx, h.attempt, push)
 }
 
 // DeleteXCom removes a value that the attempt's instance has pushed, if there is one.
 func (h *Host) DeleteXCom(ctx context.Context, key string) error {
-	return h.Store.DeleteXCom(ctx, h.attempt, key)
+	return h.Store.XComs.Delete(ctx, h.attempt, key)
 }
 
 // DescribeAttempt stores what the task tells about its attempt, for people to see.
 func (h *Host) DescribeAttempt(ctx context.Context, description flow.Description) error {
-	return h.Store.DescribeAttempt(ctx, h.attempt.ID, description.Presentable(tasklog.Mask, h.secrets))
+	return h.Store.Attempts.Describe(ctx, h.attempt.ID, description.Presentable(tasklog.Mask, h.secrets))
 }
 
 // TriggerRun makes a run of any DAG.
 func (h *Host) TriggerRun(ctx context.Context, launch flow.Launch) (flow.Launched, error) {
 	defer h.wake()
-	return h.Store.Launch(ctx, h.attempt.ID, launch, h.task.Name())
+	return ops.New(h.Store).Launch(ctx, h.attempt.ID, launch, h.task.Name())
 }
 
 // AssetEvents gives an asset's events, or those that made the attempt's run.
 func (h *Host) AssetEvents(ctx context.Context, query flow.AssetQuery) ([]flow.AssetEvent, error) {
-	return h.Store.AssetEvents(ctx, query, h.attempt.RunID)
+	return h.Store.Assets.Events(ctx, query, h.attempt.RunID)
 }
 
 // SendMail refuses a mail that could never be sent, so that its task fails and says why.
@@ -70,7 +71,7 @@ func (h *Host) SendMail(ctx context.Context, message flow.Mail) error {
 	if _, err := mail.Prepare(ctx, h.Connection, message); err != nil {
 		return err
 	}
-	return h.Store.SendMail(ctx, h.attempt.ID, message)
+	return h.Store.Outbox.SendMail(ctx, h.attempt.ID, message)
 }
 
 func (h *Host) wake() {
@@ -82,7 +83,7 @@ func (h *Host) wake() {
 // Report stores what the task says of itself.
 func (h *Host) Report(ctx context.Context, report flow.Report) error {
 	report.Description = report.Presentable(tasklog.Mask, h.secrets)
-	return h.Store.PutReport(ctx, h.attempt.ID, report)
+	return h.Store.Attempts.PutReport(ctx, h.attempt.ID, report)
 }
 
 // PullXComs gives the matches, the latest pushed first.
@@ -92,16 +93,16 @@ func (h *Host) PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom
 	if dagID == h.task.DAGID && runID == h.task.RunID && !query.IncludePriorDates {
 		return h.pullOwn(ctx, query)
 	}
-	dag, err := h.Store.DAG(ctx, dagID)
+	dag, err := h.Store.DAGs.Get(ctx, dagID)
 	if err != nil {
 		return nil, unlessMissing(err)
 	}
-	run, err := h.Store.Run(ctx, dag, runID)
+	run, err := h.Store.Runs.Get(ctx, dag, runID)
 	if !query.IncludePriorDates {
 		if err != nil {
 			return nil, unlessMissing(err)
 		}
-		return h.Store.XComs(ctx, run.ID, query)
+		return h.Store.XComs.Pull(ctx, run.ID, query)
 	}
 	if errors.Is(err, flow.ErrNotFound) { // another DAG, with no run of this name: go by our own date
 		run = &flow.Run{DAGID: dag.ID, LogicalDate: h.task.LogicalDate, RunAfter: h.task.RunAfter}
@@ -116,16 +117,16 @@ func (h *Host) pullOwn(ctx context.Context, query flow.XComQuery) ([]flow.XCom, 
 	if query.Nth != nil && len(query.TaskIDs) == 1 && len(query.MapIndexes) == 0 && query.Key == flow.ReturnValueKey && slices.Contains(h.task.GaplessSources, query.TaskIDs[0]) {
 		query.MapIndexes, query.Nth = []int{*query.Nth}, nil // counting up to it would cost each instance the task's width
 	}
-	all, err := h.Store.XComs(ctx, h.attempt.RunID, query)
+	all, err := h.Store.XComs.Pull(ctx, h.attempt.RunID, query)
 	if err != nil || !h.task.Isolated {
 		return all, err
 	}
 	for _, taskID := range query.TaskIDs {
-		runID, err := h.Store.RunWithXComsOf(ctx, h.attempt.RunID, taskID)
+		runID, err := h.Store.XComs.SourceRun(ctx, h.attempt.RunID, taskID)
 		query.TaskIDs = []string{taskID}
 		if err == nil && runID != h.attempt.RunID {
 			var found []flow.XCom
-			found, err = h.Store.XComs(ctx, runID, query)
+			found, err = h.Store.XComs.Pull(ctx, runID, query)
 			all = append(all, found...)
 		}
 		if err != nil {
@@ -145,12 +146,12 @@ func (h *Host) pullUpTo(ctx context.Context, run *flow.Run, query flow.XComQuery
 	}
 	var all []flow.XCom
 	for _, taskIDs := range searches {
-		runID, err := h.Store.LatestRunWithXCom(ctx, run, cmp.Or(taskIDs...), query.Key)
+		runID, err := h.Store.XComs.LatestRunWith(ctx, run, cmp.Or(taskIDs...), query.Key)
 		if err != nil {
 			return nil, err
 		}
 		query.TaskIDs = taskIDs
-		found, err := h.Store.XComs(ctx, runID, query)
+		found, err := h.Store.XComs.Pull(ctx, runID, query)
 		if err != nil {
 			return nil, err
 		}
@@ -161,15 +162,15 @@ func (h *Host) pullUpTo(ctx context.Context, run *flow.Run, query flow.XComQuery
 
 // PreviousSuccess gives the latest successful run before the attempt's, or nil.
 func (h *Host) PreviousSuccess(ctx context.Context) (*flow.PastRun, error) {
-	dag, err := h.Store.DAG(ctx, h.task.DAGID)
+	dag, err := h.Store.DAGs.Get(ctx, h.task.DAGID)
 	if err != nil {
 		return nil, err
 	}
-	own, err := h.Store.Run(ctx, dag, h.task.RunID)
+	own, err := h.Store.Runs.Get(ctx, dag, h.task.RunID)
 	if err != nil {
 		return nil, err
 	}
-	run, err := h.Store.PreviousSuccess(ctx, own)
+	run, err := h.Store.Runs.PreviousSuccess(ctx, own)
 	if run == nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ func (h *Host) scope(ctx context.Context) (int64, error) {
 	if !h.task.Isolated {
 		return flow.HistoryScope, nil
 	}
-	own, err := h.Store.FindRun(ctx, flow.RunQuery{DAGID: h.task.DAGID, RunID: h.task.RunID})
+	own, err := h.Store.Runs.Find(ctx, flow.RunQuery{DAGID: h.task.DAGID, RunID: h.task.RunID})
 	if err != nil {
 		return 0, err
 	}
@@ -29,7 +29,7 @@ func (h *Host) RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunSta
 		return nil, err
 	}
 	query.Scope = scope
-	return h.Store.RunStates(ctx, query)
+	return h.Store.Lookups.RunStates(ctx, query)
 }
 
 // FindRuns searches the runs of all DAGs, within the scope of the attempt's.
@@ -39,7 +39,7 @@ func (h *Host) FindRuns(ctx context.Context, search lookup.RunSearch) (lookup.Fo
 		return lookup.FoundRuns{}, err
 	}
 	search.Scope = scope
-	return h.Store.FindRuns(ctx, search)
+	return h.Store.Lookups.Runs(ctx, search)
 }
 
 // FindInstances searches the task instances of all DAGs, within the scope of the attempt's run.
@@ -49,15 +49,15 @@ func (h *Host) FindInstances(ctx context.Context, search lookup.InstanceSearch) 
 		return lookup.FoundInstances{}, err
 	}
 	search.Scope = scope
-	return h.Store.FindInstances(ctx, search)
+	return h.Store.Lookups.Instances(ctx, search)
 }
 
 // FindDAG describes any DAG, or gives nil.
 func (h *Host) FindDAG(ctx context.Context, dagID string) (*lookup.FoundDAG, error) {
-	return h.Store.FindDAG(ctx, dagID)
+	return h.Store.Lookups.DAG(ctx, dagID)
 }
 
 // FindAssets gives the known assets with a name, a URI or an alias.
 func (h *Host) FindAssets(ctx context.Context, query flow.AssetQuery) ([]flow.Asset, error) {
-	return h.Store.FindAssets(ctx, query)
+	return h.Store.Assets.Find(ctx, query)
 }

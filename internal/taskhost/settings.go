@@ -21,7 +21,7 @@ func (s Settings) Variable(ctx context.Context, key string) (string, bool, error
 	if value, found := os.LookupEnv("AIRFLOW_VAR_" + strings.ToUpper(key)); found || s.Store == nil {
 		return value, found, nil
 	}
-	return s.Store.Variable(ctx, key)
+	return s.Store.Values.Variable(ctx, key)
 }
 
 // VariableKeys gives the sorted keys that begin with a prefix. As in Airflow, it lists only the database's Variables.
@@ -29,7 +29,7 @@ func (s Settings) VariableKeys(ctx context.Context, prefix string) ([]string, er
 	if s.Store == nil {
 		return nil, nil
 	}
-	keys, err := s.Store.VariableKeys(ctx, prefix)
+	keys, err := s.Store.Values.VariableKeys(ctx, prefix)
 	slices.Sort(keys)
 	return keys, err
 }
@@ -39,7 +39,7 @@ func (s Settings) Connection(ctx context.Context, id string) (string, bool, erro
 	if text, found := os.LookupEnv("AIRFLOW_CONN_" + strings.ToUpper(id)); found || s.Store == nil {
 		return text, found, nil
 	}
-	return s.Store.Connection(ctx, id)
+	return s.Store.Values.Connection(ctx, id)
 }
 
 // SetVariable stores a Variable, if there is a database. A file may set the same value at every import, which writes nothing.
@@ -47,11 +47,11 @@ func (s Settings) SetVariable(ctx context.Context, key, value, description strin
 	if s.Store == nil {
 		return nil
 	}
-	stored, found, err := s.Store.Variable(ctx, key)
+	stored, found, err := s.Store.Values.Variable(ctx, key)
 	if err == nil && found && stored == value && description == "" {
 		return nil
 	}
-	return s.Store.SetVariable(ctx, key, value, description)
+	return s.Store.Values.SetVariable(ctx, key, value, description)
 }
 
 // DeleteVariable removes a Variable, if it exists.
@@ -59,5 +59,5 @@ func (s Settings) DeleteVariable(ctx context.Context, key string) error {
 	if s.Store == nil {
 		return nil
 	}
-	return unlessMissing(s.Store.DeleteVariable(ctx, key))
+	return unlessMissing(s.Store.Values.DeleteVariable(ctx, key))
 }

@@ -29,7 +29,7 @@ func Authenticate(ctx context.Context, s *store.Store, key *secret.Key, token st
 	if err != nil || !key.Verify(tokenPurpose(s), number, signature) {
 		return nil, nil, ErrBadToken
 	}
-	attempt, spec, err := s.AttemptSpec(ctx, attemptID)
+	attempt, spec, err := s.Attempts.WithSpec(ctx, attemptID)
 	if errors.Is(err, flow.ErrNotFound) || (err == nil && attempt.State.Over()) {
 		return nil, nil, ErrBadToken
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/logdb"
 )
 
 // ErrWorkerAway means that a running attempt's log cannot be had for now. It returns when a worker takes the
@@ -51,7 +52,7 @@ func NewReader(s *store.Store, key *secret.Key) *Reader {
 
 // Read gives up to ReadBytes from offset. A Piece with no text that is not Done means "nothing yet".
 func (r *Reader) Read(ctx context.Context, attemptID, offset int64) (Piece, error) {
-	attempt, err := r.store.Attempt(ctx, attemptID)
+	attempt, err := r.store.Attempts.Get(ctx, attemptID)
 	if err != nil {
 		return Piece{}, err
 	}
@@ -66,7 +67,7 @@ func (r *Reader) Read(ctx context.Context, attemptID, offset int64) (Piece, erro
 	if err == nil {
 		return piece, nil
 	}
-	if later, laterErr := r.store.Attempt(ctx, attemptID); laterErr == nil && later.State.Over() {
+	if later, laterErr := r.store.Attempts.Get(ctx, attemptID); laterErr == nil && later.State.Over() {
 		return r.archived(ctx, later, offset) // it ended between the two reads
 	}
 	return piece, fmt.Errorf("%w: %v", ErrWorkerAway, err)
@@ -78,15 +79,15 @@ func (r *Reader) archived(ctx context.Context, attempt *flow.Attempt, offset int
 		return piece, nil
 	}
 	start := offset
-	chunk, err := r.store.LogChunk(ctx, attempt, int(start/store.LogChunkBytes))
+	chunk, err := r.store.Logs.Read(ctx, attempt, int(start/logdb.ChunkBytes))
 	if first := firstKept(attempt.LogBytes); errors.Is(err, flow.ErrNotFound) && start < first {
 		start = first // a stream's archive has only its last pieces
-		chunk, err = r.store.LogChunk(ctx, attempt, int(start/store.LogChunkBytes))
+		chunk, err = r.store.Logs.Read(ctx, attempt, int(start/logdb.ChunkBytes))
 	}
 	if err != nil {
 		return Piece{}, err
 	}
-	piece.fill(offset, start, chunk[start%store.LogChunkBytes:])
+	piece.fill(offset, start, chunk[start%logdb.ChunkBytes:])
 	piece.Done = piece.Next >= attempt.LogBytes
 	return piece, nil
 }
@@ -117,7 +118,7 @@ func (r *Reader) fetch(ctx context.Context, attempt *flow.Attempt, piece *Piece)
 	if attempt.WorkerID == 0 {
 		return errors.New("no worker holds it") // and its address may be somebody else's by now
 	}
-	if address, err := r.store.WorkerAddress(ctx, attempt.WorkerID); err != nil {
+	if address, err := r.store.Workers.Address(ctx, attempt.WorkerID); err != nil {
 		return err
 	} else if attempt.LogURL != URL(address, attempt.ID) {
 		return errors.New("its log is not at the address under which its worker registered")

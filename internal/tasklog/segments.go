@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/logdb"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 	DroppedNote = "Earlier output was dropped: a stream's log keeps its last 16 MiB."
 
 	// A segment is a piece of the archive, so that both begin at the same offset.
-	segmentBytes = store.LogChunkBytes
+	segmentBytes = logdb.ChunkBytes
 )
 
 // firstKept gives the offset at which a stream's log of this size begins.

@@ -16,6 +16,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/metrics"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 // The stored state is read only at every so many passes, to keep an idle Medusa idle.
@@ -23,7 +24,9 @@ const statePasses, overduePasses = 5, 30
 
 // Config configures the alerts of one term.
 type Config struct {
-	Term   *store.Term
+	// Store is for reads, and Term for writes.
+	Store  *store.Store
+	Term   *termdb.Term
 	Routes *alert.Routes
 	// BaseURL is where links lead. Without it there are none.
 	BaseURL string
@@ -65,7 +68,7 @@ func Run(ctx context.Context, config Config, database *service.Outage) {
 			database.Note(ctx, err)
 		}
 		passes++
-		due, err := config.Term.DueReceivers(ctx)
+		due, err := config.Store.Outbox.DueReceivers(ctx)
 		if err != nil {
 			database.Note(ctx, err)
 		}
@@ -82,7 +85,7 @@ func Run(ctx context.Context, config Config, database *service.Outage) {
 
 func (a *alerter) pass(ctx context.Context, number int) (err error) {
 	if a.told == nil {
-		a.told, err = readLedger(ctx, a.Term)
+		a.told, err = readLedger(ctx, a.Store)
 		if err != nil {
 			return err
 		}

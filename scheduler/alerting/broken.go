@@ -7,14 +7,14 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/alert"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
 )
 
 // shownFiles is how many files a message names beside the first.
 const shownFiles = 5
 
 type brokenFile struct {
-	store.Problem
+	deploydb.Problem
 	// dags are those that it defined when it last loaded.
 	dags []oncall.Place
 }
@@ -25,23 +25,23 @@ func (a *alerter) tellBroken(ctx context.Context) error {
 	if settled == 0 || settled == a.brokenAt {
 		return nil
 	}
-	problems, err := a.Term.Problems(ctx)
+	problems, err := a.Store.Deploys.Problems(ctx)
 	if err != nil || a.Settled() != settled {
 		return err
 	}
-	problems = slices.DeleteFunc(problems, func(problem store.Problem) bool { return !problem.IsError })
+	problems = slices.DeleteFunc(problems, func(problem deploydb.Problem) bool { return !problem.IsError })
 	standing := map[key]bool{}
 	for _, problem := range problems {
 		standing[keyOf(alert.Broken, problem.File)] = true
 	}
 	var findings []*finding[brokenFile]
-	var live *store.Deploy
+	var live *deploydb.Deploy
 	if len(problems) > 0 {
 		findings, err = a.findBroken(ctx, problems)
 		if err != nil {
 			return err
 		}
-		live, err = a.Term.LiveDeploy(ctx)
+		live, err = a.Store.Deploys.Live(ctx)
 		if err != nil {
 			return err
 		}
@@ -50,12 +50,12 @@ func (a *alerter) tellBroken(ctx context.Context) error {
 	return tellStanding(ctx, a, alert.Broken, standing, findings, func(files []brokenFile) alert.Message { return a.writeBroken(files, live) })
 }
 
-func (a *alerter) findBroken(ctx context.Context, problems []store.Problem) (findings []*finding[brokenFile], err error) {
-	dags, err := a.Term.LiveDAGs(ctx)
+func (a *alerter) findBroken(ctx context.Context, problems []deploydb.Problem) (findings []*finding[brokenFile], err error) {
+	dags, err := a.Store.DAGs.Live(ctx)
 	if err != nil {
 		return nil, err
 	}
-	versions, err := a.Term.LiveVersions(ctx)
+	versions, err := a.Store.Versions.Live(ctx)
 	byFile := map[string][]oncall.Place{}
 	for _, dag := range dags {
 		if version := versions[dag.VersionID]; version != nil {
@@ -67,7 +67,7 @@ func (a *alerter) findBroken(ctx context.Context, problems []store.Problem) (fin
 			subject: brokenFile{problem, byFile[problem.File]}, kind: alert.Broken, audience: audienceOf(byFile[problem.File]...),
 			cause: keyOf(alert.Broken, problem.File), series: keyOf(alert.Broken), stands: true,
 		}
-		if problem.File == store.WholeFolder {
+		if problem.File == deploydb.WholeFolder {
 			f.audience.Everybody, f.series = true, f.cause
 		}
 		findings = append(findings, f)
@@ -82,10 +82,10 @@ func (f brokenFile) String() string {
 	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
 }
 
-func (a *alerter) writeBroken(files []brokenFile, live *store.Deploy) alert.Message {
+func (a *alerter) writeBroken(files []brokenFile, live *deploydb.Deploy) alert.Message {
 	first := files[0]
 	message := alert.Message{Kind: alert.Broken, Title: first.File + " does not load", Error: first.String(), Link: a.link("/deploys")}
-	if first.File == store.WholeFolder {
+	if first.File == deploydb.WholeFolder {
 		message.Title = "The DAG folder is refused"
 		message.Error = first.Message
 		message.Details = []string{"No change goes live until it is mended. The last good folder runs on."}

@@ -10,7 +10,9 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/mail"
 	"github.com/medusa-scheduler/medusa/internal/service"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/outboxdb"
+	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 )
 
@@ -62,7 +64,7 @@ func (c *courier) run(ctx context.Context) {
 // sendOne reports whether a message was due, and how long the receiver is then left alone. Its error is the database's.
 func (c *courier) sendOne(ctx context.Context) (due bool, rest time.Duration, err error) {
 	var message alert.Message
-	effect, failure := c.Term.DueAlert(ctx, c.name, &message)
+	effect, failure := c.Store.Outbox.DueAlert(ctx, c.name, &message)
 	if effect == nil {
 		return false, 0, failure
 	}
@@ -73,10 +75,10 @@ func (c *courier) sendOne(ctx context.Context) (due bool, rest time.Duration, er
 		if err := c.Term.Heartbeat(ctx); err != nil { // a deposed leader must not send what its successor will
 			return false, 0, err
 		}
-		rest, failure = c.Routes.Receivers[at].Send(ctx, taskhost.Settings{Store: c.Term.Store}.Connection, &message)
+		rest, failure = c.Routes.Receivers[at].Send(ctx, taskhost.Settings{Store: c.Store}.Connection, &message)
 	}
-	c.Metrics.Effect(store.EffectAlert, failure == nil)
-	hopeless := errors.Is(failure, errNoRoute) || errors.Is(failure, mail.ErrRefused) || errors.Is(failure, store.ErrUnreadable)
+	c.Metrics.Effect(outboxdb.EffectAlert, failure == nil)
+	hopeless := errors.Is(failure, errNoRoute) || errors.Is(failure, mail.ErrRefused) || errors.Is(failure, sqldb.ErrUnreadable)
 	if failure != nil && (hopeless || flow.Now().Sub(effect.CreatedAt) > patience) {
 		c.Logger.Error("giving up on an alert", "title", message.Title, "error", failure)
 	} else if c.outage.Note(ctx, failure); failure != nil {
@@ -84,6 +86,6 @@ func (c *courier) sendOne(ctx context.Context) (due bool, rest time.Duration, er
 		return true, max(rest, c.Interval), c.Term.PostponeEffect(ctx, effect.ID, flow.Now().Add(pause))
 	}
 	// Giving up here would have it sent again.
-	deposed := func(err error) bool { return errors.Is(err, store.ErrDeposed) }
+	deposed := func(err error) bool { return errors.Is(err, termdb.ErrDeposed) }
 	return true, rest, c.database.Insist(ctx, deposed, func() error { return c.Term.CompleteEffects(ctx, []int64{effect.ID}) })
 }

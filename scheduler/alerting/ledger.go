@@ -11,6 +11,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/alert"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/outboxdb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 // memory is how long a cause in a run is known to have been told.
@@ -32,8 +34,8 @@ func (k key) at(receiver *alert.Receiver) string {
 // ledger holds the store's records of who has been told of what, by name.
 type ledger map[string]*time.Time
 
-func readLedger(ctx context.Context, term *store.Term) (ledger, error) {
-	all, err := term.AllTold(ctx)
+func readLedger(ctx context.Context, s *store.Store) (ledger, error) {
+	all, err := s.Outbox.SentAlerts(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +78,11 @@ type finding[Subject any] struct {
 }
 
 // tell adds to telling the messages that findings call for. write gets the subjects of one series.
-func tell[Subject any](a *alerter, telling *store.Telling, findings []*finding[Subject], write func([]Subject) alert.Message) {
+func tell[Subject any](a *alerter, telling *termdb.AlertBatch, findings []*finding[Subject], write func([]Subject) alert.Message) {
 	now := flow.Now()
 	record := func(name string, expiry *time.Time) {
 		a.told[name] = expiry
-		telling.Told = append(telling.Told, store.Told{Name: name, ExpiresAt: expiry})
+		telling.Sent = append(telling.Sent, outboxdb.SentAlert{Name: name, ExpiresAt: expiry})
 	}
 	for _, receiver := range a.Routes.Receivers {
 		var order []key
@@ -115,17 +117,17 @@ func tell[Subject any](a *alerter, telling *store.Telling, findings []*finding[S
 		for _, name := range order {
 			message := write(series[name])
 			message.ID, message.Time = rand.Text(), now
-			telling.Alerts = append(telling.Alerts, store.Alert{Receiver: receiver.Name, Message: message})
+			telling.Alerts = append(telling.Alerts, outboxdb.Alert{Receiver: receiver.Name, Message: message})
 		}
 	}
 }
 
 // tellStanding tells of causes of one kind that last, and forgets those that are over.
 func tellStanding[Subject any](ctx context.Context, a *alerter, kind alert.Kind, standing map[key]bool, findings []*finding[Subject], write func([]Subject) alert.Message) error {
-	telling := &store.Telling{Forgotten: a.told.ended(kind, standing)}
+	telling := &termdb.AlertBatch{Forgotten: a.told.ended(kind, standing)}
 	for _, name := range telling.Forgotten {
 		delete(a.told, name)
 	}
 	tell(a, telling, findings, write)
-	return a.Term.Tell(ctx, telling)
+	return a.Term.PutAlerts(ctx, telling)
 }

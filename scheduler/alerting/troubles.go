@@ -12,7 +12,9 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/oncall/why"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
+	"github.com/medusa-scheduler/medusa/internal/store/troubledb"
 )
 
 const (
@@ -49,7 +51,7 @@ func (s *symptom) late() bool { return s.effectID == 0 || s.kind == flow.SLAMiss
 
 // tellTroubles deals with the troubles that have had time to gather.
 func (a *alerter) tellTroubles(ctx context.Context, withOverdue bool) error {
-	troubles, err := a.Term.DueTroubles(ctx, flow.Now().Add(-a.Routes.Gather), troublesPerPass)
+	troubles, err := a.Store.Outbox.DueTroubles(ctx, flow.Now().Add(-a.Routes.Gather), troublesPerPass)
 	if err != nil {
 		return err
 	}
@@ -69,7 +71,7 @@ func (a *alerter) tellTroubles(ctx context.Context, withOverdue bool) error {
 			findings = append(findings, f)
 		}
 	}
-	telling := &store.Telling{PutOff: map[int64]time.Time{}}
+	telling := &termdb.AlertBatch{Postponed: map[int64]time.Time{}}
 	tell(a, telling, findings, a.writeTrouble)
 	for _, f := range findings {
 		switch s := f.subject; {
@@ -77,12 +79,12 @@ func (a *alerter) tellTroubles(ctx context.Context, withOverdue bool) error {
 		case s.effectID == 0:
 			a.overdue[s.RunID] = f.putOff
 		default:
-			telling.PutOff[s.effectID] = f.putOff
+			telling.Postponed[s.effectID] = f.putOff
 			delete(troubles, s.effectID)
 		}
 	}
 	telling.Done = slices.Collect(maps.Keys(troubles))
-	return a.Term.Tell(ctx, telling)
+	return a.Term.PutAlerts(ctx, telling)
 }
 
 // place leaves out the troubles of runs that are gone.
@@ -91,16 +93,16 @@ func (a *alerter) place(ctx context.Context, troubles map[int64]flow.Trouble) (s
 	for _, trouble := range troubles {
 		runIDs = append(runIDs, trouble.RunID)
 	}
-	briefs, err := a.Term.RunBriefs(ctx, runIDs)
+	briefs, err := a.Store.Troubles.RunBriefs(ctx, runIDs)
 	if len(briefs) == 0 || err != nil {
 		return nil, err
 	}
-	runs := map[int64]store.RunBrief{}
+	runs := map[int64]troubledb.RunBrief{}
 	for _, run := range briefs {
 		runs[run.RunID] = run
 		versionIDs = append(versionIDs, run.VersionID)
 	}
-	versions, err := a.Term.VersionsByID(ctx, versionIDs)
+	versions, err := a.Store.Versions.ByID(ctx, versionIDs)
 	for _, id := range slices.Sorted(maps.Keys(troubles)) {
 		trouble := troubles[id]
 		if run := runs[trouble.RunID]; versions[run.VersionID] != nil {
@@ -112,7 +114,7 @@ func (a *alerter) place(ctx context.Context, troubles map[int64]flow.Trouble) (s
 }
 
 func (a *alerter) addOverdue(ctx context.Context, symptoms []*symptom) ([]*symptom, error) {
-	late, err := oncall.LateRuns(ctx, a.Term.Store)
+	late, err := oncall.LateRuns(ctx, a.Store)
 	now, overdue := flow.Now(), map[int64]time.Time{}
 	for _, run := range late {
 		overdue[run.RunID] = a.overdue[run.RunID]
@@ -146,12 +148,12 @@ func (a *alerter) trace(ctx context.Context, symptoms []*symptom) error {
 			err = a.traceTimeout(ctx, s)
 		}
 		// What has been deleted, or cannot be read, must not hold up the others.
-		if err != nil && !errors.Is(err, flow.ErrNotFound) && !errors.Is(err, flow.ErrInvalid) && !errors.Is(err, store.ErrUnreadable) {
+		if err != nil && !errors.Is(err, flow.ErrNotFound) && !errors.Is(err, flow.ErrInvalid) && !errors.Is(err, sqldb.ErrUnreadable) {
 			return err
 		}
 		runIDs = append(runIDs, s.RunID, s.endedRunID)
 	}
-	roots, err := oncall.FindRoots(ctx, a.Term.Store, runIDs)
+	roots, err := oncall.FindRoots(ctx, a.Store, runIDs)
 	if err != nil {
 		return err
 	}
@@ -168,7 +170,7 @@ func (a *alerter) trace(ctx context.Context, symptoms []*symptom) error {
 			attemptIDs = append(attemptIDs, s.root.Instances[0].AttemptID)
 		}
 	}
-	results, err := a.Term.Results(ctx, attemptIDs)
+	results, err := a.Store.Attempts.Results(ctx, attemptIDs)
 	for _, s := range symptoms {
 		if s.root != nil {
 			s.result = results[s.root.Instances[0].AttemptID]
@@ -179,7 +181,7 @@ func (a *alerter) trace(ctx context.Context, symptoms []*symptom) error {
 
 // traceLateness follows `medusa why` to the end of its first branch.
 func (a *alerter) traceLateness(ctx context.Context, s *symptom) error {
-	cause, err := why.Explain(ctx, a.Term.Store, why.Question{DAGID: s.DAGName, RunID: s.RunName, TaskID: s.TaskID})
+	cause, err := why.Explain(ctx, a.Store, why.Question{DAGID: s.DAGName, RunID: s.RunName, TaskID: s.TaskID})
 	if err != nil {
 		return err
 	}
@@ -197,7 +199,7 @@ func (a *alerter) traceLateness(ctx context.Context, s *symptom) error {
 	if !cause.State.Done() {
 		return nil
 	}
-	run, err := a.Term.ListedRun(ctx, cause.DAGID, cause.RunID)
+	run, err := a.Store.Runs.Listed(ctx, cause.DAGID, cause.RunID)
 	if err != nil {
 		return err
 	}
@@ -209,7 +211,7 @@ func (a *alerter) traceLateness(ctx context.Context, s *symptom) error {
 }
 
 func (a *alerter) traceTimeout(ctx context.Context, s *symptom) error {
-	run, err := a.Term.ListedRun(ctx, s.DAGName, s.RunName)
+	run, err := a.Store.Runs.Listed(ctx, s.DAGName, s.RunName)
 	if err == nil && run.Wait.Code == reasons.EndRunTimeout {
 		s.timeout = &timeout{run.Run, s.DAGName}
 	}
@@ -224,7 +226,7 @@ func (s *symptom) finding() *finding[*symptom] {
 	}
 	switch root, waits := s.root, s.waits; {
 	case root != nil:
-		round := slices.MaxFunc(root.Instances, func(a, b store.FailedInstance) int { return a.Round - b.Round }).Round
+		round := slices.MaxFunc(root.Instances, func(a, b troubledb.FailedInstance) int { return a.Round - b.Round }).Round
 		f.cause = keyOf(alert.Failure, root.RunID, root.TaskID, round)
 		f.series = keyOf(alert.Failure, root.DAGName, root.TaskID)
 	case s.timeout != nil:

@@ -21,7 +21,7 @@ type unservedQueue struct {
 
 // tellUnserved tells of the queues that have had work and no worker for all of the grace.
 func (a *alerter) tellUnserved(ctx context.Context) error {
-	loads, err := a.Term.QueueLoads(ctx)
+	loads, err := a.Store.Workers.QueueLoads(ctx)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (a *alerter) tellUnserved(ctx context.Context) error {
 
 // waitingTasks gives them by queue.
 func (a *alerter) waitingTasks(ctx context.Context) (map[string][]oncall.Place, error) {
-	waiting, err := a.Term.WaitingTasks(ctx)
+	waiting, err := a.Store.Workers.WaitingTasks(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (a *alerter) waitingTasks(ctx context.Context) (map[string][]oncall.Place, 
 	for _, task := range waiting {
 		versionIDs = append(versionIDs, task.VersionID)
 	}
-	versions, err := a.Term.VersionsByID(ctx, versionIDs)
+	versions, err := a.Store.Versions.ByID(ctx, versionIDs)
 	tasks := map[string][]oncall.Place{}
 	for _, task := range waiting {
 		if version := versions[task.VersionID]; version != nil {

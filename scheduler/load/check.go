@@ -15,17 +15,19 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 // Checked is a folder that has been evaluated once, with no database.
 type Checked struct {
 	Snapshot *dagfolder.Snapshot
 	// Files are in the order of their paths. Of two that define one DAG, the later is refused.
-	Files []store.FileResult
+	Files []termdb.FileResult
 	// Notices name the site's settings and hooks that have no effect.
 	Notices []string
 	// Plugins are the files that define one, and Needs covers both kinds of file. Only a survey sets them.
-	Plugins []store.FileResult
+	Plugins []termdb.FileResult
 	Needs   map[string]*python.Needs
 }
 
@@ -153,13 +155,13 @@ func (c *Checked) Version(dagID string) *flow.Version {
 }
 
 // Publish stores the folder and makes one of its DAGs live.
-func (c *Checked) Publish(ctx context.Context, term *store.Term, version *flow.Version) error {
-	if err := term.PutFiles(ctx, c.Snapshot.Manifest, c.Snapshot.Read); err != nil {
+func (c *Checked) Publish(ctx context.Context, s *store.Store, term *termdb.Term, version *flow.Version) error {
+	if err := s.Deploys.PutFiles(ctx, c.Snapshot.Manifest, c.Snapshot.Read); err != nil {
 		return err
 	}
-	deployID, err := term.PutDeploy(ctx, c.Snapshot.Manifest, store.Deploy{}, nil)
+	deployID, err := term.PutDeploy(ctx, c.Snapshot.Manifest, deploydb.Deploy{}, nil)
 	if err != nil {
 		return err
 	}
-	return term.PublishFiles(ctx, deployID, []store.FileResult{{File: version.DAG.File, Versions: []*flow.Version{version}}}, false)
+	return term.PublishFiles(ctx, deployID, []termdb.FileResult{{File: version.DAG.File, Versions: []*flow.Version{version}}}, false)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/rules"
 	"github.com/medusa-scheduler/medusa/internal/rules/cycles"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -15,7 +15,7 @@ import (
 type linked map[string]*flow.Version
 
 // with gives what would be live once some results were stored.
-func (l linked) with(results []store.FileResult) linked {
+func (l linked) with(results []termdb.FileResult) linked {
 	next := maps.Clone(l)
 	sound := map[string]bool{}
 	for _, result := range results {
@@ -34,8 +34,8 @@ func (l linked) with(results []store.FileResult) linked {
 }
 
 // refuseCycles turns into errors the results whose changes would close a cycle across DAGs.
-func (l linked) refuseCycles(results []store.FileResult, evaluationOf func(file string) *evaluation) {
-	if !slices.ContainsFunc(results, func(r store.FileResult) bool { return slices.ContainsFunc(r.Versions, (*flow.Version).Linked) }) {
+func (l linked) refuseCycles(results []termdb.FileResult, evaluationOf func(file string) *evaluation) {
+	if !slices.ContainsFunc(results, func(r termdb.FileResult) bool { return slices.ContainsFunc(r.Versions, (*flow.Version).Linked) }) {
 		return
 	}
 	for refused := true; refused; {
@@ -56,7 +56,7 @@ func (l linked) refuseCycles(results []store.FileResult, evaluationOf func(file 
 }
 
 // warnOfUnknownParents needs all of a folder's results.
-func warnOfUnknownParents(results []store.FileResult, evaluationOf func(file string) *evaluation) {
+func warnOfUnknownParents(results []termdb.FileResult, evaluationOf func(file string) *evaluation) {
 	versions := map[string]*flow.Version{}
 	for _, result := range results {
 		for _, version := range result.Versions {

@@ -16,7 +16,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
@@ -51,7 +51,7 @@ func (f *Folder) scanner() *dagfolder.Scanner {
 
 // evaluation is what one file gave, and what that depended on.
 type evaluation struct {
-	store.FileResult
+	termdb.FileResult
 	// lines gives the line on which each DAG is defined.
 	lines  map[string]int
 	inputs python.Inputs
@@ -92,7 +92,7 @@ func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, known
 		return nil, err
 	}
 	result := &evaluation{
-		FileResult: store.FileResult{File: file, Error: loaded.Error, Warnings: loaded.Warnings},
+		FileResult: termdb.FileResult{File: file, Error: loaded.Error, Warnings: loaded.Warnings},
 		lines:      loaded.Lines, inputs: loaded.Inputs, needs: loaded.Needs, fingerprint: tree.fingerprint(file, loaded.Inputs), at: flow.Now(),
 		notices: loaded.Notices, shows: loaded.Shows, undecided: loaded.Undecided,
 	}
@@ -149,15 +149,15 @@ func (e *evaluator) load(ctx context.Context, request python.LoadRequest) (*pyth
 }
 
 // refused gives the file's result when one of its DAGs is at fault.
-func (e *evaluation) refused(dagID, message string) store.FileResult {
+func (e *evaluation) refused(dagID, message string) termdb.FileResult {
 	line := e.lines[dagID]
-	return store.FileResult{File: e.File, Error: &flow.Problem{
+	return termdb.FileResult{File: e.File, Error: &flow.Problem{
 		File: e.File, Line: line, Message: message, Traceback: fmt.Sprintf("  File %q, line %d\n%s", e.File, line, message),
 	}}
 }
 
 // claim gives the file's result, refused if owner names another file for any of its DAGs.
-func (e *evaluation) claim(owner func(dagID string) string) store.FileResult {
+func (e *evaluation) claim(owner func(dagID string) string) termdb.FileResult {
 	for _, version := range e.Versions {
 		id := version.DAG.ID
 		if other := owner(id); other != "" && other != e.File {

@@ -17,6 +17,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/inboxdb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 // Config configures a Loader.
@@ -104,7 +106,7 @@ func New(config Config) *Loader {
 }
 
 // Lead has the Loader store its results under a term, or stop storing them if it is nil.
-func (l *Loader) Lead(term *store.Term) {
+func (l *Loader) Lead(term *termdb.Term) {
 	l.request(func(context.Context) {
 		l.publisher = nil
 		if term != nil {
@@ -117,13 +119,13 @@ func (l *Loader) Lead(term *store.Term) {
 }
 
 // Changed tells the Loader of a change that it may have to act on.
-func (l *Loader) Changed(kind store.ChangeKind) {
+func (l *Loader) Changed(kind inboxdb.ChangeKind) {
 	switch kind {
-	case store.ChangedVariables:
+	case inboxdb.ChangedVariables:
 		l.variablesChanged.Ring()
-	case store.ChangedConnections:
+	case inboxdb.ChangedConnections:
 		l.connectionsChanged.Ring()
-	case store.ChangedRollback:
+	case inboxdb.ChangedRollback:
 		l.rollbackChanged.Ring()
 	}
 }
@@ -202,14 +204,14 @@ func (l *Loader) publish(ctx context.Context) error {
 	if err == nil && l.tree != nil {
 		err = l.publisher.publish(ctx)
 	}
-	if !errors.Is(err, dagfolder.ErrChanged) && !errors.Is(err, store.ErrDeposed) {
+	if !errors.Is(err, dagfolder.ErrChanged) && !errors.Is(err, termdb.ErrDeposed) {
 		l.publishing.Note(ctx, err)
 	}
 	return err
 }
 
 func (l *Loader) readLiveVersions(ctx context.Context) error {
-	dags, err := l.Store.LiveDAGs(ctx)
+	dags, err := l.Store.DAGs.Live(ctx)
 	for _, dag := range dags {
 		l.liveVersions[dag.File] = dag.AirflowVersion
 		l.dagVersions[dag.Name] = dag.AirflowVersion

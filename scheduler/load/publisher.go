@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 // filesPerTransaction keeps a large folder from holding the database for long.
@@ -16,7 +17,7 @@ const filesPerTransaction = 100
 // publisher stores a Loader's results for one term.
 type publisher struct {
 	loader *Loader
-	term   *store.Term
+	term   *termdb.Term
 
 	// deployed is the tree that deployID stands for.
 	deployed *tree
@@ -35,7 +36,7 @@ type publisher struct {
 	unpublished, duplicates map[string]bool
 }
 
-func newPublisher(loader *Loader, term *store.Term) *publisher {
+func newPublisher(loader *Loader, term *termdb.Term) *publisher {
 	p := &publisher{loader: loader, term: term, unpublished: map[string]bool{}, duplicates: map[string]bool{}, logged: map[string]string{}}
 	for path := range loader.files {
 		p.unpublished[path] = true
@@ -59,19 +60,19 @@ func (p *publisher) readStored(ctx context.Context) error {
 	if p.stored != nil {
 		return nil
 	}
-	dags, err := p.term.LiveDAGs(ctx)
+	dags, err := p.loader.Store.DAGs.Live(ctx)
 	if err != nil {
 		return err
 	}
-	problems, err := p.term.Problems(ctx)
+	problems, err := p.loader.Store.Deploys.Problems(ctx)
 	if err != nil {
 		return err
 	}
-	versions, err := p.term.LiveVersions(ctx)
+	versions, err := p.loader.Store.Versions.Live(ctx)
 	if err != nil {
 		return err
 	}
-	p.former, err = readFormerLoads(ctx, p.term, slices.Collect(maps.Values(versions)))
+	p.former, err = readFormerLoads(ctx, p.loader.Store, slices.Collect(maps.Values(versions)))
 	if err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func (p *publisher) readStored(ctx context.Context) error {
 	p.stored = map[string][]string{}
 	p.owners = map[string]string{}
 	for _, problem := range problems {
-		if problem.File == store.WholeFolder && problem.IsError {
+		if problem.File == deploydb.WholeFolder && problem.IsError {
 			p.refusal = problem.Message
 		} else {
 			p.stored[problem.File] = nil
@@ -103,7 +104,7 @@ func (p *publisher) deploy(ctx context.Context, tree *tree) error {
 	if p.deployed != nil {
 		entries = entries.Since(p.deployed.Manifest)
 	}
-	if err := p.term.PutFiles(ctx, entries, tree.Read); err != nil {
+	if err := p.loader.Store.Deploys.PutFiles(ctx, entries, tree.Read); err != nil {
 		return err
 	}
 	var changing []string
@@ -120,7 +121,7 @@ func (p *publisher) deploy(ctx context.Context, tree *tree) error {
 		p.unpublished[warning.File] = true
 	}
 	origin := tree.Origin
-	id, err := p.term.PutDeploy(ctx, tree.Manifest, store.Deploy{
+	id, err := p.term.PutDeploy(ctx, tree.Manifest, deploydb.Deploy{
 		CommitHash: origin.Commit, Subject: origin.Subject, Author: origin.Author, FolderSequence: origin.Sequence, IsRollback: p.loader.rollback != nil,
 	}, changing)
 	if err != nil {
@@ -135,7 +136,7 @@ func (p *publisher) deploy(ctx context.Context, tree *tree) error {
 
 // publishReady stores one batch of results, and says whether there may be more.
 func (p *publisher) publishReady(ctx context.Context) (bool, error) {
-	var batch []store.FileResult
+	var batch []termdb.FileResult
 	claimed := map[string]string{}
 	for _, path := range slices.Sorted(maps.Keys(p.unpublished)) {
 		result, ready := p.resultOf(path, claimed)
@@ -165,7 +166,7 @@ func (p *publisher) publishReady(ctx context.Context) (bool, error) {
 
 // resultOf gives what to store for a path. It is not ready while the file is being evaluated, or the file
 // from which it may be taking over a DAG.
-func (p *publisher) resultOf(path string, claimed map[string]string) (result store.FileResult, ready bool) {
+func (p *publisher) resultOf(path string, claimed map[string]string) (result termdb.FileResult, ready bool) {
 	f := p.loader.files[path]
 	if f == nil {
 		return p.resultOfAbsent(path)
@@ -193,7 +194,7 @@ func (p *publisher) resultOf(path string, claimed map[string]string) (result sto
 }
 
 // resultOfAbsent covers a file that is gone, or that only the scan has something to say about.
-func (p *publisher) resultOfAbsent(path string) (result store.FileResult, ready bool) {
+func (p *publisher) resultOfAbsent(path string) (result termdb.FileResult, ready bool) {
 	result.File = path
 	if successor, known := p.brokenSuccessor(path); successor != "" || !known {
 		message := "the file is gone, and " + successor + ", which seems to have taken over its DAGs, does not load"
@@ -238,7 +239,7 @@ func (p *publisher) brokenSuccessor(vanished string) (successor string, known bo
 }
 
 // record notes what a stored batch has changed.
-func (p *publisher) record(batch []store.FileResult) {
+func (p *publisher) record(batch []termdb.FileResult) {
 	before := p.linked
 	p.linked = before.with(batch)
 	freed := !maps.Equal(before, p.linked)

@@ -34,7 +34,7 @@ func (l *Loader) followRollback(ctx context.Context) error {
 	if l.rollbackKnown {
 		return nil
 	}
-	wanted, err := l.Store.Rollback(ctx)
+	wanted, err := l.Store.Deploys.CurrentRollback(ctx)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (l *Loader) followRollback(ctx context.Context) error {
 }
 
 func (l *Loader) layOut(ctx context.Context, deployID int64) (*rollback, error) {
-	deploy, err := l.Store.Deploy(ctx, deployID)
+	deploy, err := l.Store.Deploys.Get(ctx, deployID)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -23,7 +24,7 @@ type formerLoads struct {
 	manifest dagfolder.Manifest
 }
 
-func readFormerLoads(ctx context.Context, term *store.Term, live []*flow.Version) (formerLoads, error) {
+func readFormerLoads(ctx context.Context, s *store.Store, live []*flow.Version) (formerLoads, error) {
 	former := formerLoads{versions: map[string]*flow.Version{}}
 	for _, version := range live {
 		if version != nil {
@@ -33,18 +34,18 @@ func readFormerLoads(ctx context.Context, term *store.Term, live []*flow.Version
 	if len(former.versions) == 0 {
 		return former, nil
 	}
-	deploy, err := term.LiveDeploy(ctx)
+	deploy, err := s.Deploys.Live(ctx)
 	if errors.Is(err, flow.ErrNotFound) {
 		return former, nil
 	} else if err != nil {
 		return former, err
 	}
-	former.manifest, err = term.Manifest(ctx, deploy.ID)
+	former.manifest, err = s.Deploys.Manifest(ctx, deploy.ID)
 	return former, err
 }
 
 // guard gives the file's result, refused if it would move the dates of a DAG although the file is as it was.
-func (f formerLoads) guard(result store.FileResult, e *evaluation, hash string) store.FileResult {
+func (f formerLoads) guard(result termdb.FileResult, e *evaluation, hash string) termdb.FileResult {
 	entry, _ := f.manifest.Lookup(e.File)
 	if entry.Hash != hash {
 		return result

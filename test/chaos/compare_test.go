@@ -12,6 +12,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 )
 
 // stallLimit is how long the cluster may go without finishing anything, once the faults have stopped.
@@ -137,7 +138,7 @@ func (c *cluster) checkAttempts(h history) map[tryKey]flow.State {
 			if _, ran := h.starts[key]; !ran || a.Cause == flow.CauseStopped || a.Cause == flow.CauseLost {
 				return
 			}
-			log, err := logs.LogChunk(c.t.Context(), &a, 0)
+			log, err := logs.Logs.Read(c.t.Context(), &a, 0)
 			if line := fmt.Sprintf("output of %s,%s,%s,%d,%d", key.dag, key.run, key.task, key.index, key.try); !strings.Contains(string(log), line) {
 				c.violate(nothingLost, "the log of %s is %q (%v)", key, log, err)
 			}
@@ -169,12 +170,12 @@ func (c *cluster) checkInstances(h history, outcomes map[tryKey]flow.State) {
 }
 
 func (c *cluster) openStore() *store.Store {
-	location, _ := store.ParseLocation(c.database) // the cluster has used both
+	location, _ := dialect.ParseLocation(c.database) // the cluster has used both
 	key, _ := secret.NewKey(secretKey)
 	s, err := store.Open(c.t.Context(), location, key)
 	if err != nil {
 		c.t.Fatal(err)
 	}
 	c.t.Cleanup(func() { _ = s.Close() })
-	return s
+	return s.AsSystem()
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 	"github.com/medusa-scheduler/medusa/test/harness"
 	"github.com/medusa-scheduler/medusa/test/servers"
 	"github.com/medusa-scheduler/medusa/worker"
@@ -65,12 +66,12 @@ func (s *site) waitingWorkers(count, slots int) *waiters {
 	t := s.t
 	runner := &waiters{released: make(chan struct{})}
 	logger := slog.New(slog.DiscardHandler)
-	location, key := sure(store.ParseLocation(s.setting("MEDUSA_DATABASE")))(t), sure(secret.NewKey(s.setting("MEDUSA_SECRET_KEY")))(t)
+	location, key := sure(dialect.ParseLocation(s.setting("MEDUSA_DATABASE")))(t), sure(secret.NewKey(s.setting("MEDUSA_SECRET_KEY")))(t)
 	var workers sync.WaitGroup
 	for range count {
 		listener := sure(net.Listen("tcp", "127.0.0.1:0"))(t)
 		config := worker.Config{
-			Store: sure(store.Open(t.Context(), location, key))(t), Broker: sure(broker.DialRabbitMQ(servers.Broker, logger))(t), Key: key, Runner: runner,
+			Store: sure(store.Open(t.Context(), location, key))(t).AsSystem(), Broker: sure(broker.DialRabbitMQ(servers.Broker, logger))(t), Key: key, Runner: runner,
 			Queues: []string{s.queue}, Slots: slots, LogDir: t.TempDir(), LogListener: listener, Address: listener.Addr().String(), Logger: logger,
 		}
 		runner.broker = config.Broker

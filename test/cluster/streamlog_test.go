@@ -10,8 +10,11 @@ import (
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
+	"github.com/medusa-scheduler/medusa/internal/store/logdb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/test/harness"
 	"github.com/medusa-scheduler/medusa/test/servers"
@@ -35,13 +38,13 @@ func (s *site) openStore() *store.Store {
 		return ""
 	}
 	key, _ := secret.NewKey(setting("MEDUSA_SECRET_KEY"))
-	location, _ := store.ParseLocation(setting("MEDUSA_DATABASE"))
+	location, _ := dialect.ParseLocation(setting("MEDUSA_DATABASE"))
 	opened, err := store.Open(s.t.Context(), location, key)
 	if err != nil {
 		s.t.Fatal(err)
 	}
 	s.t.Cleanup(func() { _ = opened.Close() })
-	return opened
+	return opened.AsSystem()
 }
 
 func (s *site) startChattyStream() (run harness.DAGRun, stop func()) {
@@ -49,16 +52,16 @@ func (s *site) startChattyStream() (run harness.DAGRun, stop func()) {
 	s.scheduler()
 	s.AwaitDAG("feed")
 	db := s.openStore()
-	made, err := db.RunAdHoc(s.t.Context(), "feed", "tail", flow.Trigger{By: "test"}, true)
+	made, err := ops.New(db).StartStream(s.t.Context(), "feed", "tail", flow.Trigger{By: "test"})
 	if err != nil {
 		s.t.Fatal(err)
 	}
 	run = s.Run("feed", made.Name)
 	run.AwaitLog("tail", "first\n")
 	return run, func() {
-		dag, err := db.DAG(s.t.Context(), "feed")
+		dag, err := db.DAGs.Get(s.t.Context(), "feed")
 		if err == nil {
-			_, err = db.StopStream(s.t.Context(), dag, "tail", "test")
+			_, err = ops.New(db).StopStream(s.t.Context(), dag, "tail", "test")
 		}
 		if err != nil {
 			s.t.Fatal(err)
@@ -89,7 +92,7 @@ func TestAStreamsLogIsBoundedAndCanBeFollowed(t *testing.T) {
 
 	check := func(where string) {
 		log := run.Log("tail")
-		if !strings.HasPrefix(log, dropped+"line 0") || len(log) < tasklog.KeptBytes-100 || len(log) > tasklog.KeptBytes+store.LogChunkBytes+len(dropped) {
+		if !strings.HasPrefix(log, dropped+"line 0") || len(log) < tasklog.KeptBytes-100 || len(log) > tasklog.KeptBytes+logdb.ChunkBytes+len(dropped) {
 			t.Errorf("%s, the log has %d bytes and begins %.120q", where, len(log), log)
 		}
 		oldest := s.Get(path + "/window?from=6")
@@ -121,7 +124,7 @@ func TestAStreamsLogIsBoundedAndCanBeFollowed(t *testing.T) {
 	}
 	expectEqual(t, "the follower's error", follower.Err(), nil)
 	check("in the archive")
-	expectEqual(t, "the pieces archived", s.count("SELECT count(*) FROM log_chunks"), tasklog.KeptBytes/store.LogChunkBytes+1)
+	expectEqual(t, "the pieces archived", s.count("SELECT count(*) FROM log_chunks"), tasklog.KeptBytes/logdb.ChunkBytes+1)
 }
 
 func TestTakingOverAStreamReadsOnlyTheEndOfItsLog(t *testing.T) {
@@ -135,7 +138,7 @@ func TestTakingOverAStreamReadsOnlyTheEndOfItsLog(t *testing.T) {
 	window := "/api/medusa/v1" + run.Path() + "/taskInstances/tail/log/window"
 	harness.Eventually(t, "the end of the flood", func() bool { return strings.HasSuffix(s.Get(window).At("text").String(), "beat\n") })
 	log := run.Log("tail")
-	if len(log) > tasklog.KeptBytes+2*store.LogChunkBytes || !strings.Contains(log, "dropped") {
+	if len(log) > tasklog.KeptBytes+2*logdb.ChunkBytes || !strings.Contains(log, "dropped") {
 		t.Errorf("the log has %d bytes and begins %.300q", len(log), log)
 	}
 	expectEqual(t, "the attempts", len(run.Task("tail").At("attempts").List()), 1)

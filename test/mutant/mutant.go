@@ -17,10 +17,10 @@ type Mutant struct{ file, sound, broken string }
 
 // The safeguards that can be removed. A condition in SQL keeps its placeholder, and always holds.
 var (
-	NoTermCheck  = Mutant{"internal/store/term.go", "AND term = ?", "AND 0 < ?"}
-	NoLeaseCheck = Mutant{"internal/store/lease.go", "AND lease = ? AND attempts.state", "AND 0 < ? AND attempts.state"}
+	NoTermCheck  = Mutant{"internal/store/termdb/term.go", "AND term = ?", "AND 0 < ?"}
+	NoLeaseCheck = Mutant{"internal/store/leasedb/lease.go", "AND lease = ? AND attempts.state", "AND 0 < ? AND attempts.state"}
 	// NoRevisionCheck lets a plan through that was made before a person's change.
-	NoRevisionCheck = Mutant{"internal/store/apply.go", "expected[r.ID] != r.Revision", "false"}
+	NoRevisionCheck = Mutant{"internal/store/termdb/apply.go", "expected[r.ID] != r.Revision", "false"}
 	NoPoolLimit     = Mutant{"internal/rules/limits.go", "{poolLimit, queueLimit}", "{queueLimit}"}
 )
 

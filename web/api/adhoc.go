@@ -5,6 +5,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 )
 
 type adHocRequest struct {
@@ -24,7 +25,7 @@ func (a *API) runAdHoc(c *call) (any, error) {
 	if err := c.decode(&body); err != nil {
 		return nil, err
 	}
-	dag, err := a.Store.Snapshot(c.ctx, c.r.PathValue("dag"))
+	dag, err := a.Store.Snapshots.DAG(c.ctx, c.r.PathValue("dag"))
 	if err != nil {
 		return nil, err
 	}
@@ -33,8 +34,11 @@ func (a *API) runAdHoc(c *call) (any, error) {
 		return nil, err
 	}
 	trigger := flow.Trigger{LogicalDate: &period.Start, IntervalStart: &period.Start, IntervalEnd: &period.End, Conf: body.Conf, By: c.user}
-	run, err := a.Store.RunAdHoc(c.ctx, dag.Version.DAG.ID, c.r.PathValue("task"), trigger, false)
-	return created{adHocBody(c, &run)}, err
+	run, err := ops.New(a.Store).RunAdHoc(c.ctx, dag.Version.DAG.ID, c.r.PathValue("task"), trigger)
+	if err != nil {
+		return nil, err
+	}
+	return created{adHocBody(c, run)}, nil
 }
 
 func (a *API) startStream(c *call) (any, error) {
@@ -42,16 +46,19 @@ func (a *API) startStream(c *call) (any, error) {
 	if err := c.decode(&body); err != nil {
 		return nil, err
 	}
-	run, err := a.Store.RunAdHoc(c.ctx, c.r.PathValue("dag"), c.r.PathValue("task"), flow.Trigger{Conf: body.Conf, By: c.user}, true)
-	return created{adHocBody(c, &run)}, err
-}
-
-func (a *API) stopStream(c *call) (any, error) {
-	dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
+	run, err := ops.New(a.Store).StartStream(c.ctx, c.r.PathValue("dag"), c.r.PathValue("task"), flow.Trigger{Conf: body.Conf, By: c.user})
 	if err != nil {
 		return nil, err
 	}
-	run, err := a.Store.StopStream(c.ctx, dag, c.r.PathValue("task"), c.user)
+	return created{adHocBody(c, run)}, nil
+}
+
+func (a *API) stopStream(c *call) (any, error) {
+	dag, err := a.Store.DAGs.Get(c.ctx, c.r.PathValue("dag"))
+	if err != nil {
+		return nil, err
+	}
+	run, err := ops.New(a.Store).StopStream(c.ctx, dag, c.r.PathValue("task"), c.user)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +66,7 @@ func (a *API) stopStream(c *call) (any, error) {
 }
 
 func (a *API) listStreams(c *call) (any, error) {
-	streams, err := a.Store.Streams(c.ctx)
+	streams, err := a.Store.Instances.Streams(c.ctx)
 	if err != nil {
 		return nil, err
 	}

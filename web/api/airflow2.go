@@ -32,8 +32,8 @@ type translation struct {
 var airflow3Names = strings.NewReplacer("execution_date", "logical_date")
 
 const (
-	paging = "limit offset order_by "
-	dates  = "execution_date_gte execution_date_lte start_date_gte start_date_lte end_date_gte end_date_lte updated_at_gte updated_at_lte "
+	pagingParams = "limit offset order_by "
+	dates        = "execution_date_gte execution_date_lte start_date_gte start_date_lte end_date_gte end_date_lte updated_at_gte updated_at_lte "
 )
 
 func (a *API) airflow2Routes() []route {
@@ -48,23 +48,23 @@ func (a *API) airflow2Routes() []route {
 	return []route{
 		{"GET " + airflow2Root + "/health", anybody, a.health},
 		{"GET " + airflow2Root + "/version", anybody, getVersion},
-		{"GET " + airflow2Root + "/dags", viewer, translation{parameters: paging + "tags only_active paused dag_id_pattern"}.of(a.listDAGs)},
+		{"GET " + airflow2Root + "/dags", viewer, translation{parameters: pagingParams + "tags only_active paused dag_id_pattern"}.of(a.listDAGs)},
 		{"GET " + dag, viewer, plain.of(a.getDAG)},
 		{"PATCH " + dag, operator, masked.of(a.patchDAG)},
 		{"GET " + dag + "/tasks", viewer, translation{parameters: "order_by"}.of(a.listTasks)},
 		{"POST " + dag + "/clearTaskInstances", operator, translation{body: dropSubDAGs, answer: airflow2References}.of(a.clearInstances)},
-		{"GET " + dag + "/dagRuns", viewer, translation{parameters: paging + dates + "state"}.of(a.listRuns)},
+		{"GET " + dag + "/dagRuns", viewer, translation{parameters: pagingParams + dates + "state"}.of(a.listRuns)},
 		{"POST " + dag + "/dagRuns", operator, translation{body: settleLogicalDate}.of(a.triggerRun)},
 		{"GET " + run, viewer, plain.of(a.getRun)},
 		{"PATCH " + run, operator, plain.of(a.patchRun)},
 		{"POST " + run + "/clear", operator, translation{answer: airflow2References}.of(a.clearRun)},
-		{"GET " + run + "/taskInstances", viewer, translation{parameters: paging + dates + "duration_gte duration_lte state pool queue"}.of(a.listInstances)},
+		{"GET " + run + "/taskInstances", viewer, translation{parameters: pagingParams + dates + "duration_gte duration_lte state pool queue"}.of(a.listInstances)},
 		{"GET " + instance, viewer, plain.of(a.getInstance)},
 		{"GET " + instance + "/logs/{try_number}", viewer, a.getAirflow2Log},
 		{"GET " + instance + "/xcomEntries/{key...}", viewer, translation{parameters: "map_index deserialize stringify"}.of(a.getAirflow2XCom)},
-		{"GET " + airflow2Root + "/importErrors", viewer, translation{parameters: paging}.of(a.listImportErrors)},
-		{"GET " + airflow2Root + "/pools", viewer, translation{parameters: paging}.of(a.listPools)},
-		{"GET " + airflow2Root + "/variables", siteOperator, translation{parameters: paging}.of(a.listVariables)},
+		{"GET " + airflow2Root + "/importErrors", viewer, translation{parameters: pagingParams}.of(a.listImportErrors)},
+		{"GET " + airflow2Root + "/pools", viewer, translation{parameters: pagingParams}.of(a.listPools)},
+		{"GET " + airflow2Root + "/variables", siteOperator, translation{parameters: pagingParams}.of(a.listVariables)},
 		{"POST " + airflow2Root + "/variables", siteOperator, plain.of(a.setAirflow2Variable)},
 		{"GET " + variable, siteOperator, plain.of(a.getVariable)},
 		{"PATCH " + variable, siteOperator, masked.of(a.patchVariable)},

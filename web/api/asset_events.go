@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/assetdb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 )
 
 type assetEventBody struct {
@@ -36,8 +38,8 @@ type causedRunBody struct {
 	EndedAt   *string `json:"end_date"`
 }
 
-func newAssetEventBody(e *store.ListedAssetEvent) assetEventBody {
-	runs := convert(e.Runs, func(run *store.ListedRun) causedRunBody {
+func newAssetEventBody(e *assetdb.ListedEvent) assetEventBody {
+	runs := convert(e.Runs, func(run *rundb.Listed) causedRunBody {
 		return causedRunBody{
 			run.Name, run.DAGName, run.State, stamp(run.LogicalDate), stamp(run.IntervalStart), stamp(run.IntervalEnd),
 			stamp(cmp.Or(run.StartedAt, &run.QueuedAt)), stamp(run.EndedAt),
@@ -49,16 +51,16 @@ func newAssetEventBody(e *store.ListedAssetEvent) assetEventBody {
 	}
 }
 
-func (a *API) assetEvents(c *call, filter store.AssetEventFilter, page store.Page) (any, error) {
+func (a *API) assetEvents(c *call, filter assetdb.EventFilter, page paging.Page) (any, error) {
 	if c.fault != nil {
 		return nil, c.fault
 	}
-	events, total, err := a.Store.ListAssetEvents(c.ctx, filter, page)
+	events, total, err := a.Store.Assets.ListEvents(c.ctx, filter, page)
 	return collection("asset_events", convert(events, newAssetEventBody), total), err
 }
 
 func (a *API) listAssetEvents(c *call) (any, error) {
-	filter := store.AssetEventFilter{
+	filter := assetdb.EventFilter{
 		AssetID: int64(c.number("asset_id", 1, 0)), DAGName: c.text("source_dag_id"), RunName: c.text("source_run_id"), TaskID: c.text("source_task_id"),
 		MapIndexes: c.numbers("source_map_index", flow.Unmapped), Created: c.span("timestamp"),
 	}
@@ -70,7 +72,7 @@ func (a *API) listUpstreamEvents(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.assetEvents(c, store.AssetEventFilter{Causing: &run.Run}, store.Page{Limit: flow.MaxAssetEvents})
+	return a.assetEvents(c, assetdb.EventFilter{Causing: &run.Run}, paging.Page{Limit: flow.MaxAssetEvents})
 }
 
 func (a *API) createAssetEvent(c *call) (any, error) {
@@ -81,18 +83,18 @@ func (a *API) createAssetEvent(c *call) (any, error) {
 	if err := c.decode(&body); err != nil || body.AssetID == nil {
 		return nil, cmp.Or(err, missingField("asset_id"))
 	}
-	asset, err := a.Store.ListedAsset(c.ctx, *body.AssetID)
+	asset, err := a.Store.Assets.Get(c.ctx, *body.AssetID)
 	err = cmp.Or(checkObject("extra", body.Extra), err)
 	if err != nil {
 		return nil, err
 	}
-	if len(asset.Producers) == 0 && !store.PurviewOf(c.ctx).All { // the event starts other teams' DAGs too
+	if len(asset.Producers) == 0 && !a.Store.Purview(c.ctx).All { // the event starts other teams' DAGs too
 		return nil, flow.Forbiddenf("that needs the role operator in a DAG that updates the asset %q; ask an admin for it", asset.Name)
 	}
 	if string(body.Extra) == "null" {
 		body.Extra = nil
 	}
-	event, err := a.Store.EmitAssetEvent(c.ctx, &asset.AssetRow, bytes.ToValidUTF8(body.Extra, []byte("\uFFFD")))
+	event, err := a.Store.Assets.EmitByHand(c.ctx, &asset.Row, bytes.ToValidUTF8(body.Extra, []byte("\uFFFD")))
 	if err != nil {
 		return nil, err
 	}
@@ -107,8 +109,8 @@ type queuedEventBody struct {
 }
 
 // queueOfPath selects the events that a DAG, an asset or both have queued.
-func (a *API) queueOfPath(c *call) (store.QueueFilter, error) {
-	filter := store.QueueFilter{Before: c.moment("before")}
+func (a *API) queueOfPath(c *call) (assetdb.QueueFilter, error) {
+	filter := assetdb.QueueFilter{Before: c.moment("before")}
 	dag, err := a.runsOfPath(c)
 	if err == nil && c.r.PathValue("asset_id") != "" {
 		filter.AssetID = int64(c.pathNumber("asset_id"))
@@ -123,8 +125,8 @@ func (a *API) queuedEvents(c *call) ([]queuedEventBody, error) {
 	if err != nil {
 		return nil, err
 	}
-	events, err := a.Store.QueuedEvents(c.ctx, filter)
-	return convert(events, func(e *store.QueuedEvent) queuedEventBody {
+	events, err := a.Store.Assets.QueuedEvents(c.ctx, filter)
+	return convert(events, func(e *assetdb.QueuedEvent) queuedEventBody {
 		return queuedEventBody{e.DAGName, e.DAGTitle, e.AssetID, stamp(&e.CreatedAt)}
 	}), err
 }
@@ -148,5 +150,5 @@ func (a *API) dropQueuedEvents(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return noContent{}, a.Store.DropQueuedEvents(c.ctx, filter)
+	return noContent{}, a.Store.Assets.DropQueuedEvents(c.ctx, filter)
 }

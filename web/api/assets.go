@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/assetdb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
 )
 
 // assetGroup is Airflow's default, since definitions record none.
@@ -40,12 +41,12 @@ type aliasBody struct {
 	Group string `json:"group"`
 }
 
-func newAliasBody(alias *store.AssetAlias) aliasBody {
+func newAliasBody(alias *assetdb.Alias) aliasBody {
 	return aliasBody{alias.ID, alias.Name, assetGroup}
 }
 
-func newAssetBody(asset *store.ListedAsset) assetBody {
-	use := func(u *store.AssetUse) assetUseBody {
+func newAssetBody(asset *assetdb.Listed) assetBody {
+	use := func(u *assetdb.Use) assetUseBody {
 		return assetUseBody{u.DAGName, u.TaskID, stamp(&u.Since), stamp(&u.Since)}
 	}
 	return assetBody{
@@ -73,19 +74,19 @@ func assetExpression(condition *flow.AssetCondition) map[string]any {
 }
 
 func (a *API) listAssets(c *call) (any, error) {
-	filter := store.AssetFilter{
+	filter := assetdb.Filter{
 		NamePattern: c.pattern("name_pattern"), URIPattern: c.pattern("uri_pattern"), DAGNames: c.fields("dag_ids"), OnlyActive: valueOr(c.flag("only_active"), true),
 	}
 	page := c.page()
 	if c.fault != nil {
 		return nil, c.fault
 	}
-	assets, total, err := a.Store.ListAssets(c.ctx, filter, page)
+	assets, total, err := a.Store.Assets.List(c.ctx, filter, page)
 	return collection("assets", convert(assets, newAssetBody), total), err
 }
 
-func (a *API) asset(c *call) (*store.ListedAsset, error) {
-	asset, err := a.Store.ListedAsset(c.ctx, int64(c.pathNumber("asset_id")))
+func (a *API) asset(c *call) (*assetdb.Listed, error) {
+	asset, err := a.Store.Assets.Get(c.ctx, int64(c.pathNumber("asset_id")))
 	return asset, cmp.Or(c.fault, err)
 }
 
@@ -99,13 +100,13 @@ func (a *API) getAsset(c *call) (any, error) {
 
 func (a *API) listAliases(c *call) (any, error) {
 	pattern, page := c.pattern("name_pattern"), c.page()
-	aliases, total, err := a.Store.ListAssetAliases(c.ctx, 0, pattern, page)
+	aliases, total, err := a.Store.Assets.ListAliases(c.ctx, 0, pattern, page)
 	return collection("asset_aliases", convert(aliases, newAliasBody), total), cmp.Or(c.fault, err)
 }
 
 func (a *API) getAlias(c *call) (any, error) {
 	id := c.pathID("asset_alias_id")
-	aliases, _, err := a.Store.ListAssetAliases(c.ctx, int64(id), "", store.Page{Limit: 1})
+	aliases, _, err := a.Store.Assets.ListAliases(c.ctx, int64(id), "", paging.Page{Limit: 1})
 	return only(convert(aliases, newAliasBody), cmp.Or(c.fault, err), "asset alias", id)
 }
 
@@ -115,7 +116,7 @@ func (a *API) materialize(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	dagNames := slices.Compact(convert(asset.Producers, func(use *store.AssetUse) string { return use.DAGName }))
+	dagNames := slices.Compact(convert(asset.Producers, func(use *assetdb.Use) string { return use.DAGName }))
 	if len(dagNames) == 0 {
 		return nil, flow.NotFoundf("no DAG that you may run has the asset %q for an outlet", asset.Name)
 	} else if len(dagNames) > 1 {

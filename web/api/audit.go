@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -24,10 +24,10 @@ func (c *call) audit(route route) {
 	if err != nil || len(note) > flow.MaxNoteBytes {
 		c.fail(edge.BadField("header", noteHeader, "must be percent-encoded text of %d bytes at most", flow.MaxNoteBytes))
 	}
-	c.ctx = store.Audited(c.ctx, func() store.AuditEntry {
+	c.ctx = auditdb.Audited(c.ctx, func() auditdb.Entry {
 		body := fieldsOf(parseJSON(strings.TrimPrefix(string(c.body), "\uFEFF")))
 		field := func(name string) string { text, _ := body[name].(string); return text }
-		entry := store.AuditEntry{
+		entry := auditdb.Entry{
 			UserName: c.user, Action: actionOf(route.pattern, body), Request: c.r.Method + " " + c.r.URL.Path,
 			DAGName: cmp.Or(unlessEvery(c.r.PathValue("dag")), field("dag_id")), RunName: cmp.Or(c.r.PathValue("run"), field("dag_run_id")),
 			TaskID: cmp.Or(c.r.PathValue("task"), field("task_id")), Note: cmp.Or(note, field("note")),

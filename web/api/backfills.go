@@ -10,7 +10,12 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/ops"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
+	"github.com/medusa-scheduler/medusa/internal/store/backfilldb"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -40,7 +45,7 @@ type backfillBody struct {
 	CreatedAt *string            `json:"created_at"`
 }
 
-func newBackfillBody(b *store.ListedBackfill) backfillBody {
+func newBackfillBody(b *backfilldb.Listed) backfillBody {
 	state := "success"
 	switch unfinished := b.Runs[flow.Queued]+b.Runs[flow.Running] > 0; {
 	case unfinished && b.Paused:
@@ -61,7 +66,7 @@ type partBody struct {
 	DAGID       string               `json:"dag_id"`
 	Date        string               `json:"date"`
 	LogicalDate *string              `json:"logical_date"`
-	Action      store.BackfillAction `json:"action"`
+	Action      edits.BackfillAction `json:"action"`
 	// Tasks is null when all are selected.
 	Tasks []string `json:"tasks"`
 }
@@ -99,12 +104,12 @@ func (s *backfillSettings) request(by string) (*flow.Backfill, error) {
 	}, nil
 }
 
-func (a *API) makeBackfill(c *call, settings *backfillSettings, dryRun bool) (*flow.Backfill, *oncall.BackfillPlan, []store.BackfillAction, error) {
+func (a *API) makeBackfill(c *call, settings *backfillSettings, dryRun bool) (*flow.Backfill, *oncall.BackfillPlan, []edits.BackfillAction, error) {
 	request, err := settings.request(c.user)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	dag, err := a.Store.Snapshot(c.ctx, settings.DAGID)
+	dag, err := a.Store.Snapshots.DAG(c.ctx, settings.DAGID)
 	var all map[string]*flow.DAGSnapshot
 	if err == nil && request.Downstream {
 		all, err = a.liveDAGs(c.ctx)
@@ -116,7 +121,7 @@ func (a *API) makeBackfill(c *call, settings *backfillSettings, dryRun bool) (*f
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	actions, err := a.Store.CreateBackfill(c.ctx, request, plan.Parts, dryRun)
+	actions, err := ops.New(a.Store).CreateBackfill(c.ctx, request, plan.Parts, dryRun)
 	return request, plan, actions, err
 }
 
@@ -153,13 +158,13 @@ func (a *API) createBackfill(c *call) (any, error) {
 
 func (a *API) listBackfills(c *call) (any, error) {
 	page := c.page()
-	backfills, total, err := a.Store.Backfills(c.ctx, 0, page)
+	backfills, total, err := a.Store.Backfills.List(c.ctx, 0, page)
 	return collection("backfills", convert(backfills, newBackfillBody), total), cmp.Or(c.fault, err)
 }
 
-func (a *API) backfill(c *call) (*store.ListedBackfill, error) {
+func (a *API) backfill(c *call) (*backfilldb.Listed, error) {
 	id := c.pathID("id")
-	backfills, _, err := a.Store.Backfills(c.ctx, int64(id), store.Page{Limit: 1})
+	backfills, _, err := a.Store.Backfills.List(c.ctx, int64(id), paging.Page{Limit: 1})
 	err = cmp.Or(c.fault, err)
 	if err != nil {
 		return nil, err
@@ -174,10 +179,10 @@ func (a *API) getBackfill(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var instances []store.ListedInstance
+	var instances []instancedb.Listed
 	if wanted {
-		filter := store.InstanceFilter{Runs: store.RunFilter{BackfillID: backfill.ID}}
-		instances, _, err = a.Store.ListInstances(c.ctx, filter, store.Page{Limit: flow.MaxBackfillInstances})
+		filter := instancedb.Filter{Runs: rundb.Filter{BackfillID: backfill.ID}}
+		instances, _, err = a.Store.Instances.List(c.ctx, filter, paging.Page{Limit: flow.MaxBackfillInstances})
 		if err != nil {
 			return nil, err
 		}
@@ -189,13 +194,13 @@ func (a *API) getBackfill(c *call) (any, error) {
 	}{newBackfillBody(backfill), bodies}, err
 }
 
-func (a *API) changeBackfill(change store.BackfillChange) func(*call) (any, error) {
+func (a *API) changeBackfill(change edits.BackfillChange) func(*call) (any, error) {
 	return func(c *call) (any, error) {
 		backfill, err := a.backfill(c)
 		if err != nil {
 			return nil, err
 		}
-		cleared, err := a.Store.ChangeBackfill(c.ctx, backfill.ID, change, c.user)
+		cleared, err := ops.New(a.Store).ChangeBackfill(c.ctx, backfill.ID, change, c.user)
 		if err != nil {
 			return nil, err
 		}

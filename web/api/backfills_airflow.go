@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
+	"github.com/medusa-scheduler/medusa/internal/store/backfilldb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
@@ -34,7 +36,7 @@ type airflowBackfillBody struct {
 	UpdatedAt   *string `json:"updated_at"`
 }
 
-func newAirflowBackfillBody(b *store.BackfillStanding) airflowBackfillBody {
+func newAirflowBackfillBody(b *backfilldb.Summary) airflowBackfillBody {
 	// The zone and the dates were checked when they were stored.
 	zone, _ := timetable.Location(b.Timezone)
 	from, _ := flow.ParseLocal(b.FromDate, cmp.Or(zone, time.UTC))
@@ -50,18 +52,18 @@ func (a *API) listAirflowBackfills(c *call) (any, error) {
 	if c.fault != nil || dagName == "" {
 		return nil, cmp.Or(c.fault, edge.BadField("query", "dag_id", "is required"))
 	}
-	backfills, total, err := a.Store.ListBackfills(c.ctx, dagName, 0, page)
+	backfills, total, err := a.Store.Backfills.Summaries(c.ctx, dagName, 0, page)
 	return collection("backfills", convert(backfills, newAirflowBackfillBody), total), err
 }
 
 func (a *API) airflowBackfill(c *call, id int) (any, error) {
-	backfills, _, err := a.Store.ListBackfills(c.ctx, "", int64(id), store.Page{Limit: 1})
+	backfills, _, err := a.Store.Backfills.Summaries(c.ctx, "", int64(id), paging.Page{Limit: 1})
 	return only(convert(backfills, newAirflowBackfillBody), cmp.Or(c.fault, err), "backfill", id)
 }
 
 func (a *API) getAirflowBackfill(c *call) (any, error) { return a.airflowBackfill(c, c.pathID("id")) }
 
-func (a *API) changeAirflowBackfill(change store.BackfillChange) func(*call) (any, error) {
+func (a *API) changeAirflowBackfill(change edits.BackfillChange) func(*call) (any, error) {
 	return func(c *call) (any, error) {
 		if _, err := a.changeBackfill(change)(c); err != nil {
 			return nil, err
@@ -104,12 +106,12 @@ func (a *API) tryAirflowBackfill(c *call) (any, error) {
 		return nil, err
 	}
 	_, plan, actions, err := a.makeBackfill(c, settings, true)
-	if err != nil && !errors.Is(err, store.ErrNothingToBackfill) {
+	if err != nil && !errors.Is(err, edits.ErrNothingToBackfill) {
 		return nil, err
 	}
 	periods := []map[string]any{}
 	for i, action := range actions {
-		if action != store.BackfillLeaves {
+		if action != edits.BackfillLeaves {
 			periods = append(periods, map[string]any{"logical_date": stamp(&plan.Parts[i].Period.Start)})
 		}
 	}

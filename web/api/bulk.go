@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -193,7 +193,7 @@ func (k *bulkKind) apply(c *call, action *bulkAction, done *[]string) (faults []
 	for _, fields := range wanted {
 		name := asText(fields[k.key])
 		spelt, _ := json.Marshal(fields) // they were read from JSON
-		store.AuditAnew(c.ctx, detailOf(map[string]any{action.Action: parseJSON(string(spelt))}))
+		auditdb.StartPart(c.ctx, detailOf(map[string]any{action.Action: parseJSON(string(spelt))}))
 		if !creating {
 			delete(fields, k.key) // the path has it
 		}

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -148,8 +148,8 @@ func (c *call) pathNumber(name string) int {
 }
 
 // span reads the four bounds of a time.
-func (c *call) span(name string) store.Span {
-	return store.Span{From: c.moment(name + "_gte"), After: c.moment(name + "_gt"), To: c.moment(name + "_lte"), Before: c.moment(name + "_lt")}
+func (c *call) span(name string) paging.Span {
+	return paging.Span{From: c.moment(name + "_gte"), After: c.moment(name + "_gt"), To: c.moment(name + "_lte"), Before: c.moment(name + "_lt")}
 }
 
 // moment takes a time without a zone for UTC.
@@ -183,8 +183,8 @@ func parseTime(text string) (time.Time, bool) {
 func (c *call) pathID(name string) int { return c.parseNumber("path", name, c.r.PathValue(name), 1) }
 
 // bounds reads the four bounds of a number.
-func (c *call) bounds(name string) store.Range {
-	return store.Range{From: c.decimal(name + "_gte"), After: c.decimal(name + "_gt"), To: c.decimal(name + "_lte"), Before: c.decimal(name + "_lt")}
+func (c *call) bounds(name string) paging.Range {
+	return paging.Range{From: c.decimal(name + "_gte"), After: c.decimal(name + "_gt"), To: c.decimal(name + "_lte"), Before: c.decimal(name + "_lt")}
 }
 
 func (c *call) decimal(name string) *float64 {
@@ -201,8 +201,8 @@ func (c *call) decimal(name string) *float64 {
 }
 
 // page reads limit, offset and order_by. As in Airflow, a larger limit gives the largest page.
-func (c *call) page(defaultOrder ...string) store.Page {
-	page := store.Page{Limit: min(c.number("limit", 0, defaultPageSize), maxPageSize), Offset: c.number("offset", 0, 0), OrderBy: c.fields("order_by")}
+func (c *call) page(defaultOrder ...string) paging.Page {
+	page := paging.Page{Limit: min(c.number("limit", 0, defaultPageSize), maxPageSize), Offset: c.number("offset", 0, 0), OrderBy: c.fields("order_by")}
 	if len(page.OrderBy) > maxQueryValues {
 		c.fail(edge.BadField("query", "order_by", "may name %d fields at most", maxQueryValues))
 	} else if len(page.OrderBy) == 0 {

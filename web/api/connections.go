@@ -84,7 +84,7 @@ var connectionOrders = orders[connectionBody]{
 }
 
 func (a *API) connections(c *call) ([]connectionBody, error) {
-	stored, err := a.Store.Connections(c.ctx)
+	stored, err := a.Store.Values.Connections(c.ctx)
 	err = cmp.Or(c.fault, err)
 	if err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func (a *API) listConnections(c *call) (any, error) {
 }
 
 func (a *API) connection(c *call, id string) (connectionBody, error) {
-	text, found, err := a.Store.Connection(c.ctx, id)
+	text, found, err := a.Store.Values.Connection(c.ctx, id)
 	if !found {
 		return connectionBody{}, cmp.Or(err, flow.NotFoundf("there is no Connection %q", id))
 	}
@@ -168,9 +168,9 @@ func (a *API) putConnection(c *call, body connectionBody) error {
 	if err != nil {
 		return err
 	}
-	return a.Store.SetConnection(c.ctx, body.ID, string(text))
+	return a.Store.Values.SetConnection(c.ctx, body.ID, string(text))
 }
 
 func (a *API) deleteConnection(c *call) (any, error) {
-	return noContent{}, a.Store.DeleteConnection(c.ctx, c.r.PathValue("name"))
+	return noContent{}, a.Store.Values.DeleteConnection(c.ctx, c.r.PathValue("name"))
 }

@@ -7,32 +7,35 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/pooldb"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
+	"github.com/medusa-scheduler/medusa/internal/store/versiondb"
 )
 
-func listedVersionBody(v *store.ListedVersion) *versionBody {
-	return newVersionBody(v.ID, &v.VersionLabel, v.DAGName, v.DAGTitle)
+func listedVersionBody(v *versiondb.Listed) *versionBody {
+	return newVersionBody(v.ID, &v.Label, v.DAGName, v.DAGTitle)
 }
 
 func (a *API) listVersions(c *call) (any, error) {
 	dag, err := a.runsOfPath(c)
-	filter := store.VersionFilter{DAGID: dag.DAGID, Numbers: c.numbers("version_number", 0), Commit: c.text("bundle_version")}
+	filter := versiondb.Filter{DAGID: dag.DAGID, Numbers: c.numbers("version_number", 0), Commit: c.text("bundle_version")}
 	page := c.page()
 	if elsewhere := c.otherBundle(); elsewhere || c.fault != nil || err != nil {
 		return nothing("dag_versions"), cmp.Or(c.fault, err)
 	}
-	versions, total, err := a.Store.ListVersions(c.ctx, filter, page)
+	versions, total, err := a.Store.Versions.List(c.ctx, filter, page)
 	return collection("dag_versions", convert(versions, listedVersionBody), total), err
 }
 
 // numberedVersion gives a version of the DAG that the path names, or with no number the latest.
-func (a *API) numberedVersion(c *call, numbers ...int) (*store.ListedVersion, error) {
-	dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
+func (a *API) numberedVersion(c *call, numbers ...int) (*versiondb.Listed, error) {
+	dag, err := a.Store.DAGs.Get(c.ctx, c.r.PathValue("dag"))
 	err = cmp.Or(c.fault, err)
 	if err != nil {
 		return nil, err
 	}
-	versions, _, err := a.Store.ListVersions(c.ctx, store.VersionFilter{DAGID: dag.ID, Numbers: numbers}, store.Page{Limit: 1, OrderBy: []string{"-version_number"}})
+	versions, _, err := a.Store.Versions.List(c.ctx, versiondb.Filter{DAGID: dag.ID, Numbers: numbers}, paging.Page{Limit: 1, OrderBy: []string{"-version_number"}})
 	return only(versions, err, "version_number", cmp.Or(numbers...))
 }
 
@@ -49,11 +52,11 @@ func (a *API) getSource(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	version, err := a.Store.Version(c.ctx, listed.ID)
+	version, err := a.Store.Versions.Get(c.ctx, listed.ID)
 	if err != nil {
 		return nil, err
 	}
-	source, err := a.Store.VersionSource(c.ctx, version)
+	source, err := a.Store.Deploys.VersionSource(c.ctx, version)
 	if err != nil || !strings.HasPrefix(c.r.Header.Get("Accept"), "text/plain") {
 		return map[string]any{"content": orNull(string(source)), "dag_id": listed.DAGName, "dag_display_name": listed.DAGTitle, "version_number": listed.Number}, err
 	}
@@ -68,7 +71,7 @@ func (a *API) listTags(c *call) (any, error) {
 	if c.fault != nil {
 		return nil, c.fault
 	}
-	tags, total, err := a.Store.ListTags(c.ctx, pattern, page)
+	tags, total, err := a.Store.DAGs.ListTags(c.ctx, pattern, page)
 	return collection("tags", orEmpty(tags), total), err
 }
 
@@ -88,8 +91,8 @@ func (a *API) listStats(c *call) (any, error) {
 	if c.fault != nil {
 		return nil, c.fault
 	}
-	tallies, err := a.Store.RunTallies(c.ctx, names)
-	return collection("dags", convert(tallies, func(t *store.RunTally) statsBody {
+	tallies, err := a.Store.Runs.Tallies(c.ctx, names)
+	return collection("dags", convert(tallies, func(t *rundb.Tally) statsBody {
 		return statsBody{t.DAGName, t.DAGTitle, []stateCount{{flow.Queued, t.Queued}, {flow.Running, t.Running}, {flow.Success, t.Success}, {flow.Failed, t.Failed}}}
 	}), len(tallies)), err
 }
@@ -119,11 +122,11 @@ func (a *API) listWarnings(c *call) (any, error) {
 	if c.fault != nil || types != nil && !slices.Contains(types, missingPoolWarning) {
 		return nothing("dag_warnings"), c.fault
 	}
-	missing, err := a.Store.MissingPools(c.ctx, dagName)
+	missing, err := a.Store.Pools.Missing(c.ctx, dagName)
 	if err != nil {
 		return nil, err
 	}
-	shown, err := warningOrders.page(convert(missing, func(m *store.MissingPool) warningBody {
+	shown, err := warningOrders.page(convert(missing, func(m *pooldb.Missing) warningBody {
 		return warningBody{m.DAGName, m.DAGTitle, missingPoolWarning, fmt.Sprintf("its tasks wait for the pool %q, which does not exist", m.Pool), stamp(&m.LoadedAt)}
 	}), page)
 	return collection("dag_warnings", shown, len(missing)), err

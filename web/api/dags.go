@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dagdb"
+	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
@@ -50,8 +51,8 @@ type tagBody struct {
 	DAGTitle string `json:"dag_display_name"`
 }
 
-func (a *API) dagBody(ctx context.Context, dag *store.ListedDAG) (dagBody, error) {
-	facts, err := a.factsOf(ctx, &dag.DAG)
+func (a *API) dagBody(ctx context.Context, dag *dagdb.Listed) (dagBody, error) {
+	facts, err := a.factsOf(ctx, &dag.Row)
 	return dagBody{
 		ID: dag.Name, Title: dag.Title(), Paused: dag.Paused, Stale: dag.Removed, LoadedAt: stamp(&dag.LoadedAt),
 		BundleName: bundleName, RelativeFile: dag.File, File: dag.File, FileToken: base64.RawURLEncoding.EncodeToString([]byte(dag.File)),
@@ -71,12 +72,12 @@ type definitionFacts struct {
 	runtime   *flow.Runtime
 }
 
-func (a *API) factsOf(ctx context.Context, dag *store.DAG) (definitionFacts, error) {
+func (a *API) factsOf(ctx context.Context, dag *dagdb.Row) (definitionFacts, error) {
 	if known, ok := a.facts.Load(dag.ID); ok && known.(definitionFacts).versionID == dag.VersionID {
 		return known.(definitionFacts), nil
 	}
-	version, err := a.Store.Version(ctx, dag.VersionID)
-	if errors.Is(err, store.ErrUnreadable) {
+	version, err := a.Store.Versions.Get(ctx, dag.VersionID)
+	if errors.Is(err, sqldb.ErrUnreadable) {
 		return definitionFacts{}, nil // one bad definition must not hide the other DAGs
 	} else if err != nil {
 		return definitionFacts{}, err
@@ -88,8 +89,8 @@ func (a *API) factsOf(ctx context.Context, dag *store.DAG) (definitionFacts, err
 	return facts, nil
 }
 
-func (a *API) chosenDAGs(c *call) ([]store.ListedDAG, int, error) {
-	filter := store.DAGFilter{
+func (a *API) chosenDAGs(c *call) ([]dagdb.Listed, int, error) {
+	filter := dagdb.Filter{
 		IDPattern: c.pattern("dag_id_pattern"), TitlePattern: c.pattern("dag_display_name_pattern"),
 		Tags: c.texts("tags"), AllTags: slices.Contains(c.choices("tags_match_mode", "any", "all"), "all"), Owners: c.texts("owners"),
 		Paused: c.flag("paused"), Broken: c.flag("has_import_errors"), IncludeStale: !valueOr(c.flag("exclude_stale"), true),
@@ -101,12 +102,12 @@ func (a *API) chosenDAGs(c *call) ([]store.ListedDAG, int, error) {
 	if c.otherBundle() || c.text("bundle_version") != "" || c.fault != nil { // a run has a bundle version, and a DAG none
 		return nil, 0, c.fault
 	}
-	return a.Store.ListDAGs(c.ctx, filter, page)
+	return a.Store.DAGs.List(c.ctx, filter, page)
 }
 
 func (c *call) otherBundle() bool { return cmp.Or(c.text("bundle_name"), bundleName) != bundleName }
 
-func (a *API) dagCollection(c *call, dags []store.ListedDAG, total int) (_ any, err error) {
+func (a *API) dagCollection(c *call, dags []dagdb.Listed, total int) (_ any, err error) {
 	bodies := make([]dagBody, len(dags))
 	for i := range dags {
 		bodies[i], err = a.dagBody(c.ctx, &dags[i])
@@ -136,7 +137,7 @@ func (a *API) patchDAGs(c *call) (any, error) {
 	}
 	dags, total, err := a.chosenDAGs(c)
 	if err == nil && len(dags) > 0 {
-		err = a.Store.SetAllPaused(c.ctx, dags, paused)
+		err = a.Store.DAGs.SetAllPaused(c.ctx, dags, paused)
 	}
 	if err != nil {
 		return nil, err
@@ -148,7 +149,7 @@ func (a *API) patchDAGs(c *call) (any, error) {
 }
 
 func (a *API) getDAG(c *call) (any, error) {
-	dag, err := a.Store.ListedDAG(c.ctx, c.r.PathValue("dag"))
+	dag, err := a.Store.DAGs.Listed(c.ctx, c.r.PathValue("dag"))
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +169,7 @@ func (c *call) pausedFlag() (bool, error) {
 func (a *API) patchDAG(c *call) (any, error) {
 	paused, err := c.pausedFlag()
 	if err == nil {
-		err = a.Store.SetPaused(c.ctx, c.r.PathValue("dag"), paused)
+		err = a.Store.DAGs.SetPaused(c.ctx, c.r.PathValue("dag"), paused)
 	}
 	if err != nil {
 		return nil, err
@@ -178,15 +179,15 @@ func (a *API) patchDAG(c *call) (any, error) {
 
 // deleteDAG answers null, as Airflow does.
 func (a *API) deleteDAG(c *call) (any, error) {
-	return nil, a.Store.DeleteDAG(c.ctx, c.r.PathValue("dag"))
+	return nil, a.Store.Retention.DeleteDAG(c.ctx, c.r.PathValue("dag"))
 }
 
 func (a *API) setFavorite(favorite bool) func(*call) (any, error) {
 	return func(c *call) (any, error) {
-		dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
+		dag, err := a.Store.DAGs.Get(c.ctx, c.r.PathValue("dag"))
 		if err != nil {
 			return nil, err
 		}
-		return noContent{}, a.Store.SetFavorite(c.ctx, c.user, dag, favorite)
+		return noContent{}, a.Store.DAGs.SetFavorite(c.ctx, c.user, dag, favorite)
 	}
 }

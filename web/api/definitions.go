@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dagdb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/versiondb"
 )
 
 type versionBody struct {
@@ -23,7 +25,7 @@ type versionBody struct {
 	CreatedAt     *string `json:"created_at"`
 }
 
-func newVersionBody(id int64, label *store.VersionLabel, dagName, dagTitle string) *versionBody {
+func newVersionBody(id int64, label *versiondb.Label, dagName, dagTitle string) *versionBody {
 	return &versionBody{
 		ID: asUUID(id), Number: label.Number, DAGID: dagName, DAGTitle: dagTitle,
 		BundleName: bundleName, BundleVersion: orNull(label.CommitHash), CreatedAt: stamp(&label.CreatedAt),
@@ -73,12 +75,12 @@ func paramBodies(version *flow.Version) map[string]paramBody {
 }
 
 // liveVersion gives the DAG that the path names, with its latest definition.
-func (a *API) liveVersion(c *call) (*store.ListedDAG, *flow.Version, error) {
-	dag, err := a.Store.ListedDAG(c.ctx, c.r.PathValue("dag"))
+func (a *API) liveVersion(c *call) (*dagdb.Listed, *flow.Version, error) {
+	dag, err := a.Store.DAGs.Listed(c.ctx, c.r.PathValue("dag"))
 	if err != nil {
 		return nil, nil, err
 	}
-	version, err := a.Store.Version(c.ctx, dag.VersionID)
+	version, err := a.Store.Versions.Get(c.ctx, dag.VersionID)
 	return dag, version, err
 }
 
@@ -87,7 +89,7 @@ func (a *API) getDAGDetails(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	label, err := a.Store.VersionLabel(c.ctx, version.ID)
+	label, err := a.Store.Versions.Label(c.ctx, version.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +102,7 @@ func (a *API) getDAGDetails(c *call) (any, error) {
 	if timeout := definition.RunTimeout; timeout != nil {
 		details.RunTimeout = new("PT" + strconv.FormatFloat(float64(*timeout), 'f', -1, 64) + "S")
 	}
-	details.Favorite, err = a.Store.IsFavorite(c.ctx, c.user, &dag.DAG)
+	details.Favorite, err = a.Store.DAGs.IsFavorite(c.ctx, c.user, &dag.Row)
 	if err != nil {
 		return nil, err
 	}
@@ -188,7 +190,7 @@ func (a *API) listTasks(c *call) (any, error) {
 	}
 	params := paramBodies(version)
 	tasks := convert(version.DAG.Tasks, func(task *flow.Task) taskBody { return newTaskBody(version.Graph.Node(task.ID), params) })
-	tasks, err = taskOrders.page(tasks, store.Page{Limit: len(tasks), OrderBy: order})
+	tasks, err = taskOrders.page(tasks, paging.Page{Limit: len(tasks), OrderBy: order})
 	return collection("tasks", tasks, len(tasks)), err
 }
 

@@ -3,7 +3,7 @@ package api
 import (
 	"cmp"
 
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
 )
 
 type deployBody struct {
@@ -16,7 +16,7 @@ type deployBody struct {
 	Rollback  bool    `json:"rollback"`
 }
 
-func newDeployBody(d, live *store.Deploy) *deployBody {
+func newDeployBody(d, live *deploydb.Deploy) *deployBody {
 	if d == nil {
 		return nil
 	}
@@ -30,7 +30,7 @@ type pinBody struct {
 	At       *string `json:"at"`
 }
 
-func newPinBody(r *store.Rollback) *pinBody {
+func newPinBody(r *deploydb.Rollback) *pinBody {
 	if r == nil {
 		return nil
 	}
@@ -42,11 +42,11 @@ func (a *API) listDeploys(c *call) (any, error) {
 	if c.fault != nil {
 		return nil, c.fault
 	}
-	deploys, total, listErr := a.Store.Deploys(c.ctx, page)
-	live, liveErr := a.Store.LiveDeploy(c.ctx)
-	rollback, err := a.Store.Rollback(c.ctx)
+	deploys, total, listErr := a.Store.Deploys.List(c.ctx, page)
+	live, liveErr := a.Store.Deploys.Live(c.ctx)
+	rollback, err := a.Store.Deploys.CurrentRollback(c.ctx)
 	return map[string]any{
-		"deploys":       convert(deploys, func(d *store.Deploy) *deployBody { return newDeployBody(d, live) }),
+		"deploys":       convert(deploys, func(d *deploydb.Deploy) *deployBody { return newDeployBody(d, live) }),
 		"total_entries": total, "pinned": newPinBody(rollback),
 	}, cmp.Or(listErr, liveErr, err)
 }
@@ -58,21 +58,21 @@ func (a *API) rollBack(c *call) (any, error) {
 	if err := c.decode(&body); err != nil {
 		return nil, err
 	}
-	rollback, err := a.Store.RollBack(c.ctx, body.To, c.user)
+	rollback, err := a.Store.Deploys.RollBack(c.ctx, body.To, c.user)
 	return newPinBody(rollback), err
 }
 
 func (a *API) resume(c *call) (any, error) {
-	return map[string]any{"pinned": nil}, a.Store.Resume(c.ctx)
+	return map[string]any{"pinned": nil}, a.Store.Deploys.Resume(c.ctx)
 }
 
 func (a *API) getCluster(c *call) (any, error) {
-	leader, err := a.Store.Leadership(c.ctx)
+	leader, err := a.Store.Terms.Leadership(c.ctx)
 	if err != nil {
 		return nil, err
 	}
-	live, liveErr := a.Store.LiveDeploy(c.ctx)
-	rollback, rollbackErr := a.Store.Rollback(c.ctx)
+	live, liveErr := a.Store.Deploys.Live(c.ctx)
+	rollback, rollbackErr := a.Store.Deploys.CurrentRollback(c.ctx)
 	workers, err := a.workers(c)
 	return map[string]any{
 		"leader": map[string]any{"identity": leader.Holder, "term": leader.Term, "heartbeat_at": stamp(leader.HeartbeatAt), "healthy": leader.Alive()},

@@ -6,8 +6,11 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dagdb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -23,17 +26,17 @@ type reach struct {
 }
 
 // around selects a run and, if asked, those before or after it.
-func (r reach) around(run *store.ListedRun) (store.RunFilter, error) {
+func (r reach) around(run *rundb.Listed) (rundb.Filter, error) {
 	if !r.Past && !r.Future {
-		return store.RunFilter{DAGID: run.DAGID, Name: run.Name}, nil
+		return rundb.Filter{DAGID: run.DAGID, Name: run.Name}, nil
 	}
 	if run.LogicalDate == nil {
-		return store.RunFilter{}, flow.Invalidf("include_past and include_future need a run with a logical date, and %q has none", run.Name)
+		return rundb.Filter{}, flow.Invalidf("include_past and include_future need a run with a logical date, and %q has none", run.Name)
 	}
-	return store.RunFilter{DAGID: run.DAGID, LogicalDate: r.widen(store.Span{From: run.LogicalDate, To: run.LogicalDate})}, nil
+	return rundb.Filter{DAGID: run.DAGID, LogicalDate: r.widen(paging.Span{From: run.LogicalDate, To: run.LogicalDate})}, nil
 }
 
-func (r reach) widen(span store.Span) store.Span {
+func (r reach) widen(span paging.Span) paging.Span {
 	if r.Past {
 		span.From = nil
 	}
@@ -43,21 +46,21 @@ func (r reach) widen(span store.Span) store.Span {
 	return span
 }
 
-func (a *API) runsToEdit(c *call, filter store.RunFilter) ([]store.ListedRun, error) {
-	runs, total, err := a.Store.ListRuns(c.ctx, filter, store.Page{Limit: maxEditedRuns})
+func (a *API) runsToEdit(c *call, filter rundb.Filter) ([]rundb.Listed, error) {
+	runs, total, err := a.Store.Runs.List(c.ctx, filter, paging.Page{Limit: maxEditedRuns})
 	if total > maxEditedRuns {
 		return nil, flow.Invalidf("the request reaches %d runs, and the limit is %d; give a narrower span of dates", total, maxEditedRuns)
 	}
 	return runs, err
 }
 
-func runIDs(runs []store.ListedRun) []int64 {
-	return convert(runs, func(run *store.ListedRun) int64 { return run.ID })
+func runIDs(runs []rundb.Listed) []int64 {
+	return convert(runs, func(run *rundb.Listed) int64 { return run.ID })
 }
 
 // edited answers with the instances that an edit touched, as they are now.
 func (a *API) edited(c *call, instances []flow.Instance) (any, error) {
-	listed, err := a.Store.Relist(c.ctx, instances)
+	listed, err := a.Store.Instances.Relist(c.ctx, instances)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +84,7 @@ func (a *API) clearRun(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	cleared, err := a.Store.Clear(c.ctx, store.Clear{
+	cleared, err := ops.New(a.Store).Clear(c.ctx, ops.Clear{
 		RunIDs: []int64{run.ID}, Selection: edits.Selection{OnlyFailed: body.OnlyFailed}, KeepVersion: !body.Latest, DryRun: body.DryRun, By: c.user,
 	})
 	switch {
@@ -144,17 +147,17 @@ func (b *clearBody) selection() (edits.Selection, error) {
 	return selection, nil
 }
 
-func (a *API) runsToClear(c *call, dag *store.DAG, body *clearBody) ([]store.ListedRun, error) {
-	span := store.Span{From: c.bodyTime("start_date", body.StartDate), To: c.bodyTime("end_date", body.EndDate)}
+func (a *API) runsToClear(c *call, dag *dagdb.Row, body *clearBody) ([]rundb.Listed, error) {
+	span := paging.Span{From: c.bodyTime("start_date", body.StartDate), To: c.bodyTime("end_date", body.EndDate)}
 	if c.fault != nil {
 		return nil, c.fault
 	}
 	if span.From != nil && span.To != nil && span.To.Before(*span.From) {
 		return nil, edge.BadField("body", "end_date", "is before start_date")
 	}
-	filter := store.RunFilter{DAGID: dag.ID, LogicalDate: body.widen(span)}
+	filter := rundb.Filter{DAGID: dag.ID, LogicalDate: body.widen(span)}
 	if body.RunName != nil {
-		run, err := a.Store.ListedRun(c.ctx, dag.Name, *body.RunName)
+		run, err := a.Store.Runs.Listed(c.ctx, dag.Name, *body.RunName)
 		if err != nil {
 			return nil, err
 		}
@@ -169,11 +172,11 @@ func (a *API) runsToClear(c *call, dag *store.DAG, body *clearBody) ([]store.Lis
 }
 
 // checkTaskIDs refuses an id that neither the live version nor that of any of the runs has.
-func (a *API) checkTaskIDs(c *call, dag *store.DAG, runs []store.ListedRun, ids []string) error {
+func (a *API) checkTaskIDs(c *call, dag *dagdb.Row, runs []rundb.Listed, ids []string) error {
 	unknown := slices.Clone(ids)
-	versionIDs := append([]int64{dag.VersionID}, convert(runs, func(run *store.ListedRun) int64 { return run.VersionID })...)
+	versionIDs := append([]int64{dag.VersionID}, convert(runs, func(run *rundb.Listed) int64 { return run.VersionID })...)
 	for _, versionID := range slices.Compact(versionIDs) {
-		version, err := a.Store.Version(c.ctx, versionID)
+		version, err := a.Store.Versions.Get(c.ctx, versionID)
 		if err != nil {
 			return err
 		}
@@ -199,7 +202,7 @@ func (a *API) clearInstances(c *call) (any, error) {
 
 func (a *API) clear(c *call, body *clearBody, acrossDAGs bool) ([]flow.Instance, error) {
 	selection, fault := body.selection()
-	dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
+	dag, err := a.Store.DAGs.Get(c.ctx, c.r.PathValue("dag"))
 	err = cmp.Or(fault, err)
 	if err != nil {
 		return nil, err
@@ -211,7 +214,7 @@ func (a *API) clear(c *call, body *clearBody, acrossDAGs bool) ([]flow.Instance,
 	if err := a.checkTaskIDs(c, dag, runs, selection.TaskIDs); err != nil {
 		return nil, err
 	}
-	return a.Store.Clear(c.ctx, store.Clear{
+	return ops.New(a.Store).Clear(c.ctx, ops.Clear{
 		RunIDs: runIDs(runs), Selection: selection, KeepVersion: !body.Latest, AcrossDAGs: acrossDAGs, DryRun: body.DryRun, By: c.user,
 	})
 }

@@ -5,7 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
 )
 
 type eventLogBody struct {
@@ -23,7 +24,7 @@ type eventLogBody struct {
 	Extra string `json:"extra"`
 }
 
-func newEventLogBody(entry *store.AuditEntry) eventLogBody {
+func newEventLogBody(entry *auditdb.Entry) eventLogBody {
 	extra, _ := json.Marshal(struct { // all of it is text, or was read from JSON
 		Request string `json:"request,omitempty"`
 		Body    any    `json:"body,omitempty"`
@@ -37,12 +38,12 @@ func newEventLogBody(entry *store.AuditEntry) eventLogBody {
 
 func (a *API) listEventLogs(c *call) (any, error) {
 	c.lacks("map_index", "try_number")
-	filter := store.AuditFilter{
+	filter := auditdb.Filter{
 		UserName: c.text("owner"), DAGName: c.text("dag_id"), RunName: c.text("run_id"), TaskID: c.text("task_id"),
 		Actions: c.fields("included_events"), NotActions: c.fields("excluded_events"),
 		UserPattern: c.pattern("owner_pattern"), DAGPattern: c.pattern("dag_id_pattern"), RunPattern: c.pattern("run_id_pattern"),
 		TaskPattern: c.pattern("task_id_pattern"), ActionPattern: c.pattern("event_pattern"),
-		Created: store.Span{After: c.moment("after"), Before: c.moment("before")},
+		Created: paging.Span{After: c.moment("after"), Before: c.moment("before")},
 	}
 	event, page := c.text("event"), c.page()
 	if c.fault != nil || event != "" && len(filter.Actions) > 0 && !slices.Contains(filter.Actions, event) {
@@ -50,12 +51,12 @@ func (a *API) listEventLogs(c *call) (any, error) {
 	} else if event != "" {
 		filter.Actions = []string{event}
 	}
-	entries, total, err := a.Store.ListAudit(c.ctx, filter, page)
+	entries, total, err := a.Store.Audit.List(c.ctx, filter, page)
 	return collection("event_logs", convert(entries, newEventLogBody), total), err
 }
 
 func (a *API) getEventLog(c *call) (any, error) {
 	id := c.pathID("event_log_id")
-	entries, _, err := a.Store.ListAudit(c.ctx, store.AuditFilter{ID: int64(id)}, store.Page{Limit: 1})
+	entries, _, err := a.Store.Audit.List(c.ctx, auditdb.Filter{ID: int64(id)}, paging.Page{Limit: 1})
 	return only(convert(entries, newEventLogBody), cmp.Or(c.fault, err), "event log", id)
 }

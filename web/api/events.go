@@ -11,7 +11,9 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/service"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
+	"github.com/medusa-scheduler/medusa/internal/store/callers"
+	"github.com/medusa-scheduler/medusa/internal/store/dagdb"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -35,7 +37,7 @@ type listener struct {
 	bell   service.Bell
 }
 
-func (l *listener) wants(dag store.NamedDAG) bool {
+func (l *listener) wants(dag dagdb.Named) bool {
 	return l.purview.Covers(dag.Owners) && (len(l.dagIDs) == 0 || slices.Contains(l.dagIDs, dag.Name))
 }
 
@@ -48,7 +50,8 @@ func (a *API) join(l *listener) (leave func(), err error) {
 	}
 	if len(all.listeners) == 0 {
 		var hearing context.Context
-		hearing, all.stop = context.WithCancel(context.Background())
+		// The relay serves every listener, and each listener picks the DAGs that it may see.
+		hearing, all.stop = context.WithCancel(callers.With(context.Background(), callers.System()))
 		all.listeners = map[*listener]bool{}
 		go a.relay(hearing, a.Broker.Hear(hearing))
 	}
@@ -65,7 +68,7 @@ func (a *API) join(l *listener) (leave func(), err error) {
 
 func (a *API) relay(ctx context.Context, heard <-chan broker.News) {
 	for news := range heard {
-		dags, _ := a.Store.DAGsOf(ctx, news.DAGs, news.Runs) // a page that misses news still polls
+		dags, _ := a.Store.DAGs.Names(ctx, news.DAGs, news.Runs) // a page that misses news still polls
 		a.audience.mu.Lock()
 		for l := range a.audience.listeners {
 			if news.Empty() || slices.ContainsFunc(dags, l.wants) {
@@ -78,7 +81,7 @@ func (a *API) relay(ctx context.Context, heard <-chan broker.News) {
 
 // tell lets the pages know of a person's change, which the scheduler may never hear of.
 func (a *API) tell(c *call) {
-	if dagIDs := store.AuditedDAGs(c.ctx); slices.Contains(dagIDs, 0) {
+	if dagIDs := auditdb.ChangedDAGs(c.ctx); slices.Contains(dagIDs, 0) {
 		a.Broker.Tell(broker.News{})
 	} else if len(dagIDs) > 0 {
 		a.Broker.Tell(broker.News{DAGs: dagIDs})
@@ -87,7 +90,7 @@ func (a *API) tell(c *call) {
 
 // streamEvents sends `change` whenever something that the caller may see has changed. It says nothing of what.
 func (a *API) streamEvents(c *call) (any, error) {
-	l := &listener{store.PurviewOf(c.ctx), c.texts("dag_id"), make(service.Bell, 1)}
+	l := &listener{a.Store.Purview(c.ctx), c.texts("dag_id"), make(service.Bell, 1)}
 	if c.fault != nil {
 		return nil, c.fault
 	}

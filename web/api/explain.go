@@ -5,7 +5,9 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
 )
@@ -22,7 +24,7 @@ type standingBody struct {
 	Selected  bool            `json:"selected"`
 }
 
-func newStandingBody(i *store.ListedInstance) standingBody {
+func newStandingBody(i *instancedb.Listed) standingBody {
 	return standingBody{i.TaskID, i.MapIndex, orNull(i.State), orNull(i.Reason()), i.TryNumber, stamp(i.RetryAt), i.Stale && i.State == flow.Success, !i.Unselected}
 }
 
@@ -72,7 +74,7 @@ func newAttemptBody(a *flow.Attempt) attemptBody {
 }
 
 func (a *API) explainDAG(c *call) (any, error) {
-	dag, err := a.Store.ListedDAG(c.ctx, c.r.PathValue("dag"))
+	dag, err := a.Store.DAGs.Listed(c.ctx, c.r.PathValue("dag"))
 	if err != nil {
 		return nil, err
 	}
@@ -87,12 +89,12 @@ func (a *API) explainRun(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	callbacks, err := a.Store.CallbacksOf(c.ctx, run.ID, 0)
+	callbacks, err := a.Store.Attempts.Callbacks(c.ctx, run.ID, 0)
 	if err != nil {
 		return nil, err
 	}
-	instances, _, err := a.Store.ListInstances(c.ctx, store.InstanceFilter{Runs: store.RunFilter{DAGID: run.DAGID, Name: run.Name}},
-		store.Page{Limit: flow.MaxMapLength})
+	instances, _, err := a.Store.Instances.List(c.ctx, instancedb.Filter{Runs: rundb.Filter{DAGID: run.DAGID, Name: run.Name}},
+		paging.Page{Limit: flow.MaxMapLength})
 	return map[string]any{
 		"dag_id": run.DAGName, "dag_run_id": run.Name, "state": run.State, "reason": orNull(run.Wait),
 		"version_number": run.Version.Number, "commit": orNull(run.Version.CommitHash), "task_instances": convert(instances, newStandingBody),
@@ -105,17 +107,17 @@ func (a *API) explainInstance(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	callbacks, err := a.Store.CallbacksOf(c.ctx, instance.RunID, instance.ID)
+	callbacks, err := a.Store.Attempts.Callbacks(c.ctx, instance.RunID, instance.ID)
 	if err != nil {
 		return nil, err
 	}
-	version, err := a.Store.Version(c.ctx, instance.Run.VersionID)
+	version, err := a.Store.Versions.Get(c.ctx, instance.Run.VersionID)
 	if err != nil {
 		return nil, err
 	}
 	tries := convert(history, newAttemptBody)
 	for i := max(0, len(tries)-maxCommandsShown); i < len(tries); i++ {
-		if _, spec, err := a.Store.AttemptSpec(c.ctx, tries[i].ID); err == nil && spec.Command != nil { // the rest is worth showing without it
+		if _, spec, err := a.Store.Attempts.WithSpec(c.ctx, tries[i].ID); err == nil && spec.Command != nil { // the rest is worth showing without it
 			tries[i].Command = &commandBody{tasklog.Mask(spec.Command.Image, spec.Secrets), tasklog.Mask(spec.Command.Script, spec.Secrets)}
 		}
 	}
@@ -147,7 +149,7 @@ func (a *API) callback(c *call) (*flow.Attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	attempt, err := a.Store.Attempt(c.ctx, int64(id))
+	attempt, err := a.Store.Attempts.Get(c.ctx, int64(id))
 	if err == nil && (attempt.RunID != run.ID || attempt.Callback == "") {
 		return nil, flow.NotFoundf("run %q has no callback %d", run.Name, id)
 	}

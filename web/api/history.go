@@ -8,8 +8,9 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/imported"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/service"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dagdb"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
@@ -22,16 +23,16 @@ const (
 )
 
 func (a *API) listHistory(c *call) (any, error) {
-	dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
+	dag, err := a.Store.DAGs.Get(c.ctx, c.r.PathValue("dag"))
 	if err != nil {
 		return nil, err
 	}
-	runs, err := a.Store.KnownRuns(c.ctx, dag)
+	runs, err := a.Store.Runs.Known(c.ctx, dag)
 	return collection("runs", append([]imported.KnownRun{}, runs...), len(runs)), err
 }
 
 func (a *API) importHistory(c *call) (any, error) {
-	dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
+	dag, err := a.Store.DAGs.Get(c.ctx, c.r.PathValue("dag"))
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +47,7 @@ func (a *API) importHistory(c *call) (any, error) {
 	if err := edge.Decode(text, &body); err != nil {
 		return nil, err
 	}
-	return a.Store.ImportRuns(c.ctx, dag, body.Runs, body.DryRun)
+	return ops.New(a.Store).ImportRuns(c.ctx, dag, body.Runs, body.DryRun)
 }
 
 // advanceSchedule answers once the scheduler goes on from the given interval, or from a later one.
@@ -66,11 +67,11 @@ func (a *API) advanceSchedule(c *call) (any, error) {
 	} else if start == nil || end == nil || end.Before(*start) {
 		return nil, edge.BadField("body", "data_interval_start", "is required, with a data_interval_end that is not before it")
 	}
-	dag, err := a.Store.DAG(c.ctx, c.r.PathValue("dag"))
+	dag, err := a.Store.DAGs.Get(c.ctx, c.r.PathValue("dag"))
 	if err != nil {
 		return nil, err
 	}
-	version, err := a.Store.Version(c.ctx, dag.VersionID)
+	version, err := a.Store.Versions.Get(c.ctx, dag.VersionID)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func (a *API) advanceSchedule(c *call) (any, error) {
 	next, found := version.Timetable.Next(&last, timetable.Bounds{Start: start, Catchup: true}, flow.Now())
 	answer := map[string]bool{"schedule_differs": found && next.Start.Equal(next.End) != start.Equal(*end)}
 	for moved := !body.DryRun; moved && err == nil; {
-		moved, err = a.Store.AdvanceSchedule(c.ctx, dag, last)
+		moved, err = a.Store.DAGs.AdvanceSchedule(c.ctx, dag, last)
 		if err == nil {
 			err = a.awaitScheduler(c.ctx, dag)
 		}
@@ -87,11 +88,11 @@ func (a *API) advanceSchedule(c *call) (any, error) {
 	return answer, err
 }
 
-func (a *API) awaitScheduler(ctx context.Context, dag *store.DAG) error {
+func (a *API) awaitScheduler(ctx context.Context, dag *dagdb.Row) error {
 	a.Broker.Wake(broker.Schedulers)
 	deadline := time.Now().Add(schedulerPatience)
 	for pause := time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, 200*time.Millisecond) {
-		if pending, err := a.Store.DAGChangePending(ctx, dag); !pending {
+		if pending, err := a.Store.Inbox.HasDAGChange(ctx, dag.ID); !pending {
 			return err
 		}
 		service.Sleep(ctx, pause)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 )
 
 type holdBody struct {
@@ -33,12 +34,12 @@ func holdBodies(dag *flow.DAGSnapshot, holds ...flow.Hold) []holdBody {
 }
 
 func (a *API) listHolds(c *call) (any, error) {
-	holds, err := a.Store.Holds(c.ctx)
+	holds, err := a.Store.Holds.All(c.ctx)
 	bodies := []holdBody{}
 	var dag *flow.DAGSnapshot
 	for _, hold := range holds {
 		if dag == nil || dag.ID != hold.DAGID {
-			dag, err = a.Store.Snapshot(c.ctx, hold.DAGName)
+			dag, err = a.Store.Snapshots.DAG(c.ctx, hold.DAGName)
 			if err != nil {
 				return nil, err
 			}
@@ -69,7 +70,7 @@ func (a *API) hold(c *call) (any, error) {
 	case len(body.Note) > flow.MaxNoteBytes:
 		return nil, flow.Invalidf("note has %d bytes, and the limit is %d", len(body.Note), flow.MaxNoteBytes)
 	}
-	dag, err := a.Store.Snapshot(c.ctx, c.r.PathValue("dag"))
+	dag, err := a.Store.Snapshots.DAG(c.ctx, c.r.PathValue("dag"))
 	if err == nil && body.TaskID != "" {
 		err = oncall.CheckTasks(dag.Version, body.TaskID)
 	}
@@ -86,7 +87,7 @@ func (a *API) hold(c *call) (any, error) {
 	holds := convert(dates, func(date **time.Time) flow.Hold {
 		return flow.Hold{DAGID: dag.ID, TaskID: body.TaskID, LogicalDate: *date, Skip: body.Kind == "skip", AskedBy: c.user, Note: body.Note, CreatedAt: flow.Now()}
 	})
-	return collection("holds", holdBodies(dag, holds...), len(holds)), a.Store.PutHolds(c.ctx, dag.ID, holds)
+	return collection("holds", holdBodies(dag, holds...), len(holds)), ops.New(a.Store).PutHolds(c.ctx, dag.ID, holds)
 }
 
 // datesToHold leaves out what has begun, or will never run.
@@ -95,7 +96,7 @@ func (a *API) datesToHold(c *call, dag *flow.DAGSnapshot, request holdRequest) (
 	for _, one := range named {
 		open := one.Run == nil && !dag.Passed(one.Date)
 		if one.Run != nil && !one.Run.State.Done() {
-			counts, failure := a.Store.CountStates(c.ctx, one.Run.ID, request.TaskID)
+			counts, failure := a.Store.Instances.CountStates(c.ctx, one.Run.ID, request.TaskID)
 			open = counts[flow.None]+counts[flow.Scheduled]+counts[flow.UpForRetry]+counts[flow.UpForReschedule] > 0
 			err = cmp.Or(err, failure)
 		}
@@ -115,7 +116,7 @@ func (a *API) release(c *call) (any, error) {
 	if err := c.decode(&body); err != nil {
 		return nil, err
 	}
-	dag, err := a.Store.Snapshot(c.ctx, c.r.PathValue("dag"))
+	dag, err := a.Store.Snapshots.DAG(c.ctx, c.r.PathValue("dag"))
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +124,7 @@ func (a *API) release(c *call) (any, error) {
 	if err != nil && body.Date != "" {
 		return nil, err
 	}
-	released, err := a.Store.ReleaseHolds(c.ctx, dag.ID, func(hold flow.Hold) bool {
+	released, err := ops.New(a.Store).ReleaseHolds(c.ctx, dag.ID, func(hold flow.Hold) bool {
 		dated := hold.LogicalDate != nil && !hold.LogicalDate.Before(span.Start) && hold.LogicalDate.Before(span.End)
 		return (dated || body.Date == "") && cmp.Or(body.TaskID, hold.TaskID) == hold.TaskID
 	})

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
 )
@@ -63,7 +63,7 @@ type instanceBody struct {
 	TriggererJob     null                       `json:"triggerer_job"`
 }
 
-func newTryBody(i *store.ListedInstance) tryBody {
+func newTryBody(i *instancedb.Listed) tryBody {
 	start, end := i.Times()
 	body := tryBody{
 		TaskID: i.TaskID, DAGID: i.Run.DAGName, RunName: i.Run.Name, MapIndex: i.MapIndex, State: orNull(i.State),
@@ -90,7 +90,7 @@ func newTryBody(i *store.ListedInstance) tryBody {
 	return body
 }
 
-func newInstanceBody(i *store.ListedInstance) instanceBody {
+func newInstanceBody(i *instancedb.Listed) instanceBody {
 	return instanceBody{
 		ID: asUUID(i.ID), tryBody: newTryBody(i), LogicalDate: stamp(i.Run.LogicalDate), RunAfter: stamp(&i.Run.RunAfter),
 		RenderedMapIndex: renderedMapIndex(&i.Instance), RenderedFields: map[string]json.RawMessage{},
@@ -98,9 +98,9 @@ func newInstanceBody(i *store.ListedInstance) instanceBody {
 }
 
 // notedBodies gives instances with their notes.
-func (a *API) notedBodies(c *call, instances []store.ListedInstance) ([]instanceBody, error) {
-	notes, err := a.Store.InstanceNotes(c.ctx, instances)
-	return convert(instances, func(instance *store.ListedInstance) instanceBody {
+func (a *API) notedBodies(c *call, instances []instancedb.Listed) ([]instanceBody, error) {
+	notes, err := a.Store.Instances.Notes(c.ctx, instances)
+	return convert(instances, func(instance *instancedb.Listed) instanceBody {
 		body := newInstanceBody(instance)
 		body.Note = orNull(notes[instance.ID])
 		return body
@@ -108,8 +108,8 @@ func (a *API) notedBodies(c *call, instances []store.ListedInstance) ([]instance
 }
 
 // fullBodies adds the rendered fields. It decrypts something for each instance, so it is for one page.
-func (a *API) fullBodies(c *call, instances []store.ListedInstance) ([]instanceBody, error) {
-	rendered, renderedErr := a.Store.RenderedFields(c.ctx, instances, tasklog.Mask)
+func (a *API) fullBodies(c *call, instances []instancedb.Listed) ([]instanceBody, error) {
+	rendered, renderedErr := a.Store.Attempts.RenderedFields(c.ctx, instances, tasklog.Mask)
 	bodies, err := a.notedBodies(c, instances)
 	for i, instance := range instances {
 		maps.Copy(bodies[i].RenderedFields, rendered[instance.AttemptID])
@@ -118,23 +118,23 @@ func (a *API) fullBodies(c *call, instances []store.ListedInstance) ([]instanceB
 }
 
 // instance gives the task instance that the path names. It gives any fault of the call so far.
-func (a *API) instance(c *call) (*store.ListedInstance, error) {
+func (a *API) instance(c *call) (*instancedb.Listed, error) {
 	mapIndex := c.mapIndex()
 	run, err := a.run(c)
 	err = cmp.Or(c.fault, err)
 	if err != nil {
 		return nil, err
 	}
-	return a.Store.ListedInstance(c.ctx, run, c.r.PathValue("task"), mapIndex)
+	return a.Store.Instances.Listed(c.ctx, run, c.r.PathValue("task"), mapIndex)
 }
 
 // instanceHistory also gives its attempts, oldest first.
-func (a *API) instanceHistory(c *call) (*store.ListedInstance, []flow.Attempt, error) {
+func (a *API) instanceHistory(c *call) (*instancedb.Listed, []flow.Attempt, error) {
 	instance, err := a.instance(c)
 	if err != nil {
 		return nil, nil, err
 	}
-	history, err := a.Store.AttemptsOf(c.ctx, instance.ID)
+	history, err := a.Store.Attempts.OfInstance(c.ctx, instance.ID)
 	return instance, history, err
 }
 
@@ -143,7 +143,7 @@ func (a *API) getInstance(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	bodies, err := a.fullBodies(c, []store.ListedInstance{*instance})
+	bodies, err := a.fullBodies(c, []instancedb.Listed{*instance})
 	return bodies[0], err
 }
 
@@ -154,7 +154,7 @@ func (a *API) listInstances(c *call) (any, error) {
 	runs.VersionNumbers = c.numbers("version_number", 0)
 	runs.DAGNames = c.texts("dag_ids")
 	runs.Names = c.texts("dag_run_ids")
-	filter := store.InstanceFilter{
+	filter := instancedb.Filter{
 		Runs: runs, TaskID: cmp.Or(c.r.PathValue("task"), c.text("task_id")), TaskIDs: c.texts("task_ids"),
 		TryNumbers: c.numbers("try_number", 0), MapIndexes: c.numbers("map_index", flow.Unmapped),
 		Started: c.span("start_date"), Ended: c.span("end_date"), Updated: c.span("updated_at"), Duration: c.bounds("duration"),
@@ -173,7 +173,7 @@ func (a *API) listInstances(c *call) (any, error) {
 	if err != nil || len(executors) > 0 { // no instance has one
 		return nothing("task_instances"), err
 	}
-	instances, total, err := a.Store.ListInstances(c.ctx, filter, page)
+	instances, total, err := a.Store.Instances.List(c.ctx, filter, page)
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +186,7 @@ func (a *API) getLinks(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	links, err := a.Store.ExtraLinks(c.ctx, instance)
+	links, err := a.Store.Attempts.ExtraLinks(c.ctx, instance)
 	urls := map[string]*string{}
 	for name, link := range links {
 		if strings.HasPrefix(link, flow.DAGPages) {

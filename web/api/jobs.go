@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 type jobBody struct {
@@ -35,7 +35,7 @@ var jobOrders = orders[jobBody]{
 var jobStates = map[bool]string{true: "running", false: "failed"}
 
 func newJobBody(id int64, kind, address string, heartbeat *time.Time) jobBody {
-	alive := heartbeat != nil && flow.Now().Sub(*heartbeat) < store.LeaderSilence
+	alive := heartbeat != nil && flow.Now().Sub(*heartbeat) < termdb.LeaderSilence
 	host, _, _ := net.SplitHostPort(address) // a leader may go by a name alone
 	return jobBody{ID: id, Type: kind, State: jobStates[alive], Hostname: cmp.Or(host, address), Heartbeat: stamp(heartbeat)}
 }
@@ -49,8 +49,8 @@ func (a *API) listJobs(c *call) (any, error) {
 	host := c.text("hostname")
 	executor := c.text("executor_class")
 	page := c.page()
-	leader, leaderErr := a.Store.Leadership(c.ctx)
-	workers, err := a.Store.Workers(c.ctx)
+	leader, leaderErr := a.Store.Terms.Leadership(c.ctx)
+	workers, err := a.Store.Workers.All(c.ctx)
 	err = cmp.Or(c.fault, leaderErr, err)
 	if err != nil {
 		return nil, err

@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -27,18 +29,18 @@ func (b *markBody) validate() error {
 }
 
 // namedInstances gives the instance that the path names or, of a mapped task with no index, all.
-func (a *API) namedInstances(c *call) (*store.ListedRun, []flow.Instance, error) {
+func (a *API) namedInstances(c *call) (*rundb.Listed, []flow.Instance, error) {
 	instance, err := a.instance(c)
 	if err == nil {
 		return instance.Run, []flow.Instance{instance.Instance}, nil
-	} else if !errors.Is(err, store.ErrMapped) {
+	} else if !errors.Is(err, instancedb.ErrMapped) {
 		return nil, nil, err
 	}
 	run, err := a.run(c)
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err := a.Store.Instances(c.ctx, run.ID)
+	all, err := a.Store.Instances.OfRun(c.ctx, run.ID)
 	return run, slices.DeleteFunc(all, func(instance flow.Instance) bool { return instance.TaskID != c.r.PathValue("task") }), err
 }
 
@@ -56,7 +58,7 @@ func (a *API) markInstance(dryRun bool) func(*call) (any, error) {
 			changed, err = a.mark(c, run, &body, dryRun)
 		}
 		if err == nil && body.Note != nil && !dryRun {
-			err = a.Store.SetInstanceNotes(c.ctx, changed, *body.Note)
+			err = a.Store.Instances.SetNotes(c.ctx, changed, *body.Note)
 		}
 		if err != nil {
 			return nil, err
@@ -65,7 +67,7 @@ func (a *API) markInstance(dryRun bool) func(*call) (any, error) {
 	}
 }
 
-func (a *API) mark(c *call, run *store.ListedRun, body *markBody, dryRun bool) ([]flow.Instance, error) {
+func (a *API) mark(c *call, run *rundb.Listed, body *markBody, dryRun bool) ([]flow.Instance, error) {
 	filter, err := body.around(run)
 	if err != nil {
 		return nil, err
@@ -79,7 +81,7 @@ func (a *API) mark(c *call, run *store.ListedRun, body *markBody, dryRun bool) (
 	if index := c.mapIndex(); index != flow.Unmapped {
 		selection.MapIndexes = map[string][]int{taskID: {index}}
 	}
-	marked, err := a.Store.Mark(c.ctx, store.Mark{RunIDs: runIDs(runs), Selection: selection, State: body.State, DryRun: dryRun, By: c.user})
+	marked, err := ops.New(a.Store).Mark(c.ctx, ops.Mark{RunIDs: runIDs(runs), Selection: selection, State: body.State, DryRun: dryRun, By: c.user})
 	if err == nil && len(marked) == 0 && !dryRun {
 		err = flow.Conflictf("task %q is already %s, or has been removed", taskID, body.State)
 	}

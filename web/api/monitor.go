@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/callers"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/version"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
@@ -36,12 +37,13 @@ func (a *API) createToken(c *call) (any, error) {
 
 // health answers 200 whatever it finds, as Airflow's does. The scheduler is also the DAG processor.
 func (a *API) health(c *call) (any, error) {
-	ctx, cancel := context.WithTimeout(c.ctx, healthTimeout)
+	// Anybody may ask this, so Medusa reads the leadership on its own behalf.
+	ctx, cancel := context.WithTimeout(callers.With(c.ctx, callers.System()), healthTimeout)
 	defer cancel()
-	leader, err := a.Store.Leadership(ctx)
+	leader, err := a.Store.Terms.Leadership(ctx)
 	if err != nil {
 		edge.LogFault(a.Logger, c.r, err)
-		leader = &store.Leadership{}
+		leader = &termdb.Leadership{}
 	}
 	status := map[bool]string{true: "healthy", false: "unhealthy"}
 	scheduler := status[leader.Alive()]
@@ -73,11 +75,11 @@ func (a *API) listWorkers(c *call) (any, error) {
 }
 
 func (a *API) workers(c *call) ([]workerBody, error) {
-	workers, err := a.Store.Workers(c.ctx)
+	workers, err := a.Store.Workers.All(c.ctx)
 	if err != nil {
 		return nil, err
 	}
-	open, err := a.Store.OpenAttempts(c.ctx)
+	open, err := a.Store.Attempts.Open(c.ctx)
 	if err != nil {
 		return nil, err
 	}

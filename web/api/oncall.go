@@ -7,7 +7,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall/forecast"
 	"github.com/medusa-scheduler/medusa/internal/oncall/why"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 )
 
 func (a *API) onCallRoutes() []route {
@@ -31,10 +31,10 @@ func (a *API) onCallRoutes() []route {
 		{"GET " + v1 + "/backfills", viewer, a.listBackfills},
 		{"POST " + v1 + "/backfills", operator, a.createBackfill},
 		{"GET " + v1 + "/backfills/{id}", viewer, a.getBackfill},
-		{"POST " + v1 + "/backfills/{id}/pause", operator, a.changeBackfill(store.PauseBackfill)},
-		{"POST " + v1 + "/backfills/{id}/unpause", operator, a.changeBackfill(store.UnpauseBackfill)},
-		{"POST " + v1 + "/backfills/{id}/cancel", operator, a.changeBackfill(store.CancelBackfill)},
-		{"POST " + v1 + "/backfills/{id}/retry", operator, a.changeBackfill(store.RetryBackfill)},
+		{"POST " + v1 + "/backfills/{id}/pause", operator, a.changeBackfill(edits.PauseBackfill)},
+		{"POST " + v1 + "/backfills/{id}/unpause", operator, a.changeBackfill(edits.UnpauseBackfill)},
+		{"POST " + v1 + "/backfills/{id}/cancel", operator, a.changeBackfill(edits.CancelBackfill)},
+		{"POST " + v1 + "/backfills/{id}/retry", operator, a.changeBackfill(edits.RetryBackfill)},
 	}
 }
 
@@ -49,7 +49,7 @@ func (a *API) why(c *call) (any, error) {
 
 // liveDAGs keeps what it has read, so that the next call need not decode every definition again.
 func (a *API) liveDAGs(ctx context.Context) (map[string]*flow.DAGSnapshot, error) {
-	all, err := a.Store.LiveSnapshots(ctx)
+	all, err := a.Store.Snapshots.LiveDAGs(ctx)
 	a.lastLive.Store(&all)
 	return all, err
 }

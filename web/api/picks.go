@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -23,7 +24,7 @@ type picksBody struct {
 }
 
 // picks gives each run that the body reaches a selection, which starts from the given one.
-func (a *API) picks(c *call, body *picksBody, base edits.Selection) (store.Picks, error) {
+func (a *API) picks(c *call, body *picksBody, base edits.Selection) (edits.Picks, error) {
 	if len(body.Targets) == 0 {
 		return nil, missingField("targets")
 	}
@@ -57,7 +58,7 @@ func (a *API) picks(c *call, body *picksBody, base edits.Selection) (store.Picks
 			return nil, edge.BadField("body", "targets", "reach more than %d runs, which is the limit", maxEditedRuns)
 		}
 	}
-	picks := store.Picks{}
+	picks := edits.Picks{}
 	for id, byTask := range indexes {
 		selection := base
 		selection.MapIndexes = byTask
@@ -75,7 +76,7 @@ func (a *API) picks(c *call, body *picksBody, base edits.Selection) (store.Picks
 }
 
 func (a *API) runsAround(c *call, reach reach, dagName, runName string) ([]int64, error) {
-	run, err := a.Store.ListedRun(c.ctx, dagName, runName)
+	run, err := a.Store.Runs.Listed(c.ctx, dagName, runName)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +110,7 @@ func (a *API) clearPicks(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	cleared, err := a.Store.ClearPicks(c.ctx, picks, store.Clear{KeepVersion: !body.Latest, AcrossDAGs: body.AcrossDAGs, DryRun: body.DryRun, By: c.user})
+	cleared, err := ops.New(a.Store).ClearPicks(c.ctx, picks, ops.Clear{KeepVersion: !body.Latest, AcrossDAGs: body.AcrossDAGs, DryRun: body.DryRun, By: c.user})
 	return a.picksEdited(c, &body.picksBody, cleared, err)
 }
 
@@ -125,7 +126,7 @@ func (a *API) markPicks(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	marked, err := a.Store.MarkPicks(c.ctx, picks, store.Mark{State: body.State, DryRun: body.DryRun, By: c.user})
+	marked, err := ops.New(a.Store).MarkPicks(c.ctx, picks, ops.Mark{State: body.State, DryRun: body.DryRun, By: c.user})
 	return a.picksEdited(c, &body.picksBody, marked, err)
 }
 
@@ -136,12 +137,12 @@ func (a *API) picksEdited(c *call, body *picksBody, instances []flow.Instance, e
 	if len(instances) == 0 && !body.DryRun {
 		return nil, flow.Conflictf("targets match no task instance that this would change")
 	}
-	listed, err := a.Store.Relist(c.ctx, instances)
+	listed, err := a.Store.Instances.Relist(c.ctx, instances)
 	if err != nil {
 		return nil, err
 	}
 	// A parent falls due before its child, whichever was made first.
-	slices.SortStableFunc(listed, func(x, y store.ListedInstance) int { return x.Run.RunAfter.Compare(y.Run.RunAfter) })
+	slices.SortStableFunc(listed, func(x, y instancedb.Listed) int { return x.Run.RunAfter.Compare(y.Run.RunAfter) })
 	bodies, err := a.dated(c, listed)
 	return collection("task_instances", bodies, len(bodies)), err
 }

@@ -38,12 +38,12 @@ func poolName(pool poolBody) string { return pool.Name }
 var poolOrders = orders[poolBody]{"id": by(poolName), "name": by(poolName), "pool": by(poolName)}
 
 func (a *API) pools(c *call) ([]poolBody, error) {
-	pools, err := a.Store.Pools(c.ctx)
+	pools, err := a.Store.Pools.All(c.ctx)
 	err = cmp.Or(c.fault, err)
 	if err != nil {
 		return nil, err
 	}
-	uses, err := a.Store.PoolUses(c.ctx)
+	uses, err := a.Store.Pools.Uses(c.ctx)
 	return convert(pools, func(pool *flow.Pool) poolBody {
 		use := uses[pool.Name]
 		body := poolBody{
@@ -123,14 +123,14 @@ func (a *API) putPool(c *call, name string, fields poolFields) (*poolBody, error
 	if fields.Slots == nil {
 		return nil, missingField("slots")
 	}
-	if err := a.Store.SetPool(c.ctx, flow.Pool{Name: name, Slots: *fields.Slots, Description: valueOr(fields.Description, "")}); err != nil {
+	if err := a.Store.Pools.Set(c.ctx, flow.Pool{Name: name, Slots: *fields.Slots, Description: valueOr(fields.Description, "")}); err != nil {
 		return nil, err
 	}
 	return a.pool(c, name)
 }
 
 func (a *API) deletePool(c *call) (any, error) {
-	return noContent{}, a.Store.DeletePool(c.ctx, c.r.PathValue("name"))
+	return noContent{}, a.Store.Pools.Delete(c.ctx, c.r.PathValue("name"))
 }
 
 // mustBeNew turns the outcome of looking a name up into that of creating it.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
 )
 
 type importErrorBody struct {
@@ -16,22 +16,22 @@ type importErrorBody struct {
 	Trace      string  `json:"stack_trace"`
 }
 
-func newImportErrorBody(p *store.Problem) importErrorBody {
+func newImportErrorBody(p *deploydb.Problem) importErrorBody {
 	return importErrorBody{p.ID, stamp(&p.CreatedAt), p.File, bundleName, cmp.Or(p.Traceback, p.Message)}
 }
 
-func problemID(p store.Problem) int64    { return p.ID }
-func problemFile(p store.Problem) string { return p.File }
+func problemID(p deploydb.Problem) int64    { return p.ID }
+func problemFile(p deploydb.Problem) string { return p.File }
 
-var problemOrders = orders[store.Problem]{
+var problemOrders = orders[deploydb.Problem]{
 	"id": by(problemID), "import_error_id": by(problemID), "filename": by(problemFile),
-	"timestamp":  func(a, b store.Problem) int { return a.CreatedAt.Compare(b.CreatedAt) },
-	"stacktrace": by(func(p store.Problem) string { return p.Traceback }),
+	"timestamp":  func(a, b deploydb.Problem) int { return a.CreatedAt.Compare(b.CreatedAt) },
+	"stacktrace": by(func(p deploydb.Problem) string { return p.Traceback }),
 }
 
-func (a *API) importErrors(c *call) ([]store.Problem, error) {
-	problems, err := a.Store.Problems(c.ctx)
-	return slices.DeleteFunc(problems, func(p store.Problem) bool { return !p.IsError }), cmp.Or(c.fault, err)
+func (a *API) importErrors(c *call) ([]deploydb.Problem, error) {
+	problems, err := a.Store.Deploys.Problems(c.ctx)
+	return slices.DeleteFunc(problems, func(p deploydb.Problem) bool { return !p.IsError }), cmp.Or(c.fault, err)
 }
 
 func (a *API) listImportErrors(c *call) (any, error) {
@@ -73,13 +73,13 @@ type problemBody struct {
 // listProblems has the warnings too, which are of none of the kinds that Airflow's dagWarnings knows.
 func (a *API) listProblems(c *call) (any, error) {
 	page := c.page()
-	problems, err := a.Store.Problems(c.ctx)
+	problems, err := a.Store.Deploys.Problems(c.ctx)
 	err = cmp.Or(c.fault, err)
 	if err != nil {
 		return nil, err
 	}
 	shown, err := problemOrders.page(problems, page)
-	return collection("problems", convert(shown, func(p *store.Problem) problemBody {
+	return collection("problems", convert(shown, func(p *deploydb.Problem) problemBody {
 		return problemBody{p.File, orNull(p.Line), p.IsError, p.Message, orNull(p.Traceback), stamp(&p.CreatedAt), orNull(p.CommitHash)}
 	}), len(problems)), err
 }

@@ -3,7 +3,7 @@ package api
 import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 )
 
 // datedBody is a task instance as the commands for a warehouse name it.
@@ -16,14 +16,14 @@ type datedBody struct {
 	standingBody
 }
 
-func (a *API) dated(c *call, instances []store.ListedInstance) ([]datedBody, error) {
+func (a *API) dated(c *call, instances []instancedb.Listed) ([]datedBody, error) {
 	bodies := make([]datedBody, len(instances))
 	var version *flow.Version
 	for i := range instances {
 		instance, run := &instances[i], instances[i].Run
 		if version == nil || version.ID != run.VersionID {
 			var err error
-			version, err = a.Store.Version(c.ctx, run.VersionID)
+			version, err = a.Store.Versions.Get(c.ctx, run.VersionID)
 			if err != nil {
 				return nil, err
 			}
@@ -40,7 +40,7 @@ func (a *API) dated(c *call, instances []store.ListedInstance) ([]datedBody, err
 }
 
 func (a *API) datedEdit(c *call, instances []flow.Instance) (any, error) {
-	listed, err := a.Store.Relist(c.ctx, instances)
+	listed, err := a.Store.Instances.Relist(c.ctx, instances)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (a *API) clearAcross(c *call) (any, error) {
 		return nil, flow.Invalidf("give a date, a run id or a span of dates, and not several")
 	}
 	body.Downstream = body.Downstream || body.AcrossDAGs
-	dag, err := a.Store.Snapshot(c.ctx, c.r.PathValue("dag"))
+	dag, err := a.Store.Snapshots.DAG(c.ctx, c.r.PathValue("dag"))
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -73,9 +73,9 @@ func (a *API) routes() []route {
 		{"POST /api/v2/backfills", operator, a.createAirflowBackfill},
 		{"POST /api/v2/backfills/dry_run", operator, a.tryAirflowBackfill},
 		{"GET /api/v2/backfills/{id}", viewer, a.getAirflowBackfill},
-		{"PUT /api/v2/backfills/{id}/pause", operator, a.changeAirflowBackfill(store.PauseBackfill)},
-		{"PUT /api/v2/backfills/{id}/unpause", operator, a.changeAirflowBackfill(store.UnpauseBackfill)},
-		{"PUT /api/v2/backfills/{id}/cancel", operator, a.changeAirflowBackfill(store.CancelBackfill)},
+		{"PUT /api/v2/backfills/{id}/pause", operator, a.changeAirflowBackfill(edits.PauseBackfill)},
+		{"PUT /api/v2/backfills/{id}/unpause", operator, a.changeAirflowBackfill(edits.UnpauseBackfill)},
+		{"PUT /api/v2/backfills/{id}/cancel", operator, a.changeAirflowBackfill(edits.CancelBackfill)},
 
 		{"GET /api/v2/pools", viewer, a.listPools},
 		{"POST /api/v2/pools", siteOperator, a.createPool},

@@ -54,7 +54,7 @@ func (a *API) runProgress(c *call, taskIDs []string) (line map[string]any, done 
 	if !run.State.Done() || len(taskIDs) == 0 {
 		return line, run.State.Done(), nil
 	}
-	xcoms, err := a.Store.XComs(c.ctx, run.ID, flow.XComQuery{TaskIDs: taskIDs, Key: flow.ReturnValueKey})
+	xcoms, err := a.Store.XComs.Pull(c.ctx, run.ID, flow.XComQuery{TaskIDs: taskIDs, Key: flow.ReturnValueKey})
 	slices.SortFunc(xcoms, func(a, b flow.XCom) int { return a.MapIndex - b.MapIndex })
 	results := map[string]any{}
 	for _, xcom := range xcoms {

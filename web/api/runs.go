@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/ops"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -39,7 +40,7 @@ type runBody struct {
 	BundleVersion *string         `json:"bundle_version"`
 }
 
-func newRunBody(run *store.ListedRun) runBody {
+func newRunBody(run *rundb.Listed) runBody {
 	return runBody{
 		Name: run.Name, DAGID: run.DAGName, DAGTitle: run.DAGTitle, State: run.State, Type: run.Type,
 		LogicalDate: stamp(run.LogicalDate), IntervalStart: stamp(run.IntervalStart), IntervalEnd: stamp(run.IntervalEnd),
@@ -49,13 +50,13 @@ func newRunBody(run *store.ListedRun) runBody {
 	}
 }
 
-func versionOf(run *store.ListedRun) *versionBody {
+func versionOf(run *rundb.Listed) *versionBody {
 	return newVersionBody(run.VersionID, &run.Version, run.DAGName, run.DAGTitle)
 }
 
 // run gives the run that the path names.
-func (a *API) run(c *call) (*store.ListedRun, error) {
-	return a.Store.ListedRun(c.ctx, c.r.PathValue("dag"), c.r.PathValue("run"))
+func (a *API) run(c *call) (*rundb.Listed, error) {
+	return a.Store.Runs.Listed(c.ctx, c.r.PathValue("dag"), c.r.PathValue("run"))
 }
 
 func (a *API) getRun(c *call) (any, error) {
@@ -84,7 +85,7 @@ func (a *API) listRuns(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	runs, total, err := a.Store.ListRuns(c.ctx, filter, page)
+	runs, total, err := a.Store.Runs.List(c.ctx, filter, page)
 	return collection("dag_runs", convert(runs, newRunBody), total), err
 }
 
@@ -113,7 +114,7 @@ func (a *API) triggerRun(c *call) (any, error) {
 	if c.fault != nil {
 		return nil, c.fault
 	}
-	made, err := a.Store.Trigger(c.ctx, c.r.PathValue("dag"), trigger)
+	made, err := ops.New(a.Store).Trigger(c.ctx, c.r.PathValue("dag"), trigger)
 	if err != nil {
 		return nil, err
 	}
@@ -137,12 +138,12 @@ func (a *API) patchRun(c *call) (any, error) {
 		return nil, edge.BadField("body", "state", "must be queued, success or failed, not %q", patch.State)
 	}
 	if note := valueOr(patch.Note, ""); note != run.Note {
-		if err := a.Store.SetRunNote(c.ctx, run.ID, note); err != nil {
+		if err := a.Store.Runs.SetNote(c.ctx, run.ID, note); err != nil {
 			return nil, err
 		}
 	}
 	if patch.State != flow.None {
-		if err := a.Store.MarkRun(c.ctx, run.ID, patch.State, c.user); err != nil {
+		if err := ops.New(a.Store).MarkRun(c.ctx, run.ID, patch.State, c.user); err != nil {
 			return nil, err
 		}
 	}
@@ -154,26 +155,26 @@ func (a *API) deleteRun(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return noContent{}, a.Store.DeleteRun(c.ctx, run)
+	return noContent{}, a.Store.Retention.DeleteRun(c.ctx, run)
 }
 
 // runsOfPath selects the runs that the path names, in which ~ is every DAG or every run.
-func (a *API) runsOfPath(c *call) (store.RunFilter, error) {
+func (a *API) runsOfPath(c *call) (rundb.Filter, error) {
 	dagName := unlessEvery(c.r.PathValue("dag"))
 	runName := unlessEvery(c.r.PathValue("run"))
 	switch {
 	case dagName == "":
-		return store.RunFilter{Name: runName}, nil
+		return rundb.Filter{Name: runName}, nil
 	case runName == "":
-		dag, err := a.Store.DAG(c.ctx, dagName)
+		dag, err := a.Store.DAGs.Get(c.ctx, dagName)
 		if err != nil {
-			return store.RunFilter{}, err
+			return rundb.Filter{}, err
 		}
-		return store.RunFilter{DAGID: dag.ID}, nil
+		return rundb.Filter{DAGID: dag.ID}, nil
 	}
 	run, err := a.run(c)
 	if err != nil {
-		return store.RunFilter{}, err
+		return rundb.Filter{}, err
 	}
-	return store.RunFilter{DAGID: run.DAGID, Name: run.Name}, nil
+	return rundb.Filter{DAGID: run.DAGID, Name: run.Name}, nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/roles"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/accountdb"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
@@ -24,7 +24,7 @@ type tokenBody struct {
 	Secret string `json:"token,omitempty"`
 }
 
-func newTokenBody(t *store.Token) tokenBody {
+func newTokenBody(t *accountdb.Token) tokenBody {
 	return tokenBody{t.ID, t.UserName, t.Name, t.Role, stamp(&t.CreatedAt), stamp(t.ExpiresAt), ""}
 }
 
@@ -38,7 +38,7 @@ func (a *API) listTokens(c *call) (any, error) {
 	if c.fault != nil {
 		return nil, c.fault
 	}
-	tokens, total, err := a.Store.ListTokens(c.ctx, userID, page)
+	tokens, total, err := a.Store.Accounts.ListTokens(c.ctx, userID, page)
 	return collection("tokens", convert(tokens, newTokenBody), total), err
 }
 
@@ -68,7 +68,7 @@ func (a *API) issueToken(c *call) (any, error) {
 			most.Role = lesser
 		}
 	}
-	token := &store.Token{UserID: caller.ID, UserName: caller.Name, Name: body.Name, Role: most.Role, CreatedAt: flow.Instant(time.Now())}
+	token := &accountdb.Token{UserID: caller.ID, UserName: caller.Name, Name: body.Name, Role: most.Role, CreatedAt: flow.Instant(time.Now())}
 	if body.Days != nil {
 		token.ExpiresAt = new(token.CreatedAt.AddDate(0, 0, *body.Days))
 	}
@@ -87,5 +87,5 @@ func (a *API) revokeToken(c *call) (any, error) {
 	if caller.Need(roles.Admin, true) == nil {
 		userID = 0
 	}
-	return noContent{}, a.Store.RevokeToken(c.ctx, int64(id), userID)
+	return noContent{}, a.Store.Accounts.RevokeToken(c.ctx, int64(id), userID)
 }

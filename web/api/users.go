@@ -7,7 +7,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/roles"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/accountdb"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
@@ -45,19 +45,19 @@ type userBody struct {
 	CreatedAt *string `json:"created_at"`
 }
 
-func newUserBody(user *store.User) userBody {
+func newUserBody(user *accountdb.User) userBody {
 	return userBody{user.Name, orEmpty(user.Grants), map[bool]string{true: "password", false: "oidc"}[user.Subject == ""], stamp(&user.CreatedAt)}
 }
 
 func getMe(c *call) (any, error) { return newUserBody(auth.CallerOf(c.ctx).User), nil }
 
 func (a *API) listUsers(c *call) (any, error) {
-	users, total, err := a.Store.ListUsers(c.ctx, c.page())
+	users, total, err := a.Store.Accounts.ListUsers(c.ctx, c.page())
 	return collection("users", convert(users, newUserBody), total), cmp.Or(c.fault, err)
 }
 
 func (a *API) getUser(c *call) (any, error) {
-	user, err := a.Store.User(c.ctx, c.r.PathValue("name"))
+	user, err := a.Store.Accounts.User(c.ctx, c.r.PathValue("name"))
 	if err != nil {
 		return nil, err
 	}
@@ -100,8 +100,8 @@ func (a *API) createUser(c *call) (any, error) {
 	if err := cmp.Or(auth.CheckName(body.Name), rolesErr, passwordErr); err != nil {
 		return nil, err
 	}
-	user := &store.User{Name: body.Name, PasswordHash: hash, Grants: grants}
-	err := a.Store.AddUser(c.ctx, user)
+	user := &accountdb.User{Name: body.Name, PasswordHash: hash, Grants: grants}
+	err := a.Store.Accounts.AddUser(c.ctx, user)
 	return created{newUserBody(user)}, err
 }
 
@@ -127,7 +127,7 @@ func (a *API) patchUser(c *call) (any, error) {
 
 // changeUser leaves what is empty as it is.
 func (a *API) changeUser(c *call, name, passwordHash string, grants roles.Grants) (any, error) {
-	user, err := a.Store.ChangeUser(c.ctx, name, func(user *store.User) error {
+	user, err := a.Store.Accounts.ChangeUser(c.ctx, name, func(user *accountdb.User) error {
 		if user.Subject != "" {
 			return flow.Conflictf("%s logs in through OIDC, so their password and groups are changed at the provider", name)
 		}
@@ -164,5 +164,5 @@ func (a *API) changeOwnPassword(c *call) (any, error) {
 }
 
 func (a *API) deleteUser(c *call) (any, error) {
-	return noContent{}, a.Store.DeleteUser(c.ctx, c.r.PathValue("name"))
+	return noContent{}, a.Store.Accounts.DeleteUser(c.ctx, c.r.PathValue("name"))
 }

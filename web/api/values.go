@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
 )
 
 // bundleName is what Airflow calls the DAG folder.
@@ -85,12 +85,12 @@ func by[T any, K cmp.Ordered](key func(T) K) func(a, b T) int {
 }
 
 // page sorts items and cuts a page from them, as the store does for its lists.
-func (o orders[T]) page(items []T, page store.Page) ([]T, error) {
+func (o orders[T]) page(items []T, page paging.Page) ([]T, error) {
 	for _, field := range slices.Backward(page.OrderBy) {
 		name, reversed := strings.CutPrefix(field, "-")
 		compare := o[name]
 		if compare == nil {
-			return nil, store.UnknownOrder(name, slices.Collect(maps.Keys(o)))
+			return nil, paging.UnknownOrder(name, slices.Collect(maps.Keys(o)))
 		}
 		slices.SortStableFunc(items, func(a, b T) int {
 			if reversed {

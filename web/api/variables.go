@@ -3,7 +3,7 @@ package api
 import (
 	"encoding/json"
 
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/valuedb"
 )
 
 type variableBody struct {
@@ -13,7 +13,7 @@ type variableBody struct {
 	Encrypted   bool    `json:"is_encrypted"`
 }
 
-func newVariableBody(v *store.Setting) variableBody {
+func newVariableBody(v *valuedb.Setting) variableBody {
 	return variableBody{v.Name, mask(v.Name, v.Value), orNull(v.Description), true}
 }
 
@@ -30,12 +30,12 @@ func (a *API) listVariables(c *call) (any, error) {
 	if c.fault != nil {
 		return nil, c.fault
 	}
-	variables, total, err := a.Store.ListVariables(c.ctx, pattern, page)
+	variables, total, err := a.Store.Values.ListVariables(c.ctx, pattern, page)
 	return collection("variables", convert(variables, newVariableBody), total), err
 }
 
 func (a *API) getVariable(c *call) (any, error) {
-	variable, err := a.Store.ListedVariable(c.ctx, c.r.PathValue("name"))
+	variable, err := a.Store.Values.ListedVariable(c.ctx, c.r.PathValue("name"))
 	if err != nil {
 		return nil, err
 	}
@@ -52,17 +52,17 @@ func (a *API) createVariable(c *call) (any, error) {
 	case body.Value == nil:
 		return nil, missingField("value")
 	}
-	_, err := a.Store.ListedVariable(c.ctx, body.Key)
+	_, err := a.Store.Values.ListedVariable(c.ctx, body.Key)
 	err = c.mustBeNew(err, "Variable", body.Key)
 	if err != nil {
 		return nil, err
 	}
-	variable := &store.Setting{Name: body.Key, Value: asText(body.Value), Description: valueOr(body.Description, "")}
-	return created{newVariableBody(variable)}, a.Store.SetVariable(c.ctx, variable.Name, variable.Value, variable.Description)
+	variable := &valuedb.Setting{Name: body.Key, Value: asText(body.Value), Description: valueOr(body.Description, "")}
+	return created{newVariableBody(variable)}, a.Store.Values.SetVariable(c.ctx, variable.Name, variable.Value, variable.Description)
 }
 
 func (a *API) patchVariable(c *call) (any, error) {
-	variable, err := a.Store.ListedVariable(c.ctx, c.r.PathValue("name"))
+	variable, err := a.Store.Values.ListedVariable(c.ctx, c.r.PathValue("name"))
 	if err != nil {
 		return nil, err
 	}
@@ -77,9 +77,9 @@ func (a *API) patchVariable(c *call) (any, error) {
 	if patch.Value != nil {
 		variable.Value = unmask(variable.Name, asText(patch.Value), variable.Value)
 	}
-	return newVariableBody(variable), a.Store.SetVariable(c.ctx, variable.Name, variable.Value, variable.Description)
+	return newVariableBody(variable), a.Store.Values.SetVariable(c.ctx, variable.Name, variable.Value, variable.Description)
 }
 
 func (a *API) deleteVariable(c *call) (any, error) {
-	return noContent{}, a.Store.DeleteVariable(c.ctx, c.r.PathValue("name"))
+	return noContent{}, a.Store.Values.DeleteVariable(c.ctx, c.r.PathValue("name"))
 }

@@ -7,7 +7,9 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
+	"github.com/medusa-scheduler/medusa/internal/store/xcomdb"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -29,15 +31,15 @@ type xcomValueBody struct {
 	Value any `json:"value"`
 }
 
-func (a *API) xcoms(c *call, filter store.XComFilter, page store.Page) ([]xcomBody, int, error) {
-	found, total, err := a.Store.ListXComs(c.ctx, filter, page)
+func (a *API) xcoms(c *call, filter xcomdb.Filter, page paging.Page) ([]xcomBody, int, error) {
+	found, total, err := a.Store.XComs.List(c.ctx, filter, page)
 	if err != nil {
 		return nil, 0, err
 	}
 	bodies := make([]xcomBody, len(found))
 	for i, x := range found {
 		bodies[i] = xcomBody{x.Name, stamp(&x.PushedAt), x.DAGName, x.DAGTitle, x.RunName, stamp(x.LogicalDate), stamp(&x.RunAfter), x.TaskID, x.TaskID, x.MapIndex}
-		version, err := a.Store.Version(c.ctx, x.VersionID)
+		version, err := a.Store.Versions.Get(c.ctx, x.VersionID)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -53,7 +55,7 @@ func (a *API) listXComs(c *call) (any, error) {
 	runs.NamePattern = c.pattern("run_id_pattern")
 	runs.LogicalDate = c.span("logical_date")
 	runs.RunAfter = c.span("run_after")
-	filter := store.XComFilter{
+	filter := xcomdb.Filter{
 		Runs: runs, TaskID: unlessEvery(c.r.PathValue("task")), Key: c.text("xcom_key"),
 		TaskPattern: c.pattern("task_id_pattern"), KeyPattern: c.pattern("xcom_key_pattern"), DAGTitlePattern: c.pattern("dag_display_name_pattern"),
 		MapIndexes: append(c.numbers("map_index", flow.Unmapped), c.numbers("map_index_filter", flow.Unmapped)...),
@@ -76,12 +78,12 @@ func (a *API) getXCom(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	runs := store.RunFilter{DAGID: instance.Run.DAGID, Name: instance.Run.Name}
-	bodies, _, err := a.xcoms(c, store.XComFilter{Runs: runs, TaskID: instance.TaskID, Key: key, MapIndexes: []int{instance.MapIndex}}, store.Page{Limit: 1})
+	runs := rundb.Filter{DAGID: instance.Run.DAGID, Name: instance.Run.Name}
+	bodies, _, err := a.xcoms(c, xcomdb.Filter{Runs: runs, TaskID: instance.TaskID, Key: key, MapIndexes: []int{instance.MapIndex}}, paging.Page{Limit: 1})
 	if err != nil {
 		return nil, err
 	}
-	values, err := a.Store.XComs(c.ctx, instance.RunID, flow.XComQuery{TaskIDs: []string{instance.TaskID}, MapIndexes: []int{instance.MapIndex}, Key: key})
+	values, err := a.Store.XComs.Pull(c.ctx, instance.RunID, flow.XComQuery{TaskIDs: []string{instance.TaskID}, MapIndexes: []int{instance.MapIndex}, Key: key})
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +133,7 @@ func (a *API) putXCom(c *call, fields xcomFields, exists bool) (any, error) {
 	c.r.SetPathValue("map_index", strconv.Itoa(fields.MapIndex))
 	instance, err := a.instance(c)
 	if err == nil {
-		err = a.Store.SetXCom(c.ctx, instance, flow.Push{Key: c.r.PathValue("key"), Value: fields.Value, Length: flow.JSONLength(fields.Value)}, exists)
+		err = a.Store.XComs.Set(c.ctx, instance, flow.Push{Key: c.r.PathValue("key"), Value: fields.Value, Length: flow.JSONLength(fields.Value)}, exists)
 	}
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/accountdb"
 )
 
 // apiTokenPrefix tells an API token from a login's, and lets a scanner find one that has leaked.
@@ -17,21 +17,21 @@ const apiTokenPrefix = "medusa_"
 func hashOfToken(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
 
 // IssueToken stores an API token and gives its secret, which cannot be had again.
-func (a *Authenticator) IssueToken(ctx context.Context, token *store.Token) (string, error) {
+func (a *Authenticator) IssueToken(ctx context.Context, token *accountdb.Token) (string, error) {
 	secret := apiTokenPrefix + rand.Text()
 	token.Hash = hashOfToken(secret)
-	return secret, a.store.AddToken(ctx, token)
+	return secret, a.store.Accounts.AddToken(ctx, token)
 }
 
 func (a *Authenticator) identifyAPIToken(ctx context.Context, secret string) (*Caller, error) {
-	token, err := a.store.Token(ctx, hashOfToken(secret))
+	token, err := a.store.Accounts.Token(ctx, hashOfToken(secret))
 	if err != nil {
 		return nil, err
 	}
 	if token.ExpiresAt != nil && !time.Now().Before(*token.ExpiresAt) {
 		return nil, ErrAnonymous
 	}
-	user, err := a.store.User(ctx, token.UserName)
+	user, err := a.store.Accounts.User(ctx, token.UserName)
 	if err != nil {
 		return nil, err
 	}

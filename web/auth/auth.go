@@ -16,6 +16,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/accountdb"
+	"github.com/medusa-scheduler/medusa/internal/store/callers"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -56,16 +58,16 @@ func New(s *store.Store, key *secret.Key, options Options) *Authenticator {
 
 // Caller is who is asking. An API token's grants may be fewer than its user's.
 type Caller struct {
-	*store.User
+	*accountdb.User
 	// Token is nil for a login.
-	Token *store.Token
+	Token *accountdb.Token
 }
 
 type callerKey struct{}
 
 // Within gives a context that knows the caller, and that the store keeps to the DAGs in which they have a role.
 func (c *Caller) Within(ctx context.Context, role roles.Role) context.Context {
-	return store.Within(context.WithValue(ctx, callerKey{}, c), c.Grants, role)
+	return callers.Within(context.WithValue(ctx, callerKey{}, c), c.Grants, role)
 }
 
 // CallerOf gives nil where nobody has logged in.

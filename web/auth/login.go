@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/accountdb"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -25,10 +25,10 @@ func (a *Authenticator) Login(w http.ResponseWriter, r *http.Request, name, pass
 	return a.beginLogin(user)
 }
 
-func (a *Authenticator) checkPassword(w http.ResponseWriter, r *http.Request, name, password string) (*store.User, error) {
-	user, err := a.store.User(r.Context(), name)
+func (a *Authenticator) checkPassword(w http.ResponseWriter, r *http.Request, name, password string) (*accountdb.User, error) {
+	user, err := a.store.Accounts.User(r.Context(), name)
 	if errors.Is(err, flow.ErrNotFound) {
-		user = &store.User{}
+		user = &accountdb.User{}
 	} else if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (a *Authenticator) checkPassword(w http.ResponseWriter, r *http.Request, na
 	return user, nil
 }
 
-func (a *Authenticator) matches(user *store.User, password string) bool {
+func (a *Authenticator) matches(user *accountdb.User, password string) bool {
 	const purpose = "proven password"
 	if user.PasswordHash == "" {
 		PasswordMatches(decoyHash(), password)

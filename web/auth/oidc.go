@@ -17,7 +17,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/roles"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/accountdb"
+	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
@@ -144,37 +145,37 @@ func (a *Authenticator) askProvider(ctx context.Context, provider *oidc.Provider
 }
 
 // admit makes or updates the user. A name never passes from one subject, or from a local user, to another.
-func (a *Authenticator) admit(ctx context.Context, said map[string]any) (*store.User, error) {
+func (a *Authenticator) admit(ctx context.Context, said map[string]any) (*accountdb.User, error) {
 	text := func(claim string) string { value, _ := said[claim].(string); return value }
-	person := store.User{
+	person := accountdb.User{
 		Name: cmp.Or(text("preferred_username"), text("email"), text("sub")), Subject: a.Provider.Issuer + " " + text("sub"),
 		Grants: a.Provider.grantsOf(said[a.Provider.GroupsClaim]),
 	}
 	if err := CheckName(person.Name); err != nil {
 		return nil, err
 	}
-	ctx = store.Audited(ctx, func() store.AuditEntry {
-		return store.AuditEntry{UserName: person.Name, Action: "oidc_roles", Detail: fmt.Sprintf(`{"roles":%q}`, fmt.Sprint(person.Grants))}
+	ctx = auditdb.Audited(ctx, func() auditdb.Entry {
+		return auditdb.Entry{UserName: person.Name, Action: "oidc_roles", Detail: fmt.Sprintf(`{"roles":%q}`, fmt.Sprint(person.Grants))}
 	})
-	user, err := a.store.UserOf(ctx, person.Subject)
+	user, err := a.store.Accounts.UserOf(ctx, person.Subject)
 	if errors.Is(err, flow.ErrNotFound) {
 		err = nil
 	} else if err == nil && !slices.Equal(user.Grants, person.Grants) { // also to none, which disarms their API tokens
-		user, err = a.store.ChangeUser(ctx, user.Name, func(user *store.User) error { user.Grants = person.Grants; return nil })
+		user, err = a.store.Accounts.ChangeUser(ctx, user.Name, func(user *accountdb.User) error { user.Grants = person.Grants; return nil })
 	}
 	if err != nil {
 		return nil, err
 	}
-	switch holder, err := a.store.User(ctx, person.Name); {
+	switch holder, err := a.store.Accounts.User(ctx, person.Name); {
 	case err == nil && holder.Subject != person.Subject:
 		return nil, flow.Conflictf("another user has the name %q; an admin can remove that one", person.Name)
 	case err != nil && !errors.Is(err, flow.ErrNotFound):
 		return nil, err
 	}
 	if user == nil && len(person.Grants) > 0 {
-		user, err = &person, a.store.AddUser(ctx, &person)
+		user, err = &person, a.store.Accounts.AddUser(ctx, &person)
 	} else if user != nil && user.Name != person.Name {
-		user, err = a.store.ChangeUser(ctx, user.Name, func(user *store.User) error { user.Name = person.Name; return nil })
+		user, err = a.store.Accounts.ChangeUser(ctx, user.Name, func(user *accountdb.User) error { user.Name = person.Name; return nil })
 	}
 	if err == nil && len(person.Grants) == 0 {
 		err = flow.Forbiddenf("%s is in no group that has a role here; an admin sets those with --oidc-role", person.Name)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/accountdb"
 )
 
 // TokenLife is how long a login lasts.
@@ -26,7 +26,7 @@ type claims struct {
 const loginPurpose, stampPurpose = "login", "password stamp"
 
 // stamped holds the id, so that a new user of the same name does not inherit a login.
-func stamped(user *store.User) string { return fmt.Sprint(user.ID, " ", user.PasswordHash) }
+func stamped(user *accountdb.User) string { return fmt.Sprint(user.ID, " ", user.PasswordHash) }
 
 func (a *Authenticator) sign(purpose string, held jwt.Claims) (string, error) {
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, held).SignedString(a.key.Derive(purpose + " " + a.store.Installation()))
@@ -38,7 +38,7 @@ func (a *Authenticator) read(purpose, token string, held jwt.Claims) error {
 	return err
 }
 
-func (a *Authenticator) beginLogin(user *store.User) (string, error) {
+func (a *Authenticator) beginLogin(user *accountdb.User) (string, error) {
 	return a.sign(loginPurpose, claims{
 		jwt.RegisteredClaims{ID: rand.Text(), Subject: user.Name, ExpiresAt: jwt.NewNumericDate(time.Now().Add(TokenLife))},
 		a.key.Sign(stampPurpose, stamped(user)),
@@ -50,7 +50,7 @@ func (a *Authenticator) identifyLogin(ctx context.Context, token string) (*Calle
 	if a.read(loginPurpose, token, &held) != nil {
 		return nil, ErrAnonymous
 	}
-	user, err := a.store.LoggedIn(ctx, held.Subject, held.ID)
+	user, err := a.store.Accounts.LoggedIn(ctx, held.Subject, held.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (a *Authenticator) identifyLogin(ctx context.Context, token string) (*Calle
 func (a *Authenticator) LogOut(w http.ResponseWriter, r *http.Request) error {
 	var held claims
 	if a.read(loginPurpose, a.tokenOf(r), &held) == nil {
-		if err := a.store.EndLogin(r.Context(), held.ID, held.ExpiresAt.Time); err != nil {
+		if err := a.store.Accounts.EndLogin(r.Context(), held.ID, held.ExpiresAt.Time); err != nil {
 			return err
 		}
 	}

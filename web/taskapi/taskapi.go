@@ -68,7 +68,7 @@ func (a *API) serve(handle handler) http.HandlerFunc {
 }
 
 func (a *API) runtime(w http.ResponseWriter, r *http.Request, _ *flow.Attempt, _ *flow.Spec) error {
-	archive, err := a.Store.Runtime(r.Context())
+	archive, err := a.Store.Deploys.Runtime(r.Context())
 	if err != nil {
 		return err
 	}
@@ -79,12 +79,12 @@ func (a *API) runtime(w http.ResponseWriter, r *http.Request, _ *flow.Attempt, _
 }
 
 func (a *API) code(w http.ResponseWriter, r *http.Request, attempt *flow.Attempt, _ *flow.Spec) error {
-	manifest, err := a.Store.Manifest(r.Context(), attempt.DeployID)
+	manifest, err := a.Store.Deploys.Manifest(r.Context(), attempt.DeployID)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/zip")
-	if err := dagfolder.Zip(w, manifest, func(hash string) ([]byte, error) { return a.Store.Blob(r.Context(), hash) }); err != nil {
+	if err := dagfolder.Zip(w, manifest, func(hash string) ([]byte, error) { return a.Store.Deploys.Blob(r.Context(), hash) }); err != nil {
 		edge.Abort(a.Logger, r, err)
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
 )
 
 const maxAskedRunes = 250
@@ -93,8 +93,8 @@ func pagerNamed(name string, around asked, size int) pager {
 	return pager{Number: around.number(name, 1), Size: size, name: name, around: around}
 }
 
-func (p pager) page(order ...string) store.Page {
-	return store.Page{Limit: p.Size, Offset: p.First() - 1, OrderBy: order}
+func (p pager) page(order ...string) paging.Page {
+	return paging.Page{Limit: p.Size, Offset: p.First() - 1, OrderBy: order}
 }
 
 // pageOf cuts the page out of a whole list.

@@ -8,7 +8,9 @@ import (
 	"strconv"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/backfilldb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 )
 
 type backfillForm struct {
@@ -27,15 +29,15 @@ func backfillTab(_ context.Context, page *dagPage) (any, error) {
 }
 
 type backfillRow struct {
-	store.ListedBackfill
+	backfilldb.Listed
 	Done, Failed, Total int
 	// State stands for Status in colour and icon.
 	State  flow.State
 	Status phrase
 }
 
-func newBackfillRow(b store.ListedBackfill) backfillRow {
-	row := backfillRow{ListedBackfill: b, Failed: b.Runs[flow.Failed], Done: b.Runs[flow.Success] + b.Runs[flow.Failed]}
+func newBackfillRow(b backfilldb.Listed) backfillRow {
+	row := backfillRow{Listed: b, Failed: b.Runs[flow.Failed], Done: b.Runs[flow.Success] + b.Runs[flow.Failed]}
 	row.Total = row.Done + b.Runs[flow.Queued] + b.Runs[flow.Running]
 	switch {
 	case row.Done < row.Total && b.Paused:
@@ -76,7 +78,7 @@ func newListPage[Row any](r *http.Request, tab string) *listPage[Row] {
 
 func (u *UI) backfills(r *http.Request) (*view, error) {
 	page := newListPage[backfillRow](r, "backfills")
-	backfills, total, err := u.Store.Backfills(r.Context(), 0, page.Pager.page())
+	backfills, total, err := u.Store.Backfills.List(r.Context(), 0, page.Pager.page())
 	page.Rows = collect(backfills, newBackfillRow)
 	page.Pager.Total = total
 	return &view{template: "backfills", Section: "backfills", Title: phrase("Backfills"), Content: page}, err
@@ -106,25 +108,25 @@ func (u *UI) backfill(r *http.Request) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, _, err := u.Store.Backfills(ctx, id, store.Page{Limit: 1})
+	found, _, err := u.Store.Backfills.List(ctx, id, paging.Page{Limit: 1})
 	if err != nil {
 		return nil, err
 	}
 	page := &backfillPage{backfillRow: newBackfillRow(found[0])}
-	own, ownErr := u.Store.DAG(ctx, page.DAGName)
-	dag, dagErr := u.Store.ListedDAG(ctx, cmp.Or(a.Get("dag"), page.DAGName))
-	page.DAGs, err = u.Store.BackfillDAGs(ctx, id)
+	own, ownErr := u.Store.DAGs.Get(ctx, page.DAGName)
+	dag, dagErr := u.Store.DAGs.Listed(ctx, cmp.Or(a.Get("dag"), page.DAGName))
+	page.DAGs, err = u.Store.Backfills.DAGNames(ctx, id)
 	if cmp.Or(ownErr, dagErr, err) != nil {
 		return nil, cmp.Or(ownErr, dagErr, err)
 	}
 	page.DAG = newDAGRow(ctx, *dag)
 	page.Operates = operates(ctx, own.Owners...)
-	version, err := u.liveVersion(ctx, &dag.DAG)
+	version, err := u.Store.Versions.Get(ctx, dag.Row.VersionID)
 	if err == nil {
 		_, err = u.openPanel(ctx, &page.Panel, &page.DAG, a)
 	}
 	if err == nil {
-		page.Grid, err = u.grid(ctx, &page.DAG, version, store.RunFilter{DAGID: dag.ID, BackfillID: id}, newPager(around(a), runsPerPage), a)
+		page.Grid, err = u.grid(ctx, &page.DAG, version, rundb.Filter{DAGID: dag.ID, BackfillID: id}, newPager(around(a), runsPerPage), a)
 	}
 	return &view{template: "backfill", Section: "backfills", Title: phrase("Backfill"), Content: page, Watch: watched(page.DAGs, page.Panel.watch)}, err
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 )
 
 const (
@@ -28,7 +28,7 @@ type extent struct {
 	queued, start, end time.Time
 }
 
-func (e *extent) add(timing store.Timing, now time.Time) {
+func (e *extent) add(timing instancedb.Timing, now time.Time) {
 	e.states = e.states.With(timing.State)
 	if timing.QueuedAt == nil && timing.EndedAt == nil {
 		return
@@ -47,7 +47,7 @@ func (e *extent) add(timing store.Timing, now time.Time) {
 	}
 }
 
-func extentsBy[Key comparable](timings []store.Timing, key func(store.Timing) Key) map[Key]*extent {
+func extentsBy[Key comparable](timings []instancedb.Timing, key func(instancedb.Timing) Key) map[Key]*extent {
 	extents, now := map[Key]*extent{}, flow.Now()
 	for _, timing := range timings {
 		if extents[key(timing)] == nil {
@@ -83,8 +83,8 @@ func (u *UI) ganttTab(ctx context.Context, page *dagPage) (any, error) {
 	if err != nil || run == nil {
 		return &gantt{}, err
 	}
-	timings, err := u.Store.Timings(ctx, []int64{run.ID}, "", maxTimings)
-	extents := extentsBy(timings, func(t store.Timing) string { return t.TaskID })
+	timings, err := u.Store.Instances.Timings(ctx, []int64{run.ID}, "", maxTimings)
+	extents := extentsBy(timings, func(t instancedb.Timing) string { return t.TaskID })
 	nodes := slices.DeleteFunc(slices.Clone(version.Graph.Nodes), func(node *flow.Node) bool { return extents[node.ID] == nil })
 	if len(nodes) == 0 {
 		return &gantt{}, err
@@ -138,13 +138,13 @@ type trendBar struct {
 }
 
 func (u *UI) trend(ctx context.Context, p *panel, taskID string) (*trend, error) {
-	recent, err := u.Store.RecentRuns(ctx, []int64{p.DAG.ID}, runsPerPage)
+	recent, err := u.Store.Runs.Recent(ctx, []int64{p.DAG.ID}, runsPerPage)
 	runs := recent[p.DAG.ID]
 	if err != nil || len(runs) == 0 {
 		return nil, err
 	}
-	timings, err := u.Store.Timings(ctx, collect(runs, func(run flow.Run) int64 { return run.ID }), taskID, maxTimings)
-	extents := extentsBy(timings, func(t store.Timing) int64 { return t.RunID })
+	timings, err := u.Store.Instances.Timings(ctx, collect(runs, func(run flow.Run) int64 { return run.ID }), taskID, maxTimings)
+	extents := extentsBy(timings, func(t instancedb.Timing) int64 { return t.RunID })
 	t := &trend{}
 	for _, run := range runs {
 		if e := extents[run.ID]; e != nil && e.end.After(e.start) {

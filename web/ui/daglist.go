@@ -8,7 +8,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/roles"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dagdb"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
 )
 
 const (
@@ -27,7 +28,7 @@ type dagList struct {
 }
 
 type dagRow struct {
-	store.ListedDAG
+	dagdb.Listed
 	Zone     zone
 	Recent   []recentRun
 	Failures int
@@ -39,12 +40,12 @@ type recentRun struct {
 	State      flow.State
 }
 
-func newDAGRow(ctx context.Context, dag store.ListedDAG) dagRow {
-	return dagRow{ListedDAG: dag, Zone: newZone(dag.Timezone), Operates: operates(ctx, dag.Owners...)}
+func newDAGRow(ctx context.Context, dag dagdb.Listed) dagRow {
+	return dagRow{Listed: dag, Zone: newZone(dag.Timezone), Operates: operates(ctx, dag.Owners...)}
 }
 
-func dagFilter(a asked) store.DAGFilter {
-	filter := store.DAGFilter{Search: a.Get("q"), Team: roles.TeamOf(a.Get("owner"))}
+func dagFilter(a asked) dagdb.Filter {
+	filter := dagdb.Filter{Search: a.Get("q"), Team: roles.TeamOf(a.Get("owner"))}
 	if tag := a.Get("tag"); tag != "" {
 		filter.Tags = []string{tag}
 	}
@@ -68,17 +69,17 @@ func (u *UI) dagList(r *http.Request) (*view, error) {
 	var aside sync.WaitGroup
 	defer aside.Wait()
 	aside.Go(func() {
-		list.Teams, teamsErr = u.Store.TeamNames(ctx)
-		list.Tags, tagsErr = u.Store.TagNames(ctx)
+		list.Teams, teamsErr = u.Store.DAGs.TeamNames(ctx)
+		list.Tags, tagsErr = u.Store.DAGs.TagNames(ctx)
 		list.Problems, problemsErr = u.problems(ctx, "")
 	})
-	dags, total, err := u.Store.ListDAGs(ctx, dagFilter(list.Asked), list.Pager.page())
+	dags, total, err := u.Store.DAGs.List(ctx, dagFilter(list.Asked), list.Pager.page())
 	if err != nil {
 		return nil, err
 	}
-	ids := collect(dags, func(dag store.ListedDAG) int64 { return dag.ID })
-	recent, recentErr := u.Store.RecentRuns(ctx, ids, recentRuns)
-	failures, failuresErr := u.Store.CountFailures(ctx, ids)
+	ids := collect(dags, func(dag dagdb.Listed) int64 { return dag.ID })
+	recent, recentErr := u.Store.Runs.Recent(ctx, ids, recentRuns)
+	failures, failuresErr := u.Store.Troubles.CountFailures(ctx, ids)
 	for _, dag := range dags {
 		row := newDAGRow(ctx, dag)
 		row.Failures = failures[dag.ID]
@@ -96,13 +97,13 @@ type problems struct {
 }
 
 type problemList struct {
-	Shown         []store.Problem
+	Shown         []deploydb.Problem
 	Total, Hidden int
 }
 
 // problems gives those of one file, or of all if file is empty.
 func (u *UI) problems(ctx context.Context, file string) (problems, error) {
-	all, err := u.Store.Problems(ctx)
+	all, err := u.Store.Deploys.Problems(ctx)
 	var found problems
 	for _, problem := range all {
 		if file != "" && problem.File != file {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 )
 
 // dagPage is one tab of a DAG, with a panel for whatever the URL selects.
@@ -31,12 +31,12 @@ type tab func(context.Context, *dagPage) (any, error)
 func (u *UI) dagTab(name string, body tab) builder {
 	return func(r *http.Request) (*view, error) {
 		ctx := r.Context()
-		dag, err := u.Store.ListedDAG(ctx, r.PathValue("dag"))
+		dag, err := u.Store.DAGs.Listed(ctx, r.PathValue("dag"))
 		if err != nil {
 			return nil, err
 		}
 		page := &dagPage{DAG: newDAGRow(ctx, *dag), Tab: name, Asked: askedOf(r), watch: []string{dag.Name}}
-		page.Version, err = u.liveVersion(ctx, &dag.DAG)
+		page.Version, err = u.Store.Versions.Get(ctx, dag.Row.VersionID)
 		if err != nil {
 			return nil, err
 		}
@@ -82,19 +82,19 @@ func (u *UI) gridTab(ctx context.Context, page *dagPage) (any, error) {
 	}
 	pager := newPager(around(page.Asked), runsPerPage)
 	if run != nil { // the grid turns to it, and stays there when the panel closes
-		later, err := u.Store.RunsLaterThan(ctx, &run.Run)
+		later, err := u.Store.Runs.CountLater(ctx, &run.Run)
 		if err != nil {
 			return nil, err
 		}
 		pager.Number = later/runsPerPage + 1
 	}
 	page.Panel.Close = pager.link(pager.Number, true)
-	return u.grid(ctx, &page.DAG, page.Version, store.RunFilter{DAGID: page.DAG.ID}, pager, page.Asked)
+	return u.grid(ctx, &page.DAG, page.Version, rundb.Filter{DAGID: page.DAG.ID}, pager, page.Asked)
 }
 
 // chooseRun gives the run that the URL names, or else the latest, or nil if there is none.
-func (u *UI) chooseRun(ctx context.Context, page *dagPage) (*store.ListedRun, error) {
-	recent, err := u.Store.RecentRuns(ctx, []int64{page.DAG.ID}, runsPerPage)
+func (u *UI) chooseRun(ctx context.Context, page *dagPage) (*rundb.Listed, error) {
+	recent, err := u.Store.Runs.Recent(ctx, []int64{page.DAG.ID}, runsPerPage)
 	choice := func(run flow.Run) recentRun {
 		return recentRun{run.Name, businessDate(page.Version, run.LogicalDate, run.RunAfter), run.State}
 	}
@@ -106,7 +106,7 @@ func (u *UI) chooseRun(ctx context.Context, page *dagPage) (*store.ListedRun, er
 	if err != nil || page.RunName == "" {
 		return nil, err
 	}
-	run, err := u.Store.ListedRun(ctx, page.DAG.Name, page.RunName)
+	run, err := u.Store.Runs.Listed(ctx, page.DAG.Name, page.RunName)
 	if err == nil && !slices.ContainsFunc(page.Choices, func(c recentRun) bool { return c.Name == run.Name }) {
 		page.Choices = append(page.Choices, choice(run.Run))
 	}
@@ -114,7 +114,7 @@ func (u *UI) chooseRun(ctx context.Context, page *dagPage) (*store.ListedRun, er
 }
 
 // oneRun is chooseRun with that run's version, and with a panel if a task is selected.
-func (u *UI) oneRun(ctx context.Context, page *dagPage) (run *store.ListedRun, version *flow.Version, err error) {
+func (u *UI) oneRun(ctx context.Context, page *dagPage) (run *rundb.Listed, version *flow.Version, err error) {
 	run, err = u.chooseRun(ctx, page)
 	if run == nil {
 		return nil, page.Version, err
@@ -127,7 +127,7 @@ func (u *UI) oneRun(ctx context.Context, page *dagPage) (run *store.ListedRun, v
 		}
 		page.Panel.Close = around(page.Asked).Link("run", run.Name)
 	}
-	version, err = u.Store.Version(ctx, run.VersionID)
+	version, err = u.Store.Versions.Get(ctx, run.VersionID)
 	return run, version, err
 }
 

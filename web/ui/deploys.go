@@ -7,32 +7,32 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
 )
 
 const filesPerPage = 20
 
 type deploysPage struct {
-	*listPage[store.Deploy]
-	Live     *store.Deploy
-	Pinned   *store.Rollback
+	*listPage[deploydb.Deploy]
+	Live     *deploydb.Deploy
+	Pinned   *deploydb.Rollback
 	Problems problems
 }
 
 func (u *UI) deploys(r *http.Request) (v *view, err error) {
 	ctx := r.Context()
-	page := &deploysPage{listPage: newListPage[store.Deploy](r, "deploys")}
+	page := &deploysPage{listPage: newListPage[deploydb.Deploy](r, "deploys")}
 	var listErr, liveErr, pinErr error
-	page.Rows, page.Pager.Total, listErr = u.Store.Deploys(ctx, page.Pager.page())
-	page.Live, liveErr = u.Store.LiveDeploy(ctx)
-	page.Pinned, pinErr = u.Store.Rollback(ctx)
+	page.Rows, page.Pager.Total, listErr = u.Store.Deploys.List(ctx, page.Pager.page())
+	page.Live, liveErr = u.Store.Deploys.Live(ctx)
+	page.Pinned, pinErr = u.Store.Deploys.CurrentRollback(ctx)
 	page.Problems, err = u.problems(ctx, "")
 	return &view{template: "deploys", Section: "system", Title: phrase("Deploys"), Content: page}, cmp.Or(listErr, liveErr, pinErr, err)
 }
 
 type deployPage struct {
 	*listPage[changedFile]
-	Deploy *store.Deploy
+	Deploy *deploydb.Deploy
 }
 
 // changedFile has no Diff if it is not text, or too large.
@@ -47,17 +47,17 @@ func (u *UI) deploy(r *http.Request) (*view, error) {
 	page := &deployPage{listPage: newListPage[changedFile](r, "deploys")}
 	id, err := pathNumber(r, "deploy")
 	if err == nil {
-		page.Deploy, err = u.Store.Deploy(ctx, id)
+		page.Deploy, err = u.Store.Deploys.Get(ctx, id)
 	}
 	if err != nil {
 		return nil, err
 	}
 	var before dagfolder.Manifest
-	earlier, err := u.Store.DeployBefore(ctx, id)
+	earlier, err := u.Store.Deploys.Before(ctx, id)
 	if earlier != nil {
-		before, err = u.Store.Manifest(ctx, earlier.ID)
+		before, err = u.Store.Deploys.Manifest(ctx, earlier.ID)
 	}
-	after, afterErr := u.Store.Manifest(ctx, id)
+	after, afterErr := u.Store.Deploys.Manifest(ctx, id)
 	changed, changedErr := u.changedFiles(ctx, before.Files(), after.Files())
 	err = cmp.Or(err, afterErr, changedErr)
 	page.Pager.Size = filesPerPage
@@ -90,6 +90,6 @@ func (u *UI) changedFiles(ctx context.Context, before, after dagfolder.Manifest)
 	if has(ctx, siteOperator) {
 		return changed, nil
 	}
-	own, err := u.Store.DAGFiles(ctx)
+	own, err := u.Store.DAGs.Files(ctx)
 	return slices.DeleteFunc(changed, func(file changedFile) bool { return !own[file.Path] }), err
 }

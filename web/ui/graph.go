@@ -10,7 +10,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 )
 
 const (
@@ -129,14 +130,14 @@ func keyOf(r oncall.Relative) string {
 }
 
 // addRun adds some tasks of a run, which is nil for a DAG that has had none, and the bundles that are wanted.
-func (g *grapher) addRun(ctx context.Context, run *store.ListedRun, version *flow.Version, tasks []*flow.Node, wanted func(*oncall.Bundle) bool) error {
-	var cells map[int64]map[string]store.Cell
+func (g *grapher) addRun(ctx context.Context, run *rundb.Listed, version *flow.Version, tasks []*flow.Node, wanted func(*oncall.Bundle) bool) error {
+	var cells map[int64]map[string]instancedb.Cell
 	var bundles []*oncall.Bundle
 	here := oncall.Relative{DAGID: version.DAG.ID}
 	own := map[string]*graphNode{}
 	if run != nil {
 		var cellsErr, err error
-		cells, cellsErr = g.Store.Cells(ctx, *run)
+		cells, cellsErr = g.Store.Instances.Cells(ctx, *run)
 		bundles, err = oncall.Surroundings(ctx, g.Store, run)
 		if cmp.Or(cellsErr, err) != nil {
 			return cmp.Or(cellsErr, err)
@@ -239,11 +240,11 @@ func (g *grapher) addBundle(ctx context.Context, own *graphNode, bundle *oncall.
 
 // expand adds all that lies beyond a task of another run, within that run and one step past it.
 func (g *grapher) expand(ctx context.Context, from oncall.Relative, upstream bool) error {
-	run, err := g.Store.ListedRun(ctx, from.DAGID, from.RunName)
+	run, err := g.Store.Runs.Listed(ctx, from.DAGID, from.RunName)
 	if err != nil {
 		return err
 	}
-	version, err := g.Store.Version(ctx, run.VersionID)
+	version, err := g.Store.Versions.Get(ctx, run.VersionID)
 	if err != nil || version.Graph.Node(from.TaskID) == nil {
 		return err
 	}

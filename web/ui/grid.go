@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 )
 
 const (
@@ -42,12 +43,12 @@ type period struct {
 }
 
 type column struct {
-	*store.ListedRun
+	*rundb.Listed
 	// Label is the day of the month or the hour, and Minutes is set unless every run is on the hour.
 	Date, Label, Minutes string
 	Bar                  int
 	Selected             bool
-	cells                map[string]store.Cell
+	cells                map[string]instancedb.Cell
 }
 
 type row struct {
@@ -56,12 +57,12 @@ type row struct {
 	Gone, Mapped, Selected bool
 }
 
-func (u *UI) grid(ctx context.Context, dag *dagRow, version *flow.Version, filter store.RunFilter, pager pager, a asked) (*grid, error) {
-	runs, total, err := u.Store.ListRuns(ctx, filter, pager.page("-run_after"))
+func (u *UI) grid(ctx context.Context, dag *dagRow, version *flow.Version, filter rundb.Filter, pager pager, a asked) (*grid, error) {
+	runs, total, err := u.Store.Runs.List(ctx, filter, pager.page("-run_after"))
 	if err != nil {
 		return nil, err
 	}
-	cells, err := u.Store.Cells(ctx, runs...)
+	cells, err := u.Store.Instances.Cells(ctx, runs...)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +71,7 @@ func (u *UI) grid(ctx context.Context, dag *dagRow, version *flow.Version, filte
 	g := &grid{DAG: dag, Pager: pager, Around: around(a), Part: pagerNamed("rows", around(a), tasksPerPart)}
 	for i, run := range runs {
 		date := businessDate(version, run.LogicalDate, run.RunAfter)
-		g.Columns = append(g.Columns, column{ListedRun: &runs[i], Date: date, Selected: run.Name == a.Get("run"), cells: cells[run.ID]})
+		g.Columns = append(g.Columns, column{Listed: &runs[i], Date: date, Selected: run.Name == a.Get("run"), cells: cells[run.ID]})
 	}
 	g.labelColumns()
 	g.measureBars()
@@ -151,7 +152,7 @@ func (g *grid) listTasks(graph *flow.Graph, selected string) {
 // cells is written by hand because a template takes too long over 25,000 of them. It holds no user's text.
 func (l *language) cells(g *grid, row row) template.HTML {
 	var html strings.Builder
-	var last store.Cell
+	var last instancedb.Cell
 	opening := "<td"
 	for _, column := range g.Columns {
 		if cell := column.cells[row.TaskID]; cell != last {
@@ -166,7 +167,7 @@ func (l *language) cells(g *grid, row row) template.HTML {
 	return template.HTML(html.String())
 }
 
-func (l *language) cellTag(cell store.Cell) string {
+func (l *language) cellTag(cell instancedb.Cell) string {
 	state := cell.States.Summary()
 	key := stateKey(state)
 	title := l.stateName(state)

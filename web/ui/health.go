@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
 // queue is an environment. A worker that serves several counts its slots in each.
@@ -28,9 +30,9 @@ type workerRow struct {
 
 // queues gives the named ones, and those that a worker serves or a task waits for.
 func (u *UI) queues(ctx context.Context, named ...string) ([]*queue, []workerRow, error) {
-	workers, workersErr := u.Store.Workers(ctx)
-	open, openErr := u.Store.OpenAttempts(ctx)
-	waiting, err := u.Store.WaitingByQueue(ctx)
+	workers, workersErr := u.Store.Workers.All(ctx)
+	open, openErr := u.Store.Attempts.Open(ctx)
+	waiting, err := u.Store.Workers.WaitingByQueue(ctx)
 	byName, busy := map[string]*queue{}, map[int64]int{}
 	for _, worker := range workers {
 		named = append(named, worker.Queues...)
@@ -57,8 +59,8 @@ func (u *UI) queues(ctx context.Context, named ...string) ([]*queue, []workerRow
 
 type healthPage struct {
 	*listPage[workerRow]
-	Leader *store.Leadership
-	Live   *store.Deploy
+	Leader *termdb.Leadership
+	Live   *deploydb.Deploy
 	DAGs   int
 	Queues []*queue
 }
@@ -66,18 +68,18 @@ type healthPage struct {
 func (u *UI) health(r *http.Request) (*view, error) {
 	ctx := r.Context()
 	page := &healthPage{listPage: newListPage[workerRow](r, "health")}
-	definitions, err := u.definitions(ctx)
+	definitions, err := u.Store.Versions.Definitions(ctx)
 	var leaderErr, liveErr, queuesErr error
 	page.DAGs = len(definitions)
-	page.Leader, leaderErr = u.Store.Leadership(ctx)
-	page.Live, liveErr = u.Store.LiveDeploy(ctx)
+	page.Leader, leaderErr = u.Store.Terms.Leadership(ctx)
+	page.Live, liveErr = u.Store.Deploys.Live(ctx)
 	page.Queues, page.Rows, queuesErr = u.queues(ctx, queueNames(definitions)...)
 	return &view{template: "health", Section: "system", Title: phrase("Health"), Content: page}, cmp.Or(err, leaderErr, liveErr, queuesErr)
 }
 
 func (u *UI) audit(r *http.Request) (v *view, err error) {
-	page := newListPage[store.AuditEntry](r, "audit")
-	filter := store.AuditFilter{UserPattern: page.Asked.Get("user"), DAGPattern: page.Asked.Get("dag"), ActionPattern: page.Asked.Get("action")}
-	page.Rows, page.Pager.Total, err = u.Store.ListAudit(r.Context(), filter, page.Pager.page("-id"))
+	page := newListPage[auditdb.Entry](r, "audit")
+	filter := auditdb.Filter{UserPattern: page.Asked.Get("user"), DAGPattern: page.Asked.Get("dag"), ActionPattern: page.Asked.Get("action")}
+	page.Rows, page.Pager.Total, err = u.Store.Audit.List(r.Context(), filter, page.Pager.page("-id"))
 	return &view{template: "audit", Section: "system", Title: phrase("Audit"), Content: page}, err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/roles"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/troubledb"
 )
 
 const (
@@ -38,7 +38,7 @@ type homePage struct {
 
 // spot is a run, or a task of one, as a page across DAGs names it.
 type spot struct {
-	store.RunBrief
+	troubledb.RunBrief
 	TaskID, Date, Owner string
 	MapIndex            int
 	Zone                zone
@@ -87,12 +87,12 @@ func (u *UI) home(r *http.Request) (*view, error) {
 	page.Late = collect(first(late, maxLateRuns), spotOf)
 	page.LateTotal = len(late)
 	incidents = pageOf(&page.Pager, incidents)
-	results, resultsErr := u.Store.Results(ctx, collect(incidents, func(i *oncall.Incident) int64 { return i.Lead.AttemptID }))
+	results, resultsErr := u.Store.Attempts.Results(ctx, collect(incidents, func(i *oncall.Incident) int64 { return i.Lead.AttemptID }))
 	page.Incidents = collect(incidents, func(i *oncall.Incident) incident { return newIncident(ctx, i, results[i.Lead.AttemptID]) })
 	queues, _, queuesErr := u.queues(ctx)
 	page.Unserved = slices.DeleteFunc(queues, func(q *queue) bool { return !q.Unserved() })
 	var teamsErr error
-	page.Teams, teamsErr = u.Store.TeamNames(ctx)
+	page.Teams, teamsErr = u.Store.DAGs.TeamNames(ctx)
 	page.NoDAGs = len(page.Teams) == 0
 	page.Problems, err = u.problems(ctx, "")
 	return &view{template: "home", Section: "home", Title: phrase("On call"), Content: page}, cmp.Or(resultsErr, queuesErr, teamsErr, err)

@@ -59,7 +59,7 @@ func (u *UI) hoursTab(ctx context.Context, page *dagPage) (any, error) {
 	if !page.Hourly {
 		return nil, flow.NotFoundf("the hour matrix is for a DAG that runs 2 to %d times a day; the grid shows any", maxPeriodsADay)
 	}
-	dag, err := u.Store.Snapshot(ctx, page.DAG.Name)
+	dag, err := u.Store.Snapshots.DAG(ctx, page.DAG.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (u *UI) hoursTab(ctx context.Context, page *dagPage) (any, error) {
 	last := time.Date(year, month, today+1-(number-1)*daysPerPage, 0, 0, 0, 0, time.UTC)
 	from := flow.Day(last.AddDate(0, 0, 1-daysPerPage), zone.location).Start
 	before := flow.Day(last, zone.location).End
-	runs, err := u.Store.RunsDated(ctx, dag.ID, from, before)
+	runs, err := u.Store.Runs.Dated(ctx, dag.ID, from, before)
 	if err != nil {
 		return nil, err
 	}

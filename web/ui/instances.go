@@ -14,7 +14,9 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/roles"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/versiondb"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -37,7 +39,7 @@ type instancesPage struct {
 }
 
 type instanceRow struct {
-	store.ListedInstance
+	instancedb.Listed
 	Date       string
 	Detail     i18n.Text
 	Zone       zone
@@ -61,8 +63,8 @@ func (f taskFilter) takes(taskID, owner, queue string) bool {
 }
 
 // narrow gives the DAGs with a task that it takes, which is not nil, and the ids of those tasks.
-func (f taskFilter) narrow(definitions []store.Definition) (dags []store.Definition, taskIDs []string) {
-	dags, ids := []store.Definition{}, map[string]bool{}
+func (f taskFilter) narrow(definitions []versiondb.Definition) (dags []versiondb.Definition, taskIDs []string) {
+	dags, ids := []versiondb.Definition{}, map[string]bool{}
 	for _, definition := range definitions {
 		found := false
 		if holds(definition.DAG.ID, f.dag) {
@@ -79,7 +81,7 @@ func (f taskFilter) narrow(definitions []store.Definition) (dags []store.Definit
 	return dags, slices.Collect(maps.Keys(ids))
 }
 
-func queueNames(definitions []store.Definition) []string {
+func queueNames(definitions []versiondb.Definition) []string {
 	names := map[string]bool{}
 	for _, definition := range definitions {
 		for _, node := range definition.Graph.Nodes {
@@ -92,10 +94,10 @@ func queueNames(definitions []store.Definition) []string {
 func (u *UI) instances(r *http.Request) (*view, error) {
 	ctx := r.Context()
 	page := &instancesPage{Asked: askedOf(r), States: stateOrder, Operates: has(ctx, operator)}
-	definitions, err := u.definitions(ctx)
+	definitions, err := u.Store.Versions.Definitions(ctx)
 	if err == nil {
 		page.Queues = queueNames(definitions)
-		page.Teams, err = u.Store.TeamNames(ctx)
+		page.Teams, err = u.Store.DAGs.TeamNames(ctx)
 	}
 	if err == nil {
 		err = u.findInstances(ctx, page, definitions)
@@ -106,7 +108,7 @@ func (u *UI) instances(r *http.Request) (*view, error) {
 	return &view{template: "instances", Section: "instances", Title: phrase("Task instances"), Content: page}, err
 }
 
-func (u *UI) instanceSearch(ctx context.Context, a asked, definitions []store.Definition) (search store.InstanceSearch, err error) {
+func (u *UI) instanceSearch(ctx context.Context, a asked, definitions []versiondb.Definition) (search instancedb.Search, err error) {
 	if name := a.Get("state"); name != "" {
 		search.State = new(flow.State(unless(name, "none")))
 		if !slices.Contains(stateOrder, *search.State) {
@@ -115,7 +117,7 @@ func (u *UI) instanceSearch(ctx context.Context, a asked, definitions []store.De
 	}
 	if filter := taskFilterOf(a); filter != (taskFilter{}) {
 		dags, taskIDs := filter.narrow(definitions)
-		search.DAGIDs = collect(dags, func(d store.Definition) int64 { return d.DAGID })
+		search.DAGIDs = collect(dags, func(d versiondb.Definition) int64 { return d.DAGID })
 		if filter != (taskFilter{dag: filter.dag}) && len(taskIDs) <= maxSearchedIDs {
 			search.TaskIDs = taskIDs
 		}
@@ -123,7 +125,7 @@ func (u *UI) instanceSearch(ctx context.Context, a asked, definitions []store.De
 	if a.Get("from")+a.Get("to") == "" {
 		return search, nil
 	}
-	zones, err := u.Store.Timezones(ctx)
+	zones, err := u.Store.DAGs.Timezones(ctx)
 	search.Dates = map[string]timetable.Interval{}
 	for _, name := range zones {
 		from, fromErr := flow.ParseLocal(cmp.Or(a.Get("from"), "1970-01-01"), newZone(name).location)
@@ -134,7 +136,7 @@ func (u *UI) instanceSearch(ctx context.Context, a asked, definitions []store.De
 	return search, err
 }
 
-func (u *UI) findInstances(ctx context.Context, page *instancesPage, definitions []store.Definition) error {
+func (u *UI) findInstances(ctx context.Context, page *instancesPage, definitions []versiondb.Definition) error {
 	search, err := u.instanceSearch(ctx, page.Asked, definitions)
 	if err != nil {
 		return err
@@ -142,9 +144,9 @@ func (u *UI) findInstances(ctx context.Context, page *instancesPage, definitions
 	filter := taskFilterOf(page.Asked)
 	offset := page.Asked.number("skip", 0)
 	more := true
-	var found []store.ListedInstance
+	var found []instancedb.Listed
 	for reads, size := 0, rowsPerPage+1; more && len(found) < rowsPerPage && reads < maxSearchReads; reads, size = reads+1, searchBatch {
-		batch, err := u.Store.SearchInstances(ctx, search, store.Page{Limit: size, Offset: offset})
+		batch, err := u.Store.Instances.Search(ctx, search, paging.Page{Limit: size, Offset: offset})
 		if err != nil {
 			return err
 		}
@@ -165,7 +167,7 @@ func (u *UI) findInstances(ctx context.Context, page *instancesPage, definitions
 		page.Next = page.Asked.Link("skip", strconv.Itoa(offset))
 	}
 	details, err := u.details(ctx, found)
-	versions, versionsErr := u.Store.VersionsByID(ctx, collect(found, func(i store.ListedInstance) int64 { return i.Run.VersionID }))
+	versions, versionsErr := u.Store.Versions.ByID(ctx, collect(found, func(i instancedb.Listed) int64 { return i.Run.VersionID }))
 	err = cmp.Or(err, versionsErr)
 	if err != nil {
 		return err

@@ -8,7 +8,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/oncall/why"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 )
 
 // maxNamedTasks is how many tasks a panel links to.
@@ -21,7 +22,7 @@ type panel struct {
 	Around asked
 	Close  string
 	// Run is what the panel is about, or is within. Date is its business date.
-	Run     *store.ListedRun
+	Run     *rundb.Listed
 	Version *flow.Version
 	Date    string
 	Why     []cause
@@ -36,7 +37,7 @@ type panel struct {
 }
 
 // openPanel gives the run that the URL selects, or nil.
-func (u *UI) openPanel(ctx context.Context, p *panel, dag *dagRow, a asked) (*store.ListedRun, error) {
+func (u *UI) openPanel(ctx context.Context, p *panel, dag *dagRow, a asked) (*rundb.Listed, error) {
 	*p = panel{DAG: dag, Around: around(a), Close: around(a).Link()}
 	err := u.fillPanel(ctx, p, a)
 	if errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrInvalid) {
@@ -59,11 +60,11 @@ func (u *UI) fillPanel(ctx context.Context, p *panel, a asked) (err error) {
 		p.Period = true
 		return u.explain(ctx, p, why.Question{Date: p.Date})
 	}
-	p.Run, err = u.Store.ListedRun(ctx, p.DAG.Name, a.Get("run"))
+	p.Run, err = u.Store.Runs.Listed(ctx, p.DAG.Name, a.Get("run"))
 	if err != nil {
 		return err
 	}
-	p.Version, err = u.Store.Version(ctx, p.Run.VersionID)
+	p.Version, err = u.Store.Versions.Get(ctx, p.Run.VersionID)
 	if err != nil {
 		return err
 	}
@@ -72,7 +73,7 @@ func (u *UI) fillPanel(ctx context.Context, p *panel, a asked) (err error) {
 		return u.runPanel(ctx, p)
 	}
 	err = u.taskPanel(ctx, p, a)
-	if errors.Is(err, store.ErrMapped) {
+	if errors.Is(err, instancedb.ErrMapped) {
 		err = u.mappedPanel(ctx, p, a)
 	}
 	return err

@@ -7,7 +7,9 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/oncall/why"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
@@ -58,7 +60,7 @@ func (l taskLink) Label() string {
 }
 
 func (u *UI) callbacks(ctx context.Context, runID, instanceID int64) ([]flow.Attempt, error) {
-	all, err := u.Store.CallbacksOf(ctx, runID, instanceID)
+	all, err := u.Store.Attempts.Callbacks(ctx, runID, instanceID)
 	return all[max(0, len(all)-maxNamedTasks):], err
 }
 
@@ -84,20 +86,20 @@ func (u *UI) mappedPanel(ctx context.Context, p *panel, a asked) (err error) {
 	for _, count := range m.Counts {
 		states = states.With(count.State)
 	}
-	instances, total, err := u.Store.ListInstances(ctx, p.instancesOf(m.TaskID), m.Part.page("map_index"))
+	instances, total, err := u.Store.Instances.List(ctx, p.instancesOf(m.TaskID), m.Part.page("map_index"))
 	p.Mapped = m
 	m.State = states.Summary()
 	m.Part.Total = total
-	m.Instances = collect(instances, func(i store.ListedInstance) taskLink { return p.linkTo(i.Instance) })
+	m.Instances = collect(instances, func(i instancedb.Listed) taskLink { return p.linkTo(i.Instance) })
 	return err
 }
 
-func (p *panel) instancesOf(taskID string, states ...flow.State) store.InstanceFilter {
-	return store.InstanceFilter{Runs: store.RunFilter{DAGID: p.Run.DAGID, Name: p.Run.Name}, TaskID: taskID, States: states}
+func (p *panel) instancesOf(taskID string, states ...flow.State) instancedb.Filter {
+	return instancedb.Filter{Runs: rundb.Filter{DAGID: p.Run.DAGID, Name: p.Run.Name}, TaskID: taskID, States: states}
 }
 
 func (u *UI) overview(ctx context.Context, p *panel, taskID string) (o overview, err error) {
-	counts, err := u.Store.CountStates(ctx, p.Run.ID, taskID)
+	counts, err := u.Store.Instances.CountStates(ctx, p.Run.ID, taskID)
 	if err != nil {
 		return o, err
 	}
@@ -106,10 +108,10 @@ func (u *UI) overview(ctx context.Context, p *panel, taskID string) (o overview,
 			o.Counts = append(o.Counts, stateCount{state, counts[state]})
 		}
 	}
-	var notable []store.ListedInstance
+	var notable []instancedb.Listed
 	for _, state := range []flow.State{flow.Failed, flow.UpForRetry, flow.Running, flow.Deferred, flow.UpForReschedule, flow.Queued, flow.Scheduled} {
 		if room := maxNamedTasks - len(notable); room > 0 && counts[state] > 0 {
-			found, _, err := u.Store.ListInstances(ctx, p.instancesOf(taskID, state), store.Page{Limit: room})
+			found, _, err := u.Store.Instances.List(ctx, p.instancesOf(taskID, state), paging.Page{Limit: room})
 			notable = append(notable, found...)
 			if err != nil {
 				return o, err
@@ -125,15 +127,15 @@ func (u *UI) overview(ctx context.Context, p *panel, taskID string) (o overview,
 }
 
 // details gives for each instance why it waits, or else its error.
-func (u *UI) details(ctx context.Context, instances []store.ListedInstance) ([]i18n.Text, error) {
+func (u *UI) details(ctx context.Context, instances []instancedb.Listed) ([]i18n.Text, error) {
 	var failed []int64
 	for _, instance := range instances {
 		if instance.State == flow.Failed {
 			failed = append(failed, instance.AttemptID)
 		}
 	}
-	results, err := u.Store.Results(ctx, failed)
-	return collect(instances, func(instance store.ListedInstance) i18n.Text {
+	results, err := u.Store.Attempts.Results(ctx, failed)
+	return collect(instances, func(instance instancedb.Listed) i18n.Text {
 		result := results[instance.AttemptID]
 		switch {
 		case result == nil || !instance.Reason().Text.IsZero():

@@ -16,7 +16,7 @@ type found struct {
 
 // search answers Ctrl+K. Every word must be in the DAG's id or title, or in the task's id.
 func (u *UI) search(r *http.Request) (*view, error) {
-	definitions, err := u.definitions(r.Context())
+	definitions, err := u.Store.Versions.Definitions(r.Context())
 	words := strings.Fields(strings.ToLower(askedOf(r).Get("q")))
 	var dags, tasks []found
 	for _, definition := range definitions {

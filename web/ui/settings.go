@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/accountdb"
+	"github.com/medusa-scheduler/medusa/internal/store/pooldb"
+	"github.com/medusa-scheduler/medusa/internal/store/valuedb"
 	"github.com/medusa-scheduler/medusa/web/api"
 	"github.com/medusa-scheduler/medusa/web/auth"
 )
@@ -19,14 +21,14 @@ func settingsView(name string, title phrase, content any) *view {
 
 type poolRow struct {
 	flow.Pool
-	store.PoolUse
+	pooldb.Use
 	Used int
 }
 
 func (u *UI) pools(r *http.Request) (*view, error) {
 	page := newListPage[poolRow](r, "pools")
-	pools, poolsErr := u.Store.Pools(r.Context())
-	uses, err := u.Store.PoolUses(r.Context())
+	pools, poolsErr := u.Store.Pools.All(r.Context())
+	uses, err := u.Store.Pools.Uses(r.Context())
 	page.Rows = collect(pageOf(&page.Pager, pools), func(pool flow.Pool) poolRow {
 		return poolRow{pool, uses[pool.Name], uses[pool.Name].Running + uses[pool.Name].Queued}
 	})
@@ -35,8 +37,8 @@ func (u *UI) pools(r *http.Request) (*view, error) {
 
 func (u *UI) variables(r *http.Request) (v *view, err error) {
 	const shownRunes = 200
-	page := newListPage[store.Setting](r, "variables")
-	page.Rows, page.Pager.Total, err = u.Store.ListVariables(r.Context(), page.Asked.Get("q"), page.Pager.page("key"))
+	page := newListPage[valuedb.Setting](r, "variables")
+	page.Rows, page.Pager.Total, err = u.Store.Values.ListVariables(r.Context(), page.Asked.Get("q"), page.Pager.page("key"))
 	for i, variable := range page.Rows {
 		page.Rows[i].Value = string(first([]rune(api.Mask(variable.Name, variable.Value)), shownRunes))
 	}
@@ -54,9 +56,9 @@ type connectionRow struct {
 func (u *UI) connections(r *http.Request) (*view, error) {
 	page := newListPage[connectionRow](r, "connections")
 	sought := strings.ToLower(askedOf(r).Get("q"))
-	stored, err := u.Store.Connections(r.Context())
-	stored = slices.DeleteFunc(stored, func(setting store.Setting) bool { return !holds(setting.Name, sought) })
-	page.Rows = collect(pageOf(&page.Pager, stored), func(setting store.Setting) connectionRow {
+	stored, err := u.Store.Values.Connections(r.Context())
+	stored = slices.DeleteFunc(stored, func(setting valuedb.Setting) bool { return !holds(setting.Name, sought) })
+	page.Rows = collect(pageOf(&page.Pager, stored), func(setting valuedb.Setting) connectionRow {
 		row := connectionRow{ID: setting.Name}
 		_ = json.Unmarshal([]byte(setting.Value), &row) // one that cannot be read is still listed, so that it can be deleted
 		return row
@@ -65,25 +67,25 @@ func (u *UI) connections(r *http.Request) (*view, error) {
 }
 
 func (u *UI) users(r *http.Request) (v *view, err error) {
-	page := newListPage[store.User](r, "users")
-	page.Rows, page.Pager.Total, err = u.Store.ListUsers(r.Context(), page.Pager.page())
+	page := newListPage[accountdb.User](r, "users")
+	page.Rows, page.Pager.Total, err = u.Store.Accounts.ListUsers(r.Context(), page.Pager.page())
 	return settingsView("users", phrase("Users"), page), err
 }
 
 type accountPage struct {
-	*listPage[store.Token]
-	User *store.User
+	*listPage[accountdb.Token]
+	User *accountdb.User
 	// Everybody is set when an admin looks at the tokens of all users.
 	Everybody bool
 }
 
 func (u *UI) account(r *http.Request) (v *view, err error) {
-	page := &accountPage{listPage: newListPage[store.Token](r, "account"), User: auth.CallerOf(r.Context()).User}
+	page := &accountPage{listPage: newListPage[accountdb.Token](r, "account"), User: auth.CallerOf(r.Context()).User}
 	owner := page.User.ID
 	page.Everybody = page.Administers && page.Asked.Get("all") != ""
 	if page.Everybody {
 		owner = 0
 	}
-	page.Rows, page.Pager.Total, err = u.Store.ListTokens(r.Context(), owner, page.Pager.page())
+	page.Rows, page.Pager.Total, err = u.Store.Accounts.ListTokens(r.Context(), owner, page.Pager.page())
 	return settingsView("account", phrase("Account and tokens"), page), err
 }

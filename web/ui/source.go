@@ -15,7 +15,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
+	"github.com/medusa-scheduler/medusa/internal/store/versiondb"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 // source is a file as one deploy had it. Lines is nil if it is not stored, or too large.
 type source struct {
 	File   string
-	Deploy *store.Deploy
+	Deploy *deploydb.Deploy
 	Lines  []template.HTML
 	// Diff leads to it from its previous version or, for a file that a task ran, from it to the live one.
 	Diff []diffLine
@@ -45,7 +46,7 @@ func (u *UI) fileOf(ctx context.Context, manifest dagfolder.Manifest, path strin
 	if !found || entry.Size > maxShownBytes {
 		return "", !found, nil
 	}
-	content, err := u.Store.Blob(ctx, entry.Hash)
+	content, err := u.Store.Deploys.Blob(ctx, entry.Hash)
 	if bytes.IndexByte(content, 0) >= 0 {
 		return "", false, err
 	}
@@ -53,7 +54,7 @@ func (u *UI) fileOf(ctx context.Context, manifest dagfolder.Manifest, path strin
 }
 
 func (u *UI) fileAt(ctx context.Context, deployID int64, path string) (string, error) {
-	manifest, err := u.Store.Manifest(ctx, deployID)
+	manifest, err := u.Store.Deploys.Manifest(ctx, deployID)
 	if err != nil {
 		return "", err
 	}
@@ -63,7 +64,7 @@ func (u *UI) fileAt(ctx context.Context, deployID int64, path string) (string, e
 
 func (u *UI) source(ctx context.Context, deployID int64, path string) (s *source, text string, err error) {
 	s = &source{File: path}
-	s.Deploy, err = u.Store.Deploy(ctx, deployID)
+	s.Deploy, err = u.Store.Deploys.Get(ctx, deployID)
 	if err != nil {
 		return nil, "", err
 	}
@@ -79,7 +80,7 @@ func (u *UI) sourceThatRan(ctx context.Context, p *panel, attempt *flow.Attempt)
 	if err != nil {
 		return nil, err
 	}
-	liveID, err := u.Store.DeployOf(ctx, p.DAG.VersionID)
+	liveID, err := u.Store.Deploys.OfVersion(ctx, p.DAG.VersionID)
 	if err != nil || liveID == s.Deploy.ID {
 		return s, err
 	}
@@ -90,21 +91,21 @@ func (u *UI) sourceThatRan(ctx context.Context, p *panel, attempt *flow.Attempt)
 
 type codeTab struct {
 	*source
-	Editions []store.Edition
+	Editions []versiondb.Deployed
 	Number   int
 }
 
 func (u *UI) codeTab(ctx context.Context, page *dagPage) (any, error) {
-	editions, err := u.Store.Editions(ctx, page.DAG.ID, maxEditions)
+	editions, err := u.Store.Versions.Latest(ctx, page.DAG.ID, maxEditions)
 	if err != nil {
 		return nil, err
 	}
 	number := cmp.Or(page.Asked.number("version", 0), page.Version.Number)
-	at := slices.IndexFunc(editions, func(e store.Edition) bool { return e.Number == number })
+	at := slices.IndexFunc(editions, func(e versiondb.Deployed) bool { return e.Number == number })
 	if at < 0 {
 		return nil, flow.NotFoundf("version %d is not among the latest %d of this DAG", number, maxEditions)
 	}
-	version, err := u.Store.Version(ctx, editions[at].ID)
+	version, err := u.Store.Versions.Get(ctx, editions[at].ID)
 	if err != nil {
 		return nil, err
 	}

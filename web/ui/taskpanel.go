@@ -11,20 +11,21 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/oncall/why"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
+	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
 )
 
 type taskPanel struct {
-	*store.ListedInstance
+	*instancedb.Listed
 	Attempts []flow.Attempt
 	// Shown is the attempt that the URL picks, or else the latest. Past says that it no longer counts.
 	Shown     *flow.Attempt
 	Past      bool
 	Callbacks []flow.Attempt
 	// Changes are what people have done to it, the latest first.
-	Changes []store.AuditEntry
+	Changes []auditdb.Entry
 	Note    string
 	// Troubled is set if there is a why to ask.
 	Troubled bool
@@ -50,16 +51,16 @@ type neighbours struct {
 }
 
 func (u *UI) taskPanel(ctx context.Context, p *panel, a asked) error {
-	instance, err := u.Store.ListedInstance(ctx, p.Run, a.Get("task"), a.number("map_index", flow.Unmapped))
+	instance, err := u.Store.Instances.Listed(ctx, p.Run, a.Get("task"), a.number("map_index", flow.Unmapped))
 	if err != nil {
 		return err
 	}
-	t := &taskPanel{ListedInstance: instance, Asked: a}
+	t := &taskPanel{Listed: instance, Asked: a}
 	var attemptsErr, callbacksErr error
-	t.Attempts, attemptsErr = u.Store.AttemptsOf(ctx, instance.ID)
+	t.Attempts, attemptsErr = u.Store.Attempts.OfInstance(ctx, instance.ID)
 	t.Callbacks, callbacksErr = u.callbacks(ctx, p.Run.ID, instance.ID)
-	t.Changes, err = u.Store.ChangesOf(ctx, p.Run, instance.TaskID, maxNamedTasks)
-	notes, notesErr := u.Store.InstanceNotes(ctx, []store.ListedInstance{*instance})
+	t.Changes, err = u.Store.Audit.OfTask(ctx, &p.Run.Run, instance.TaskID, maxNamedTasks)
+	notes, notesErr := u.Store.Instances.Notes(ctx, []instancedb.Listed{*instance})
 	t.Note = cmp.Or(notes[instance.ID], p.Run.Note)
 	err = cmp.Or(attemptsErr, callbacksErr, notesErr, err)
 	if err != nil {
@@ -100,7 +101,7 @@ func (u *UI) fillTab(ctx context.Context, p *panel, t *taskPanel) (err error) {
 	case "history":
 		t.Trend, err = u.trend(ctx, p, t.TaskID)
 		if err == nil {
-			t.AdHoc, err = u.Store.AdHocRuns(ctx, p.DAG.ID, t.TaskID, maxChips)
+			t.AdHoc, err = u.Store.Runs.AdHoc(ctx, p.DAG.ID, t.TaskID, maxChips)
 		}
 	}
 	return err
@@ -110,7 +111,7 @@ func (u *UI) command(ctx context.Context, attempt *flow.Attempt) *command {
 	if attempt == nil {
 		return nil
 	}
-	_, spec, err := u.Store.AttemptSpec(ctx, attempt.ID)
+	_, spec, err := u.Store.Attempts.WithSpec(ctx, attempt.ID)
 	if err != nil || spec.Command == nil { // one that was never rendered has no spec
 		return nil
 	}
@@ -137,7 +138,7 @@ func (u *UI) neighbours(ctx context.Context, p *panel, node *flow.Node) ([]neigh
 	if node == nil {
 		return nil, nil
 	}
-	states, statesErr := u.Store.TaskStates(ctx, []int64{p.Run.ID})
+	states, statesErr := u.Store.Instances.TaskStates(ctx, []int64{p.Run.ID})
 	bundles, err := oncall.Surroundings(ctx, u.Store, p.Run)
 	sides := []neighbours{{Upstream: true}, {}}
 	for i, nodes := range [][]*flow.Node{node.Parents, node.Children} {
@@ -166,8 +167,8 @@ func (t *taskPanel) AttemptLink(id int64) string {
 }
 
 // Remark gives the latest change that came with a note, or nil.
-func (t *taskPanel) Remark() *store.AuditEntry {
-	if at := slices.IndexFunc(t.Changes, func(change store.AuditEntry) bool { return change.Note != "" }); at >= 0 {
+func (t *taskPanel) Remark() *auditdb.Entry {
+	if at := slices.IndexFunc(t.Changes, func(change auditdb.Entry) bool { return change.Note != "" }); at >= 0 {
 		return &t.Changes[at]
 	}
 	return nil

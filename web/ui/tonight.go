@@ -11,7 +11,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/oncall/forecast"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/holddb"
+	"github.com/medusa-scheduler/medusa/internal/store/versiondb"
 )
 
 const plannedPerPage = 100
@@ -34,7 +35,7 @@ type plannedRow struct {
 }
 
 type holdRow struct {
-	store.ListedHold
+	holddb.Listed
 	Date     string
 	Operates bool
 }
@@ -50,12 +51,12 @@ func keepSlowPlan(took time.Duration) time.Duration {
 func (u *UI) tonight(r *http.Request) (*view, error) {
 	ctx := r.Context()
 	page := &tonightPage{Asked: askedOf(r)}
-	definitions, err := u.definitions(ctx)
+	definitions, err := u.Store.Versions.Definitions(ctx)
 	if err != nil {
 		return nil, err
 	}
 	filter := taskFilterOf(page.Asked)
-	runs, err := u.plans.get(fmt.Sprintf("%q %v %q", page.Asked.Get("date"), store.PurviewOf(ctx), filter), keepSlowPlan, func() ([]*forecast.Run, error) {
+	runs, err := u.plans.get(fmt.Sprintf("%q %v %q", page.Asked.Get("date"), u.Store.Purview(ctx), filter), keepSlowPlan, func() ([]*forecast.Run, error) {
 		return u.plan(ctx, page.Asked.Get("date"), filter, definitions)
 	})
 	if errors.Is(err, flow.ErrInvalid) {
@@ -73,29 +74,29 @@ func (u *UI) tonight(r *http.Request) (*view, error) {
 		page.Rows[i].Opens = i == 0 || row.Run != page.Rows[i-1].Run
 		page.Rows[i].Operates = mayChange(row.Run.DAGID)
 	}
-	all, holdsErr := u.Store.Holds(ctx)
+	all, holdsErr := u.Store.Holds.All(ctx)
 	for _, hold := range first(all, plannedPerPage) {
-		row := holdRow{ListedHold: hold, Operates: mayChange(hold.DAGName)}
+		row := holdRow{Listed: hold, Operates: mayChange(hold.DAGName)}
 		if version := versions[hold.DAGName]; version != nil && hold.LogicalDate != nil {
 			row.Date = version.LocalDate(*hold.LogicalDate)
 		}
 		page.Holds = append(page.Holds, row)
 	}
 	var teamsErr error
-	page.Teams, teamsErr = u.Store.TeamNames(ctx)
+	page.Teams, teamsErr = u.Store.DAGs.TeamNames(ctx)
 	return &view{template: "tonight", Section: "tonight", Title: phrase("Tonight"), Content: page}, cmp.Or(err, holdsErr, teamsErr)
 }
 
 // plan gives the runs of a day or, with no date, of the next 24 hours.
-func (u *UI) plan(ctx context.Context, date string, filter taskFilter, definitions []store.Definition) ([]*forecast.Run, error) {
-	all, err := u.Store.LiveSnapshots(ctx)
+func (u *UI) plan(ctx context.Context, date string, filter taskFilter, definitions []versiondb.Definition) ([]*forecast.Run, error) {
+	all, err := u.Store.Snapshots.LiveDAGs(ctx)
 	if err != nil {
 		return nil, err
 	}
 	request := forecast.Request{Date: date, Ahead: date == ""}
 	if filter != (taskFilter{}) {
 		dags, _ := filter.narrow(definitions)
-		request.DAGIDs = collect(dags, func(d store.Definition) string { return d.DAG.ID })
+		request.DAGIDs = collect(dags, func(d versiondb.Definition) string { return d.DAG.ID })
 		if len(dags) == 0 {
 			return nil, nil
 		}

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/oncall/forecast"
 	"github.com/medusa-scheduler/medusa/internal/roles"
@@ -31,9 +30,7 @@ type UI struct {
 	Prefix string
 
 	// templates holds a set for each language that has been asked for.
-	templates sync.Map
-	// held keeps definitions from being decoded again for each page, as the store shares only those that somebody holds.
-	held       sync.Map
+	templates  sync.Map
 	lastSurvey atomic.Pointer[oncall.Survey]
 	plans      memo[[]*forecast.Run]
 	colourings memo[[]template.HTML]
@@ -90,7 +87,7 @@ func (u *UI) page(needs access, build builder) http.HandlerFunc {
 }
 
 func (u *UI) build(r *http.Request, build builder) (*view, error) {
-	leader, err := u.Store.Leadership(r.Context())
+	leader, err := u.Store.Terms.Leadership(r.Context())
 	if err != nil {
 		return nil, err
 	}
@@ -109,20 +106,6 @@ func operates(ctx context.Context, owners ...string) bool {
 
 func has(ctx context.Context, needs access) bool {
 	return auth.CallerOf(ctx).Need(needs.role, needs.sitewide) == nil
-}
-
-func (u *UI) liveVersion(ctx context.Context, dag *store.DAG) (*flow.Version, error) {
-	version, err := u.Store.Version(ctx, dag.VersionID)
-	u.held.Store(dag.ID, version)
-	return version, err
-}
-
-func (u *UI) definitions(ctx context.Context) ([]store.Definition, error) {
-	all, err := u.Store.Definitions(ctx)
-	for _, definition := range all {
-		u.held.Store(definition.DAGID, definition.Version)
-	}
-	return all, err
 }
 
 func collect[From, To any](items []From, convert func(From) To) []To {

@@ -135,7 +135,7 @@ func readConnection(ctx context.Context, database *flagset.Database, id string) 
 		return "", false, fmt.Errorf("the Connection %s is needed, from AIRFLOW_CONN_%s or the database: %w", id, strings.ToUpper(id), err)
 	}
 	defer func() { _ = s.Close() }()
-	return s.Connection(ctx, id)
+	return s.Values.Connection(ctx, id)
 }
 
 func readRoutes(file *flagset.Alerts) error {

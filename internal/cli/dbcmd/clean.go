@@ -14,7 +14,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/flagset"
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/retention"
 )
 
 // --tables takes the names of Airflow's tables.
@@ -39,7 +39,7 @@ type cleaner struct {
 }
 
 func (f *family) cleanCommand() *cobra.Command {
-	c := &cleaner{out: f.out, batch: store.DefaultCleanBatch}
+	c := &cleaner{out: f.out, batch: retention.DefaultBatch}
 	cmd := &cobra.Command{
 		Use:     "clean",
 		Short:   "Remove old history that nothing needs, while Medusa runs",
@@ -66,7 +66,7 @@ func (f *family) cleanCommand() *cobra.Command {
 // cleanReport is the result of `db clean`.
 type cleanReport struct {
 	DryRun bool `json:"dry_run"`
-	store.Cleaned
+	retention.Cleaned
 }
 
 func (c *cleaner) run(ctx context.Context) (err error) {
@@ -84,7 +84,7 @@ func (c *cleaner) run(ctx context.Context) (err error) {
 	}
 	// Every name must exist, because a misspelt exclusion would clean the DAG that it was meant to protect.
 	for _, name := range slices.Concat(c.only, c.excluded) {
-		if _, err := s.DAG(ctx, name); err != nil {
+		if _, err := s.DAGs.Get(ctx, name); err != nil {
 			return err
 		}
 	}
@@ -94,7 +94,7 @@ func (c *cleaner) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	done, err := s.Clean(ctx, expiry)
+	done, err := s.Retention.Clean(ctx, expiry)
 	if !c.out.WantsData() {
 		c.print(done) // After an error, this shows what was removed before it.
 		return err
@@ -106,8 +106,8 @@ func (c *cleaner) run(ctx context.Context) (err error) {
 }
 
 // expiry checks the flags, and gives what they ask to remove.
-func (c *cleaner) expiry() (store.Expiry, error) {
-	expiry := store.Expiry{Batch: int(c.batch), DryRun: c.dryRun}
+func (c *cleaner) expiry() (retention.Expiry, error) {
+	expiry := retention.Expiry{Batch: int(c.batch), DryRun: c.dryRun}
 	if err := cmdline.Required("clean-before-timestamp", c.before.String(), "a date such as 2026-01-01"); err != nil {
 		return expiry, err
 	}
@@ -136,7 +136,7 @@ func (c *cleaner) covers(dagID string) bool {
 }
 
 // chooseTables sets the cut-off time of each kind of history that --tables names.
-func (c *cleaner) chooseTables(expiry *store.Expiry) error {
+func (c *cleaner) chooseTables(expiry *retention.Expiry) error {
 	cutoffs := map[string]*time.Time{
 		"dag_run": &expiry.Runs, "task_log": &expiry.Logs, "dag_version": &expiry.Versions, "log": &expiry.Audit,
 		"asset_event": &expiry.AssetEvents, "dataset_event": &expiry.AssetEvents,
@@ -160,7 +160,7 @@ func (c *cleaner) chooseTables(expiry *store.Expiry) error {
 	return nil
 }
 
-func (c *cleaner) print(done store.Cleaned) {
+func (c *cleaner) print(done retention.Cleaned) {
 	header := "REMOVED|COUNT"
 	if c.dryRun {
 		header = "WOULD REMOVE|COUNT"

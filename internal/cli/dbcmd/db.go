@@ -13,6 +13,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/flagset"
 	"github.com/medusa-scheduler/medusa/internal/cli/home"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/backup"
 )
 
 func (f *family) migrateCommand() *cobra.Command {
@@ -59,7 +60,7 @@ func (f *family) backupCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := store.Backup(cmd.Context(), location, file); err != nil {
+			if err := backup.Create(cmd.Context(), location, file); err != nil {
 				return err
 			}
 			key := "the cluster's --secret-key"
@@ -105,7 +106,7 @@ func (f *family) restore(ctx context.Context, file string, target *flagset.Datab
 		defer func() { _ = lock.Close() }()
 		advice += fmt.Sprintf(", or copy the old %s to %s", home.KeyName, target.Home)
 	}
-	err = store.Restore(ctx, file, location)
+	err = backup.Restore(ctx, file, location)
 	if errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("%w; give the file that `medusa db backup` wrote", err)
 	}

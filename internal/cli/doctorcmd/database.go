@@ -10,6 +10,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/mail"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 )
 
@@ -51,6 +52,7 @@ func (d *doctor) inspectDatabase(ctx context.Context) ([]finding, *store.Store) 
 	if err != nil {
 		return []finding{failed(check, err, databaseFix(target, err))}, nil
 	}
+	s = s.AsSystem()
 	found := []finding{
 		passed(check, "%s answers (%s)", location, inspection.Server),
 		judgeSchema(target, inspection),
@@ -67,7 +69,7 @@ func databaseFix(target flagset.Database, err error) string {
 	switch {
 	case target.InHome():
 		return "let this user read and write the file; if it is damaged, use `medusa db restore`"
-	case errors.Is(err, store.ErrUnavailable):
+	case errors.Is(err, dialect.ErrUnavailable):
 		return "start the server, or correct the host and port in --database"
 	}
 	return "correct the user, password and name in --database; the database must exist, and the user have all privileges on it"

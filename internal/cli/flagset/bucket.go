@@ -37,6 +37,6 @@ func (b LogBucket) Attach(s *store.Store, logger *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	s.KeepLogsIn(opened, logger)
+	s.Logs.UseBucket(opened, logger)
 	return nil
 }

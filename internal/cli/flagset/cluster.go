@@ -10,7 +10,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
 	"github.com/medusa-scheduler/medusa/internal/leader"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 )
 
 // Cluster is the flags that every process of a cluster shares.
@@ -36,13 +36,13 @@ func (c *Cluster) Add(flags *pflag.FlagSet) {
 }
 
 // Location gives the cluster's database.
-func (c *Cluster) Location() (store.Location, error) { return parseDatabase(c.Database) }
+func (c *Cluster) Location() (dialect.Location, error) { return parseDatabase(c.Database) }
 
-func parseDatabase(address string) (store.Location, error) {
+func parseDatabase(address string) (dialect.Location, error) {
 	if err := cmdline.Required("database", address, "mysql://user:password@host:port/name"); err != nil {
-		return store.Location{}, err
+		return dialect.Location{}, err
 	}
-	location, err := store.ParseLocation(address)
+	location, err := dialect.ParseLocation(address)
 	if err != nil {
 		return location, fmt.Errorf("--database: %w", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/home"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 )
 
 // Database is the flags that name a cluster's database or a standalone's.
@@ -34,17 +35,17 @@ func (d *Database) Add(flags *pflag.FlagSet) {
 func (d *Database) InHome() bool { return d.Address == "" }
 
 // Locate gives the database, which need not exist.
-func (d *Database) Locate() (store.Location, error) {
+func (d *Database) Locate() (dialect.Location, error) {
 	if !d.InHome() {
 		return parseDatabase(d.Address)
 	}
 	var err error
 	d.Home, err = home.Find(string(d.Home))
-	return store.SQLite(d.Home.Database()), err
+	return dialect.SQLite(d.Home.Database()), err
 }
 
 // LocateExisting is like Locate, but refuses a home folder that has no database.
-func (d *Database) LocateExisting() (store.Location, error) {
+func (d *Database) LocateExisting() (dialect.Location, error) {
 	location, err := d.Locate()
 	if err != nil || !d.InHome() {
 		return location, err
@@ -76,5 +77,10 @@ func (d *Database) OpenExisting(ctx context.Context) (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return store.Open(ctx, location, key)
+	s, err := store.Open(ctx, location, key)
+	if err != nil {
+		return nil, err
+	}
+	// Whoever has the database and its key may do anything.
+	return s.AsSystem(), nil
 }

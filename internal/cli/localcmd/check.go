@@ -11,7 +11,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/flagset"
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
 	"github.com/medusa-scheduler/medusa/scheduler/load"
 )
 
@@ -109,7 +109,7 @@ func newCheckReport(checked *load.Checked) checkReport {
 		report.Warnings = append(report.Warnings, checkedProblem(warning))
 	}
 	for _, notice := range checked.Notices {
-		report.Warnings = append(report.Warnings, checkedProblem{File: store.WholeFolder, Message: notice})
+		report.Warnings = append(report.Warnings, checkedProblem{File: deploydb.WholeFolder, Message: notice})
 	}
 	for _, file := range checked.Files {
 		if file.Error != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/scheduler/load"
 )
 
@@ -95,7 +95,7 @@ func newMigrationReport(checked *load.Checked) migrationReport {
 	return report
 }
 
-func newSurveyedFile(result store.FileResult, found *python.Needs) surveyedFile {
+func newSurveyedFile(result termdb.FileResult, found *python.Needs) surveyedFile {
 	file := surveyedFile{File: result.File, Loads: result.Error == nil, AirflowVersion: found.AirflowVersion, DAGs: []string{}}
 	if result.Error != nil {
 		file.Error = &result.Error.Message

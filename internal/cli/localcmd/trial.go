@@ -75,18 +75,18 @@ func (t *trial) run(ctx context.Context, loaded loadedFolder, start func(*store.
 
 // prepare makes the DAG live. If it may trigger or wait for another DAG, the others are made live too.
 func (t *trial) prepare(ctx context.Context, s *store.Store, loaded loadedFolder) error {
-	term, err := s.TakeTerm(ctx, "test")
+	term, err := s.Terms.Take(ctx, "test")
 	if err != nil {
 		return err
 	}
-	if err := loaded.Publish(ctx, term, loaded.version); err != nil {
+	if err := loaded.Publish(ctx, s, term, loaded.version); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(loaded.version.DAG.Tasks, func(task flow.Task) bool { return task.Kind == flow.KindWait }) {
 		return release(ctx, s, loaded.version.DAG)
 	}
 	return t.withFolder(ctx, &t.folder, "", func(all loadedFolder) error {
-		deploy, err := s.LiveDeploy(ctx)
+		deploy, err := s.Deploys.Live(ctx)
 		if err == nil {
 			err = term.PublishFiles(ctx, deploy.ID, all.Files, false)
 		}
@@ -107,11 +107,11 @@ func release(ctx context.Context, s *store.Store, dag *flow.DAG) error {
 			continue
 		}
 		made[task.Pool] = true
-		if err := s.SetPool(ctx, flow.Pool{Name: task.Pool, Slots: -1}); err != nil {
+		if err := s.Pools.Set(ctx, flow.Pool{Name: task.Pool, Slots: -1}); err != nil {
 			return err
 		}
 	}
-	return s.SetPaused(ctx, dag.ID, false)
+	return s.DAGs.SetPaused(ctx, dag.ID, false)
 }
 
 // execute gives the run once it has ended.
@@ -148,7 +148,7 @@ func (t *trial) await(ctx context.Context, s *store.Store, dagID string, run *fl
 		if !service.Sleep(ctx, poll) {
 			return nil, errors.New("the test was interrupted")
 		}
-		busy, err := s.Busy(ctx, t.oneTask)
+		busy, err := s.Census.Busy(ctx, t.oneTask)
 		if err != nil {
 			return nil, err
 		}
@@ -158,7 +158,7 @@ func (t *trial) await(ctx context.Context, s *store.Store, dagID string, run *fl
 		if polls%pollsPerNotice != 0 {
 			continue
 		}
-		instances, _ := s.Instances(ctx, run.ID) // the next read reports any error
+		instances, _ := s.Instances.OfRun(ctx, run.ID) // the next read reports any error
 		for _, instance := range instances {
 			if t.oneTask && instance.State == flow.Deferred && instance.Wait.Code == reasons.WaitOtherDAG {
 				return nil, fmt.Errorf("task %s waits for a run of a DAG, and `tasks test` runs no other task; use `medusa dags test %s`", instance.Title(), dagID)
@@ -169,11 +169,11 @@ func (t *trial) await(ctx context.Context, s *store.Store, dagID string, run *fl
 			}
 		}
 	}
-	dag, err := s.DAG(ctx, dagID)
+	dag, err := s.DAGs.Get(ctx, dagID)
 	if err != nil {
 		return nil, err
 	}
-	return s.Run(ctx, dag, run.Name)
+	return s.Runs.Get(ctx, dag, run.Name)
 }
 
 func (t *trial) tellWait(dagID string, instance flow.Instance) {

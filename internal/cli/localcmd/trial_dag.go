@@ -10,6 +10,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
@@ -39,7 +40,7 @@ func (t *trial) testDAG(ctx context.Context, loaded loadedFolder, trigger flow.T
 	if err := checkRunnable(dag); err != nil {
 		return err
 	}
-	report, err := t.run(ctx, loaded, func(s *store.Store) (*flow.Run, error) { return s.Trigger(ctx, dag.ID, trigger) })
+	report, err := t.run(ctx, loaded, func(s *store.Store) (*flow.Run, error) { return ops.New(s).Trigger(ctx, dag.ID, trigger) })
 	if err != nil {
 		return err
 	}

@@ -28,13 +28,13 @@ type trialInstance struct {
 
 func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow.Run) (trialReport, error) {
 	report := trialReport{DAGID: dagID, State: run.State, Instances: []trialInstance{}, runName: run.Name}
-	instances, err := s.Instances(ctx, run.ID)
+	instances, err := s.Instances.OfRun(ctx, run.ID)
 	if err != nil {
 		return report, err
 	}
 	for _, instance := range instances {
 		row := trialInstance{instance.TaskID, instance.MapIndex, instance.State, instance.TryNumber, instance.Wait.Text.String(), map[string]json.RawMessage{}}
-		xcoms, err := s.XComs(ctx, run.ID, flow.XComQuery{TaskIDs: []string{instance.TaskID}, MapIndexes: []int{instance.MapIndex}})
+		xcoms, err := s.XComs.Pull(ctx, run.ID, flow.XComQuery{TaskIDs: []string{instance.TaskID}, MapIndexes: []int{instance.MapIndex}})
 		if err != nil {
 			return report, err
 		}
@@ -42,7 +42,7 @@ func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow
 			row.XCom[xcom.Key] = python.PlainXCom(xcom.Value)
 		}
 		if row.Reason == "" && instance.AttemptID != 0 {
-			attempt, err := s.Attempt(ctx, instance.AttemptID)
+			attempt, err := s.Attempts.Get(ctx, instance.AttemptID)
 			if err != nil {
 				return report, err
 			}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
@@ -136,11 +137,11 @@ func (t *taskTrial) testTask(ctx context.Context, loaded loadedFolder, taskID st
 		return t.render(ctx, loaded, &t.folder, taskID, t.mapIndex, trigger)
 	}
 	report, err := t.run(ctx, loaded, func(s *store.Store) (*flow.Run, error) {
-		run, err := s.RunAdHoc(ctx, dagID, taskID, trigger, false)
+		run, err := ops.New(s).RunAdHoc(ctx, dagID, taskID, trigger)
 		if err != nil {
 			return nil, err
 		}
-		return &run, t.skipOtherInstances(ctx, s, &run)
+		return run, t.skipOtherInstances(ctx, s, run)
 	})
 	if err != nil {
 		return err
@@ -158,7 +159,7 @@ func (t *taskTrial) leavesOut(mapIndex int) bool {
 
 // skipOtherInstances leaves only the instance that --map-index names to run. A run always has all of them.
 func (t *taskTrial) skipOtherInstances(ctx context.Context, s *store.Store, run *flow.Run) error {
-	instances, err := s.Instances(ctx, run.ID)
+	instances, err := s.Instances.OfRun(ctx, run.ID)
 	if err != nil {
 		return err
 	}
@@ -172,6 +173,6 @@ func (t *taskTrial) skipOtherInstances(ctx context.Context, s *store.Store, run 
 		return nil
 	}
 	selection := edits.Selection{TaskIDs: []string{run.AdHocTask}, MapIndexes: map[string][]int{run.AdHocTask: others}}
-	_, err = s.Mark(ctx, store.Mark{RunIDs: []int64{run.ID}, Selection: selection, State: flow.Skipped})
+	_, err = ops.New(s).Mark(ctx, ops.Mark{RunIDs: []int64{run.ID}, Selection: selection, State: flow.Skipped})
 	return err
 }

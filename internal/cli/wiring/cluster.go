@@ -13,6 +13,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 )
 
 // WithCluster connects to a cluster's servers, calls use, and disconnects.
@@ -61,11 +62,14 @@ func connect(ctx context.Context, flags *flagset.Cluster, logger *slog.Logger) (
 }
 
 // awaitStore tries until the timeout, so that a process may start before the database or its migration.
-func awaitStore(ctx context.Context, at store.Location, key *secret.Key, timeout time.Duration, logger *slog.Logger) (*store.Store, error) {
+func awaitStore(ctx context.Context, at dialect.Location, key *secret.Key, timeout time.Duration, logger *slog.Logger) (*store.Store, error) {
 	deadline := time.Now().Add(timeout)
 	for try := 1; ; try++ {
 		s, err := store.Open(ctx, at, key)
-		if !errors.Is(err, store.ErrUnavailable) || time.Now().After(deadline) {
+		if err == nil {
+			return s.AsSystem(), nil // The web takes a view of its own for people.
+		}
+		if !errors.Is(err, dialect.ErrUnavailable) || time.Now().After(deadline) {
 			return s, err
 		}
 		if try == 1 {

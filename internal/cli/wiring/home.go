@@ -11,6 +11,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/leader"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 )
 
 // Home is the Parts of a standalone, whose folder stands in for every server.
@@ -52,7 +53,7 @@ func openHomeParts(ctx context.Context, dir home.Dir, keyText string, logger *sl
 	if err != nil {
 		return nil, fmt.Errorf("--secret-key: %w", err)
 	}
-	location := store.SQLite(dir.Database())
+	location := dialect.SQLite(dir.Database())
 	if _, _, err := store.Migrate(ctx, location); err != nil {
 		return nil, err
 	}
@@ -60,6 +61,7 @@ func openHomeParts(ctx context.Context, dir home.Dir, keyText string, logger *sl
 	if err != nil {
 		return nil, err
 	}
+	s = s.AsSystem() // The web takes a view of its own for people.
 	if err := removeWorkers(ctx, s); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -68,12 +70,12 @@ func openHomeParts(ctx context.Context, dir home.Dir, keyText string, logger *sl
 
 // removeWorkers removes every worker on record. The folder's lock proves that they are dead, so nobody need wait for them to time out.
 func removeWorkers(ctx context.Context, s *store.Store) error {
-	workers, err := s.Workers(ctx)
+	workers, err := s.Workers.All(ctx)
 	if err != nil {
 		return err
 	}
 	for _, dead := range workers {
-		if err := s.Leave(ctx, dead.ID); err != nil {
+		if err := s.Workers.Leave(ctx, dead.ID); err != nil {
 			return err
 		}
 	}

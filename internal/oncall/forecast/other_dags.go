@@ -138,7 +138,7 @@ func (p *prediction) condition(ctx context.Context) (*flow.Condition, error) {
 	}
 	// Only the interpreter can tell this sensor's runs. It has told them for a sensor that waits, and for coming runs.
 	if p.run.states[p.node.ID].Any(flow.Deferred) {
-		return p.store.AwaitedCondition(ctx, p.run.ID, p.node.ID)
+		return p.store.Attempts.AwaitedCondition(ctx, p.run.ID, p.node.ID)
 	}
 	if p.run.LogicalDate != nil {
 		key := sensorKey{runKey{p.run.dag.ID, p.run.LogicalDate.UnixMicro()}, p.node.ID}
@@ -162,7 +162,7 @@ func (p *prediction) observe(ctx context.Context, query flow.RunQuery, taskID st
 	dag := p.runs.dags[query.DAGID]
 	parent = rules.ParentRun{Query: query, DAG: dag, Run: &flow.ObservedRun{}}
 	if dag == nil { // No file defines the DAG, so it gets no new runs. Those that it has still count for a sensor.
-		parent.Run, err = p.store.ObserveRun(ctx, query)
+		parent.Run, err = p.store.Snapshots.ObserveRun(ctx, query)
 		return parent, root, err
 	}
 	r, err := p.runs.find(ctx, dag, query)

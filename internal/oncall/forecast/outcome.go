@@ -59,11 +59,11 @@ type forecaster struct {
 }
 
 func newForecaster(ctx context.Context, s *store.Store, runs *runSet, now time.Time) (*forecaster, error) {
-	pools, err := s.Pools(ctx)
+	pools, err := s.Pools.All(ctx)
 	if err != nil {
 		return nil, err
 	}
-	workers, err := s.Workers(ctx)
+	workers, err := s.Workers.All(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,16 +71,16 @@ func newForecaster(ctx context.Context, s *store.Store, runs *runSet, now time.T
 	for _, dag := range runs.dags {
 		dagIDs = append(dagIDs, dag.ID)
 	}
-	usual, err := s.Durations(ctx, dagIDs)
+	usual, err := s.Forecasts.Durations(ctx, dagIDs)
 	if err != nil {
 		return nil, err
 	}
-	sensors, err := s.Forecasts(ctx)
+	sensors, err := s.Forecasts.All(ctx)
 	if err != nil {
 		return nil, err
 	}
 	f := &forecaster{
-		store: s, runs: runs, now: now, seesAll: store.PurviewOf(ctx).All, capacity: rules.NewCapacity(pools, workers), usual: usual,
+		store: s, runs: runs, now: now, seesAll: s.Purview(ctx).All, capacity: rules.NewCapacity(pools, workers), usual: usual,
 		comingSensors: map[sensorKey]*flow.External{}, visited: map[int64][]*run{},
 	}
 	for _, sensor := range sensors {

@@ -9,6 +9,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/edgedb"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -23,7 +24,7 @@ type run struct {
 
 	// states and edges are as stored. The states of a run that has succeeded are read only when another run needs them.
 	states flow.TaskStates
-	edges  []store.StoredEdge
+	edges  []edgedb.Stored
 
 	// outcomes is indexed like the graph's nodes, and observed shows the same outcomes to the rules.
 	outcomes []*outcome
@@ -89,7 +90,7 @@ func (s *runSet) readAround(ctx context.Context, day timetable.Interval) error {
 	for _, dag := range s.dags {
 		dags[dag.ID] = dag
 	}
-	runs, err := s.store.RunsDue(ctx, slices.Sorted(maps.Keys(dags)), s.covered.Start, s.covered.End)
+	runs, err := s.store.Runs.Due(ctx, slices.Sorted(maps.Keys(dags)), s.covered.Start, s.covered.End)
 	if err != nil {
 		return err
 	}
@@ -129,15 +130,15 @@ func (s *runSet) readDetails(ctx context.Context, runs []*run) error {
 		}
 	}
 	ids := slices.Sorted(maps.Keys(byID))
-	versions, err := s.store.VersionsByID(ctx, versionIDs)
+	versions, err := s.store.Versions.ByID(ctx, versionIDs)
 	if err != nil {
 		return err
 	}
-	backfills, err := s.store.BackfillsOf(ctx, rows)
+	backfills, err := s.store.Backfills.OfRuns(ctx, rows)
 	if err != nil {
 		return err
 	}
-	states, err := s.store.TaskStates(ctx, ids)
+	states, err := s.store.Instances.TaskStates(ctx, ids)
 	if err != nil {
 		return err
 	}
@@ -151,7 +152,7 @@ func (s *runSet) readDetails(ctx context.Context, runs []*run) error {
 			r.states = flow.TaskStates{}
 		}
 	}
-	edges, err := s.store.EdgesOf(ctx, ids...)
+	edges, err := s.store.Edges.OfRuns(ctx, ids...)
 	for _, edge := range edges {
 		byID[edge.RunID].edges = append(byID[edge.RunID].edges, edge)
 	}
@@ -188,7 +189,7 @@ func (s *runSet) at(ctx context.Context, dag *flow.DAGSnapshot, date time.Time) 
 
 // lookUp asks the database for a run, and gives nil if there is none.
 func (s *runSet) lookUp(ctx context.Context, dag *flow.DAGSnapshot, query flow.RunQuery) (*run, error) {
-	stored, err := s.store.FindRun(ctx, query)
+	stored, err := s.store.Runs.Find(ctx, query)
 	if stored == nil {
 		return nil, err
 	}
@@ -228,7 +229,7 @@ func (s *runSet) previous(ctx context.Context, r *run) (*run, error) {
 	}
 
 	// The previous period has no run, or a manual run may lie in between.
-	past, err := s.store.Past(ctx, &r.Run, r.version.DAG.Catchup)
+	past, err := s.store.Snapshots.Past(ctx, &r.Run, r.version.DAG.Catchup)
 	if err != nil {
 		return nil, err
 	}

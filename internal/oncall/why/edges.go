@@ -10,7 +10,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/rules"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/edgedb"
 )
 
 // followEdges leads from a task to its parents in other runs that are not ready.
@@ -29,11 +29,11 @@ func (e *explainer) followEdges(ctx context.Context, cause *Cause, view *runView
 }
 
 // readyCount counts in hours or days, if the edges lead to consecutive runs of one task.
-func readyCount(edges []store.StoredEdge) reasons.Template {
+func readyCount(edges []edgedb.Stored) reasons.Template {
 	first := edges[0]
 	last := edges[len(edges)-1]
 	step := last.ParentDate.Sub(first.ParentDate) / time.Duration(len(edges)-1)
-	leadsElsewhere := func(edge store.StoredEdge) bool {
+	leadsElsewhere := func(edge edgedb.Stored) bool {
 		return edge.ParentDAG != first.ParentDAG || edge.ParentTask != first.ParentTask
 	}
 	switch {
@@ -50,7 +50,7 @@ func readyCount(edges []store.StoredEdge) reasons.Template {
 
 // unreadyParents gives a branch for each parent that is not ready. Those that have ended come first, because they
 // need somebody to act.
-func (e *explainer) unreadyParents(ctx context.Context, view *runView, edges []store.StoredEdge) ([]branch, error) {
+func (e *explainer) unreadyParents(ctx context.Context, view *runView, edges []edgedb.Stored) ([]branch, error) {
 	parents, err := oncall.ReadParents(ctx, e.store, view.run, view.version, edges)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func (e *explainer) parent(ctx context.Context, edge flow.Edge, run *flow.Run) (
 	unknown := &Cause{DAGID: edge.ParentDAG, TaskID: edge.ParentTask, MapIndex: flow.Unmapped, LogicalDate: &edge.ParentDate}
 	absence := rules.Absence(dag.Live(), edge.ParentDAG, edge.ParentTask)
 	switch {
-	case dag == nil && !store.PurviewOf(ctx).All:
+	case dag == nil && !e.store.Purview(ctx).All:
 		unknown.Reason = reasons.ParentHidden.With()
 		return unknown, nil
 	case run == nil && !absence.IsZero():
@@ -109,7 +109,7 @@ func (e *explainer) dag(ctx context.Context, name string) (*flow.DAGSnapshot, er
 	if dag, known := e.dags[name]; known {
 		return dag, nil
 	}
-	dag, err := e.store.Snapshot(ctx, name)
+	dag, err := e.store.Snapshots.DAG(ctx, name)
 	if err != nil && !errors.Is(err, flow.ErrNotFound) {
 		return nil, err
 	}

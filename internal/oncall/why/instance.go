@@ -84,7 +84,7 @@ func (e *explainer) followReason(ctx context.Context, cause *Cause, view *runVie
 }
 
 func (e *explainer) describeAttempt(ctx context.Context, cause *Cause, view *runView, instance *flow.Instance) error {
-	attempt, err := e.store.Attempt(ctx, instance.AttemptID)
+	attempt, err := e.store.Attempts.Get(ctx, instance.AttemptID)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (e *explainer) describeAttempt(ctx context.Context, cause *Cause, view *run
 }
 
 func (e *explainer) followPast(ctx context.Context, cause *Cause, view *runView, node *flow.Node) error {
-	past, err := e.store.Past(ctx, view.run, view.version.DAG.Catchup)
+	past, err := e.store.Snapshots.Past(ctx, view.run, view.version.DAG.Catchup)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (e *explainer) followPast(ctx context.Context, cause *Cause, view *runView,
 	if len(unmet) == 0 {
 		return nil
 	}
-	previous, err := e.store.FindRun(ctx, flow.RunQuery{DAGID: cause.DAGID, RunID: past.Name})
+	previous, err := e.store.Runs.Find(ctx, flow.RunQuery{DAGID: cause.DAGID, RunID: past.Name})
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (e *explainer) followPast(ctx context.Context, cause *Cause, view *runView,
 }
 
 func (e *explainer) followPool(ctx context.Context, cause *Cause, pool string) error {
-	occupants, err := e.store.Occupants(ctx, pool, maxOccupants)
+	occupants, err := e.store.Instances.InPool(ctx, pool, maxOccupants)
 	if err != nil || len(occupants) == 0 {
 		return err
 	}

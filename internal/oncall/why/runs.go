@@ -9,7 +9,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/rules"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 )
 
 // branchesOfRun leads to the task that was asked about or, with no id, to the run's first tasks in trouble.
@@ -40,7 +41,7 @@ func (e *explainer) wholeRun(ctx context.Context, view *runView) (*Cause, error)
 	isStale := func(instance flow.Instance) bool { return instance.Stale }
 	switch {
 	case run.Wait.Code == reasons.WaitRunLimit:
-		return cause, e.followRunningRuns(ctx, cause, store.RunFilter{DAGID: run.DAGID, BackfillID: run.BackfillID})
+		return cause, e.followRunningRuns(ctx, cause, rundb.Filter{DAGID: run.DAGID, BackfillID: run.BackfillID})
 	case run.State == flow.Success && slices.ContainsFunc(view.instances, isStale):
 		cause.Reason = reasons.IsStale.With()
 		return cause, nil
@@ -62,7 +63,7 @@ func (e *explainer) missingRun(ctx context.Context, dag *flow.DAGSnapshot, taskI
 	cause.Reason = rules.WhyNoRun(dag, date, e.now, reasons.ItsRun.With())
 	if cause.Code == reasons.WaitRunLimit {
 		cause.Reason = reasons.DueBut.With(cmp.Or(dag.Wait.Text, reasons.NotMadeYet.With()))
-		return cause, e.followRunningRuns(ctx, cause, store.RunFilter{DAGID: dag.ID})
+		return cause, e.followRunningRuns(ctx, cause, rundb.Filter{DAGID: dag.ID})
 	}
 	if hold := rules.HoldOn(dag, &flow.Run{LogicalDate: &date}, taskID); hold != nil {
 		cause.Text = reasons.WithSemicolon.With(cause.Text, rules.HoldReason(hold).Text)
@@ -71,9 +72,9 @@ func (e *explainer) missingRun(ctx context.Context, dag *flow.DAGSnapshot, taskI
 }
 
 // followRunningRuns leads from a run that waits for room to the runs that take the room.
-func (e *explainer) followRunningRuns(ctx context.Context, cause *Cause, filter store.RunFilter) error {
+func (e *explainer) followRunningRuns(ctx context.Context, cause *Cause, filter rundb.Filter) error {
 	filter.States = []flow.State{flow.Running}
-	running, _, err := e.store.ListRuns(ctx, filter, store.Page{Limit: maxCauses + 1, OrderBy: []string{"run_after"}})
+	running, _, err := e.store.Runs.List(ctx, filter, paging.Page{Limit: maxCauses + 1, OrderBy: []string{"run_after"}})
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/rules"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/edgedb"
 )
 
 // runView is one run with its instances and edges.
@@ -18,7 +18,7 @@ type runView struct {
 	instances []flow.Instance
 	byTask    map[string][]*flow.Instance
 	states    flow.TaskStates
-	edges     []store.StoredEdge
+	edges     []edgedb.Stored
 }
 
 func (e *explainer) view(ctx context.Context, run *flow.Run) (view *runView, err error) {
@@ -26,7 +26,7 @@ func (e *explainer) view(ctx context.Context, run *flow.Run) (view *runView, err
 		return known, nil
 	}
 	view = &runView{run: run, byTask: map[string][]*flow.Instance{}, states: flow.TaskStates{}}
-	view.version, err = e.store.Version(ctx, run.VersionID)
+	view.version, err = e.store.Versions.Get(ctx, run.VersionID)
 	if err != nil {
 		return nil, err
 	}
@@ -34,11 +34,11 @@ func (e *explainer) view(ctx context.Context, run *flow.Run) (view *runView, err
 	if err != nil {
 		return nil, err
 	}
-	view.instances, err = e.store.Instances(ctx, run.ID)
+	view.instances, err = e.store.Instances.OfRun(ctx, run.ID)
 	if err != nil {
 		return nil, err
 	}
-	view.edges, err = e.store.EdgesOf(ctx, run.ID)
+	view.edges, err = e.store.Edges.OfRuns(ctx, run.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (v *runView) isFolded(node *flow.Node) bool {
 	if v.states[node.ID].Summary() != flow.Deferred || len(node.Children) == 0 {
 		return false
 	}
-	return slices.ContainsFunc(v.edges, func(edge store.StoredEdge) bool { return edge.TaskID == node.ID })
+	return slices.ContainsFunc(v.edges, func(edge edgedb.Stored) bool { return edge.TaskID == node.ID })
 }
 
 func (v *runView) isTroubled(node *flow.Node) bool {
@@ -115,10 +115,10 @@ func (v *runView) firstInTrouble(nodes []*flow.Node) []*flow.Instance {
 }
 
 // edgesOf gives a task's own edges, and those of the folded sensors just above it.
-func (v *runView) edgesOf(node *flow.Node) []store.StoredEdge {
+func (v *runView) edgesOf(node *flow.Node) []edgedb.Stored {
 	owners := map[string]bool{node.ID: true}
 	for _, parent := range node.Parents {
 		owners[parent.ID] = v.isFolded(parent)
 	}
-	return slices.DeleteFunc(slices.Clone(v.edges), func(edge store.StoredEdge) bool { return !owners[edge.TaskID] })
+	return slices.DeleteFunc(slices.Clone(v.edges), func(edge edgedb.Stored) bool { return !owners[edge.TaskID] })
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 )
 
 const (
@@ -64,7 +66,7 @@ type branch func() (*Cause, error)
 
 // Explain gives a tree for the task that is asked about or, for a run, for each of its first tasks to wait or fail.
 func Explain(ctx context.Context, s *store.Store, question Question) (*Cause, error) {
-	dag, err := s.Snapshot(ctx, question.DAGID)
+	dag, err := s.Snapshots.DAG(ctx, question.DAGID)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +104,7 @@ func Explain(ctx context.Context, s *store.Store, question Question) (*Cause, er
 // latest run if that has failed, and then the next period.
 func (e *explainer) choose(ctx context.Context, dag *flow.DAGSnapshot, question Question) ([]oncall.Named, error) {
 	if question.RunID != "" {
-		run, err := e.store.ListedRun(ctx, question.DAGID, question.RunID)
+		run, err := e.store.Runs.Listed(ctx, question.DAGID, question.RunID)
 		if err != nil {
 			return nil, err
 		}
@@ -128,13 +130,13 @@ func (e *explainer) choose(ctx context.Context, dag *flow.DAGSnapshot, question 
 
 // mostPressingRun gives the oldest unfinished run, or else the latest run, or nil.
 func (e *explainer) mostPressingRun(ctx context.Context, dag *flow.DAGSnapshot) (*flow.Run, error) {
-	unfinished := store.RunFilter{DAGID: dag.ID, States: []flow.State{flow.Queued, flow.Running}}
-	found, _, err := e.store.ListRuns(ctx, unfinished, store.Page{Limit: 1, OrderBy: []string{"run_after"}})
+	unfinished := rundb.Filter{DAGID: dag.ID, States: []flow.State{flow.Queued, flow.Running}}
+	found, _, err := e.store.Runs.List(ctx, unfinished, paging.Page{Limit: 1, OrderBy: []string{"run_after"}})
 	if err != nil {
 		return nil, err
 	}
 	if len(found) == 0 {
-		found, _, err = e.store.ListRuns(ctx, store.RunFilter{DAGID: dag.ID}, store.Page{Limit: 1, OrderBy: []string{"-run_after"}})
+		found, _, err = e.store.Runs.List(ctx, rundb.Filter{DAGID: dag.ID}, paging.Page{Limit: 1, OrderBy: []string{"-run_after"}})
 	}
 	if len(found) == 0 {
 		return nil, err

@@ -1,7 +1,7 @@
-// Package edits holds the rules of a person's changes to runs.
 package edits
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -16,23 +16,33 @@ type Selection struct {
 	Upstream, Downstream bool
 	// SetupsAndTeardowns adds the setups and teardowns of the tasks.
 	SetupsAndTeardowns bool
-	// OnlyFailed keeps those that are failed or upstream_failed, and OnlyRunning those with an attempt.
+	// OnlyFailed keeps the instances that are failed or upstream_failed. OnlyRunning keeps those with an attempt.
 	OnlyFailed, OnlyRunning bool
 }
 
-// Pick gives the selected instances, all of whose tasks are in the graph.
-func (s Selection) Pick(graph *flow.Graph, instances []flow.Instance) []flow.Instance {
+// Picks holds a selection for each of some runs, by the run's id. The runs may be of any DAGs.
+type Picks map[int64]Selection
+
+func (p Picks) runIDs() []int64 { return slices.Collect(maps.Keys(p)) }
+
+// matcher gives a function that reports whether an instance is selected. A selected instance's task is in the graph.
+func (s Selection) matcher(graph *flow.Graph) func(flow.Instance) bool {
 	tasks := s.Tasks(graph)
-	var picked []flow.Instance
-	for _, instance := range instances {
-		failed := instance.State == flow.Failed || instance.State == flow.UpstreamFailed
+	return func(instance flow.Instance) bool {
 		indexes, selected := tasks[instance.TaskID]
-		if selected && instance.State != flow.Removed && (indexes == nil || slices.Contains(indexes, instance.MapIndex)) &&
-			(failed || !s.OnlyFailed) && (instance.State.Active() || !s.OnlyRunning) {
-			picked = append(picked, instance)
+		switch {
+		case !selected || instance.State == flow.Removed:
+			return false
+		case s.OnlyFailed && !hasFailed(instance), s.OnlyRunning && !instance.State.Active():
+			return false
+		default:
+			return indexes == nil || slices.Contains(indexes, instance.MapIndex)
 		}
 	}
-	return picked
+}
+
+func hasFailed(instance flow.Instance) bool {
+	return instance.State == flow.Failed || instance.State == flow.UpstreamFailed
 }
 
 // Tasks gives the map indexes that are selected of each task; nil stands for all.
@@ -51,15 +61,19 @@ func (s Selection) Tasks(graph *flow.Graph) map[string][]int {
 	}
 	for _, id := range s.TaskIDs {
 		named, indexes := graph.Node(id), s.MapIndexes[id]
-		if named != nil && indexes == nil {
+		if named == nil {
+			continue
+		}
+		if indexes == nil {
 			whole = append(whole, named)
-		} else if named != nil {
-			for _, node := range s.spread([]*flow.Node{named}) {
-				if node == named || node.Pairs(named) {
-					add(node, indexes)
-				} else {
-					add(node, nil)
-				}
+			continue
+		}
+		// The indexes carry over only to the tasks that are mapped together with the named task.
+		for _, node := range s.spread([]*flow.Node{named}) {
+			if node == named || node.Pairs(named) {
+				add(node, indexes)
+			} else {
+				add(node, nil)
 			}
 		}
 	}
@@ -69,6 +83,7 @@ func (s Selection) Tasks(graph *flow.Graph) map[string][]int {
 	return tasks
 }
 
+// spread adds to some tasks the others that the selection reaches from them.
 func (s Selection) spread(named []*flow.Node) []*flow.Node {
 	nodes := slices.Clone(named)
 	if s.Upstream {

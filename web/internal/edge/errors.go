@@ -8,7 +8,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
-	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/dialect"
+	"github.com/medusa-scheduler/medusa/internal/store/logdb"
 )
 
 // Error is a refusal with a status of its own.
@@ -48,13 +49,13 @@ func Refusal(logger *slog.Logger, r *http.Request, err error) *Error {
 		return &Error{Status: http.StatusNotFound, Message: i18n.FromError(err)}
 	case errors.Is(err, flow.ErrForbidden):
 		return &Error{Status: http.StatusForbidden, Message: i18n.FromError(err)}
-	case errors.Is(err, store.ErrBucketAway):
+	case errors.Is(err, logdb.ErrBucketUnavailable):
 		return &Error{Status: http.StatusServiceUnavailable, Message: i18n.FromError(err)}
 	case errors.Is(err, flow.ErrConflict):
 		return &Error{Status: http.StatusConflict, Message: i18n.FromError(err)}
 	}
 	LogFault(logger, r, err)
-	if store.DiskFull(err) {
+	if dialect.DiskFull(err) {
 		return &Error{Status: http.StatusInsufficientStorage, Message: i18n.Refusef("the database's disk is full, so nothing was changed; make room, and try again").Text()}
 	}
 	return &Error{Status: http.StatusInternalServerError, Message: i18n.Refusef("Medusa could not answer; the log of its web process says why").Text()}

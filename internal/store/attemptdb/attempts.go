@@ -1,0 +1,161 @@
+// Package attemptdb stores attempts, and what their tasks say about them.
+package attemptdb
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
+	"github.com/medusa-scheduler/medusa/internal/store/sqltext"
+	"github.com/medusa-scheduler/medusa/internal/store/versiondb"
+)
+
+// Store is this package's part of one database.
+type Store struct {
+	db       *sqldb.DB
+	versions *versiondb.Store
+}
+
+// New makes a Store.
+func New(db *sqldb.DB, versions *versiondb.Store) *Store {
+	return &Store{db: db, versions: versions}
+}
+
+// ErrOver refuses a task's write once its attempt has a result.
+var ErrOver = flow.Invalidf("the attempt has ended")
+
+// Row is an attempt with its encrypted spec.
+type Row struct {
+	flow.Attempt
+	Spec []byte
+}
+
+// TableName tells gorm the table.
+func (Row) TableName() string { return "attempts" }
+
+// Get gives one attempt.
+func (s *Store) Get(ctx context.Context, id int64) (*flow.Attempt, error) {
+	return sqldb.SelectOne[flow.Attempt](s.db.Read(ctx), flow.NotFoundf("there is no attempt %d", id),
+		"SELECT "+sqltext.AttemptColumns+" FROM attempts WHERE id = ?", id)
+}
+
+// ByID gives attempts by their ids, in no order.
+func (s *Store) ByID(ctx context.Context, ids []int64) ([]flow.Attempt, error) {
+	return sqldb.SelectIn[flow.Attempt](s.db.Read(ctx), "SELECT "+sqltext.AttemptColumns+" FROM attempts WHERE id IN ?", ids)
+}
+
+// WithSpec gives an attempt with its spec.
+func (s *Store) WithSpec(ctx context.Context, id int64) (*flow.Attempt, *flow.Spec, error) {
+	row, err := sqldb.SelectOne[Row](s.db.Read(ctx), flow.NotFoundf("there is no attempt %d", id),
+		"SELECT "+sqltext.AttemptColumns+", spec FROM attempts WHERE id = ?", id)
+	if err != nil {
+		return nil, nil, err
+	}
+	spec, err := s.OpenSpec(id, row.Spec)
+	return &row.Attempt, spec, err
+}
+
+// OpenSpec decrypts an attempt's spec.
+func (s *Store) OpenSpec(attemptID int64, sealed []byte) (*flow.Spec, error) {
+	var spec flow.Spec
+	err := s.db.Unseal(sealed, &spec)
+	if err == nil && spec.Format != flow.SpecFormat {
+		err = fmt.Errorf("it has format %d, and this Medusa reads format %d", spec.Format, flow.SpecFormat)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the spec of attempt %d %w: %v", attemptID, sqldb.ErrUnreadable, err)
+	}
+	return &spec, nil
+}
+
+// OfInstance gives the attempts of a task instance, oldest first. Where a sensor was rescheduled several times in a row,
+// it gives only the last of those pokes.
+func (s *Store) OfInstance(ctx context.Context, instanceID int64) ([]flow.Attempt, error) {
+	all, err := sqldb.SelectAll[flow.Attempt](s.db.Read(ctx),
+		"SELECT "+sqltext.AttemptColumns+`, (SELECT commit_hash FROM deploys WHERE deploys.id = deploy_id)
+		AS commit_hash FROM attempts WHERE instance_id = ? AND callback = '' ORDER BY id`, instanceID)
+	var kept []flow.Attempt
+	for i, attempt := range all {
+		if attempt.Outcome != flow.UpForReschedule || i+1 == len(all) || all[i+1].Outcome != flow.UpForReschedule {
+			kept = append(kept, attempt)
+		}
+	}
+	return kept, err
+}
+
+// Callbacks gives the attempts that have called the callbacks of an instance or, with 0, of the run's DAG.
+func (s *Store) Callbacks(ctx context.Context, runID, instanceID int64) ([]flow.Attempt, error) {
+	return sqldb.SelectAll[flow.Attempt](s.db.Read(ctx),
+		"SELECT "+sqltext.AttemptColumns+" FROM attempts WHERE instance_id = ? AND run_id = ? AND callback <> '' ORDER BY id",
+		instanceID, runID)
+}
+
+// Open gives the attempts that have no result yet, with only their id, state, queue and worker.
+func (s *Store) Open(ctx context.Context) ([]flow.Attempt, error) {
+	return sqldb.SelectAll[flow.Attempt](s.db.Read(ctx), `SELECT id, state, queue, worker_id FROM attempts
+		WHERE state IN ('preparing', 'queued', 'claimed', 'running')`)
+}
+
+// Ended gives the attempts whose results the scheduler has yet to act on.
+func (s *Store) Ended(ctx context.Context) ([]flow.Attempt, error) {
+	return sqldb.SelectAll[flow.Attempt](s.db.Read(ctx),
+		`SELECT id, instance_id, run_id, state, queue, queued_at, started_at, ended_at, callback, outcome, cause, blame,
+		message, last_lines, skips, poke_again_in, map_label, assets, called_back FROM attempts WHERE state = 'ended'`)
+}
+
+// Results gives how some attempts ended, by their ids.
+func (s *Store) Results(ctx context.Context, attemptIDs []int64) (map[int64]*flow.Result, error) {
+	attempts, err := sqldb.SelectIn[flow.Attempt](s.db.Read(ctx),
+		"SELECT id, outcome, cause, message, exit_code, last_lines FROM attempts WHERE id IN ?", attemptIDs)
+	results := map[int64]*flow.Result{}
+	for i := range attempts {
+		results[attempts[i].ID] = &attempts[i].Result
+	}
+	return results, err
+}
+
+// AwaitedCondition gives what the latest attempt of a run's task has waited for, or nil.
+func (s *Store) AwaitedCondition(ctx context.Context, runID int64, taskID string) (*flow.Condition, error) {
+	attempt, err := sqldb.SelectOne[flow.Attempt](s.db.Read(ctx), nil,
+		`SELECT a.waits_for FROM instances i JOIN attempts a ON a.id = i.attempt_id
+		WHERE i.run_id = ? AND i.task_id = ? AND a.waits_for IS NOT NULL ORDER BY a.id DESC LIMIT 1`, runID, taskID)
+	return sqldb.ValueOf(attempt).WaitsFor, err
+}
+
+// WhileOpen runs a task's own write, provided that the task's attempt is still going. Otherwise it fails with ErrOver.
+func WhileOpen(ctx context.Context, db *sqldb.DB, attemptID int64, work sqldb.Transaction) error {
+	return db.Write(ctx, func(tx *gorm.DB) error {
+		const open = "SELECT id FROM attempts WHERE id = ? AND state IN ('preparing', 'claimed', 'running')"
+		if _, err := sqldb.SelectOne[int64](tx, ErrOver, open+db.Dialect.ForUpdate(), attemptID); err != nil {
+			return err
+		}
+		return work(tx)
+	})
+}
+
+// Ending is all that is stored when an attempt ends.
+type Ending struct {
+	flow.Result
+	// LogBytes is the log's size, and LogTail is its last chunk. Lease.PutLogChunk has stored the earlier chunks.
+	LogBytes int64
+	LogTail  []byte
+	// ReturnValue, if set, becomes the attempt's XCom.
+	ReturnValue json.RawMessage
+}
+
+// EndAssignments sets the columns of an attempt that ends. Ending.Values gives its arguments.
+const EndAssignments = `state = 'ended', ended_at = ?, outcome = ?, cause = ?, blame = ?, message = ?, exit_code = ?, last_lines = ?,
+	image_digest = ?, skips = ?, poke_again_in = ?, map_label = COALESCE(NULLIF(?, ''), map_label), assets = ?, called_back = ?,
+	log_bytes = ?, wait_code = '', wait_text = ''`
+
+// Values gives the arguments of EndAssignments.
+func (e *Ending) Values() []any {
+	return []any{
+		flow.Now(), e.Outcome, e.Cause, e.Blame, e.Message, e.ExitCode, sqldb.Fit(e.LastLines), e.ImageDigest,
+		sqldb.JSONList(e.Skips), e.PokeAgainIn, sqldb.Fit(e.MapLabel), sqldb.JSONList(e.Assets), e.CalledBack, e.LogBytes,
+	}
+}

@@ -1,0 +1,203 @@
+package termdb
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store/assetdb"
+	"github.com/medusa-scheduler/medusa/internal/store/dagdb"
+	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
+	"github.com/medusa-scheduler/medusa/internal/store/inboxdb"
+	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
+	"github.com/medusa-scheduler/medusa/internal/store/versiondb"
+)
+
+// FileResult is what one file of the DAG folder gives now. A file that is gone gives nothing.
+type FileResult struct {
+	File string
+	// Error is set if the file failed to load. The file's DAGs then stay as they are.
+	Error    *flow.Problem
+	Warnings []flow.Problem
+	// Versions are compiled.
+	Versions []*flow.Version
+}
+
+// PublishFiles makes the files' results live. pauseNew applies to a new DAG that leaves the choice to the site. Each of
+// the results' Versions is then replaced with the stored version, so that the caller and the planner share one copy.
+func (t *Term) PublishFiles(ctx context.Context, deployID int64, results []FileResult, pauseNew bool) error {
+	var loadedFiles []string
+	var versions []*flow.Version
+	for _, result := range results {
+		if result.Error == nil {
+			loadedFiles = append(loadedFiles, result.File)
+			versions = append(versions, result.Versions...)
+		}
+	}
+	var p publication
+	err := t.fenced(ctx, func(tx *gorm.DB) error {
+		p = publication{
+			versions: t.store.versions, tx: tx, deployID: deployID, pauseNew: pauseNew, now: flow.Now(),
+			stored: map[*flow.Version]storedVersion{},
+		}
+		if err := p.replaceProblems(results); err != nil {
+			return err
+		}
+		if err := p.putDAGs(versions); err != nil {
+			return err
+		}
+		return p.markRemoved(loadedFiles, versions)
+	})
+	if err != nil {
+		return err
+	}
+	for _, result := range results {
+		for i, version := range result.Versions {
+			if stored, found := p.stored[version]; found {
+				result.Versions[i] = t.store.versions.Share(stored.dagID, stored.version)
+			}
+		}
+	}
+	return nil
+}
+
+// publication is one transaction of PublishFiles.
+type publication struct {
+	versions *versiondb.Store
+	tx       *gorm.DB
+	deployID int64
+	pauseNew bool
+	now      time.Time
+	// stored gives the stored version for each version that was loaded.
+	stored map[*flow.Version]storedVersion
+}
+
+type storedVersion struct {
+	dagID   int64
+	version *flow.Version
+}
+
+func (p *publication) replaceProblems(results []FileResult) error {
+	var files []string
+	var rows []deploydb.Problem
+	add := func(problem flow.Problem, isError bool) {
+		problem.Message = sqldb.Fit(problem.Message)
+		problem.Traceback = strings.ToValidUTF8(problem.Traceback, "\uFFFD")
+		rows = append(rows, deploydb.Problem{Problem: problem, IsError: isError, DeployID: p.deployID, CreatedAt: p.now})
+	}
+	for _, result := range results {
+		files = append(files, result.File)
+		if result.Error != nil {
+			add(*result.Error, true)
+		}
+		for _, warning := range result.Warnings {
+			add(warning, false)
+		}
+	}
+	if _, err := sqldb.ExecIn(p.tx, "DELETE FROM problems WHERE file IN ?", files); err != nil {
+		return err
+	}
+	return sqldb.InsertAll(p.tx, rows)
+}
+
+// markRemoved marks the DAGs that these files no longer define.
+func (p *publication) markRemoved(files []string, current []*flow.Version) error {
+	defined := map[string]bool{}
+	for _, version := range current {
+		defined[version.DAG.ID] = true
+	}
+	dags, err := sqldb.SelectIn[dagdb.Row](p.tx, "SELECT id, name FROM dags WHERE NOT stale AND file IN ?", files)
+	if err != nil {
+		return err
+	}
+	for _, dag := range dags {
+		if defined[dag.Name] {
+			continue
+		}
+		if err := p.tx.Exec("UPDATE dags SET stale = ? WHERE id = ?", true, dag.ID).Error; err != nil {
+			return err
+		}
+		if err := inboxdb.Announce(p.tx, inboxdb.ChangedDAG, dag.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// putDAGs reads what is stored in two statements, and writes nothing for a DAG that has not changed.
+func (p *publication) putDAGs(versions []*flow.Version) error {
+	dags, err := sqldb.SelectIn[dagdb.Row](p.tx, "SELECT * FROM dags WHERE name IN ?",
+		sqldb.Collect(versions, func(v *flow.Version) string {
+			return v.DAG.ID
+		}))
+	if err != nil {
+		return err
+	}
+	live, err := p.versions.ReadByID(p.tx, sqldb.Collect(dags, func(dag dagdb.Row) int64 { return dag.VersionID }))
+	if err != nil {
+		return err
+	}
+	byName := map[string]*dagdb.Row{}
+	for i := range dags {
+		byName[dags[i].Name] = &dags[i]
+	}
+	var released, changed []int64
+	for _, version := range versions {
+		dag := byName[version.DAG.ID]
+		if dag == nil {
+			dag = &dagdb.Row{Name: version.DAG.ID, Paused: *cmp.Or(version.DAG.PausedAtCreation, &p.pauseNew), Owners: []string{},
+				LoadedAt: p.now}
+			if err := p.tx.Create(dag).Error; err != nil {
+				return err
+			}
+		}
+		stored := live[dag.VersionID]
+		same := stored != nil && stored.Same(version)
+		if !same {
+			stored, err = p.addVersion(dag.ID, version)
+			if err != nil {
+				return err
+			}
+		}
+		p.stored[version] = storedVersion{dag.ID, stored}
+		if !same || dag.Removed {
+			changed = append(changed, dag.ID)
+		}
+		if !same || dag.Removed || dag.LastGoodDeployID != 0 {
+			released = append(released, dag.ID)
+		}
+	}
+	if _, err := sqldb.ExecIn(p.tx, "UPDATE dags SET held_deploy_id = 0, stale = ?, loaded_at = ? WHERE id IN ?", released, false,
+		p.now); err != nil {
+		return err
+	}
+	return inboxdb.Announce(p.tx, inboxdb.ChangedDAG, changed...)
+}
+
+// addVersion stores a version, makes it its DAG's live version, and gives the stored copy.
+func (p *publication) addVersion(dagID int64, version *flow.Version) (*flow.Version, error) {
+	stored, err := p.versions.Add(p.tx, dagID, p.deployID, version, p.now)
+	if err != nil {
+		return nil, err
+	}
+	definition := version.DAG
+	owners := cmp.Or(sqldb.ValueOf(sqldb.JSONList(definition.Owners())), "[]")
+	err = p.tx.Exec(`UPDATE dags SET version_id = ?, display_name = ?, file = ?, airflow_version = ?, description = ?,
+		owners = ?, schedule = ?, timezone = ?, max_active_runs = ?, max_active_tasks = ? WHERE id = ?`,
+		stored.ID, sqldb.Fit(definition.DisplayName), definition.File, definition.AirflowVersion, definition.Description,
+		owners, sqldb.Fit(version.ScheduleSummary()), definition.Zone(), definition.MaxActiveRuns, definition.MaxActiveTasks, dagID).Error
+	if err != nil {
+		return nil, err
+	}
+	if err := assetdb.ReplaceUses(p.tx, dagID, definition); err != nil {
+		return nil, err
+	}
+	if err := dagdb.ReplaceTeams(p.tx, dagID, definition.Owners()); err != nil {
+		return nil, err
+	}
+	return stored, dagdb.ReplaceTags(p.tx, dagID, definition.Tags)
+}
