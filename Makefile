@@ -34,6 +34,9 @@ NFPM         := .cache/nfpm-$(NFPM_VERSION)/nfpm
 test test-cluster lint: export CGO_ENABLED = 0
 test test-cluster lint: export GOFLAGS += -trimpath
 
+# Property tests draw the same cases each time. test-long draws new ones, and a failure prints its seed.
+test test-cluster: export RAPID_SEED ?= 1
+
 build:
 	$(GO_BUILD) -o bin/ $(COMMANDS)
 

@@ -5,6 +5,7 @@ package scheduler
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -259,4 +260,53 @@ func TestTheForecastAndWhyAgreeWithThePlanner(outer *testing.T) {
 			}
 		}
 	})
+}
+
+// blocksOf gives what the forecast says will block each task of a day.
+func (b *bench) blocksOf(day int) map[string]string {
+	dags, err := b.Store.Snapshots.LiveDAGs(b.ctx)
+	b.check(err)
+	request := forecast.Request{Date: dayOfAgreement(day + 1).Format(time.DateOnly), OnlyBlocked: true}
+	runs, err := forecast.Make(b.ctx, b.Store, dags, request)
+	b.check(err)
+	blocks := map[string]string{}
+	for _, run := range runs {
+		for _, task := range run.Tasks {
+			blocks[run.DAGID+"."+task.TaskID] = task.Block.String()
+		}
+	}
+	return blocks
+}
+
+func TestTheForecastKnowsWaitForDownstreamAndWhatASensorAllows(t *testing.T) {
+	etl := flowtest.DAG("etl", "extract > load").Daily(agreementStart)
+	etl.EndDate = new(dayOfAgreement(1))
+	etl.Task("extract").DependsOnPast = true
+	etl.Task("extract").WaitForDownstream = true
+	watchers := flowtest.DAG("watchers", "strict,tolerant").Daily(agreementStart)
+	watchers.EndDate = &agreementStart
+	for id, allowed := range map[string][]flow.State{"strict": {flow.Success}, "tolerant": {flow.Success, flow.Failed}} {
+		task := watchers.Task(id)
+		task.Kind = flow.KindWait
+		task.Command = nil
+		task.Condition = &flow.Condition{External: &flow.External{DAGID: "etl", TaskIDs: []string{"load"}, Allowed: allowed}}
+	}
+
+	b := newBench(t, t.TempDir())
+	b.publish([]termdb.FileResult{{File: etl.File, Versions: []*flow.Version{etl.Version()}}})
+	b.finish(b.settle()[0], flow.Success)
+	b.finish(b.settle()[0], flow.Failed)
+	b.settle()
+	// The planner does not run again, so the sensors have not started when the forecast is made.
+	b.publish([]termdb.FileResult{{File: watchers.File, Versions: []*flow.Version{watchers.Version()}}})
+
+	const root = "etl.load 2024-03-01: failed"
+	for day, want := range []map[string]string{
+		{"etl.load": "failed", "watchers.strict": root},
+		{"etl.extract": root, "etl.load": root},
+	} {
+		if got := b.blocksOf(day); !maps.Equal(got, want) {
+			t.Errorf("day %d is blocked by %q, want %q", day, got, want)
+		}
+	}
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// storeBacklogs tells the web, and so whatever scales the workers, of the instances that only the World knows to
-// lack a slot. It writes only a change, and seldom, so that no task pays for it.
+// storeBacklogs stores how many instances lack only a worker's slot, which only the World knows. The web passes that
+// on to whatever scales the workers. It writes seldom, and only a change, so that it slows no task down.
 func (p *planner) storeBacklogs(ctx context.Context) error {
 	if p.world == nil || time.Since(p.backlogsAt) < p.SweepInterval/2 {
 		return nil
@@ -17,7 +17,7 @@ func (p *planner) storeBacklogs(ctx context.Context) error {
 	if p.backlogs != nil && maps.Equal(backlogs, p.backlogs) {
 		return nil
 	}
-	p.backlogs = nil // a failure leaves it unknown what is stored
+	p.backlogs = nil // After a failure, it is not known what is stored.
 	if err := p.term.PutBacklogs(ctx, backlogs); err != nil {
 		return err
 	}

@@ -11,15 +11,16 @@ import (
 const (
 	// callbacksPerQueue keeps a flood of callbacks from taking the slots of tasks.
 	callbacksPerQueue = 4
-	// A callback that the platform interrupted is repeated callbackRepeats times, and one that did not start
+	// A callback that the platform interrupted is repeated callbackRepeats times. One that did not start is tried
 	// for callbackPatience.
 	callbackRepeats  = 3
 	callbackPatience = 24 * time.Hour
 	callbackPause    = 5 * time.Second
 )
 
-// callBack moves the outbox's callbacks on. It is part of the planning loop, which numbers attempts.
-func (p *planner) callBack(ctx context.Context, ended []flow.Attempt) error {
+// advanceCallbacks settles the callbacks that have ended, and starts those that are due. It is part of the planning
+// loop because only the World can number attempts.
+func (p *planner) advanceCallbacks(ctx context.Context, ended []flow.Attempt) error {
 	if len(ended) > 0 {
 		if err := p.term.SettleCallbacks(ctx, ended, repeatCallback); err != nil {
 			return err
@@ -51,9 +52,12 @@ func (p *planner) callBack(ctx context.Context, ended []flow.Attempt) error {
 	return nil
 }
 
-// repeatCallback never repeats one that failed by itself, since it may have done part of its work.
+// repeatCallback gives the time of a failed callback's next try, or nil. A callback that failed by itself is never
+// repeated, because it may have done part of its work.
 func repeatCallback(effect *outboxdb.Effect, blame flow.Blame) *time.Time {
-	if blame == flow.BlameInterrupted && effect.Tries < callbackRepeats || blame == flow.BlameNotStarted && flow.Now().Sub(effect.CreatedAt) < callbackPatience {
+	wasInterrupted := blame == flow.BlameInterrupted && effect.Tries < callbackRepeats
+	didNotStart := blame == flow.BlameNotStarted && flow.Now().Sub(effect.CreatedAt) < callbackPatience
+	if wasInterrupted || didNotStart {
 		return new(flow.Now().Add(callbackPause << min(effect.Tries, 6)))
 	}
 	return nil

@@ -24,7 +24,8 @@ const (
 	forecastPeriods = 50
 )
 
-// forecaster works out, for the plan, the edges of coming runs that only the interpreter can tell.
+// forecaster asks the interpreter what each execution_date_fn will answer for the coming runs, and stores that for
+// `medusa plan`.
 type forecaster struct {
 	*Config
 	term *termdb.Term
@@ -36,11 +37,15 @@ type forecastKey struct {
 	taskID                 string
 }
 
+func keyOf(forecast forecastdb.Forecast) forecastKey {
+	return forecastKey{dagID: forecast.DAGID, versionID: forecast.VersionID, date: forecast.LogicalDate.UnixMicro(), taskID: forecast.TaskID}
+}
+
 func (f *forecaster) run(ctx context.Context) {
 	outage := &service.Outage{Logger: f.Logger, Job: "work out the edges of coming runs"}
 	service.Every(ctx, forecastInterval, f.bell, func() {
 		outage.Note(ctx, f.pass(ctx))
-		service.Sleep(ctx, f.SweepInterval) // a burst of changes gets one pass
+		service.Sleep(ctx, f.SweepInterval) // A burst of changes gets one pass.
 	})
 }
 
@@ -55,23 +60,27 @@ func (f *forecaster) pass(ctx context.Context) error {
 	}
 	unwanted := map[forecastKey]forecastdb.Forecast{}
 	for _, forecast := range stored {
-		unwanted[forecastKey{forecast.DAGID, forecast.VersionID, forecast.LogicalDate.UnixMicro(), forecast.TaskID}] = forecast
+		unwanted[keyOf(forecast)] = forecast
 	}
 	var added []forecastdb.Forecast
 	for _, dag := range dags {
-		sensors := slices.DeleteFunc(slices.Clone(dag.Version.Graph.Nodes), func(node *flow.Node) bool { return node.Watches == "" || node.Expansion != nil })
-		for _, period := range comingPeriods(dag, len(sensors)) {
+		sensors := sensorsToAsk(dag.Version)
+		if len(sensors) == 0 {
+			continue
+		}
+		for _, period := range comingPeriods(dag) {
 			for _, node := range sensors {
-				key := forecastKey{dag.ID, dag.Version.ID, period.Start.UnixMicro(), node.ID}
+				forecast := forecastdb.Forecast{DAGID: dag.ID, LogicalDate: period.Start, TaskID: node.ID, VersionID: dag.Version.ID}
+				key := keyOf(forecast)
 				if _, known := unwanted[key]; known {
 					delete(unwanted, key)
 					continue
 				}
-				external, err := f.ask(ctx, dag.Version, node, period)
+				forecast.External, err = f.ask(ctx, dag.Version, node, period)
 				if err != nil {
 					return err
 				}
-				added = append(added, forecastdb.Forecast{DAGID: dag.ID, LogicalDate: period.Start, TaskID: node.ID, VersionID: dag.Version.ID, External: external})
+				added = append(added, forecast)
 			}
 		}
 	}
@@ -81,10 +90,16 @@ func (f *forecaster) pass(ctx context.Context) error {
 	return f.term.ReplaceForecasts(ctx, slices.Collect(maps.Values(unwanted)), added)
 }
 
-func comingPeriods(dag *flow.DAGSnapshot, sensors int) (periods []timetable.Period) {
-	if sensors == 0 {
-		return nil
+func sensorsToAsk(version *flow.Version) (sensors []*flow.Node) {
+	for _, node := range version.Graph.Nodes {
+		if node.Watches != "" && node.Expansion == nil {
+			sensors = append(sensors, node)
+		}
 	}
+	return sensors
+}
+
+func comingPeriods(dag *flow.DAGSnapshot) (periods []timetable.Period) {
 	now := flow.Now()
 	for period := range dag.Version.Calendar(dag.Cursor).After(now) {
 		if period.RunAfter.Sub(now) > forecastHorizon || len(periods) == forecastPeriods {
@@ -111,9 +126,10 @@ func (f *forecaster) ask(ctx context.Context, version *flow.Version, node *flow.
 		Folder: code.Path, Context: version.TemplateContext(&run, new(flow.NewInstance(0, node))), Limits: f.RenderLimits,
 		Host: taskhost.Offline{Settings: taskhost.Settings{Store: f.Store}},
 	})
-	if _, own := errors.AsType[*python.UserError](err); own || err == nil && rendered.Condition == nil {
+	if _, isSensorsFault := errors.AsType[*python.UserError](err); isSensorsFault {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil || rendered.Condition == nil {
 		return nil, err
 	}
 	return rendered.Condition.External, nil

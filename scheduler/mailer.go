@@ -21,7 +21,7 @@ const (
 	mailTimeout      = time.Minute
 )
 
-// mailer sends the mails of the outbox, apart from all else since a server can be slow.
+// mailer sends the mails of the outbox. It has a goroutine of its own, because a mail server can be slow.
 type mailer struct {
 	*Config
 	term *termdb.Term
@@ -31,38 +31,40 @@ type mailer struct {
 func (m *mailer) run(ctx context.Context, database *service.Outage) {
 	server := &service.Outage{Logger: m.Logger, Job: "send mail"}
 	service.Every(ctx, m.SweepInterval, m.bell, func() {
-		for more := true; more && ctx.Err() == nil; {
-			var err error
-			more, err = m.sendOne(ctx, server)
+		for ctx.Err() == nil {
+			wasDue, err := m.sendOne(ctx, server)
 			if err != nil {
 				database.Note(ctx, err)
+			}
+			if err != nil || !wasDue {
 				return
 			}
 		}
 	})
 }
 
-// sendOne reports whether a mail was due. Its error is the database's.
-func (m *mailer) sendOne(ctx context.Context, server *service.Outage) (bool, error) {
-	effect, message, err := m.Store.Outbox.DueMail(ctx)
+// sendOne reports whether a mail was due. Its error is the database's. It notes the mail server's errors in server.
+func (m *mailer) sendOne(ctx context.Context, server *service.Outage) (wasDue bool, err error) {
+	effect, message, failure := m.Store.Outbox.DueMail(ctx)
 	if effect == nil {
-		return false, err
+		return false, failure
 	}
-	if err == nil {
-		err = m.term.Heartbeat(ctx)
-		if err != nil { // a deposed leader must not send what its successor will
+	if failure == nil {
+		// A deposed leader must not send a mail that its successor will send too.
+		if err := m.term.Heartbeat(ctx); err != nil {
 			return false, err
 		}
-		err = m.send(ctx, message)
+		failure = m.send(ctx, message)
 	}
-	m.Metrics.Effect(outboxdb.EffectMail, err == nil)
-	server.Note(ctx, err)
-	if err != nil {
-		if !errors.Is(err, mail.ErrRefused) && !errors.Is(err, sqldb.ErrUnreadable) && flow.Now().Sub(effect.CreatedAt) < mailPatience {
+	m.Metrics.Effect(outboxdb.EffectMail, failure == nil)
+	server.Note(ctx, failure)
+	if failure != nil {
+		isFinal := errors.Is(failure, mail.ErrRefused) || errors.Is(failure, sqldb.ErrUnreadable)
+		if !isFinal && flow.Now().Sub(effect.CreatedAt) < mailPatience {
 			pause := min(m.SweepInterval<<min(effect.Tries, 16), longestMailPause)
 			return true, m.term.PostponeEffect(ctx, effect.ID, flow.Now().Add(pause))
 		}
-		m.Logger.Error("giving up on a mail", "to", message.To, "error", err)
+		m.Logger.Error("giving up on a mail", "to", message.To, "error", failure)
 	}
 	return true, m.term.CompleteEffects(ctx, []int64{effect.ID})
 }

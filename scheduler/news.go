@@ -9,9 +9,12 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/inboxdb"
 )
 
-// tell lets the pages know what a step, or whoever woke it, has changed.
-func (p *planner) tell(transitions *flow.Transitions, changes []inboxdb.Change, newRunIDs []int64) {
-	news := broker.News{DAGs: slices.Collect(maps.Keys(transitions.Cursors)), Runs: slices.AppendSeq(slices.Clip(newRunIDs), maps.Keys(transitions.Revisions))}
+// publishNews lets the pages know what a step has changed, and what the inbox said that others had changed.
+func (p *planner) publishNews(transitions *flow.Transitions, changes []inboxdb.Change, newRunIDs []int64) {
+	news := broker.News{
+		DAGs: slices.Collect(maps.Keys(transitions.Cursors)),
+		Runs: slices.AppendSeq(slices.Clip(newRunIDs), maps.Keys(transitions.Revisions)),
+	}
 	for _, change := range changes {
 		switch change.Kind {
 		case inboxdb.ChangedDAG:
@@ -19,8 +22,9 @@ func (p *planner) tell(transitions *flow.Transitions, changes []inboxdb.Change, 
 		case inboxdb.ChangedRun:
 			news.Runs = append(news.Runs, change.SubjectID)
 		case inboxdb.ChangedAttempt:
+			// The step's own transitions name the attempt's run.
 		default:
-			p.Broker.Tell(broker.News{})
+			p.Broker.Tell(broker.News{}) // Empty news is about the whole site.
 		}
 	}
 	if !news.Empty() {

@@ -23,12 +23,12 @@ type planner struct {
 	sweeper    *sweeper
 	mailer     *mailer
 	forecaster *forecaster
-	// bell is rung by what the leader itself has left in the inbox, or in replies.
+	// bell is rung when the leader itself has left something in the inbox or in replies.
 	bell     service.Bell
 	lastPass *atomic.Pointer[time.Time]
 	// world is nil when it has to be read again.
 	world *plan.World
-	// callbacksPending is false once the outbox is known to hold none.
+	// callbacksPending is false once the outbox is known to hold no callback.
 	callbacksPending bool
 	// backlogs are those that were stored at backlogsAt, or nil before the first.
 	backlogs   map[string]flow.Backlog
@@ -59,12 +59,12 @@ func (p *planner) run(ctx context.Context, outage *service.Outage) error {
 		if err := p.storeBacklogs(ctx); err != nil && !deposed(err) {
 			outage.Note(ctx, err)
 		}
-		timer.Reset(p.rest())
+		timer.Reset(p.untilNextPass())
 	}
 }
 
-// rest gives how long the next pass can wait, unless something wakes it.
-func (p *planner) rest() time.Duration {
+// untilNextPass gives how long the planner can sleep, unless something wakes it.
+func (p *planner) untilNextPass() time.Duration {
 	if p.world == nil {
 		return 0
 	}
@@ -74,15 +74,9 @@ func (p *planner) rest() time.Duration {
 	return p.SweepInterval
 }
 
-// pass does one round. The World is dropped on any error, as it may be ahead of the database.
+// pass does one round. The World is dropped on any error, because it may be ahead of the database.
 func (p *planner) pass(ctx context.Context) error {
-	changes, callbacks, err := p.read(ctx)
-	if err == nil {
-		err = p.step(ctx, changes)
-	}
-	if err == nil {
-		err = p.callBack(ctx, callbacks)
-	}
+	err := p.readAndStep(ctx)
 	if err != nil {
 		p.world = nil
 	}
@@ -91,6 +85,17 @@ func (p *planner) pass(ctx context.Context) error {
 		return nil
 	}
 	return err
+}
+
+func (p *planner) readAndStep(ctx context.Context) error {
+	changes, endedCallbacks, err := p.read(ctx)
+	if err != nil {
+		return err
+	}
+	if err := p.step(ctx, changes); err != nil {
+		return err
+	}
+	return p.advanceCallbacks(ctx, endedCallbacks)
 }
 
 func (p *planner) step(ctx context.Context, changes []inboxdb.Change) error {
@@ -102,13 +107,13 @@ func (p *planner) step(ctx context.Context, changes []inboxdb.Change) error {
 			return err
 		}
 		p.dispatch(ctx, transitions, changes)
-		p.tell(transitions, changes, newRunIDs)
+		p.publishNews(transitions, changes, newRunIDs)
 		p.Metrics.Stepped(now, p.results, transitions)
 		if err := p.readRuns(ctx, newRunIDs); err != nil {
 			return err
 		}
 	}
-	return p.answer(ctx)
+	return p.answerQuestions(ctx)
 }
 
 // dispatch does what had to wait for the commit.
@@ -133,7 +138,7 @@ func (p *planner) dispatch(ctx context.Context, transitions *flow.Transitions, c
 	}
 	for _, change := range changes {
 		if change.Kind == inboxdb.ChangedRun || change.Kind == inboxdb.ChangedCapacity {
-			p.sweeper.bell.Ring() // there may be attempts to stop, or to offer to a new worker
+			p.sweeper.bell.Ring() // There may be attempts to stop, or to offer to a new worker.
 		} else if p.Loader != nil && change.Kind != inboxdb.ChangedAttempt {
 			p.Loader.Changed(change.Kind)
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/medusa-scheduler/medusa/scheduler/plan"
 )
 
-// answer finds out what the last step asked.
-func (p *planner) answer(ctx context.Context) error {
+// answerQuestions fetches the facts that the last step lacked.
+func (p *planner) answerQuestions(ctx context.Context) error {
 	for _, request := range p.world.TakePastRequests() {
 		past, err := p.Store.Snapshots.Past(ctx, &request.Run, request.Catchup)
 		if err != nil {
@@ -29,27 +29,27 @@ func (p *planner) answer(ctx context.Context) error {
 		p.world.PutLengths(request, lengths)
 	}
 	for _, query := range p.world.TakeRunQueries() {
-		seen, err := p.Store.Snapshots.ObserveRun(ctx, query)
+		observed, err := p.Store.Snapshots.ObserveRun(ctx, query)
 		if err != nil {
 			return err
 		}
-		p.world.PutObservedRun(query, seen)
+		p.world.PutObservedRun(query, observed)
 	}
 	for _, request := range p.world.TakeTimetableRequests() {
 		world := p.world
-		p.renderer.workers.Go(func() { p.consult(ctx, world, request) })
+		p.renderer.workers.Go(func() { p.consultTimetable(ctx, world, request) })
 	}
 	return nil
 }
 
-// reply is kept with the World that asked, as a later one asks for itself.
+// reply is a timetable's answer. It is only for the World that asked, because a later World asks again.
 type reply struct {
 	world *plan.World
 	plan.TimetableReply
 }
 
-// consult asks a custom timetable, off the planning loop.
-func (p *planner) consult(ctx context.Context, world *plan.World, request plan.TimetableRequest) {
+// consultTimetable asks a custom timetable, off the planning loop.
+func (p *planner) consultTimetable(ctx context.Context, world *plan.World, request plan.TimetableRequest) {
 	answered := plan.TimetableReply{TimetableRequest: request}
 	outage := service.Outage{Logger: p.Logger, Job: "ask the timetable of " + request.Version.DAG.ID}
 	err := outage.Insist(ctx, service.Never, func() (err error) {
@@ -68,7 +68,7 @@ func (p *planner) consult(ctx context.Context, world *plan.World, request plan.T
 	}
 }
 
-func (p *planner) hearReplies() {
+func (p *planner) putReplies() {
 	p.repliesMu.Lock()
 	defer p.repliesMu.Unlock()
 	for _, reply := range p.replies {

@@ -17,7 +17,8 @@ func (p *planner) read(ctx context.Context) (changes []inboxdb.Change, callbacks
 	if err != nil {
 		return nil, nil, err
 	}
-	if p.world == nil || slices.ContainsFunc(changes, func(change inboxdb.Change) bool { return change.Kind == inboxdb.ChangedHistory }) {
+	historyWasImported := slices.ContainsFunc(changes, func(change inboxdb.Change) bool { return change.Kind == inboxdb.ChangedHistory })
+	if p.world == nil || historyWasImported {
 		err = p.readEverything(ctx)
 	} else {
 		err = p.readChanged(ctx, changes)
@@ -25,16 +26,21 @@ func (p *planner) read(ctx context.Context) (changes []inboxdb.Change, callbacks
 	if err != nil {
 		return nil, nil, err
 	}
-	p.hearReplies()
+	p.putReplies()
 	ended, err := p.Store.Attempts.Ended(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	p.results = nil
 	for _, attempt := range ended {
 		if attempt.Callback != "" {
 			callbacks = append(callbacks, attempt)
+		} else {
+			p.results = append(p.results, attempt)
 		}
 	}
-	p.results = slices.DeleteFunc(ended, func(attempt flow.Attempt) bool { return attempt.Callback != "" })
 	p.world.PutResults(p.results)
-	return changes, callbacks, err
+	return changes, callbacks, nil
 }
 
 func (p *planner) readEverything(ctx context.Context) error {
@@ -49,9 +55,9 @@ func (p *planner) readEverything(ctx context.Context) error {
 	p.world = plan.New(leadership.LastAttemptID)
 	p.world.ManualOnly = p.ManualOnly
 	p.world.BaseURL = p.BaseURL
-	p.callbacksPending = true
 	p.world.Alerting = p.Alerts != nil
 	p.world.TaskTest = p.TaskTest
+	p.callbacksPending = true
 	dagIDs, runIDs, err := p.Store.Snapshots.ActiveIDs(ctx)
 	if err != nil {
 		return err
@@ -65,7 +71,8 @@ func (p *planner) readChanged(ctx context.Context, changes []inboxdb.Change) err
 		ids[change.Kind] = append(ids[change.Kind], change.SubjectID)
 	}
 	distinct := func(kind inboxdb.ChangeKind) []int64 { return slices.Compact(slices.Sorted(slices.Values(ids[kind]))) }
-	if err := p.readSome(ctx, len(ids[inboxdb.ChangedCapacity]) > 0, distinct(inboxdb.ChangedDAG), distinct(inboxdb.ChangedRun)); err != nil {
+	capacityChanged := len(ids[inboxdb.ChangedCapacity]) > 0
+	if err := p.readSome(ctx, capacityChanged, distinct(inboxdb.ChangedDAG), distinct(inboxdb.ChangedRun)); err != nil {
 		return err
 	}
 	waiting, err := p.Store.Attempts.ByID(ctx, distinct(inboxdb.ChangedAttempt))
@@ -91,14 +98,15 @@ func (p *planner) readSome(ctx context.Context, capacity bool, dagIDs, runIDs []
 	return p.readRuns(ctx, runIDs)
 }
 
-// readDAGs puts DAGs into the World. One whose live version cannot be read gets no new runs; if it has runs
-// to finish, standIn gives it their limits.
+// readDAGs puts DAGs into the World. A DAG whose live version cannot be read gets no new runs. If it has
+// runs to finish, standIn is the version of one of them, and supplies the DAG's limits.
 func (p *planner) readDAGs(ctx context.Context, ids []int64, standIn *flow.Version) error {
 	snapshots, err := p.Store.Snapshots.DAGs(ctx, ids)
 	for _, snapshot := range snapshots {
 		if snapshot.Version == nil {
 			p.Logger.Error("a DAG's stored definition cannot be read; it waits for its file to be loaded again", "dag_number", snapshot.ID)
-			snapshot.Version, snapshot.Removed = standIn, true
+			snapshot.Version = standIn
+			snapshot.Removed = true
 		}
 		if snapshot.Version != nil {
 			p.world.PutDAG(snapshot)

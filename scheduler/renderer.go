@@ -50,7 +50,7 @@ func (r *renderer) prepare(ctx context.Context, attemptID int64) {
 			err := r.render(ctx, attemptID)
 			r.outage.Note(ctx, err)
 			if err != nil {
-				_ = r.term.PreparingWaits(ctx, attemptID, reasons.CannotRender.With(err)) // it is only a hint
+				_ = r.term.PreparingWaits(ctx, attemptID, reasons.CannotRender.With(err)) // The reason is only a hint.
 			}
 			<-r.slots
 		case <-ctx.Done():
@@ -80,20 +80,24 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 		Folder: code.Path, Context: spec.Context, Host: taskhost.New(r.Store, attempt, spec), Limits: r.RenderLimits, ReadyAt: attempt.QueuedAt,
 	})
 	if fault, ok := errors.AsType[*python.UserError](err); ok {
-		return r.fail(ctx, attemptID, flow.CauseTemplate, i18n.Verbatim(tasklog.Mask(fault.Message, spec.Secrets)), tasklog.Mask(fault.Traceback, spec.Secrets))
-	} else if err != nil {
+		message := i18n.Verbatim(tasklog.Mask(fault.Message, spec.Secrets))
+		return r.fail(ctx, attemptID, flow.CauseTemplate, message, tasklog.Mask(fault.Traceback, spec.Secrets))
+	}
+	if err != nil {
 		return err
 	}
 	spec.Secrets = slices.Concat(spec.Secrets, rendered.Secrets)
 	description := rendered.WithLinks(rendered.Condition.ExtraLinks()).Presentable(tasklog.Mask, spec.Secrets)
-	switch waits := spec.Kind == flow.KindWait; {
+	waits := spec.Kind == flow.KindWait
+	switch {
 	case waits && rendered.Condition != nil:
 		return r.startWaiting(ctx, attemptID, spec, rendered.Condition, description)
 	case rendered.Command != nil && !waits:
 		spec.Command = rendered.Command
+		// A worker needs neither of these to run a command.
 		spec.Context.Conf = nil
-		spec.Context.LoadVariables = nil // the worker has no use for them
-	case rendered.Kind == flow.KindPython: // a mapped task's arguments can make it one
+		spec.Context.LoadVariables = nil
+	case rendered.Kind == flow.KindPython: // A mapped task's arguments can turn it into a Python task.
 		spec.Kind = flow.KindPython
 	default:
 		return r.fail(ctx, attemptID, flow.CauseTemplate, reasons.KindChanged.With(), "")
@@ -108,8 +112,8 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 func (r *renderer) startWaiting(ctx context.Context, attemptID int64, spec *flow.Spec, condition *flow.Condition, description flow.Description) error {
 	err := ops.StartWaiting(ctx, r.term, attemptID, *condition, spec.Context.Name(), description)
 	if errors.Is(err, flow.ErrInvalid) || errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrConflict) {
-		result := flow.Failure(flow.CauseExternal, flow.BlameTask, i18n.Verbatim(tasklog.Mask(err.Error(), spec.Secrets)))
-		return r.end(ctx, attemptID, result, description)
+		message := i18n.FromError(err).Edit(func(words string) string { return tasklog.Mask(words, spec.Secrets) })
+		return r.end(ctx, attemptID, flow.Failure(flow.CauseExternal, flow.BlameTask, message), description)
 	}
 	r.Broker.Wake(broker.Schedulers)
 	return err

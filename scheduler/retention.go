@@ -23,10 +23,12 @@ func (r Retention) expiry(now time.Time) retention.Expiry {
 		}
 		return at
 	}
-	return retention.Expiry{Runs: before(r.Runs), AssetEvents: before(r.Runs), Logs: before(r.Logs), Versions: before(r.Versions), Audit: before(r.Audit)}
+	return retention.Expiry{
+		Runs: before(r.Runs), AssetEvents: before(r.Runs), Logs: before(r.Logs), Versions: before(r.Versions), Audit: before(r.Audit),
+	}
 }
 
-// keepClean also runs when all is kept, for the logs in a bucket whose runs a person has deleted.
+// keepClean runs even if all history is kept, because a person may have deleted runs whose logs are in a bucket.
 func (s *Scheduler) keepClean(ctx context.Context) {
 	outage := &service.Outage{Logger: s.Logger, Job: "remove old history"}
 	service.Every(ctx, cleanInterval, nil, func() { outage.Note(ctx, s.clean(ctx)) })
@@ -34,7 +36,8 @@ func (s *Scheduler) keepClean(ctx context.Context) {
 
 func (s *Scheduler) clean(ctx context.Context) error {
 	done, err := s.Store.Retention.Clean(ctx, s.Retention.expiry(flow.Now()))
-	if done != (retention.Cleaned{Needed: done.Needed}) {
+	removedAny := done != retention.Cleaned{Needed: done.Needed}
+	if removedAny {
 		s.Logger.Info("removed old history", "runs", done.Runs, "logs", done.Logs, "versions", done.Versions, "deploys", done.Deploys,
 			"asset_events", done.AssetEvents, "audit_entries", done.Audit, "bucket_objects", done.Objects, "runs_still_needed", done.Needed)
 	}

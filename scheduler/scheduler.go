@@ -50,12 +50,12 @@ type Config struct {
 	// ServePods stores the Python runtime that tasks in pods start from.
 	ServePods    bool
 	RenderLimits python.Limits
-	// SweepInterval bounds what a lost message costs.
+	// SweepInterval bounds the delay that a lost message causes.
 	SweepInterval time.Duration
 	// WorkerTimeout is how long a worker may be silent before its attempts are offered to others.
 	WorkerTimeout time.Duration
 	Retention     Retention
-	// Alerts says who is told of what goes wrong. It may be nil, and must be without a Loader.
+	// Alerts says who is told of what goes wrong. It may be nil. It must be nil if there is no Loader.
 	Alerts *alert.Routes
 	// Metrics counts what the scheduler does. It may be nil.
 	Metrics *metrics.Scheduler
@@ -73,7 +73,7 @@ type Scheduler struct {
 // Leading reports whether this process has the term and is making use of it.
 func (s *Scheduler) Leading() bool { return s.hasTerm.Load() && s.Progressing() }
 
-// Progressing reports whether the planning loop is turning, so that a stuck leader can be made to give way.
+// Progressing reports whether the planning loop has finished a pass lately. A leader that is stuck must give way.
 func (s *Scheduler) Progressing() bool {
 	last := s.lastPass.Load()
 	return last != nil && time.Since(*last) < 3*s.SweepInterval
@@ -97,13 +97,14 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	}
 	background.Go(func() { s.keepVersionsWarm(ctx) })
 	if s.ServePods {
-		background.Go(func() { _, _ = s.Interpreter.Runtime(ctx) }) // it is kept for when this process leads
+		background.Go(func() { _, _ = s.Interpreter.Runtime(ctx) }) // The interpreter keeps the result for when this process leads.
 	}
 	for ctx.Err() == nil {
 		leading, resign, err := s.Elector.Campaign(ctx)
 		if ctx.Err() != nil {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		err = s.lead(leading)
@@ -173,7 +174,7 @@ func (s *Scheduler) lead(ctx context.Context) error {
 	return group.Wait()
 }
 
-// storeRuntime holds nothing up: a pod that comes too early asks again.
+// storeRuntime runs beside the planner, because a pod that asks for the runtime too early simply asks again.
 func (s *Scheduler) storeRuntime(ctx context.Context, term *termdb.Term) error {
 	outage := service.Outage{Logger: s.Logger, Job: "store the Python runtime for pods"}
 	return outage.Insist(ctx, deposed, func() error {

@@ -80,7 +80,10 @@ func (r *record) checkPlannedRun(c commit, own *run) {
 		r.s.violate(nothingLost, "run %d was %s, and the scheduler made it %s", own.ID, own.was, own.State)
 	case own.State == flow.Running:
 		r.checkNotPaused(c, own)
-		room := map[bool]int{true: r.dags[own.DAG].DAG.MaxActiveRuns, false: backfillRuns}[own.Backfill == 0]
+		room := r.dags[own.DAG].DAG.MaxActiveRuns
+		if own.Backfill != 0 {
+			room = backfillRuns
+		}
 		for _, other := range r.runs {
 			if other.State == flow.Running && other.DAG == own.DAG && other.Backfill == own.Backfill {
 				room--
@@ -148,13 +151,14 @@ func ruleHolds(rule flow.TriggerRule, states map[flow.State]int) bool {
 	skipped := states[flow.Skipped]
 	failed := states[flow.Failed] + states[flow.UpstreamFailed]
 	done := success+skipped+failed == all
-	return map[flow.TriggerRule]bool{
+	met := map[flow.TriggerRule]bool{
 		flow.AllSuccess: success == all, flow.AllFailed: failed == all, flow.AllSkipped: skipped == all,
 		flow.AllDone: done, flow.AllDoneSetupSuccess: done, flow.AllDoneMinOneSuccess: done && skipped == 0 && success > 0,
 		flow.OneSuccess: success > 0, flow.OneFailed: failed > 0, flow.OneDone: success+states[flow.Failed] > 0,
 		flow.NoneFailed: done && failed == 0, flow.NoneFailedMinOneSuccess: done && failed == 0 && success > 0,
 		flow.NoneSkipped: done && skipped == 0, flow.Always: true,
-	}[rule]
+	}
+	return met[rule]
 }
 
 // checkLimits counts, beside a new attempt, all that the scheduler has not settled.

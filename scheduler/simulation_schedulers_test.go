@@ -81,7 +81,7 @@ func (p *simulatedScheduler) takeTerm(ctx context.Context) {
 	}
 	plan := func(ctx context.Context) (time.Duration, error) {
 		err := planner.pass(ctx)
-		return planner.rest(), err
+		return planner.untilNextPass(), err
 	}
 	sweep := func(ctx context.Context) (time.Duration, error) { return simulatedSweep, sweeper.pass(ctx) }
 	p.planner, p.threads = planner, []*thread{
@@ -175,7 +175,7 @@ func (p *simulatedScheduler) checkNothingIsOverlooked() {
 				found.Admitted, found.NewRuns, len(found.NewInstances), ends)
 			return
 		}
-		err = fresh.answer(ctx)
+		err = fresh.answerQuestions(ctx)
 	}
 	must(0, err)
 }

@@ -27,7 +27,7 @@ type sweeper struct {
 	nextOffer map[int64]time.Time
 }
 
-// silence is how long a worker's count of heartbeats has been seen to stand still.
+// silence is how long a worker's count of heartbeats has stayed the same.
 type silence struct {
 	beats  int64
 	length time.Duration
@@ -41,7 +41,8 @@ func (s *sweeper) run(ctx context.Context, outage *service.Outage) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	service.Every(ctx, s.SweepInterval, s.bell, func() {
-		if err := s.pass(ctx); deposed(err) {
+		err := s.pass(ctx)
+		if deposed(err) {
 			stop(err)
 		} else {
 			outage.Note(ctx, err)
@@ -59,7 +60,7 @@ func (s *sweeper) pass(ctx context.Context) error {
 	if err := s.deliverStops(ctx); err != nil {
 		return err
 	}
-	// Attempts are read first: a worker registers before it claims, so each of their workers is listed or gone.
+	// A worker registers before it claims. So if attempts are read first, a worker that is not listed afterwards is gone.
 	attempts, err := s.Store.Attempts.Open(ctx)
 	if err != nil {
 		return err
@@ -80,7 +81,8 @@ func (s *sweeper) pass(ctx context.Context) error {
 	return nil
 }
 
-// lostWorkers counts silence only while the database can be read, so that its outage does not pass for theirs.
+// lostWorkers counts a worker's silence only while the database can be read. Otherwise an outage of the database
+// would make every worker look lost.
 func (s *sweeper) lostWorkers(workers []flow.Worker, attempts []flow.Attempt) []int64 {
 	elapsed := min(time.Since(s.lastPass), 2*s.SweepInterval)
 	s.lastPass = time.Now()
@@ -99,7 +101,8 @@ func (s *sweeper) lostWorkers(workers []flow.Worker, attempts []flow.Attempt) []
 	}
 	s.silences = silences
 	for _, attempt := range attempts {
-		if _, listed := silences[attempt.WorkerID]; attempt.WorkerID != 0 && !listed && !slices.Contains(lost, attempt.WorkerID) {
+		_, listed := silences[attempt.WorkerID]
+		if attempt.WorkerID != 0 && !listed && !slices.Contains(lost, attempt.WorkerID) {
 			lost = append(lost, attempt.WorkerID)
 		}
 	}
@@ -109,23 +112,27 @@ func (s *sweeper) lostWorkers(workers []flow.Worker, attempts []flow.Attempt) []
 // offer publishes again the attempts that nobody has claimed.
 func (s *sweeper) offer(ctx context.Context, attempts []flow.Attempt, workers []flow.Worker) {
 	served := map[string]bool{}
+	allServed := false
 	for _, worker := range workers {
-		served[""] = served[""] || len(worker.Queues) == 0
+		allServed = allServed || len(worker.Queues) == 0
 		for _, queue := range worker.Queues {
 			served[queue] = true
 		}
 	}
-	now, nextOffer := time.Now(), map[int64]time.Time{}
+	now := time.Now()
+	isFirstSweep := s.nextOffer == nil
+	nextOffer := map[int64]time.Time{}
 	for _, attempt := range attempts {
 		due, seen := s.nextOffer[attempt.ID]
 		switch {
 		case attempt.WorkerID != 0:
+			// A worker has it.
 		case attempt.State == flow.AttemptPreparing:
 			s.renderer.prepare(ctx, attempt.ID)
-		case !served[""] && !served[attempt.Queue]:
-			nextOffer[attempt.ID] = now // as soon as there is a worker
-		case !seen && attempt.State == flow.AttemptQueued && s.nextOffer != nil:
-			nextOffer[attempt.ID] = now.Add(s.SweepInterval / 2) // its first message is probably on its way
+		case !allServed && !served[attempt.Queue]:
+			nextOffer[attempt.ID] = now // It is offered as soon as its queue has a worker.
+		case !seen && attempt.State == flow.AttemptQueued && !isFirstSweep:
+			nextOffer[attempt.ID] = now.Add(s.SweepInterval / 2) // Its first message is probably on its way.
 		case due.After(now):
 			nextOffer[attempt.ID] = due
 		default:

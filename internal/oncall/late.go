@@ -8,20 +8,20 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/troubledb"
 )
 
-// LateRuns gives the runs that a Survey would call late, and those that a failure explains too.
+// LateRuns gives the runs that are late. Unlike a Survey, it includes those that are late because of a failure.
 func LateRuns(ctx context.Context, s *store.Store) ([]Place, error) {
 	overdue, err := s.Troubles.OverdueRuns(ctx, flow.Now().Add(-lateGrace), maxOverdueRuns)
 	if len(overdue) == 0 {
 		return nil, err
 	}
-	v := &surveyor{}
-	if err := v.read(ctx, s, nil, overdue); err != nil {
+	g, err := readBlockGraph(ctx, s, nil, overdue)
+	if err != nil {
 		return nil, err
 	}
-	return v.late(ctx, s, overdue, nil)
+	return g.late(ctx, s, overdue, nil)
 }
 
-func (v *surveyor) late(ctx context.Context, s *store.Store, overdue []troubledb.RunBrief, incidents []*Incident) (late []Place, err error) {
+func (g *blockGraph) late(ctx context.Context, s *store.Store, overdue []troubledb.RunBrief, incidents []*Incident) (late []Place, err error) {
 	explained := map[int64]bool{}
 	for _, incident := range incidents {
 		for _, blocked := range incident.Blocked {
@@ -34,8 +34,12 @@ func (v *surveyor) late(ctx context.Context, s *store.Store, overdue []troubledb
 	}
 	usual, err := s.Forecasts.Durations(ctx, dagIDs)
 	for _, run := range overdue {
-		version := v.versions[run.VersionID]
-		if version != nil && !explained[run.RunID] && flow.Now().Sub(run.RunAfter) > lateGrace+2*longestPath(version.Graph, usual[run.DAGID]).Duration() {
+		version := g.versions[run.VersionID]
+		if version == nil || explained[run.RunID] {
+			continue
+		}
+		allowed := lateGrace + 2*longestPath(version.Graph, usual[run.DAGID]).Duration()
+		if flow.Now().Sub(run.RunAfter) > allowed {
 			late = append(late, Place{RunBrief: run, Version: version})
 		}
 	}

@@ -63,41 +63,50 @@ func Name(ctx context.Context, s *store.Store, dag *flow.DAGSnapshot, date strin
 // CheckTasks refuses an id that the DAG lacks.
 func CheckTasks(version *flow.Version, ids ...string) error {
 	for _, id := range ids {
-		if node := version.Graph.Node(id); node == nil {
+		node := version.Graph.Node(id)
+		if node == nil {
 			return flow.NotFoundf("DAG %s has no task %q; `medusa tasks list %[1]s` shows its tasks", version.DAG.ID, id)
-		} else if node.Streaming {
+		}
+		if node.Streaming {
 			return flow.Invalidf("%s is a stream, and has no periods", id)
 		}
 	}
 	return nil
 }
 
-// PeriodFor gives the one period that a date names or, with none, the latest that is due. Where the schedule has
-// no such period it is an instant.
+// PeriodFor gives the one period that a date names or, with no date, the latest period that is due. For a DAG with no
+// such schedule it gives an instant.
 func PeriodFor(dag *flow.DAGSnapshot, date string) (timetable.Period, error) {
-	calendar := dag.Version.BackfillCalendar(dag.Cursor)
-	at := flow.Now()
-	if latest, found := calendar.Latest(at); found && date == "" {
-		return latest, nil
+	version := dag.Version
+	calendar := version.BackfillCalendar(dag.Cursor)
+	if date == "" {
+		now := flow.Now()
+		if latest, found := calendar.Latest(now); found {
+			return latest, nil
+		}
+		return instant(now), nil
 	}
-	if date != "" {
-		span, err := flow.ParseLocal(date, dag.Version.Zone)
-		if err != nil {
-			return timetable.Period{}, err
-		}
-		var named []timetable.Period
-		for period := range calendar.Between(span.Start, span.End) {
-			named = append(named, period)
-			if len(named) > 1 {
-				return period, flow.Invalidf("%s has several periods on %s; add a time, as in %q", dag.Version.DAG.ID, date, dag.Version.LocalDate(period.Start))
-			}
-		}
-		at = span.Start
-		if len(named) == 1 {
-			return named[0], nil
-		} else if dag.Version.HasCalendar() {
-			return timetable.Period{}, flow.NotFoundf("%s has no period whose logical date is %s in %s", dag.Version.DAG.ID, date, dag.Version.Zone)
+	span, err := flow.ParseLocal(date, version.Zone)
+	if err != nil {
+		return timetable.Period{}, err
+	}
+	if !version.HasCalendar() {
+		return instant(span.Start), nil
+	}
+	var named []timetable.Period
+	for period := range calendar.Between(span.Start, span.End) {
+		named = append(named, period)
+		if len(named) > 1 {
+			example := version.LocalDate(period.Start)
+			return period, flow.Invalidf("%s has several periods on %s; add a time, as in %q", version.DAG.ID, date, example)
 		}
 	}
-	return timetable.Period{Interval: timetable.Interval{Start: at, End: at}, RunAfter: at}, nil
+	if len(named) == 0 {
+		return timetable.Period{}, flow.NotFoundf("%s has no period whose logical date is %s in %s", version.DAG.ID, date, version.Zone)
+	}
+	return named[0], nil
+}
+
+func instant(at time.Time) timetable.Period {
+	return timetable.Period{Interval: timetable.Interval{Start: at, End: at}, RunAfter: at}
 }

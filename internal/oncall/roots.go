@@ -19,21 +19,16 @@ type Root struct {
 
 // Roots knows the root causes of what is wrong in some runs.
 type Roots struct {
-	*surveyor
+	*blockGraph
 	byTask map[taskKey]*Root
 }
 
-// FindRoots follows the edges of some runs up to the failures above them, and those down to all that they block.
+// FindRoots follows the edges of some runs up to the failures above them, and from there down to all that those block.
 // Unlike a Survey, it reads no failure that has nothing to do with these runs.
 func FindRoots(ctx context.Context, s *store.Store, runIDs []int64) (*Roots, error) {
-	above := slices.Compact(slices.Sorted(slices.Values(runIDs)))
-	for fresh := above; len(fresh) > 0 && len(above) < maxSurveyedRuns; {
-		parents, err := s.Troubles.UnsuccessfulParents(ctx, fresh)
-		if err != nil {
-			return nil, err
-		}
-		fresh = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(parents))), func(id int64) bool { return slices.Contains(above, id) })
-		above = append(above, fresh...)
+	above, err := withUnsuccessfulAncestors(ctx, s, runIDs)
+	if err != nil {
+		return nil, err
 	}
 	instances, err := s.Troubles.FailuresIn(ctx, above)
 	if err != nil {
@@ -43,11 +38,12 @@ func FindRoots(ctx context.Context, s *store.Store, runIDs []int64) (*Roots, err
 	for i := range instances {
 		failures[i] = instances[i].Failure
 	}
-	roots := &Roots{&surveyor{runs: map[int64]troubledb.RunBrief{}, waiters: map[taskKey][]taskKey{}}, map[taskKey]*Root{}}
-	if err := roots.read(ctx, s, failures, nil); err != nil {
+	graph, err := readBlockGraph(ctx, s, failures, nil)
+	if err != nil {
 		return nil, err
 	}
-	blocks, explained := roots.walk(failures)
+	roots := &Roots{blockGraph: graph, byTask: map[taskKey]*Root{}}
+	blocks, explained := roots.blockedBy(failures)
 	for _, instance := range instances {
 		key := taskKey{instance.RunID, instance.TaskID}
 		if explained[key] || roots.node(key) == nil {
@@ -68,17 +64,36 @@ func FindRoots(ctx context.Context, s *store.Store, runIDs []int64) (*Roots, err
 	return roots, nil
 }
 
+// withUnsuccessfulAncestors adds the runs that some runs wait for, through any number of edges.
+func withUnsuccessfulAncestors(ctx context.Context, s *store.Store, runIDs []int64) ([]int64, error) {
+	distinct := func(ids []int64) []int64 { return slices.Compact(slices.Sorted(slices.Values(ids))) }
+	all := distinct(runIDs)
+	unvisited := all
+	for len(unvisited) > 0 && len(all) < maxSurveyedRuns {
+		parents, err := s.Troubles.UnsuccessfulParents(ctx, unvisited)
+		if err != nil {
+			return nil, err
+		}
+		unvisited = slices.DeleteFunc(distinct(parents), func(id int64) bool { return slices.Contains(all, id) })
+		all = append(all, unvisited...)
+	}
+	return all, nil
+}
+
 // Of gives the root of a task that has failed or is blocked, or nil.
 func (r *Roots) Of(runID int64, taskID string) *Root { return r.byTask[taskKey{runID, taskID}] }
 
-// Above gives the root of what a run has waited for in another, or nil.
-func (r *Roots) Above(runID int64) (first *Root) {
+// Above gives the earliest root among the tasks of other runs that a run waits for, or nil.
+func (r *Roots) Above(runID int64) (earliest *Root) {
+	isOfRun := func(waiter taskKey) bool { return waiter.runID == runID }
 	for parent, waiters := range r.waiters {
 		root := r.byTask[parent]
-		if root != nil && (first == nil || root.Instances[0].AttemptID < first.Instances[0].AttemptID) &&
-			slices.ContainsFunc(waiters, func(waiter taskKey) bool { return waiter.runID == runID }) {
-			first = root
+		if root == nil || !slices.ContainsFunc(waiters, isOfRun) {
+			continue
+		}
+		if earliest == nil || root.Instances[0].AttemptID < earliest.Instances[0].AttemptID {
+			earliest = root
 		}
 	}
-	return first
+	return earliest
 }
