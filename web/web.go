@@ -82,10 +82,10 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	asSystem := config.Store.AsSystem()
 	logins := auth.New(asSystem, config.Key, config.Options)
 	mux := &routes{}
-	(&api.API{
+	api.Register(mux, api.Config{
 		Store: forPeople, Broker: config.Broker, Auth: logins, Logs: tasklog.NewReader(forPeople, config.Key),
 		Logger: logger, Stopping: streams.Done(),
-	}).Register(mux)
+	})
 	(&taskapi.API{Store: asSystem, Broker: config.Broker, Key: config.Key, Logger: logger}).Register(mux)
 	(&ui.UI{Store: forPeople, Auth: logins, Logger: logger, Prefix: config.BaseURL.Path}).Register(mux)
 	service.Health(mux, func(ctx context.Context) error {

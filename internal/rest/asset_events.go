@@ -11,7 +11,6 @@ var (
 	ListAssetEvents    = get[AssetEventList](AirflowRoot + "/assets/events")
 	CreateAssetEvent   = post[NewAssetEvent, AssetEvent](AirflowRoot + "/assets/events")
 	ListUpstreamEvents = get[AssetEventList](AirflowRoot + RunPath + "/upstreamAssetEvents")
-	ListAssetQueue     = get[QueuedEventList](AirflowRoot + "/assets/{asset_id}/queuedEvents")
 	DropAssetQueue     = remove(AirflowRoot + "/assets/{asset_id}/queuedEvents")
 	ListDAGQueue       = get[QueuedEventList](AirflowRoot + DAGPath + "/assets/queuedEvents")
 	DropDAGQueue       = remove(AirflowRoot + DAGPath + "/assets/queuedEvents")

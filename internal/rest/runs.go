@@ -66,7 +66,7 @@ type RunPatch struct {
 
 // RunProgress is one line of a wait.
 type RunProgress struct {
-	State flow.State `json:"state"`
 	// Results has what the chosen tasks returned, once the run has ended. A mapped task has a list.
 	Results map[string]json.RawMessage `json:"results,omitzero"`
+	State   flow.State                 `json:"state"`
 }

@@ -1,127 +1,118 @@
-// Package api serves Airflow 3's REST API under /api/v2, and what Airflow has no words for under
-// /api/medusa/v1.
-//
-// A handler gives a value or an error. Who may call it, and how either becomes a response, is settled
-// here, for every route alike.
 package api
 
 import (
 	"log/slog"
-	"net/http"
 	"slices"
-	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/roles"
+	"github.com/medusa-scheduler/medusa/internal/ops"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
+	"github.com/medusa-scheduler/medusa/web/api/accounts"
+	"github.com/medusa-scheduler/medusa/web/api/adhoc"
+	"github.com/medusa-scheduler/medusa/web/api/airflow2"
+	"github.com/medusa-scheduler/medusa/web/api/assets"
+	"github.com/medusa-scheduler/medusa/web/api/audit"
+	"github.com/medusa-scheduler/medusa/web/api/backfills"
+	"github.com/medusa-scheduler/medusa/web/api/changes"
+	"github.com/medusa-scheduler/medusa/web/api/cluster"
+	"github.com/medusa-scheduler/medusa/web/api/dags"
+	"github.com/medusa-scheduler/medusa/web/api/deploys"
+	"github.com/medusa-scheduler/medusa/web/api/events"
+	"github.com/medusa-scheduler/medusa/web/api/history"
+	"github.com/medusa-scheduler/medusa/web/api/holds"
+	"github.com/medusa-scheduler/medusa/web/api/instances"
+	"github.com/medusa-scheduler/medusa/web/api/logs"
+	"github.com/medusa-scheduler/medusa/web/api/lookup"
+	"github.com/medusa-scheduler/medusa/web/api/route"
+	"github.com/medusa-scheduler/medusa/web/api/runs"
+	"github.com/medusa-scheduler/medusa/web/api/settings"
+	"github.com/medusa-scheduler/medusa/web/api/status"
+	"github.com/medusa-scheduler/medusa/web/api/xcoms"
 	"github.com/medusa-scheduler/medusa/web/auth"
-	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
-// API is the REST API.
-type API struct {
+// Config is what the API needs.
+type Config struct {
 	Store  *store.Store
 	Broker broker.Broker
 	Auth   *auth.Authenticator
 	Logs   *tasklog.Reader
 	Logger *slog.Logger
-	// Stopping is closed when the server shuts down, which ends the logs that are being followed.
+	// Stopping is closed when the server shuts down, which ends the responses that stream.
 	Stopping <-chan struct{}
-
-	audience audience
-	// facts holds definitionFacts by DAG, so that a list need not decode every definition.
-	facts    sync.Map
-	lastLive atomic.Pointer[map[string]*flow.DAGSnapshot]
 }
-
-// access is what a route asks of its caller. The store keeps a call to the DAGs in which the caller has the role.
-type access struct {
-	role roles.Role
-	// sitewide is for what belongs to no team, so that a role which is limited to one does not count.
-	sitewide bool
-}
-
-var (
-	anybody      = access{}
-	viewer       = access{role: roles.Viewer}
-	operator     = access{role: roles.Operator}
-	admin        = access{role: roles.Admin}
-	siteOperator = access{roles.Operator, true}
-	siteAdmin    = access{roles.Admin, true}
-)
-
-type route struct {
-	pattern string
-	access  access
-	handle  func(*call) (any, error)
-}
-
-// The results of a handler that do not become a 200 with JSON.
-type (
-	created   struct{ body any }
-	noContent struct{}
-	streamed  struct{}
-)
 
 // Register adds the routes.
-func (a *API) Register(mux service.Mux) {
-	for _, route := range slices.Concat(a.routes(), a.onCallRoutes(), a.accessRoutes()) {
-		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
-			if err := a.serve(route, newCall(w, r)); err != nil && strings.HasPrefix(r.URL.Path, airflow2Root+"/") {
-				writeAirflow2Error(w, edge.Refusal(a.Logger, r, err))
-			} else if err != nil {
-				edge.WriteError(w, edge.Refusal(a.Logger, r, err))
-			}
-		})
+func Register(mux service.Mux, config Config) {
+	server := &server{auth: config.Auth, broker: config.Broker, logger: config.Logger}
+	for _, each := range routes(config) {
+		mux.HandleFunc(each.Pattern, server.handler(each))
 	}
 }
 
-// admit refuses a caller who lacks the route's role, and keeps any other to the DAGs in which they have it.
-func (a *API) admit(route route, c *call) error {
-	caller, err := a.Auth.Identify(c.w, c.r)
-	if err == nil {
-		err = caller.Need(route.access.role, route.access.sitewide)
+// routes gathers the routes of every subject.
+func routes(config Config) []route.Route {
+	db, logger := config.Store, config.Logger
+	actions := ops.New(db)
+	find := &lookup.Finder{DAGs: db.DAGs, Runs: db.Runs, Instances: db.Instances, Attempts: db.Attempts}
+	live := &lookup.LiveDAGs{Snapshots: db.Snapshots}
+	dater := &status.Dater{Instances: db.Instances, Versions: db.Versions}
+
+	dagHandler := &dags.Handler{
+		DAGs: db.DAGs, Versions: db.Versions, Deploys: db.Deploys, Runs: db.Runs, Pools: db.Pools, Retention: db.Retention, Find: find,
 	}
-	if err != nil {
-		return err
+	runHandler := &runs.Handler{
+		Runs: db.Runs, XComs: db.XComs, Retention: db.Retention, Ops: actions, Find: find, Logger: logger, Stopping: config.Stopping,
 	}
-	c.user = caller.Name
-	c.ctx = caller.Within(c.ctx, route.access.role)
-	return nil
+	instanceHandler := &instances.Handler{Instances: db.Instances, Attempts: db.Attempts, Find: find, BaseURL: config.Auth.BaseURL.String()}
+	changeHandler := &changes.Handler{Store: db, Ops: actions, Find: find, Instances: instanceHandler, Dater: dater, Logger: logger}
+	xcomHandler := &xcoms.Handler{XComs: db.XComs, Versions: db.Versions, Find: find}
+	logHandler := &logs.Handler{Attempts: db.Attempts, Find: find, Logs: config.Logs, Logger: logger, Stopping: config.Stopping}
+	pools := &settings.Pools{Pools: db.Pools, Logger: logger}
+	variables := &settings.Variables{Values: db.Values, Audit: db.Audit, Logger: logger}
+	clusterHandler := &cluster.Handler{Terms: db.Terms, Workers: db.Workers, Attempts: db.Attempts, Deploys: db.Deploys, Logger: logger}
+	deployHandler := &deploys.Handler{Deploys: db.Deploys}
+	older := &airflow2.Handler{
+		DAGs: dagHandler, Runs: runHandler, Instances: instanceHandler, Changes: changeHandler, XComs: xcomHandler,
+		Logs: logHandler, Pools: pools, Variables: variables, Cluster: clusterHandler, Deploys: deployHandler,
+	}
+
+	return slices.Concat(
+		dagHandler.Routes(),
+		runHandler.Routes(),
+		instanceHandler.Routes(),
+		changeHandler.Routes(),
+		xcomHandler.Routes(),
+		logHandler.Routes(),
+		pools.Routes(),
+		variables.Routes(),
+		clusterHandler.Routes(),
+		deployHandler.Routes(),
+		older.Routes(),
+		(&settings.Connections{Values: db.Values, Audit: db.Audit, Logger: logger}).Routes(),
+		(&status.Handler{Store: db, Find: find, Live: live}).Routes(),
+		(&holds.Handler{Store: db, Ops: actions}).Routes(),
+		(&adhoc.Handler{DAGs: db.DAGs, Snapshots: db.Snapshots, Instances: db.Instances, Ops: actions, Dater: dater}).Routes(),
+		(&backfills.Handler{Store: db, Ops: actions, Live: live, Dater: dater}).Routes(),
+		(&assets.Handler{Store: db, Find: find, Runs: runHandler}).Routes(),
+		(&history.Handler{DAGs: db.DAGs, Versions: db.Versions, Runs: db.Runs, Inbox: db.Inbox, Ops: actions, Broker: config.Broker}).Routes(),
+		(&accounts.Handler{Accounts: db.Accounts, Auth: config.Auth}).Routes(),
+		(&audit.Handler{Audit: db.Audit}).Routes(),
+		(&events.Handler{Store: db, Broker: config.Broker, Auth: config.Auth, Stopping: config.Stopping}).Routes(),
+		[]route.Route{
+			route.New(rest.GetOpenAPI, route.Anybody, describe),
+			route.Untyped(rest.AirflowRoot+"/", route.Viewer, route.NotImplemented),
+			route.Untyped("/api/", route.Anybody, unknownRoute),
+			route.Untyped("/auth/", route.Anybody, unknownRoute),
+		},
+	)
 }
 
-func (a *API) serve(route route, c *call) error {
-	if route.access != anybody {
-		if err := a.admit(route, c); err != nil {
-			return err
-		}
-		c.audit(route)
-	}
-	if c.fault != nil {
-		return c.fault
-	}
-	result, err := route.handle(c)
-	if c.r.Method != http.MethodGet && route.access.role.Includes(roles.Operator) {
-		a.Broker.Wake(broker.Schedulers) // even an error may have followed a commit
-		a.tell(c)
-	}
-	if err != nil {
-		return err
-	}
-	switch result := result.(type) {
-	case streamed:
-		return nil
-	case noContent:
-		c.w.WriteHeader(http.StatusNoContent)
-		return nil
-	case created:
-		return edge.WriteJSON(c.w, http.StatusCreated, result.body)
-	default:
-		return edge.WriteJSON(c.w, http.StatusOK, result)
-	}
+func unknownRoute(c *route.Call) (any, error) {
+	return nil, flow.NotFoundf("there is no %s %s; the API is under /api/v2 and /api/medusa/v1, with POST /auth/token to log in",
+		c.Request.Method, c.Request.URL.Path)
 }

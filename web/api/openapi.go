@@ -2,18 +2,25 @@ package api
 
 import (
 	_ "embed"
+	"encoding/json"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/medusa-scheduler/medusa/web/api/route"
 )
 
 //go:embed openapi.yaml
 var openAPIText []byte
 
-var openAPI = sync.OnceValues(func() (document map[string]any, err error) {
-	err = yaml.Unmarshal(openAPIText, &document)
+// openAPI gives the description as JSON, in which the YAML's anchors are written out.
+var openAPI = sync.OnceValues(func() (json.RawMessage, error) {
+	var document map[string]any
+	if err := yaml.Unmarshal(openAPIText, &document); err != nil {
+		return nil, err
+	}
 	delete(document, "x-parts")
-	return document, err
+	return json.Marshal(document)
 })
 
-func describeAPI(*call) (any, error) { return openAPI() }
+func describe(*route.Call) (json.RawMessage, error) { return openAPI() }

@@ -12,9 +12,9 @@ import (
 	"sync"
 
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
-	"github.com/medusa-scheduler/medusa/web/api"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 //go:embed templates static
@@ -29,7 +29,7 @@ func (u *UI) templatesIn(l *language) *template.Template {
 		"t": l.translate, "say": l.say, "sentence": l.sentence, "stateName": l.stateName, "spell": l.spell, "took": l.took, "fromNow": l.fromNow,
 		"cells": l.cells, "url": func(path string) string { return u.Prefix + path }, "static": u.staticURL, "dagURL": u.dagURL,
 		"panelURL": u.panelURL, "api": u.apiURL, "query": query, "object": object, "join": strings.Join, "stateKey": stateKey,
-		"attemptState": attempts.State, "worker": attempts.Worker, "plain": tasklog.Plain, "errorLine": tasklog.ErrorLine, "masked": api.Mask,
+		"attemptState": attempts.State, "worker": attempts.Worker, "plain": tasklog.Plain, "errorLine": tasklog.ErrorLine, "masked": masking.Text,
 		"markdown": markdown, "zone": newZone, "hasProvider": func() bool { return u.Auth.HasProvider() }, "list": func(items ...any) []any { return items },
 	}).ParseFS(files, "templates/*.html"))
 	u.templates.Store(l, parsed)

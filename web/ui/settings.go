@@ -11,8 +11,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/accountdb"
 	"github.com/medusa-scheduler/medusa/internal/store/pooldb"
 	"github.com/medusa-scheduler/medusa/internal/store/valuedb"
-	"github.com/medusa-scheduler/medusa/web/api"
 	"github.com/medusa-scheduler/medusa/web/auth"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 func settingsView(name string, title phrase, content any) *view {
@@ -40,7 +40,7 @@ func (u *UI) variables(r *http.Request) (v *view, err error) {
 	page := newListPage[valuedb.Setting](r, "variables")
 	page.Rows, page.Pager.Total, err = u.Store.Values.ListVariables(r.Context(), page.Asked.Get("q"), page.Pager.page("key"))
 	for i, variable := range page.Rows {
-		page.Rows[i].Value = string(first([]rune(api.Mask(variable.Name, variable.Value)), shownRunes))
+		page.Rows[i].Value = string(first([]rune(masking.Text(variable.Name, variable.Value)), shownRunes))
 	}
 	return settingsView("variables", phrase("Variables"), page), err
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/web/api"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 // field is a Param as a form asks for it.
@@ -36,7 +36,7 @@ type paramSchema struct {
 
 func triggerTab(_ context.Context, page *dagPage) (any, error) {
 	// A form that showed stars would also send them.
-	shown := slices.DeleteFunc(slices.Clone(page.Version.DAG.Params), func(param flow.Param) bool { return api.HoldsSecret(page.Version, param) })
+	shown := slices.DeleteFunc(slices.Clone(page.Version.DAG.Params), func(param flow.Param) bool { return masking.ContainsSecret(page.Version, param) })
 	return collect(shown, fieldOf), nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 	"github.com/medusa-scheduler/medusa/internal/store/logdb"
 )
@@ -18,6 +19,8 @@ type Error struct {
 	Message i18n.Text
 	// Location names a field at fault, such as {"query", "limit"}.
 	Location []string
+	// problem is what BadField said of the field.
+	problem i18n.Refusal
 }
 
 func (e *Error) Error() string { return e.Message.String() }
@@ -32,9 +35,16 @@ func Errorf(status int, format string, args ...any) error {
 
 // BadField refuses one field of a request. place is "query", "path" or "body".
 func BadField(place, field, format string, args ...any) error {
-	message := i18n.Refusef("%s %s", field, i18n.Refusef(format, args...)).Text()
-	return &Error{Status: http.StatusUnprocessableEntity, Message: message, Location: []string{place, field}}
+	return fieldError(place, field, i18n.Refusef(format, args...))
 }
+
+func fieldError(place, field string, problem i18n.Refusal) *Error {
+	message := i18n.Refusef("%s %s", field, problem).Text()
+	return &Error{Status: http.StatusUnprocessableEntity, Message: message, Location: []string{place, field}, problem: problem}
+}
+
+// Renamed gives an error from BadField as that of another field, from which the first field's value was taken.
+func (e *Error) Renamed(place, field string) *Error { return fieldError(place, field, e.problem) }
 
 // Refusal gives what the client is told of an error. A fault of our own goes to the log instead, as its
 // text may quote a query.
@@ -56,9 +66,11 @@ func Refusal(logger *slog.Logger, r *http.Request, err error) *Error {
 	}
 	LogFault(logger, r, err)
 	if dialect.DiskFull(err) {
-		return &Error{Status: http.StatusInsufficientStorage, Message: i18n.Refusef("the database's disk is full, so nothing was changed; make room, and try again").Text()}
+		message := i18n.Refusef("the database's disk is full, so nothing was changed; make room, and try again")
+		return &Error{Status: http.StatusInsufficientStorage, Message: message.Text()}
 	}
-	return &Error{Status: http.StatusInternalServerError, Message: i18n.Refusef("Medusa could not answer; the log of its web process says why").Text()}
+	message := i18n.Refusef("Medusa could not answer; the log of its web process says why")
+	return &Error{Status: http.StatusInternalServerError, Message: message.Text()}
 }
 
 // LogFault records a failure, unless it is only that the client has gone.
@@ -76,12 +88,12 @@ func Abort(logger *slog.Logger, r *http.Request, err error) {
 
 // WriteError answers with {"detail": ...}. As in Airflow, the detail of a bad field is a list.
 func WriteError(w http.ResponseWriter, refusal *Error) {
-	var detail any = refusal.Message
-	if refusal.Location != nil {
-		detail = []map[string]any{{"loc": refusal.Location, "msg": refusal.Message, "type": "value_error"}}
-	}
 	if refusal.Status == http.StatusUnauthorized && w.Header().Get("WWW-Authenticate") == "" {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	_ = WriteJSON(w, refusal.Status, map[string]any{"detail": detail}) // strings always marshal
+	var body any = rest.Refusal{Detail: refusal.Error()}
+	if refusal.Location != nil {
+		body = rest.FieldRefusal{Detail: []rest.FieldError{{Location: refusal.Location, Message: refusal.Error(), Type: "value_error"}}}
+	}
+	_ = WriteJSON(w, refusal.Status, body) // Strings always marshal.
 }

@@ -41,7 +41,8 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, tooLarge
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, Errorf(http.StatusBadRequest, "the body could not be read: %v", err)
 	}
 	_ = control.SetReadDeadline(time.Time{})
@@ -52,7 +53,7 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 func Decode(body []byte, into any) error {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	if !bytes.HasPrefix(body, []byte("{")) || !json.Valid(body) {
-		return &Error{http.StatusUnprocessableEntity, i18n.Refusef("the body must be one JSON object").Text(), []string{"body"}}
+		return badBody(i18n.Refusef("the body must be one JSON object").Text())
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
@@ -63,26 +64,30 @@ func Decode(body []byte, into any) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		// Bodies are flat, so all but the last part of the path are the names of embedded structs.
 		field := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
-		return BadField("body", field, "must be %s, and is a JSON %s", describe(mismatch.Type), mismatch.Value)
+		return wrongType(field, mismatch)
 	}
 	if field, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		return BadField("body", strings.Trim(field, `"`), "is not a field of this request")
 	}
-	return &Error{http.StatusUnprocessableEntity, i18n.FromError(err), []string{"body"}}
+	return badBody(i18n.FromError(err))
 }
 
-func describe(wanted reflect.Type) string {
-	switch wanted.Kind() {
+func badBody(message i18n.Text) error {
+	return &Error{Status: http.StatusUnprocessableEntity, Message: message, Location: []string{"body"}}
+}
+
+func wrongType(field string, mismatch *json.UnmarshalTypeError) error {
+	switch mismatch.Type.Kind() {
 	case reflect.Bool:
-		return "true or false"
+		return BadField("body", field, "must be true or false, and is a JSON %s", mismatch.Value)
 	case reflect.String:
-		return "a string"
+		return BadField("body", field, "must be a string, and is a JSON %s", mismatch.Value)
 	case reflect.Int, reflect.Int64:
-		return "a whole number"
+		return BadField("body", field, "must be a whole number, and is a JSON %s", mismatch.Value)
 	case reflect.Slice:
-		return "a list"
+		return BadField("body", field, "must be a list, and is a JSON %s", mismatch.Value)
 	default:
-		return "an object"
+		return BadField("body", field, "must be an object, and is a JSON %s", mismatch.Value)
 	}
 }
 
