@@ -24,7 +24,6 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/importcmd"
 	"github.com/medusa-scheduler/medusa/internal/cli/localcmd"
 	"github.com/medusa-scheduler/medusa/internal/cli/oncallcmd"
-	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/cli/servercmd"
 	"github.com/medusa-scheduler/medusa/internal/cli/settingcmd"
 	"github.com/medusa-scheduler/medusa/internal/cli/taskcmd"
@@ -101,7 +100,6 @@ func addFamilies(root *cobra.Command, out *console.Console) {
 		importcmd.Commands(out),
 	)
 	for _, cmd := range clients {
-		remote.AddNoteFlags(cmd)
 		addOrMerge(root, cmd)
 	}
 }

@@ -14,8 +14,13 @@ func (c *Client) Connections() Connections { return Connections{c} }
 
 // List gives every Connection, with its secrets masked.
 func (c Connections) List(ctx context.Context) (rest.ConnectionList, error) {
+	return c.Search(ctx, "", 0)
+}
+
+// Search is like List for the Connections whose ids match a pattern, up to limit unless that is 0.
+func (c Connections) Search(ctx context.Context, pattern string, limit int) (rest.ConnectionList, error) {
 	parts := func(page *rest.ConnectionList) (*[]rest.Connection, int) { return &page.Connections, page.Total }
-	return list(ctx, c.client, rest.ListConnections, at(), 0, parts)
+	return list(ctx, c.client, rest.ListConnections, at().with("connection_id_pattern", pattern), limit, parts)
 }
 
 // Export gives every Connection as it is stored.

@@ -13,9 +13,12 @@ type Pools struct{ client *Client }
 func (c *Client) Pools() Pools { return Pools{c} }
 
 // List gives every pool.
-func (p Pools) List(ctx context.Context) (rest.PoolList, error) {
+func (p Pools) List(ctx context.Context) (rest.PoolList, error) { return p.Search(ctx, "", 0) }
+
+// Search gives the pools whose names match a pattern, up to limit unless that is 0.
+func (p Pools) Search(ctx context.Context, pattern string, limit int) (rest.PoolList, error) {
 	parts := func(page *rest.PoolList) (*[]rest.Pool, int) { return &page.Pools, page.Total }
-	return list(ctx, p.client, rest.ListPools, at(), 0, parts)
+	return list(ctx, p.client, rest.ListPools, at().with("pool_name_pattern", pattern), limit, parts)
 }
 
 // Get gives one pool.

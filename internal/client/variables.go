@@ -13,9 +13,12 @@ type Variables struct{ client *Client }
 func (c *Client) Variables() Variables { return Variables{c} }
 
 // List gives every Variable, with its secrets masked.
-func (v Variables) List(ctx context.Context) (rest.VariableList, error) {
+func (v Variables) List(ctx context.Context) (rest.VariableList, error) { return v.Search(ctx, "", 0) }
+
+// Search is like List for the Variables whose keys match a pattern, up to limit unless that is 0.
+func (v Variables) Search(ctx context.Context, pattern string, limit int) (rest.VariableList, error) {
 	parts := func(page *rest.VariableList) (*[]rest.Variable, int) { return &page.Variables, page.Total }
-	return list(ctx, v.client, rest.ListVariables, at(), 0, parts)
+	return list(ctx, v.client, rest.ListVariables, at().with("variable_key_pattern", pattern), limit, parts)
 }
 
 // Export gives every Variable as it is stored.

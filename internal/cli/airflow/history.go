@@ -1,9 +1,9 @@
 package airflow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +13,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/imported"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 )
 
 const (
@@ -38,41 +39,47 @@ type DAGReport struct {
 	Note string `json:"note,omitempty"`
 }
 
+// dagImport copies one DAG's history and its paused flag.
 type dagImport struct {
 	*Import
 	DAGReport
-	dag      dag
-	progress func(what string, done float64)
-	storing  sync.Mutex
+	pausedInAirflow bool
+	progress        func(what string, done float64)
+	// storing lets one batch at a time be stored and counted.
+	storing sync.Mutex
 }
-
-func (d *dagImport) path() string { return remote.Medusa + remote.Path("dags", d.ID, "history") }
 
 func (d *dagImport) run(ctx context.Context) error {
 	d.progress(d.ID, 0)
-	var known struct{ Runs []imported.KnownRun }
-	if err := d.To.Exchange(ctx, http.MethodGet, d.path(), nil, &known); err != nil {
-		return err
-	}
-	runs, err := list[run](ctx, d.From, remote.Path("dags", d.ID, "dagRuns"), "dag_runs", "id")
+	known, err := d.To.History().List(ctx, d.ID)
 	if err != nil {
 		return err
 	}
-	differs, err := d.advanceSchedule(ctx, runs)
+	runs, err := list[run](ctx, d.From, pathOf("dags", d.ID, "dagRuns"), "dag_runs", "id")
+	if err != nil {
+		return err
+	}
+	scheduleDiffers, err := d.advanceSchedule(ctx, runs)
 	if err != nil {
 		return err
 	}
 	if err := d.copyRuns(ctx, d.changed(runs, known.Runs)); err != nil {
 		return err
 	}
-	paused := d.dag.Paused
-	switch {
-	case hasMoved(known.Runs, runs):
-		if paused != d.Paused {
+	if ranSinceImport(known.Runs, runs) {
+		if d.pausedInAirflow != d.Paused {
 			d.Note = "Medusa has run it since the last import, so its paused flag is left alone"
 		}
 		return nil
-	case differs:
+	}
+	return d.copyPaused(ctx, scheduleDiffers)
+}
+
+// copyPaused makes the paused flag as it is in Airflow, unless the DAG must stay paused.
+func (d *dagImport) copyPaused(ctx context.Context, scheduleDiffers bool) error {
+	paused := d.pausedInAirflow
+	switch {
+	case scheduleDiffers:
 		paused = true
 		d.Note = fmt.Sprintf("one side reads its schedule as data intervals and the other as trigger times, "+
 			"so it is kept paused; start Medusa with --airflow-version %d, or name the timetable in the file", d.From.major)
@@ -83,11 +90,12 @@ func (d *dagImport) run(ctx context.Context) error {
 		paused = paused || d.Paused
 	}
 	if paused != d.Paused && !d.DryRun {
-		if _, err := d.To.Call(ctx, http.MethodPatch, remote.Airflow+remote.Path("dags", d.ID), remote.Object{"is_paused": paused}); err != nil {
+		if _, err := d.To.DAGs().SetPaused(ctx, d.ID, paused); err != nil {
 			return err
 		}
 	}
-	d.Paused, d.Unpaused = paused, d.Paused && !paused
+	d.Unpaused = d.Paused && !paused
+	d.Paused = paused
 	return nil
 }
 
@@ -97,12 +105,6 @@ func (d *dagImport) changed(runs []run, known []imported.KnownRun) (changed []im
 	for _, run := range known {
 		byID[run.Name] = run
 	}
-	end := func(at *time.Time) int64 {
-		if at == nil {
-			return 0
-		}
-		return at.UnixMicro()
-	}
 	for _, run := range runs {
 		if !run.State.Done() {
 			d.Unfinished = append(d.Unfinished, run.ID)
@@ -110,27 +112,31 @@ func (d *dagImport) changed(runs []run, known []imported.KnownRun) (changed []im
 				continue
 			}
 		}
-		if ours := byID[run.ID]; ours.Imported && ours.State == run.State && end(ours.EndedAt) == end(run.EndedAt) {
+		ours := byID[run.ID]
+		sameEnd := remote.Value(ours.EndedAt).UnixMicro() == remote.Value(run.EndedAt).UnixMicro()
+		if ours.Imported && ours.State == run.State && sameEnd {
 			d.Unchanged++
-		} else {
-			changed = append(changed, run.imported())
+			continue
 		}
+		changed = append(changed, run.imported())
 	}
 	return changed
 }
 
-// copyRuns sizes its batches by the latest run, so that Airflow's pages are full and its offsets small.
+// copyRuns copies the latest run first, and sizes the other batches by it, so that Airflow's pages are full and its offsets small.
 func (d *dagImport) copyRuns(ctx context.Context, runs []imported.Run) error {
-	if len(runs) == 0 {
+	total := len(runs)
+	if total == 0 {
 		return nil
 	}
-	rest, total := runs[:len(runs)-1], len(runs)
-	if err := d.copyBatch(ctx, runs[len(rest):], total); err != nil {
+	if err := d.copyBatch(ctx, runs[total-1:], total); err != nil {
 		return err
 	}
+	instancesPerRun := max(d.Instances, 1)
+	batchSize := min(max(batchInstances/instancesPerRun, 1), batchRuns)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(readers)
-	for batch := range slices.Chunk(rest, min(max(batchInstances/max(d.Instances, 1), 1), batchRuns)) {
+	for batch := range slices.Chunk(runs[:total-1], batchSize) {
 		group.Go(func() error { return d.copyBatch(ctx, batch, total) })
 	}
 	err := group.Wait()
@@ -139,18 +145,18 @@ func (d *dagImport) copyRuns(ctx context.Context, runs []imported.Run) error {
 }
 
 func (d *dagImport) copyBatch(ctx context.Context, runs []imported.Run, total int) error {
-	runs = slices.Clone(runs) // so that the instances are not kept
+	runs = slices.Clone(runs) // The instances go into the copy, so that they are freed after this batch.
 	if err := d.From.addInstances(ctx, d.ID, runs); err != nil {
 		return err
 	}
 	d.storing.Lock()
 	defer d.storing.Unlock()
-	var result imported.Result
-	if err := d.To.Exchange(ctx, http.MethodPost, d.path(), remote.Object{"runs": runs, "dry_run": d.DryRun}, &result); err != nil {
+	result, err := d.To.History().Import(ctx, d.ID, rest.HistoryImport{Runs: runs, DryRun: d.DryRun})
+	if err != nil {
 		return err
 	}
-	d.Runs = d.Runs + result.Runs
-	d.Instances = d.Instances + result.Instances
+	d.Runs += result.Runs
+	d.Instances += result.Instances
 	d.Kept = append(d.Kept, result.Kept...)
 	if d.UnknownTasks == nil {
 		d.UnknownTasks = map[string]int{}
@@ -163,37 +169,46 @@ func (d *dagImport) copyBatch(ctx context.Context, runs []imported.Run, total in
 	return nil
 }
 
-// advanceSchedule goes on as Airflow would: after its latest scheduled or backfill run, finished or not.
+// advanceSchedule has the schedule go on as Airflow's would: after the latest scheduled or backfill run, finished or not.
+// It reports whether the two sides read the schedule differently.
 func (d *dagImport) advanceSchedule(ctx context.Context, runs []run) (differs bool, err error) {
-	var last *imported.Run
-	for i := range runs {
-		run := runs[i].imported()
-		if (run.Type == flow.RunScheduled || run.Type == flow.RunBackfill) && run.LogicalDate != nil && (last == nil || run.LogicalDate.After(*last.LogicalDate)) {
-			last = &run
-		}
-	}
+	last := latestOnSchedule(runs)
 	if last == nil {
 		return false, nil
 	}
-	body := remote.Object{"data_interval_start": last.IntervalStart, "data_interval_end": last.IntervalEnd, "dry_run": d.DryRun}
-	if last.IntervalStart == nil { // from before Airflow 2.2
-		body["data_interval_start"] = last.LogicalDate
-		body["data_interval_end"] = last.LogicalDate
-	}
-	answer, err := d.To.Call(ctx, http.MethodPost, d.path()+"/cursor", body)
-	return answer.Is("schedule_differs") && last.IntervalStart != nil, err
+	// A run from before Airflow 2.2 has no interval, so its logical date stands in.
+	start := cmp.Or(last.IntervalStart, last.LogicalDate).Format(time.RFC3339Nano)
+	end := cmp.Or(last.IntervalEnd, last.LogicalDate).Format(time.RFC3339Nano)
+	answer, err := d.To.History().AdvanceSchedule(ctx, d.ID, rest.ScheduleAdvance{Start: &start, End: &end, DryRun: d.DryRun})
+	return answer.Differs && last.IntervalStart != nil, err
 }
 
-// hasMoved reports a DAG that was imported before, and that Medusa has gone on with.
-func hasMoved(known []imported.KnownRun, theirs []run) bool {
+// latestOnSchedule gives the scheduled or backfill run with the latest logical date, or nil.
+func latestOnSchedule(runs []run) (latest *imported.Run) {
+	for i := range runs {
+		run := runs[i].imported()
+		onSchedule := run.Type == flow.RunScheduled || run.Type == flow.RunBackfill
+		if !onSchedule || run.LogicalDate == nil {
+			continue
+		}
+		if latest == nil || run.LogicalDate.After(*latest.LogicalDate) {
+			latest = &run
+		}
+	}
+	return latest
+}
+
+// ranSinceImport reports whether a DAG was imported before, and Medusa has since started a run that is later than all of Airflow's.
+func ranSinceImport(known []imported.KnownRun, theirs []run) bool {
 	var latest time.Time
 	for i := range theirs {
 		if at := theirs[i].imported().RunAfter; at.After(latest) {
 			latest = at
 		}
 	}
-	return slices.ContainsFunc(known, func(run imported.KnownRun) bool { return run.Imported }) &&
-		slices.ContainsFunc(known, func(run imported.KnownRun) bool {
-			return !run.Imported && run.State != flow.Queued && run.RunAfter.After(latest)
-		})
+	wasImported := slices.ContainsFunc(known, func(run imported.KnownRun) bool { return run.Imported })
+	wentOn := slices.ContainsFunc(known, func(run imported.KnownRun) bool {
+		return !run.Imported && run.State != flow.Queued && run.RunAfter.After(latest)
+	})
+	return wasImported && wentOn
 }

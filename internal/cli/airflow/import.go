@@ -7,14 +7,13 @@ package airflow
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
-	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/cli/settings"
+	"github.com/medusa-scheduler/medusa/internal/client"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/service"
 )
 
@@ -24,7 +23,7 @@ const loadPatience = 10 * time.Second
 // Import is one copy from an Airflow to Medusa.
 type Import struct {
 	From *Source
-	To   *remote.Client
+	To   *client.Client
 	// DAGIDs limits the import to the history of those DAGs, if it names any.
 	DAGIDs []string
 	DryRun bool
@@ -69,33 +68,34 @@ func (i *Import) Run(ctx context.Context) (*Report, error) {
 }
 
 func (i *Import) run(ctx context.Context) error {
-	theirs, err := list[dag](ctx, i.From, "/dags", "dags", "dag_id")
+	theirs, err := i.chosenDAGs(ctx)
 	if err != nil {
 		return err
 	}
-	for _, id := range i.DAGIDs {
-		if !slices.ContainsFunc(theirs, func(d dag) bool { return d.ID == id }) {
-			return fmt.Errorf("there is no DAG %q in Airflow", id)
+	if len(i.DAGIDs) == 0 {
+		if err := i.copySettings(ctx); err != nil {
+			return err
 		}
-	}
-	if len(i.DAGIDs) > 0 {
-		theirs = slices.DeleteFunc(theirs, func(d dag) bool { return !slices.Contains(i.DAGIDs, d.ID) })
-	} else if err := i.copySettings(ctx); err != nil {
-		return err
 	}
 	ours, err := i.loadedDAGs(ctx, theirs)
 	if err != nil {
 		return err
 	}
-	theirs = slices.DeleteFunc(theirs, func(d dag) bool {
+	var inBoth []dag
+	for _, d := range theirs {
 		if ours[d.ID] == nil {
 			i.report.OnlyInAirflow = append(i.report.OnlyInAirflow, d.ID)
+			continue
 		}
-		return ours[d.ID] == nil
-	})
-	for n, d := range theirs {
-		copied := dagImport{Import: i, dag: d, progress: func(what string, done float64) { i.Progress(what, (float64(n)+done)/float64(len(theirs))) }}
-		copied.DAGReport = DAGReport{ID: d.ID, Paused: ours[d.ID].Is("is_paused")}
+		inBoth = append(inBoth, d)
+	}
+	for n, d := range inBoth {
+		copied := dagImport{
+			Import:          i,
+			DAGReport:       DAGReport{ID: d.ID, Paused: ours[d.ID].Paused},
+			pausedInAirflow: d.Paused,
+			progress:        func(what string, done float64) { i.Progress(what, (float64(n)+done)/float64(len(inBoth))) },
+		}
 		err := copied.run(ctx)
 		i.report.DAGs = append(i.report.DAGs, copied.DAGReport)
 		if err := i.noteRefusal("DAG "+d.ID, err); err != nil {
@@ -105,37 +105,59 @@ func (i *Import) run(ctx context.Context) error {
 	return nil
 }
 
-// noteRefusal keeps an API's no to one thing from ending the rest.
-func (i *Import) noteRefusal(subject string, err error) error {
-	if refusal, ok := errors.AsType[*remote.Refusal](err); ok && refusal.Status != http.StatusUnauthorized {
-		i.report.Errors = append(i.report.Errors, subject+": "+refusal.Detail)
-		return nil
+// chosenDAGs gives Airflow's DAGs that DAGIDs names, or all of them.
+func (i *Import) chosenDAGs(ctx context.Context) ([]dag, error) {
+	all, err := list[dag](ctx, i.From, "/dags", "dags", "dag_id")
+	if err != nil || len(i.DAGIDs) == 0 {
+		return all, err
 	}
-	return err
+	for _, id := range i.DAGIDs {
+		if !slices.ContainsFunc(all, func(d dag) bool { return d.ID == id }) {
+			return nil, fmt.Errorf("there is no DAG %q in Airflow", id)
+		}
+	}
+	return slices.DeleteFunc(all, func(d dag) bool { return !slices.Contains(i.DAGIDs, d.ID) }), nil
 }
 
-// loadedDAGs gives Medusa's DAGs, after waiting for the files that failed for lack of what was just copied.
-func (i *Import) loadedDAGs(ctx context.Context, wanted []dag) (map[string]remote.Object, error) {
-	v, c := &i.report.Variables, &i.report.Connections
-	mayLoad := !i.DryRun && len(v.Created)+len(v.Changed)+len(c.Created)+len(c.Changed) > 0
-	loaded := map[string]remote.Object{}
-	for deadline := time.Now().Add(loadPatience); ; service.Sleep(ctx, 200*time.Millisecond) {
-		// Errors are read first: once a file's has gone, its DAGs are there.
-		broken, err := i.To.Get(ctx, remote.Airflow+"/importErrors?limit=1")
+// noteRefusal enters either API's refusal of one thing in the report, so that the import goes on. It gives back any other error.
+func (i *Import) noteRefusal(subject string, err error) error {
+	detail, refused := settings.RefusedAlone(err)
+	if !refused {
+		return err
+	}
+	i.report.Errors = append(i.report.Errors, subject+": "+detail)
+	return nil
+}
+
+// loadedDAGs gives Medusa's DAGs by id. It first waits for the files that may have failed for lack of what was just copied.
+func (i *Import) loadedDAGs(ctx context.Context, wanted []dag) (map[string]*rest.DAG, error) {
+	settingsChanged := !i.DryRun && (hasWritten(i.report.Variables) || hasWritten(i.report.Connections))
+	loaded := map[string]*rest.DAG{}
+	deadline := time.Now().Add(loadPatience)
+	for {
+		// The errors are read first. Once a file's error has gone, its DAGs are in the list.
+		broken, err := i.To.Deploys().ImportErrors(ctx, 1)
 		if err != nil {
 			return nil, err
 		}
-		all, err := i.To.All(ctx, remote.Airflow+"/dags", "dags")
-		if len(all) > len(loaded) {
+		found, err := i.To.DAGs().List(ctx, client.DAGFilter{})
+		if err != nil {
+			return nil, err
+		}
+		if len(found.DAGs) > len(loaded) {
 			deadline = time.Now().Add(loadPatience)
 		}
-		for _, d := range all {
-			loaded[d.Text("dag_id")] = d
+		for _, d := range found.DAGs {
+			loaded[d.ID] = &d
 		}
 		missing := slices.ContainsFunc(wanted, func(d dag) bool { return loaded[d.ID] == nil })
-		if err != nil || !mayLoad || !missing || broken.Number("total_entries") == 0 || time.Now().After(deadline) {
-			return loaded, err
+		mayStillLoad := settingsChanged && missing && broken.Total > 0
+		if !mayStillLoad || time.Now().After(deadline) {
+			return loaded, nil
 		}
 		i.Progress("waiting for DAG files to load", 0)
+		service.Sleep(ctx, 200*time.Millisecond)
 	}
 }
+
+func hasWritten(tally settings.Tally) bool { return len(tally.Created) > 0 || len(tally.Changed) > 0 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/client"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/imported"
 )
@@ -43,8 +44,10 @@ func (r *run) imported() imported.Run {
 	due := out.IntervalEnd
 	switch r.Type {
 	case flow.RunScheduled, flow.RunBackfill:
+		// Such a run keeps its type, and is due at the end of its interval.
 	case "dataset_triggered", flow.RunAssetTriggered:
-		out.Type, due = flow.RunAssetTriggered, nil
+		out.Type = flow.RunAssetTriggered
+		due = nil
 	default:
 		out.Type = flow.RunManual
 		out.TriggeredBy = cmp.Or(r.User, "airflow")
@@ -60,10 +63,19 @@ func (r *run) imported() imported.Run {
 	return out
 }
 
+// instance is a task instance as either API gives it.
 type instance struct {
 	imported.Instance
-	RunID    string `json:"dag_run_id"`
-	MapIndex *int   `json:"map_index"`
+	RunID string `json:"dag_run_id"`
+	// MapIndex is nil in an Airflow that has no mapped tasks.
+	MapIndex *int `json:"map_index"`
+}
+
+func (i instance) mapIndex() int {
+	if i.MapIndex == nil {
+		return flow.Unmapped
+	}
+	return *i.MapIndex
 }
 
 // addInstances fetches the task instances of some runs of a DAG.
@@ -74,7 +86,7 @@ func (s *Source) addInstances(ctx context.Context, dagID string, runs []imported
 	}
 	instances, err := s.batchOfInstances(ctx, dagID, runs)
 	for _, each := range instances {
-		each.Instance.MapIndex = *cmp.Or(each.MapIndex, new(flow.Unmapped))
+		each.Instance.MapIndex = each.mapIndex()
 		if each.State != flow.None && !each.State.Done() {
 			each.State = flow.Failed
 		}
@@ -86,34 +98,51 @@ func (s *Source) addInstances(ctx context.Context, dagID string, runs []imported
 }
 
 func (s *Source) batchOfInstances(ctx context.Context, dagID string, runs []imported.Run) ([]instance, error) {
-	ids := make([]string, len(runs))
-	for i := range runs {
-		ids[i] = runs[i].Name
-	}
+	ids := remote.Names(runs, func(run imported.Run) string { return run.Name })
 	if !s.noBatches.Load() {
-		all, err := wholeList(func(offset int, answer any) error {
-			body := remote.Object{"dag_ids": []string{dagID}, "dag_run_ids": ids, "page_offset": offset, "page_limit": pageSize}
-			if s.major > 2 {
-				body["order_by"] = "id"
-			}
-			return s.call(ctx, http.MethodPost, "/dags/~/dagRuns/~/taskInstances/list", body, answer)
-		})
-		if s.major > 2 || !remote.Refused(err, http.StatusBadRequest) {
+		all, err := s.instancesAtOnce(ctx, dagID, ids)
+		tooOld := s.major == 2 && client.Refused(err, http.StatusBadRequest)
+		if !tooOld {
 			return all, err
 		}
 		s.noBatches.Store(true)
 	}
+	return s.instancesRunByRun(ctx, dagID, ids)
+}
+
+// instanceQuery asks Airflow for a page of the task instances of several runs.
+type instanceQuery struct {
+	DAGIDs []string `json:"dag_ids"`
+	RunIDs []string `json:"dag_run_ids"`
+	Offset int      `json:"page_offset"`
+	Limit  int      `json:"page_limit"`
+	// OrderBy is only for Airflow 3.
+	OrderBy string `json:"order_by,omitzero"`
+}
+
+func (s *Source) instancesAtOnce(ctx context.Context, dagID string, runIDs []string) ([]instance, error) {
+	return wholeList(func(offset int, answer any) error {
+		query := instanceQuery{DAGIDs: []string{dagID}, RunIDs: runIDs, Offset: offset, Limit: pageSize}
+		if s.major > 2 {
+			query.OrderBy = "id"
+		}
+		return s.call(ctx, http.MethodPost, "/dags/~/dagRuns/~/taskInstances/list", query, answer)
+	})
+}
+
+func (s *Source) instancesRunByRun(ctx context.Context, dagID string, runIDs []string) ([]instance, error) {
 	var all []instance
-	for _, id := range ids {
-		more, err := wholeList(func(offset int, answer any) error {
-			path := remote.Path("dags", dagID, "dagRuns", id, "taskInstances")
+	for _, id := range runIDs {
+		path := pathOf("dags", dagID, "dagRuns", id, "taskInstances")
+		ofRun, err := wholeList(func(offset int, answer any) error {
 			return s.call(ctx, http.MethodGet, fmt.Sprintf("%s?limit=%d&offset=%d", path, pageSize, offset), nil, answer)
 		})
 		if err != nil {
 			return nil, err
 		}
-		for _, each := range more {
-			each.RunID, all = id, append(all, each)
+		for _, each := range ofRun {
+			each.RunID = id
+			all = append(all, each)
 		}
 	}
 	return all, nil
@@ -133,13 +162,15 @@ func wholeList(fetch func(offset int, answer any) error) ([]instance, error) {
 			return nil, err
 		}
 		for _, each := range listed {
-			if k := (key{each.RunID, each.TaskID, *cmp.Or(each.MapIndex, new(flow.Unmapped))}); !seen[k] {
-				seen[k], all = true, append(all, each)
+			k := key{runID: each.RunID, taskID: each.TaskID, mapIndex: each.mapIndex()}
+			if !seen[k] {
+				seen[k] = true
+				all = append(all, each)
 			}
 		}
 		if len(all) >= total {
 			return all, nil
 		}
 	}
-	return nil, &remote.Refusal{Detail: "Airflow's pages of task instances keep leaving some out; raise its [api] maximum_page_limit"}
+	return nil, &client.Refusal{Detail: "Airflow's pages of task instances keep leaving some out; raise its [api] maximum_page_limit"}
 }

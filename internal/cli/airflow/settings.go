@@ -5,175 +5,152 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
-	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/cli/settings"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 )
 
-// stars is what Airflow puts in place of a secret, also in the middle of a text.
-const stars = "***"
-
-// Withheld is a secret that Airflow's API did not give.
-type Withheld struct {
-	// Kind is Variable or Connection.
-	Kind string `json:"kind"`
-	Name string `json:"name"`
-	// Field is a path such as password or extra.token.
-	Field string `json:"field"`
-	// Kept is set if Medusa has a value for it already, which stays.
-	Kept bool `json:"kept"`
-}
-
-// convert gives the setting to store for one of Airflow's, or nil if there is none to be had.
-type convert func(ctx context.Context, theirs, stored remote.Object) (remote.Object, error)
-
 func (i *Import) copySettings(ctx context.Context) error {
-	for _, each := range []struct {
-		kind    settings.Kind
-		tally   *settings.Tally
-		convert convert
-	}{
-		{settings.Pools, &i.report.Pools, func(_ context.Context, pool, _ remote.Object) (remote.Object, error) { return pool, nil }},
-		{settings.Variables, &i.report.Variables, i.variable},
-		{settings.Connections, &i.report.Connections, i.connection},
-	} {
-		i.Progress(each.kind.Noun+"s", 0)
-		if err := i.noteRefusal(each.kind.Noun+"s", i.copyKind(ctx, each.kind, each.tally, each.convert)); err != nil {
-			return err
-		}
-		for _, name := range slices.Sorted(maps.Keys(each.tally.Refused)) {
-			i.report.Errors = append(i.report.Errors, each.kind.Noun+" "+name+": "+each.tally.Refused[name])
-		}
+	if err := copyKind(ctx, i, settings.Pools, "pools", &i.report.Pools, convertPool); err != nil {
+		return err
 	}
-	return nil
+	if err := copyKind(ctx, i, settings.Variables, "variables", &i.report.Variables, i.convertVariable); err != nil {
+		return err
+	}
+	return copyKind(ctx, i, settings.Connections, "connections", &i.report.Connections, i.convertConnection)
 }
 
-func (i *Import) copyKind(ctx context.Context, k settings.Kind, tally *settings.Tally, convert convert) error {
-	theirs, err := list[remote.Object](ctx, i.From, "/"+k.Collection, k.Collection, "id")
+// named is a pool, a Variable or a Connection as Airflow's API gives it.
+type named interface{ name() string }
+
+// converter gives the setting to store for one of Airflow's, or nil if it must be skipped. Stored is nil if Medusa has none.
+type converter[Theirs named, Ours any] func(ctx context.Context, theirs Theirs, stored *Ours) (*Ours, error)
+
+// copyKind copies one of Airflow's collections. It gives an error only if the import cannot go on, and reports the others.
+func copyKind[Theirs named, Ours any](
+	ctx context.Context, i *Import, kind settings.Kind[Ours], collection string, tally *settings.Tally, convert converter[Theirs, Ours],
+) error {
+	nouns := kind.Noun + "s"
+	i.Progress(nouns, 0)
+	all, err := list[Theirs](ctx, i.From, "/"+collection, collection, "id")
 	if err != nil {
-		return err
+		return i.noteRefusal(nouns, err)
 	}
-	stored, err := k.Stored(ctx, i.To)
+	stored, err := kind.Stored(ctx, i.To)
 	if err != nil {
-		return err
+		return i.noteRefusal(nouns, err)
 	}
-	for _, each := range theirs {
-		name := each.Text(k.Key)
-		setting, err := convert(ctx, each, stored[name])
+	for _, theirs := range all {
+		name := theirs.name()
+		setting, err := convert(ctx, theirs, stored[name])
 		if setting == nil {
 			tally.Skipped = append(tally.Skipped, name)
 		} else {
-			setting[k.Key] = name
-			err = k.Put(ctx, i.To, setting, stored[name], i.DryRun, tally)
+			err = kind.Put(ctx, i.To, *setting, stored[name], i.DryRun, tally)
 		}
-		if err := i.noteRefusal(k.Noun+" "+name, err); err != nil {
+		if err := i.noteRefusal(kind.Noun+" "+name, err); err != nil {
 			return err
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(tally.Refused)) {
+		i.report.Errors = append(i.report.Errors, kind.Noun+" "+name+": "+tally.Refused[name])
 	}
 	return nil
 }
 
-// variable leaves out one that has holes, since a task fails more clearly without it.
-func (i *Import) variable(ctx context.Context, theirs, stored remote.Object) (remote.Object, error) {
-	key := theirs.Text("key")
-	if _, listed := theirs["value"]; !listed { // as in early Airflow 2
-		if err := i.From.call(ctx, http.MethodGet, remote.Path("variables", key), nil, &theirs); err != nil {
+// optionalText is a field that some releases of Airflow leave out, and that may also be null.
+type optionalText struct {
+	given bool
+	text  *string
+}
+
+func (o *optionalText) UnmarshalJSON(value []byte) error {
+	o.given = true
+	return json.Unmarshal(value, &o.text)
+}
+
+type pool struct {
+	Name        string  `json:"name"`
+	Slots       int     `json:"slots"`
+	Description *string `json:"description"`
+}
+
+func (p pool) name() string { return p.Name }
+
+func convertPool(_ context.Context, theirs pool, _ *rest.Pool) (*rest.Pool, error) {
+	return &rest.Pool{Name: theirs.Name, Slots: theirs.Slots, Description: theirs.Description}, nil
+}
+
+type variable struct {
+	Key         string       `json:"key"`
+	Value       optionalText `json:"value"`
+	Description *string      `json:"description"`
+}
+
+func (v variable) name() string { return v.Key }
+
+// convertVariable skips a Variable of which a part is unknown, because a task fails more clearly without the Variable.
+func (i *Import) convertVariable(ctx context.Context, theirs variable, stored *rest.Variable) (*rest.Variable, error) {
+	if !theirs.Value.given { // Early releases of Airflow 2 list no values.
+		if err := i.From.call(ctx, http.MethodGet, pathOf("variables", theirs.Key), nil, &theirs); err != nil {
 			return nil, err
 		}
 	}
-	m := mender{Import: i, kind: "Variable", name: key}
-	if theirs["value"] == nil { // Airflow could not decrypt it
-		theirs["value"] = stars
+	value := mask // A null means that Airflow could not decrypt the value.
+	if theirs.Value.text != nil {
+		value = *theirs.Value.text
 	}
-	theirs["value"] = m.text("value", theirs.Text("value"), stored["value"])
-	if m.holes {
+	var storedValue *string
+	if stored != nil {
+		storedValue = &stored.Value
+	}
+	u := unmasker{report: &i.report, kind: settings.Variables.Noun, name: theirs.Key}
+	unmasked := u.jsonOrText("value", value, storedValue)
+	if u.incomplete {
 		return nil, nil
 	}
-	return theirs, nil
+	return &rest.Variable{Key: theirs.Key, Value: *unmasked, Description: theirs.Description}, nil
 }
 
-func (i *Import) connection(ctx context.Context, theirs, stored remote.Object) (remote.Object, error) {
-	id := theirs.Text("connection_id")
-	m := mender{Import: i, kind: "Connection", name: id}
+type connection struct {
+	ID          string       `json:"connection_id"`
+	Type        string       `json:"conn_type"`
+	Description *string      `json:"description"`
+	Host        *string      `json:"host"`
+	Login       *string      `json:"login"`
+	Password    optionalText `json:"password"`
+	Schema      *string      `json:"schema"`
+	Port        *int         `json:"port"`
+	Extra       string       `json:"extra"`
+}
+
+func (c connection) name() string { return c.ID }
+
+func (i *Import) convertConnection(ctx context.Context, theirs connection, stored *rest.Connection) (*rest.Connection, error) {
 	if i.From.major == 2 {
-		// Its list has no extras, and nothing says whether there is a password.
-		if err := i.From.call(ctx, http.MethodGet, remote.Path("connections", id), nil, &theirs); err != nil {
+		// Airflow 2 lists no extras. Nor does it say whether there is a password, so one is assumed.
+		if err := i.From.call(ctx, http.MethodGet, pathOf("connections", theirs.ID), nil, &theirs); err != nil {
 			return nil, err
 		}
-		if _, given := theirs["password"]; !given {
-			theirs["password"] = stars
+		if !theirs.Password.given {
+			theirs.Password.text = new(mask)
 		}
 	}
-	connection := remote.Object{"conn_type": theirs["conn_type"], "port": theirs["port"]}
-	connection["password"] = m.value("password", theirs["password"], stored["password"])
-	for _, field := range []string{"description", "host", "login", "schema"} {
-		connection[field] = theirs[field]
+	ours := &rest.Connection{
+		ID: theirs.ID,
+		ConnectionFields: rest.ConnectionFields{
+			Type: theirs.Type, Description: theirs.Description, Host: theirs.Host, Login: theirs.Login, Schema: theirs.Schema, Port: theirs.Port,
+		},
 	}
-	if extra := theirs.Text("extra"); extra != "" {
-		connection["extra"] = m.text("extra", extra, stored["extra"])
+	before := remote.Value(stored)
+	u := unmasker{report: &i.report, kind: settings.Connections.Noun, name: theirs.ID}
+	if theirs.Password.text != nil {
+		ours.Password = u.text("password", *theirs.Password.text, before.Password)
 	}
-	return connection, nil
-}
-
-// mender fills what Airflow has masked in one setting with what Medusa has there, and lists it.
-type mender struct {
-	*Import
-	kind, name string
-	// holes is set once something could not be filled.
-	holes bool
-}
-
-// text mends a text that may be JSON.
-func (m *mender) text(field, theirs string, stored any) any {
-	wrapped := func(text any) any {
-		source, _ := text.(string)
-		object, _ := remote.Parse([]byte(`{"": ` + source + "}"))
-		return object[""]
+	if theirs.Extra != "" {
+		ours.Extra = u.jsonOrText("extra", theirs.Extra, before.Extra)
 	}
-	switch parsed := wrapped(theirs).(type) {
-	case map[string]any, []any:
-		before := wrapped(stored)
-		mended := m.value(field, parsed, before)
-		if reflect.DeepEqual(mended, before) {
-			return stored // Airflow 3 lays JSON out anew
-		} else if !strings.Contains(theirs, stars) {
-			return theirs
-		}
-		text, _ := json.Marshal(mended) // it was read from JSON
-		return string(text)
-	}
-	return m.value(field, theirs, stored)
-}
-
-func (m *mender) value(path string, theirs, stored any) any {
-	switch theirs := theirs.(type) {
-	case string:
-		if strings.Contains(theirs, stars) {
-			m.report.Withheld = append(m.report.Withheld, Withheld{m.kind, m.name, path, stored != nil})
-			m.holes = m.holes || stored == nil
-			return stored
-		}
-	case map[string]any:
-		before, _ := stored.(map[string]any)
-		for _, key := range slices.Sorted(maps.Keys(theirs)) {
-			if mended := m.value(path+"."+key, theirs[key], before[key]); mended != nil || theirs[key] == nil {
-				theirs[key] = mended
-			} else {
-				delete(theirs, key)
-			}
-		}
-	case []any:
-		before, _ := stored.([]any)
-		if len(before) != len(theirs) { // then no item is known to be the same one
-			before = make([]any, len(theirs))
-		}
-		for n := range theirs {
-			theirs[n] = m.value(path+"."+strconv.Itoa(n), theirs[n], before[n])
-		}
-	}
-	return theirs
+	return ours, nil
 }

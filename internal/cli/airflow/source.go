@@ -16,7 +16,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/client"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/service"
 )
 
@@ -49,8 +52,8 @@ var pageOfAirflow = regexp.MustCompile(`(/(api/v[12]|home|dags))?/*$`)
 // Connect finds out which Airflow is at an address, and logs in.
 func Connect(ctx context.Context, address string, login Login) (*Source, error) {
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || strings.ContainsAny(address, "@?#") {
-		return nil, errors.New("--from must look like https://airflow.example.com, with no login or query") // not echoed, as it may hold a secret
+	if err != nil || !cmdline.IsWebAddress(parsed) || cmdline.MayHoldSecret(address) {
+		return nil, errors.New("--from must look like https://airflow.example.com, with no login or query")
 	}
 	// A redirect leads to a login page, and could take the password elsewhere.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -60,49 +63,71 @@ func Connect(ctx context.Context, address string, login Login) (*Source, error) 
 	if login.Token != "" {
 		s.authorization.Store("Bearer " + login.Token)
 	}
-	for _, s.major = range []int{3, 2} {
+	for _, major := range []int{3, 2} {
+		s.major = major
 		var answer struct{ Version string }
 		err = s.once(ctx, http.MethodGet, s.root()+"/version", nil, &answer)
 		if answer.Version != "" {
 			s.Version = answer.Version
 			return s, s.logIn(ctx)
-		} else if _, answered := errors.AsType[*remote.Refusal](err); err != nil && !answered {
+		}
+		if _, answered := errors.AsType[*client.Refusal](err); err != nil && !answered {
 			return nil, err
 		}
 	}
-	return nil, fmt.Errorf("%s has neither Airflow 3's /api/v2 nor Airflow 2's /api/v1: %w", s.url, cmp.Or(err, errors.New("it gives no version")))
+	if err == nil {
+		err = errors.New("it gives no version")
+	}
+	return nil, fmt.Errorf("%s has neither Airflow 3's /api/v2 nor Airflow 2's /api/v1: %w", s.url, err)
 }
 
+// root gives the start of the API's paths: /api/v1 for Airflow 2, and /api/v2 for Airflow 3.
 func (s *Source) root() string { return fmt.Sprint("/api/v", s.major-1) }
 
+// pathOf joins names into a path in which each name stays one segment.
+func pathOf(names ...string) string {
+	return "/" + strings.Join(remote.Names(names, client.Escape), "/")
+}
+
 func (s *Source) logIn(ctx context.Context) error {
-	var err error
+	err := s.authorize(ctx)
+	if !client.Refused(err, http.StatusUnauthorized) && !client.Refused(err, http.StatusForbidden) {
+		return err
+	}
 	advice := "check --airflow-username and MEDUSA_AIRFLOW_PASSWORD"
 	switch {
 	case s.login.Token != "":
 		advice = "check MEDUSA_AIRFLOW_TOKEN"
 	case s.major == 2:
 		advice += ", and that its [api] auth_backends has airflow.api.auth.backend.basic_auth"
+	}
+	return fmt.Errorf("%s refuses the login; %s", s.url, advice)
+}
+
+// authorize sets the header Authorization for later requests, and tries it out.
+func (s *Source) authorize(ctx context.Context) error {
+	switch {
+	case s.login.Token != "":
+		// Connect has set the header.
+	case s.major == 2:
 		s.authorization.Store("Basic " + base64.StdEncoding.EncodeToString([]byte(s.login.Username+":"+s.login.Password)))
 	default:
-		var answer remote.Object
-		err = s.once(ctx, http.MethodPost, "/auth/token", remote.Object{"username": s.login.Username, "password": s.login.Password}, &answer)
-		s.authorization.Store("Bearer " + answer.Text("access_token"))
+		var answer rest.AccessToken
+		login := rest.Login{Username: s.login.Username, Password: s.login.Password}
+		if err := s.once(ctx, http.MethodPost, "/auth/token", login, &answer); err != nil {
+			return err
+		}
+		s.authorization.Store("Bearer " + answer.Token)
 	}
-	if err == nil {
-		err = s.once(ctx, http.MethodGet, s.root()+"/dags?limit=1", nil, &struct{}{})
-	}
-	if remote.Refused(err, http.StatusUnauthorized) || remote.Refused(err, http.StatusForbidden) {
-		return fmt.Errorf("%s refuses the login; %s", s.url, advice)
-	}
-	return err
+	return s.once(ctx, http.MethodGet, s.root()+"/dags?limit=1", nil, &struct{}{})
 }
 
 // call outlasts a restart of Airflow's server, a limit on requests, and the end of a token's life.
-func (s *Source) call(ctx context.Context, method, path string, body remote.Object, answer any) error {
-	for try, pause := 1, 250*time.Millisecond; ; try, pause = try+1, 3*pause {
+func (s *Source) call(ctx context.Context, method, path string, body, answer any) error {
+	pause := 250 * time.Millisecond
+	for try := 1; ; try++ {
 		err := s.once(ctx, method, s.root()+path, body, answer)
-		refusal, answered := errors.AsType[*remote.Refusal](err)
+		refusal, answered := errors.AsType[*client.Refusal](err)
 		switch {
 		case err == nil || try == tries || ctx.Err() != nil:
 			return err
@@ -111,19 +136,20 @@ func (s *Source) call(ctx context.Context, method, path string, body remote.Obje
 				return err
 			}
 		case answered && refusal.Status == http.StatusInternalServerError && try > 1:
-			return err // mostly a row that Airflow cannot show
+			return err // A repeated 500 mostly means a row that Airflow cannot show.
 		case answered && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests:
 			return err
 		default:
 			service.Sleep(ctx, pause)
 		}
+		pause *= 3
 	}
 }
 
-func (s *Source) once(ctx context.Context, method, path string, body remote.Object, answer any) error {
+func (s *Source) once(ctx context.Context, method, path string, body, answer any) error {
 	var content []byte
 	if body != nil {
-		content, _ = json.Marshal(body) // text and numbers always marshal
+		content, _ = json.Marshal(body) // Text and numbers always marshal.
 	}
 	request, err := http.NewRequestWithContext(ctx, method, s.url+path, bytes.NewReader(content))
 	if err != nil {
@@ -141,24 +167,29 @@ func (s *Source) once(ctx context.Context, method, path string, body remote.Obje
 		return fmt.Errorf("cannot reach Airflow at %s: %w", s.url, errors.Unwrap(err))
 	}
 	defer func() { _ = response.Body.Close() }()
-	content, err = io.ReadAll(response.Body)
+	return s.readAnswer(response, path, answer)
+}
+
+// readAnswer decodes a success into answer. Any other response gives a *client.Refusal.
+func (s *Source) readAnswer(response *http.Response, path string, answer any) error {
+	content, err := io.ReadAll(response.Body)
 	if err != nil {
 		return fmt.Errorf("the answer of Airflow at %s broke off: %w", s.url, err)
 	}
 	path, _, _ = strings.Cut(path, "?")
-	what := fmt.Sprintf("Airflow answers %s to %s", response.Status, path)
-	decoder := json.NewDecoder(bytes.NewReader(content))
-	decoder.UseNumber()
-	switch elsewhere := response.Header.Get("Location"); {
-	case elsewhere != "":
-		what += fmt.Sprintf(", and redirects to %q; give the final address with --from", elsewhere)
-	case response.StatusCode >= http.StatusMultipleChoices:
-	case decoder.Decode(answer) != nil:
-		what += ", but not with the JSON of its API"
-	default:
-		return nil
+	refusal := &client.Refusal{Status: response.StatusCode, Detail: fmt.Sprintf("Airflow answers %s to %s", response.Status, path)}
+	if elsewhere := response.Header.Get("Location"); elsewhere != "" {
+		refusal.Detail += fmt.Sprintf(", and redirects to %q; give the final address with --from", elsewhere)
+		return refusal
 	}
-	return &remote.Refusal{Status: response.StatusCode, Detail: what}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return refusal
+	}
+	if err := json.Unmarshal(content, answer); err != nil {
+		refusal.Detail += ", but not with the JSON of its API"
+		return refusal
+	}
+	return nil
 }
 
 // pages reads a collection to its end, whatever size Airflow gives its pages. It also gives Airflow's own count.
@@ -169,10 +200,10 @@ func pages[T any](key string, fetch func(offset int, answer any) error) (all []T
 			return nil, 0, err
 		}
 		var items []T
-		decoder := json.NewDecoder(bytes.NewReader(page[key]))
-		decoder.UseNumber()
-		if err := cmp.Or(decoder.Decode(&items), json.Unmarshal(page["total_entries"], &total)); err != nil {
-			return nil, 0, &remote.Refusal{Detail: fmt.Sprintf("Airflow's list of %s cannot be read: %v", key, err)}
+		itemsErr := json.Unmarshal(page[key], &items)
+		totalErr := json.Unmarshal(page["total_entries"], &total)
+		if err := cmp.Or(itemsErr, totalErr); err != nil {
+			return nil, 0, &client.Refusal{Detail: fmt.Sprintf("Airflow's list of %s cannot be read: %v", key, err)}
 		}
 		all = append(all, items...)
 		if len(items) == 0 || len(all) >= total {

@@ -145,6 +145,9 @@ func (c *Conf) Add(flags *pflag.FlagSet) {
 	flags.StringVarP((*string)(c), "conf", "c", "", "the run's conf, as a JSON object")
 }
 
+// Object checks the flag, and gives nil if it is empty.
+func (c Conf) Object() (json.RawMessage, error) { return JSONObject("conf", string(c)) }
+
 // JSONObject checks that a flag holds a JSON object, and keeps the order of its keys. It gives nil for an empty flag.
 // The error does not quote the text, which may hold a secret.
 func JSONObject(flag, text string) (json.RawMessage, error) {

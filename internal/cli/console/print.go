@@ -8,6 +8,8 @@ import (
 	"text/tabwriter"
 	"time"
 	"unicode"
+
+	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
 // The values of --output.
@@ -170,4 +172,17 @@ func OrEmpty[T any](items []T) []T {
 		return []T{}
 	}
 	return items
+}
+
+// TaskTitle gives a task's id, with the map index if the instance has one.
+func TaskTitle(taskID string, mapIndex int) string {
+	instance := flow.Instance{TaskID: taskID, MapIndex: mapIndex}
+	return instance.Title()
+}
+
+// Unquoted gives a JSON string without its quotes, and any other JSON as it is.
+func Unquoted(value json.RawMessage) string {
+	text := string(value)
+	_ = json.Unmarshal(value, &text) // For any other JSON, this leaves text as it is.
+	return text
 }

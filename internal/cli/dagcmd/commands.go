@@ -16,11 +16,11 @@ func Commands(out *console.Console) []*cobra.Command {
 	f := &family{out: out}
 	return []*cobra.Command{
 		cmdline.Group("dags", "",
-			f.listDAGsCommand(), f.importErrorsCommand(), f.pauseCommand(true), f.pauseCommand(false),
+			f.listDAGsCommand(), f.importErrorsCommand(), f.pauseCommand(), f.unpauseCommand(),
 			f.dagDetailsCommand(), f.showDAGCommand(), f.deleteDAGCommand(),
 			f.listRunsCommand(), f.triggerCommand(), f.runStateCommand(), f.stopRunCommand(),
 			cmdline.Absent("backfill", "use `medusa backfill create`, as in Airflow 3"),
 			cmdline.Absent("reserialize", "a file is loaded again whenever it changes")),
-		cmdline.Group("assets", "List assets, and have one updated", f.assetCommands()...),
+		cmdline.Group("assets", "List assets, and have one updated", f.listAssetsCommand(), f.assetDetailsCommand(), f.materializeCommand()),
 	}
 }

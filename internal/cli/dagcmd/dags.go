@@ -3,129 +3,169 @@ package dagcmd
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/client"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 )
 
+var dagTable = remote.Table[rest.DAG]{
+	Header: "DAG_ID|FILELOC|OWNERS|IS_PAUSED|TIMETABLE_SUMMARY|NEXT_DAGRUN_RUN_AFTER",
+	Row:    func(d rest.DAG) []any { return []any{d.ID, d.File, d.Owners, d.Paused, d.Schedule, d.NextRunAfter} },
+}
+
+// briefDAGTable shows which DAGs a question is about.
+var briefDAGTable = remote.Table[rest.DAG]{
+	Header: "DAG_ID|FILELOC",
+	Row:    func(d rest.DAG) []any { return []any{d.ID, d.File} },
+}
+
+var problemTable = remote.Table[rest.Problem]{
+	Header: "FILE|LINE|MESSAGE",
+	Row:    func(p rest.Problem) []any { return []any{p.File, p.Line, p.Message} },
+}
+
 func (f *family) listDAGsCommand() *cobra.Command {
-	return remote.Command("list", "List the live DAGs", func(ctx context.Context, api *remote.Client, _ []string) error {
-		dags, err := api.All(ctx, remote.Airflow+"/dags", "dags")
+	return remote.Command("list", "List the live DAGs", func(ctx context.Context, api *client.Client, _ []string) error {
+		found, err := api.DAGs().List(ctx, client.DAGFilter{})
 		if err != nil {
 			return err
 		}
-		return remote.PrintList(f.out, dags, "DAGs; `medusa dags list-import-errors` shows the files that do not load",
-			"dag_id", "fileloc", "owners", "is_paused", "timetable_summary", "next_dagrun_run_after")
+		return dagTable.List(f.out, found.DAGs, "DAGs; `medusa dags list-import-errors` shows the files that do not load")
 	})
 }
 
 func (f *family) importErrorsCommand() *cobra.Command {
 	const summary = "List the files that do not load, and exit with 1 if there are any"
-	return remote.Command("list-import-errors", summary, func(ctx context.Context, api *remote.Client, _ []string) error {
-		problems, err := api.All(ctx, remote.Medusa+"/problems", "problems")
+	return remote.Command("list-import-errors", summary, func(ctx context.Context, api *client.Client, _ []string) error {
+		found, err := api.Deploys().Problems(ctx)
 		if err != nil {
 			return err
 		}
-		problems = slices.DeleteFunc(problems, func(problem remote.Object) bool { return !problem.Is("is_error") })
-		if f.out.WantsData() || f.out.WantsPlain() || len(problems) == 0 {
-			err = remote.PrintList(f.out, problems, "import errors", "file", "line", "message")
-		} else {
-			for _, problem := range problems {
-				commit := problem.Text("commit")
-				if commit != "" {
-					commit = fmt.Sprintf(" (commit %.10s)", commit)
-				}
-				f.out.Printf("%s: %s%s\n", console.Cell(console.Place(problem.Text("file"), problem.Number("line"))), remote.Shown(problem, "message"), commit)
-			}
+		problems := slices.DeleteFunc(found.Problems, func(problem rest.Problem) bool { return !problem.IsError })
+		if err := f.printImportErrors(problems); err != nil {
+			return err
 		}
-		if err == nil && len(problems) > 0 {
+		if len(problems) > 0 {
 			return console.ErrReported
-		}
-		return err
-	})
-}
-
-func (f *family) pauseCommand(pause bool) *cobra.Command {
-	verb := "pause"
-	summary := "Keep a DAG from starting runs and tasks"
-	question := "Pause %s?"
-	if !pause {
-		verb = "unpause"
-		summary = "Let a DAG run"
-		question = "Unpause %s?"
-	}
-	var asPattern, yes bool
-	cmd := remote.Command(verb+" DAG_ID", summary, func(ctx context.Context, api *remote.Client, args []string) error {
-		dags, err := selectDAGs(ctx, api, args[0], asPattern)
-		if err != nil {
-			return err
-		}
-		dags = slices.DeleteFunc(dags, func(dag remote.Object) bool {
-			already := dag.Is("is_paused") == pause
-			if already {
-				f.out.Tell("DAG %s was already %sd.", dag.Text("dag_id"), verb)
-			}
-			return already
-		})
-		if asPattern && !yes && len(dags) > 0 {
-			if err := remote.Confirm(ctx, f.out, fmt.Sprintf(question, console.Plural(len(dags), "DAG")), dags, "dag_id", "fileloc"); err != nil {
-				return err
-			}
-		}
-		for i, dag := range dags {
-			dags[i], err = api.Call(ctx, http.MethodPatch, remote.Airflow+remote.DAGPath(dag.Text("dag_id")), remote.Object{"is_paused": pause})
-			if err != nil {
-				return fmt.Errorf("%sd %d of %s: %w", verb, i, console.Plural(len(dags), "DAG"), err)
-			}
-			if !f.out.WantsData() {
-				f.out.Printf("DAG %s is %sd.\n", dag.Text("dag_id"), verb)
-			}
-		}
-		if f.out.WantsData() {
-			return f.out.PrintData(dags)
 		}
 		return nil
 	})
-	cmd.Flags().BoolVar(&asPattern, "treat-dag-id-as-regex", false, "take every DAG in whose id DAG_ID, a regular expression, is found")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")
-	return cmd
 }
 
-func (f *family) deleteDAGCommand() *cobra.Command {
-	var yes bool
-	cmd := remote.Command("delete DAG_ID", "Delete a DAG's runs and logs, and the DAG too if no file defines it", func(ctx context.Context, api *remote.Client, args []string) error {
-		path := remote.Airflow + remote.DAGPath(args[0])
-		dag, err := api.Get(ctx, path)
-		if err == nil && !yes {
-			err = remote.Confirm(ctx, f.out, "Delete all its runs and logs for good?", []remote.Object{dag}, "dag_id", "fileloc")
+// printImportErrors gives people a line for each error, in the form that editors link.
+func (f *family) printImportErrors(problems []rest.Problem) error {
+	if f.out.WantsData() || f.out.WantsPlain() || len(problems) == 0 {
+		return problemTable.List(f.out, problems, "import errors")
+	}
+	for _, problem := range problems {
+		place := console.Place(problem.File, remote.Value(problem.Line))
+		line := console.Cell(place) + ": " + console.Cell(problem.Message)
+		if commit := remote.Value(problem.Commit); commit != "" {
+			line += fmt.Sprintf(" (commit %.10s)", commit)
 		}
-		if err == nil {
-			err = api.Exchange(ctx, http.MethodDelete, path, nil, nil)
+		f.out.Printf("%s\n", line)
+	}
+	return nil
+}
+
+// pauser is the command pause or unpause.
+type pauser struct {
+	out            *console.Console
+	pause          bool
+	verb, question string
+	asPattern, yes bool
+}
+
+func (f *family) pauseCommand() *cobra.Command {
+	p := &pauser{out: f.out, pause: true, verb: "pause", question: "Pause %s?"}
+	return p.command("Keep a DAG from starting runs and tasks")
+}
+
+func (f *family) unpauseCommand() *cobra.Command {
+	p := &pauser{out: f.out, pause: false, verb: "unpause", question: "Unpause %s?"}
+	return p.command("Let a DAG run")
+}
+
+func (p *pauser) command(summary string) *cobra.Command {
+	cmd := remote.Command(p.verb+" DAG_ID", summary, p.run)
+	cmd.Flags().BoolVar(&p.asPattern, "treat-dag-id-as-regex", false, "take every DAG in whose id DAG_ID, a regular expression, is found")
+	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "do not ask first")
+	return remote.Audited(cmd)
+}
+
+func (p *pauser) run(ctx context.Context, api *client.Client, args []string) error {
+	selected, err := p.selectDAGs(ctx, api, args[0])
+	if err != nil {
+		return err
+	}
+	dags := []rest.DAG{}
+	for _, dag := range selected {
+		if dag.Paused == p.pause {
+			p.out.Tell("DAG %s was already %sd.", dag.ID, p.verb)
+			continue
 		}
-		if err != nil {
+		dags = append(dags, dag)
+	}
+	howMany := console.Plural(len(dags), "DAG")
+	if p.asPattern && !p.yes && len(dags) > 0 {
+		if err := briefDAGTable.Confirm(ctx, p.out, dags, fmt.Sprintf(p.question, howMany)); err != nil {
 			return err
 		}
-		if !dag.Is("is_stale") {
-			f.out.Tell("%s still defines it, so it stays, paused.", remote.Shown(dag, "fileloc"))
+	}
+	for i, dag := range dags {
+		dags[i], err = api.DAGs().SetPaused(ctx, dag.ID, p.pause)
+		if err != nil {
+			return fmt.Errorf("%sd %d of %s: %w", p.verb, i, howMany, err)
 		}
-		return f.out.Report(remote.Object{"dag_id": args[0], "deleted": true}, "Deleted the history of DAG %s.", args[0])
-	})
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")
-	return cmd
+		if !p.out.WantsData() {
+			p.out.Printf("DAG %s is %sd.\n", dag.ID, p.verb)
+		}
+	}
+	if p.out.WantsData() {
+		return p.out.PrintData(remote.Data(dags))
+	}
+	return nil
 }
 
-func selectDAGs(ctx context.Context, api *remote.Client, selector string, asPattern bool) ([]remote.Object, error) {
-	if !asPattern {
-		dag, err := api.Get(ctx, remote.Airflow+remote.DAGPath(selector))
-		return []remote.Object{dag}, err
+func (p *pauser) selectDAGs(ctx context.Context, api *client.Client, selector string) ([]rest.DAG, error) {
+	if !p.asPattern {
+		dag, err := api.DAGs().Get(ctx, selector)
+		return []rest.DAG{dag}, err
 	}
-	dags, err := api.All(ctx, remote.Airflow+"/dags", "dags")
+	found, err := api.DAGs().List(ctx, client.DAGFilter{})
 	if err != nil {
 		return nil, err
 	}
-	return remote.MatchingObjects(dags, "dag_id", selector, "medusa dags list")
+	return remote.Matching(found.DAGs, func(dag rest.DAG) string { return dag.ID }, selector, "dag_id", "medusa dags list")
+}
+
+func (f *family) deleteDAGCommand() *cobra.Command {
+	const summary = "Delete a DAG's runs and logs, and the DAG too if no file defines it"
+	var yes bool
+	cmd := remote.Command("delete DAG_ID", summary, func(ctx context.Context, api *client.Client, args []string) error {
+		dagID := args[0]
+		dag, err := api.DAGs().Get(ctx, dagID)
+		if err != nil {
+			return err
+		}
+		if !yes {
+			if err := briefDAGTable.Confirm(ctx, f.out, []rest.DAG{dag}, "Delete all its runs and logs for good?"); err != nil {
+				return err
+			}
+		}
+		if err := api.DAGs().Delete(ctx, dagID); err != nil {
+			return err
+		}
+		if !dag.Removed {
+			f.out.Tell("%s still defines it, so it stays, paused.", console.Cell(dag.File))
+		}
+		return f.out.Report(remote.Deleted("dag_id", dagID), "Deleted the history of DAG %s.", dagID)
+	})
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")
+	return remote.Audited(cmd)
 }

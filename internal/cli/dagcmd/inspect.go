@@ -3,58 +3,94 @@ package dagcmd
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/client"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 )
 
-// printFields prints an object whole as data, or else a line for each field that has a plain value.
-func (f *family) printFields(object remote.Object) error {
-	if f.out.WantsData() {
-		return f.out.PrintData(object)
-	}
-	var rows [][]any
-	for _, field := range slices.Sorted(maps.Keys(object)) {
-		if object[field] != nil && object.Child(field) == nil {
-			rows = append(rows, []any{field, remote.FieldValue(object, field)})
-		}
-	}
-	f.out.Table("FIELD|VALUE", rows)
-	return nil
-}
-
 func (f *family) dagDetailsCommand() *cobra.Command {
-	return remote.Command("details DAG_ID", "Show a DAG's settings", func(ctx context.Context, api *remote.Client, args []string) error {
-		dag, err := api.Get(ctx, remote.Airflow+remote.DAGPath(args[0])+"/details")
+	return remote.Command("details DAG_ID", "Show a DAG's settings", func(ctx context.Context, api *client.Client, args []string) error {
+		dag, err := api.DAGs().Details(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		if !f.out.WantsData() {
-			dag["runtime"] = remote.RuntimeName(dag)
-		}
-		return f.printFields(dag)
+		return remote.PrintFields(f.out, dag, dagFields(dag))
 	})
+}
+
+// dagFields lists the fields that fit on a line, under the API's names.
+func dagFields(dag rest.DAGDetails) []remote.Field {
+	return []remote.Field{
+		{Name: "bundle_name", Value: dag.BundleName},
+		{Name: "catchup", Value: dag.Catchup},
+		{Name: "concurrency", Value: dag.Concurrency},
+		{Name: "dag_display_name", Value: dag.Title},
+		{Name: "dag_id", Value: dag.ID},
+		{Name: "dag_run_timeout", Value: dag.RunTimeout},
+		{Name: "description", Value: dag.Description},
+		{Name: "doc_md", Value: dag.Doc},
+		{Name: "end_date", Value: dag.EndDate},
+		{Name: "file_token", Value: dag.FileToken},
+		{Name: "fileloc", Value: dag.File},
+		{Name: "has_import_errors", Value: dag.Broken},
+		{Name: "has_task_concurrency_limits", Value: dag.HasTaskLimits},
+		{Name: "is_favorite", Value: dag.Favorite},
+		{Name: "is_paused", Value: dag.Paused},
+		{Name: "is_paused_upon_creation", Value: dag.PausedAtCreation},
+		{Name: "is_stale", Value: dag.Removed},
+		{Name: "last_parsed", Value: dag.LastParsed},
+		{Name: "last_parsed_time", Value: dag.LoadedAt},
+		{Name: "max_active_runs", Value: dag.MaxActiveRuns},
+		{Name: "max_active_tasks", Value: dag.MaxActiveTasks},
+		{Name: "max_consecutive_failed_dag_runs", Value: dag.MaxConsecutiveFailed},
+		{Name: "next_dagrun_data_interval_end", Value: asInAPI(dag.NextIntervalEnd)},
+		{Name: "next_dagrun_data_interval_start", Value: asInAPI(dag.NextIntervalStart)},
+		{Name: "next_dagrun_logical_date", Value: dag.NextLogicalDate},
+		{Name: "next_dagrun_run_after", Value: dag.NextRunAfter},
+		{Name: "owners", Value: dag.Owners},
+		{Name: "relative_fileloc", Value: dag.RelativeFile},
+		{Name: "render_template_as_native_obj", Value: dag.NativeTemplates},
+		{Name: "runtime", Value: remote.RuntimeName(dag.Runtime)},
+		{Name: "start_date", Value: dag.StartDate},
+		{Name: "tags", Value: remote.Names(dag.Tags, func(tag rest.Tag) string { return tag.Name })},
+		{Name: "timetable_description", Value: dag.ScheduleDescription},
+		{Name: "timetable_summary", Value: dag.Schedule},
+		{Name: "timezone", Value: dag.Timezone},
+	}
+}
+
+// asInAPI gives a time as the API writes it, or nil for a null.
+func asInAPI(at *rest.Time) *string {
+	if at == nil {
+		return nil
+	}
+	return new(at.String())
 }
 
 func (f *family) showDAGCommand() *cobra.Command {
-	return remote.Command("show DAG_ID", "Print a DAG's graph in Graphviz's language", func(ctx context.Context, api *remote.Client, args []string) error {
-		tasks, err := api.All(ctx, remote.Airflow+remote.DAGPath(args[0])+"/tasks", "tasks")
+	const summary = "Print a DAG's graph in Graphviz's language"
+	return remote.Command("show DAG_ID", summary, func(ctx context.Context, api *client.Client, args []string) error {
+		found, err := api.DAGs().Tasks(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		lines := []string{fmt.Sprintf("digraph %q {", args[0]), "\trankdir=LR"}
-		for _, task := range tasks {
-			lines = append(lines, fmt.Sprintf("\t%q", task.Text("task_id")))
-			children, _ := task["downstream_task_ids"].([]any)
-			for _, child := range children {
-				lines = append(lines, fmt.Sprintf("\t%q -> %q", task.Text("task_id"), child))
-			}
-		}
-		graph := strings.Join(append(lines, "}"), "\n")
-		return f.out.Report(remote.Object{"dag_id": args[0], "dot": graph}, "%s", graph)
+		graph := graphviz(args[0], found.Tasks)
+		return f.out.Report(map[string]string{"dag_id": args[0], "dot": graph}, "%s", graph)
 	})
+}
+
+func graphviz(dagID string, tasks []rest.Task) string {
+	lines := []string{fmt.Sprintf("digraph %q {", dagID), "\trankdir=LR"}
+	for _, task := range tasks {
+		lines = append(lines, fmt.Sprintf("\t%q", task.ID))
+		for _, child := range task.Downstream {
+			lines = append(lines, fmt.Sprintf("\t%q -> %q", task.ID, child))
+		}
+	}
+	lines = append(lines, "}")
+	return strings.Join(lines, "\n")
 }

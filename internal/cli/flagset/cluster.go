@@ -27,12 +27,15 @@ func (c *Cluster) Add(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Broker, "broker", "", "RabbitMQ, as amqp://user:password@host:port/vhost")
 	flags.StringVar(&c.ZooKeeper.Servers, "zookeeper", "", "ZooKeeper, as host:port,...[/chroot]; without it only one scheduler may run")
 	flags.StringVar(&c.ZooKeeper.Auth, "zookeeper-auth", "", "user:password for ZooKeeper's digest scheme")
-	cmdline.DurationVar(flags, &c.ZooKeeper.Refresh, "leader-refresh", 5*time.Second, "how often the leader's key and each process's registration are rewritten")
-	cmdline.DurationVar(flags, &c.ZooKeeper.Timeout, "leader-timeout", 30*time.Second, "how long they outlive a process that has fallen silent")
+	cmdline.DurationVar(flags, &c.ZooKeeper.Refresh, "leader-refresh", 5*time.Second,
+		"how often the leader's key and each process's registration are rewritten")
+	cmdline.DurationVar(flags, &c.ZooKeeper.Timeout, "leader-timeout", 30*time.Second,
+		"how long they outlive a process that has fallen silent")
 	flags.StringVar(&c.SecretKey, "secret-key", "", "the key, the same for every process, that encrypts and signs")
 	flags.StringVar(&c.Home, "home", "", "the folder for working files (default: medusa in the user's cache folder)")
 	c.LogBucket.Add(flags)
-	cmdline.DurationVar(flags, &c.ConnectTimeout, "connect-timeout", time.Minute, "how long to wait, at the start, for the database and its schema")
+	cmdline.DurationVar(flags, &c.ConnectTimeout, "connect-timeout", time.Minute,
+		"how long to wait, at the start, for the database and its schema")
 }
 
 // Location gives the cluster's database.

@@ -30,9 +30,11 @@ type Python struct {
 
 // Add adds the flags.
 func (p *Python) Add(flags *pflag.FlagSet) {
-	flags.StringVar(&p.Executable, "python", "", "the Python, 3.9 or later, that runs DAG files (default: the one installed with Medusa, else python3)")
+	flags.StringVar(&p.Executable, "python", "",
+		"the Python, 3.9 or later, that runs DAG files (default: the one installed with Medusa, else python3)")
 	p.Runtime = cmdline.OneOf(python.RuntimeAuto, python.RuntimeAuto, flow.RuntimeAirflow, flow.RuntimeBuiltin)
-	flags.Var(&p.Runtime, "runtime", "what runs DAG code: the Airflow installed in that Python, Medusa's built-in imitation, or with auto the first if it fits")
+	flags.Var(&p.Runtime, "runtime",
+		"what runs DAG code: the Airflow installed in that Python, Medusa's built-in imitation, or with auto the first if it fits")
 }
 
 // Start starts the interpreter, or connects to it.
@@ -65,7 +67,8 @@ func (f *Folder) Add(flags *pflag.FlagSet) {
 	f.airflowVersion = cmdline.OneOf("", "2", "3")
 	f.memoryMiB = python.DefaultMemoryBytes >> 20
 	flags.StringVar(&f.Path, "dags-folder", "dags", "the folder of DAG files")
-	flags.Var(&f.airflowVersion, "airflow-version", "whose defaults apply (default: that of the installed or the pinned Airflow, else what each file shows)")
+	flags.Var(&f.airflowVersion, "airflow-version",
+		"whose defaults apply (default: that of the installed or the pinned Airflow, else what each file shows)")
 	f.ImportPaths.Add(flags)
 	flags.BoolVar(&f.deferImports, "defer-imports", false, "load a file even if libraries that only its tasks use are not installed here")
 	cmdline.DurationVar(flags, &f.timeout, "load-timeout", python.DefaultTimeout, "how long one file may take to load")

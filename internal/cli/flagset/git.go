@@ -65,7 +65,8 @@ type Watch struct {
 // Add adds the flags.
 func (w *Watch) Add(flags *pflag.FlagSet) {
 	flags.StringVar(&w.Secret, "webhook-secret", "", "the secret that POST /webhook must prove (default: none, so only poll)")
-	cmdline.DurationVar(flags, &w.PollInterval, "poll-interval", watcher.DefaultPollInterval, "how often to look at the branch with no webhook")
+	cmdline.DurationVar(flags, &w.PollInterval, "poll-interval", watcher.DefaultPollInterval,
+		"how often to look at the branch with no webhook")
 }
 
 // Check refuses a watcher that never polls.

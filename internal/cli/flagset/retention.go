@@ -58,8 +58,10 @@ func (a *age) Set(value string) error {
 }
 
 func addRetention(flags *pflag.FlagSet, keep *scheduler.Retention) {
-	flags.Var((*age)(&keep.Runs), "keep-runs", "how long to keep finished runs, with their logs and XComs, and asset events, such as 90d (default: forever)")
+	flags.Var((*age)(&keep.Runs), "keep-runs",
+		"how long to keep finished runs, with their logs and XComs, and asset events, such as 90d (default: forever)")
 	flags.Var((*age)(&keep.Logs), "keep-logs", "how long to keep tasks' logs (default: as long as their runs)")
-	flags.Var((*age)(&keep.Versions), "keep-versions", "how long to keep versions and deploys once they are replaced, if no run has them (default: forever)")
+	flags.Var((*age)(&keep.Versions), "keep-versions",
+		"how long to keep versions and deploys once they are replaced, if no run has them (default: forever)")
 	flags.Var((*age)(&keep.Audit), "keep-audit", "how long to keep the audit's entries (default: forever)")
 }

@@ -72,7 +72,8 @@ func (r *Runner) Add(flags *pflag.FlagSet, defaultKind string) {
 
 	process := pflag.NewFlagSet(RunnerProcess, pflag.ContinueOnError)
 	AddIgnoreImages(process, &r.IgnoreImages)
-	cmdline.DurationVar(process, &r.StopTimeout, "stop-timeout", 10*time.Second, "how long running processes may take to finish when Medusa is told to stop")
+	cmdline.DurationVar(process, &r.StopTimeout, "stop-timeout", 10*time.Second,
+		"how long running processes may take to finish when Medusa is told to stop")
 
 	jobs := pflag.NewFlagSet(RunnerKubernetes, pflag.ContinueOnError)
 	e := &r.Environment
@@ -82,14 +83,17 @@ func (r *Runner) Add(flags *pflag.FlagSet, defaultKind string) {
 	jobs.StringVar(&e.ServiceAccount, "service-account", "", "the service account of the Jobs")
 	jobs.StringVar(&e.CPU, "cpu", "", "the CPU of a Job that asks for none, such as 500m")
 	jobs.StringVar(&e.Memory, "memory", "", "the memory of a Job that asks for none, such as 1Gi")
-	jobs.StringArrayVar(&r.taskEnv, "task-env", nil, "a variable for every Job, as NAME=VALUE, or NAME to pass this process's own on; may be repeated")
+	jobs.StringArrayVar(&r.taskEnv, "task-env", nil,
+		"a variable for every Job, as NAME=VALUE, or NAME to pass this process's own on; may be repeated")
 	jobs.StringSliceVar(&e.Secrets, "task-secret", nil, "a Secret whose keys become variables of every Job")
 	jobs.StringSliceVar(&e.PullSecrets, "image-pull-secret", nil, "a Secret for pulling images")
 	jobs.StringSliceVar(&e.OtherNamespaces, "allow-namespace", nil, "another namespace that a task may ask for")
 	jobs.StringSliceVar(&e.OtherServiceAccounts, "allow-service-account", nil, "another service account that a task may ask for")
 	jobs.StringSliceVar(&e.Privileges, "allow-pod", nil, "what a task's pod may have of its node: "+strings.Join(worker.Privileges, ", "))
-	jobs.StringVar(&e.XComImage, "xcom-image", "", "an image with a shell, which reads a pod's /airflow/xcom/return.json (default: --default-image, or else the pod's own)")
-	jobs.StringVar(&e.CodeImage, "code-image", "", "an image with python3, which fetches the DAG folder for a command that names it (default: --default-image, or else the pod's own)")
+	jobs.StringVar(&e.XComImage, "xcom-image", "",
+		"an image with a shell, which reads a pod's /airflow/xcom/return.json (default: --default-image, or else the pod's own)")
+	jobs.StringVar(&e.CodeImage, "code-image", "",
+		"an image with python3, which fetches the DAG folder for a command that names it (default: --default-image, or else the pod's own)")
 	cmdline.DurationVar(jobs, &e.StartTimeout, "start-timeout", kjob.DefaultStartTimeout, "how long a Job's container may take to start")
 	jobs.StringVar(&e.TaskAPI, "url", "", "the web's address as pods reach it, which Python tasks and commands that name the DAG folder need")
 

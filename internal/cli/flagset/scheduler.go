@@ -25,15 +25,18 @@ type Scheduler struct {
 // Add adds the flags.
 func (s *Scheduler) Add(flags *pflag.FlagSet) {
 	s.Folder.Add(flags)
-	flags.StringVar(&s.Folder.Python.Socket, "interpreter", "", "the socket of a 'medusa interpreter' that runs the DAG files (default: a Python of the scheduler's own)")
+	flags.StringVar(&s.Folder.Python.Socket, "interpreter", "",
+		"the socket of a 'medusa interpreter' that runs the DAG files (default: a Python of the scheduler's own)")
 	flags.BoolVar(&s.PauseNew, "paused-at-creation", true, "pause a new DAG, unless it sets is_paused_upon_creation")
 	AddBaseURL(flags, &s.BaseURL)
 	addRetention(flags, &s.Retention)
 	s.Alerts.Add(flags)
 	cmdline.DurationVar(flags, &s.ReloadInterval, "reload-interval", 30*time.Second,
 		"how often to load again a file that is broken or reads the clock or anything else outside its code; 0 is never")
-	cmdline.DurationVar(flags, &s.SweepInterval, "sweep-interval", scheduler.DefaultSweepInterval, "how often to look for what a lost message has left waiting")
-	cmdline.DurationVar(flags, &s.WorkerTimeout, "worker-timeout", scheduler.DefaultWorkerTimeout, "how long a worker may be silent before others take its tasks over")
+	cmdline.DurationVar(flags, &s.SweepInterval, "sweep-interval", scheduler.DefaultSweepInterval,
+		"how often to look for what a lost message has left waiting")
+	cmdline.DurationVar(flags, &s.WorkerTimeout, "worker-timeout", scheduler.DefaultWorkerTimeout,
+		"how long a worker may be silent before others take its tasks over")
 }
 
 // Alerts is the flag --alerts, which names the file of routes.

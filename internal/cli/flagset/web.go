@@ -26,7 +26,8 @@ type Web struct {
 // Add adds the flags.
 func (w *Web) Add(flags *pflag.FlagSet) {
 	flags.StringVar(&w.Listen, "listen", "127.0.0.1:8080", "the address of the UI and the APIs")
-	flags.StringVar(&w.MetricsListen, "metrics-listen", "", "an address of its own for /metrics and /demand/QUEUE, which need no login (default: none)")
+	flags.StringVar(&w.MetricsListen, "metrics-listen", "",
+		"an address of its own for /metrics and /demand/QUEUE, which need no login (default: none)")
 	flags.StringSliceVar(&w.proxies, "trusted-proxy", nil, "an address or network whose X-Forwarded-For is believed; may be repeated")
 	flags.StringVar(&w.provider.Issuer, "oidc-issuer", "", "the URL of an OIDC provider to log in through; needs --base-url")
 	flags.StringVar(&w.provider.ClientID, "oidc-client-id", "", "Medusa's client id there; its secret is "+cmdline.OIDCSecret)

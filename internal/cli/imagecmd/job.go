@@ -2,7 +2,6 @@ package imagecmd
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -16,6 +15,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/flagset"
 	"github.com/medusa-scheduler/medusa/internal/image"
+	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/kjob"
 )
 
@@ -23,9 +23,9 @@ const (
 	// setupPod keeps the cluster's token from the commands, and so from the image.
 	setupPod = `{"kind": "Pod", "spec": {"automountServiceAccountToken": false,
 		"nodeSelector": {"kubernetes.io/os": "linux", "kubernetes.io/arch": %q}, "containers": [{"name": "main"}]}}`
-	// verdictWait is how long a Job may take to be seen to have ended, after a call into it has failed.
-	verdictWait = 10 * time.Second
-	execTries   = 10
+	// endWait is how long a Job may take to be seen to have ended, after a call into it has failed.
+	endWait   = 10 * time.Second
+	execTries = 10
 )
 
 // setupJobs runs an image's set-up commands through kjob.
@@ -65,8 +65,10 @@ type jobContainer struct {
 	ref    kjob.Ref
 }
 
-// attend follows the Job while visit works in it. If both fail, the Job's own reason is the better one.
-func (c jobContainer) attend(parent context.Context, options kjob.FollowOptions, visit func(context.Context, image.Container) error) error {
+// followAndVisit follows the Job while visit works in it. If both fail, the Job's own reason is the better one.
+func (c jobContainer) followAndVisit(
+	parent context.Context, options kjob.FollowOptions, visit func(context.Context, image.Container) error,
+) error {
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
 	visited := make(chan error, 1)
@@ -75,7 +77,7 @@ func (c jobContainer) attend(parent context.Context, options kjob.FollowOptions,
 		started = true
 		go func() {
 			visited <- visit(ctx, c)
-			time.AfterFunc(verdictWait, cancel)
+			time.AfterFunc(endWait, cancel)
 		}()
 	}
 	outcome, err := c.client.Follow(ctx, c.ref, options)
@@ -90,7 +92,10 @@ func (c jobContainer) attend(parent context.Context, options kjob.FollowOptions,
 	case err != nil && !errors.Is(err, context.Canceled):
 		return err
 	}
-	return cmp.Or(parent.Err(), visitErr)
+	if parent.Err() != nil {
+		return parent.Err()
+	}
+	return visitErr
 }
 
 func (c jobContainer) Run(ctx context.Context, script string, stdin []byte) (err error) {
@@ -103,9 +108,7 @@ func (c jobContainer) Run(ctx context.Context, script string, stdin []byte) (err
 		if !kjob.Retryable(err) {
 			return err
 		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
+		if !service.Sleep(ctx, time.Second) {
 			return ctx.Err()
 		}
 	}
@@ -137,7 +140,7 @@ func (s *setupJobs) run(ctx context.Context, job image.Job, visit func(context.C
 	}
 	s.out.Tell("Running the set-up in the Job %s.", ref)
 	container := jobContainer{client: client, ref: ref}
-	err = container.attend(ctx, kjob.FollowOptions{Log: s.out.Stderr, OnWaiting: waiting}, visit)
+	err = container.followAndVisit(ctx, kjob.FollowOptions{Log: s.out.Stderr, OnWaiting: waiting}, visit)
 	if err := client.Delete(context.WithoutCancel(ctx), ref); err != nil {
 		s.out.Tell("warning: the Job %s may remain: %v", ref, err)
 	}

@@ -17,51 +17,27 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/cli/settings"
+	"github.com/medusa-scheduler/medusa/internal/client"
 )
 
-// These are no flags, since a command line is there for all to read.
+// These variables hold secrets. They have no flags, because every user of a machine can read a command line.
 const (
 	airflowPassword = "MEDUSA_AIRFLOW_PASSWORD"
 	airflowToken    = "MEDUSA_AIRFLOW_TOKEN"
 )
 
 func (f *family) importAirflowCommand() *cobra.Command {
-	var from string
-	var login airflow.Login
+	const summary = "Copy settings, paused flags and history from a live Airflow 2 or 3"
+	var from, username string
 	var job airflow.Import
-	cmd := remote.Command("airflow", "Copy settings, paused flags and history from a live Airflow 2 or 3", func(ctx context.Context, api *remote.Client, _ []string) error {
-		err := cmdline.Required("from", from, "the address of Airflow's web server")
+	cmd := remote.Command("airflow", summary, func(ctx context.Context, api *client.Client, _ []string) error {
+		source, err := connect(ctx, from, username)
 		if err != nil {
 			return err
 		}
-		login.Password = strings.TrimRight(os.Getenv(airflowPassword), "\r\n")
-		login.Token = strings.TrimSpace(os.Getenv(airflowToken))
-		if login.Password+login.Token == "" {
-			return fmt.Errorf("set %s to the password of %s in Airflow, or %s to a token", airflowPassword, login.Username, airflowToken)
-		}
-		job.From, err = airflow.Connect(ctx, from, login)
-		if err != nil {
-			return err
-		}
-		bar := &progressBar{out: f.out, terminal: term.IsTerminal(int(os.Stderr.Fd())), shown: time.Now()}
-		job.To, job.Progress = api, bar.show
-		report, err := job.Run(ctx)
-		bar.clear()
-		if err != nil && len(report.DAGs) == 0 {
-			return err
-		} else if err != nil {
-			report.Errors = append(report.Errors, fmt.Sprintf("the import broke off, and the next one will take up the rest: %v", err))
-		}
-		if !f.out.WantsData() {
-			f.out.ExpectTable()
-			f.printImport(report)
-		} else if err := f.out.PrintData(report); err != nil {
-			return err
-		}
-		if len(report.Errors) > 0 {
-			return console.ErrReported
-		}
-		return nil
+		job.From = source
+		job.To = api
+		return f.runImport(ctx, &job)
 	})
 	cmd.Long = `Copy pools, Variables, Connections, paused flags and the states of past runs and tasks from a live Airflow 2 or 3.
 
@@ -70,20 +46,60 @@ Airflow's scheduler first, or give --keep-paused. Airflow's password is in ` + a
 	cmd.Example = "  " + airflowPassword + "=... medusa import airflow --from https://airflow.example.com --dry-run"
 	flags := cmd.Flags()
 	flags.StringVar(&from, "from", "", "the address of Airflow's web server")
-	flags.StringVar(&login.Username, "airflow-username", "admin", "whom to log in to Airflow as")
+	flags.StringVar(&username, "airflow-username", "admin", "whom to log in to Airflow as")
 	flags.StringSliceVar(&job.DAGIDs, "dag-id", nil, "copy only these DAGs, and no settings")
 	flags.BoolVar(&job.DryRun, "dry-run", false, "say what would be copied, and change nothing")
 	flags.BoolVar(&job.KeepPaused, "keep-paused", false, "unpause no DAG")
-	flags.BoolVar(&job.FailUnfinished, "fail-unfinished", false, "import the runs that Airflow has not finished as failed, to be cleared here")
-	return cmd
+	flags.BoolVar(&job.FailUnfinished, "fail-unfinished", false,
+		"import the runs that Airflow has not finished as failed, to be cleared here")
+	return remote.Audited(cmd)
+}
+
+func connect(ctx context.Context, address, username string) (*airflow.Source, error) {
+	if err := cmdline.Required("from", address, "the address of Airflow's web server"); err != nil {
+		return nil, err
+	}
+	login := airflow.Login{Username: username, Password: cmdline.Getenv(airflowPassword), Token: strings.TrimSpace(os.Getenv(airflowToken))}
+	if login.Password == "" && login.Token == "" {
+		return nil, fmt.Errorf("set %s to the password of %s in Airflow, or %s to a token", airflowPassword, username, airflowToken)
+	}
+	return airflow.Connect(ctx, address, login)
+}
+
+// runImport prints a report even if the import breaks off, once it has begun on the DAGs.
+func (f *family) runImport(ctx context.Context, job *airflow.Import) error {
+	bar := &progressBar{out: f.out, terminal: term.IsTerminal(int(os.Stderr.Fd())), shown: time.Now()}
+	job.Progress = bar.show
+	report, err := job.Run(ctx)
+	bar.clear()
+	if err != nil {
+		if len(report.DAGs) == 0 {
+			return err
+		}
+		report.Errors = append(report.Errors, fmt.Sprintf("the import broke off, and the next one will take up the rest: %v", err))
+	}
+	if f.out.WantsData() {
+		if err := f.out.PrintData(report); err != nil {
+			return err
+		}
+	} else {
+		f.out.ExpectTable()
+		f.printImport(report)
+	}
+	if len(report.Errors) > 0 {
+		return console.ErrReported
+	}
+	return nil
 }
 
 func (f *family) printImport(r *airflow.Report) {
 	if r.DryRun {
 		f.out.Printf("A dry run: nothing was changed.\n")
 	}
-	f.out.Printf("From Airflow %s\n%s\n%s\n%s\n", r.AirflowVersion,
-		settings.TallyLine(settings.Pools, r.Pools), settings.TallyLine(settings.Variables, r.Variables), settings.TallyLine(settings.Connections, r.Connections))
+	f.out.Printf("From Airflow %s\n", r.AirflowVersion)
+	f.out.Printf("%s\n", r.Pools.Line(settings.Pools.Noun))
+	f.out.Printf("%s\n", r.Variables.Line(settings.Variables.Noun))
+	f.out.Printf("%s\n", r.Connections.Line(settings.Connections.Noun))
 	var rows [][]any
 	var notes, unpaused, missing []string
 	for _, d := range r.DAGs {
@@ -98,7 +114,8 @@ func (f *family) printImport(r *airflow.Report) {
 			notes = append(notes, fmt.Sprintf("%s: Medusa keeps its own of %s, such as %s", d.ID, console.Plural(len(d.Kept), "run"), d.Kept[0]))
 		}
 		if len(d.UnknownTasks) > 0 {
-			notes = append(notes, d.ID+": left out are tasks that it no longer has: "+strings.Join(slices.Sorted(maps.Keys(d.UnknownTasks)), ", "))
+			taskIDs := slices.Sorted(maps.Keys(d.UnknownTasks))
+			notes = append(notes, d.ID+": left out are tasks that it no longer has: "+strings.Join(taskIDs, ", "))
 		}
 	}
 	if len(rows) > 0 {
@@ -125,6 +142,9 @@ func (f *family) printImport(r *airflow.Report) {
 	section("Errors:", r.Errors)
 }
 
+// clearLine moves a terminal's cursor to the start of its line, and erases the line.
+const clearLine = "\r\x1b[K"
+
 // progressBar redraws one line on a terminal, and elsewhere writes a line now and then.
 type progressBar struct {
 	out      *console.Console
@@ -133,7 +153,7 @@ type progressBar struct {
 }
 
 func (p *progressBar) show(what string, done float64) {
-	const width, clearLine = 24, "\r\x1b[K"
+	const width = 24
 	filled := int(done * width)
 	line := fmt.Sprintf("[%s%s] %3.0f%% %.46s", strings.Repeat("#", filled), strings.Repeat("-", width-filled), 100*done, what)
 	if p.terminal {
@@ -146,6 +166,6 @@ func (p *progressBar) show(what string, done float64) {
 
 func (p *progressBar) clear() {
 	if p.terminal {
-		_, _ = fmt.Fprint(p.out.Stderr, "\r\x1b[K")
+		_, _ = fmt.Fprint(p.out.Stderr, clearLine)
 	}
 }

@@ -25,7 +25,7 @@ type againstReport struct {
 }
 
 // compareWith loads the folder as it was at ref, and gives nil if there is no ref.
-func (f *family) compareWith(ctx context.Context, ref string, flags *flagset.Folder, loaded loadedFolder) (*againstReport, error) {
+func compareWith(ctx context.Context, ref string, flags *flagset.Folder, loaded loadedFolder) (*againstReport, error) {
 	if ref == "" {
 		return nil, nil
 	}
@@ -38,19 +38,22 @@ func (f *family) compareWith(ctx context.Context, ref string, flags *flagset.Fol
 	if err != nil {
 		return nil, err
 	}
-	layout, err := gitsource.Export(flags.Path, ref, dir, slices.Concat(folder.Reach.ImportPaths, folder.Reach.PythonPath, dagfolder.Neighbours)...)
+	alsoNeeded := slices.Concat(folder.Reach.ImportPaths, folder.Reach.PythonPath, dagfolder.Neighbours)
+	layout, err := gitsource.Export(flags.Path, ref, dir, alsoNeeded...)
 	if err != nil {
 		return nil, fmt.Errorf("--against: %w", err)
 	}
 	if err := layout.Mark(); err != nil {
 		return nil, err
 	}
-	folder.Path, folder.Survey = layout.Dir, false
+	folder.Path = layout.Dir
+	folder.Survey = false
 	before, err := load.Check(ctx, &folder, "")
 	if err != nil {
 		return nil, fmt.Errorf("--against: %w", err)
 	}
-	return &againstReport{ref, layout.Origin.Commit, dagdiff.Compare(comparedFolder(before), comparedFolder(loaded.Checked), flow.Now())}, nil
+	changes := dagdiff.Compare(comparedFolder(before), comparedFolder(loaded.Checked), flow.Now())
+	return &againstReport{Ref: ref, Commit: layout.Origin.Commit, Changes: changes}, nil
 }
 
 func comparedFolder(checked *load.Checked) dagdiff.Folder {
@@ -74,20 +77,20 @@ func (f *family) printAgainst(report *againstReport) {
 	}
 	f.out.Printf("\nAgainst %s (%.12s):\n", console.Cell(report.Ref), report.Commit)
 	for _, dag := range report.Added {
-		f.out.Printf("+ %s (%s): %s, schedule %s\n", console.Cell(dag.ID), console.Cell(dag.File), console.Plural(dag.Tasks, "task"), console.Cell(dag.Schedule))
+		f.out.Printf("+ %s: %s, schedule %s\n", dagInFile(dag.ID, dag.File), console.Plural(dag.Tasks, "task"), console.Cell(dag.Schedule))
 		if dag.Mended {
 			f.out.Printf("    its file did not load before, so it may be live already\n")
 		}
 		f.printCatchUp(dag.CatchUp)
 	}
 	for _, dag := range report.Removed {
-		f.out.Printf("- %s (%s)\n", console.Cell(dag.ID), console.Cell(dag.File))
+		f.out.Printf("- %s\n", dagInFile(dag.ID, dag.File))
 	}
 	for _, dag := range report.Changed {
 		f.printChangedDAG(dag)
 	}
 	for _, dag := range report.Kept {
-		f.out.Printf("! %s (%s): the file does not load, so its last good version would stay live\n", console.Cell(dag.ID), console.Cell(dag.File))
+		f.out.Printf("! %s: the file does not load, so its last good version would stay live\n", dagInFile(dag.ID, dag.File))
 	}
 	f.out.Printf("%s added, %d removed, %d changed.\n", console.Plural(len(report.Added), "DAG"), len(report.Removed), len(report.Changed))
 }
@@ -120,7 +123,7 @@ func (f *family) printChangedDAG(dag dagdiff.Changed) {
 	if len(lines) == 0 {
 		lines = append(lines, "its code, or a file that it reads, has changed")
 	}
-	f.out.Printf("~ %s (%s)\n", console.Cell(dag.ID), console.Cell(dag.File))
+	f.out.Printf("~ %s\n", dagInFile(dag.ID, dag.File))
 	for _, line := range lines {
 		f.out.Printf("    %s\n", console.Cell(line))
 	}
@@ -136,19 +139,25 @@ func (f *family) printCatchUp(due dagdiff.CatchUp) {
 }
 
 func describeSetting(setting dagdiff.Setting) string {
+	return fmt.Sprintf("%s: %s -> %s", setting.Name, shortJSON(setting.Before), shortJSON(setting.After))
+}
+
+func shortJSON(value any) string {
 	const mostRunes = 60
-	show := func(value any) string {
-		if value == nil {
-			return "not set"
-		}
-		var text strings.Builder
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(value) // It was decoded from JSON.
-		if runes := []rune(strings.TrimSpace(text.String())); len(runes) > mostRunes {
-			return string(runes[:mostRunes]) + "..."
-		}
-		return strings.TrimSpace(text.String())
+	if value == nil {
+		return "not set"
 	}
-	return fmt.Sprintf("%s: %s -> %s", setting.Name, show(setting.Before), show(setting.After))
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // The value was decoded from JSON.
+	runes := []rune(strings.TrimSpace(encoded.String()))
+	if len(runes) > mostRunes {
+		return string(runes[:mostRunes]) + "..."
+	}
+	return string(runes)
+}
+
+func dagInFile(dagID, file string) string {
+	return fmt.Sprintf("%s (%s)", console.Cell(dagID), console.Cell(file))
 }

@@ -2,6 +2,7 @@ package localcmd
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"slices"
 	"time"
@@ -16,8 +17,7 @@ import (
 )
 
 func (f *family) checkCommand() *cobra.Command {
-	folder := flagset.Folder{Survey: true}
-	var against string
+	c := &checker{family: f, folder: flagset.Folder{Survey: true}}
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Load a folder of DAG files, and report what it needs and what is wrong (needs no server)",
@@ -26,30 +26,35 @@ The exit status is 1 if any file is refused.`,
 		Example: "  medusa dags check --dags-folder dags --defer-imports --assume-variables",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return f.withFolder(cmd.Context(), &folder, "", func(loaded loadedFolder) (err error) {
-				report := newCheckReport(loaded.Checked)
-				report.Against, err = f.compareWith(cmd.Context(), against, &folder, loaded)
-				if err != nil {
-					return err
-				}
-				if !f.out.WantsData() {
-					f.printCheck(report, folder.Path)
-					f.printAgainst(report.Against)
-				} else if err := f.out.PrintData(report); err != nil {
-					return err
-				}
-				if len(report.Errors) > 0 {
-					return console.ErrReported
-				}
-				return nil
-			})
+			ctx := cmd.Context()
+			return f.withFolder(ctx, &c.folder, "", func(loaded loadedFolder) error { return c.run(ctx, loaded) })
 		},
 	}
-	folder.Add(cmd.Flags())
-	cmd.Flags().BoolVar(&folder.AssumeVariables, "assume-variables", false,
+	c.folder.Add(cmd.Flags())
+	cmd.Flags().BoolVar(&c.folder.AssumeVariables, "assume-variables", false,
 		"stand in for the Variables, Connections and environment variables that are missing here, and list them")
-	cmd.Flags().StringVar(&against, "against", "", "also say what has changed since this git revision, such as origin/main")
+	cmd.Flags().StringVar(&c.against, "against", "", "also say what has changed since this git revision, such as origin/main")
 	return cmd
+}
+
+func (c *checker) run(ctx context.Context, loaded loadedFolder) (err error) {
+	report := newCheckReport(loaded.Checked)
+	report.Against, err = compareWith(ctx, c.against, &c.folder, loaded)
+	if err != nil {
+		return err
+	}
+	if c.out.WantsData() {
+		if err := c.out.PrintData(report); err != nil {
+			return err
+		}
+	} else {
+		c.printCheck(report, c.folder.Path)
+		c.printAgainst(report.Against)
+	}
+	if len(report.Errors) > 0 {
+		return console.ErrReported
+	}
+	return nil
 }
 
 type checkReport struct {
@@ -104,7 +109,9 @@ type checkedTask struct {
 }
 
 func newCheckReport(checked *load.Checked) checkReport {
-	report := checkReport{DAGs: []checkedDAG{}, Errors: []checkedProblem{}, Warnings: []checkedProblem{}, migrationReport: newMigrationReport(checked)}
+	report := checkReport{
+		DAGs: []checkedDAG{}, Errors: []checkedProblem{}, Warnings: []checkedProblem{}, migrationReport: newMigrationReport(checked),
+	}
 	for _, warning := range checked.Snapshot.Warnings {
 		report.Warnings = append(report.Warnings, checkedProblem(warning))
 	}
@@ -129,7 +136,8 @@ func newCheckReport(checked *load.Checked) checkReport {
 func newCheckedDAG(version *flow.Version) checkedDAG {
 	dag := version.DAG
 	checked := checkedDAG{
-		ID: dag.ID, File: dag.File, AirflowVersion: dag.AirflowVersion, Runtime: dag.Runtime, Description: dag.Description, Tags: console.OrEmpty(dag.Tags),
+		ID: dag.ID, File: dag.File, AirflowVersion: dag.AirflowVersion, Runtime: dag.Runtime,
+		Description: dag.Description, Tags: console.OrEmpty(dag.Tags),
 		Schedule: version.Timetable.Summary(), Timezone: dag.Timezone, StartDate: dag.StartDate, EndDate: dag.EndDate,
 		Catchup: dag.Catchup, MaxActiveRuns: dag.MaxActiveRuns, MaxActiveTasks: dag.MaxActiveTasks, Tasks: []checkedTask{},
 	}
@@ -148,17 +156,23 @@ func newCheckedDAG(version *flow.Version) checkedDAG {
 	return checked
 }
 
+// isMapped reports whether a task is mapped itself, or lies in a mapped group.
 func isMapped(dag *flow.DAG, task *flow.Task) bool {
-	mapped := task.Mapping != nil
-	for id := task.Group; id != "" && !mapped; {
+	if task.Mapping != nil {
+		return true
+	}
+	id := task.Group
+	for id != "" {
 		i := slices.IndexFunc(dag.Groups, func(group flow.Group) bool { return group.ID == id })
 		if i < 0 {
-			break
+			return false
 		}
-		mapped = dag.Groups[i].Mapping != nil
+		if dag.Groups[i].Mapping != nil {
+			return true
+		}
 		id = dag.Groups[i].Parent
 	}
-	return mapped
+	return false
 }
 
 // printCheck gives paths from the working folder, so that editors and CI can link to them.
@@ -184,5 +198,13 @@ func (f *family) printCheck(report checkReport, folder string) {
 	}
 	list("warning", report.Warnings)
 	list("error", report.Errors)
-	f.out.Printf("%s loaded, %s refused, %s.\n", console.Plural(len(report.DAGs), "DAG"), console.Plural(len(report.Errors), "file"), console.Plural(len(report.Warnings), "warning"))
+	f.out.Printf("%s loaded, %s refused, %s.\n",
+		console.Plural(len(report.DAGs), "DAG"), console.Plural(len(report.Errors), "file"), console.Plural(len(report.Warnings), "warning"))
+}
+
+// checker is the command `dags check`.
+type checker struct {
+	*family
+	folder  flagset.Folder
+	against string
 }

@@ -17,6 +17,7 @@ import (
 type loadedFolder struct {
 	*load.Checked
 	interpreter *python.Interpreter
+	limits      python.Limits
 	// version is that of the DAG which the command names, or nil if it names none.
 	version *flow.Version
 }
@@ -40,7 +41,7 @@ func (f *family) withFolder(ctx context.Context, flags *flagset.Folder, dagID st
 	if err != nil {
 		return err
 	}
-	loaded := loadedFolder{Checked: checked, interpreter: interpreter, version: checked.Version(dagID)}
+	loaded := loadedFolder{Checked: checked, interpreter: interpreter, limits: flags.Limits(), version: checked.Version(dagID)}
 	if dagID != "" && loaded.version == nil {
 		return missingDAG(dagID, folder.Path, checked)
 	}

@@ -1,6 +1,7 @@
 package localcmd
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,6 +36,7 @@ type surveyTotal struct {
 	needs
 }
 
+// needs lists what some files use, and what was assumed in order to load them.
 type needs struct {
 	Modules            []string `json:"modules"`
 	Providers          []string `json:"providers"`
@@ -66,11 +68,13 @@ func (n *needs) lists() []labelledList {
 	}
 }
 
-// add leaves each list sorted, and empty rather than nil.
+// add merges more into each list. A list ends up sorted, without repeats, and empty rather than nil.
 func (n *needs) add(more needs) {
 	theirs := more.lists()
 	for i, list := range n.lists() {
-		*list.names = console.OrEmpty(slices.Compact(slices.Sorted(slices.Values(slices.Concat(*list.names, *theirs[i].names)))))
+		names := slices.Concat(*list.names, *theirs[i].names)
+		slices.Sort(names)
+		*list.names = console.OrEmpty(slices.Compact(names))
 	}
 }
 
@@ -88,7 +92,7 @@ func newMigrationReport(checked *load.Checked) migrationReport {
 	for _, result := range checked.Plugins {
 		report.Plugins = append(report.Plugins, newSurveyedFile(result, checked.Needs[result.File]))
 	}
-	report.Total.add(needs{})
+	report.Total.add(needs{}) // Even with no files, the lists must print as [].
 	for _, file := range slices.Concat(report.Files, report.Plugins) {
 		report.Total.add(file.needs)
 	}
@@ -110,39 +114,52 @@ func newSurveyedFile(result termdb.FileResult, found *python.Needs) surveyedFile
 		}
 	}
 	file.add(needs{
-		found.Modules, found.Providers, found.Missing, found.Variables, found.Connections, pools, found.IgnoredArguments,
-		found.Unsupported, found.AssumedVariables, found.AssumedConnections, found.AssumedEnvironment, found.AssumedPaths,
-		found.AssumedFiles,
+		Modules:            found.Modules,
+		Providers:          found.Providers,
+		Missing:            found.Missing,
+		Variables:          found.Variables,
+		Connections:        found.Connections,
+		Pools:              pools,
+		IgnoredArguments:   found.IgnoredArguments,
+		Unsupported:        found.Unsupported,
+		AssumedVariables:   found.AssumedVariables,
+		AssumedConnections: found.AssumedConnections,
+		AssumedEnvironment: found.AssumedEnvironment,
+		AssumedPaths:       found.AssumedPaths,
+		AssumedFiles:       found.AssumedFiles,
 	})
 	return file
 }
 
-// printMigration passes over the files that load and need nothing.
+// printMigration leaves out the DAG files that need nothing, and the plug-ins that load and need nothing.
 func (f *family) printMigration(report migrationReport, folder string) {
 	shown := 0
-	for i, file := range slices.Concat(report.Files, report.Plugins) {
-		lines := file.describe()
-		if file.Error != nil && i >= len(report.Files) {
-			lines = append(lines, "does not load: "+*file.Error)
-		}
+	printFile := func(file surveyedFile, status string, lines []string) {
 		if len(lines) == 0 {
-			continue
+			return
 		}
+		shown++
+		f.out.Printf("%s %s\n", console.Cell(filepath.Join(folder, file.File)), status)
+		f.printIndented(lines)
+	}
+	for _, file := range report.Files {
 		state := "loads"
 		if !file.Loads {
 			state = "is refused"
 		}
-		shown++
-		if i < len(report.Files) {
-			f.out.Printf("%s %s, as Airflow %d\n", console.Cell(filepath.Join(folder, file.File)), state, file.AirflowVersion)
-		} else {
-			f.out.Printf("%s is a plug-in\n", console.Cell(filepath.Join(folder, file.File)))
-		}
-		f.printIndented(lines)
+		printFile(file, fmt.Sprintf("%s, as Airflow %d", state, file.AirflowVersion), file.describe())
 	}
-	if lines := report.Total.describe(); shown > 1 && len(lines) > 0 {
+	for _, plugin := range report.Plugins {
+		lines := plugin.describe()
+		if plugin.Error != nil {
+			lines = append(lines, "does not load: "+*plugin.Error)
+		}
+		printFile(plugin, "is a plug-in", lines)
+	}
+	total := report.Total.describe()
+	if shown > 1 && len(total) > 0 {
 		f.out.Printf("In all, %d of %s load\n", report.Total.Loaded, console.Plural(report.Total.Files, "file"))
-		f.printIndented(lines)
+		f.printIndented(total)
 	}
 }
 

@@ -3,7 +3,6 @@ package localcmd
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -18,7 +17,13 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
-type plannedRun struct {
+// scheduleReport is the result of `dags next-execution`.
+type scheduleReport struct {
+	DAGID string         `json:"dag_id"`
+	Runs  []scheduledRun `json:"runs"`
+}
+
+type scheduledRun struct {
 	LogicalDate   time.Time `json:"logical_date"`
 	IntervalStart time.Time `json:"data_interval_start"`
 	IntervalEnd   time.Time `json:"data_interval_end"`
@@ -37,18 +42,20 @@ func (f *family) nextExecutionCommand() *cobra.Command {
 		Args:    cmdline.Arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return f.withFolder(cmd.Context(), &folder, args[0], func(loaded loadedFolder) error {
-				periods, err := loaded.periods(cmd.Context(), &folder, after.At, int(limit))
+				periods, err := loaded.periods(cmd.Context(), after.At, int(limit))
 				if err != nil {
 					return err
 				}
-				var runs []plannedRun
+				var runs []scheduledRun
 				for _, period := range periods {
-					runs = append(runs, plannedRun{period.Start, period.Start, period.End, period.RunAfter})
+					runs = append(runs, scheduledRun{
+						LogicalDate: period.Start, IntervalStart: period.Start, IntervalEnd: period.End, RunAfter: period.RunAfter,
+					})
 				}
 				if f.out.WantsData() {
-					return f.out.PrintData(map[string]any{"dag_id": args[0], "runs": console.OrEmpty(runs)})
+					return f.out.PrintData(scheduleReport{DAGID: args[0], Runs: console.OrEmpty(runs)})
 				}
-				return f.printPlannedRuns(loaded.version, runs)
+				return f.printScheduledRuns(loaded.version, runs)
 			})
 		},
 	}
@@ -58,7 +65,7 @@ func (f *family) nextExecutionCommand() *cobra.Command {
 	return cmd
 }
 
-func (l loadedFolder) periods(ctx context.Context, flags *flagset.Folder, after *time.Time, limit int) ([]timetable.Period, error) {
+func (l loadedFolder) periods(ctx context.Context, after *time.Time, limit int) ([]timetable.Period, error) {
 	if l.version.DAG.Schedule.Kind != timetable.KindCustom {
 		return builtInPeriods(l.version, after, limit), nil
 	}
@@ -67,11 +74,11 @@ func (l loadedFolder) periods(ctx context.Context, flags *flagset.Folder, after 
 	question.Bounds.Start = cmp.Or(question.Bounds.Start, after, new(flow.Now()))
 	question.Bounds.Catchup = true
 	if after != nil {
-		question.Count = batch // it cannot be asked to skip ahead
+		question.Count = batch // A custom timetable cannot skip ahead, so its periods are read in batches from the start.
 	}
 	var periods []timetable.Period
 	for {
-		answer, err := l.askTimetable(ctx, flags, question)
+		answer, err := l.askTimetable(ctx, question)
 		if err != nil {
 			return nil, err
 		}
@@ -87,21 +94,23 @@ func (l loadedFolder) periods(ctx context.Context, flags *flagset.Folder, after 
 	}
 }
 
-func (l loadedFolder) askTimetable(ctx context.Context, flags *flagset.Folder, question timetable.Question) (*timetable.Answer, error) {
+func (l loadedFolder) askTimetable(ctx context.Context, question timetable.Question) (*timetable.Answer, error) {
 	answer, err := l.interpreter.AskTimetable(ctx, python.TimetableRequest{
-		Folder: l.Snapshot.Root, Version: l.version, Question: question, Settings: taskhost.Settings{}, Limits: flags.Limits(),
+		Folder: l.Snapshot.Root, Version: l.version, Question: question, Settings: taskhost.Settings{}, Limits: l.limits,
 	})
-	if err == nil && answer.Fault(question) != "" {
-		err = errors.New(answer.Fault(question))
-	}
+
 	if err != nil {
 		return nil, fmt.Errorf("the timetable of %s: %w", l.version.DAG.ID, err)
+	}
+	if fault := answer.Fault(question); fault != "" {
+		return nil, fmt.Errorf("the timetable of %s: %s", l.version.DAG.ID, fault)
 	}
 	return answer, nil
 }
 
 func builtInPeriods(version *flow.Version, after *time.Time, limit int) []timetable.Period {
-	bounds, now := version.DAG.Bounds(), flow.Now()
+	now := flow.Now()
+	bounds := version.DAG.Bounds()
 	bounds.Catchup = true
 	var period timetable.Period
 	var more bool
@@ -118,14 +127,15 @@ func builtInPeriods(version *flow.Version, after *time.Time, limit int) []timeta
 	return periods
 }
 
-func (f *family) printPlannedRuns(version *flow.Version, runs []plannedRun) error {
+func (f *family) printScheduledRuns(version *flow.Version, runs []scheduledRun) error {
 	zone, err := timetable.Location(version.DAG.Timezone)
 	if err != nil {
 		return err
 	}
 	var rows [][]any
 	for _, run := range runs {
-		rows = append(rows, []any{run.RunAfter.In(zone), run.IntervalStart.In(zone), run.IntervalEnd.In(zone), run.LogicalDate.Format(time.DateOnly)})
+		ds := run.LogicalDate.Format(time.DateOnly)
+		rows = append(rows, []any{run.RunAfter.In(zone), run.IntervalStart.In(zone), run.IntervalEnd.In(zone), ds})
 	}
 	f.out.Table("DUE|DATA FROM|DATA TO|DS", rows)
 	if len(rows) == 0 {

@@ -54,7 +54,7 @@ func (f *family) renderCommand() *cobra.Command {
 				return err
 			}
 			return f.withFolder(cmd.Context(), &folder, args[0], func(loaded loadedFolder) error {
-				return f.render(cmd.Context(), loaded, &folder, args[1], mapIndex, trigger)
+				return f.render(cmd.Context(), loaded, args[1], mapIndex, trigger)
 			})
 		},
 	}
@@ -65,13 +65,13 @@ func (f *family) renderCommand() *cobra.Command {
 }
 
 // render prints a task's templates as a run that the trigger makes would render them.
-func (f *family) render(ctx context.Context, loaded loadedFolder, flags *flagset.Folder, taskID string, mapIndex int, trigger flow.Trigger) error {
-	task, err := loaded.renderingContext(ctx, flags, taskID, mapIndex, trigger)
+func (f *family) render(ctx context.Context, loaded loadedFolder, taskID string, mapIndex int, trigger flow.Trigger) error {
+	task, err := loaded.renderingContext(ctx, taskID, mapIndex, trigger)
 	if err != nil {
 		return err
 	}
 	rendered, err := loaded.interpreter.Render(ctx, python.TaskRequest{
-		Folder: loaded.Snapshot.Root, Context: task, Host: taskhost.Offline{}, ForPerson: true, Limits: flags.Limits(),
+		Folder: loaded.Snapshot.Root, Context: task, Host: taskhost.Offline{}, ForPerson: true, Limits: loaded.limits,
 	})
 	if err != nil {
 		return err
@@ -101,7 +101,7 @@ func (l loadedFolder) findTask(taskID string, mapIndex int) (*flow.Node, error) 
 	return node, err
 }
 
-func (l loadedFolder) renderingContext(ctx context.Context, flags *flagset.Folder, taskID string, mapIndex int, trigger flow.Trigger) (flow.TaskContext, error) {
+func (l loadedFolder) renderingContext(ctx context.Context, taskID string, mapIndex int, trigger flow.Trigger) (flow.TaskContext, error) {
 	version := l.version
 	node, err := l.findTask(taskID, mapIndex)
 	if err != nil {
@@ -113,7 +113,7 @@ func (l loadedFolder) renderingContext(ctx context.Context, flags *flagset.Folde
 	}
 	run.StartedAt = run.LogicalDate
 	if run.LacksInterval() {
-		answer, err := l.askTimetable(ctx, flags, timetable.Question{Manual: []time.Time{*run.LogicalDate}})
+		answer, err := l.askTimetable(ctx, timetable.Question{Manual: []time.Time{*run.LogicalDate}})
 		if err != nil {
 			return flow.TaskContext{}, err
 		}
@@ -127,18 +127,23 @@ func (l loadedFolder) renderingContext(ctx context.Context, flags *flagset.Folde
 	return version.TemplateContext(&run, &instance), nil
 }
 
+// renderReport is the result of `tasks render`.
+type renderReport struct {
+	DAGID  string                     `json:"dag_id"`
+	Fields map[string]json.RawMessage `json:"rendered_fields"`
+	TaskID string                     `json:"task_id"`
+}
+
 func (f *family) printRendered(task flow.TaskContext, fields map[string]json.RawMessage) error {
 	if f.out.WantsData() {
 		if fields == nil {
 			fields = map[string]json.RawMessage{}
 		}
-		return f.out.PrintData(map[string]any{"dag_id": task.DAGID, "task_id": task.TaskID, "rendered_fields": fields})
+		return f.out.PrintData(renderReport{DAGID: task.DAGID, TaskID: task.TaskID, Fields: fields})
 	}
 	var rows [][]any
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		text := string(fields[name])
-		_ = json.Unmarshal(fields[name], &text) // a string is shown bare, and anything else as JSON
-		rows = append(rows, []any{name, text})
+		rows = append(rows, []any{name, console.Unquoted(fields[name])})
 	}
 	if f.out.WantsPlain() {
 		f.out.Table("FIELD|VALUE", rows)

@@ -53,7 +53,7 @@ func (t *trial) run(ctx context.Context, loaded loadedFolder, start func(*store.
 	if err != nil {
 		return report, err
 	}
-	defer func() { _ = os.RemoveAll(dir) }() // a task may have left what we cannot remove
+	defer func() { _ = os.RemoveAll(dir) }() // A task may have left files that cannot be removed.
 	home, err := wiring.OpenHome(ctx, dir, "", t.out.Logger)
 	if err != nil {
 		return report, err
@@ -83,24 +83,29 @@ func (t *trial) prepare(ctx context.Context, s *store.Store, loaded loadedFolder
 		return err
 	}
 	if !slices.ContainsFunc(loaded.version.DAG.Tasks, func(task flow.Task) bool { return task.Kind == flow.KindWait }) {
-		return release(ctx, s, loaded.version.DAG)
+		return liftLimits(ctx, s, loaded.version.DAG)
 	}
 	return t.withFolder(ctx, &t.folder, "", func(all loadedFolder) error {
 		deploy, err := s.Deploys.Live(ctx)
-		if err == nil {
-			err = term.PublishFiles(ctx, deploy.ID, all.Files, false)
+		if err != nil {
+			return err
+		}
+		if err := term.PublishFiles(ctx, deploy.ID, all.Files, false); err != nil {
+			return err
 		}
 		for _, file := range all.Files {
 			for _, version := range file.Versions {
-				err = errors.Join(err, release(ctx, s, version.DAG))
+				if err := liftLimits(ctx, s, version.DAG); err != nil {
+					return err
+				}
 			}
 		}
-		return err
+		return nil
 	})
 }
 
-// release lifts the limit of every pool that a DAG names, and unpauses the DAG.
-func release(ctx context.Context, s *store.Store, dag *flow.DAG) error {
+// liftLimits lifts the limit of every pool that a DAG names, and unpauses the DAG.
+func liftLimits(ctx context.Context, s *store.Store, dag *flow.DAG) error {
 	made := map[string]bool{}
 	for _, task := range dag.Tasks {
 		if made[task.Pool] {
@@ -142,7 +147,8 @@ func (t *trial) execute(ctx context.Context, home *wiring.Home, loaded loadedFol
 // await also waits for callbacks, for a first try at each mail and, in a test of a DAG, for the runs that this one
 // triggers. It says why whenever a task has nothing to do but wait.
 func (t *trial) await(ctx context.Context, s *store.Store, dagID string, run *flow.Run) (*flow.Run, error) {
-	const poll, pollsPerNotice = 10 * time.Millisecond, 100
+	const poll = 10 * time.Millisecond
+	const pollsPerNotice = 100
 	told := map[int64]reasons.Reason{}
 	for polls := 1; ; polls++ {
 		if !service.Sleep(ctx, poll) {
@@ -158,10 +164,11 @@ func (t *trial) await(ctx context.Context, s *store.Store, dagID string, run *fl
 		if polls%pollsPerNotice != 0 {
 			continue
 		}
-		instances, _ := s.Instances.OfRun(ctx, run.ID) // the next read reports any error
+		instances, _ := s.Instances.OfRun(ctx, run.ID) // The next poll reports any error.
 		for _, instance := range instances {
 			if t.oneTask && instance.State == flow.Deferred && instance.Wait.Code == reasons.WaitOtherDAG {
-				return nil, fmt.Errorf("task %s waits for a run of a DAG, and `tasks test` runs no other task; use `medusa dags test %s`", instance.Title(), dagID)
+				return nil, fmt.Errorf("task %s waits for a run of a DAG, and `tasks test` runs no other task; use `medusa dags test %s`",
+					instance.Title(), dagID)
 			}
 			if told[instance.ID] != instance.Wait {
 				t.tellWait(dagID, instance)

@@ -3,7 +3,6 @@ package localcmd
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +27,8 @@ to stderr. The exit status is 1 if the run fails.`,
 			if err != nil {
 				return err
 			}
-			return f.withFolder(cmd.Context(), &t.folder, args[0], func(loaded loadedFolder) error { return t.testDAG(cmd.Context(), loaded, trigger) })
+			ctx := cmd.Context()
+			return f.withFolder(ctx, &t.folder, args[0], func(loaded loadedFolder) error { return t.testDAG(ctx, loaded, trigger) })
 		},
 	}
 	t.addFlags(cmd)
@@ -55,8 +55,9 @@ func checkRunnable(dag *flow.DAG) error {
 	if dag.MaxActiveRuns < 1 || dag.MaxActiveTasks < 1 {
 		return fmt.Errorf("DAG %s can run nothing while its max_active_runs or its max_active_tasks is 0", dag.ID)
 	}
+	isZero := func(limit *int) bool { return limit != nil && *limit < 1 }
 	for _, task := range dag.Tasks {
-		if slices.ContainsFunc([]*int{task.MaxActivePerDAG, task.MaxActivePerRun}, func(limit *int) bool { return limit != nil && *limit < 1 }) {
+		if isZero(task.MaxActivePerDAG) || isZero(task.MaxActivePerRun) {
 			return fmt.Errorf("task %s cannot run while its max_active_tis_per_dag or its max_active_tis_per_dagrun is 0", task.ID)
 		}
 	}

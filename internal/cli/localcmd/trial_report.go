@@ -33,7 +33,10 @@ func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow
 		return report, err
 	}
 	for _, instance := range instances {
-		row := trialInstance{instance.TaskID, instance.MapIndex, instance.State, instance.TryNumber, instance.Wait.Text.String(), map[string]json.RawMessage{}}
+		row := trialInstance{
+			TaskID: instance.TaskID, MapIndex: instance.MapIndex, State: instance.State, TryNumber: instance.TryNumber,
+			Reason: instance.Wait.Text.String(), XCom: map[string]json.RawMessage{},
+		}
 		xcoms, err := s.XComs.Pull(ctx, run.ID, flow.XComQuery{TaskIDs: []string{instance.TaskID}, MapIndexes: []int{instance.MapIndex}})
 		if err != nil {
 			return report, err
@@ -53,19 +56,18 @@ func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow
 	return report, nil
 }
 
-// printTrial fails the command if the run has failed. subject names what was tested.
+// printTrial fails the command if the run has failed. The subject names what was tested.
 func (f *family) printTrial(report trialReport, subject string) error {
-	if f.out.WantsData() {
-		if err := f.out.PrintData(report); err != nil {
-			return err
-		}
-	} else {
+	if !f.out.WantsData() {
 		var rows [][]any
 		for _, instance := range report.Instances {
-			rows = append(rows, []any{(&flow.Instance{TaskID: instance.TaskID, MapIndex: instance.MapIndex}).Title(), instance.State, instance.TryNumber, instance.Reason})
+			title := console.TaskTitle(instance.TaskID, instance.MapIndex)
+			rows = append(rows, []any{title, instance.State, instance.TryNumber, instance.Reason})
 		}
 		f.out.Table("TASK|STATE|TRIES|WHY", rows)
-		f.out.Printf("\n%s: %s\n", subject, report.State)
+	}
+	if err := f.out.Report(report, "\n%s: %s", subject, report.State); err != nil {
+		return err
 	}
 	if report.State == flow.Failed {
 		return console.ErrReported

@@ -50,7 +50,8 @@ No other task runs, so there are no XComs to pull. A task that is mapped over an
 			if err := t.setEnvironment(); err != nil {
 				return err
 			}
-			return f.withFolder(cmd.Context(), &t.folder, args[0], func(loaded loadedFolder) error { return t.testTask(cmd.Context(), loaded, args[1], trigger) })
+			ctx := cmd.Context()
+			return f.withFolder(ctx, &t.folder, args[0], func(loaded loadedFolder) error { return t.testTask(ctx, loaded, args[1], trigger) })
 		},
 	}
 	t.addFlags(cmd)
@@ -64,11 +65,8 @@ No other task runs, so there are no XComs to pull. A task that is mapped over an
 
 // decodeObject reads a flag's JSON object into a map. An empty flag adds nothing.
 func decodeObject[T any](flag, text string, into map[string]T) error {
-	if text == "" {
-		return nil
-	}
 	object, err := cmdline.JSONObject(flag, text)
-	if err != nil {
+	if err != nil || object == nil {
 		return err
 	}
 	return json.Unmarshal(object, &into)
@@ -134,7 +132,7 @@ func (t *taskTrial) testTask(ctx context.Context, loaded loadedFolder, taskID st
 		return fmt.Errorf("task %q is mapped over the output of %s, and `tasks test` runs no other task; use `medusa dags test %s`",
 			taskID, strings.Join(node.Expansion.Sources(), " and "), dagID)
 	case t.dryRun:
-		return t.render(ctx, loaded, &t.folder, taskID, t.mapIndex, trigger)
+		return t.render(ctx, loaded, taskID, t.mapIndex, trigger)
 	}
 	report, err := t.run(ctx, loaded, func(s *store.Store) (*flow.Run, error) {
 		run, err := ops.New(s).RunAdHoc(ctx, dagID, taskID, trigger)

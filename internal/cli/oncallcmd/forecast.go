@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
-	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,39 +11,39 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/client"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
-	"github.com/medusa-scheduler/medusa/internal/oncall/forecast"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 func (f *family) planCommand() *cobra.Command {
-	var request forecast.Request
-	cmd := remote.Command("plan", "List what falls due on a day, when it should end, and what will block", func(ctx context.Context, api *remote.Client, _ []string) error {
-		var answer struct {
-			Runs []forecast.Run `json:"runs"`
-		}
-		query := url.Values{"date": {request.Date}, "dag_id": request.DAGIDs, "owner": {request.Owner}, "only_blocked": {strconv.FormatBool(request.OnlyBlocked)}}
-		if err := api.Exchange(ctx, http.MethodGet, remote.Medusa+"/plan?"+query.Encode(), nil, &answer); err != nil {
+	const summary = "List what falls due on a day, when it should end, and what will block"
+	var filter client.ForecastFilter
+	cmd := remote.Command("plan", summary, func(ctx context.Context, api *client.Client, _ []string) error {
+		forecast, err := api.OnCall().Forecast(ctx, filter)
+		if err != nil {
 			return err
 		}
 		if f.out.WantsData() {
-			return f.out.PrintData(answer.Runs)
+			return f.out.PrintData(forecast.Runs)
 		}
-		return f.printPlan(answer.Runs)
+		return f.printForecast(forecast.Runs)
 	})
 	cmd.Long = "List the task instances that fall due on a day, which each DAG has in its own time zone."
 	cmd.Example = "  medusa plan\n  medusa plan --date today --blocked"
 	flags := cmd.Flags()
-	flags.StringVar(&request.Date, "date", "tomorrow", "the day: a date, today or tomorrow")
-	flags.StringSliceVar(&request.DAGIDs, "dag-id", nil, "only these DAGs")
-	flags.StringVar(&request.Owner, "owner", "", "only this owner's tasks")
-	flags.BoolVar(&request.OnlyBlocked, "blocked", false, "only what will not run unless somebody acts")
+	flags.StringVar(&filter.Date, "date", "tomorrow", "the day: a date, today or tomorrow")
+	flags.StringSliceVar(&filter.DAGIDs, "dag-id", nil, "only these DAGs")
+	flags.StringVar(&filter.Owner, "owner", "", "only this owner's tasks")
+	flags.BoolVar(&filter.OnlyBlocked, "blocked", false, "only what will not run unless somebody acts")
 	return cmd
 }
 
-func (f *family) printPlan(runs []forecast.Run) error {
+func (f *family) printForecast(runs []rest.ForecastRun) error {
 	var rows [][]any
-	blocked, zones := 0, map[string]*time.Location{}
+	blocked := 0
+	zones := map[string]*time.Location{} // Loading a zone reads a file, so each is loaded once.
 	for _, run := range runs {
 		if zones[run.Timezone] == nil {
 			zone, err := timetable.Location(run.Timezone)
@@ -55,24 +52,11 @@ func (f *family) printPlan(runs []forecast.Run) error {
 			}
 			zones[run.Timezone] = zone
 		}
-		zone := zones[run.Timezone]
-		due := console.TwoWays(run.Due.In(zone).Format("01-02 15:04 -07:00"), run.Due.In(zone))
 		for _, task := range run.Tasks {
-			var usual, finish any
-			var note string
-			if task.Usual != nil {
-				usual = console.TwoWays(oncall.Spell(task.Usual.Duration()), task.Usual.Duration().Round(time.Second))
+			rows = append(rows, forecastRow(run, task, zones[run.Timezone]))
+			if task.Block != "" {
+				blocked++
 			}
-			if task.Finish != nil {
-				finish = console.TwoWays(task.Finish.In(zone).Format("01-02 15:04"), task.Finish.In(zone))
-			}
-			if task.Block.String() != "" {
-				blocked, note = blocked+1, "will block: "+task.Block.String()
-			}
-			rows = append(rows, []any{
-				due, run.DAGID, task.TaskID, run.Date, task.Owner, task.Queue, usual, finish,
-				cmp.Or(note, task.Note.String(), string(task.State), waitsFor(task.Parents)),
-			})
 		}
 	}
 	f.out.Table("DUE|DAG|TASK|DATE|OWNER|QUEUE|USUAL|FINISH|NOTE", rows)
@@ -80,7 +64,29 @@ func (f *family) printPlan(runs []forecast.Run) error {
 	return nil
 }
 
-func waitsFor(parents []forecast.Parent) string {
+func forecastRow(run rest.ForecastRun, task rest.ForecastTask, zone *time.Location) []any {
+	due := timeCell(run.Due.In(zone), "01-02 15:04 -07:00")
+	var usual, finish any
+	if task.Usual != nil {
+		usual = console.TwoWays(oncall.Spell(task.Usual.Duration()), task.Usual.Duration().Round(time.Second))
+	}
+	if task.Finish != nil {
+		finish = timeCell(task.Finish.In(zone), "01-02 15:04")
+	}
+	note := cmp.Or(task.Note, string(task.State), waitsFor(task.Parents))
+	if task.Block != "" {
+		note = "will block: " + task.Block
+	}
+	return []any{due, run.DAGID, task.TaskID, run.Date, task.Owner, task.Queue, usual, finish, note}
+}
+
+// timeCell shortens a time for people, and keeps it whole for scripts.
+func timeCell(at time.Time, layout string) any { return console.TwoWays(at.Format(layout), at) }
+
+func waitsFor(parents []rest.ForecastParent) string {
+	if len(parents) == 0 {
+		return ""
+	}
 	var names []string
 	for _, parent := range parents {
 		name := strings.TrimSuffix(parent.DAGID+"."+parent.TaskID, ".")
@@ -88,9 +94,6 @@ func waitsFor(parents []forecast.Parent) string {
 			name += fmt.Sprintf(" (%d)", len(parent.Dates))
 		}
 		names = append(names, name)
-	}
-	if len(names) == 0 {
-		return ""
 	}
 	return "after " + strings.Join(names, ", ")
 }

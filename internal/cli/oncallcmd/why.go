@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -16,9 +14,10 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/client"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
-	"github.com/medusa-scheduler/medusa/internal/oncall/why"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -26,38 +25,37 @@ import (
 const shownLastLines = 3
 
 func (f *family) whyCommand() *cobra.Command {
-	var taskID, runID string
-	cmd := remote.Command("why DAG_ID [DATE]", "Say why a DAG has not run or has failed, down to the root cause", func(ctx context.Context, api *remote.Client, args []string) error {
-		if runID != "" && len(args) > 1 {
+	const summary = "Say why a DAG has not run or has failed, down to the root cause"
+	var question client.Question
+	cmd := remote.Command("why DAG_ID [DATE]", summary, func(ctx context.Context, api *client.Client, args []string) error {
+		question.DAGID = args[0]
+		question.Date = cmdline.Optional(args, 1)
+		if question.RunID != "" && question.Date != "" {
 			return errors.New("give a date or --run-id, not both")
 		}
-		var answer struct {
-			Now time.Time  `json:"now"`
-			Why *why.Cause `json:"why"`
-		}
-		query := url.Values{"date": {cmdline.Optional(args, 1)}, "task_id": {taskID}, "dag_run_id": {runID}}
-		if err := api.Exchange(ctx, http.MethodGet, remote.Medusa+remote.DAGPath(args[0])+"/why?"+query.Encode(), nil, &answer); err != nil {
+		answer, err := api.OnCall().Why(ctx, question)
+		if err != nil {
 			return err
 		}
 		if f.out.WantsData() {
 			return f.out.PrintData(answer.Why)
 		}
-		f.printWhy(answer.Why, answer.Now)
+		f.printWhy(answer.Why, answer.Now.Time)
 		return nil
 	})
 	cmd.Long = `Say why a DAG has not run or has failed, down to the root cause in any DAG. DATE is the local date of the logical
 date, with a time to name one of several runs. Without it, the oldest unfinished run is explained.`
 	cmd.Example = "  medusa why rpt_gmv_daily 2026-12-24"
-	cmd.Flags().StringVarP(&taskID, "task", "t", "", "explain this task")
-	cmd.Flags().StringVar(&runID, "run-id", "", "explain this run, which may be a backfill's or an ad-hoc one")
+	cmd.Flags().StringVarP(&question.TaskID, "task", "t", "", "explain this task")
+	cmd.Flags().StringVar(&question.RunID, "run-id", "", "explain this run, which may be a backfill's or an ad-hoc one")
 	return cmd
 }
 
-func (f *family) printWhy(root *why.Cause, now time.Time) {
+func (f *family) printWhy(root rest.Cause, now time.Time) {
 	if len(root.Causes) == 0 {
 		f.out.Printf("%s: %s\n", root.DAGID, console.Cell(root.Text))
 	}
-	severalRuns := slices.ContainsFunc(root.Causes, func(cause *why.Cause) bool { return cause.Date != root.Causes[0].Date })
+	severalRuns := slices.ContainsFunc(root.Causes, func(cause rest.Cause) bool { return cause.Date != root.Causes[0].Date })
 	for _, cause := range root.Causes {
 		name := cmp.Or(causeTask(cause), cause.DAGID)
 		if severalRuns || cause.TaskID == "" {
@@ -71,20 +69,22 @@ func (f *family) printWhy(root *why.Cause, now time.Time) {
 	}
 }
 
-// rootText leads with how late a waiting task is.
-func rootText(cause *why.Cause, now time.Time) string {
+// rootText gives a cause's text. For a task that is overdue, the text starts with how late it is.
+func rootText(cause rest.Cause, now time.Time) string {
+	isDue := cause.Due != nil && !cause.Due.After(now)
+	waits := !cause.State.Done() && cause.State != flow.Running
 	zone, err := timetable.Location(cause.Timezone)
-	if err != nil || cause.Due == nil || cause.Due.After(now) || cause.State.Done() || cause.State == flow.Running {
-		return cause.Text.String()
+	if err != nil || !isDue || !waits {
+		return cause.Text
 	}
 	text := fmt.Sprintf("due %s, waiting %s", cause.Due.In(zone).Format("01-02 15:04"), oncall.Spell(now.Sub(*cause.Due)))
-	if cause.Text.String() == "waiting" {
+	if cause.Text == "waiting" {
 		return text
 	}
-	return text + "; " + cause.Text.String()
+	return text + "; " + cause.Text
 }
 
-func (f *family) printBelow(cause *why.Cause, indent string) {
+func (f *family) printBelow(cause rest.Cause, indent string) {
 	lines := strings.Split(strings.TrimRight(cause.LastLines, "\r\n"), "\n")
 	for _, line := range lines[max(0, len(lines)-shownLastLines):] {
 		if strings.TrimSpace(line) != "" {
@@ -92,11 +92,14 @@ func (f *family) printBelow(cause *why.Cause, indent string) {
 		}
 	}
 	for i, child := range cause.Causes {
-		branch, below := "├ ", "│ "
+		branch := "├ "
+		below := "│ "
 		if i == len(cause.Causes)-1 && cause.More == 0 {
-			branch, below = "└ ", "  "
+			branch = "└ "
+			below = "  "
 		}
-		name := strings.TrimSpace(strings.TrimSuffix(child.DAGID+"."+causeTask(child), ".") + " " + shortDate(child.Date))
+		name := strings.TrimSuffix(child.DAGID+"."+causeTask(child), ".")
+		name = strings.TrimSpace(name + " " + shortDate(child.Date))
 		if child.Owner != "" && child.Owner != cause.Owner {
 			name += " (" + child.Owner + ")"
 		}
@@ -108,12 +111,10 @@ func (f *family) printBelow(cause *why.Cause, indent string) {
 	}
 }
 
-func causeTask(cause *why.Cause) string {
-	return (&flow.Instance{TaskID: cause.TaskID, MapIndex: cause.MapIndex}).Title()
-}
+func causeTask(cause rest.Cause) string { return console.TaskTitle(cause.TaskID, cause.MapIndex) }
 
 // shortDate leaves out the year.
 func shortDate(date string) string {
-	_, rest, _ := strings.Cut(date, "-")
-	return rest
+	_, afterYear, _ := strings.Cut(date, "-")
+	return afterYear
 }

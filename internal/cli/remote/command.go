@@ -1,49 +1,43 @@
+// Package remote holds what the commands that use the REST API share: logging in, finding a run, waiting for a change,
+// completing names, and printing the API's types. The requests themselves are made by internal/client.
 package remote
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
-	"os"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
-	"github.com/medusa-scheduler/medusa/internal/cli/console"
+	"github.com/medusa-scheduler/medusa/internal/client"
 	"github.com/medusa-scheduler/medusa/internal/service"
 )
 
-// changingCommands are those, in any group, that leave an entry in the audit.
-var changingCommands = strings.Fields(`add add-role airflow cancel clear create delete export freeze hold import mark materialize pause release
-	remove-role reset-password resume retry revoke rollback run set skip start stop trigger unpause`)
+// Action is what a command does once it has logged in.
+type Action func(ctx context.Context, api *client.Client, args []string) error
 
-func AddNoteFlags(group *cobra.Command) {
-	for _, cmd := range group.Commands() {
-		if slices.Contains(changingCommands, cmd.Name()) && cmd.Flags().Lookup("note") == nil {
-			cmd.Flags().String("note", "", "why, for the audit")
-		}
-	}
-}
-
-type remoteAction func(ctx context.Context, api *Client, args []string) error
-
-// remoteCommand makes a command that logs in and acts. use names its arguments, the optional ones in brackets.
-func Command(use, summary string, act remoteAction) *cobra.Command {
+// Command makes a command that logs in and acts. The usage line names its arguments, the optional ones in brackets.
+func Command(use, summary string, act Action) *cobra.Command {
 	return CommandAs("username", use, summary, act)
 }
 
-// remoteCommandAs is for a command whose --username is not whom to log in as.
-func CommandAs(loginFlag, use, summary string, act remoteAction) *cobra.Command {
+// CommandAs is Command with another name for the flag that says whom to log in as.
+func CommandAs(loginFlag, use, summary string, act Action) *cobra.Command {
 	var login loginFlags
 	names := strings.Fields(use)[1:]
+	optional := strings.Count(use, "[")
 	cmd := &cobra.Command{
-		Use: use, Short: summary, Args: cmdline.Arguments(len(names)-strings.Count(use, "["), len(names)), ValidArgsFunction: login.completer(names),
+		Use:               use,
+		Short:             summary,
+		Args:              cmdline.Arguments(len(names)-optional, len(names)),
+		ValidArgsFunction: login.completer(names),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := checkArguments(names, args); err != nil {
 				return err
@@ -56,76 +50,61 @@ func CommandAs(loginFlag, use, summary string, act remoteAction) *cobra.Command 
 				api.Note = note.Value.String()
 			}
 			err = act(cmd.Context(), api, args)
-			if Refused(err, http.StatusUnauthorized) {
+			if client.Refused(err, http.StatusUnauthorized) {
 				return fmt.Errorf("%s refuses the token, which may have expired; `medusa auth token` gives a new one", login.url)
 			}
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&login.url, "url", "http://127.0.0.1:8080", "the web's address")
-	cmd.Flags().StringVar(&login.token, "token", "", "a token to use instead of logging in")
-	cmd.Flags().StringVar(&login.username, loginFlag, "admin", "whom to log in as, with the password in "+cmdline.UserPassword+" or "+cmdline.AdminPassword)
+	login.add(cmd.Flags(), loginFlag)
+	return cmd
+}
+
+// Audited adds --note to a command that leaves an entry in the audit. The note goes with each of its requests.
+func Audited(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().String("note", "", "why, for the audit")
 	return cmd
 }
 
 // checkArguments refuses an empty name, which is mostly a shell variable that was not set.
 func checkArguments(names, args []string) error {
 	for i, arg := range args {
-		switch name := strings.Trim(names[i], "[]"); {
-		case arg == "" && name != "VALUE" && name != "DESCRIPTION":
+		name := strings.Trim(names[i], "[]")
+		mayBeEmpty := name == "VALUE" || name == "DESCRIPTION"
+		if arg == "" && !mayBeEmpty {
 			return fmt.Errorf("%s is empty", name)
-		case !utf8.ValidString(arg):
+		}
+		if !utf8.ValidString(arg) {
 			return fmt.Errorf("%s is not UTF-8 text", name)
 		}
 	}
 	return nil
 }
 
-type loginFlags struct{ url, token, username string }
-
-func (l *loginFlags) connect(ctx context.Context) (*Client, error) {
-	if strings.ContainsAny(l.url, "@?#") { // not echoed, as it may hold a secret
-		return nil, errors.New("--url must look like http://host:8080, with no login or query; use --token or --username")
+// ParseID reads the argument ID, which names a backfill or a token.
+func ParseID(text string) (int64, error) {
+	id, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || id < 1 {
+		return 0, fmt.Errorf("id must be a whole number of 1 or more, not %q", text)
 	}
-	if err := cmdline.CheckURL(l.url); err != nil {
-		return nil, err
-	}
-	api := New(l.url)
-	api.Token = strings.TrimSpace(l.token)
-	if strings.ContainsFunc(api.Token, unicode.IsControl) {
-		return nil, errors.New("--token must be the one line that `medusa auth token` prints")
-	} else if api.Token != "" {
-		return api, nil
-	}
-	source := cmdline.UserPassword
-	if os.Getenv(source) == "" {
-		source = cmdline.AdminPassword
-	}
-	password := strings.TrimRight(os.Getenv(source), "\r\n")
-	if password == "" {
-		return nil, fmt.Errorf("to use %s, set %s to the password of %s, or give --token", l.url, cmdline.UserPassword, l.username)
-	}
-	err := api.LogIn(ctx, l.username, password)
-	if Refused(err, http.StatusUnauthorized) {
-		return nil, fmt.Errorf("%s refuses %q with the password in %s", l.url, l.username, source)
-	}
-	return api, err
+	return id, nil
 }
 
-// poll reads an object until it is what done wants. It outlasts a restart of the web.
-func Poll(ctx context.Context, out *console.Console, api *Client, path string, done func(Object) bool) (Object, error) {
-	outage := &service.Outage{Logger: out.Logger, Job: "reach the web"}
+// Poll calls read until done accepts its result. It outlasts a restart of the web.
+func Poll[T any](ctx context.Context, logger *slog.Logger, read func() (T, error), done func(T) bool) (T, error) {
+	const interval = 500 * time.Millisecond
+	outage := &service.Outage{Logger: logger, Job: "reach the web"}
 	for {
-		object, err := api.Get(ctx, path)
-		if err != nil && !errors.Is(err, ErrUnavailable) {
-			return nil, err
+		result, err := read()
+		if err != nil && !errors.Is(err, client.ErrUnavailable) {
+			return result, err
 		}
 		outage.Note(ctx, err)
-		if err == nil && done(object) {
-			return object, nil
+		if err == nil && done(result) {
+			return result, nil
 		}
-		if !service.Sleep(ctx, 500*time.Millisecond) {
-			return nil, context.Cause(ctx)
+		if !service.Sleep(ctx, interval) {
+			return result, context.Cause(ctx)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -11,54 +10,43 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
+	"github.com/medusa-scheduler/medusa/internal/client"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 )
 
-// A shell waits for each completion, so a web that is slow or far gives none.
+// A shell waits for each completion, so a web that is slow or far away gives none.
 const (
 	completionTimeout = 3 * time.Second
 	maxCompletions    = 200
 )
 
-// nameList is where the values of an argument come from.
-type nameList struct {
-	path, key, field string
-	// pattern is the parameter that narrows it, and order any that it needs.
-	pattern, order string
-}
-
-// nameListOf gives the list for an argument, of which dagID is the first.
-func nameListOf(cmd *cobra.Command, argument, dagID string) nameList {
-	return map[string]nameList{
-		"DAG_ID":         {Airflow + "/dags", "dags", "dag_id", "dag_id_pattern", ""},
-		"TASK_ID":        {Airflow + DAGPath(dagID) + "/tasks", "tasks", "task_id", "", ""},
-		"RUN_ID_OR_DATE": {Airflow + DAGPath(dagID) + "/dagRuns", "dag_runs", "dag_run_id", "run_id_pattern", "-run_after"},
-		"KEY":            {Airflow + "/variables", "variables", "key", "variable_key_pattern", ""},
-		"CONN_ID":        {Airflow + "/connections", "connections", "connection_id", "connection_id_pattern", ""},
-		"NAME":           map[string]nameList{"pools": {Airflow + "/pools", "pools", "name", "pool_name_pattern", ""}}[cmd.Parent().Name()],
-	}[argument]
-}
-
 // completer completes the arguments that a usage line names.
 func (l *loginFlags) completer(names []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, begun string) ([]string, cobra.ShellCompDirective) {
+		argument := strings.Trim(cmdline.Optional(names, len(args)), "[]")
 		var values []string
-		switch name := strings.Trim(cmdline.Optional(names, len(args)), "[]"); {
-		case name == "FILE":
+		switch {
+		case argument == "FILE":
 			return nil, cobra.ShellCompDirectiveDefault
-		case strings.Contains(name, "|"):
-			values = strings.Split(name, "|")
+		case strings.Contains(argument, "|"):
+			values = strings.Split(argument, "|")
 		default:
-			values = l.names(cmd, nameListOf(cmd, name, cmdline.Optional(args, 0)), begun)
+			values = l.lookUp(cmd, argument, search{dagID: cmdline.Optional(args, 0), begun: begun})
 		}
-		return slices.DeleteFunc(values, func(value string) bool {
+		values = slices.DeleteFunc(values, func(value string) bool {
 			return !strings.HasPrefix(value, begun) || strings.ContainsFunc(value, unicode.IsControl)
-		}), cobra.ShellCompDirectiveNoFileComp
+		})
+		return values, cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
-// names gives none for any failure, since there is nowhere to report it.
-func (l *loginFlags) names(cmd *cobra.Command, list nameList, begun string) (names []string) {
-	if list.path == "" || cmdline.Fill(cmd) != nil {
+// lookUp asks the API for the values of an argument. Any failure gives none, because there is nowhere to report it.
+func (l *loginFlags) lookUp(cmd *cobra.Command, argument string, s search) []string {
+	find := s.finderOf(argument, cmd.Parent().Name())
+	if find == nil {
+		return nil
+	}
+	if err := cmdline.Fill(cmd); err != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), completionTimeout)
@@ -67,13 +55,63 @@ func (l *loginFlags) names(cmd *cobra.Command, list nameList, begun string) (nam
 	if err != nil {
 		return nil
 	}
-	query := url.Values{"order_by": {list.order}}
-	if list.pattern != "" {
-		query.Set(list.pattern, begun)
-	}
-	found, _ := api.List(ctx, list.path, list.key, query, maxCompletions)
-	for _, item := range found.List(list.key) {
-		names = append(names, item.Text(list.field))
-	}
+	names, _ := find(ctx, api)
 	return names
+}
+
+// search is what has been typed so far.
+type search struct {
+	// dagID is the first argument.
+	dagID string
+	// begun is the start of the argument that is being completed.
+	begun string
+}
+
+// finderOf gives the method that lists the values of an argument in a group of commands, or nil if the API has no such list.
+func (s search) finderOf(argument, group string) func(context.Context, *client.Client) ([]string, error) {
+	switch {
+	case argument == "DAG_ID":
+		return s.dags
+	case argument == "TASK_ID":
+		return s.tasks
+	case argument == "RUN_ID_OR_DATE":
+		return s.runs
+	case argument == "KEY":
+		return s.variables
+	case argument == "CONN_ID":
+		return s.connections
+	case argument == "NAME" && group == "pools":
+		return s.pools
+	}
+	return nil
+}
+
+func (s search) dags(ctx context.Context, api *client.Client) ([]string, error) {
+	found, err := api.DAGs().List(ctx, client.DAGFilter{IDPattern: s.begun, Limit: maxCompletions})
+	return Names(found.DAGs, func(dag rest.DAG) string { return dag.ID }), err
+}
+
+func (s search) tasks(ctx context.Context, api *client.Client) ([]string, error) {
+	found, err := api.DAGs().Tasks(ctx, s.dagID)
+	return Names(found.Tasks, func(task rest.Task) string { return task.ID }), err
+}
+
+func (s search) runs(ctx context.Context, api *client.Client) ([]string, error) {
+	found, err := api.Runs().List(ctx, s.dagID, client.RunFilter{IDPattern: s.begun, OrderBy: NewestFirst, Limit: maxCompletions})
+	return Names(found.Runs, func(run rest.Run) string { return run.ID }), err
+}
+
+func (s search) variables(ctx context.Context, api *client.Client) ([]string, error) {
+	found, err := api.Variables().Search(ctx, s.begun, maxCompletions)
+	return Names(found.Variables, func(variable rest.Variable) string { return variable.Key }), err
+}
+
+func (s search) connections(ctx context.Context, api *client.Client) ([]string, error) {
+	found, err := api.Connections().Search(ctx, s.begun, maxCompletions)
+	return Names(found.Connections, func(connection rest.Connection) string { return connection.ID }), err
+}
+
+func (s search) pools(ctx context.Context, api *client.Client) ([]string, error) {
+	found, err := api.Pools().Search(ctx, s.begun, maxCompletions)
+	return Names(found.Pools, func(pool rest.Pool) string { return pool.Name }), err
 }

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -9,26 +8,29 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
+	"github.com/medusa-scheduler/medusa/internal/client"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
-func zoneOf(ctx context.Context, api *Client, dagID string) (*time.Location, error) {
-	dag, err := api.Get(ctx, Medusa+DAGPath(dagID))
+// ZoneOf gives the time zone in which a DAG's dates are read.
+func ZoneOf(ctx context.Context, api *client.Client, dagID string) (*time.Location, error) {
+	dag, err := api.DAGs().Status(ctx, dagID)
 	if err != nil {
 		return nil, err
 	}
-	return timetable.Location(dag.Text("timezone"))
+	return timetable.Location(dag.Timezone)
 }
 
-// dateRange bounds the logical dates of the runs that a command takes. Both ends are local and inclusive.
+// DateRange is the flags that bound the logical dates of the runs that a command takes. Both ends are local and inclusive.
 type DateRange struct{ start, end string }
 
+// Add adds --start-date and --end-date.
 func (d *DateRange) Add(flags *pflag.FlagSet) {
 	set := func(date *string) func(string) error {
-		return func(text string) (err error) {
+		return func(text string) error {
 			*date = text
-			_, err = cmdline.ParseTime(text) // an empty one must not pass for no bound
+			_, err := cmdline.ParseTime(text) // This also keeps an empty date from passing for no bound.
 			return err
 		}
 	}
@@ -36,29 +38,36 @@ func (d *DateRange) Add(flags *pflag.FlagSet) {
 	flags.FuncP("end-date", "e", "only runs with this logical `date` or an earlier one; a day is taken whole", set(&d.end))
 }
 
-func (d DateRange) Of(ctx context.Context, api *Client, dagID string) (first, last string, err error) {
-	zone, err := zoneOf(ctx, api, dagID)
+// Given reports whether either flag is set.
+func (d DateRange) Given() bool { return d.start != "" || d.end != "" }
+
+// Of gives the first and the last instant of the range in a DAG's zone. A bound that is not given is empty.
+func (d DateRange) Of(ctx context.Context, api *client.Client, dagID string) (first, last string, err error) {
+	zone, err := ZoneOf(ctx, api, dagID)
 	if err != nil {
 		return "", "", err
 	}
 	return d.in(zone)
 }
 
-// in spells the first and the last instant, each empty if there is no such bound.
 func (d DateRange) in(zone *time.Location) (first, last string, err error) {
-	var from, to timetable.Interval
-	var fromErr, toErr error
+	var from timetable.Interval
 	if d.start != "" {
-		from, fromErr = flow.ParseLocal(d.start, zone)
+		from, err = flow.ParseLocal(d.start, zone)
+		if err != nil {
+			return "", "", err
+		}
 		first = flow.ISOFormat(from.Start)
 	}
-	if d.end != "" {
-		to, toErr = flow.ParseLocal(d.end, zone)
-		last = flow.ISOFormat(to.End.Add(-time.Microsecond))
+	if d.end == "" {
+		return first, "", nil
 	}
-	err = cmp.Or(fromErr, toErr)
-	if err == nil && d.end != "" && !from.Start.Before(to.End) {
-		err = errors.New("--end-date is before --start-date")
+	to, err := flow.ParseLocal(d.end, zone)
+	if err != nil {
+		return "", "", err
 	}
-	return first, last, err
+	if !from.Start.Before(to.End) {
+		return "", "", errors.New("--end-date is before --start-date")
+	}
+	return first, flow.ISOFormat(to.End.Add(-time.Microsecond)), nil
 }

@@ -1,9 +1,7 @@
 package settingcmd
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -13,84 +11,96 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 	"github.com/medusa-scheduler/medusa/internal/cli/settings"
+	"github.com/medusa-scheduler/medusa/internal/client"
 )
 
 const maxSettingsFile = 64 << 20
 
-func (f *family) importPoolsCommand() *cobra.Command {
-	return f.importCommand(settings.Pools, "", func() string { return "overwrite" })
+// What an import does about a setting that exists.
+const (
+	overwriteExisting = "overwrite"
+	skipExisting      = "skip"
+	failOnExisting    = "fail"
+)
+
+// importer is the command import, for one kind of setting.
+type importer[T any] struct {
+	out  *console.Console
+	kind settings.Kind[T]
+	// onExisting reads the flags, and gives one of the constants above.
+	onExisting func() string
+	// overwriteFlag is what to add to the command line to replace the settings that were skipped.
+	overwriteFlag string
+	// warn, if it is set, is called for each setting before that is stored.
+	warn func(T)
 }
 
-func (f *family) importVariablesCommand() *cobra.Command {
-	action := cmdline.OneOf("overwrite", "overwrite", "fail", "skip")
-	cmd := f.importCommand(settings.Variables, "--action-on-existing-key overwrite", action.String)
-	cmd.Flags().VarP(&action, "action-on-existing-key", "a", "what to do about a Variable that exists")
-	return cmd
+func (i importer[T]) command() *cobra.Command {
+	summary := "Import " + i.kind.Noun + "s from one of Airflow's .json, .yaml or .env files; - is JSON on standard input"
+	return remote.Audited(remote.Command("import FILE", summary, i.run))
 }
 
-func (f *family) importConnectionsCommand() *cobra.Command {
-	var overwrite bool
-	cmd := f.importCommand(settings.Connections, "--overwrite", func() string {
-		if overwrite {
-			return "overwrite"
+// run reads the whole file before it changes anything.
+func (i importer[T]) run(ctx context.Context, api *client.Client, args []string) error {
+	path := args[0]
+	content, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	all, err := i.kind.Parse(content, settings.FormatOf(path))
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	stored, err := i.kind.Stored(ctx, api)
+	if err != nil {
+		return err
+	}
+	tally := settings.NewTally()
+	var toStore []T
+	for _, setting := range all {
+		name := i.kind.Name(setting)
+		if stored[name] != nil && i.onExisting() != overwriteExisting {
+			tally.Skipped = append(tally.Skipped, name)
+			continue
 		}
-		return "skip"
-	})
-	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace the Connections that exist")
-	return cmd
+		toStore = append(toStore, setting)
+	}
+	if len(tally.Skipped) > 0 && i.onExisting() == failOnExisting {
+		return fmt.Errorf("nothing was imported, as these exist: %s", strings.Join(tally.Skipped, ", "))
+	}
+	for _, setting := range toStore {
+		if i.warn != nil {
+			i.warn(setting)
+		}
+		if err := i.kind.Put(ctx, api, setting, stored[i.kind.Name(setting)], false, &tally); err != nil {
+			return err
+		}
+	}
+	return i.report(tally)
 }
 
-// importCommand reads the whole file before it changes anything. onExisting gives overwrite, skip or fail.
-func (f *family) importCommand(k settings.Kind, overwriteFlag string, onExisting func() string) *cobra.Command {
-	summary := "Import " + k.Noun + "s from one of Airflow's .json, .yaml or .env files; - is JSON on standard input"
-	return remote.Command("import FILE", summary, func(ctx context.Context, api *remote.Client, args []string) error {
-		all, err := readSettings(k, args[0])
-		if err != nil {
-			return err
-		}
-		stored, err := k.Stored(ctx, api)
-		if err != nil {
-			return err
-		}
-		tally := settings.NewTally()
-		for _, setting := range all {
-			if name := setting.Text(k.Key); stored[name] != nil && onExisting() != "overwrite" {
-				tally.Skipped = append(tally.Skipped, name)
-			}
-		}
-		if len(tally.Skipped) > 0 && onExisting() == "fail" {
-			return fmt.Errorf("nothing was imported, as these exist: %s", strings.Join(tally.Skipped, ", "))
-		}
-		for _, setting := range all {
-			name := setting.Text(k.Key)
-			if stored[name] != nil && onExisting() == "skip" {
-				continue
-			}
-			if setting.Is("include_deferred") {
-				f.out.Tell("Pool %s: include_deferred has no effect, since a task that waits holds no slot.", console.Cell(name))
-			}
-			if err := k.Put(ctx, api, setting, stored[name], false, &tally); err != nil {
-				return err
-			}
-		}
-		if len(tally.Skipped) > 0 {
-			f.out.Tell("These exist, and %s replaces them: %s", overwriteFlag, strings.Join(tally.Skipped, ", "))
-		}
-		for _, name := range slices.Sorted(maps.Keys(tally.Refused)) {
-			f.out.Tell("%s %s was refused: %s", k.Noun, console.Cell(name), tally.Refused[name])
-		}
-		if err := f.out.Report(tally, "%s", settings.TallyLine(k, tally)); err != nil || len(tally.Refused) == 0 {
-			return err
-		}
+// report fails the command if a setting was refused.
+func (i importer[T]) report(tally settings.Tally) error {
+	if len(tally.Skipped) > 0 {
+		i.out.Tell("These exist, and %s replaces them: %s", i.overwriteFlag, strings.Join(tally.Skipped, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(tally.Refused)) {
+		i.out.Tell("%s %s was refused: %s", i.kind.Noun, console.Cell(name), tally.Refused[name])
+	}
+	if err := i.out.Report(tally, "%s", tally.Line(i.kind.Noun)); err != nil {
+		return err
+	}
+	if len(tally.Refused) > 0 {
 		return console.ErrReported
-	})
+	}
+	return nil
 }
 
-func readSettings(k settings.Kind, path string) (all []remote.Object, err error) {
+// readFile reads standard input for the path "-".
+func readFile(path string) (content []byte, err error) {
 	file := os.Stdin
 	if path != "-" {
 		file, err = os.Open(path)
@@ -99,75 +109,63 @@ func readSettings(k settings.Kind, path string) (all []remote.Object, err error)
 		}
 		defer func() { _ = file.Close() }()
 	}
-	content, err := io.ReadAll(io.LimitReader(file, maxSettingsFile+1))
+	content, err = io.ReadAll(io.LimitReader(file, maxSettingsFile+1))
 	if err != nil {
 		return nil, err
-	} else if len(content) > maxSettingsFile {
+	}
+	if len(content) > maxSettingsFile {
 		return nil, fmt.Errorf("%s passes the limit of %d MiB; split it", path, maxSettingsFile>>20)
 	}
-	all, err = k.Parse(content, settings.FormatOf(path))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	return content, nil
+}
+
+// formatChooser gives the format in which to write a file.
+type formatChooser func(path string) (settings.Format, error)
+
+// jsonOrYAML goes by the file's ending, and refuses .env.
+func jsonOrYAML(noun string) formatChooser {
+	return func(path string) (settings.Format, error) {
+		format := settings.FormatOf(path)
+		if format == settings.Env {
+			return "", fmt.Errorf("a .env file cannot hold every %s; name a .json or .yaml file", noun)
+		}
+		return format, nil
 	}
-	return all, nil
 }
 
-func (f *family) exportCommand(k settings.Kind) *cobra.Command {
-	return f.exportAs(k, func(path string) (settings.Format, error) {
-		if format := settings.FormatOf(path); format != settings.Env {
-			return format, nil
-		}
-		return "", fmt.Errorf("a .env file cannot hold every %s; name a .json or .yaml file", k.Noun)
-	})
+type exportReport struct {
+	Exported int    `json:"exported"`
+	File     string `json:"file"`
 }
 
-func (f *family) exportConnectionsCommand() *cobra.Command {
-	format := cmdline.OneOf("", "json", "yaml", "env")
-	spelling := cmdline.OneOf("", "uri", "json")
-	cmd := f.exportAs(settings.Connections, func(path string) (settings.Format, error) {
-		switch chosen := cmp.Or(settings.Format(format.Value), settings.FormatOf(path)); {
-		case spelling.Value != "" && chosen != settings.Env:
-			return "", errors.New("--serialization-format is only for a .env file, or --file-format env")
-		case spelling.Value == "json":
-			return settings.EnvJSON, nil
-		default:
-			return chosen, nil
-		}
-	})
-	cmd.Flags().Var(&format, "file-format", "the file's format (default: by its ending, or else json)")
-	cmd.Flags().Var(&format, "format", "")
-	cmd.Flags().Lookup("format").Hidden = true // its name before Airflow 2.3
-	cmd.Flags().Var(&spelling, "serialization-format", "how a .env file spells each Connection (default: uri)")
-	return cmd
-}
-
-func (f *family) exportAs(k settings.Kind, formatOf func(path string) (settings.Format, error)) *cobra.Command {
-	summary := "Write every " + k.Noun + ", with its secrets, to a file that only you can read; - is standard output"
-	return remote.Command("export FILE", summary, func(ctx context.Context, api *remote.Client, args []string) error {
-		format, err := formatOf(args[0])
+func exportCommand[T any](out *console.Console, kind settings.Kind[T], chooseFormat formatChooser) *cobra.Command {
+	summary := "Write every " + kind.Noun + ", with its secrets, to a file that only you can read; - is standard output"
+	return remote.Audited(remote.Command("export FILE", summary, func(ctx context.Context, api *client.Client, args []string) error {
+		path := args[0]
+		format, err := chooseFormat(path)
 		if err != nil {
 			return err
 		}
-		stored, err := k.Stored(ctx, api)
+		stored, err := kind.Stored(ctx, api)
 		if err != nil {
 			return err
 		}
-		content, err := k.File(stored, format)
+		content, err := kind.File(stored, format)
 		if err != nil {
 			return err
 		}
-		if args[0] == "-" {
-			_, err = f.out.Stdout.Write(content)
+		if path == "-" {
+			_, err = out.Stdout.Write(content)
 			return err
 		}
-		if err := writePrivate(args[0], content); err != nil {
+		if err := writePrivate(path, content); err != nil {
 			return err
 		}
-		return f.out.Report(remote.Object{"file": args[0], "exported": len(stored)}, "Exported %s to %s.", console.Plural(len(stored), k.Noun), args[0])
-	})
+		return out.Report(exportReport{Exported: len(stored), File: path}, "Exported %s to %s.", console.Plural(len(stored), kind.Noun), path)
+	}))
 }
 
-// writePrivate also closes a file that was there before to others, and leaves a pipe or a device as it is.
+// writePrivate writes a file that only its owner can read, even if the file existed. It leaves the mode of a pipe or a device alone.
 func writePrivate(path string, content []byte) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		if err := os.Chmod(path, 0o600); err != nil {

@@ -17,8 +17,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"sigs.k8s.io/yaml"
-
-	"github.com/medusa-scheduler/medusa/internal/cli/remote"
 )
 
 // Format is how a file is written.
@@ -43,25 +41,37 @@ func FormatOf(path string) Format {
 	return JSON
 }
 
-// Parse gives the settings in a file, by name.
-func (k Kind) Parse(content []byte, format Format) ([]remote.Object, error) {
+// Parse gives the settings in a file, sorted by name.
+func (k Kind[T]) Parse(content []byte, format Format) ([]T, error) {
 	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil || !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
 		return nil, errors.New("it is not UTF-8 text; save it as that")
 	}
-	entries, err := map[Format]func([]byte) (map[string]json.RawMessage, error){JSON: jsonEntries, YAML: yamlEntries, Env: envEntries}[format](content)
+	entries, err := entriesOf(content, format)
 	if err != nil {
 		return nil, err
 	}
-	var all []remote.Object
+	var all []T
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		setting, err := k.fromFile(name, entries[name])
 		if err != nil {
 			return nil, fmt.Errorf("the %s %q: %w", k.Noun, name, err)
 		}
-		setting[k.Key], all = name, append(all, setting)
+		all = append(all, setting)
 	}
 	return all, nil
+}
+
+// entriesOf gives what a file holds under each name, as JSON.
+func entriesOf(content []byte, format Format) (map[string]json.RawMessage, error) {
+	switch format {
+	case YAML:
+		return yamlEntries(content)
+	case Env, EnvJSON:
+		return envEntries(content)
+	default:
+		return jsonEntries(content)
+	}
 }
 
 var errNoMapping = errors.New("it must hold one object, with an entry for each name")
@@ -71,26 +81,23 @@ func jsonEntries(content []byte) (entries map[string]json.RawMessage, err error)
 	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(content[:max(0, fault.Offset-1)], []byte("\n"))
 		return nil, fmt.Errorf("line %d is not JSON (%w); a file in another format must end in .yaml or .env", line, err)
-	} else if err != nil || entries == nil {
+	}
+	if err != nil || entries == nil {
 		return nil, errNoMapping
 	}
 	return entries, nil
 }
 
 func yamlEntries(content []byte) (map[string]json.RawMessage, error) {
-	var document yamlnodes.Node
-	var value any
 	decoder := yamlnodes.NewDecoder(bytes.NewReader(content))
-	err := decoder.Decode(&document)
-	if err == nil {
-		retag(&document)
-		err = document.Decode(&value)
+	value, err := firstDocument(decoder)
+	if err != nil {
+		return nil, errors.New(strings.Join(strings.Fields(err.Error()), " ")) // The library's message may have several lines.
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, errors.New(strings.Join(strings.Fields(err.Error()), " "))
-	}
-	var more any
-	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
+	var second any
+	err = decoder.Decode(&second)
+	brokenSecond := err != nil && !errors.Is(err, io.EOF)
+	if second != nil || brokenSecond {
 		return nil, errors.New("it must hold one YAML document; remove the --- between its parts")
 	}
 	if _, isMapping := value.(map[string]any); !isMapping {
@@ -99,24 +106,43 @@ func yamlEntries(content []byte) (map[string]json.RawMessage, error) {
 	return jsonEntries([]byte(encode(value, "")))
 }
 
-// retag keeps as text what JSON would spell otherwise, such as a date or the password 0123, and reads yes and no
-// as Airflow's YAML 1.1 does.
+// firstDocument gives nil for an empty file.
+func firstDocument(decoder *yamlnodes.Decoder) (value any, err error) {
+	var document yamlnodes.Node
+	err = decoder.Decode(&document)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	retag(&document)
+	err = document.Decode(&value)
+	return value, err
+}
+
+// retag keeps as text what JSON would write differently, such as a date or the password 0123.
+// It also reads yes and no as booleans, as Airflow's YAML 1.1 does.
 func retag(node *yamlnodes.Node) {
 	for i, child := range node.Content {
-		if isKey := node.Kind == yamlnodes.MappingNode && i%2 == 0; isKey && child.Tag != "!!merge" {
+		isKey := node.Kind == yamlnodes.MappingNode && i%2 == 0
+		if isKey && child.Tag != "!!merge" {
 			child.Tag = "!!str"
 		} else {
 			retag(child)
 		}
 	}
-	switch word := strings.ToLower(node.Value); node.Tag {
+	switch node.Tag {
 	case "!!int", "!!float", "!!timestamp":
 		var value any
-		if node.Decode(&value) != nil || encode(value, "") != node.Value {
+		err := node.Decode(&value)
+		if err != nil || encode(value, "") != node.Value {
 			node.Tag = "!!str"
 		}
 	case "!!str":
-		if node.Style == 0 && slices.Contains([]string{"yes", "on", "no", "off"}, word) {
+		word := strings.ToLower(node.Value)
+		isUnquoted := node.Style == 0
+		if isUnquoted && slices.Contains([]string{"yes", "on", "no", "off"}, word) {
 			node.Tag = "!!bool"
 			node.Value = strconv.FormatBool(word == "yes" || word == "on")
 		}
@@ -126,11 +152,13 @@ func retag(node *yamlnodes.Node) {
 // envEntries takes all that follows the = as the value, quotes included, as Airflow does.
 func envEntries(content []byte) (map[string]json.RawMessage, error) {
 	entries := map[string]json.RawMessage{}
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n") {
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
+	for i, line := range strings.Split(text, "\n") {
 		name, value, found := strings.Cut(line, "=")
 		name = strings.TrimSpace(strings.TrimPrefix(name, "export "))
 		switch {
 		case name == "" && !found, strings.HasPrefix(name, "#"):
+			// The line is blank, or a comment.
 		case name == "" || !found:
 			return nil, fmt.Errorf("line %d must look like NAME=VALUE", i+1)
 		case entries[name] != nil:
@@ -142,17 +170,19 @@ func envEntries(content []byte) (map[string]json.RawMessage, error) {
 	return entries, nil
 }
 
-// File gives the file that holds some settings. Env and EnvJSON are for Connections.
-func (k Kind) File(all map[string]remote.Object, format Format) ([]byte, error) {
+// File gives the file that holds some settings. Env and EnvJSON are only for Connections.
+func (k Kind[T]) File(all map[string]*T, format Format) ([]byte, error) {
 	entries := map[string]any{}
 	var lines []byte
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		entries[name] = k.toFile(all[name])
+		setting := *all[name]
 		switch format {
 		case Env:
-			lines = fmt.Appendf(lines, "%s=%s\n", name, formatURI(all[name]))
+			lines = fmt.Appendf(lines, "%s=%s\n", name, k.toURI(setting))
 		case EnvJSON:
-			lines = fmt.Appendf(lines, "%s=%s\n", name, encode(entries[name], ""))
+			lines = fmt.Appendf(lines, "%s=%s\n", name, encode(k.toFile(setting), ""))
+		default:
+			entries[name] = k.toFile(setting)
 		}
 	}
 	switch format {

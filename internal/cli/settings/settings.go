@@ -1,6 +1,6 @@
 // Package settings moves pools, Variables and Connections between Airflow's files and the REST API.
 //
-// A setting is the object that the API takes, secrets included.
+// A setting is a rest.Pool, a rest.Variable or a rest.Connection, with its secrets. Each of the three has a Kind and a file here.
 package settings
 
 import (
@@ -9,44 +9,79 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"reflect"
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/client"
 )
 
-// Kind is pools, Variables or Connections.
-type Kind struct {
-	Noun, Collection string
-	// Key is the field that holds a setting's name.
-	Key    string
-	fields []string
-	// fromFile and toFile turn what a file holds under a name into a setting's fields, and back.
-	fromFile func(name string, entry json.RawMessage) (remote.Object, error)
-	toFile   func(remote.Object) any
+// Kind says how to store the settings of type T, and how files hold them.
+type Kind[T any] struct {
+	// Noun is the kind's name in a sentence.
+	Noun string
+	// Name gives a setting's name.
+	Name func(T) string
+
+	// list gives all that are stored, with their secrets.
+	list            func(context.Context, *client.Client) ([]T, error)
+	create, replace func(context.Context, *client.Client, T) error
+	// same reports whether storing one setting in place of another would change nothing.
+	same func(a, b T) bool
+	// fromFile and toFile turn what a file holds under a name into a setting, and back.
+	fromFile func(name string, entry json.RawMessage) (T, error)
+	toFile   func(T) any
+	// toURI is set only for a kind that a .env file can hold.
+	toURI func(T) string
 }
 
-// The kinds of setting.
-var (
-	Pools       = Kind{"pool", "pools", "name", []string{"slots", "description"}, poolFromFile, poolToFile}
-	Variables   = Kind{"Variable", "variables", "key", []string{"value", "description"}, variableFromFile, variableToFile}
-	Connections = Kind{"Connection", "connections", "connection_id", connectionFields, connectionFromFile, connectionToFile}
-)
-
-var connectionFields = []string{"conn_type", "description", "host", "login", "password", "schema", "port", "extra"}
-
 // Stored gives Medusa's settings of the kind, by name, with their secrets.
-func (k Kind) Stored(ctx context.Context, api *remote.Client) (map[string]remote.Object, error) {
-	path := remote.Medusa + "/export/" + k.Collection
-	if k.Collection == Pools.Collection {
-		path = remote.Airflow + "/pools"
+func (k Kind[T]) Stored(ctx context.Context, api *client.Client) (map[string]*T, error) {
+	all, err := k.list(ctx, api)
+	if err != nil {
+		return nil, err
 	}
-	all, err := api.All(ctx, path, k.Collection)
-	stored := map[string]remote.Object{}
+	stored := map[string]*T{}
 	for _, setting := range all {
-		stored[setting.Text(k.Key)] = setting
+		stored[k.Name(setting)] = &setting
 	}
-	return stored, err
+	return stored, nil
+}
+
+// Put makes a setting, or replaces the stored one, which is nil if there is none. It enters the outcome in the tally.
+// A refusal of this one setting is an outcome too, and not an error.
+func (k Kind[T]) Put(ctx context.Context, api *client.Client, setting T, stored *T, dryRun bool, tally *Tally) error {
+	name := k.Name(setting)
+	if stored != nil && k.same(setting, *stored) {
+		tally.Unchanged = append(tally.Unchanged, name)
+		return nil
+	}
+	write := k.replace
+	outcome := &tally.Changed
+	if stored == nil {
+		write = k.create
+		outcome = &tally.Created
+	}
+	if !dryRun {
+		err := write(ctx, api, setting)
+		if detail, refused := RefusedAlone(err); refused {
+			tally.Refused[name] = detail
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	*outcome = append(*outcome, name)
+	return nil
+}
+
+// RefusedAlone reports whether an API has refused one request in a way that need not stop the next. A refused login stops all.
+func RefusedAlone(err error) (detail string, refused bool) {
+	refusal, ok := errors.AsType[*client.Refusal](err)
+	if !ok || refusal.Status == http.StatusUnauthorized {
+		return "", false
+	}
+	return refusal.Detail, true
 }
 
 // Tally says what became of some settings, by name.
@@ -61,63 +96,13 @@ type Tally struct {
 
 // NewTally gives a Tally whose JSON has no null.
 func NewTally() Tally {
-	return Tally{[]string{}, []string{}, []string{}, []string{}, map[string]string{}}
+	return Tally{Created: []string{}, Changed: []string{}, Unchanged: []string{}, Skipped: []string{}, Refused: map[string]string{}}
 }
 
-// Put makes a setting, or replaces the stored one, which is nil if there is none.
-func (k Kind) Put(ctx context.Context, api *remote.Client, setting, stored remote.Object, dryRun bool, tally *Tally) error {
-	name := setting.Text(k.Key)
-	body := remote.Object{}
-	same := true
-	for _, field := range k.fields {
-		body[field] = setting[field] // a null clears it
-		same = same && sameText(field, setting.Text(field), stored.Text(field))
-	}
-	method := http.MethodPatch
-	path := remote.Airflow + "/" + k.Collection
-	outcome := &tally.Changed
-	switch {
-	case stored == nil:
-		method = http.MethodPost
-		body[k.Key] = name
-		outcome = &tally.Created
-	case same:
-		dryRun, outcome = true, &tally.Unchanged
-	default:
-		path += remote.Path(name)
-	}
-	var err error
-	if !dryRun {
-		_, err = api.Call(ctx, method, path, body)
-	}
-	if refusal, ok := errors.AsType[*remote.Refusal](err); ok && refusal.Status != http.StatusUnauthorized {
-		tally.Refused[name] = refusal.Detail
-		return nil
-	} else if err == nil {
-		*outcome = append(*outcome, name)
-	}
-	return err
-}
-
-// sameText overlooks the layout of an extra, which the API does not keep.
-func sameText(field, a, b string) bool {
-	first, isObject := remote.Parse([]byte(a))
-	second, _ := remote.Parse([]byte(b))
-	return a == b || field == "extra" && isObject && reflect.DeepEqual(first, second)
-}
-
-// encode gives JSON that leaves <, > and & as they are.
-func encode(value any, indent string) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	_ = encoder.Encode(value) // every value here was read from JSON
-	return strings.TrimSuffix(text.String(), "\n")
-}
-
-func TallyLine(k Kind, t Tally) string {
-	line := fmt.Sprintf("%ss: %d new, %d changed, %d unchanged", strings.ToUpper(k.Noun[:1])+k.Noun[1:], len(t.Created), len(t.Changed), len(t.Unchanged))
+// Line sums the tally up in a sentence. The noun is that of the Kind.
+func (t Tally) Line(noun string) string {
+	title := strings.ToUpper(noun[:1]) + noun[1:] + "s"
+	line := fmt.Sprintf("%s: %d new, %d changed, %d unchanged", title, len(t.Created), len(t.Changed), len(t.Unchanged))
 	if len(t.Skipped) > 0 {
 		line += fmt.Sprintf(", %d skipped", len(t.Skipped))
 	}
@@ -126,3 +111,6 @@ func TallyLine(k Kind, t Tally) string {
 	}
 	return line + "."
 }
+
+// sameText counts a null and an empty text as the same.
+func sameText(a, b *string) bool { return remote.Value(a) == remote.Value(b) }

@@ -10,114 +10,109 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/client"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 )
 
-func taskPath(args []string, action string) string {
-	return remote.Medusa + remote.DAGPath(args[0]) + remote.Path("tasks", args[1], action)
-}
-
 func (f *family) runTaskCommand() *cobra.Command {
-	var conf cmdline.Conf
+	const summary = "Run one task now, alone, on its real queue"
+	var confFlag cmdline.Conf
 	var detach bool
-	cmd := remote.Command("run DAG_ID TASK_ID [DATE]", "Run one task now, alone, on its real queue", func(ctx context.Context, api *remote.Client, args []string) error {
-		body, err := remote.ConfBody(conf, "conf", "conf")
+	cmd := remote.Command("run DAG_ID TASK_ID [DATE]", summary, func(ctx context.Context, api *client.Client, args []string) error {
+		conf, err := confFlag.Object()
 		if err != nil {
 			return err
 		}
-		body["date"] = cmdline.Optional(args, 2)
-		run, err := api.Call(ctx, http.MethodPost, taskPath(args, "run"), body)
+		run, err := api.AdHoc().Run(ctx, args[0], args[1], rest.AdHocRequest{Date: cmdline.Optional(args, 2), Conf: conf})
 		if err != nil {
 			return err
 		}
 		if detach {
-			return f.out.Report(run, "Started %s.", run.Text("dag_run_id"))
+			return f.out.Report(remote.Data(run), "Started %s.", run.RunID)
 		}
-		f.out.Tell("Started %s; `medusa tasks logs %s %s %[1]s` keeps its log.", run.Text("dag_run_id"), args[0], args[1])
-		err = f.followAdHoc(ctx, api, run)
+		f.out.Tell("Started %s; `medusa tasks logs %s %s %[1]s` keeps its log.", run.RunID, run.DAGID, run.TaskID)
+		follower := adHocFollower{out: f.out, api: api, run: client.RunKey{DAGID: run.DAGID, RunID: run.RunID}, taskID: run.TaskID}
+		err = follower.follow(ctx)
 		if ctx.Err() != nil {
-			return fmt.Errorf("the task runs on; `medusa dags stop %s %s` stops it", args[0], run.Text("dag_run_id"))
+			return fmt.Errorf("the task runs on; `medusa dags stop %s %s` stops it", run.DAGID, run.RunID)
 		}
 		return err
 	})
 	cmd.Long = `Run one task now, with no dependencies and no retries, and print its log. History is not changed. DATE is the local
 date of the logical date, by default that of the latest period. The exit status is 1 if the task fails.`
 	cmd.Example = "  medusa tasks run dim_shop_daily clean 2026-12-24"
-	conf.Add(cmd.Flags())
+	confFlag.Add(cmd.Flags())
 	cmd.Flags().BoolVar(&detach, "detach", false, "do not wait for it")
-	return cmd
+	return remote.Audited(cmd)
 }
 
-// followAdHoc prints the log of each instance in turn, since a mapped task has several.
-func (f *family) followAdHoc(ctx context.Context, api *remote.Client, run remote.Object) error {
-	logs, told := f.out.Stdout, ""
-	if f.out.WantsData() {
-		logs = f.out.Stderr
-	}
-	var standing remote.Object
-	for next := 0; next == 0 || next < len(standing.List("task_instances")); next++ {
-		var err error
-		standing, err = remote.Poll(ctx, f.out, api, remote.Medusa+remote.RunPath(run), func(standing remote.Object) bool {
-			instance := standing.List("task_instances")[next]
-			if text := instance.Child("reason").Text("text"); text != told && text != "" && !remote.StateOf(instance).Done() {
-				told = text
-				f.out.Tell("Waiting: %s", console.Cell(text))
-			}
-			return remote.StateOf(instance).Done() || remote.StateOf(instance) == flow.Running
-		})
-		if err != nil {
-			return err
-		}
-		run["map_index"] = standing.List("task_instances")[next]["map_index"]
-		if err := api.Copy(ctx, logs, remote.Medusa+instancePath(run, "log")+"&follow=true"); err != nil && !remote.Refused(err, http.StatusNotFound) {
-			return err
-		}
-	}
-	standing, err := remote.Poll(ctx, f.out, api, remote.Medusa+remote.RunPath(run), func(standing remote.Object) bool { return remote.StateOf(standing).Done() })
-	if err == nil && f.out.WantsData() {
-		err = f.out.PrintData(standing)
-	}
-	if err != nil || remote.StateOf(standing) == flow.Success {
+// adHocFollower prints the log and the result of an ad-hoc run.
+type adHocFollower struct {
+	out    *console.Console
+	api    *client.Client
+	run    client.RunKey
+	taskID string
+	// told is the last reason for waiting that was printed.
+	told string
+}
+
+func (a *adHocFollower) follow(ctx context.Context) error {
+	if err := a.printLogs(ctx); err != nil {
 		return err
 	}
-	if reason := standing.List("task_instances")[0].Child("reason"); reason != nil {
-		return fmt.Errorf("%s failed: %s", run.Text("task_id"), remote.Shown(reason, "text"))
+	status, err := a.await(ctx, func(status rest.RunStatus) bool { return status.State.Done() })
+	if err != nil {
+		return err
+	}
+	if a.out.WantsData() {
+		if err := a.out.PrintData(remote.Data(status)); err != nil {
+			return err
+		}
+	}
+	if status.State == flow.Success {
+		return nil
+	}
+	if reason := status.Instances[0].Reason; reason != nil {
+		return fmt.Errorf("%s failed: %s", a.taskID, console.Cell(reason.Text))
 	}
 	return console.ErrReported
 }
 
-func (f *family) streamCommands() []*cobra.Command {
-	var conf cmdline.Conf
-	start := remote.Command("start DAG_ID TASK_ID", "Start a streaming task, on the DAG's latest code", func(ctx context.Context, api *remote.Client, args []string) error {
-		body, err := remote.ConfBody(conf, "conf", "conf")
-		if err == nil {
-			body, err = api.Call(ctx, http.MethodPost, taskPath(args, "start"), body)
-		}
+// printLogs prints the log of each instance in turn, since a mapped task has several.
+func (a *adHocFollower) printLogs(ctx context.Context) error {
+	logs := a.out.Stdout
+	if a.out.WantsData() {
+		logs = a.out.Stderr
+	}
+	for next := 0; ; next++ {
+		status, err := a.await(ctx, func(status rest.RunStatus) bool { return a.hasBegun(status.Instances[next]) })
 		if err != nil {
 			return err
 		}
-		return f.out.Report(body, "Started; `medusa tasks logs --follow %s %s %s` shows its log.", args[0], args[1], body.Text("dag_run_id"))
-	})
-	conf.Add(start.Flags())
-	return []*cobra.Command{
-		start,
-		remote.Command("stop DAG_ID TASK_ID", "Stop a streaming task", func(ctx context.Context, api *remote.Client, args []string) error {
-			run, err := api.Call(ctx, http.MethodPost, taskPath(args, "stop"), remote.Object{})
-			if err != nil {
-				return err
-			}
-			return f.out.Report(run, "Stopped %s.", run.Text("dag_run_id"))
-		}),
-		remote.Command("list", "List the streams that have been started", func(ctx context.Context, api *remote.Client, _ []string) error {
-			answer, err := api.Get(ctx, remote.Medusa+"/streams")
-			if err != nil {
-				return err
-			}
-			streams := answer.List("streams")
-			for _, stream := range streams {
-				stream["why"] = stream.Child("reason").Text("text")
-			}
-			return remote.PrintList(f.out, streams, "streams", "dag_id", "task_id", "dag_run_id", "state", "try_number", "why")
-		}),
+		key := a.run.Instance(a.taskID, status.Instances[next].MapIndex)
+		err = a.api.Logs().Copy(ctx, logs, key, client.LogOptions{Follow: true})
+		if err != nil && !client.Refused(err, http.StatusNotFound) { // An instance that ends without running has no log.
+			return err
+		}
+		if next+1 >= len(status.Instances) {
+			return nil
+		}
 	}
+}
+
+// hasBegun also prints each new reason for which the instance waits.
+func (a *adHocFollower) hasBegun(instance rest.InstanceStatus) bool {
+	state := remote.Value(instance.State)
+	reason := remote.Value(instance.Reason).Text
+	if reason != "" && reason != a.told && !state.Done() {
+		a.told = reason
+		a.out.Tell("Waiting: %s", console.Cell(reason))
+	}
+	return state.Done() || state == flow.Running
+}
+
+func (a *adHocFollower) await(ctx context.Context, done func(rest.RunStatus) bool) (rest.RunStatus, error) {
+	read := func() (rest.RunStatus, error) { return a.api.Runs().Status(ctx, a.run) }
+	return remote.Poll(ctx, a.out.Logger, read, done)
 }

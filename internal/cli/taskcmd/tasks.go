@@ -3,39 +3,32 @@ package taskcmd
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
+	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/client"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 )
 
 // instanceArguments name a task instance, in Airflow's order.
 const instanceArguments = "DAG_ID TASK_ID RUN_ID_OR_DATE"
 
-// instancePath ends in a query, to which more can be added.
-func instancePath(instance remote.Object, below ...string) string {
-	return remote.RunPath(instance) + remote.Path("taskInstances", instance.Text("task_id")) + remote.Path(below...) + "?map_index=" + instance.Text("map_index")
-}
-
-type instanceAction func(ctx context.Context, api *remote.Client, instance remote.Object, args []string) error
+type instanceAction func(ctx context.Context, api *client.Client, instance rest.Instance, args []string) error
 
 // instanceCommand makes a command whose first arguments are the instanceArguments.
-func (f *family) instanceCommand(use, summary string, act instanceAction) *cobra.Command {
+func instanceCommand(use, summary string, act instanceAction) *cobra.Command {
 	var mapIndex int
-	cmd := remote.Command(use, summary, func(ctx context.Context, api *remote.Client, args []string) error {
+	cmd := remote.Command(use, summary, func(ctx context.Context, api *client.Client, args []string) error {
 		run, err := remote.FindRun(ctx, api, args[0], args[2])
 		if err != nil {
 			return err
 		}
-		run["task_id"] = args[1]
-		run["map_index"] = strconv.Itoa(mapIndex)
-		instance, err := api.Get(ctx, remote.Airflow+instancePath(run))
+		instance, err := api.Instances().Get(ctx, remote.KeyOf(run).Instance(args[1], mapIndex))
 		if err != nil {
 			return err
 		}
@@ -45,132 +38,126 @@ func (f *family) instanceCommand(use, summary string, act instanceAction) *cobra
 	return cmd
 }
 
+func keyOf(instance rest.Instance) client.InstanceKey {
+	run := client.RunKey{DAGID: instance.DAGID, RunID: instance.RunID}
+	return run.Instance(instance.TaskID, instance.MapIndex)
+}
+
+func titleOf(instance rest.Instance) string {
+	return console.TaskTitle(instance.TaskID, instance.MapIndex)
+}
+
+var taskTable = remote.Table[rest.Task]{
+	Header: "TASK_ID|OPERATOR_NAME|QUEUE|POOL|DOWNSTREAM_TASK_IDS",
+	Row:    func(t rest.Task) []any { return []any{t.ID, t.Operator, t.Queue, t.Pool, t.Downstream} },
+}
+
 func (f *family) listTasksCommand() *cobra.Command {
-	return remote.Command("list DAG_ID", "List a DAG's tasks", func(ctx context.Context, api *remote.Client, args []string) error {
-		tasks, err := api.All(ctx, remote.Airflow+remote.DAGPath(args[0])+"/tasks", "tasks")
+	return remote.Command("list DAG_ID", "List a DAG's tasks", func(ctx context.Context, api *client.Client, args []string) error {
+		found, err := api.DAGs().Tasks(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		return remote.PrintList(f.out, tasks, "tasks", "task_id", "operator_name", "queue", "pool", "downstream_task_ids")
+		return taskTable.List(f.out, found.Tasks, "tasks")
 	})
 }
 
 func (f *family) taskStateCommand() *cobra.Command {
-	return f.instanceCommand("state "+instanceArguments, "Print a task instance's state", func(_ context.Context, _ *remote.Client, instance remote.Object, _ []string) error {
-		return f.out.Report(instance, "%s", remote.StateName(instance))
-	})
+	act := func(_ context.Context, _ *client.Client, instance rest.Instance, _ []string) error {
+		return f.out.Report(remote.Data(instance), "%s", remote.StateName(instance.State))
+	}
+	return instanceCommand("state "+instanceArguments, "Print a task instance's state", act)
+}
+
+var dependencyTable = remote.Table[rest.Dependency]{
+	Header: "NAME|REASON",
+	Row:    func(d rest.Dependency) []any { return []any{d.Name, d.Reason} },
+}
+
+func (f *family) failedDepsCommand() *cobra.Command {
+	act := func(ctx context.Context, api *client.Client, instance rest.Instance, _ []string) error {
+		unmet, err := api.Instances().Dependencies(ctx, keyOf(instance))
+		if err != nil {
+			return err
+		}
+		return dependencyTable.List(f.out, unmet.Dependencies, "unmet dependencies")
+	}
+	return instanceCommand("failed-deps "+instanceArguments, "Say what a task instance is waiting for", act)
+}
+
+// explainedInstance is a task instance with why it waits or has failed.
+type explainedInstance struct {
+	rest.Instance
+	// Reason is that of a wait, or of an end without running.
+	Reason *rest.Reason `json:"reason"`
+	// Cause is that of the last attempt's failure.
+	Cause *flow.Cause `json:"cause"`
+	Stale bool        `json:"stale"`
+	// Why puts the three fields above in words.
+	Why string `json:"why"`
+}
+
+var explainedTable = remote.Table[explainedInstance]{
+	Header: "TASK_ID|STATE|TRY_NUMBER|START_DATE|END_DATE|WHY",
+	Row: func(i explainedInstance) []any {
+		return []any{titleOf(i.Instance), i.State, i.TryNumber, i.StartedAt, i.EndedAt, i.Why}
+	},
 }
 
 func (f *family) taskStatesCommand() *cobra.Command {
 	const summary = "List a run's task instances, with why each waits or failed"
-	return remote.Command("states-for-dag-run DAG_ID RUN_ID_OR_DATE", summary, func(ctx context.Context, api *remote.Client, args []string) error {
-		run, err := remote.FindRun(ctx, api, args[0], args[1])
-		if err != nil {
-			return err
-		}
-		instances, err := api.All(ctx, remote.Airflow+remote.RunPath(run)+"/taskInstances", "task_instances")
-		if err != nil {
-			return err
-		}
-		explained, err := api.Get(ctx, remote.Medusa+remote.RunPath(run))
-		if err != nil {
-			return err
-		}
-		standings := map[string]remote.Object{}
-		for _, standing := range explained.List("task_instances") {
-			standings[remote.InstanceTitle(standing)] = standing
-		}
-		for _, instance := range instances {
-			if err := explainInstance(ctx, api, instance, standings[remote.InstanceTitle(instance)]); err != nil {
-				return err
-			}
-		}
-		return remote.PrintList(f.out, instances, "tasks", "task_id", "state", "try_number", "start_date", "end_date", "why")
-	})
+	return remote.Command("states-for-dag-run DAG_ID RUN_ID_OR_DATE", summary, f.printTaskStates)
 }
 
-// explainInstance adds the fields reason, for a wait or an end without running; cause, for a failed attempt;
-// and why, which puts both in words.
-func explainInstance(ctx context.Context, api *remote.Client, instance, standing remote.Object) error {
-	// The standing is the later reading, and its reason goes with its state.
-	instance["state"] = standing["state"]
-	instance["reason"] = standing["reason"]
-	instance["cause"] = nil
-	reason := standing.Child("reason")
-	var why []string
-	if state := remote.StateOf(standing); (state == flow.Failed && reason == nil) || state == flow.UpForRetry {
-		history, err := api.Get(ctx, remote.Medusa+instancePath(instance))
+func (f *family) printTaskStates(ctx context.Context, api *client.Client, args []string) error {
+	run, err := remote.FindRun(ctx, api, args[0], args[1])
+	if err != nil {
+		return err
+	}
+	found, err := api.Instances().List(ctx, remote.KeyOf(run))
+	if err != nil {
+		return err
+	}
+	runStatus, err := api.Runs().Status(ctx, remote.KeyOf(run))
+	if err != nil {
+		return err
+	}
+	statuses := map[string]rest.InstanceStatus{}
+	for _, status := range runStatus.Instances {
+		statuses[console.TaskTitle(status.TaskID, status.MapIndex)] = status
+	}
+	explained := make([]explainedInstance, len(found.Instances))
+	for i, instance := range found.Instances {
+		explained[i], err = explain(ctx, api, instance, statuses[titleOf(instance)])
 		if err != nil {
 			return err
 		}
-		if attempts := history.List("attempts"); len(attempts) > 0 {
-			last := attempts[len(attempts)-1]
-			instance["cause"] = last["cause"]
-			why = append(why, cmp.Or(last.Text("message"), last.Text("cause")))
+	}
+	return explainedTable.List(f.out, explained, "tasks")
+}
+
+func explain(ctx context.Context, api *client.Client, instance rest.Instance, status rest.InstanceStatus) (explainedInstance, error) {
+	instance.State = status.State // The status was read later, and its reason belongs to its own state.
+	explained := explainedInstance{Instance: instance, Reason: status.Reason, Stale: status.Stale}
+	var why []string
+	state := remote.Value(status.State)
+	failedByItself := state == flow.Failed && status.Reason == nil
+	if failedByItself || state == flow.UpForRetry {
+		history, err := api.Instances().History(ctx, keyOf(instance))
+		if err != nil {
+			return explained, err
+		}
+		if len(history.Attempts) > 0 {
+			last := history.Attempts[len(history.Attempts)-1]
+			explained.Cause = last.Cause
+			why = append(why, cmp.Or(remote.Value(last.Message), string(remote.Value(last.Cause))))
 		}
 	}
-	instance["stale"] = standing["stale"]
-	if standing.Is("stale") {
+	if status.Stale {
 		why = append(why, "stale: something that it depends on has been cleared since")
 	}
-	why = slices.DeleteFunc(append(why, reason.Text("text")), func(text string) bool { return text == "" })
-	instance["why"] = strings.Join(why, "; ")
-	return nil
-}
-
-func (f *family) logsCommand() *cobra.Command {
-	var follow bool
-	var try cmdline.Count
-	cmd := f.instanceCommand("logs "+instanceArguments, "Print a task's log", func(ctx context.Context, api *remote.Client, instance remote.Object, args []string) error {
-		path := remote.Medusa + instancePath(instance)
-		query := url.Values{"follow": {strconv.FormatBool(follow)}}
-		if try > 0 {
-			query.Set("try_number", try.String())
-		}
-		if follow {
-			if err := f.awaitTry(ctx, api, path, int(try)); err != nil {
-				return err
-			}
-		}
-		path = remote.Medusa + instancePath(instance, "log") + "&" + query.Encode()
-		if !f.out.WantsData() {
-			return api.Copy(ctx, f.out.Stdout, path)
-		}
-		var log strings.Builder
-		if err := api.Copy(ctx, &log, path); err != nil {
-			return err
-		}
-		return f.out.PrintData(remote.Object{"dag_id": args[0], "task_id": args[1], "dag_run_id": instance["dag_run_id"], "log": log.String()})
-	})
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "wait for the try to start, and print its log until it ends")
-	cmd.Flags().Var(&try, "try-number", "the try to show, instead of the latest")
-	return cmd
-}
-
-// awaitTry waits until a try has begun, or never will. For 0, that is the try that runs or comes next.
-func (f *family) awaitTry(ctx context.Context, api *remote.Client, path string, try int) error {
-	var told string
-	_, err := remote.Poll(ctx, f.out, api, path, func(instance remote.Object) bool {
-		begun := slices.ContainsFunc(instance.List("attempts"), func(attempt remote.Object) bool { return attempt.Number("try_number") == try })
-		if state := remote.StateOf(instance); begun || state.Done() || (try == 0 && state.Active()) {
-			return true
-		}
-		if reason := instance.Child("reason"); reason != nil && reason.Text("code") != told {
-			told = reason.Text("code")
-			f.out.Tell("Waiting: %s", remote.Shown(reason, "text"))
-		}
-		return false
-	})
-	return err
-}
-
-func (f *family) failedDepsCommand() *cobra.Command {
-	const summary = "Say what a task instance is waiting for"
-	return f.instanceCommand("failed-deps "+instanceArguments, summary, func(ctx context.Context, api *remote.Client, instance remote.Object, _ []string) error {
-		unmet, err := api.Get(ctx, remote.Airflow+instancePath(instance, "dependencies"))
-		if err != nil {
-			return err
-		}
-		return remote.PrintList(f.out, unmet.List("dependencies"), "unmet dependencies", "name", "reason")
-	})
+	why = append(why, remote.Value(status.Reason).Text)
+	why = slices.DeleteFunc(why, func(text string) bool { return text == "" })
+	explained.Why = strings.Join(why, "; ")
+	return explained, nil
 }

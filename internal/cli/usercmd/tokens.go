@@ -2,63 +2,77 @@ package usercmd
 
 import (
 	"context"
-	"net/http"
-	"net/url"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/medusa-scheduler/medusa/internal/cli/cmdline"
 	"github.com/medusa-scheduler/medusa/internal/cli/remote"
+	"github.com/medusa-scheduler/medusa/internal/client"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 )
 
-const tokensPath = remote.Medusa + "/tokens"
-
-func (f *family) tokenCommands() []*cobra.Command {
-	var days cmdline.Count
-	role := cmdline.OneOf("", "viewer", "operator", "admin")
-	create := remote.Command("create NAME", "Make an API token, and print its secret once", func(ctx context.Context, api *remote.Client, args []string) error {
-		body := remote.WithoutBlanks(remote.Object{"name": args[0], "role": role.Value})
-		if days > 0 {
-			body["expires_in_days"] = int(days)
-		}
-		token, err := api.Call(ctx, http.MethodPost, tokensPath, body)
-		if err != nil {
-			return err
-		}
-		return f.out.Report(token, "%s", token.Text("token"))
-	})
-	create.Example = "  medusa tokens create nightly-report --role viewer --expires-in-days 90"
-	create.Flags().Var(&role, "role", "the most that it may do; by default all that you may")
-	create.Flags().Var(&days, "expires-in-days", "how long it lasts; by default until it is revoked")
-
-	var all bool
-	list := remote.Command("list", "List your API tokens", func(ctx context.Context, api *remote.Client, _ []string) error {
-		found, err := api.List(ctx, tokensPath, "tokens", url.Values{"all": {strconv.FormatBool(all)}}, 0)
-		if err != nil {
-			return err
-		}
-		return remote.PrintList(f.out, found.List("tokens"), "tokens", "id", "name", "username", "role", "created_at", "expires_at")
-	})
-	list.Flags().BoolVar(&all, "all", false, "list everybody's")
-
-	revoke := remote.Command("revoke ID", "Revoke an API token, by the id that `list` shows", func(ctx context.Context, api *remote.Client, args []string) error {
-		if _, err := api.Call(ctx, http.MethodDelete, tokensPath+remote.Path(args[0]), nil); err != nil {
-			return err
-		}
-		return f.out.Report(remote.Object{"id": args[0], "deleted": true}, "Revoked token %s.", args[0])
-	})
-	revoke.Aliases = []string{"delete"}
-	return []*cobra.Command{create, list, revoke}
-}
-
 func (f *family) tokenCommand() *cobra.Command {
-	cmd := remote.Command("token", "Log in and print a token", func(_ context.Context, api *remote.Client, _ []string) error {
-		return f.out.Report(remote.Object{"access_token": api.Token}, "%s", api.Token)
+	cmd := remote.Command("token", "Log in and print a token", func(_ context.Context, api *client.Client, _ []string) error {
+		return f.out.Report(rest.AccessToken{Token: api.Token}, "%s", api.Token)
 	})
 	cmd.Example = "  export MEDUSA_TOKEN=$(medusa auth token)"
-	// The token in hand may be the one that has expired.
+	// The command ignores MEDUSA_TOKEN, which may hold the very token that has expired.
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return cmd.Flags().Set("token", "") }
 	cmd.Flags().Lookup("token").Hidden = true
 	return cmd
+}
+
+func (f *family) tokenCommands() []*cobra.Command {
+	return []*cobra.Command{f.createTokenCommand(), f.listTokensCommand(), f.revokeTokenCommand()}
+}
+
+func (f *family) createTokenCommand() *cobra.Command {
+	const summary = "Make an API token, and print its secret once"
+	var days cmdline.Count
+	role := cmdline.OneOf("", "viewer", "operator", "admin")
+	cmd := remote.Command("create NAME", summary, func(ctx context.Context, api *client.Client, args []string) error {
+		token, err := api.Tokens().Create(ctx, rest.NewToken{Name: args[0], Role: role.Value, Days: remote.OrNil(int(days))})
+		if err != nil {
+			return err
+		}
+		return f.out.Report(remote.Data(token), "%s", token.Secret)
+	})
+	cmd.Example = "  medusa tokens create nightly-report --role viewer --expires-in-days 90"
+	cmd.Flags().Var(&role, "role", "the most that it may do; by default all that you may")
+	cmd.Flags().Var(&days, "expires-in-days", "how long it lasts; by default until it is revoked")
+	return remote.Audited(cmd)
+}
+
+var tokenTable = remote.Table[rest.Token]{
+	Header: "ID|NAME|USERNAME|ROLE|CREATED_AT|EXPIRES_AT",
+	Row:    func(t rest.Token) []any { return []any{t.ID, t.Name, t.UserName, t.Role, t.CreatedAt, t.ExpiresAt} },
+}
+
+func (f *family) listTokensCommand() *cobra.Command {
+	var all bool
+	cmd := remote.Command("list", "List your API tokens", func(ctx context.Context, api *client.Client, _ []string) error {
+		found, err := api.Tokens().List(ctx, all)
+		if err != nil {
+			return err
+		}
+		return tokenTable.List(f.out, found.Tokens, "tokens")
+	})
+	cmd.Flags().BoolVar(&all, "all", false, "list everybody's")
+	return cmd
+}
+
+func (f *family) revokeTokenCommand() *cobra.Command {
+	const summary = "Revoke an API token, by the id that `list` shows"
+	cmd := remote.Command("revoke ID", summary, func(ctx context.Context, api *client.Client, args []string) error {
+		id, err := remote.ParseID(args[0])
+		if err != nil {
+			return err
+		}
+		if err := api.Tokens().Revoke(ctx, id); err != nil {
+			return err
+		}
+		return f.out.Report(remote.Deleted("id", args[0]), "Revoked token %d.", id)
+	})
+	cmd.Aliases = []string{"delete"}
+	return remote.Audited(cmd)
 }
