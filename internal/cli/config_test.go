@@ -12,8 +12,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 )
 
-// settle gives the command that a line names, with its flags as it would run with them.
-func settle(t *testing.T, config, line string) (*cobra.Command, error) {
+// parseLine gives the command that a line names, with its flags as it would run with them.
+func parseLine(t *testing.T, config, line string) (*cobra.Command, error) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	if err := os.WriteFile("medusa.yml", []byte(config), 0o600); err != nil {
@@ -21,10 +21,10 @@ func settle(t *testing.T, config, line string) (*cobra.Command, error) {
 	}
 	root := rootCommand(console.New(io.Discard, io.Discard))
 	cmd, rest, err := root.Find(strings.Fields(line))
-	if err == nil {
-		err = cmd.ParseFlags(rest)
-	}
 	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.ParseFlags(rest); err != nil {
 		t.Fatal(err)
 	}
 	return cmd, root.PersistentPreRunE(cmd, cmd.Flags().Args())
@@ -77,7 +77,8 @@ db:
 				t.Setenv(name, value)
 			}
 			for _, saved := range []string{config, "\ufeff" + strings.ReplaceAll(config, "\n", "\r\n")} {
-				if cmd, err := settle(t, saved, c.line); err != nil || cmd.Flag(c.flag).Value.String() != c.want {
+				cmd, err := parseLine(t, saved, c.line)
+				if err != nil || cmd.Flag(c.flag).Value.String() != c.want {
 					t.Errorf("got %q and %v, want %q", cmd.Flag(c.flag).Value, err, c.want)
 				}
 			}
@@ -99,19 +100,23 @@ func TestABadSettingIsNamedAndNotEchoed(t *testing.T) {
 		"admin-password: hunter2":            "read only from the environment, as MEDUSA_ADMIN_PASSWORD",
 		"config: other.yml":                  "config: unknown key",
 	} {
-		if _, err := settle(t, config, "worker --config medusa.yml"); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		_, err := parseLine(t, config, "worker --config medusa.yml")
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q gave %v, want %s", config, err, want)
 		}
 	}
-	if _, err := settle(t, "", "worker --config "+filepath.Join("no", "such.yml")); err == nil || !strings.Contains(err.Error(), "--config: open no/such.yml") {
+	_, err := parseLine(t, "", "worker --config "+filepath.Join("no", "such.yml"))
+	if err == nil || !strings.Contains(err.Error(), "--config: open no/such.yml") {
 		t.Errorf("a missing file gave %v", err)
 	}
 	for variable, line := range map[string]string{
-		"MEDUSA_SLOTS": "worker", "MEDUSA_IGNORE_IMAGES": "worker", "MEDUSA_QUEUE": "worker", "MEDUSA_AFTER": "dags next-execution", "MEDUSA_MAP_INDEX": "tasks render",
+		"MEDUSA_SLOTS": "worker", "MEDUSA_IGNORE_IMAGES": "worker", "MEDUSA_QUEUE": "worker", "MEDUSA_AFTER": "dags next-execution",
+		"MEDUSA_MAP_INDEX": "tasks render",
 	} {
 		t.Run(variable, func(t *testing.T) {
 			t.Setenv(variable, `x"hunter2`)
-			if _, err := settle(t, "", line); err == nil || !strings.HasPrefix(err.Error(), variable+": ") || strings.Contains(err.Error(), "hunter2") {
+			_, err := parseLine(t, "", line)
+			if err == nil || !strings.HasPrefix(err.Error(), variable+": ") || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("got %v", err)
 			}
 		})

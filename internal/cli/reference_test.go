@@ -34,68 +34,91 @@ func TestTheReferenceIsUpToDate(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if stored, err := os.ReadFile(path); err != nil || string(stored) != page {
+	stored, err := os.ReadFile(path)
+	if err != nil || string(stored) != page {
 		t.Errorf("docs/reference.md does not match the flags; run `make docs` (%v)", err)
 	}
 }
 
-// flagSet is the flags that the same commands have.
+// flagSet is flags that the same commands have.
 type flagSet struct {
-	commands    []*cobra.Command
+	commands []*cobra.Command
+	// Each flag has a name for links, and a row for the table.
 	names, rows []string
 }
 
+// worthSharing reports whether listing the set once saves at least three rows.
+func (s *flagSet) worthSharing() bool { return (len(s.commands)-1)*len(s.rows) >= 3 }
+
+// referencePage is the page as it is being written.
+type referencePage struct {
+	text strings.Builder
+	// shared are the sets that the page has linked to so far.
+	shared []*flagSet
+}
+
 func reference(programs ...*cobra.Command) string {
-	var page strings.Builder
-	page.WriteString(referenceIntro)
-	var shared []*flagSet
+	var page referencePage
+	page.text.WriteString(referenceIntro)
 	for _, program := range programs {
-		commands := runnable(program)
-		sets := flagSets(commands)
-		fmt.Fprintf(&page, "\n## %s\n", program.Name())
-		if rows := flagSets([]*cobra.Command{withFlags(program.PersistentFlags())}); len(rows) > 0 {
-			page.WriteString("\nEvery command takes these.\n" + flagTable(rows[0].rows))
-		}
-		for _, cmd := range commands {
-			var own, links []string
-			for _, set := range sets {
-				if !slices.Contains(set.commands, cmd) {
-					continue
-				} else if (len(set.commands)-1)*len(set.rows) < 3 {
-					own = append(own, set.rows...)
-					continue
-				} else if !slices.Contains(shared, set) {
-					shared = append(shared, set)
-				}
-				links = append(links, fmt.Sprintf("[%s](#set-%d)", set.label(), slices.Index(shared, set)+1))
-			}
-			summary, _, _ := strings.Cut(cmp.Or(cmd.Short, cmd.Long), "\n")
-			fmt.Fprintf(&page, "\n**`%s`**: %s.", strings.TrimSuffix(cmd.UseLine(), " [flags]"), strings.TrimSuffix(summary, "."))
-			if len(links) > 0 {
-				page.WriteString(" Takes " + strings.Join(links, ", ") + ".")
-			}
-			slices.Sort(own)
-			page.WriteString("\n" + flagTable(own))
-		}
+		page.addProgram(program)
 	}
-	page.WriteString("\n## Shared flags\n")
-	for i, set := range shared {
-		fmt.Fprintf(&page, "\n### Set %d\n%s", i+1, flagTable(set.rows))
+	page.text.WriteString("\n## Shared flags\n")
+	for i, set := range page.shared {
+		fmt.Fprintf(&page.text, "\n### Set %d\n%s", i+1, flagTable(set.rows))
 	}
-	return page.String()
+	return page.text.String()
 }
 
-func withFlags(flags *pflag.FlagSet) *cobra.Command {
-	cmd := &cobra.Command{}
-	cmd.Flags().AddFlagSet(flags)
-	return cmd
+func (p *referencePage) addProgram(program *cobra.Command) {
+	fmt.Fprintf(&p.text, "\n## %s\n", program.Name())
+	var common []string
+	program.PersistentFlags().VisitAll(func(flag *pflag.Flag) { common = append(common, flagRow(flag)) })
+	if len(common) > 0 {
+		p.text.WriteString("\nEvery command takes these.\n" + flagTable(common))
+	}
+	commands := runnable(program)
+	sets := flagSets(commands)
+	for _, cmd := range commands {
+		p.addCommand(cmd, sets)
+	}
 }
 
-// runnable leaves out the groups.
+func (p *referencePage) addCommand(cmd *cobra.Command, sets []*flagSet) {
+	var own, links []string
+	for _, set := range sets {
+		switch {
+		case !slices.Contains(set.commands, cmd):
+			continue
+		case set.worthSharing():
+			links = append(links, p.linkTo(set))
+		default:
+			own = append(own, set.rows...)
+		}
+	}
+	summary, _, _ := strings.Cut(cmp.Or(cmd.Short, cmd.Long), "\n")
+	fmt.Fprintf(&p.text, "\n**`%s`**: %s.", strings.TrimSuffix(cmd.UseLine(), " [flags]"), strings.TrimSuffix(summary, "."))
+	if len(links) > 0 {
+		p.text.WriteString(" Takes " + strings.Join(links, ", ") + ".")
+	}
+	slices.Sort(own)
+	p.text.WriteString("\n" + flagTable(own))
+}
+
+func (p *referencePage) linkTo(set *flagSet) string {
+	if !slices.Contains(p.shared, set) {
+		p.shared = append(p.shared, set)
+	}
+	return fmt.Sprintf("[%s](#set-%d)", set.label(), slices.Index(p.shared, set)+1)
+}
+
+// runnable lists a command and all below it, without the groups and the hidden ones.
 func runnable(cmd *cobra.Command) (commands []*cobra.Command) {
 	if cmd.Hidden {
 		return nil
-	} else if cmd.Runnable() && (!cmd.HasSubCommands() || !cmd.HasParent()) {
+	}
+	isGroup := cmd.HasSubCommands() && cmd.HasParent()
+	if cmd.Runnable() && !isGroup {
 		commands = append(commands, cmd)
 	}
 	for _, sub := range cmd.Commands() {
@@ -104,36 +127,53 @@ func runnable(cmd *cobra.Command) (commands []*cobra.Command) {
 	return commands
 }
 
+// flagSets puts the flags that exactly the same commands have into one set.
 func flagSets(commands []*cobra.Command) (sets []*flagSet) {
-	var each []*flagSet
+	for _, one := range alignUsualFlags(singleFlags(commands), commands) {
+		at := slices.IndexFunc(sets, func(set *flagSet) bool { return slices.Equal(set.commands, one.commands) })
+		if at < 0 {
+			sets = append(sets, one)
+			continue
+		}
+		sets[at].names = append(sets[at].names, one.names...)
+		sets[at].rows = append(sets[at].rows, one.rows...)
+	}
+	return sets
+}
+
+// singleFlags gives a set of one for each distinct flag that is not hidden.
+func singleFlags(commands []*cobra.Command) (singles []*flagSet) {
+	byRow := map[string]*flagSet{}
 	for _, cmd := range commands {
 		cmd.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) {
-			row := flagRow(flag)
-			if at := slices.IndexFunc(each, func(set *flagSet) bool { return set.rows[0] == row }); at >= 0 && !flag.Hidden {
-				each[at].commands = append(each[at].commands, cmd)
-			} else if !flag.Hidden {
-				each = append(each, &flagSet{[]*cobra.Command{cmd}, []string{"`--" + flag.Name + "`"}, []string{row}})
+			if flag.Hidden {
+				return
 			}
+			row := flagRow(flag)
+			if byRow[row] == nil {
+				byRow[row] = &flagSet{names: []string{"`--" + flag.Name + "`"}, rows: []string{row}}
+				singles = append(singles, byRow[row])
+			}
+			byRow[row].commands = append(byRow[row].commands, cmd)
 		})
 	}
-	// The flags of the REST API's clients make one set, though a few clients have only some of them.
-	usual := slices.DeleteFunc(slices.Clone(each), func(one *flagSet) bool { return len(one.commands) <= len(commands)/2 })
+	return singles
+}
+
+// alignUsualFlags lets the flags that most commands have, which are those of logging in, end up in one set.
+// The few commands that have only some of those flags get sets of their own.
+func alignUsualFlags(singles []*flagSet, commands []*cobra.Command) []*flagSet {
+	usual := slices.DeleteFunc(slices.Clone(singles), func(one *flagSet) bool { return len(one.commands) <= len(commands)/2 })
 	lacksOne := func(cmd *cobra.Command) bool {
 		return slices.ContainsFunc(usual, func(one *flagSet) bool { return !slices.Contains(one.commands, cmd) })
 	}
-	whole := slices.DeleteFunc(slices.Clone(commands), lacksOne)
+	haveAll := slices.DeleteFunc(slices.Clone(commands), lacksOne)
 	for _, one := range usual {
-		rest := slices.DeleteFunc(one.commands, func(cmd *cobra.Command) bool { return slices.Contains(whole, cmd) })
-		one.commands, each = whole, append(each, &flagSet{rest, slices.Clone(one.names), slices.Clone(one.rows)})
+		others := slices.DeleteFunc(one.commands, func(cmd *cobra.Command) bool { return slices.Contains(haveAll, cmd) })
+		one.commands = haveAll
+		singles = append(singles, &flagSet{commands: others, names: slices.Clone(one.names), rows: slices.Clone(one.rows)})
 	}
-	for _, one := range each {
-		if at := slices.IndexFunc(sets, func(set *flagSet) bool { return slices.Equal(set.commands, one.commands) }); at >= 0 {
-			sets[at].names, sets[at].rows = append(sets[at].names, one.names...), append(sets[at].rows, one.rows...)
-		} else {
-			sets = append(sets, one)
-		}
-	}
-	return sets
+	return singles
 }
 
 func (s *flagSet) label() string {

@@ -32,7 +32,7 @@ func newAlerting(t *testing.T, settings, routes string) *alerting {
 	return s
 }
 
-// last fails after all else. Troubles and messages keep their order, so whatever was to come has come before it.
+// last is the alert of a task that each test fails at its end. Alerts keep their order, so no other can arrive after this one.
 const last = "last/t failed"
 
 func (s *alerting) failLast() {
@@ -68,7 +68,8 @@ with once("board", "finance", tags=["money"]):
     ExternalTaskSensor(task_id="wait", external_dag_id="report", failed_states=["failed"])
 `)
 	s.Start(s.flags...)
-	const name, title = "scheduled__2024-01-01T00:00:00+00:00", "sales/load failed"
+	const name = "scheduled__2024-01-01T00:00:00+00:00"
+	const title = "sales/load failed"
 	for _, dagID := range []string{"report", "board"} {
 		s.AwaitDAG(dagID)
 		s.Run(dagID, name).AwaitTask("wait", "deferred", "state")
@@ -177,12 +178,14 @@ func TestABrokenMergeGivesOneAlert(t *testing.T) {
 	s := newAlerting(t, "gather: 0s", fmt.Sprintf("- {name: ads, owners: ads, format: json, webhook: %q}", ads.URL))
 	s.DAGs.Write("common.py", "")
 	for i, owner := range []string{"data", "data", "ads"} {
-		s.DAGs.WriteDAG(fmt.Sprint("d", i, ".py"), fmt.Sprintf("time.sleep(0.4 * %d)\nimport common\nwith manual('d%[1]d'): bash('t', 'true', owner=%q)", i, owner))
+		s.DAGs.WriteDAG(fmt.Sprint("d", i, ".py"),
+			fmt.Sprintf("time.sleep(0.4 * %d)\nimport common\nwith manual('d%[1]d'): bash('t', 'true', owner=%q)", i, owner))
 	}
 	s.Start(s.flags...).AwaitDAG("d2")
 	s.DAGs.Write("common.py", "raise ValueError('no such table')")
 	const title = "3 DAG files do not load"
-	expectContains(t, harness.AwaitAlert(t, s.all, title).String(), "d0.py:10: ValueError: no such table", `"blocks":["d0","d1","d2"]`, s.URL+"/deploys")
+	expectContains(t, harness.AwaitAlert(t, s.all, title).String(), "d0.py:10: ValueError: no such table", `"blocks":["d0","d1","d2"]`,
+		s.URL+"/deploys")
 	harness.ExpectAlerts(t, ads, "d2.py does not load")
 
 	s.Process.Stop()
@@ -218,7 +221,7 @@ func TestAFolderThatIsTooLargeIsALoadErrorAndAnAlert(t *testing.T) {
 
 		move(filepath.Join(s.DAGs.Path, "data"), data.Path)
 		s.AwaitValue("/api/v2/importErrors", "0", "total_entries")
-		// Once this has been told, it is known too that the folder is mended.
+		// Once this alert has been sent, the scheduler also knows that the folder is fixed.
 		s.DAGs.WriteDAG(fmt.Sprint("bad", round, ".py"), "with manual('bad')")
 		harness.AwaitAlert(t, s.all, fmt.Sprint("bad", round, ".py does not load"))
 		s.DAGs.Remove(fmt.Sprint("bad", round, ".py"))
@@ -279,12 +282,14 @@ func TestRoutesAreCheckedAndTriedOut(t *testing.T) {
 
 	wrong := harness.WriteRoutes(t, "routes:\n  - name: data\n    webhok: "+good.URL)
 	for _, command := range []string{"alerts check", "standalone", "scheduler"} {
-		expectContains(t, run(1, append(strings.Fields(command), "--alerts", wrong)...), "alerts.yml:3: routes[0].webhok: unknown key; did you mean webhook?")
+		expectContains(t, run(1, append(strings.Fields(command), "--alerts", wrong)...),
+			"alerts.yml:3: routes[0].webhok: unknown key; did you mean webhook?")
 	}
 }
 
 func TestARefusedCommitIsALoadErrorAndAnAlertUntilTheNextMerge(t *testing.T) {
-	git, s := gitserver.New(t), newAlerting(t, "", "")
+	git := gitserver.New(t)
+	s := newAlerting(t, "", "")
 	file := harness.Prelude + `with manual("d"): bash("t", "true")`
 	git.Commit("First", gitserver.Files{"dags/d.py": file})
 	s.Start(append(s.flags, "--git", git.Bare, "--git-subfolder", "dags", "--poll-interval", "50ms")...).AwaitDAG("d")

@@ -11,7 +11,8 @@ func TestUserAndTokenCommands(t *testing.T) {
 	as := func(name, password string, args ...string) harness.Result {
 		return harness.Run(t, append([]string{"MEDUSA_URL=" + s.URL, "MEDUSA_USERNAME=" + name, "MEDUSA_PASSWORD=" + password}, args...)...)
 	}
-	expectContains(t, s.run("users create -u mei -r Viewer -p long-enough --email mei@example.com --note", "for the 报表").Stderr, "--email has no effect")
+	expectContains(t, s.run("users create -u mei -r Viewer -p long-enough --email mei@example.com --note", "for the 报表").Stderr,
+		"--email has no effect")
 	expectContains(t, s.Get("/api/v2/eventLogs?event=create_user").At("event_logs", -1, "extra").String(), `"note":"for the 报表"`)
 	expectContains(t, as("mei", "long-enough", "dags", "trigger", "d").Stderr, "needs the role operator")
 	expectEqual(t, "a new role", s.ok("users add-role -u mei -r Op -r admin:DW"), "mei is now viewer, operator, admin:dw.")
@@ -24,8 +25,9 @@ func TestUserAndTokenCommands(t *testing.T) {
 	expectContains(t, as("admin", harness.Password, "users", "reset-password", "-u", "mei").Stderr, "standard input")
 	expectContains(t, as("mei", password, "users", "delete", "-u", "admin").Stderr, "needs the role admin")
 	s.refuses(map[string]string{
-		"users create -u li -p long-enough": "--role", "users create -u li -r boss": "--role", "users create -u li -r viewer -p hunter2": "8 characters",
-		"users remove-role -u mei -r admin": "does not have", "tokens revoke 99": "99",
+		"users create -u li -p long-enough": "--role", "users create -u li -r boss": "--role",
+		"users create -u li -r viewer -p hunter2": "8 characters",
+		"users remove-role -u mei -r admin":       "does not have", "tokens revoke 99": "99",
 	})
 
 	secret := s.ok("tokens create report --role viewer --expires-in-days 2")

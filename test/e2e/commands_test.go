@@ -23,7 +23,7 @@ func newShell(t *testing.T, dags string) shell {
 	s := harness.NewStandalone(t)
 	s.DAGs.WriteDAG("d.py", dags)
 	s.Start().AwaitDAG("d")
-	return shell{s, t}
+	return shell{Standalone: s, t: t}
 }
 
 // line gives the arguments for some words, and then for more that hold spaces.
@@ -57,8 +57,7 @@ func (s shell) refuses(commands map[string]string) {
 	s.t.Helper()
 	for words, want := range commands {
 		result := s.run(words)
-		if result.Status != 1 || result.Stdout != "" || strings.Count(result.Stderr, "\n") != 1 ||
-			!strings.Contains(result.Stderr, want) || strings.Contains(result.Stderr, "hunter2") {
+		if !failsWith(result, want) || result.Stdout != "" || strings.Count(result.Stderr, "\n") != 1 {
 			s.t.Errorf("medusa %s gives %+v, want one line with %q", words, result, want)
 		}
 	}

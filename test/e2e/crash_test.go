@@ -18,7 +18,7 @@ func TestStandaloneSurvivesSIGKILLAtAnyMoment(t *testing.T) {
 	// The kernel holds a task's lock until its last process has gone, however that came about.
 	s.DAGs.WriteDAG("d.py", `
 import fcntl
-def mark(line): print(line, file=open(os.environ["SCRATCH"] + "/ledger", "a"), flush=True)
+def mark(line): print(line, file=open(os.environ["SCRATCH"] + "/events", "a"), flush=True)
 def alone(name, attempt):
     lock = open(os.environ["SCRATCH"] + "/" + name, "w")
     try: fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -30,15 +30,16 @@ with DAG("d", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=datet
          default_args={"retries": 100, "retry_delay": 0}, is_paused_upon_creation=False):
     @task
     def python(ds=None, ti=None): alone(ds + " python", ti.try_number)
-    python() >> bash("shell", """exec 9>"$SCRATCH/{{ ds }} shell"; flock -n 9 || echo overlap {{ ds }} >>"$SCRATCH/ledger"
-        echo start {{ ds }} shell {{ ti.try_number }} >>"$SCRATCH/ledger"; sleep 0.3 & wait; echo end {{ ds }} shell {{ ti.try_number }} >>"$SCRATCH/ledger" """)
+    python() >> bash("shell", """exec 9>"$SCRATCH/{{ ds }} shell"; flock -n 9 || echo overlap {{ ds }} >>"$SCRATCH/events"
+        echo start {{ ds }} shell {{ ti.try_number }} >>"$SCRATCH/events"; sleep 0.3 & wait; echo end {{ ds }} shell {{ ti.try_number }} >>"$SCRATCH/events" """)
 `)
 	for kill := range 16 {
-		process, lines := s.Launch(), strings.Count(s.Scratch.Read("ledger"), "\n")
-		if kill >= 4 { // the first few come while it makes its home
+		process := s.Launch()
+		lines := strings.Count(s.Scratch.Read("events"), "\n")
+		if kill >= 4 { // The first few kills come while standalone makes its home.
 			harness.Eventually(t, "a task to make progress", func() bool {
-				ledger := s.Scratch.Read("ledger")
-				return strings.Count(ledger, "\n") > lines || strings.Contains(ledger, "end 2024-01-12 shell")
+				events := s.Scratch.Read("events")
+				return strings.Count(events, "\n") > lines || strings.Contains(events, "end 2024-01-12 shell")
 			})
 		}
 		time.Sleep(rand.N(300 * time.Millisecond))
@@ -46,15 +47,15 @@ with DAG("d", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=datet
 	}
 	s.Start().AwaitValue("/api/v2/dags/d/dagRuns?state=success", "12", "total_entries")
 
-	ledger := s.Scratch.Read("ledger")
-	lines := slices.Sorted(strings.Lines(ledger))
-	if strings.Contains(ledger, "overlap") || len(slices.Compact(slices.Clone(lines))) != len(lines) {
-		t.Errorf("a task overlapped itself, or a try ran twice:\n%s", ledger)
+	events := s.Scratch.Read("events")
+	lines := slices.Sorted(strings.Lines(events))
+	if strings.Contains(events, "overlap") || len(slices.Compact(slices.Clone(lines))) != len(lines) {
+		t.Errorf("a task overlapped itself, or a try ran twice:\n%s", events)
 	}
 	for _, instance := range s.Get("/api/v2/dags/d/dagRuns/~/taskInstances").At("task_instances").List() {
-		expectContains(t, ledger, fmt.Sprintf("end %.10s %s %s\n", instance.At("logical_date"), instance.At("task_id"), instance.At("try_number")))
+		expectContains(t, events, fmt.Sprintf("end %.10s %s %s\n", instance.At("logical_date"), instance.At("task_id"), instance.At("try_number")))
 	}
-	if strings.Count(ledger, "start") == strings.Count(ledger, "end") && strings.Count(ledger, "start") == 24 {
+	if strings.Count(events, "start") == strings.Count(events, "end") && strings.Count(events, "start") == 24 {
 		t.Error("no kill came while a task ran")
 	}
 }
@@ -66,7 +67,8 @@ func TestABackupOfARunningStandaloneIsRestored(t *testing.T) {
 	s.Start().Call("POST", "/api/v2/variables", map[string]any{"key": "word", "value": "kept"})
 	run := s.Trigger("d", nil)
 	run.Await("success")
-	file, first := filepath.Join(s.Scratch.Path, "night.db"), harness.FolderAt(t, s.Home)
+	file := filepath.Join(s.Scratch.Path, "night.db")
+	first := harness.FolderAt(t, s.Home)
 	expectContains(t, harness.Run(t, "db", "backup", file, "--home", s.Home).Stdout, "Wrote", "secret.key")
 	expectContains(t, harness.Run(t, "db", "restore", file, "--home", s.Home).Stderr, "another Medusa")
 	s.Process.Stop()

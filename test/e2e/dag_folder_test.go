@@ -20,7 +20,8 @@ with manual("naming", description=ending(), user_defined_macros={"ending": endin
 
 func expectFolderName(t *testing.T, s *harness.Standalone, name string) {
 	t.Helper()
-	run, want := s.Trigger("naming", nil), name+"/naming.py "+name+"/naming.py"
+	run := s.Trigger("naming", nil)
+	want := name + "/naming.py " + name + "/naming.py"
 	run.Await("success")
 	expectEqual(t, "while loading", s.Get("/api/v2/dags/naming").At("description").String(), want)
 	expectEqual(t, "while rendering", run.XCom("rendered"), want)
@@ -46,7 +47,8 @@ func TestTheFolderKeepsItsNameAlsoInARollback(t *testing.T) {
 func TestAFolderFromGitIsNotNamedAfterItsCommit(t *testing.T) {
 	t.Parallel()
 	for subfolder, name := range map[string]string{"": "dags", "etl/v2": "v2"} {
-		git, s := gitserver.New(t), harness.NewStandalone(t)
+		git := gitserver.New(t)
+		s := harness.NewStandalone(t)
 		git.Commit("First", gitserver.Files{filepath.Join(subfolder, "naming.py"): namingDAG})
 		s.Start("--git", git.Bare, "--branch", gitserver.Branch, "--git-subfolder", subfolder)
 		expectFolderName(t, s, name)
@@ -90,7 +92,8 @@ with manual("d"):
 	run := s.Start().Trigger("d", nil)
 	run.Await("success")
 	for taskID, want := range map[string]string{
-		"usual": "ownincluded", "beside": "included", "cwd": "ownincluded", "find": "1", "others": "/opt/airflow/dags-old /mnt/opt/airflow/dags /opt/airflow/plugins",
+		"usual": "ownincluded", "beside": "included", "cwd": "ownincluded", "find": "1",
+		"others": "/opt/airflow/dags-old /mnt/opt/airflow/dags /opt/airflow/plugins",
 	} {
 		expectEqual(t, taskID, run.XCom(taskID), want)
 	}

@@ -18,6 +18,7 @@ func inProject(t *testing.T, ending string) map[string]string {
 	err := filepath.WalkDir("../..", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
+			return err
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && path != "../..":
 			return fs.SkipDir
 		case strings.HasSuffix(path, ending):
@@ -54,7 +55,9 @@ func TestTheLinksOfTheDocsLeadSomewhere(t *testing.T) {
 			target := filepath.Join(filepath.Dir(path), cmp.Or(link[1], filepath.Base(path)))
 			_, err := os.Stat(target)
 			headings := regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(pages[target], -1)
-			if err != nil || link[2] != "" && !slices.ContainsFunc(headings, func(heading []string) bool { return anchor(heading[1]) == link[2] }) {
+			isTarget := func(heading []string) bool { return anchor(heading[1]) == link[2] }
+			anchorExists := link[2] == "" || slices.ContainsFunc(headings, isTarget)
+			if err != nil || !anchorExists {
 				t.Errorf("%s links to %s", path, link[0][1:])
 			}
 		}

@@ -44,7 +44,8 @@ func freePort(t *testing.T) string {
 func startAirflow(t *testing.T, dags string) (url string, airflow func(args ...string) string) {
 	cache, _ := os.UserCacheDir()
 	prefix := cmp.Or(os.Getenv("MEDUSA_BENCH_AIRFLOW"), filepath.Join(cache, "medusa-bench", "airflow"))
-	home, port := t.TempDir(), freePort(t)
+	home := t.TempDir()
+	port := freePort(t)
 	run := func(program string, args ...string) string {
 		t.Helper()
 		cmd := exec.Command(program, args...)
@@ -63,7 +64,8 @@ func startAirflow(t *testing.T, dags string) (url string, airflow func(args ...s
 }
 
 func TestLongASiteMovesFromRealAirflow(t *testing.T) {
-	s, files := newShell(t, `d = manual("d")`), harness.NewFolder(t)
+	s := newShell(t, `d = manual("d")`)
+	files := harness.NewFolder(t)
 	theirs := harness.FolderAt(t, t.TempDir())
 	theirs.Write("sales.py", strings.Replace(migratingDAG, "LAST", "3", 1))
 	s.DAGs.Write("sales.py", strings.Replace(migratingDAG, "LAST", "5", 1))

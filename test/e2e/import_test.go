@@ -28,9 +28,11 @@ func (a *airflow2) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer a.Unlock()
 	path, ours := strings.CutPrefix(r.URL.Path, "/airflow/api/v1/")
 	offset, _ := strconv.Atoi(r.URL.Query().Get("offset"))
-	key, items := path, a.lists[path]
+	key := path
+	items := a.lists[path]
 	var answer any
-	switch _, password, _ := r.BasicAuth(); {
+	_, password, _ := r.BasicAuth()
+	switch {
 	case !ours:
 		http.NotFound(w, r)
 		return
@@ -51,7 +53,8 @@ func (a *airflow2) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		_ = json.NewDecoder(r.Body).Decode(&query)
 		key, offset = "task_instances", query.Offset
-		items = slices.DeleteFunc(slices.Clone(a.lists[query.DAGs[0]]), func(i object) bool { return !slices.Contains(query.Runs, i["dag_run_id"].(string)) })
+		ofOtherRun := func(instance object) bool { return !slices.Contains(query.Runs, instance["dag_run_id"].(string)) }
+		items = slices.DeleteFunc(slices.Clone(a.lists[query.DAGs[0]]), ofOtherRun)
 	}
 	if answer == nil {
 		answer = object{key: append([]object{}, items[offset:min(offset+2, len(items))]...), "total_entries": len(items)}
@@ -65,7 +68,8 @@ func day(n int) string {
 
 // ran adds a day's run, with its instances as "task index state".
 func (a *airflow2) ran(dagID string, n int, state string, instances ...string) {
-	id, path := "scheduled__"+day(n), "dags/"+dagID+"/dagRuns"
+	id := "scheduled__" + day(n)
+	path := "dags/" + dagID + "/dagRuns"
 	run := object{
 		"dag_run_id": id, "run_type": "scheduled", "state": state, "execution_date": day(n), "conf": object{},
 		"data_interval_start": day(n), "data_interval_end": day(n + 1), "end_date": day(n + 1),
@@ -73,7 +77,8 @@ func (a *airflow2) ran(dagID string, n int, state string, instances ...string) {
 	a.lists[path] = append(a.lists[path], run)
 	for _, instance := range instances {
 		words := strings.Fields(instance)
-		a.lists[dagID] = append(a.lists[dagID], object{"dag_run_id": id, "task_id": words[0], "map_index": json.Number(words[1]), "state": words[2], "try_number": 1})
+		a.lists[dagID] = append(a.lists[dagID],
+			object{"dag_run_id": id, "task_id": words[0], "map_index": json.Number(words[1]), "state": words[2], "try_number": 1})
 	}
 }
 
@@ -91,7 +96,7 @@ func (s shell) importAirflow(password, words string) string {
 }
 
 func parsed(text string) (answer harness.JSON) {
-	_ = json.Unmarshal([]byte(text), &answer.Value) // what is expected of it then fails
+	_ = json.Unmarshal([]byte(text), &answer.Value) // Text that is not JSON fails the test's next expectation.
 	return answer
 }
 
@@ -154,7 +159,8 @@ daily("sales"), daily("busy"), daily("shifted", CronTriggerTimetable("@daily", t
 
 	// The failure is mended in Airflow, and the import repeated.
 	from.Lock()
-	from.lists["dags/sales/dagRuns"][2]["state"], from.lists["sales"][6]["state"] = "success", "success"
+	from.lists["dags/sales/dagRuns"][2]["state"] = "success"
+	from.lists["sales"][6]["state"] = "success"
 	from.Unlock()
 	report = parsed(importing("-o json --fail-unfinished"))
 	expectContains(t, report.At("dags", 2).String(), `"runs":1`, `"unchanged_runs":2`)

@@ -143,7 +143,8 @@ func TestLongLimitsOnARequest(t *testing.T) {
 			return "POST", runs, map[string]any{"logical_date": nil, "conf": map[string]string{"k": text(n - len(`{"k":""}`))}}
 		}},
 		{"nesting", 100, 400, func(n int) (string, string, any) {
-			return "POST", runs, map[string]any{"logical_date": nil, "conf": json.RawMessage(strings.Repeat(`{"k":`, n) + "1" + strings.Repeat("}", n))}
+			return "POST", runs, map[string]any{"logical_date": nil,
+				"conf": json.RawMessage(strings.Repeat(`{"k":`, n) + "1" + strings.Repeat("}", n))}
 		}},
 		{"note", 4000, 400, func(n int) (string, string, any) {
 			return "POST", runs, map[string]any{"logical_date": nil, "note": text(n)}

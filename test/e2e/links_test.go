@@ -123,7 +123,8 @@ with DAG("d", schedule="@daily", start_date=datetime(2024, 3, 1), max_active_run
     bash("sum", "echo no input; exit 4", depends_on_past=True, retries=1, retry_delay=timedelta(hours=1))
 `)
 	s.Start("--paused-at-creation=false").AwaitDAG("d")
-	s.AwaitSaying(words("why d 2024-03-02"), "waiting for its previous period\n└ d.sum 03-01: try 1 failed, exit 4; it will be tried again at", "\n  no input\n")
+	s.AwaitSaying(words("why d 2024-03-02"),
+		"waiting for its previous period\n└ d.sum 03-01: try 1 failed, exit 4; it will be tried again at", "\n  no input\n")
 	s.AwaitSaying(words("why d 2024-03-03"), "its run is due, but the DAG is at its limit of 2 active runs", "├ d.sum 03-01")
 }
 
@@ -151,7 +152,7 @@ with DAG("reader", schedule=[Dataset("x://y")], start_date=datetime(2024, 1, 1))
 	s.AwaitValue("/api/v2/dags/~/dagRuns?state=queued&state=running", "0", "total_entries")
 	const everything = "/api/v2/dags/~/dagRuns/~/taskInstances?order_by=id"
 	before := s.Get(everything).String()
-	takeLedger(s)
+	takeCalls(s)
 
 	s.Scratch.Write("hold", "")
 	s.Says(words("backfill create d --from-date 2024-03-01 --to-date 2024-03-01 --tasks load,start,own")...)
@@ -161,7 +162,7 @@ with DAG("reader", schedule=[Dataset("x://y")], start_date=datetime(2024, 1, 1))
 	s.Scratch.Remove("hold")
 	s.Says(words("backfill retry 1")...)
 	s.AwaitSaying(words("backfill list"), "success 2 of 2")
-	expectEqual(t, "shards that it read from history", len(words(takeLedger(s))), 2)
+	expectEqual(t, "shards that it read from history", len(words(takeCalls(s))), 2)
 	expectEqual(t, "history", s.Get(everything).String(), before)
 }
 

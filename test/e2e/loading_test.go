@@ -99,7 +99,8 @@ func TestOnlyFilesWhoseInputsChangedAreEvaluatedAgain(t *testing.T) {
 	t.Parallel()
 	s := harness.NewStandalone(t)
 	counted := func(name, code string) {
-		s.DAGs.WriteDAG(name+".py", fmt.Sprintf("open(os.environ['SCRATCH'] + '/%s', 'a').write('x')\n%s\ndag = manual(%q, description=about)\n", name, code, name))
+		s.DAGs.WriteDAG(name+".py",
+			fmt.Sprintf("open(os.environ['SCRATCH'] + '/%s', 'a').write('x')\n%s\ndag = manual(%q, description=about)\n", name, code, name))
 	}
 	describes := func(dagID, want string) { s.AwaitValue("/api/v2/dags/"+dagID, want, "description") }
 	s.DAGs.Write("helper.py", "about = 'one'")

@@ -33,3 +33,13 @@ func sparseFile(t *testing.T, path string, size int64) {
 		t.Fatal(err)
 	}
 }
+
+// showsSecret reports whether a command has printed hunter2, which these tests use for every secret.
+func showsSecret(result harness.Result) bool {
+	return strings.Contains(result.Stdout+result.Stderr, "hunter2")
+}
+
+// failsWith reports whether a command has failed with an error that holds a text and no secret.
+func failsWith(result harness.Result, text string) bool {
+	return result.Status == 1 && strings.Contains(result.Stderr, text) && !showsSecret(result)
+}

@@ -13,7 +13,8 @@ import (
 func TestTheMigrationReport(t *testing.T) {
 	t.Parallel()
 	dags := harness.NewFolder(t)
-	dags.Write("../plugins/menu.py", "from airflow.plugins_manager import AirflowPlugin\nclass P(AirflowPlugin): name, appbuilder_views = 'menu', [1]")
+	dags.Write("../plugins/menu.py",
+		"from airflow.plugins_manager import AirflowPlugin\nclass P(AirflowPlugin): name, appbuilder_views = 'menu', [1]")
 	dags.Write("query.sql", "SELECT '{{ var.json.in_file.x }}'")
 	dags.WriteDAG("broken.py", "import airflow.sdk\n1 / 0")
 	dags.WriteDAG("sales.py", `
@@ -88,7 +89,8 @@ func TestImportPathsArePinnedAndWatched(t *testing.T) {
 
 func TestImportPathsComeFromGitWithASubfolder(t *testing.T) {
 	t.Parallel()
-	git, s := gitserver.New(t), harness.NewStandalone(t)
+	git := gitserver.New(t)
+	s := harness.NewStandalone(t)
 	git.Commit("First", gitserver.Files{
 		"etl/dags/words.py": harness.Prelude + importingDAG + "import etl.dags.constants", "etl/dags/constants.py": "",
 		"etl/plugins/first.py": "WORD = 'a'", "second.py": "WORD = 'b'", "etl/include/third.py": "WORD = 'c'",

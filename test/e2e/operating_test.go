@@ -35,7 +35,8 @@ with DAG("d", schedule="@daily", start_date=datetime(2025, 1, 1), catchup=True, 
 	for flags, want := range map[string]string{
 		"": "nothing was changed", "-y -t xcom": "add dag_run", "-y -t runs": "--tables takes dag_run", "-y --dag-ids=": "--dag-ids is empty",
 		"-y --exclude-dag-ids=":     "--exclude-dag-ids is empty",
-		"-y --exclude-dag-ids typo": `"typo"`, "-y --clean-before-timestamp 2999-01-01": "in the future", "-y --home " + t.TempDir(): "has no database",
+		"-y --exclude-dag-ids typo": `"typo"`, "-y --clean-before-timestamp 2999-01-01": "in the future",
+		"-y --home " + t.TempDir(): "has no database",
 	} {
 		if result := clean(strings.Fields(flags)...); result.Status != 1 || !strings.Contains(result.Stderr, want) {
 			t.Errorf("%s gave %+v, want %s", flags, result, want)
@@ -66,7 +67,8 @@ func TestAnAgeNeedsItsUnit(t *testing.T) {
 
 func TestTheDoctorChecksALaptop(t *testing.T) {
 	t.Parallel()
-	s, server := harness.NewStandalone(t), mailserver.Start(t, 0)
+	s := harness.NewStandalone(t)
+	server := mailserver.Start(t, 0)
 	expect := func(want string, status int, args ...string) {
 		t.Helper()
 		result := harness.Run(t, append([]string{"MEDUSA_HOME=" + s.Home, "MEDUSA_DAGS_FOLDER=" + s.DAGs.Path, "MEDUSA_OUTPUT=json"}, args...)...)
@@ -84,7 +86,8 @@ func TestTheDoctorChecksALaptop(t *testing.T) {
 				t.Errorf("%+v", check)
 			}
 		}
-		if !strings.Contains(strings.Join(got, " "), want) || result.Status != status || report.OK != (status == 0) || strings.Contains(result.Stdout+result.Stderr, "hunter2") {
+		endsAsExpected := result.Status == status && report.OK == (status == 0)
+		if !strings.Contains(strings.Join(got, " "), want) || !endsAsExpected || showsSecret(result) {
 			t.Errorf("%v gave %+v, want %s", args, result, want)
 		}
 	}
@@ -94,11 +97,14 @@ func TestTheDoctorChecksALaptop(t *testing.T) {
 		t.Errorf("it has made %v: %v", made, err)
 	}
 	s.DAGs.WriteDAG("d.py", `with manual("d"): bash("work", "true")`)
-	expect("home=failed dags-folder=failed python=failed", 1, "doctor", "--home", s.DAGs.Path+"/d.py/home", "--dags-folder", s.Scratch.Path+"/none", "--python", s.Scratch.Path)
+	expect("home=failed dags-folder=failed python=failed", 1, "doctor", "--home", s.DAGs.Path+"/d.py/home", "--dags-folder",
+		s.Scratch.Path+"/none", "--python", s.Scratch.Path)
 
 	s.Start().Says("connections", "add", "smtp_default", "--conn-uri", server.URI)
-	expect("home=ok dags-folder=ok python=ok database=ok schema=ok secret-key=ok mail=ok url=ok", 0, "doctor", "--url", s.URL, "--parallelism", "2")
-	expect("mail=failed url=failed", 1, "AIRFLOW_CONN_SMTP_DEFAULT="+strings.NewReplacer("p%40ss", "hunter2", "disable_tls=true", "").Replace(server.URI), "doctor", "--url", s.URL+"/elsewhere")
+	expect("home=ok dags-folder=ok python=ok database=ok schema=ok secret-key=ok mail=ok url=ok", 0, "doctor", "--url", s.URL,
+		"--parallelism", "2")
+	wrongMail := strings.NewReplacer("p%40ss", "hunter2", "disable_tls=true", "").Replace(server.URI)
+	expect("mail=failed url=failed", 1, "AIRFLOW_CONN_SMTP_DEFAULT="+wrongMail, "doctor", "--url", s.URL+"/elsewhere")
 	expect("url=failed", 1, "doctor", "--url", strings.Replace(s.URL, "//", "//admin:hunter2@", 1))
 	expectEqual(t, "the mails sent", len(server.Received()), 0)
 
@@ -112,10 +118,11 @@ func TestTheDoctorChecksALaptop(t *testing.T) {
 
 	s.Process.Stop()
 	db, err := sql.Open("sqlite", filepath.Join(s.Home, "medusa.db"))
-	if err == nil {
-		defer func() { _ = db.Close() }()
-		_, err = db.Exec("INSERT INTO schema_versions (version_id, is_applied) VALUES (999, 1)")
+	if err != nil {
+		t.Fatal(err)
 	}
+	defer func() { _ = db.Close() }()
+	_, err = db.Exec("INSERT INTO schema_versions (version_id, is_applied) VALUES (999, 1)")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -128,7 +135,8 @@ func TestAMissingDAGFolderIsAWarningUnlessGitIsAboutToBringIt(t *testing.T) {
 	mistyped := harness.NewStandalone(t)
 	mistyped.Launch("--dags-folder", mistyped.DAGs.Path+"/none").Await(warning + ".*/none")
 
-	git, s := gitserver.New(t), harness.NewStandalone(t)
+	git := gitserver.New(t)
+	s := harness.NewStandalone(t)
 	s.Start("--git", git.Bare, "--poll-interval", "50ms")
 	git.Commit("First", gitserver.Files{"d.py": harness.Prelude + `with manual("d"): bash("t", "true")`})
 	s.AwaitDAG("d")

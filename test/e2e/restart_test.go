@@ -10,7 +10,8 @@ import (
 
 func TestStandaloneResumesAfterAnyEnd(t *testing.T) {
 	t.Parallel()
-	for name, end := range map[string]func(*harness.Process){"SIGKILL": (*harness.Process).Kill, "SIGTERM": func(p *harness.Process) { p.Stop() }} {
+	ends := map[string]func(*harness.Process){"SIGKILL": (*harness.Process).Kill, "SIGTERM": func(p *harness.Process) { p.Stop() }}
+	for name, end := range ends {
 		t.Run(name, func(t *testing.T) {
 			s := harness.NewStandalone(t)
 			// A second try fails if the first one's process is anything but gone or a zombie.
@@ -36,7 +37,8 @@ with DAG("d", schedule="@once", start_date=datetime.now() - timedelta(days=1), i
 			expectContains(t, run.Log("fragile"), "started", "its worker")
 			s.DAGs.WriteDAG("marker.py", echoing("marker", ""))
 			s.AwaitDAG("marker")
-			expectEqual(t, "versions of a DAG with a moving start", s.Get("/api/v2/dags/d/details").At("latest_dag_version", "version_number").String(), "1")
+			expectEqual(t, "versions of a DAG with a moving start",
+				s.Get("/api/v2/dags/d/details").At("latest_dag_version", "version_number").String(), "1")
 		})
 	}
 }
@@ -44,7 +46,8 @@ with DAG("d", schedule="@once", start_date=datetime.now() - timedelta(days=1), i
 func TestAWrongSettingGivesOneLineThatNamesIt(t *testing.T) {
 	t.Parallel()
 	s := harness.NewStandalone(t).Start()
-	cluster := []string{"--database", "mysql://me:hunter2@127.0.0.1:1/db", "--broker", "amqp://127.0.0.1:1/", "--secret-key", "0123456789abcdef", "--connect-timeout", "0"}
+	cluster := []string{"--database", "mysql://me:hunter2@127.0.0.1:1/db", "--broker", "amqp://127.0.0.1:1/", "--secret-key",
+		"0123456789abcdef", "--connect-timeout", "0"}
 	for mentions, args := range map[string][]string{
 		"another Medusa":    {"standalone", "--home", s.Home},
 		"--listen":          {"standalone", "--home", t.TempDir(), "--listen", strings.TrimPrefix(s.URL, "http://")},
@@ -60,7 +63,7 @@ func TestAWrongSettingGivesOneLineThatNamesIt(t *testing.T) {
 		`no DAG "nonsense"`: {"dags", "test", "nonsense", "--dags-folder", s.DAGs.Path},
 	} {
 		result := harness.Run(t, args...)
-		if result.Status != 1 || strings.Count(result.Stderr, "\n") != 1 || !strings.Contains(result.Stderr, mentions) || strings.Contains(result.Stderr, "hunter2") {
+		if !failsWith(result, mentions) || strings.Count(result.Stderr, "\n") != 1 {
 			t.Errorf("medusa %v: status %d, want one line with %q:\n%s", args, result.Status, mentions, result.Stderr)
 		}
 	}

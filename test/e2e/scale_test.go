@@ -34,7 +34,8 @@ with manual("d"):
     def total(values): return sum(values)
     total(double.expand(n=numbers()))
 `)
-	run, began := s.Start().Trigger("d", nil), time.Now()
+	run := s.Start().Trigger("d", nil)
+	began := time.Now()
 	for done := 250; done < 10_000; done += 250 { // each wait has a time limit of its own
 		s.AwaitValue(fmt.Sprintf("/api/v2%s/taskInstances/double/%d", run.Path(), done), "success", "state")
 	}

@@ -30,7 +30,8 @@ with DAG("three", schedule="0 6 * * *", catchup=True, `+dates+`):
 `)
 	s.Start("--paused-at-creation=false")
 
-	first, second := s.Run("two", "scheduled__2024-03-09T11:00:00+00:00"), s.Run("two", "scheduled__2024-03-10T10:00:00+00:00")
+	first := s.Run("two", "scheduled__2024-03-09T11:00:00+00:00")
+	second := s.Run("two", "scheduled__2024-03-10T10:00:00+00:00")
 	first.Await("success")
 	second.Await("success")
 	expectEqual(t, "the day the clocks change", first.XCom("shell"),
@@ -78,8 +79,8 @@ func TestStoppingAndClearingARunningTask(t *testing.T) {
 	s.DAGs.WriteDAG("d.py", `
 with manual("d"):
     bash("work", """
-        trap 'sleep 0.3; echo end {{ ti.try_number }} >> "$SCRATCH/ledger"; exit 0' TERM
-        echo start {{ ti.try_number }} >> "$SCRATCH/ledger"; echo try {{ ti.try_number }} {{ dag_run.conf.who }}
+        trap 'sleep 0.3; echo end {{ ti.try_number }} >> "$SCRATCH/events"; exit 0' TERM
+        echo start {{ ti.try_number }} >> "$SCRATCH/events"; echo try {{ ti.try_number }} {{ dag_run.conf.who }}
         sleep 600 & wait""", retries=3) >> bash("after", "true")
 `)
 	run := s.Start().Trigger("d", map[string]any{"who": "ada"})
@@ -89,7 +90,7 @@ with manual("d"):
 	run.Mark("work", "failed")
 	run.Await("failed")
 	run.AwaitTask("work", "stopped", "attempts", -1, "cause")
-	expectEqual(t, "tries never overlap", s.Scratch.Read("ledger"), "start 1\nend 1\nstart 2\nend 2\n")
+	expectEqual(t, "tries never overlap", s.Scratch.Read("events"), "start 1\nend 1\nstart 2\nend 2\n")
 	expectEqual(t, "exit 0 on SIGTERM is no success", run.Task("after").At("state").String(), "upstream_failed")
 }
 

@@ -10,7 +10,8 @@ import (
 )
 
 func TestSettingsComeFromAirflowsFilesAndGoBack(t *testing.T) {
-	s, files := newShell(t, `d = manual("d")`), harness.NewFolder(t)
+	s := newShell(t, `d = manual("d")`)
+	files := harness.NewFolder(t)
 	file := func(name, content string) string {
 		files.Write(name, "\ufeff"+strings.ReplaceAll(content, "\n", "\r\n"))
 		return filepath.Join(files.Path, name)
@@ -38,7 +39,7 @@ web: http://https://me:p%2Fw%20d@example.com/?token=t%26
 	expectContains(t, s.run("connections import", file("typo.json", `{"x": {"hots": "h"}}`)).Stderr, `"hots" is not a field`)
 	s.ok("pools import", file("p.json", `{"etl": {"slots": 3, "description": "loads", "include_deferred": false}}`))
 
-	for _, trip := range []struct{ kind, name, flags, victim string }{
+	for _, trip := range []struct{ kind, name, flags, deleted string }{
 		{"variables", "out.json", "", "api_token"}, {"pools", "out.json", "", "etl"},
 		{"connections", "out.json", "", "db"}, {"connections", "out.yaml", "", "db"},
 		{"connections", "out.env", "", "web"}, {"connections", "out.env", "--serialization-format json", "db"},
@@ -48,9 +49,12 @@ web: http://https://me:p%2Fw%20d@example.com/?token=t%26
 		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
 			t.Errorf("%v: the file is %v, %v", trip, info.Mode(), err)
 		}
-		s.ok(trip.kind+" delete", trip.victim)
-		overwrite := map[string]string{"connections": "--overwrite"}[trip.kind]
-		expectContains(t, s.ok(trip.kind+" import "+overwrite, path), "1 new, 0 changed")
+		s.ok(trip.kind+" delete", trip.deleted)
+		command := trip.kind + " import"
+		if trip.kind == "connections" {
+			command += " --overwrite"
+		}
+		expectContains(t, s.ok(command, path), "1 new, 0 changed")
 	}
 	expectContains(t, stored("variables"), `"value":"s3cret"`)
 	expectContains(t, stored("connections"), `"password":"0123"`, `"password":"p/w d"`)

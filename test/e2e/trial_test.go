@@ -11,15 +11,15 @@ import (
 	"github.com/medusa-scheduler/medusa/test/harness"
 )
 
-// desk runs commands that need no server, on a folder of DAG files. The files' note() leaves a word in a file.
-type desk struct {
+// localShell runs commands that need no server, on a folder of DAG files. The files' note() leaves a word in a file.
+type localShell struct {
 	t                 *testing.T
 	dags, notes, temp harness.Folder
 }
 
-func newDesk(t *testing.T, dags string) desk {
+func newLocalShell(t *testing.T, dags string) localShell {
 	t.Parallel()
-	d := desk{t, harness.NewFolder(t), harness.NewFolder(t), harness.FolderAt(t, t.TempDir())}
+	d := localShell{t: t, dags: harness.NewFolder(t), notes: harness.NewFolder(t), temp: harness.FolderAt(t, t.TempDir())}
 	d.notes.Write("notes", "")
 	d.dags.WriteDAG("d.py", `
 import os, subprocess
@@ -33,14 +33,14 @@ def note(word):
 	return d
 }
 
-func (d desk) run(words string, more ...string) harness.Result {
+func (d localShell) run(words string, more ...string) harness.Result {
 	d.t.Helper()
 	settings := []string{"NOTES=" + d.notes.Path, "TMPDIR=" + d.temp.Path, "MEDUSA_DAGS_FOLDER=" + d.dags.Path}
 	return harness.Run(d.t, slices.Concat(settings, strings.Fields(words), more)...)
 }
 
 // try expects a report as the only thing on stdout, and gives "task index state tries result" for each instance.
-func (d desk) try(status int, words string, more ...string) (string, harness.Result) {
+func (d localShell) try(status int, words string, more ...string) (string, harness.Result) {
 	d.t.Helper()
 	result := d.run(words, append(more, "-o", "json")...)
 	var report harness.JSON
@@ -51,21 +51,22 @@ func (d desk) try(status int, words string, more ...string) (string, harness.Res
 	var lines []string
 	for _, instance := range report.At("task_instances").List() {
 		value, _ := json.Marshal(instance.At("xcom", "return_value").Value)
-		lines = append(lines, fmt.Sprintf("%s %s %s %s %s", instance.At("task_id"), instance.At("map_index"), instance.At("state"), instance.At("try_number"), value))
+		lines = append(lines, fmt.Sprintf("%s %s %s %s %s", instance.At("task_id"), instance.At("map_index"), instance.At("state"),
+			instance.At("try_number"), value))
 	}
 	return strings.Join(lines, "\n"), result
 }
 
-func (d desk) refuses(want, words string, more ...string) {
+func (d localShell) refuses(want, words string, more ...string) {
 	d.t.Helper()
 	result := d.run(words, more...)
-	if result.Status != 1 || result.Stdout != "" || !strings.Contains(result.Stderr, want) || strings.Contains(result.Stderr, "hunter2") {
+	if !failsWith(result, want) || result.Stdout != "" {
 		d.t.Errorf("medusa %s %s gives %+v, want an error with %q", words, more, result, want)
 	}
 }
 
 func TestTasksTestRunsOneTaskWhateverItDependsOn(t *testing.T) {
-	d := newDesk(t, `
+	d := newLocalShell(t, `
 with DAG("d", schedule="@daily", start_date=datetime(2020, 1, 1), catchup=True, max_active_runs=0, max_active_tasks=0,
          is_paused_upon_creation=True, on_success_callback=lambda context: note("dag")):
     @task
@@ -87,7 +88,7 @@ with DAG("d", schedule="@daily", start_date=datetime(2020, 1, 1), catchup=True, 
 }
 
 func TestTasksTestFailsWithoutRetrying(t *testing.T) {
-	d := newDesk(t, `
+	d := newLocalShell(t, `
 with manual("d", on_failure_callback=lambda context: note("dag")):
     bash("a", "exit 3", retries=5, retry_delay=timedelta(0), on_failure_callback=lambda context: note("failed"),
          on_retry_callback=lambda context: note("retry")) >> bash("b", "true", trigger_rule="all_done")
@@ -103,7 +104,7 @@ with manual("d", on_failure_callback=lambda context: note("dag")):
 }
 
 func TestTasksTestTakesParamsAndEnvironment(t *testing.T) {
-	d := newDesk(t, `
+	d := newLocalShell(t, `
 with manual("d", params={"rows": Param(1, type="integer"), "day": "sunday"}):
     bash("a", "echo " + os.environ.get("WORD", "") + " $WORD $AIRFLOW_TEST_MODE {{ var.value.get('zone', '') }} {{ params.rows }} {{ params.day }} {{ params.own }}",
          params={"own": "old"})
@@ -125,7 +126,7 @@ with manual("d", params={"rows": Param(1, type="integer"), "day": "sunday"}):
 }
 
 func TestTasksTestRunsTheChosenInstanceOfAMappedTask(t *testing.T) {
-	d := newDesk(t, `
+	d := newLocalShell(t, `
 with manual("d"):
     @task
     def source(): note("source"); return ["x"]
@@ -146,7 +147,7 @@ with manual("d"):
 }
 
 func TestTasksTestStartsNoRunThatItsTaskTriggers(t *testing.T) {
-	d := newDesk(t, `
+	d := newLocalShell(t, `
 with manual("other"):
     task(lambda: note("other"), task_id="a")()
 with manual("d"):
@@ -163,7 +164,7 @@ with manual("d"):
 }
 
 func TestATrialKeepsVariablesForItsLengthAndStdoutForItsReport(t *testing.T) {
-	d := newDesk(t, `
+	d := newLocalShell(t, `
 def shout(*_):
     print("noise", flush=True); os.write(1, b"noise\n"); subprocess.run(["echo", "noise"])
 shout()

@@ -13,10 +13,16 @@ import (
 
 func TestTheTutorialsCommandsDoWhatItSays(t *testing.T) {
 	page, err := os.ReadFile("../../docs/tutorial.md")
-	self, _ := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
 	programs := t.TempDir()
-	if err != nil || os.Symlink(self, filepath.Join(programs, "medusa")) != nil {
-		t.Fatal("cannot set the tutorial up", err)
+	if err := os.Symlink(self, filepath.Join(programs, "medusa")); err != nil {
+		t.Fatal(err)
 	}
 	t.Chdir(t.TempDir())
 	t.Setenv("PATH", programs+":"+os.Getenv("PATH"))
@@ -46,5 +52,6 @@ func TestTheTutorialsCommandsDoWhatItSays(t *testing.T) {
 			}
 		}
 	}
-	expectContains(t, said.String(), "echo exporting 2026-03-01", "1200 rows on 2026-03-01", "orders.csv: No such file", "1200 rows on 2026-03-02", "2026-03-09")
+	expectContains(t, said.String(), "echo exporting 2026-03-01", "1200 rows on 2026-03-01", "orders.csv: No such file",
+		"1200 rows on 2026-03-02", "2026-03-09")
 }

@@ -56,9 +56,10 @@ func TestWhichAirflowAFileMeans(t *testing.T) {
 		flags []string
 		want  int
 	}{
-		"nothing shows":                  {want: 2},
-		"a name of 3":                    {files: file(newName), want: 3},
-		"an argument of 3":               {files: gitserver.Files{"dags/d.py": strings.Replace(neutralFile, "None", "None, fail_fast=True", 1)}, want: 3},
+		"nothing shows": {want: 2},
+		"a name of 3":   {files: file(newName), want: 3},
+		"an argument of 3": {files: gitserver.Files{"dags/d.py": strings.Replace(neutralFile, "None", "None, fail_fast=True", 1)},
+			want: 3},
 		"the new paths":                  {files: file(newPaths), want: 3},
 		"a name wins over paths":         {files: file(oldPaths + newName), want: 3},
 		"an old name wins over paths":    {files: file(newPaths + oldName), want: 2},
@@ -70,8 +71,9 @@ func TestWhichAirflowAFileMeans(t *testing.T) {
 		"a provider's pin":               {files: with(nil, "requirements.txt", "apache-airflow-providers-http==3.0.0\n"), want: 2},
 		"a Dockerfile":                   {files: with(file(newPaths), "Dockerfile", "FROM apache/airflow:2.10.5-python3.11\n"), want: 2},
 		"a pin settles mixed names":      {files: with(file(oldName+newName), "Dockerfile", "FROM apache/airflow:slim-3.1.0\n"), want: 3},
-		"the flag wins over a pin":       {files: with(nil, "requirements.txt", "apache-airflow==2.10.5"), flags: []string{"--airflow-version", "3"}, want: 3},
-		"the file wins over the flag":    {files: file("AIRFLOW_VERSION = 2\n"), flags: []string{"--airflow-version", "3"}, want: 2},
+		"the flag wins over a pin": {files: with(nil, "requirements.txt", "apache-airflow==2.10.5"),
+			flags: []string{"--airflow-version", "3"}, want: 3},
+		"the file wins over the flag": {files: file("AIRFLOW_VERSION = 2\n"), flags: []string{"--airflow-version", "3"}, want: 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

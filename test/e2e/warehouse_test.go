@@ -14,8 +14,8 @@ func warehouse(t *testing.T, flavour, broken string) *harness.Standalone {
 
 func words(text string) []string { return strings.Fields(text) }
 
-// takeLedger gives the calls since it was last taken.
-func takeLedger(s *harness.Standalone) string {
+// takeCalls gives the calls that the tasks have recorded since the last time.
+func takeCalls(s *harness.Standalone) string {
 	defer s.Scratch.Write("ledger", "")
 	return s.Scratch.Read("ledger")
 }
@@ -40,16 +40,17 @@ func TestADayOnCall(t *testing.T) {
     └ ods_orders_hourly.ingest 12-24 13:00 (ingest): FAILED, exit 3, no retries left
       ERROR: source file oss://raw/orders/2026122413/_SUCCESS not found
 `)
-			s.AwaitSaying(words("plan"), "12-26 07:00 +08:00 rpt_gmv_daily build_report 2026-12-25 bi prod - - will block: ods_orders_hourly.ingest 2026-12-24 13:00: failed",
+			s.AwaitSaying(words("plan"),
+				"12-26 07:00 +08:00 rpt_gmv_daily build_report 2026-12-25 bi prod - - will block: ods_orders_hourly.ingest 2026-12-24 13:00: failed",
 				"12-26 02:30 +08:00 dwd_orders_daily dwd_orders 2026-12-25 dw prod - 12-26 02:30", "after ods_orders_hourly.ingest (24)", "in 27 runs")
 
 			s.Scratch.Write("broken", "")
-			takeLedger(s)
+			takeCalls(s)
 			rerun := []string{"tasks", "clear", "ods_orders_hourly", "2026-12-24 13:00", "--downstream", "--across-dags"}
 			s.Says(append(rerun, "--yes")...)
 			report := s.Run("rpt_gmv_daily", "scheduled__2026-12-24T23:00:00+00:00")
 			report.Await("success")
-			expectEqual(t, "the calls", takeLedger(s), inOrder)
+			expectEqual(t, "the calls", takeCalls(s), inOrder)
 			expectContains(t, s.Says(words("tasks show rpt_gmv_daily build_report 2026-12-24")...),
 				"from 2026-12-24 until 2026-12-25, Asia/Shanghai; ds is 2026-12-23", "deploy: ", "gmv --dt 2026-12-24")
 			expectContains(t, s.Says("plan"), "; 0 will block")
@@ -57,15 +58,17 @@ func TestADayOnCall(t *testing.T) {
 			s.Says("tasks", "clear", "ods_orders_hourly", "2026-12-24 13:00", "--yes")
 			expectContains(t, s.Says(words("why rpt_gmv_daily 2026-12-24")...), "stale")
 			s.AwaitSaying(words("why ods_orders_hourly 2026-12-24"), "all 24 runs have succeeded")
-			takeLedger(s)
-			expectContains(t, s.Says(append(rerun, "--dry-run")...), "rpt_gmv_daily 2026-12-24 scheduled__2026-12-24T23:00:00+00:00 send_report bi success")
+			takeCalls(s)
+			expectContains(t, s.Says(append(rerun, "--dry-run")...),
+				"rpt_gmv_daily 2026-12-24 scheduled__2026-12-24T23:00:00+00:00 send_report bi success")
 			s.Says(append(rerun, "--yes")...)
 			report.Await("success")
-			expectEqual(t, "the calls of a second rerun", takeLedger(s), inOrder)
+			expectEqual(t, "the calls of a second rerun", takeCalls(s), inOrder)
 			expectEqual(t, "stale", report.Task("send_report").At("stale").String(), "false")
 
-			s.Says("backfill", "create", "ods_orders_hourly", "--from-date", "2026-12-24 13:00", "--to-date", "2026-12-24 13:00", "--isolated", "--downstream", "--wait")
-			expectEqual(t, "the calls of a backfill", takeLedger(s), inOrder)
+			s.Says("backfill", "create", "ods_orders_hourly", "--from-date", "2026-12-24 13:00", "--to-date", "2026-12-24 13:00", "--isolated",
+				"--downstream", "--wait")
+			expectEqual(t, "the calls of a backfill", takeCalls(s), inOrder)
 			expectEqual(t, "stale after it", report.Task("send_report").At("stale").String(), "false")
 		})
 	}
@@ -76,7 +79,7 @@ func TestAPartialBackfillAndAnAdHocRun(t *testing.T) {
 	s := warehouse(t, "upstream", "shop.extract.--ds.2026-12-02")
 	s.AwaitSucceeded(words("why rpt_gmv_daily 2026-12-24"))
 	history := s.Get("/api/v2/dags/~/dagRuns/~/taskInstances?state=success&limit=1").At("total_entries").String()
-	takeLedger(s)
+	takeCalls(s)
 	create := words("backfill create --dag-id dim_shop_daily --from-date 2026-12-02 --to-date 2026/12/3 --tasks extract,load --max-active-runs 1")
 	expectContains(t, s.Says(append(create, "--dry-run")...), "dim_shop_daily 2026-12-03 new extract, load", "Would backfill 2 runs")
 	result := s.Medusa(append(create, "--wait")...)
@@ -86,11 +89,12 @@ func TestAPartialBackfillAndAnAdHocRun(t *testing.T) {
 	s.Scratch.Write("broken", "")
 	s.Says("backfill", "retry", id)
 	s.AwaitSaying(words("backfill list"), "success 2 of 2 runs done")
-	expectEqual(t, "the calls", takeLedger(s), "shop extract --ds 2026-12-01\nshop load --ds 2026-12-01\nshop extract --ds 2026-12-02\nshop load --ds 2026-12-02\n")
+	expectEqual(t, "the calls", takeCalls(s),
+		"shop extract --ds 2026-12-01\nshop load --ds 2026-12-01\nshop extract --ds 2026-12-02\nshop load --ds 2026-12-02\n")
 
 	result = s.Medusa(words("tasks run dwd_orders_daily dws_user_cum 2026-12-20")...)
 	expectContains(t, result.Stdout, "dws_user_cum succeeded")
-	expectEqual(t, "the ad-hoc call", takeLedger(s), "spark-sql -f dws_user_cum.sql -d dt=2026-12-20\n")
+	expectEqual(t, "the ad-hoc call", takeCalls(s), "spark-sql -f dws_user_cum.sql -d dt=2026-12-20\n")
 	name := regexp.MustCompile(`adhoc__[^;]+`).FindString(result.Stderr)
 	expectEqual(t, "its kept log", s.Says("tasks", "logs", "dwd_orders_daily", "dws_user_cum", name), result.Stdout)
 	s.Scratch.Write("broken", "clean")
@@ -104,8 +108,10 @@ func TestAPartialBackfillAndAnAdHocRun(t *testing.T) {
 		"backfill create dim_shop_daily --from-date 2027-01-01 --to-date 2027-01-02":                   "no period that is due",
 		"backfill create rpt_gmv_daily --from-date 2026-12-24 --to-date 2026-12-24":                    "has a run already",
 		"backfill create dwd_orders_daily --from-date 2026-12-01 --to-date 2026-12-02 --run-backwards": "cannot run backwards",
-		"tasks run ods_orders_hourly ingest 2026-12-24":                                                "several periods", "why rpt_gmv_daily 2020-01-01": "no run or period",
-		"tasks hold rpt_gmv_daily build_report 2026-12-24": "has yet to start", "tasks release rpt_gmv_daily": "no hold", "plan --owner nobody": "no task has",
+		"tasks run ods_orders_hourly ingest 2026-12-24":                                                "several periods",
+		"why rpt_gmv_daily 2020-01-01":                                                                 "no run or period",
+		"tasks hold rpt_gmv_daily build_report 2026-12-24":                                             "has yet to start", "tasks release rpt_gmv_daily": "no hold",
+		"plan --owner nobody": "no task has",
 	} {
 		expectContains(t, s.Medusa(words(command)...).Stderr, want)
 	}
@@ -116,11 +122,13 @@ func TestHoldsOutlastAMergeAndARestart(t *testing.T) {
 	t.Parallel()
 	s := warehouse(t, "upstream", "")
 	s.AwaitSucceeded(words("why rpt_gmv_daily 2026-12-24"))
-	expectEqual(t, "the runs of a local day", strings.Count(s.Says(words("dags list-runs ods_orders_hourly -s 2026-12-24 -e 2026-12-24")...), "scheduled__"), 24)
+	expectEqual(t, "the runs of a local day",
+		strings.Count(s.Says(words("dags list-runs ods_orders_hourly -s 2026-12-24 -e 2026-12-24")...), "scheduled__"), 24)
 	s.Says("tasks", "skip", "ods_orders_hourly", "ingest", "2026-12-25 23:00")
 	s.Says(words("tasks hold dwd_orders_daily dws_user_cum 2026-12-25 --note migration")...)
 	s.Says(words("tasks freeze dim_shop_daily load")...)
-	expectContains(t, s.Says("plan", "--blocked"), "send_report 2026-12-25 bi prod", "dws_user_cum 2026-12-25: admin has held it (migration)", "4 will block")
+	expectContains(t, s.Says("plan", "--blocked"), "send_report 2026-12-25 bi prod",
+		"dws_user_cum 2026-12-25: admin has held it (migration)", "4 will block")
 	expectContains(t, s.Says(words("why dwd_orders_daily")...), "not due until 2026-12-26 02:30 CST")
 
 	s.Process.Kill()

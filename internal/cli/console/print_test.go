@@ -27,7 +27,8 @@ func TestYAMLKeepsTypesAndOrder(t *testing.T) {
 		expectYAML(t, given, want)
 	}
 	for _, text := range []string{
-		"true", "No", "y", "NULL", "~", "", "1e3", "0o17", "1_000", "12:30:45", ".inf", "2024-01-01", "=", "a: b", "a #b", "a ", "a\n", "\n b\n", "日本",
+		"true", "No", "y", "NULL", "~", "", "1e3", "0o17", "1_000", "12:30:45", ".inf", "2024-01-01", "=", "a: b", "a #b", "a ", "a\n",
+		"\n b\n", "日本",
 	} {
 		inQuotes := `"` + strings.ReplaceAll(text, "\n", `\n`) + `"`
 		expectYAML(t, inQuotes, inQuotes)

@@ -102,7 +102,8 @@ func judgeKey(target flagset.Database, found store.Inspection, keyErr error) fin
 	case found.Used && !found.KeyFits:
 		return failed(check, "it is not this database's key", restore)
 	case len(target.SecretKey) < secret.SafeLength:
-		return warned(check, "it is short enough to be guessed", fmt.Sprintf("give a new installation one of %d characters or more", secret.SafeLength))
+		fix := fmt.Sprintf("give a new installation one of %d characters or more", secret.SafeLength)
+		return warned(check, "it is short enough to be guessed", fix)
 	case !found.Used:
 		return passed(check, "no process has tied the database to a key yet")
 	}

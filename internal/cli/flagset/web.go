@@ -99,7 +99,7 @@ func parseProxy(text string) (netip.Prefix, error) {
 }
 
 func (w *Web) oidcProvider(baseURL string) (*auth.Provider, error) {
-	provider := w.provider
+	provider := &w.provider
 	provider.ClientSecret = cmdline.Getenv(cmdline.OIDCSecret)
 	provider.Grants = map[string]roles.Grants{}
 	for _, rule := range w.roles {
@@ -114,7 +114,7 @@ func (w *Web) oidcProvider(baseURL string) (*auth.Provider, error) {
 		group := strings.TrimSpace(rule[:at])
 		provider.Grants[group] = append(provider.Grants[group], grant)
 	}
-	return &provider, errors.Join(
+	return provider, errors.Join(
 		cmdline.Required("oidc-issuer", provider.Issuer, "the provider's URL"),
 		cmdline.Required("oidc-client-id", provider.ClientID, "Medusa's id at the provider"),
 		cmdline.Required("oidc-role", strings.Join(w.roles, ","), "without it nobody from the provider may do anything"),

@@ -135,7 +135,8 @@ func (f *family) gatherImage(ctx context.Context, args []string, allowDirty bool
 	if err != nil || len(contents.Changed) == 0 {
 		return contents, err
 	}
-	problem := fmt.Sprintf("the checkout differs from its commit in %s, such as %q", console.Plural(len(contents.Changed), "file"), contents.Changed[0])
+	files := console.Plural(len(contents.Changed), "file")
+	problem := fmt.Sprintf("the checkout differs from its commit in %s, such as %q", files, contents.Changed[0])
 	if !allowDirty {
 		return nil, fmt.Errorf("%s: commit or ignore them, or give --allow-dirty", problem)
 	}

@@ -187,9 +187,11 @@ func (l lab) testInAPod() {
 	server.Start()
 	defer server.Close()
 	// The test cluster has no Services, so the pod is given the API server's own address.
-	api := strings.Fields(l.kubectl("", "get", "endpointslice", "kubernetes", "-n", "default", "-o", "jsonpath={.endpoints[0].addresses[0]} {.ports[0].port}"))
+	api := strings.Fields(l.kubectl("", "get", "endpointslice", "kubernetes", "-n", "default", "-o",
+		"jsonpath={.endpoints[0].addresses[0]} {.ports[0].port}"))
 
-	got := l.kjob("--service-account", "runner", "-e", "MEDUSA_IMAGE="+shellImage, "-e", "KUBERNETES_SERVICE_HOST="+api[0], "-e", "KUBERNETES_SERVICE_PORT="+api[1],
+	got := l.kjob("--service-account", "runner", "-e", "MEDUSA_IMAGE="+shellImage, "-e", "KUBERNETES_SERVICE_HOST="+api[0], "-e",
+		"KUBERNETES_SERVICE_PORT="+api[1],
 		"-w", "/tmp", "-s", "wget -q "+server.URL+`/kjob && chmod +x kjob
 		./kjob -q --secret-env WORD=inner --timeout 2 -s 'echo $WORD; sleep 600' 2>&1
 		./kjob -q --mount-secret absent:/s -s true 2>&1

@@ -62,7 +62,8 @@ func TestDryRunNeedsNoCluster(t *testing.T) {
 		"--pod-template", writeFile(t, "metadata: {namespace: etl}\r\nspec: {priorityClassName: low}\r\n"),
 	).expect(t, 0, "left out")
 	for _, want := range []string{
-		"kind: Job\n", "name: load-", "namespace: etl\n", "image: etl/load:1\n", "- echo $$$$\n", "memory: 2Gi\n", "value: monday\n", "priorityClassName: low\n",
+		"kind: Job\n", "name: load-", "namespace: etl\n", "image: etl/load:1\n", "- echo $$$$\n", "memory: 2Gi\n", "value: monday\n",
+		"priorityClassName: low\n",
 	} {
 		if !strings.Contains(got.stdout, want) {
 			t.Errorf("no %q in:\n%s", want, got.stdout)

@@ -37,20 +37,24 @@ func Main() int {
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	go func() {
 		received := <-signals
-		signal.Stop(signals) // a second one ends the process at once
+		signal.Stop(signals) // A second signal then ends the process at once.
 		interrupt(exitStatus(128 + int(received.(syscall.Signal))))
 	}()
-	return process{os.Stdin, os.Stdout, os.Stderr, os.LookupEnv}.execute(ctx, os.Args[1:])
+	p := process{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, lookupEnv: os.LookupEnv}
+	return p.execute(ctx, os.Args[1:])
 }
 
 func (p process) execute(ctx context.Context, args []string) int {
 	root := newRootCommand(p)
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
 	if errors.Is(err, context.Canceled) {
 		err = context.Cause(ctx)
 	}
-	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
 	p.say("%v", err)
@@ -59,5 +63,5 @@ func (p process) execute(ctx context.Context, args []string) int {
 
 // say prints one line on stderr.
 func (p process) say(format string, args ...any) {
-	_, _ = fmt.Fprintf(p.stderr, "kjob: "+format+"\n", args...) // there is nowhere else to report a failure
+	_, _ = fmt.Fprintf(p.stderr, "kjob: "+format+"\n", args...) // There is nowhere else to report a failure.
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/medusa-scheduler/medusa/kjob"
 )
 
-// maxFileSize is past the library's limits, so that it refuses a long script in its own words.
+// maxFileSize is above the library's limit, so that the library's own message refuses a script that is a little too long.
 const maxFileSize = 2 * kjob.MaxScriptSize
 
 // session is one use of the command.
@@ -74,7 +74,7 @@ func (s *session) attach(ctx context.Context, ref kjob.Ref) error {
 	}
 	outcome, err := s.follow(ctx, ref)
 	if err != nil && ctx.Err() == nil {
-		s.line.Keep = true // an onlooker's trouble is no reason to end the Job
+		s.line.Keep = true // This command only watches the Job, so its own failure must not end the Job.
 	}
 	return s.conclude(ctx, ref, outcome, err)
 }
@@ -84,7 +84,7 @@ func (s *session) delete(ctx context.Context, ref kjob.Ref) error {
 		return err
 	}
 	s.progress("removed the Job %s", ref)
-	return s.client.Stop(ctx, ref) // which waits for the container to end
+	return s.client.Stop(ctx, ref) // Stop waits for the container to end.
 }
 
 func (s *session) follow(ctx context.Context, ref kjob.Ref) (kjob.Outcome, error) {
@@ -141,7 +141,8 @@ func (s *session) report(outcome kjob.Outcome) exitStatus {
 		s.say("%s", outcome.Message)
 	}
 	// The status of a script that was ended from outside is not its own.
-	if ownExit := outcome.Cause == kjob.Exited || outcome.Cause == kjob.OutOfMemory; ownExit && outcome.ExitCode != nil {
+	ownExit := outcome.Cause == kjob.Exited || outcome.Cause == kjob.OutOfMemory
+	if ownExit && outcome.ExitCode != nil {
 		return exitStatus(*outcome.ExitCode)
 	}
 	return noStatus
@@ -165,7 +166,10 @@ func (s *session) connect(ctx context.Context) (err error) {
 		return err
 	}
 	err = s.client.Ping(ctx)
-	return cmp.Or(ctx.Err(), err)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
 }
 
 // find takes a Job's name, or the namespace/name that progress lines show.
@@ -186,7 +190,7 @@ func (s *session) find(ctx context.Context, name string) (kjob.Ref, error) {
 
 // checkNameIsFree keeps the library from adopting a Job, whose log would pass for this script's.
 func (s *session) checkNameIsFree(ctx context.Context, spec kjob.Spec) error {
-	job, _, err := kjob.Render(spec) // the namespace may be the template's
+	job, _, err := kjob.Render(spec) // The pod template may name the namespace.
 	if err != nil {
 		return err
 	}

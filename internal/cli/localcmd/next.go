@@ -69,12 +69,14 @@ func (l loadedFolder) periods(ctx context.Context, after *time.Time, limit int) 
 	if l.version.DAG.Schedule.Kind != timetable.KindCustom {
 		return builtInPeriods(l.version, after, limit), nil
 	}
-	const batch = 1000
+	const firstBatch = 30
+	const largestBatch = 1000
 	question := timetable.Question{Count: limit, Bounds: l.version.DAG.Bounds()}
 	question.Bounds.Start = cmp.Or(question.Bounds.Start, after, new(flow.Now()))
 	question.Bounds.Catchup = true
 	if after != nil {
-		question.Count = batch // A custom timetable cannot skip ahead, so its periods are read in batches from the start.
+		// A custom timetable cannot skip ahead, so its periods are read from the start, in growing batches.
+		question.Count = firstBatch
 	}
 	var periods []timetable.Period
 	for {
@@ -91,6 +93,7 @@ func (l loadedFolder) periods(ctx context.Context, after *time.Time, limit int) 
 		if len(periods) >= limit || len(answer.Periods) < question.Count {
 			return periods[:min(len(periods), limit)], nil
 		}
+		question.Count = min(2*question.Count, largestBatch)
 	}
 }
 
