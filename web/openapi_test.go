@@ -125,12 +125,12 @@ func lackedOperations() map[string]bool {
 	return lacked
 }
 
+var exampleNames = map[string]string{
+	"{dag_id}": "etl", "{dag_run_id}": "one", "{task_id}": "extract", "{map_index}": "-1", "{pool_name}": "default_pool",
+}
+
 func examplePath(template string) string {
-	return placeholder.ReplaceAllStringFunc(template, func(name string) string {
-		return cmp.Or(map[string]string{
-			"{dag_id}": "etl", "{dag_run_id}": "one", "{task_id}": "extract", "{map_index}": "-1", "{pool_name}": "default_pool",
-		}[name], "1")
-	})
+	return placeholder.ReplaceAllStringFunc(template, func(name string) string { return cmp.Or(exampleNames[name], "1") })
 }
 
 func TestEachOfAirflowsOperationsFitsItsSchemaOrIsListedAsLacking(t *testing.T) {
@@ -167,7 +167,10 @@ func TestNoneOfAirflowsParametersIsIgnored(t *testing.T) {
 			if parameter.(map[string]any)["in"] != "query" || lacked[method+" "+template] {
 				continue
 			}
-			body := map[bool]string{true: `{"is_paused": false}`, false: `{"note": ""}`}[template == "/api/v2/dags"]
+			body := `{"note": ""}`
+			if template == "/api/v2/dags" {
+				body = `{"is_paused": false}`
+			}
 			response := s.open(method, examplePath(template)+"?"+name+"=%FF&dag_id_pattern=~&interval=1", body)
 			if text := string(must(io.ReadAll(response.Body))); response.StatusCode != 422 && response.StatusCode != 501 || !strings.Contains(text, name) {
 				t.Errorf("%s %s with a bad %s gives %d %.200s", method, template, name, response.StatusCode, text)

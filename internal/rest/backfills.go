@@ -63,7 +63,7 @@ type BackfillRun struct {
 	LogicalDate Time           `json:"logical_date"`
 	Action      BackfillAction `json:"action"`
 	// Tasks is null when every task is selected.
-	Tasks []string `json:"tasks"`
+	Tasks []string `json:"tasks" nullable:"true"`
 }
 
 // BackfillState is how far a backfill has got.

@@ -3,7 +3,7 @@
 //
 // Each subject has a file, which opens with its endpoints. The types follow three conventions:
 //
-//   - In a response, a pointer is a field that may be null. A list is never null unless its comment says so.
+//   - In a response, a pointer is a field that may be null. A list is never null unless it has the tag nullable:"true".
 //   - In a request, a field with omitzero may be left out, and the server then uses its default. Such a field is a
 //     pointer if its default is not the zero value.
 //   - A time in a request is a string, so that the server can name the field when it cannot read the time.

@@ -25,7 +25,7 @@ type LogEvent struct {
 type LogWindow struct {
 	Text string `json:"text"`
 	// Lines has the offset of each line of Text, and is null if the worker is away. Offsets hold within one Edition.
-	Lines   []int64 `json:"lines"`
+	Lines   []int64 `json:"lines" nullable:"true"`
 	Start   int64   `json:"start"`
 	End     int64   `json:"end"`
 	Edition int     `json:"edition"`

@@ -74,8 +74,7 @@ type ForecastTask struct {
 
 // ForecastParent is a task of another run that a task waits for.
 type ForecastParent struct {
-	DAGID  string `json:"dag_id"`
-	TaskID string `json:"task_id"`
-	// Dates may be null.
-	Dates []time.Time `json:"logical_dates"`
+	DAGID  string      `json:"dag_id"`
+	TaskID string      `json:"task_id"`
+	Dates  []time.Time `json:"logical_dates" nullable:"true"`
 }

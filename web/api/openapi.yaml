@@ -48,7 +48,9 @@ x-parts:
   - &attempts {type: array, items: {$ref: "#/components/schemas/Attempt"}}
   - &instances {type: array, items: {$ref: "#/components/schemas/Instance"}}
   - &workers {type: array, items: {$ref: "#/components/schemas/Worker"}}
-  - &pin {type: [object, "null"], description: The rollback that holds, properties: {deploy_id: *number, commit: *text, by: *text, at: *time}}
+  - &pin {type: object, description: The rollback that holds, properties: {deploy_id: *number, commit: *text, by: *text, at: *time}}
+  - &pin_or_null {<<: *pin, type: [object, "null"]}
+  - &deploy {id: *number, commit: *text, subject: *text, author: *text, created_at: *time, live: *flag, rollback: *flag}
   - &backfill_request
     dag_id: *text
     from_date: *text
@@ -56,10 +58,18 @@ x-parts:
     tasks: {type: [array, "null"], items: *text}
     isolated: *flag
     downstream: *flag
-    reprocess_behavior: {enum: [none, failed, completed]}
+    reprocess_behavior: {type: string, enum: [none, failed, completed]}
     dag_run_conf: *conf
     max_active_runs: {type: integer, default: 10}
     run_backwards: *flag
+  - &backfill
+    <<: *backfill_request
+    id: *number
+    tasks: *texts
+    state: {type: string, enum: [running, paused, cancelled, failed, success]}
+    runs: {type: object, description: How many are in each state, additionalProperties: *number}
+    created_by: *text
+    created_at: *time
   - &backfill_plan
     description: What it makes. A dry run has no id
     content:
@@ -74,7 +84,7 @@ x-parts:
               type: array
               items:
                 type: object
-                properties: {dag_id: *text, date: *text, logical_date: *time, action: {enum: [new, rerun, exists]}, tasks: {type: [array, "null"], items: *text}}
+                properties: {dag_id: *text, date: *text, logical_date: *time, action: {type: string, enum: [new, rerun, exists]}, tasks: {type: [array, "null"], items: *text}}
   - &edited
     "200":
       description: The task instances that it reaches
@@ -197,7 +207,7 @@ paths:
           application/json:
             schema:
               type: object
-              properties: {<<: *clearing, date: *text, dag_run_id: *text, start_date: *time, end_date: *time, only_running: *flag, reset_dag_runs: {const: true},
+              properties: {<<: *clearing, date: *text, dag_run_id: *text, start_date: *time, end_date: *time, only_running: *flag, reset_dag_runs: {type: boolean, const: true},
                 task_ids: {type: array, description: "Task ids, or pairs of one and a map index", items: {type: [string, array]}}}
       responses: *edited
   /api/medusa/v1/instances/clear:
@@ -218,7 +228,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: {type: object, required: [targets, new_state], properties: {<<: *reach, targets: *targets, new_state: {enum: [success, failed, skipped]}}}
+            schema: {type: object, required: [targets, new_state], properties: {<<: *reach, targets: *targets, new_state: {type: string, enum: [success, failed, skipped]}}}
       responses: *edited
 
   /api/medusa/v1/holds:
@@ -229,7 +239,7 @@ paths:
       summary: Hold or skip a task on a date, or freeze it on all
       parameters: [*dag, *note]
       requestBody:
-        content: {application/json: {schema: {type: object, required: [kind], properties: {kind: {enum: [hold, skip, freeze]}, task_id: *text, date: *text, note: *text}}}}
+        content: {application/json: {schema: {type: object, required: [kind], properties: {kind: {type: string, enum: [hold, skip, freeze]}, task_id: *text, date: *text, note: *text}}}}
       responses: *holds
   /api/medusa/v1/dags/{dag_id}/holds/release:
     post:
@@ -283,7 +293,7 @@ paths:
       operationId: getBackfill
       summary: A backfill's progress
       parameters: [*id, {name: task_instances, in: query, schema: {type: boolean, default: true}}]
-      responses: {"200": {description: The backfill, content: {application/json: {schema: {$ref: "#/components/schemas/Backfill"}}}}, default: *error}
+      responses: {"200": {description: The backfill, content: {application/json: {schema: {$ref: "#/components/schemas/BackfillDetails"}}}}, default: *error}
   /api/medusa/v1/backfills/{id}/pause:
     post: {operationId: pauseBackfill, summary: Start no more of its tasks, parameters: [*id, *note], responses: *edited}
   /api/medusa/v1/backfills/{id}/unpause:
@@ -340,7 +350,7 @@ paths:
         default: *error
         "200":
           description: Variables, with the fields of /api/v2
-          content: {application/json: {schema: {type: object, properties: {total_entries: *number, variables: {type: array, items: {type: object}}}}}}
+          content: {application/json: {schema: {type: object, properties: {total_entries: *number, variables: {type: array, items: {$ref: "#/components/schemas/Variable"}}}}}}
   /api/medusa/v1/export/connections:
     get:
       operationId: exportConnections
@@ -350,7 +360,7 @@ paths:
         default: *error
         "200":
           description: Connections, with the fields of /api/v2
-          content: {application/json: {schema: {type: object, properties: {total_entries: *number, connections: {type: array, items: {type: object}}}}}}
+          content: {application/json: {schema: {type: object, properties: {total_entries: *number, connections: {type: array, items: {$ref: "#/components/schemas/Connection"}}}}}}
 
   /api/medusa/v1/problems:
     get:
@@ -383,8 +393,8 @@ paths:
                 type: object
                 properties:
                   leader: {type: object, properties: {identity: *text, term: *number, heartbeat_at: *time_or_null, healthy: *flag}}
-                  deploy: {$ref: "#/components/schemas/Deploy"}
-                  pinned: *pin
+                  deploy: {type: [object, "null"], properties: *deploy}
+                  pinned: *pin_or_null
                   workers: *workers
   /api/medusa/v1/deploys:
     get:
@@ -397,7 +407,7 @@ paths:
           description: Deploys
           content:
             application/json:
-              schema: {type: object, properties: {total_entries: *number, pinned: *pin, deploys: {type: array, items: {$ref: "#/components/schemas/Deploy"}}}}
+              schema: {type: object, properties: {total_entries: *number, pinned: *pin_or_null, deploys: {type: array, items: {$ref: "#/components/schemas/Deploy"}}}}
   /api/medusa/v1/deploys/rollback:
     post:
       operationId: rollBack
@@ -410,7 +420,7 @@ paths:
       operationId: resume
       summary: End a rollback
       parameters: [*note]
-      responses: {"200": {description: Done, content: {application/json: {schema: {type: object, properties: {pinned: *pin}}}}}, default: *error}
+      responses: {"200": {description: Done, content: {application/json: {schema: {type: object, properties: {pinned: *pin_or_null}}}}}, default: *error}
   /api/medusa/v1/events:
     get:
       operationId: streamEvents
@@ -467,7 +477,7 @@ paths:
       summary: Make an API token
       parameters: [*note]
       requestBody:
-        content: {application/json: {schema: {type: object, required: [name], properties: {name: *text, role: {enum: [viewer, operator, admin]}, expires_in_days: *number}}}}
+        content: {application/json: {schema: {type: object, required: [name], properties: {name: *text, role: {type: string, enum: [viewer, operator, admin]}, expires_in_days: *number}}}}
       responses: {"201": {description: The token with its secret, content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}}, default: *error}
   /api/medusa/v1/tokens/{id}:
     delete: {operationId: revokeToken, summary: Revoke an API token, parameters: [*id, *note], responses: *gone}
@@ -487,7 +497,7 @@ components:
         start_date: *time_or_null, end_date: *time_or_null, cause: *text_or_null, exit_code: *number_or_null, message: *text_or_null,
         last_lines: *text_or_null, stop_reason: *text_or_null, log_url: *text_or_null, log_bytes: *number, image_digest: *text_or_null,
         commit: *text_or_null, deploy: *number, callback: *text, command: {type: object, properties: {image: *text, script: *text}},
-        runtime: {type: [object, "null"], properties: {name: {enum: [airflow, builtin]}, version: *text, note: *text}}}
+        runtime: {type: [object, "null"], properties: {name: {type: string, enum: [airflow, builtin]}, version: *text, note: *text}}}
     Cause:
       type: object
       properties: {dag_id: *text, task_id: *text, map_index: *number, dag_run_id: *text, logical_date: *time_or_null, date: *text, timezone: *text,
@@ -503,12 +513,10 @@ components:
         parents: {type: array, items: {type: object, properties: {dag_id: *text, task_id: *text, logical_dates: {type: [array, "null"], items: *time}}}}}
     Hold:
       type: object
-      properties: {dag_id: *text, task_id: *text_or_null, kind: {enum: [hold, skip, freeze]}, logical_date: *time_or_null, date: *text_or_null,
+      properties: {dag_id: *text, task_id: *text_or_null, kind: {type: string, enum: [hold, skip, freeze]}, logical_date: *time_or_null, date: *text_or_null,
         asked_by: *text, note: *text, created_at: *time}
-    Backfill:
-      type: object
-      properties: {<<: *backfill_request, id: *number, state: {enum: [running, paused, cancelled, failed, success]}, created_by: *text, created_at: *time,
-        runs: {type: object, description: How many are in each state, additionalProperties: *number}, task_instances: *instances}
+    Backfill: {type: object, properties: *backfill}
+    BackfillDetails: {type: object, properties: {<<: *backfill, task_instances: *instances}}
     ImportedRun:
       type: object
       properties: {run_id: *text, run_type: *text, state: *text, logical_date: *time_or_null, data_interval_start: *time_or_null,
@@ -518,6 +526,11 @@ components:
       type: object
       properties: {file: *text, line: *number_or_null, is_error: *flag, message: *text, traceback: *text_or_null, timestamp: *time, commit: *text_or_null}
     Worker: {type: object, properties: {address: *text, queues: *texts, runner: *text, slots: *number, busy_slots: *number, latest_heartbeat: *time}}
-    Deploy: {type: [object, "null"], properties: {id: *number, commit: *text, subject: *text, author: *text, created_at: *time, live: *flag, rollback: *flag}}
-    User: {type: object, properties: {username: *text, roles: *texts, login: {enum: [password, oidc]}, created_at: *time}}
+    Deploy: {type: object, properties: *deploy}
+    Variable: {type: object, properties: {key: *text, value: *text, description: *text_or_null, is_encrypted: *flag}}
+    Connection:
+      type: object
+      properties: {connection_id: *text, conn_type: *text, description: *text_or_null, host: *text_or_null, login: *text_or_null,
+        password: *text_or_null, schema: *text_or_null, port: *number_or_null, extra: *text_or_null}
+    User: {type: object, properties: {username: *text, roles: *texts, login: {type: string, enum: [password, oidc]}, created_at: *time}}
     Token: {type: object, properties: {id: *number, username: *text, name: *text, role: *text, created_at: *time, expires_at: *time_or_null, token: *text}}
