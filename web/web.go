@@ -87,17 +87,21 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Logger: logger, Stopping: streams.Done(),
 	})
 	(&taskapi.API{Store: asSystem, Broker: config.Broker, Key: config.Key, Logger: logger}).Register(mux)
-	(&ui.UI{Store: forPeople, Auth: logins, Logger: logger, Prefix: config.BaseURL.Path}).Register(mux)
+	ui.Register(mux, ui.Config{Store: forPeople, Auth: logins, Logger: logger, Prefix: config.BaseURL.Path})
 	service.Health(mux, func(ctx context.Context) error {
-		if err := config.Store.Ping(ctx); err != nil || config.Ready == nil {
+		if err := config.Store.Ping(ctx); err != nil {
 			return err
+		}
+		if config.Ready == nil {
+			return nil
 		}
 		return config.Ready(ctx)
 	})
 	if config.Webhook != nil {
 		mux.Handle("POST /webhook", config.Webhook)
 	}
-	return &Server{protect(config.BaseURL, underPrefix(config.BaseURL.Path, mux)), mux, logger, endStreams}, nil
+	handler := protect(config.BaseURL, underPrefix(config.BaseURL.Path, mux))
+	return &Server{handler: handler, routes: mux, logger: logger, endStreams: endStreams}, nil
 }
 
 // underPrefix serves a path with the prefix or without, since some proxies remove it and pods never send it.

@@ -12,21 +12,22 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
 )
 
-const maxAskedRunes = 250
+const maxParamRunes = 250
 
-// asked is a page's query, which holds all its filters and what is selected.
-type asked url.Values
+// params is a page's query, which holds all its filters and what is selected.
+type params url.Values
 
-func askedOf(r *http.Request) asked { return asked(r.URL.Query()) }
+func paramsOf(r *http.Request) params { return params(r.URL.Query()) }
 
 // Get gives a parameter as text that any database takes.
-func (a asked) Get(name string) string {
-	return string(first([]rune(strings.TrimSpace(url.Values(a).Get(name))), maxAskedRunes))
+func (q params) Get(name string) string {
+	text := strings.TrimSpace(url.Values(q).Get(name))
+	return string(first([]rune(text), maxParamRunes))
 }
 
-// number takes one that is missing, or makes no sense, for the least.
-func (a asked) number(name string, least int) int {
-	number, err := strconv.ParseInt(a.Get(name), 10, 32)
+// number gives least for a parameter that is missing, too small or not a number.
+func (q params) number(name string, least int) int {
+	number, err := strconv.ParseInt(q.Get(name), 10, 32)
 	if err != nil {
 		return least
 	}
@@ -34,9 +35,9 @@ func (a asked) number(name string, least int) int {
 }
 
 // with sets pairs of a name and a value in a copy. An empty value removes the name.
-func (a asked) with(pairs ...string) asked {
-	changed := asked{}
-	maps.Copy(changed, a)
+func (q params) with(pairs ...string) params {
+	changed := params{}
+	maps.Copy(changed, q)
 	for i := 0; i < len(pairs); i += 2 {
 		changed[pairs[i]] = []string{pairs[i+1]}
 		if pairs[i+1] == "" {
@@ -47,13 +48,13 @@ func (a asked) with(pairs ...string) asked {
 }
 
 // Link leads to the same page with some parameters changed.
-func (a asked) Link(pairs ...string) string { return "?" + url.Values(a.with(pairs...)).Encode() }
+func (q params) Link(pairs ...string) string { return "?" + url.Values(q.with(pairs...)).Encode() }
 
 // Filtered reports whether a list may be hiding something.
-func (a asked) Filtered() bool { return len(a) > 0 }
+func (q params) Filtered() bool { return len(q) > 0 }
 
 // query spells pairs of names and values, leaving out those whose value is empty.
-func query(pairs ...string) string { return unless(asked{}.Link(pairs...), "?") }
+func query(pairs ...string) string { return unless(params{}.Link(pairs...), "?") }
 
 // unless keeps a default out of a URL.
 func unless(value, usual string) string {
@@ -65,31 +66,48 @@ func unless(value, usual string) string {
 
 func indexText(mapIndex int) string { return unless(strconv.Itoa(mapIndex), "-1") }
 
-func (u *UI) dagURL(name string) string { return u.Prefix + "/dags/" + url.PathEscape(name) }
+// links makes the addresses that pages give.
+type links struct{ prefix string }
 
-// panelURL opens a run or, with a task and perhaps its map index, an instance.
-func (u *UI) panelURL(dag, run, task string, mapIndex ...int) string {
-	return u.dagURL(dag) + query("run", run, "task", task, "map_index", indexText(append(mapIndex, flow.Unmapped)[0]))
+func (l links) url(path string) string { return l.prefix + path }
+
+func (l links) static(file string) string { return l.url("/static/" + staticEdition() + "/" + file) }
+
+func (l links) dag(name string) string { return l.url("/dags/" + url.PathEscape(name)) }
+
+// panel opens a run. With a task, and perhaps its map index, it opens an instance.
+func (l links) panel(dag, run, task string, mapIndex ...int) string {
+	index := flow.Unmapped
+	if len(mapIndex) > 0 {
+		index = mapIndex[0]
+	}
+	return l.dag(dag) + query("run", run, "task", task, "map_index", indexText(index))
 }
 
-// apiURL joins a path under /api with further segments, which it escapes.
-func (u *UI) apiURL(path string, segments ...any) string {
+// api joins a path under /api with further segments, which it escapes.
+func (l links) api(path string, segments ...any) string {
 	for _, segment := range segments {
 		path += "/" + url.PathEscape(fmt.Sprint(segment))
 	}
-	return u.Prefix + "/api/" + path
+	return l.url("/api/" + path)
+}
+
+// redirectFromAirflow follows the addresses of Airflow's UI, which ti.log_url gives.
+func (l links) redirectFromAirflow(w http.ResponseWriter, r *http.Request) {
+	selection := query("run", r.PathValue("run"), "task", r.PathValue("task"), "map_index", r.PathValue("index"))
+	http.Redirect(w, r, l.dag(r.PathValue("dag"))+selection, http.StatusFound)
 }
 
 // pager is one page of a list, counted from 1.
 type pager struct {
 	Number, Size, Total int
 	name                string
-	around              asked
+	around              params
 }
 
-func newPager(around asked, size int) pager { return pagerNamed("page", around, size) }
+func newPager(around params, size int) pager { return pagerNamed("page", around, size) }
 
-func pagerNamed(name string, around asked, size int) pager {
+func pagerNamed(name string, around params, size int) pager {
 	return pager{Number: around.number(name, 1), Size: size, name: name, around: around}
 }
 

@@ -14,13 +14,22 @@ type assetsPage struct {
 	Events   []assetdb.ListedEvent
 }
 
-func (u *UI) assets(r *http.Request) (v *view, err error) {
+// assetPages builds the list of assets.
+type assetPages struct{ assets *assetdb.Store }
+
+func (s *assetPages) pages() []page { return []page{pageAt("GET /assets", viewer, s.list)} }
+
+func (s *assetPages) list(r *http.Request) (v *view, err error) {
 	page := &assetsPage{listPage: newListPage[assetdb.Listed](r, "assets")}
-	filter := assetdb.Filter{NamePattern: page.Asked.Get("q"), OnlyActive: true}
-	page.Rows, page.Pager.Total, err = u.Store.Assets.List(r.Context(), filter, page.Pager.page("name"))
-	page.Selected = int64(page.Asked.number("asset", 0))
-	if err == nil && page.Selected != 0 {
-		page.Events, _, err = u.Store.Assets.ListEvents(r.Context(), assetdb.EventFilter{AssetID: page.Selected}, paging.Page{Limit: maxNamedTasks, OrderBy: []string{"-id"}})
+	filter := assetdb.Filter{NamePattern: page.Query.Get("q"), OnlyActive: true}
+	page.Rows, page.Pager.Total, err = s.assets.List(r.Context(), filter, page.Pager.page("name"))
+	if err != nil {
+		return nil, err
+	}
+	page.Selected = int64(page.Query.number("asset", 0))
+	if page.Selected != 0 {
+		latest := paging.Page{Limit: maxNamedTasks, OrderBy: []string{"-id"}}
+		page.Events, _, err = s.assets.ListEvents(r.Context(), assetdb.EventFilter{AssetID: page.Selected}, latest)
 	}
 	return &view{template: "assets", Section: "assets", Title: phrase("Assets"), Content: page}, err
 }

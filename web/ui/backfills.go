@@ -5,9 +5,9 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/store/backfilldb"
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
@@ -25,7 +25,7 @@ func backfillTab(_ context.Context, page *dagPage) (any, error) {
 		last = period.Start
 	}
 	tasks := slices.DeleteFunc(slices.Clone(page.Version.Graph.Nodes), func(node *flow.Node) bool { return node.Streaming })
-	return backfillForm{tasks, page.DAG.Zone.Day(last.AddDate(0, 0, -6)), page.DAG.Zone.Day(last)}, nil
+	return backfillForm{Tasks: tasks, From: page.DAG.Zone.Day(last.AddDate(0, 0, -6)), To: page.DAG.Zone.Day(last)}, nil
 }
 
 type backfillRow struct {
@@ -41,7 +41,8 @@ func newBackfillRow(b backfilldb.Listed) backfillRow {
 	row.Total = row.Done + b.Runs[flow.Queued] + b.Runs[flow.Running]
 	switch {
 	case row.Done < row.Total && b.Paused:
-		row.State, row.Status = flow.Deferred, phrase("Paused")
+		row.State = flow.Deferred
+		row.Status = phrase("Paused")
 	case row.Done < row.Total:
 		row.State = flow.Running
 		row.Status = stateNames[flow.Running]
@@ -58,27 +59,19 @@ func newBackfillRow(b backfilldb.Listed) backfillRow {
 	return row
 }
 
-// listPage is a page of any list, with times in the reader's zone.
-type listPage[Row any] struct {
-	Rows  []Row
-	Pager pager
-	Asked asked
-	Zone  zone
-	// Operates and Administers are the visitor's roles over the whole site. Tab is the page's name in its section.
-	Operates, Administers bool
-	Tab                   string
+// backfillPages builds the list of backfills, and the page of each.
+type backfillPages struct {
+	store  *store.Store
+	panels *panels
 }
 
-func newListPage[Row any](r *http.Request, tab string) *listPage[Row] {
-	a := askedOf(r)
-	return &listPage[Row]{
-		Pager: newPager(a, rowsPerPage), Asked: a, Zone: readersZone(r), Operates: has(r.Context(), siteOperator), Administers: has(r.Context(), siteAdmin), Tab: tab,
-	}
+func (s *backfillPages) pages() []page {
+	return []page{pageAt("GET /backfills", viewer, s.backfills), pageAt("GET /backfills/{id}", viewer, s.backfill)}
 }
 
-func (u *UI) backfills(r *http.Request) (*view, error) {
+func (s *backfillPages) backfills(r *http.Request) (*view, error) {
 	page := newListPage[backfillRow](r, "backfills")
-	backfills, total, err := u.Store.Backfills.List(r.Context(), 0, page.Pager.page())
+	backfills, total, err := s.store.Backfills.List(r.Context(), 0, page.Pager.page())
 	page.Rows = collect(backfills, newBackfillRow)
 	page.Pager.Total = total
 	return &view{template: "backfills", Section: "backfills", Title: phrase("Backfills"), Content: page}, err
@@ -94,39 +87,42 @@ type backfillPage struct {
 	Panel    panel
 }
 
-func pathNumber(r *http.Request, what string) (int64, error) {
-	id, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
-	if err != nil || id < 1 {
-		return 0, flow.NotFoundf("there is no %s %q", what, r.PathValue("id"))
+func (s *backfillPages) backfill(r *http.Request) (*view, error) {
+	ctx := r.Context()
+	q := paramsOf(r)
+	id, ok := pathID(r)
+	if !ok {
+		return nil, flow.NotFoundf("there is no backfill %q", r.PathValue("id"))
 	}
-	return id, nil
-}
-
-func (u *UI) backfill(r *http.Request) (*view, error) {
-	ctx, a := r.Context(), askedOf(r)
-	id, err := pathNumber(r, "backfill")
-	if err != nil {
-		return nil, err
-	}
-	found, _, err := u.Store.Backfills.List(ctx, id, paging.Page{Limit: 1})
+	found, _, err := s.store.Backfills.List(ctx, id, paging.Page{Limit: 1})
 	if err != nil {
 		return nil, err
 	}
 	page := &backfillPage{backfillRow: newBackfillRow(found[0])}
-	own, ownErr := u.Store.DAGs.Get(ctx, page.DAGName)
-	dag, dagErr := u.Store.DAGs.Listed(ctx, cmp.Or(a.Get("dag"), page.DAGName))
-	page.DAGs, err = u.Store.Backfills.DAGNames(ctx, id)
-	if cmp.Or(ownErr, dagErr, err) != nil {
-		return nil, cmp.Or(ownErr, dagErr, err)
+	own, err := s.store.DAGs.Get(ctx, page.DAGName)
+	if err != nil {
+		return nil, err
 	}
-	page.DAG = newDAGRow(ctx, *dag)
 	page.Operates = operates(ctx, own.Owners...)
-	version, err := u.Store.Versions.Get(ctx, dag.Row.VersionID)
-	if err == nil {
-		_, err = u.openPanel(ctx, &page.Panel, &page.DAG, a)
+	shown, err := s.store.DAGs.Listed(ctx, cmp.Or(q.Get("dag"), page.DAGName))
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		page.Grid, err = u.grid(ctx, &page.DAG, version, rundb.Filter{DAGID: dag.ID, BackfillID: id}, newPager(around(a), runsPerPage), a)
+	page.DAG = newDAGRow(ctx, *shown)
+	page.DAGs, err = s.store.Backfills.DAGNames(ctx, id)
+	if err != nil {
+		return nil, err
 	}
-	return &view{template: "backfill", Section: "backfills", Title: phrase("Backfill"), Content: page, Watch: watched(page.DAGs, page.Panel.watch)}, err
+	version, err := s.store.Versions.Get(ctx, shown.VersionID)
+	if err != nil {
+		return nil, err
+	}
+	page.Panel, err = s.panels.open(ctx, &page.DAG, q)
+	if err != nil {
+		return nil, err
+	}
+	page.Grid = newGrid(&page.DAG, version, newPager(withoutPanel(q), runsPerPage), q)
+	err = page.Grid.load(ctx, s.store.Runs, s.store.Instances, rundb.Filter{DAGID: shown.ID, BackfillID: id})
+	watch := watched(page.DAGs, page.Panel.watch)
+	return &view{template: "backfill", Section: "backfills", Title: phrase("Backfill"), Content: page, Watch: watch}, err
 }

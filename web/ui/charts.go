@@ -48,7 +48,8 @@ func (e *extent) add(timing instancedb.Timing, now time.Time) {
 }
 
 func extentsBy[Key comparable](timings []instancedb.Timing, key func(instancedb.Timing) Key) map[Key]*extent {
-	extents, now := map[Key]*extent{}, flow.Now()
+	extents := map[Key]*extent{}
+	now := flow.Now()
 	for _, timing := range timings {
 		if extents[key(timing)] == nil {
 			extents[key(timing)] = &extent{}
@@ -78,33 +79,39 @@ type ganttBar struct {
 	Critical, Selected             bool
 }
 
-func (u *UI) ganttTab(ctx context.Context, page *dagPage) (any, error) {
-	run, version, err := u.oneRun(ctx, page)
+func (s *dagPages) ganttTab(ctx context.Context, page *dagPage) (any, error) {
+	run, version, err := s.oneRun(ctx, page)
 	if err != nil || run == nil {
 		return &gantt{}, err
 	}
-	timings, err := u.Store.Instances.Timings(ctx, []int64{run.ID}, "", maxTimings)
+	timings, err := s.store.Instances.Timings(ctx, []int64{run.ID}, "", maxTimings)
+	if err != nil {
+		return nil, err
+	}
 	extents := extentsBy(timings, func(t instancedb.Timing) string { return t.TaskID })
 	nodes := slices.DeleteFunc(slices.Clone(version.Graph.Nodes), func(node *flow.Node) bool { return extents[node.ID] == nil })
 	if len(nodes) == 0 {
-		return &gantt{}, err
+		return &gantt{}, nil
 	}
 	slices.SortStableFunc(nodes, func(a, b *flow.Node) int { return extents[a.ID].queued.Compare(extents[b.ID].queued) })
 	path := criticalPath(nodes, extents)
-	base := around(page.Asked).with("run", run.Name)
+	base := withoutPanel(page.Query).with("run", run.Name)
 	g := &gantt{Start: extents[nodes[0].ID].queued, Pager: newPager(base, barsPerPage), Critical: len(path)}
 	g.Length = extents[path[0].ID].end.Sub(g.Start)
 	g.Ticks = []time.Duration{0, g.Length / 4, g.Length / 2, g.Length * 3 / 4}
+	thinnestBar := g.Length / 300
 	for _, node := range pageOf(&g.Pager, nodes) {
 		e := extents[node.ID]
 		waited := e.start.Sub(e.queued)
 		ran := e.end.Sub(e.start)
 		g.Bars = append(g.Bars, ganttBar{
-			node.ID, base.Link("task", node.ID), e.states.Summary(), waited, ran, percent(e.queued.Sub(g.Start), g.Length), percent(waited, g.Length),
-			percent(e.start.Sub(g.Start), g.Length), percent(max(ran, g.Length/300), g.Length), slices.Contains(path, node), node.ID == page.Asked.Get("task"),
+			TaskID: node.ID, Link: base.Link("task", node.ID), State: e.states.Summary(), Waited: waited, Ran: ran,
+			QueuedX: percent(e.queued.Sub(g.Start), g.Length), QueuedWidth: percent(waited, g.Length),
+			X: percent(e.start.Sub(g.Start), g.Length), Width: percent(max(ran, thinnestBar), g.Length),
+			Critical: slices.Contains(path, node), Selected: node.ID == page.Query.Get("task"),
 		})
 	}
-	return g, err
+	return g, nil
 }
 
 // criticalPath goes back from the task that ended last, each time to the parent that ended last.
@@ -119,7 +126,8 @@ func criticalPath(nodes []*flow.Node, extents map[string]*extent) (path []*flow.
 		if last == nil {
 			return path
 		}
-		path, nodes = append(path, last), last.Parents
+		path = append(path, last)
+		nodes = last.Parents
 	}
 }
 
@@ -137,25 +145,29 @@ type trendBar struct {
 	Selected           bool
 }
 
-func (u *UI) trend(ctx context.Context, p *panel, taskID string) (*trend, error) {
-	recent, err := u.Store.Runs.Recent(ctx, []int64{p.DAG.ID}, runsPerPage)
+func (s *panels) trend(ctx context.Context, p *panel, taskID string) (*trend, error) {
+	recent, err := s.store.Runs.Recent(ctx, []int64{p.DAG.ID}, runsPerPage)
 	runs := recent[p.DAG.ID]
 	if err != nil || len(runs) == 0 {
 		return nil, err
 	}
-	timings, err := u.Store.Instances.Timings(ctx, collect(runs, func(run flow.Run) int64 { return run.ID }), taskID, maxTimings)
+	timings, err := s.store.Instances.Timings(ctx, collect(runs, func(run flow.Run) int64 { return run.ID }), taskID, maxTimings)
+	if err != nil {
+		return nil, err
+	}
 	extents := extentsBy(timings, func(t instancedb.Timing) int64 { return t.RunID })
 	t := &trend{}
 	for _, run := range runs {
 		if e := extents[run.ID]; e != nil && e.end.After(e.start) {
 			t.Bars = append(t.Bars, trendBar{
-				Date: businessDate(p.Version, run.LogicalDate, run.RunAfter), Link: p.Around.Link("run", run.Name, "task", taskID, "tab", "history"),
+				Date:  businessDate(p.Version, run.LogicalDate, run.RunAfter),
+				Link:  p.Around.Link("run", run.Name, "task", taskID, "tab", "history"),
 				State: e.states.Summary(), Took: e.end.Sub(e.start), Selected: run.ID == p.Run.ID,
 			})
 		}
 	}
 	if len(t.Bars) == 0 {
-		return nil, err
+		return nil, nil
 	}
 	sorted := slices.Sorted(slices.Values(collect(t.Bars, func(bar trendBar) time.Duration { return bar.Took })))
 	t.Longest = sorted[len(sorted)-1]
@@ -165,5 +177,5 @@ func (u *UI) trend(ctx context.Context, p *panel, taskID string) (*trend, error)
 	for i := range t.Bars {
 		t.Bars[i].Height = percent(max(t.Bars[i].Took, t.Longest/50), t.Longest)
 	}
-	return t, err
+	return t, nil
 }

@@ -1,10 +1,9 @@
 package ui
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"net/http"
-	"sync"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/roles"
@@ -20,7 +19,7 @@ const (
 )
 
 type dagList struct {
-	Asked       asked
+	Query       params
 	Teams, Tags []string
 	DAGs        []dagRow
 	Pager       pager
@@ -44,14 +43,16 @@ func newDAGRow(ctx context.Context, dag dagdb.Listed) dagRow {
 	return dagRow{Listed: dag, Zone: newZone(dag.Timezone), Operates: operates(ctx, dag.Owners...)}
 }
 
-func dagFilter(a asked) dagdb.Filter {
-	filter := dagdb.Filter{Search: a.Get("q"), Team: roles.TeamOf(a.Get("owner"))}
-	if tag := a.Get("tag"); tag != "" {
+func dagFilter(q params) dagdb.Filter {
+	filter := dagdb.Filter{Search: q.Get("q"), Team: roles.TeamOf(q.Get("owner"))}
+	if tag := q.Get("tag"); tag != "" {
 		filter.Tags = []string{tag}
 	}
-	switch show := a.Get("show"); show {
-	case "active", "paused":
-		filter.Paused = new(show == "paused")
+	switch q.Get("show") {
+	case "active":
+		filter.Paused = new(false)
+	case "paused":
+		filter.Paused = new(true)
 	case "running":
 		filter.LastRunState = flow.Running
 	case "failed":
@@ -62,33 +63,58 @@ func dagFilter(a asked) dagdb.Filter {
 	return filter
 }
 
-func (u *UI) dagList(r *http.Request) (*view, error) {
-	ctx, list := r.Context(), &dagList{Asked: askedOf(r)}
-	list.Pager = newPager(list.Asked, rowsPerPage)
-	var teamsErr, tagsErr, problemsErr error
-	var aside sync.WaitGroup
-	defer aside.Wait()
-	aside.Go(func() {
-		list.Teams, teamsErr = u.Store.DAGs.TeamNames(ctx)
-		list.Tags, tagsErr = u.Store.DAGs.TagNames(ctx)
-		list.Problems, problemsErr = u.problems(ctx, "")
-	})
-	dags, total, err := u.Store.DAGs.List(ctx, dagFilter(list.Asked), list.Pager.page())
-	if err != nil {
+func (s *dagPages) dagList(r *http.Request) (*view, error) {
+	ctx := r.Context()
+	q := paramsOf(r)
+	list := &dagList{Query: q, Pager: newPager(q, rowsPerPage)}
+	// The two halves of the page set different fields, and are read at the same time.
+	surroundingsErr := make(chan error, 1)
+	go func() { surroundingsErr <- s.readSurroundings(ctx, list) }()
+	rowsErr := s.readRows(ctx, list)
+	if err := errors.Join(rowsErr, <-surroundingsErr); err != nil {
 		return nil, err
 	}
+	return &view{template: "dags", Section: "dags", Title: phrase("DAGs"), Content: list}, nil
+}
+
+// readSurroundings reads the choices of the filters, and the problems above the list.
+func (s *dagPages) readSurroundings(ctx context.Context, list *dagList) (err error) {
+	list.Teams, err = s.store.DAGs.TeamNames(ctx)
+	if err != nil {
+		return err
+	}
+	list.Tags, err = s.store.DAGs.TagNames(ctx)
+	if err != nil {
+		return err
+	}
+	list.Problems, err = readProblems(ctx, s.store.Deploys, "")
+	return err
+}
+
+func (s *dagPages) readRows(ctx context.Context, list *dagList) error {
+	dags, total, err := s.store.DAGs.List(ctx, dagFilter(list.Query), list.Pager.page())
+	if err != nil {
+		return err
+	}
 	ids := collect(dags, func(dag dagdb.Listed) int64 { return dag.ID })
-	recent, recentErr := u.Store.Runs.Recent(ctx, ids, recentRuns)
-	failures, failuresErr := u.Store.Troubles.CountFailures(ctx, ids)
+	recent, err := s.store.Runs.Recent(ctx, ids, recentRuns)
+	if err != nil {
+		return err
+	}
+	failures, err := s.store.Troubles.CountFailures(ctx, ids)
+	if err != nil {
+		return err
+	}
 	for _, dag := range dags {
 		row := newDAGRow(ctx, dag)
 		row.Failures = failures[dag.ID]
-		row.Recent = collect(recent[dag.ID], func(run flow.Run) recentRun { return recentRun{run.Name, row.Zone.Minute(dataDate(run)), run.State} })
+		row.Recent = collect(recent[dag.ID], func(run flow.Run) recentRun {
+			return recentRun{Name: run.Name, Date: row.Zone.Minute(dataDate(run)), State: run.State}
+		})
 		list.DAGs = append(list.DAGs, row)
 	}
 	list.Pager.Total = total
-	aside.Wait()
-	return &view{template: "dags", Section: "dags", Title: phrase("DAGs"), Content: list}, cmp.Or(recentErr, failuresErr, teamsErr, tagsErr, problemsErr)
+	return nil
 }
 
 // problems are the DAG folder's errors and warnings.
@@ -101,9 +127,9 @@ type problemList struct {
 	Total, Hidden int
 }
 
-// problems gives those of one file, or of all if file is empty.
-func (u *UI) problems(ctx context.Context, file string) (problems, error) {
-	all, err := u.Store.Deploys.Problems(ctx)
+// readProblems gives the problems of one file, or of all files if file is empty.
+func readProblems(ctx context.Context, deploys *deploydb.Store, file string) (problems, error) {
+	all, err := deploys.Problems(ctx)
 	var found problems
 	for _, problem := range all {
 		if file != "" && problem.File != file {

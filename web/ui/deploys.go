@@ -1,13 +1,14 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
+	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
+	"github.com/medusa-scheduler/medusa/web/ui/source"
 )
 
 const filesPerPage = 20
@@ -19,15 +20,23 @@ type deploysPage struct {
 	Problems problems
 }
 
-func (u *UI) deploys(r *http.Request) (v *view, err error) {
+func (s *systemPages) deploys(r *http.Request) (v *view, err error) {
 	ctx := r.Context()
 	page := &deploysPage{listPage: newListPage[deploydb.Deploy](r, "deploys")}
-	var listErr, liveErr, pinErr error
-	page.Rows, page.Pager.Total, listErr = u.Store.Deploys.List(ctx, page.Pager.page())
-	page.Live, liveErr = u.Store.Deploys.Live(ctx)
-	page.Pinned, pinErr = u.Store.Deploys.CurrentRollback(ctx)
-	page.Problems, err = u.problems(ctx, "")
-	return &view{template: "deploys", Section: "system", Title: phrase("Deploys"), Content: page}, cmp.Or(listErr, liveErr, pinErr, err)
+	page.Rows, page.Pager.Total, err = s.store.Deploys.List(ctx, page.Pager.page())
+	if err != nil {
+		return nil, err
+	}
+	page.Live, err = s.store.Deploys.Live(ctx)
+	if err != nil {
+		return nil, err
+	}
+	page.Pinned, err = s.store.Deploys.CurrentRollback(ctx)
+	if err != nil {
+		return nil, err
+	}
+	page.Problems, err = readProblems(ctx, s.store.Deploys, "")
+	return &view{template: "deploys", Section: "system", Title: phrase("Deploys"), Content: page}, err
 }
 
 type deployPage struct {
@@ -39,46 +48,68 @@ type deployPage struct {
 type changedFile struct {
 	Path   string
 	Change phrase
-	Diff   []diffLine
+	Diff   []source.DiffLine
 }
 
-func (u *UI) deploy(r *http.Request) (*view, error) {
+func (s *systemPages) deploy(r *http.Request) (*view, error) {
 	ctx := r.Context()
-	page := &deployPage{listPage: newListPage[changedFile](r, "deploys")}
-	id, err := pathNumber(r, "deploy")
-	if err == nil {
-		page.Deploy, err = u.Store.Deploys.Get(ctx, id)
+	id, ok := pathID(r)
+	if !ok {
+		return nil, flow.NotFoundf("there is no deploy %q", r.PathValue("id"))
 	}
+	deploy, err := s.store.Deploys.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	var before dagfolder.Manifest
-	earlier, err := u.Store.Deploys.Before(ctx, id)
-	if earlier != nil {
-		before, err = u.Store.Deploys.Manifest(ctx, earlier.ID)
+	before, err := s.manifestBefore(ctx, id)
+	if err != nil {
+		return nil, err
 	}
-	after, afterErr := u.Store.Deploys.Manifest(ctx, id)
-	changed, changedErr := u.changedFiles(ctx, before.Files(), after.Files())
-	err = cmp.Or(err, afterErr, changedErr)
+	after, err := s.store.Deploys.Manifest(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := s.changedFiles(ctx, before.Files(), after.Files())
+	if err != nil {
+		return nil, err
+	}
+	page := &deployPage{listPage: newListPage[changedFile](r, "deploys"), Deploy: deploy}
 	page.Pager.Size = filesPerPage
 	page.Rows = pageOf(&page.Pager, changed)
 	for i, file := range page.Rows {
-		old, oldShown, oldErr := u.fileOf(ctx, before, file.Path)
-		fresh, freshShown, freshErr := u.fileOf(ctx, after, file.Path)
-		err = cmp.Or(err, oldErr, freshErr)
-		if oldShown && freshShown {
-			page.Rows[i].Diff = diff(old, fresh)
+		oldText, oldShown, err := s.sources.TextIn(ctx, before, file.Path)
+		if err != nil {
+			return nil, err
+		}
+		newText, newShown, err := s.sources.TextIn(ctx, after, file.Path)
+		if err != nil {
+			return nil, err
+		}
+		if oldShown && newShown {
+			page.Rows[i].Diff = source.Diff(oldText, newText)
 		}
 	}
-	return &view{template: "deploy", Section: "system", Title: phrase("Deploys"), Content: page, Still: true}, err
+	return &view{template: "deploy", Section: "system", Title: phrase("Deploys"), Content: page, Still: true}, nil
 }
 
-// changedFiles keeps to the files of the visitor's DAGs, unless they may read Variables: any other file may hold a secret.
-func (u *UI) changedFiles(ctx context.Context, before, after dagfolder.Manifest) (changed []changedFile, err error) {
+// manifestBefore is empty for the first deploy.
+func (s *systemPages) manifestBefore(ctx context.Context, id int64) (dagfolder.Manifest, error) {
+	earlier, err := s.store.Deploys.Before(ctx, id)
+	if err != nil || earlier == nil {
+		return nil, err
+	}
+	return s.store.Deploys.Manifest(ctx, earlier.ID)
+}
+
+// changedFiles gives only the files of the visitor's DAGs, unless the visitor may read Variables.
+// Any other file may contain a secret.
+func (s *systemPages) changedFiles(ctx context.Context, before, after dagfolder.Manifest) (changed []changedFile, err error) {
 	for _, entry := range after {
-		if old, found := before.Lookup(entry.Path); !found {
+		old, found := before.Lookup(entry.Path)
+		switch {
+		case !found:
 			changed = append(changed, changedFile{Path: entry.Path, Change: phrase("Added")})
-		} else if old.Hash != entry.Hash {
+		case old.Hash != entry.Hash:
 			changed = append(changed, changedFile{Path: entry.Path, Change: phrase("Changed")})
 		}
 	}
@@ -90,6 +121,6 @@ func (u *UI) changedFiles(ctx context.Context, before, after dagfolder.Manifest)
 	if has(ctx, siteOperator) {
 		return changed, nil
 	}
-	own, err := u.Store.DAGs.Files(ctx)
+	own, err := s.store.DAGs.Files(ctx)
 	return slices.DeleteFunc(changed, func(file changedFile) bool { return !own[file.Path] }), err
 }

@@ -45,7 +45,7 @@ func readersZone(r *http.Request) zone { return newZone(preference(r, "zone")) }
 // dataDate is the date that people know a run by: that of its data, or else when it was due.
 func dataDate(run flow.Run) time.Time { return *cmp.Or(run.LogicalDate, &run.RunAfter) }
 
-// businessDate spells it as the commands do, and to the minute for a run that is no period of a schedule.
+// businessDate spells a run's date as the commands do. It gives the minute for a run that is not a period of a schedule.
 func businessDate(version *flow.Version, logicalDate *time.Time, due time.Time) string {
 	if logicalDate != nil && version.HasCalendar() {
 		return version.LocalDate(*logicalDate)

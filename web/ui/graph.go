@@ -10,8 +10,10 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
+	"github.com/medusa-scheduler/medusa/web/ui/layout"
 )
 
 const (
@@ -31,7 +33,7 @@ type graph struct {
 }
 
 type graphNode struct {
-	box
+	layout.Box
 	// Title is cut to fit, and Whole is not. Detail is a task's operator, or the DAG and date of another run's.
 	Title, Whole, Detail, TaskID string
 	State                        flow.State
@@ -60,7 +62,10 @@ func (n *graphNode) fit() {
 	clip := func(text string) (string, float64) {
 		width := 0
 		for i, r := range text {
-			width += min(utf8.RuneLen(r)/3+1, 2)
+			width++
+			if isWide := utf8.RuneLen(r) >= 3; isWide {
+				width++
+			}
 			if width > most {
 				return text[:i] + "…", most
 			}
@@ -79,10 +84,12 @@ func (n *graphNode) fit() {
 	}
 }
 
+// grapher builds the graph of one page.
 type grapher struct {
-	*UI
+	store *store.Store
+	links links
 	page  *dagPage
-	base  asked
+	base  params
 	nodes map[string]*graphNode
 	// joined holds the edges, and visited the runs that have been expanded from a task.
 	joined  map[[2]*graphNode]bool
@@ -91,37 +98,52 @@ type grapher struct {
 	graph
 }
 
-func (u *UI) graphTab(ctx context.Context, page *dagPage) (any, error) {
-	run, version, err := u.oneRun(ctx, page)
+func (s *dagPages) graphTab(ctx context.Context, page *dagPage) (any, error) {
+	run, version, err := s.oneRun(ctx, page)
 	if err != nil {
 		return nil, err
-	} else if len(version.Graph.Nodes) > maxGraphTasks {
+	}
+	if len(version.Graph.Nodes) > maxGraphTasks {
 		return &graph{TooLarge: maxGraphTasks}, nil
 	}
-	g := &grapher{UI: u, page: page, base: around(page.Asked).with("run", page.RunName), nodes: map[string]*graphNode{}, joined: map[[2]*graphNode]bool{}, visited: map[string]bool{}}
+	g := &grapher{
+		store: s.store, links: s.links, page: page, base: withoutPanel(page.Query).with("run", page.RunName),
+		nodes: map[string]*graphNode{}, joined: map[[2]*graphNode]bool{}, visited: map[string]bool{},
+	}
 	g.base["expand"] = first(g.base["expand"], maxExpansions)
 	if err := g.addRun(ctx, run, version, version.Graph.Nodes, func(*oncall.Bundle) bool { return true }); err != nil {
 		return nil, err
 	}
-	g.Width, g.Height = layOut(collect(g.Nodes, func(node *graphNode) *box { node.fit(); return &node.box }))
+	boxes := make([]*layout.Box, len(g.Nodes))
+	for i, node := range g.Nodes {
+		node.fit()
+		boxes[i] = &node.Box
+	}
+	g.Width, g.Height = layout.Place(boxes)
 	g.Edges = collect(g.order, func(ends [2]*graphNode) graphEdge {
-		return graphEdge{edgePath(&ends[0].box, &ends[1].box), ends[0].Foreign || ends[1].Foreign}
+		return graphEdge{Path: layout.EdgePath(&ends[0].Box, &ends[1].Box), Foreign: ends[0].Foreign || ends[1].Foreign}
 	})
 	return &g.graph, nil
 }
 
-// node gives the one under a key, which is the given one if it is the first.
+// node gives the node that has a key. If there is none yet, fresh becomes that node.
 func (g *grapher) node(key string, fresh *graphNode) *graphNode {
 	if g.nodes[key] == nil {
-		g.nodes[key], g.Nodes = fresh, append(g.Nodes, fresh)
+		g.nodes[key] = fresh
+		g.Nodes = append(g.Nodes, fresh)
 	}
 	return g.nodes[key]
 }
 
 func (g *grapher) join(parent, child *graphNode) {
-	if ends := [2]*graphNode{parent, child}; parent != nil && child != nil && parent != child && !g.joined[ends] {
-		g.joined[ends], g.order = true, append(g.order, ends)
-		connect(&parent.box, &child.box)
+	if parent == nil || child == nil || parent == child {
+		return
+	}
+	ends := [2]*graphNode{parent, child}
+	if !g.joined[ends] {
+		g.joined[ends] = true
+		g.order = append(g.order, ends)
+		layout.Connect(&parent.Box, &child.Box)
 	}
 }
 
@@ -130,24 +152,31 @@ func keyOf(r oncall.Relative) string {
 }
 
 // addRun adds some tasks of a run, which is nil for a DAG that has had none, and the bundles that are wanted.
-func (g *grapher) addRun(ctx context.Context, run *rundb.Listed, version *flow.Version, tasks []*flow.Node, wanted func(*oncall.Bundle) bool) error {
+func (g *grapher) addRun(
+	ctx context.Context, run *rundb.Listed, version *flow.Version, tasks []*flow.Node, wanted func(*oncall.Bundle) bool,
+) error {
 	var cells map[int64]map[string]instancedb.Cell
 	var bundles []*oncall.Bundle
 	here := oncall.Relative{DAGID: version.DAG.ID}
 	own := map[string]*graphNode{}
 	if run != nil {
-		var cellsErr, err error
-		cells, cellsErr = g.Store.Instances.Cells(ctx, *run)
-		bundles, err = oncall.Surroundings(ctx, g.Store, run)
-		if cmp.Or(cellsErr, err) != nil {
-			return cmp.Or(cellsErr, err)
+		var err error
+		cells, err = g.store.Instances.Cells(ctx, *run)
+		if err != nil {
+			return err
+		}
+		bundles, err = oncall.Surroundings(ctx, g.store, run)
+		if err != nil {
+			return err
 		}
 		here.RunName = run.Name
 		here.Date = businessDate(version, run.LogicalDate, run.RunAfter)
 	}
 	for _, task := range tasks {
 		here.TaskID = task.ID
-		node := &graphNode{Whole: cmp.Or(task.DisplayName, task.ID), Detail: task.Operator, TaskID: task.ID, Selected: task.ID == g.page.Asked.Get("task")}
+		node := &graphNode{
+			Whole: cmp.Or(task.DisplayName, task.ID), Detail: task.Operator, TaskID: task.ID, Selected: task.ID == g.page.Query.Get("task"),
+		}
 		if here.DAGID != g.page.DAG.Name || here.RunName != g.page.RunName {
 			node = g.foreign(here)
 		} else if run != nil {
@@ -179,7 +208,7 @@ func (g *grapher) addRun(ctx context.Context, run *rundb.Listed, version *flow.V
 func (g *grapher) foreign(r oncall.Relative) *graphNode {
 	node := &graphNode{Whole: cmp.Or(r.TaskID, r.DAGID), Detail: strings.TrimSpace(r.DAGID + " " + r.Date), State: r.State, Foreign: true}
 	if !r.Hidden {
-		node.Link = g.dagURL(r.DAGID)
+		node.Link = g.links.dag(r.DAGID)
 		g.page.watch = append(g.page.watch, r.DAGID)
 	}
 	if r.RunName != "" {
@@ -240,11 +269,11 @@ func (g *grapher) addBundle(ctx context.Context, own *graphNode, bundle *oncall.
 
 // expand adds all that lies beyond a task of another run, within that run and one step past it.
 func (g *grapher) expand(ctx context.Context, from oncall.Relative, upstream bool) error {
-	run, err := g.Store.Runs.Listed(ctx, from.DAGID, from.RunName)
+	run, err := g.store.Runs.Listed(ctx, from.DAGID, from.RunName)
 	if err != nil {
 		return err
 	}
-	version, err := g.Store.Versions.Get(ctx, run.VersionID)
+	version, err := g.store.Versions.Get(ctx, run.VersionID)
 	if err != nil || version.Graph.Node(from.TaskID) == nil {
 		return err
 	}

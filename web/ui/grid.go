@@ -27,13 +27,17 @@ const (
 type grid struct {
 	DAG         *dagRow
 	Pager, Part pager
-	Around      asked
+	Around      params
 	Periods     []period
 	Columns     []column
 	Rows        []row
 	// Legend has the states on show, and Names is the width of the tasks' names: short, medium or long.
 	Legend []flow.State
 	Names  string
+
+	version *flow.Version
+	// query selects a run and a task.
+	query params
 }
 
 // period heads the columns of one day, or of one month if each run has its own day.
@@ -57,26 +61,31 @@ type row struct {
 	Gone, Mapped, Selected bool
 }
 
-func (u *UI) grid(ctx context.Context, dag *dagRow, version *flow.Version, filter rundb.Filter, pager pager, a asked) (*grid, error) {
-	runs, total, err := u.Store.Runs.List(ctx, filter, pager.page("-run_after"))
+func newGrid(dag *dagRow, version *flow.Version, pager pager, q params) *grid {
+	around := withoutPanel(q)
+	return &grid{DAG: dag, Pager: pager, Around: around, Part: pagerNamed("rows", around, tasksPerPart), version: version, query: q}
+}
+
+// load fills the grid with its page of the runs that a filter selects.
+func (g *grid) load(ctx context.Context, runs *rundb.Store, instances *instancedb.Store, filter rundb.Filter) error {
+	listed, total, err := runs.List(ctx, filter, g.Pager.page("-run_after"))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	cells, err := u.Store.Instances.Cells(ctx, runs...)
+	cells, err := instances.Cells(ctx, listed...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	slices.Reverse(runs)
-	pager.Total = total
-	g := &grid{DAG: dag, Pager: pager, Around: around(a), Part: pagerNamed("rows", around(a), tasksPerPart)}
-	for i, run := range runs {
-		date := businessDate(version, run.LogicalDate, run.RunAfter)
-		g.Columns = append(g.Columns, column{Listed: &runs[i], Date: date, Selected: run.Name == a.Get("run"), cells: cells[run.ID]})
+	slices.Reverse(listed)
+	g.Pager.Total = total
+	for i, run := range listed {
+		date := businessDate(g.version, run.LogicalDate, run.RunAfter)
+		g.Columns = append(g.Columns, column{Listed: &listed[i], Date: date, Selected: run.Name == g.query.Get("run"), cells: cells[run.ID]})
 	}
 	g.labelColumns()
 	g.measureBars()
-	g.listTasks(version.Graph, a.Get("task"))
-	return g, nil
+	g.listTasks(g.version.Graph, g.query.Get("task"))
+	return nil
 }
 
 func (g *grid) labelColumns() {
@@ -90,9 +99,10 @@ func (g *grid) labelColumns() {
 		onTheHour = onTheHour && dates[i].Minute() == 0
 		atMidnight = atMidnight && onTheHour && dates[i].Hour() == 0
 	}
-	// A few manual runs do not make a daily DAG's columns hours.
+	mostlyOneADay := len(days) > 1 && 3*len(days) > 2*len(dates) // A few manual runs do not make a daily DAG's columns hours.
+	oneWholeDay := len(dates) == 1 && g.Columns[0].Date == dates[0].Format(time.DateOnly)
+	daily := atMidnight || mostlyOneADay || oneWholeDay
 	periodLayout, labelLayout := "01-02", "15"
-	daily := atMidnight || len(days) > 1 && 3*len(days) > 2*len(dates) || len(dates) == 1 && g.Columns[0].Date == dates[0].Format(time.DateOnly)
 	if daily {
 		periodLayout, labelLayout = "2006-01", "02"
 	}
@@ -128,7 +138,8 @@ func (g *grid) listTasks(graph *flow.Graph, selected string) {
 	rows := collect(graph.Nodes, func(node *flow.Node) row {
 		return row{TaskID: node.ID, Title: cmp.Or(node.DisplayName, node.ID), Mapped: node.Expansion != nil, Selected: node.ID == selected}
 	})
-	gone, seen := map[string]bool{}, flow.States(0)
+	gone := map[string]bool{}
+	var seen flow.States
 	for _, column := range g.Columns {
 		for id, cell := range column.cells {
 			seen |= cell.States
@@ -146,17 +157,25 @@ func (g *grid) listTasks(graph *flow.Graph, selected string) {
 	for _, row := range g.Rows {
 		longest = max(longest, len(row.Title))
 	}
-	g.Names = []string{"short", "medium", "long"}[min(longest/15, 2)]
+	switch {
+	case longest < 15:
+		g.Names = "short"
+	case longest < 30:
+		g.Names = "medium"
+	default:
+		g.Names = "long"
+	}
 }
 
-// cells is written by hand because a template takes too long over 25,000 of them. It holds no user's text.
+// cells is written by hand because a template takes too long over 25,000 of them. It contains no user's text.
 func (l *language) cells(g *grid, row row) template.HTML {
 	var html strings.Builder
 	var last instancedb.Cell
 	opening := "<td"
 	for _, column := range g.Columns {
 		if cell := column.cells[row.TaskID]; cell != last {
-			last, opening = cell, l.cellTag(cell)
+			last = cell
+			opening = l.cellTag(cell)
 		}
 		html.WriteString(opening)
 		if row.Selected && column.Selected {
@@ -183,7 +202,7 @@ func (l *language) cellTag(cell instancedb.Cell) string {
 		title = l.translate(phrase("Stale"))
 	case cell.Marked:
 		class = ` class="marked"`
-		title = title + " · " + l.translate(phrase("Marked by hand"))
+		title += " · " + l.translate(phrase("Marked by hand"))
 	}
 	return `<td data-state="` + key + `" title="` + title + `"` + class
 }

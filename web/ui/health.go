@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -9,10 +8,29 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
 	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
 	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
 	"github.com/medusa-scheduler/medusa/internal/store/termdb"
+	"github.com/medusa-scheduler/medusa/internal/store/workerdb"
+	"github.com/medusa-scheduler/medusa/web/ui/source"
 )
+
+// systemPages builds the pages about the installation itself.
+type systemPages struct {
+	store   *store.Store
+	sources *source.Reader
+}
+
+func (s *systemPages) pages() []page {
+	return []page{
+		pageAt("GET /health", viewer, s.health),
+		pageAt("GET /deploys", viewer, s.deploys),
+		pageAt("GET /deploys/{id}", viewer, s.deploy),
+		pageAt("GET /audit", viewer, s.audit),
+	}
+}
 
 // queue is an environment. A worker that serves several counts its slots in each.
 type queue struct {
@@ -28,12 +46,22 @@ type workerRow struct {
 	Busy int
 }
 
-// queues gives the named ones, and those that a worker serves or a task waits for.
-func (u *UI) queues(ctx context.Context, named ...string) ([]*queue, []workerRow, error) {
-	workers, workersErr := u.Store.Workers.All(ctx)
-	open, openErr := u.Store.Attempts.Open(ctx)
-	waiting, err := u.Store.Workers.WaitingByQueue(ctx)
-	byName, busy := map[string]*queue{}, map[int64]int{}
+// readQueues gives the queues that are named, that a worker serves, or that a task waits for. It also gives the workers.
+func readQueues(ctx context.Context, workerDB *workerdb.Store, attemptDB *attemptdb.Store, named ...string) ([]*queue, []workerRow, error) {
+	workers, err := workerDB.All(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	open, err := attemptDB.Open(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	waiting, err := workerDB.WaitingByQueue(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	byName := map[string]*queue{}
+	busy := map[int64]int{}
 	for _, worker := range workers {
 		named = append(named, worker.Queues...)
 	}
@@ -49,12 +77,13 @@ func (u *UI) queues(ctx context.Context, named ...string) ([]*queue, []workerRow
 	for _, q := range byName {
 		for _, worker := range workers {
 			if len(worker.Queues) == 0 || slices.Contains(worker.Queues, q.Name) {
-				q.Workers, q.Slots = q.Workers+1, q.Slots+worker.Slots
+				q.Workers++
+				q.Slots += worker.Slots
 			}
 		}
 	}
 	queues := slices.SortedFunc(maps.Values(byName), func(a, b *queue) int { return strings.Compare(a.Name, b.Name) })
-	return queues, collect(workers, func(w flow.Worker) workerRow { return workerRow{w, busy[w.ID]} }), cmp.Or(workersErr, openErr, err)
+	return queues, collect(workers, func(w flow.Worker) workerRow { return workerRow{w, busy[w.ID]} }), nil
 }
 
 type healthPage struct {
@@ -65,21 +94,29 @@ type healthPage struct {
 	Queues []*queue
 }
 
-func (u *UI) health(r *http.Request) (*view, error) {
+func (s *systemPages) health(r *http.Request) (*view, error) {
 	ctx := r.Context()
 	page := &healthPage{listPage: newListPage[workerRow](r, "health")}
-	definitions, err := u.Store.Versions.Definitions(ctx)
-	var leaderErr, liveErr, queuesErr error
+	definitions, err := s.store.Versions.Definitions(ctx)
+	if err != nil {
+		return nil, err
+	}
 	page.DAGs = len(definitions)
-	page.Leader, leaderErr = u.Store.Terms.Leadership(ctx)
-	page.Live, liveErr = u.Store.Deploys.Live(ctx)
-	page.Queues, page.Rows, queuesErr = u.queues(ctx, queueNames(definitions)...)
-	return &view{template: "health", Section: "system", Title: phrase("Health"), Content: page}, cmp.Or(err, leaderErr, liveErr, queuesErr)
+	page.Leader, err = s.store.Terms.Leadership(ctx)
+	if err != nil {
+		return nil, err
+	}
+	page.Live, err = s.store.Deploys.Live(ctx)
+	if err != nil {
+		return nil, err
+	}
+	page.Queues, page.Rows, err = readQueues(ctx, s.store.Workers, s.store.Attempts, queueNames(definitions)...)
+	return &view{template: "health", Section: "system", Title: phrase("Health"), Content: page}, err
 }
 
-func (u *UI) audit(r *http.Request) (v *view, err error) {
+func (s *systemPages) audit(r *http.Request) (v *view, err error) {
 	page := newListPage[auditdb.Entry](r, "audit")
-	filter := auditdb.Filter{UserPattern: page.Asked.Get("user"), DAGPattern: page.Asked.Get("dag"), ActionPattern: page.Asked.Get("action")}
-	page.Rows, page.Pager.Total, err = u.Store.Audit.List(r.Context(), filter, page.Pager.page("-id"))
+	filter := auditdb.Filter{UserPattern: page.Query.Get("user"), DAGPattern: page.Query.Get("dag"), ActionPattern: page.Query.Get("action")}
+	page.Rows, page.Pager.Total, err = s.store.Audit.List(r.Context(), filter, page.Pager.page("-id"))
 	return &view{template: "audit", Section: "system", Title: phrase("Audit"), Content: page}, err
 }

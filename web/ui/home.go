@@ -1,18 +1,22 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
+	"github.com/medusa-scheduler/medusa/internal/oncall/forecast"
+	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/roles"
+	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/store/troubledb"
+	"github.com/medusa-scheduler/medusa/web/ui/memo"
 )
 
 const (
@@ -22,99 +26,119 @@ const (
 	maxChips = 6
 )
 
+// onCallPages builds the two pages for whoever is on call: what has failed, and what is to come.
+type onCallPages struct {
+	store *store.Store
+	// lastSurvey keeps its definitions in memory, so that the store need not decode them again for the next survey.
+	lastSurvey atomic.Pointer[oncall.Survey]
+	forecasts  memo.Memo[[]*forecast.Run]
+}
+
+func (s *onCallPages) pages() []page {
+	return []page{pageAt("GET /{$}", viewer, s.home), pageAt("GET /tonight", viewer, s.tonight)}
+}
+
 type homePage struct {
-	Asked     asked
+	Query     params
 	Teams     []string
 	Incidents []incident
 	Pager     pager
 	// Partial is set if there are older failures than those that were looked at.
 	Partial   bool
-	Late      []spot
+	Late      []runRef
 	LateTotal int
 	Problems  problems
 	Unserved  []*queue
 	NoDAGs    bool
 }
 
-// spot is a run, or a task of one, as a page across DAGs names it.
-type spot struct {
+// runRef is a run, or a task of one, as a page across DAGs names it.
+type runRef struct {
 	troubledb.RunBrief
 	TaskID, Date, Owner string
 	MapIndex            int
 	Zone                zone
 }
 
-func spotOf(place oncall.Place) spot {
-	date := businessDate(place.Version, place.LogicalDate, place.RunAfter)
-	return spot{place.RunBrief, place.TaskID, date, strings.Join(place.Teams(), ", "), flow.Unmapped, zoneOf(place.Version)}
+func runRefOf(place oncall.Place) runRef {
+	return runRef{
+		RunBrief: place.RunBrief, TaskID: place.TaskID, MapIndex: flow.Unmapped, Owner: strings.Join(place.Teams(), ", "),
+		Date: businessDate(place.Version, place.LogicalDate, place.RunAfter), Zone: zoneOf(place.Version),
+	}
 }
 
 // Due reports whether the run is overdue, and not merely made ahead.
-func (s spot) Due() bool { return s.RunAfter.Before(flow.Now()) }
+func (s runRef) Due() bool { return s.RunAfter.Before(flow.Now()) }
 
 type incident struct {
-	spot
+	runRef
 	FailedAt *time.Time
 	Result   *flow.Result
 	// Others are further failures of the task, of Failures in all. Blocks has a task of each other DAG that waits.
-	Others, Blocks              []spot
+	Others, Blocks              []runRef
 	Failures, Blocked, MoreDAGs int
 	// Targets is the JSON that names every failure to the API. It is empty if the visitor may not act.
 	Targets string
 }
 
-type target struct {
-	DAGID    string `json:"dag_id"`
-	RunName  string `json:"dag_run_id"`
-	TaskID   string `json:"task_id"`
-	MapIndex int    `json:"map_index"`
-}
-
-func (u *UI) home(r *http.Request) (*view, error) {
-	ctx, page := r.Context(), &homePage{Asked: askedOf(r)}
-	survey, err := oncall.TakeSurvey(ctx, u.Store)
+func (s *onCallPages) home(r *http.Request) (*view, error) {
+	ctx := r.Context()
+	page := &homePage{Query: paramsOf(r)}
+	survey, err := oncall.TakeSurvey(ctx, s.store)
 	if err != nil {
 		return nil, err
 	}
-	u.lastSurvey.Store(survey)
-	team := roles.TeamOf(page.Asked.Get("team"))
+	s.lastSurvey.Store(survey)
+	team := roles.TeamOf(page.Query.Get("team"))
 	ours := func(place oncall.Place) bool { return team == "" || slices.Contains(place.Teams(), team) }
 	// A team is also told of others' failures that block it.
-	incidents := slices.DeleteFunc(slices.Clone(survey.Incidents), func(i *oncall.Incident) bool { return !ours(i.Place) && !slices.ContainsFunc(i.Blocked, ours) })
+	unrelated := func(i *oncall.Incident) bool { return !ours(i.Place) && !slices.ContainsFunc(i.Blocked, ours) }
+	incidents := slices.DeleteFunc(slices.Clone(survey.Incidents), unrelated)
 	late := slices.DeleteFunc(slices.Clone(survey.Late), func(place oncall.Place) bool { return !ours(place) })
-	page.Pager = newPager(page.Asked, incidentsPerPage)
+	page.Pager = newPager(page.Query, incidentsPerPage)
 	page.Partial = survey.Partial
-	page.Late = collect(first(late, maxLateRuns), spotOf)
+	page.Late = collect(first(late, maxLateRuns), runRefOf)
 	page.LateTotal = len(late)
 	incidents = pageOf(&page.Pager, incidents)
-	results, resultsErr := u.Store.Attempts.Results(ctx, collect(incidents, func(i *oncall.Incident) int64 { return i.Lead.AttemptID }))
+	attemptIDs := collect(incidents, func(i *oncall.Incident) int64 { return i.Lead.AttemptID })
+	results, err := s.store.Attempts.Results(ctx, attemptIDs)
+	if err != nil {
+		return nil, err
+	}
 	page.Incidents = collect(incidents, func(i *oncall.Incident) incident { return newIncident(ctx, i, results[i.Lead.AttemptID]) })
-	queues, _, queuesErr := u.queues(ctx)
+	queues, _, err := readQueues(ctx, s.store.Workers, s.store.Attempts)
+	if err != nil {
+		return nil, err
+	}
 	page.Unserved = slices.DeleteFunc(queues, func(q *queue) bool { return !q.Unserved() })
-	var teamsErr error
-	page.Teams, teamsErr = u.Store.DAGs.TeamNames(ctx)
+	page.Teams, err = s.store.DAGs.TeamNames(ctx)
+	if err != nil {
+		return nil, err
+	}
 	page.NoDAGs = len(page.Teams) == 0
-	page.Problems, err = u.problems(ctx, "")
-	return &view{template: "home", Section: "home", Title: phrase("On call"), Content: page}, cmp.Or(resultsErr, queuesErr, teamsErr, err)
+	page.Problems, err = readProblems(ctx, s.store.Deploys, "")
+	return &view{template: "home", Section: "home", Title: phrase("On call"), Content: page}, err
 }
 
 func newIncident(ctx context.Context, found *oncall.Incident, result *flow.Result) incident {
 	row := incident{
-		spot: spotOf(found.Place), FailedAt: found.Lead.EndedAt, Result: result, Failures: len(found.Failures), Blocked: len(found.Blocked),
-		Blocks: collect(first(found.BlockedDAGs, maxChips), spotOf), MoreDAGs: max(len(found.BlockedDAGs)-maxChips, 0),
+		runRef: runRefOf(found.Place), FailedAt: found.Lead.EndedAt, Result: result, Failures: len(found.Failures), Blocked: len(found.Blocked),
+		Blocks: collect(first(found.BlockedDAGs, maxChips), runRefOf), MoreDAGs: max(len(found.BlockedDAGs)-maxChips, 0),
 	}
 	row.MapIndex = found.Lead.MapIndex
-	var targets []target
+	var targets []rest.Target
 	for _, failure := range found.Failures {
-		targets = append(targets, target{failure.DAGName, failure.RunName, failure.TaskID, failure.MapIndex})
-		if (failure.RunID != row.RunID || failure.MapIndex != row.MapIndex) && len(row.Others) < maxChips {
-			other := spotOf(oncall.Place{RunBrief: failure.RunBrief, Version: found.Version, TaskID: failure.TaskID})
+		target := rest.Target{DAGID: failure.DAGName, RunID: failure.RunName, TaskID: failure.TaskID, MapIndex: new(failure.MapIndex)}
+		targets = append(targets, target)
+		isLead := failure.RunID == row.RunID && failure.MapIndex == row.MapIndex
+		if !isLead && len(row.Others) < maxChips {
+			other := runRefOf(oncall.Place{RunBrief: failure.RunBrief, Version: found.Version, TaskID: failure.TaskID})
 			other.MapIndex = failure.MapIndex
 			row.Others = append(row.Others, other)
 		}
 	}
 	if operates(ctx, found.Version.DAG.Owners()...) {
-		text, _ := json.Marshal(targets) // strings and numbers
+		text, _ := json.Marshal(targets) // Strings and numbers always marshal.
 		row.Targets = string(text)
 	}
 	return row

@@ -21,7 +21,8 @@ func hourly(version *flow.Version) bool {
 	if !version.HasCalendar() || version.Daily() {
 		return false
 	}
-	periods, now := 0, flow.Now()
+	periods := 0
+	now := flow.Now()
 	for range version.BackfillCalendar(flow.Cursor{}).Between(now.Add(-24*time.Hour), now) {
 		periods++
 		if periods > maxPeriodsADay {
@@ -55,48 +56,50 @@ type hour struct {
 
 var hourUrgency = []string{"", "success", "future", "missing", "queued", "running", "failed"}
 
-func (u *UI) hoursTab(ctx context.Context, page *dagPage) (any, error) {
+func (s *dagPages) hoursTab(ctx context.Context, page *dagPage) (any, error) {
 	if !page.Hourly {
 		return nil, flow.NotFoundf("the hour matrix is for a DAG that runs 2 to %d times a day; the grid shows any", maxPeriodsADay)
 	}
-	dag, err := u.Store.Snapshots.DAG(ctx, page.DAG.Name)
+	dag, err := s.store.Snapshots.DAG(ctx, page.DAG.Name)
 	if err != nil {
 		return nil, err
 	}
 	zone := zoneOf(dag.Version)
-	number := min(page.Asked.number("page", 1), 10_000)
+	number := min(page.Query.number("page", 1), 10_000)
 	year, month, today := flow.Now().In(zone.location).Date()
 	last := time.Date(year, month, today+1-(number-1)*daysPerPage, 0, 0, 0, 0, time.UTC)
 	from := flow.Day(last.AddDate(0, 0, 1-daysPerPage), zone.location).Start
 	before := flow.Day(last, zone.location).End
-	runs, err := u.Store.Runs.Dated(ctx, dag.ID, from, before)
+	runs, err := s.store.Runs.Dated(ctx, dag.ID, from, before)
 	if err != nil {
 		return nil, err
 	}
 	days := map[string]*day{}
 	made := map[int64]bool{}
-	base := around(page.Asked)
+	base := withoutPanel(page.Query)
 	onlyTask := ""
 	if nodes := dag.Version.Graph.Nodes; len(nodes) == 1 {
 		onlyTask = nodes[0].ID
 	}
 	for _, run := range runs {
 		made[run.LogicalDate.UnixMicro()] = true
-		addHour(days, zone, *run.LogicalDate, hour{Key: string(run.State), State: run.State, Link: base.Link("run", run.Name, "task", onlyTask), Selected: run.Name == page.RunName})
+		link := base.Link("run", run.Name, "task", onlyTask)
+		addHour(days, zone, *run.LogicalDate, hour{Key: string(run.State), State: run.State, Link: link, Selected: run.Name == page.RunName})
 	}
 	for period := range dag.Version.Calendar(dag.Cursor).Between(from, before) {
-		date, key := zone.Minute(period.Start), "future"
+		date := zone.Minute(period.Start)
+		key := "future"
 		if dag.Passed(period.Start) || period.RunAfter.Before(flow.Now()) {
 			key = "missing"
 		}
 		if !made[period.Start.UnixMicro()] {
-			addHour(days, zone, period.Start, hour{Key: key, Link: base.Link("date", date), Selected: date == page.Asked.Get("date")})
+			addHour(days, zone, period.Start, hour{Key: key, Link: base.Link("date", date), Selected: date == page.Query.Get("date")})
 		}
 	}
 	pager := pager{name: "page", around: base}
 	m := &matrix{Earlier: pager.link(number+1, len(days) > 0), Later: pager.link(number-1, number > 1)}
 	m.Days = slices.SortedFunc(maps.Values(days), func(a, b *day) int { return strings.Compare(b.Date, a.Date) })
-	_, err = u.openPanel(ctx, &page.Panel, &page.DAG, page.Asked)
+	page.Panel, err = s.panels.open(ctx, &page.DAG, page.Query)
 	return m, err
 }
 
@@ -117,7 +120,8 @@ func addHour(days map[string]*day, zone zone, at time.Time, one hour) {
 		*cell = one
 		cell.Time = zone.Minute(at)
 	}
-	cell.Count, cell.Selected = count, selected
+	cell.Count = count
+	cell.Selected = selected
 }
 
 // Legend gives the states that a run can have.

@@ -14,6 +14,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/roles"
+	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
 	"github.com/medusa-scheduler/medusa/internal/store/versiondb"
@@ -27,8 +28,15 @@ const (
 	maxSearchedIDs = 5000
 )
 
+// searchPages builds the two searches: that of task instances, and the quick one of DAGs and tasks.
+type searchPages struct{ store *store.Store }
+
+func (s *searchPages) pages() []page {
+	return []page{pageAt("GET /instances", viewer, s.instances), pageAt("GET /search", viewer, s.search)}
+}
+
 type instancesPage struct {
-	Asked         asked
+	Query         params
 	States        []flow.State
 	Teams, Queues []string
 	Rows          []instanceRow
@@ -50,28 +58,45 @@ type instanceRow struct {
 // taskFilter selects tasks by their definitions.
 type taskFilter struct{ dag, task, team, queue string }
 
-func taskFilterOf(a asked) taskFilter {
-	return taskFilter{strings.ToLower(a.Get("dag")), strings.ToLower(a.Get("task")), roles.TeamOf(a.Get("owner")), a.Get("queue")}
+func taskFilterOf(q params) taskFilter {
+	return taskFilter{
+		dag:   strings.ToLower(q.Get("dag")),
+		task:  strings.ToLower(q.Get("task")),
+		team:  roles.TeamOf(q.Get("owner")),
+		queue: q.Get("queue"),
+	}
 }
 
-func holds(text, lowered string) bool {
-	return lowered == "" || strings.Contains(strings.ToLower(text), lowered)
+// containsFold looks for a part, which must be in lower case, in a text of any case.
+func containsFold(text, part string) bool {
+	return part == "" || strings.Contains(strings.ToLower(text), part)
 }
 
 func (f taskFilter) takes(taskID, owner, queue string) bool {
-	return cmp.Or(f.queue, queue) == queue && holds(taskID, f.task) && (f.team == "" || holds(owner, f.team) && slices.Contains(roles.TeamsOf([]string{owner}), f.team))
+	onQueue := f.queue == "" || f.queue == queue
+	return onQueue && containsFold(taskID, f.task) && f.takesOwner(owner)
 }
 
-// narrow gives the DAGs with a task that it takes, which is not nil, and the ids of those tasks.
+func (f taskFilter) takesOwner(owner string) bool {
+	if f.team == "" {
+		return true
+	}
+	// The first test is implied by the second, and is much cheaper.
+	return containsFold(owner, f.team) && slices.Contains(roles.TeamsOf([]string{owner}), f.team)
+}
+
+// narrow gives the DAGs that have a task which the filter takes, and the ids of those tasks.
 func (f taskFilter) narrow(definitions []versiondb.Definition) (dags []versiondb.Definition, taskIDs []string) {
-	dags, ids := []versiondb.Definition{}, map[string]bool{}
+	ids := map[string]bool{}
 	for _, definition := range definitions {
+		if !containsFold(definition.DAG.ID, f.dag) {
+			continue
+		}
 		found := false
-		if holds(definition.DAG.ID, f.dag) {
-			for _, node := range definition.Graph.Nodes {
-				if f.takes(node.ID, node.Owner, node.Queue) {
-					found, ids[node.ID] = true, true
-				}
+		for _, node := range definition.Graph.Nodes {
+			if f.takes(node.ID, node.Owner, node.Queue) {
+				found = true
+				ids[node.ID] = true
 			}
 		}
 		if found {
@@ -91,92 +116,122 @@ func queueNames(definitions []versiondb.Definition) []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
-func (u *UI) instances(r *http.Request) (*view, error) {
+func (s *searchPages) instances(r *http.Request) (*view, error) {
 	ctx := r.Context()
-	page := &instancesPage{Asked: askedOf(r), States: stateOrder, Operates: has(ctx, operator)}
-	definitions, err := u.Store.Versions.Definitions(ctx)
-	if err == nil {
-		page.Queues = queueNames(definitions)
-		page.Teams, err = u.Store.DAGs.TeamNames(ctx)
+	page := &instancesPage{Query: paramsOf(r), States: stateOrder, Operates: has(ctx, operator)}
+	definitions, err := s.store.Versions.Definitions(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = u.findInstances(ctx, page, definitions)
+	page.Queues = queueNames(definitions)
+	page.Teams, err = s.store.DAGs.TeamNames(ctx)
+	if err != nil {
+		return nil, err
 	}
+	err = s.findInstances(ctx, page, definitions)
 	if errors.Is(err, flow.ErrInvalid) {
-		page.Refusal, err = i18n.FromError(err), nil
+		page.Refusal = i18n.FromError(err)
+		err = nil
 	}
 	return &view{template: "instances", Section: "instances", Title: phrase("Task instances"), Content: page}, err
 }
 
-func (u *UI) instanceSearch(ctx context.Context, a asked, definitions []versiondb.Definition) (search instancedb.Search, err error) {
-	if name := a.Get("state"); name != "" {
+func (s *searchPages) instanceSearch(ctx context.Context, q params, definitions []versiondb.Definition) (instancedb.Search, error) {
+	var search instancedb.Search
+	if name := q.Get("state"); name != "" {
 		search.State = new(flow.State(unless(name, "none")))
 		if !slices.Contains(stateOrder, *search.State) {
 			return search, flow.Invalidf("there is no state %q", name)
 		}
 	}
-	if filter := taskFilterOf(a); filter != (taskFilter{}) {
+	if filter := taskFilterOf(q); filter != (taskFilter{}) {
 		dags, taskIDs := filter.narrow(definitions)
 		search.DAGIDs = collect(dags, func(d versiondb.Definition) int64 { return d.DAGID })
-		if filter != (taskFilter{dag: filter.dag}) && len(taskIDs) <= maxSearchedIDs {
+		byDAGAlone := filter == taskFilter{dag: filter.dag}
+		if !byDAGAlone && len(taskIDs) <= maxSearchedIDs {
 			search.TaskIDs = taskIDs
 		}
 	}
-	if a.Get("from")+a.Get("to") == "" {
+	if q.Get("from")+q.Get("to") == "" {
 		return search, nil
 	}
-	zones, err := u.Store.DAGs.Timezones(ctx)
+	zones, err := s.store.DAGs.Timezones(ctx)
+	if err != nil {
+		return search, err
+	}
 	search.Dates = map[string]timetable.Interval{}
 	for _, name := range zones {
-		from, fromErr := flow.ParseLocal(cmp.Or(a.Get("from"), "1970-01-01"), newZone(name).location)
-		to, toErr := flow.ParseLocal(cmp.Or(a.Get("to"), "9000-01-01"), newZone(name).location)
+		location := newZone(name).location
+		from, err := flow.ParseLocal(cmp.Or(q.Get("from"), "1970-01-01"), location)
+		if err != nil {
+			return search, err
+		}
+		to, err := flow.ParseLocal(cmp.Or(q.Get("to"), "9000-01-01"), location)
+		if err != nil {
+			return search, err
+		}
 		search.Dates[name] = timetable.Interval{Start: from.Start, End: to.End}
-		err = cmp.Or(err, fromErr, toErr)
 	}
-	return search, err
+	return search, nil
 }
 
-func (u *UI) findInstances(ctx context.Context, page *instancesPage, definitions []versiondb.Definition) error {
-	search, err := u.instanceSearch(ctx, page.Asked, definitions)
-	if err != nil {
-		return err
-	}
-	filter := taskFilterOf(page.Asked)
-	offset := page.Asked.number("skip", 0)
+// readPage reads until it has a page of instances that the filter takes. It sets the page's link to the next.
+func (s *searchPages) readPage(ctx context.Context, page *instancesPage, search instancedb.Search) ([]instancedb.Listed, error) {
+	filter := taskFilterOf(page.Query)
+	offset := page.Query.number("skip", 0)
+	size := rowsPerPage + 1 // The extra row tells whether there is a next page.
 	more := true
 	var found []instancedb.Listed
-	for reads, size := 0, rowsPerPage+1; more && len(found) < rowsPerPage && reads < maxSearchReads; reads, size = reads+1, searchBatch {
-		batch, err := u.Store.Instances.Search(ctx, search, paging.Page{Limit: size, Offset: offset})
+	for reads := 0; more && len(found) < rowsPerPage && reads < maxSearchReads; reads++ {
+		batch, err := s.store.Instances.Search(ctx, search, paging.Page{Limit: size, Offset: offset})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		more = len(batch) == size
+		size = searchBatch
 		for _, instance := range batch {
 			if len(found) == rowsPerPage {
 				more = true
 				break
 			}
-			task := cmp.Or(instance.Task, &flow.Node{Task: &flow.Task{}})
 			offset++
+			task := cmp.Or(instance.Task, &flow.Node{Task: &flow.Task{}})
 			if filter.takes(instance.TaskID, task.Owner, task.Queue) {
 				found = append(found, instance)
 			}
 		}
 	}
 	if more {
-		page.Next = page.Asked.Link("skip", strconv.Itoa(offset))
+		page.Next = page.Query.Link("skip", strconv.Itoa(offset))
 	}
-	details, err := u.details(ctx, found)
-	versions, versionsErr := u.Store.Versions.ByID(ctx, collect(found, func(i instancedb.Listed) int64 { return i.Run.VersionID }))
-	err = cmp.Or(err, versionsErr)
+	return found, nil
+}
+
+func (s *searchPages) findInstances(ctx context.Context, page *instancesPage, definitions []versiondb.Definition) error {
+	search, err := s.instanceSearch(ctx, page.Query, definitions)
+	if err != nil {
+		return err
+	}
+	found, err := s.readPage(ctx, page, search)
+	if err != nil {
+		return err
+	}
+	details, err := readDetails(ctx, s.store.Attempts, found)
+	if err != nil {
+		return err
+	}
+	versions, err := s.store.Versions.ByID(ctx, collect(found, func(i instancedb.Listed) int64 { return i.Run.VersionID }))
 	if err != nil {
 		return err
 	}
 	for i, instance := range found {
 		run := instance.Run
-		version := versions[instance.Run.VersionID]
+		version := versions[run.VersionID]
 		start, end := instance.Times()
-		page.Rows = append(page.Rows, instanceRow{instance, businessDate(version, run.LogicalDate, run.RunAfter), details[i], zoneOf(version), start, end, operates(ctx, run.Owners...)})
+		page.Rows = append(page.Rows, instanceRow{
+			Listed: instance, Date: businessDate(version, run.LogicalDate, run.RunAfter), Detail: details[i],
+			Zone: zoneOf(version), Start: start, End: end, Operates: operates(ctx, run.Owners...),
+		})
 	}
 	return nil
 }

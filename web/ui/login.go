@@ -1,67 +1,86 @@
 package ui
 
 import (
+	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
+
+// logins serves the forms and redirects with which a visitor logs in and out.
+type logins struct {
+	auth     *auth.Authenticator
+	renderer *renderer
+	links    links
+	logger   *slog.Logger
+}
+
+func (s *logins) register(mux service.Mux) {
+	mux.HandleFunc("GET /login", s.showLogin)
+	mux.HandleFunc("POST /login", s.logIn)
+	mux.HandleFunc("POST /logout", s.logOut)
+	mux.HandleFunc("GET /auth/oidc/login", s.toProvider)
+	mux.HandleFunc("GET "+auth.CallbackPath, s.fromProvider)
+}
 
 type loginForm struct {
 	Name, Next string
 	Refusal    i18n.Text
 }
 
-func (u *UI) renderLogin(w http.ResponseWriter, r *http.Request, status int, form loginForm) {
-	u.render(w, r, status, &view{template: "login", Title: phrase("Log in"), Still: true, Content: form})
+func (s *logins) renderLogin(w http.ResponseWriter, r *http.Request, status int, form loginForm) {
+	s.renderer.render(w, r, status, &view{template: "login", Title: phrase("Log in"), Still: true, Content: form})
 }
 
-func (u *UI) showLogin(w http.ResponseWriter, r *http.Request) {
-	u.renderLogin(w, r, http.StatusOK, loginForm{Next: r.URL.Query().Get("next")})
+func (s *logins) showLogin(w http.ResponseWriter, r *http.Request) {
+	s.renderLogin(w, r, http.StatusOK, loginForm{Next: r.URL.Query().Get("next")})
 }
 
-func (u *UI) logIn(w http.ResponseWriter, r *http.Request) {
-	var token string
+func (s *logins) logIn(w http.ResponseWriter, r *http.Request) {
 	fields, err := readForm(w, r)
-	form := loginForm{Name: strings.TrimSpace(fields.Get("username")), Next: fields.Get("next")}
-	if err == nil {
-		token, err = u.Auth.Login(w, r, form.Name, fields.Get("password"))
-	}
-	u.finishLogin(w, r, token, form, err)
-}
-
-func (u *UI) finishLogin(w http.ResponseWriter, r *http.Request, token string, form loginForm, err error) {
 	if err != nil {
-		u.refuseLogin(w, r, form, err)
+		s.refuseLogin(w, r, loginForm{}, err)
 		return
 	}
-	u.Auth.SetSession(w, r, token)
-	http.Redirect(w, r, u.Auth.OwnPage(form.Next), http.StatusSeeOther)
+	form := loginForm{Name: strings.TrimSpace(fields.Get("username")), Next: fields.Get("next")}
+	token, err := s.auth.Login(w, r, form.Name, fields.Get("password"))
+	s.finishLogin(w, r, token, form, err)
 }
 
-func (u *UI) refuseLogin(w http.ResponseWriter, r *http.Request, form loginForm, err error) {
-	refusal := edge.Refusal(u.Logger, r, err)
-	form.Refusal = refusal.Message
-	u.renderLogin(w, r, refusal.Status, form)
-}
-
-func (u *UI) toProvider(w http.ResponseWriter, r *http.Request) {
-	next := r.URL.Query().Get("next")
-	address, err := u.Auth.ToProvider(w, r, next)
+func (s *logins) finishLogin(w http.ResponseWriter, r *http.Request, token string, form loginForm, err error) {
 	if err != nil {
-		u.refuseLogin(w, r, loginForm{Next: next}, err)
+		s.refuseLogin(w, r, form, err)
+		return
+	}
+	s.auth.SetSession(w, r, token)
+	http.Redirect(w, r, s.auth.OwnPage(form.Next), http.StatusSeeOther)
+}
+
+func (s *logins) refuseLogin(w http.ResponseWriter, r *http.Request, form loginForm, err error) {
+	refusal := edge.Refusal(s.logger, r, err)
+	form.Refusal = refusal.Message
+	s.renderLogin(w, r, refusal.Status, form)
+}
+
+func (s *logins) toProvider(w http.ResponseWriter, r *http.Request) {
+	next := r.URL.Query().Get("next")
+	address, err := s.auth.ToProvider(w, r, next)
+	if err != nil {
+		s.refuseLogin(w, r, loginForm{Next: next}, err)
 		return
 	}
 	http.Redirect(w, r, address, http.StatusSeeOther)
 }
 
-func (u *UI) fromProvider(w http.ResponseWriter, r *http.Request) {
-	token, next, err := u.Auth.FromProvider(w, r)
-	u.finishLogin(w, r, token, loginForm{Next: next}, err)
+func (s *logins) fromProvider(w http.ResponseWriter, r *http.Request) {
+	token, next, err := s.auth.FromProvider(w, r)
+	s.finishLogin(w, r, token, loginForm{Next: next}, err)
 }
 
 func readForm(w http.ResponseWriter, r *http.Request) (url.Values, error) {
@@ -76,10 +95,10 @@ func readForm(w http.ResponseWriter, r *http.Request) (url.Values, error) {
 	return fields, nil
 }
 
-func (u *UI) logOut(w http.ResponseWriter, r *http.Request) {
-	if err := u.Auth.LogOut(w, r); err != nil {
-		u.refuseLogin(w, r, loginForm{}, err)
+func (s *logins) logOut(w http.ResponseWriter, r *http.Request) {
+	if err := s.auth.LogOut(w, r); err != nil {
+		s.refuseLogin(w, r, loginForm{}, err)
 		return
 	}
-	http.Redirect(w, r, u.Prefix+"/login", http.StatusSeeOther)
+	http.Redirect(w, r, s.links.url("/login"), http.StatusSeeOther)
 }

@@ -8,18 +8,26 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/oncall/why"
+	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
+	"github.com/medusa-scheduler/medusa/web/ui/source"
 )
 
 // maxNamedTasks is how many tasks a panel links to.
 const maxNamedTasks = 20
 
+// panels fills the panel of a run, a task instance or a date.
+type panels struct {
+	store   *store.Store
+	sources *source.Reader
+}
+
 // panel is what stands beside a DAG's runs. One of its pointers is set, or none if it is closed.
 type panel struct {
 	DAG *dagRow
 	// Around is the query of the page behind it, and Close leads there.
-	Around asked
+	Around params
 	Close  string
 	// Run is what the panel is about, or is within. Date is its business date.
 	Run     *rundb.Listed
@@ -36,45 +44,43 @@ type panel struct {
 	watch   []string
 }
 
-// openPanel gives the run that the URL selects, or nil.
-func (u *UI) openPanel(ctx context.Context, p *panel, dag *dagRow, a asked) (*rundb.Listed, error) {
-	*p = panel{DAG: dag, Around: around(a), Close: around(a).Link()}
-	err := u.fillPanel(ctx, p, a)
-	if errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrInvalid) {
-		p.Whole = nil
-		p.Task = nil
-		p.Mapped = nil
-		p.Period = false
-		p.Missing = i18n.FromError(err)
-		err = nil
+// open gives the panel that the query selects. If that does not exist, the panel says so.
+func (s *panels) open(ctx context.Context, dag *dagRow, q params) (panel, error) {
+	around := withoutPanel(q)
+	p := panel{DAG: dag, Around: around, Close: around.Link()}
+	err := s.fillPanel(ctx, &p, q)
+	if !errors.Is(err, flow.ErrNotFound) && !errors.Is(err, flow.ErrInvalid) {
+		return p, err
 	}
-	return p.Run, err
+	return panel{
+		DAG: dag, Around: p.Around, Close: p.Close, Run: p.Run, Version: p.Version, Date: p.Date, Missing: i18n.FromError(err),
+	}, nil
 }
 
-func (u *UI) fillPanel(ctx context.Context, p *panel, a asked) (err error) {
-	if a.Get("run") == "" {
-		p.Date = a.Get("date")
+func (s *panels) fillPanel(ctx context.Context, p *panel, q params) (err error) {
+	if q.Get("run") == "" {
+		p.Date = q.Get("date")
 		if p.Date == "" {
 			return nil
 		}
 		p.Period = true
-		return u.explain(ctx, p, why.Question{Date: p.Date})
+		return s.explain(ctx, p, why.Question{Date: p.Date})
 	}
-	p.Run, err = u.Store.Runs.Listed(ctx, p.DAG.Name, a.Get("run"))
+	p.Run, err = s.store.Runs.Listed(ctx, p.DAG.Name, q.Get("run"))
 	if err != nil {
 		return err
 	}
-	p.Version, err = u.Store.Versions.Get(ctx, p.Run.VersionID)
+	p.Version, err = s.store.Versions.Get(ctx, p.Run.VersionID)
 	if err != nil {
 		return err
 	}
 	p.Date = businessDate(p.Version, p.Run.LogicalDate, p.Run.RunAfter)
-	if a.Get("task") == "" {
-		return u.runPanel(ctx, p)
+	if q.Get("task") == "" {
+		return s.runPanel(ctx, p)
 	}
-	err = u.taskPanel(ctx, p, a)
+	err = s.taskPanel(ctx, p, q)
 	if errors.Is(err, instancedb.ErrMapped) {
-		err = u.mappedPanel(ctx, p, a)
+		err = s.mappedPanel(ctx, p, q)
 	}
 	return err
 }
@@ -93,20 +99,22 @@ func (p *panel) Covers() string {
 	if !span.End.After(span.Start) {
 		return ""
 	}
-	return p.Version.LocalDate(span.Start) + " → " + strings.TrimPrefix(p.Version.LocalDate(span.End), p.DAG.Zone.Day(span.Start)+" ")
+	start := p.Version.LocalDate(span.Start)
+	end := strings.TrimPrefix(p.Version.LocalDate(span.End), p.DAG.Zone.Day(span.Start)+" ") // The same day is not repeated.
+	return start + " → " + end
 }
 
 // cause is a node of the tree that says why.
 type cause struct {
 	*why.Cause
 	Below []cause
-	// Here is set for the panel's own task, and Mendable for a failure that the visitor may rerun.
-	Here, Mendable bool
+	// Here is set for the panel's own task, and Rerunnable for a failure that the visitor may rerun.
+	Here, Rerunnable bool
 }
 
-func (u *UI) explain(ctx context.Context, p *panel, question why.Question) error {
+func (s *panels) explain(ctx context.Context, p *panel, question why.Question) error {
 	question.DAGID = p.DAG.Name
-	root, err := why.Explain(ctx, u.Store, question)
+	root, err := why.Explain(ctx, s.store, question)
 	if err != nil {
 		return err
 	}
@@ -114,11 +122,12 @@ func (u *UI) explain(ctx context.Context, p *panel, question why.Question) error
 	convert = func(c *why.Cause) cause {
 		p.watch = append(p.watch, c.DAGID)
 		here := c.DAGID == question.DAGID && c.RunID == question.RunID && c.TaskID == question.TaskID
-		return cause{c, collect(c.Causes, convert), here, c.State == flow.Failed && c.RunID != "" && !here && operates(ctx, c.Owner)}
+		failedElsewhere := c.State == flow.Failed && c.RunID != "" && !here
+		return cause{Cause: c, Below: collect(c.Causes, convert), Here: here, Rerunnable: failedElsewhere && operates(ctx, c.Owner)}
 	}
 	p.Why = convert(root).Below
 	return nil
 }
 
-// Overdue reports whether it should have started by now.
+// Overdue reports whether the run or task should have started by now.
 func (c cause) Overdue() bool { return c.Due != nil && c.Due.Before(flow.Now()) && !c.State.Done() }

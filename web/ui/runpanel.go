@@ -7,6 +7,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/oncall/why"
+	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
@@ -59,26 +60,27 @@ func (l taskLink) Label() string {
 	return l.Title()
 }
 
-func (u *UI) callbacks(ctx context.Context, runID, instanceID int64) ([]flow.Attempt, error) {
-	all, err := u.Store.Attempts.Callbacks(ctx, runID, instanceID)
+func (s *panels) callbacks(ctx context.Context, runID, instanceID int64) ([]flow.Attempt, error) {
+	all, err := s.store.Attempts.Callbacks(ctx, runID, instanceID)
 	return all[max(0, len(all)-maxNamedTasks):], err
 }
 
-func (u *UI) runPanel(ctx context.Context, p *panel) (err error) {
+func (s *panels) runPanel(ctx context.Context, p *panel) (err error) {
 	p.Whole = &runPanel{}
-	p.Whole.overview, err = u.overview(ctx, p, "")
-	if err == nil {
-		p.Whole.Callbacks, err = u.callbacks(ctx, p.Run.ID, 0)
+	p.Whole.overview, err = s.overview(ctx, p, "")
+	if err != nil {
+		return err
 	}
+	p.Whole.Callbacks, err = s.callbacks(ctx, p.Run.ID, 0)
 	if err != nil || p.Run.State.Done() {
 		return err
 	}
-	return u.explain(ctx, p, why.Question{RunID: p.Run.Name})
+	return s.explain(ctx, p, why.Question{RunID: p.Run.Name})
 }
 
-func (u *UI) mappedPanel(ctx context.Context, p *panel, a asked) (err error) {
-	m := &mappedPanel{TaskID: a.Get("task"), Part: pagerNamed("part", a, instancesPerPart)}
-	m.overview, err = u.overview(ctx, p, m.TaskID)
+func (s *panels) mappedPanel(ctx context.Context, p *panel, q params) (err error) {
+	m := &mappedPanel{TaskID: q.Get("task"), Part: pagerNamed("part", q, instancesPerPart)}
+	m.overview, err = s.overview(ctx, p, m.TaskID)
 	if err != nil {
 		return err
 	}
@@ -86,7 +88,7 @@ func (u *UI) mappedPanel(ctx context.Context, p *panel, a asked) (err error) {
 	for _, count := range m.Counts {
 		states = states.With(count.State)
 	}
-	instances, total, err := u.Store.Instances.List(ctx, p.instancesOf(m.TaskID), m.Part.page("map_index"))
+	instances, total, err := s.store.Instances.List(ctx, p.instancesOf(m.TaskID), m.Part.page("map_index"))
 	p.Mapped = m
 	m.State = states.Summary()
 	m.Part.Total = total
@@ -98,8 +100,13 @@ func (p *panel) instancesOf(taskID string, states ...flow.State) instancedb.Filt
 	return instancedb.Filter{Runs: rundb.Filter{DAGID: p.Run.DAGID, Name: p.Run.Name}, TaskID: taskID, States: states}
 }
 
-func (u *UI) overview(ctx context.Context, p *panel, taskID string) (o overview, err error) {
-	counts, err := u.Store.Instances.CountStates(ctx, p.Run.ID, taskID)
+// notableStates are in the order in which an overview lists them.
+var notableStates = []flow.State{
+	flow.Failed, flow.UpForRetry, flow.Running, flow.Deferred, flow.UpForReschedule, flow.Queued, flow.Scheduled,
+}
+
+func (s *panels) overview(ctx context.Context, p *panel, taskID string) (o overview, err error) {
+	counts, err := s.store.Instances.CountStates(ctx, p.Run.ID, taskID)
 	if err != nil {
 		return o, err
 	}
@@ -109,16 +116,18 @@ func (u *UI) overview(ctx context.Context, p *panel, taskID string) (o overview,
 		}
 	}
 	var notable []instancedb.Listed
-	for _, state := range []flow.State{flow.Failed, flow.UpForRetry, flow.Running, flow.Deferred, flow.UpForReschedule, flow.Queued, flow.Scheduled} {
-		if room := maxNamedTasks - len(notable); room > 0 && counts[state] > 0 {
-			found, _, err := u.Store.Instances.List(ctx, p.instancesOf(taskID, state), paging.Page{Limit: room})
-			notable = append(notable, found...)
-			if err != nil {
-				return o, err
-			}
+	for _, state := range notableStates {
+		room := maxNamedTasks - len(notable)
+		if room <= 0 || counts[state] == 0 {
+			continue
 		}
+		found, _, err := s.store.Instances.List(ctx, p.instancesOf(taskID, state), paging.Page{Limit: room})
+		if err != nil {
+			return o, err
+		}
+		notable = append(notable, found...)
 	}
-	details, err := u.details(ctx, notable)
+	details, err := readDetails(ctx, s.store.Attempts, notable)
 	for i, instance := range notable {
 		o.Notable = append(o.Notable, p.linkTo(instance.Instance))
 		o.Notable[i].Detail = details[i]
@@ -126,15 +135,15 @@ func (u *UI) overview(ctx context.Context, p *panel, taskID string) (o overview,
 	return o, err
 }
 
-// details gives for each instance why it waits, or else its error.
-func (u *UI) details(ctx context.Context, instances []instancedb.Listed) ([]i18n.Text, error) {
+// readDetails gives for each instance why it waits, or else its error.
+func readDetails(ctx context.Context, attemptDB *attemptdb.Store, instances []instancedb.Listed) ([]i18n.Text, error) {
 	var failed []int64
 	for _, instance := range instances {
 		if instance.State == flow.Failed {
 			failed = append(failed, instance.AttemptID)
 		}
 	}
-	results, err := u.Store.Attempts.Results(ctx, failed)
+	results, err := attemptDB.Results(ctx, failed)
 	return collect(instances, func(instance instancedb.Listed) i18n.Text {
 		result := results[instance.AttemptID]
 		switch {

@@ -15,28 +15,37 @@ type found struct {
 }
 
 // search answers Ctrl+K. Every word must be in the DAG's id or title, or in the task's id.
-func (u *UI) search(r *http.Request) (*view, error) {
-	definitions, err := u.Store.Versions.Definitions(r.Context())
-	words := strings.Fields(strings.ToLower(askedOf(r).Get("q")))
+func (s *searchPages) search(r *http.Request) (*view, error) {
+	definitions, err := s.store.Versions.Definitions(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	words := strings.Fields(strings.ToLower(paramsOf(r).Get("q")))
 	var dags, tasks []found
 	for _, definition := range definitions {
 		name := strings.ToLower(definition.DAG.ID + " " + definition.DAG.DisplayName)
-		rest := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(name, word) })
-		if len(rest) == 0 {
-			dags = keepBest(dags, found{definition.DAG.ID, "", rank(definition.DAG.ID, words)})
+		remaining := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(name, word) })
+		if len(remaining) == 0 {
+			dags = keepBest(dags, found{DAGID: definition.DAG.ID, rank: rank(definition.DAG.ID, words)})
 		}
 		for _, node := range definition.Graph.Nodes {
-			lacks := func(word string) bool { return !holds(node.ID, word) }
-			if !slices.ContainsFunc(rest, lacks) && slices.ContainsFunc(words, func(word string) bool { return !lacks(word) }) {
-				tasks = keepBest(tasks, found{definition.DAG.ID, node.ID, rank(node.ID, words)})
+			inTask := func(word string) bool { return containsFold(node.ID, word) }
+			lacksAWord := slices.ContainsFunc(remaining, func(word string) bool { return !inTask(word) })
+			if !lacksAWord && slices.ContainsFunc(words, inTask) {
+				tasks = keepBest(tasks, found{DAGID: definition.DAG.ID, TaskID: node.ID, rank: rank(node.ID, words)})
 			}
 		}
 	}
-	return &view{template: "found", bare: true, Content: append(dags, tasks...)}, err
+	return &view{template: "found", bare: true, Content: append(dags, tasks...)}, nil
 }
 
-// rank puts first the id that has least beside what was typed.
-func rank(id string, words []string) int { return len(id) * min(len(words), 1) }
+// rank puts the shortest id first, since it is nearest to what was typed. With nothing typed, the order is kept.
+func rank(id string, words []string) int {
+	if len(words) == 0 {
+		return 0
+	}
+	return len(id)
+}
 
 func keepBest(best []found, one found) []found {
 	at, _ := slices.BinarySearchFunc(best, one.rank+1, func(f found, rank int) int { return f.rank - rank })

@@ -1,19 +1,32 @@
 package ui
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/store/accountdb"
 	"github.com/medusa-scheduler/medusa/internal/store/pooldb"
 	"github.com/medusa-scheduler/medusa/internal/store/valuedb"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
+
+// settingsPages builds the lists of pools, Variables, Connections, users and tokens.
+type settingsPages struct{ store *store.Store }
+
+func (s *settingsPages) pages() []page {
+	return []page{
+		pageAt("GET /pools", viewer, s.pools),
+		pageAt("GET /variables", siteOperator, s.variables),
+		pageAt("GET /connections", siteOperator, s.connections),
+		pageAt("GET /users", siteAdmin, s.users),
+		pageAt("GET /account", viewer, s.account),
+	}
+}
 
 func settingsView(name string, title phrase, content any) *view {
 	return &view{template: name, Section: "settings", Title: title, Content: content}
@@ -25,20 +38,24 @@ type poolRow struct {
 	Used int
 }
 
-func (u *UI) pools(r *http.Request) (*view, error) {
+func (s *settingsPages) pools(r *http.Request) (*view, error) {
 	page := newListPage[poolRow](r, "pools")
-	pools, poolsErr := u.Store.Pools.All(r.Context())
-	uses, err := u.Store.Pools.Uses(r.Context())
+	pools, err := s.store.Pools.All(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	uses, err := s.store.Pools.Uses(r.Context())
 	page.Rows = collect(pageOf(&page.Pager, pools), func(pool flow.Pool) poolRow {
-		return poolRow{pool, uses[pool.Name], uses[pool.Name].Running + uses[pool.Name].Queued}
+		use := uses[pool.Name]
+		return poolRow{Pool: pool, Use: use, Used: use.Running + use.Queued}
 	})
-	return settingsView("pools", phrase("Pools"), page), cmp.Or(poolsErr, err)
+	return settingsView("pools", phrase("Pools"), page), err
 }
 
-func (u *UI) variables(r *http.Request) (v *view, err error) {
+func (s *settingsPages) variables(r *http.Request) (v *view, err error) {
 	const shownRunes = 200
 	page := newListPage[valuedb.Setting](r, "variables")
-	page.Rows, page.Pager.Total, err = u.Store.Values.ListVariables(r.Context(), page.Asked.Get("q"), page.Pager.page("key"))
+	page.Rows, page.Pager.Total, err = s.store.Values.ListVariables(r.Context(), page.Query.Get("q"), page.Pager.page("key"))
 	for i, variable := range page.Rows {
 		page.Rows[i].Value = string(first([]rune(masking.Text(variable.Name, variable.Value)), shownRunes))
 	}
@@ -53,22 +70,22 @@ type connectionRow struct {
 	Port                             int
 }
 
-func (u *UI) connections(r *http.Request) (*view, error) {
+func (s *settingsPages) connections(r *http.Request) (*view, error) {
 	page := newListPage[connectionRow](r, "connections")
-	sought := strings.ToLower(askedOf(r).Get("q"))
-	stored, err := u.Store.Values.Connections(r.Context())
-	stored = slices.DeleteFunc(stored, func(setting valuedb.Setting) bool { return !holds(setting.Name, sought) })
+	sought := strings.ToLower(paramsOf(r).Get("q"))
+	stored, err := s.store.Values.Connections(r.Context())
+	stored = slices.DeleteFunc(stored, func(setting valuedb.Setting) bool { return !containsFold(setting.Name, sought) })
 	page.Rows = collect(pageOf(&page.Pager, stored), func(setting valuedb.Setting) connectionRow {
 		row := connectionRow{ID: setting.Name}
-		_ = json.Unmarshal([]byte(setting.Value), &row) // one that cannot be read is still listed, so that it can be deleted
+		_ = json.Unmarshal([]byte(setting.Value), &row) // A Connection that cannot be read is listed, so that it can be deleted.
 		return row
 	})
 	return settingsView("connections", phrase("Connections"), page), err
 }
 
-func (u *UI) users(r *http.Request) (v *view, err error) {
+func (s *settingsPages) users(r *http.Request) (v *view, err error) {
 	page := newListPage[accountdb.User](r, "users")
-	page.Rows, page.Pager.Total, err = u.Store.Accounts.ListUsers(r.Context(), page.Pager.page())
+	page.Rows, page.Pager.Total, err = s.store.Accounts.ListUsers(r.Context(), page.Pager.page())
 	return settingsView("users", phrase("Users"), page), err
 }
 
@@ -79,13 +96,13 @@ type accountPage struct {
 	Everybody bool
 }
 
-func (u *UI) account(r *http.Request) (v *view, err error) {
+func (s *settingsPages) account(r *http.Request) (v *view, err error) {
 	page := &accountPage{listPage: newListPage[accountdb.Token](r, "account"), User: auth.CallerOf(r.Context()).User}
 	owner := page.User.ID
-	page.Everybody = page.Administers && page.Asked.Get("all") != ""
+	page.Everybody = page.Administers && page.Query.Get("all") != ""
 	if page.Everybody {
 		owner = 0
 	}
-	page.Rows, page.Pager.Total, err = u.Store.Accounts.ListTokens(r.Context(), owner, page.Pager.page())
+	page.Rows, page.Pager.Total, err = s.store.Accounts.ListTokens(r.Context(), owner, page.Pager.page())
 	return settingsView("account", phrase("Account and tokens"), page), err
 }

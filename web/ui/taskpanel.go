@@ -15,6 +15,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
+	"github.com/medusa-scheduler/medusa/web/ui/source"
 )
 
 type taskPanel struct {
@@ -27,14 +28,14 @@ type taskPanel struct {
 	// Changes are what people have done to it, the latest first.
 	Changes []auditdb.Entry
 	Note    string
-	// Troubled is set if there is a why to ask.
-	Troubled bool
-	Tab      string
-	Asked    asked
+	// HasWhy is set if the instance waits or was kept from running, so that there is a cause to show.
+	HasWhy bool
+	Tab    string
+	Query  params
 
 	Command    *command
 	Neighbours []neighbours
-	Source     *source
+	Source     *source.Listing
 	Trend      *trend
 	AdHoc      []flow.Run
 }
@@ -50,69 +51,82 @@ type neighbours struct {
 	Others   []*oncall.Bundle
 }
 
-func (u *UI) taskPanel(ctx context.Context, p *panel, a asked) error {
-	instance, err := u.Store.Instances.Listed(ctx, p.Run, a.Get("task"), a.number("map_index", flow.Unmapped))
+func (s *panels) taskPanel(ctx context.Context, p *panel, q params) error {
+	instance, err := s.store.Instances.Listed(ctx, p.Run, q.Get("task"), q.number("map_index", flow.Unmapped))
 	if err != nil {
 		return err
 	}
-	t := &taskPanel{Listed: instance, Asked: a}
-	var attemptsErr, callbacksErr error
-	t.Attempts, attemptsErr = u.Store.Attempts.OfInstance(ctx, instance.ID)
-	t.Callbacks, callbacksErr = u.callbacks(ctx, p.Run.ID, instance.ID)
-	t.Changes, err = u.Store.Audit.OfTask(ctx, &p.Run.Run, instance.TaskID, maxNamedTasks)
-	notes, notesErr := u.Store.Instances.Notes(ctx, []instancedb.Listed{*instance})
+	t := &taskPanel{Listed: instance, Query: q}
+	t.Attempts, err = s.store.Attempts.OfInstance(ctx, instance.ID)
+	if err != nil {
+		return err
+	}
+	t.Callbacks, err = s.callbacks(ctx, p.Run.ID, instance.ID)
+	if err != nil {
+		return err
+	}
+	t.Changes, err = s.store.Audit.OfTask(ctx, &p.Run.Run, instance.TaskID, maxNamedTasks)
+	if err != nil {
+		return err
+	}
+	notes, err := s.store.Instances.Notes(ctx, []instancedb.Listed{*instance})
+	if err != nil {
+		return err
+	}
 	t.Note = cmp.Or(notes[instance.ID], p.Run.Note)
-	err = cmp.Or(attemptsErr, callbacksErr, notesErr, err)
-	if err != nil {
-		return err
-	}
-	t.Shown = attempts.Last(t.Attempts, func(one *flow.Attempt) bool { return strconv.FormatInt(one.ID, 10) == a.Get("attempt") })
+	t.Shown = attempts.Last(t.Attempts, func(one *flow.Attempt) bool { return strconv.FormatInt(one.ID, 10) == q.Get("attempt") })
 	if t.Shown == nil && len(t.Attempts) > 0 {
 		t.Shown = &t.Attempts[len(t.Attempts)-1]
 	}
 	t.Past = t.Shown != nil && t.Shown.ID != instance.AttemptID
-	t.Troubled = instance.Task != nil && !instance.Task.Streaming && (instance.State == flow.UpstreamFailed || !instance.State.Done() && instance.State != flow.Running)
-	p.Task, t.Tab = t, t.chooseTab()
-	return u.fillTab(ctx, p, t)
+	explainable := instance.Task != nil && !instance.Task.Streaming
+	waits := !instance.State.Done() && instance.State != flow.Running
+	t.HasWhy = explainable && (waits || instance.State == flow.UpstreamFailed)
+	t.Tab = t.chooseTab()
+	p.Task = t
+	return s.fillTab(ctx, p, t)
 }
 
 // chooseTab opens on why it waits, and else on the log. A try that was picked, or that has failed, shows its log.
 func (t *taskPanel) chooseTab() string {
-	switch tab := t.Asked.Get("tab"); {
+	tab := t.Query.Get("tab")
+	logComesFirst := t.Query.Get("attempt") != "" || t.State == flow.UpForRetry
+	switch {
 	case slices.Contains([]string{"log", "command", "dependencies", "code", "history"}, tab):
 		return tab
-	case t.Troubled && (tab == "why" || t.Asked.Get("attempt") == "" && t.State != flow.UpForRetry):
+	case t.HasWhy && (tab == "why" || !logComesFirst):
 		return "why"
 	default:
 		return "log"
 	}
 }
 
-func (u *UI) fillTab(ctx context.Context, p *panel, t *taskPanel) (err error) {
+func (s *panels) fillTab(ctx context.Context, p *panel, t *taskPanel) (err error) {
 	switch t.Tab {
 	case "why":
-		err = u.explain(ctx, p, why.Question{RunID: p.Run.Name, TaskID: t.TaskID})
+		err = s.explain(ctx, p, why.Question{RunID: p.Run.Name, TaskID: t.TaskID})
 	case "command":
-		t.Command = u.command(ctx, t.Shown)
+		t.Command = s.command(ctx, t.Shown)
 	case "dependencies":
-		t.Neighbours, err = u.neighbours(ctx, p, t.Task)
+		t.Neighbours, err = s.neighbours(ctx, p, t.Task)
 	case "code":
-		t.Source, err = u.sourceThatRan(ctx, p, t.Shown)
+		t.Source, err = s.sourceThatRan(ctx, p, t.Shown)
 	case "history":
-		t.Trend, err = u.trend(ctx, p, t.TaskID)
-		if err == nil {
-			t.AdHoc, err = u.Store.Runs.AdHoc(ctx, p.DAG.ID, t.TaskID, maxChips)
+		t.Trend, err = s.trend(ctx, p, t.TaskID)
+		if err != nil {
+			return err
 		}
+		t.AdHoc, err = s.store.Runs.AdHoc(ctx, p.DAG.ID, t.TaskID, maxChips)
 	}
 	return err
 }
 
-func (u *UI) command(ctx context.Context, attempt *flow.Attempt) *command {
+func (s *panels) command(ctx context.Context, attempt *flow.Attempt) *command {
 	if attempt == nil {
 		return nil
 	}
-	_, spec, err := u.Store.Attempts.WithSpec(ctx, attempt.ID)
-	if err != nil || spec.Command == nil { // one that was never rendered has no spec
+	_, spec, err := s.store.Attempts.WithSpec(ctx, attempt.ID)
+	if err != nil || spec.Command == nil { // An attempt that was never rendered has no spec.
 		return nil
 	}
 	c := command{spec.Command.Image, spec.Command.Script}
@@ -127,19 +141,27 @@ func (u *UI) command(ctx context.Context, attempt *flow.Attempt) *command {
 		}
 		if json.Unmarshal(layer, &pod) == nil && len(pod.Spec.Containers) > 0 {
 			main := pod.Spec.Containers[0]
-			c = command{cmp.Or(main.Image, c.Image), cmp.Or(strings.Join(append(main.Command, main.Args...), " "), c.Script)}
+			words := slices.Concat(main.Command, main.Args)
+			c.Image = cmp.Or(main.Image, c.Image)
+			c.Script = cmp.Or(strings.Join(words, " "), c.Script)
 		}
 	}
 	return &command{tasklog.Mask(c.Image, spec.Secrets), tasklog.Mask(c.Script, spec.Secrets)}
 }
 
-func (u *UI) neighbours(ctx context.Context, p *panel, node *flow.Node) ([]neighbours, error) {
+func (s *panels) neighbours(ctx context.Context, p *panel, node *flow.Node) ([]neighbours, error) {
 	const most = 100
 	if node == nil {
 		return nil, nil
 	}
-	states, statesErr := u.Store.Instances.TaskStates(ctx, []int64{p.Run.ID})
-	bundles, err := oncall.Surroundings(ctx, u.Store, p.Run)
+	states, err := s.store.Instances.TaskStates(ctx, []int64{p.Run.ID})
+	if err != nil {
+		return nil, err
+	}
+	bundles, err := oncall.Surroundings(ctx, s.store, p.Run)
+	if err != nil {
+		return nil, err
+	}
 	sides := []neighbours{{Upstream: true}, {}}
 	for i, nodes := range [][]*flow.Node{node.Parents, node.Children} {
 		sides[i].More = max(len(nodes)-most, 0)
@@ -154,7 +176,7 @@ func (u *UI) neighbours(ctx context.Context, p *panel, node *flow.Node) ([]neigh
 			}
 		}
 	}
-	return sides, cmp.Or(statesErr, err)
+	return sides, nil
 }
 
 // Index is the map index, or empty.
@@ -163,7 +185,7 @@ func (t *taskPanel) Index() string { return indexText(t.MapIndex) }
 // AttemptLink leaves the latest attempt out of the URL, so that the panel moves on to the next.
 func (t *taskPanel) AttemptLink(id int64) string {
 	latest := strconv.FormatInt(t.Attempts[len(t.Attempts)-1].ID, 10)
-	return t.Asked.Link("attempt", unless(strconv.FormatInt(id, 10), latest), "tab", cmp.Or(unless(t.Tab, "why"), "log"))
+	return t.Query.Link("attempt", unless(strconv.FormatInt(id, 10), latest), "tab", cmp.Or(unless(t.Tab, "why"), "log"))
 }
 
 // Remark gives the latest change that came with a note, or nil.

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,19 +14,19 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/versiondb"
 )
 
-const plannedPerPage = 100
+const forecastRowsPerPage = 100
 
 type tonightPage struct {
-	Asked         asked
+	Query         params
 	Teams         []string
-	Rows          []plannedRow
+	Rows          []forecastRow
 	Pager         pager
 	Runs, Blocked int
 	Holds         []holdRow
 	Refusal       i18n.Text
 }
 
-type plannedRow struct {
+type forecastRow struct {
 	Run *forecast.Run
 	*forecast.Task
 	// Opens is set for the first row of its run.
@@ -40,27 +39,30 @@ type holdRow struct {
 	Operates bool
 }
 
-// keepSlowPlan lets a large site spend a tenth of its time on a plan at most. A small one's is always fresh.
-func keepSlowPlan(took time.Duration) time.Duration {
+// forecastLifetime lets a large site spend at most a tenth of its time on a forecast. A small site's forecast is never kept.
+func forecastLifetime(took time.Duration) time.Duration {
 	if took < 50*time.Millisecond {
 		return 0
 	}
 	return 10 * took
 }
 
-func (u *UI) tonight(r *http.Request) (*view, error) {
+func (s *onCallPages) tonight(r *http.Request) (*view, error) {
 	ctx := r.Context()
-	page := &tonightPage{Asked: askedOf(r)}
-	definitions, err := u.Store.Versions.Definitions(ctx)
+	page := &tonightPage{Query: paramsOf(r)}
+	definitions, err := s.store.Versions.Definitions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	filter := taskFilterOf(page.Asked)
-	runs, err := u.plans.get(fmt.Sprintf("%q %v %q", page.Asked.Get("date"), u.Store.Purview(ctx), filter), keepSlowPlan, func() ([]*forecast.Run, error) {
-		return u.plan(ctx, page.Asked.Get("date"), filter, definitions)
-	})
-	if errors.Is(err, flow.ErrInvalid) {
-		page.Refusal, err = i18n.FromError(err), nil
+	filter := taskFilterOf(page.Query)
+	date := page.Query.Get("date")
+	key := fmt.Sprintf("%q %v %q", date, s.store.Purview(ctx), filter)
+	runs, err := s.forecasts.Get(key, forecastLifetime, func() ([]*forecast.Run, error) { return s.forecast(ctx, date, filter, definitions) })
+	switch {
+	case errors.Is(err, flow.ErrInvalid):
+		page.Refusal = i18n.FromError(err)
+	case err != nil:
+		return nil, err
 	}
 	page.list(runs, filter)
 	versions := map[string]*flow.Version{}
@@ -74,22 +76,26 @@ func (u *UI) tonight(r *http.Request) (*view, error) {
 		page.Rows[i].Opens = i == 0 || row.Run != page.Rows[i-1].Run
 		page.Rows[i].Operates = mayChange(row.Run.DAGID)
 	}
-	all, holdsErr := u.Store.Holds.All(ctx)
-	for _, hold := range first(all, plannedPerPage) {
+	all, err := s.store.Holds.All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, hold := range first(all, forecastRowsPerPage) {
 		row := holdRow{Listed: hold, Operates: mayChange(hold.DAGName)}
 		if version := versions[hold.DAGName]; version != nil && hold.LogicalDate != nil {
 			row.Date = version.LocalDate(*hold.LogicalDate)
 		}
 		page.Holds = append(page.Holds, row)
 	}
-	var teamsErr error
-	page.Teams, teamsErr = u.Store.DAGs.TeamNames(ctx)
-	return &view{template: "tonight", Section: "tonight", Title: phrase("Tonight"), Content: page}, cmp.Or(err, holdsErr, teamsErr)
+	page.Teams, err = s.store.DAGs.TeamNames(ctx)
+	return &view{template: "tonight", Section: "tonight", Title: phrase("Tonight"), Content: page}, err
 }
 
-// plan gives the runs of a day or, with no date, of the next 24 hours.
-func (u *UI) plan(ctx context.Context, date string, filter taskFilter, definitions []versiondb.Definition) ([]*forecast.Run, error) {
-	all, err := u.Store.Snapshots.LiveDAGs(ctx)
+// forecast gives the runs of a day or, with no date, of the next 24 hours.
+func (s *onCallPages) forecast(
+	ctx context.Context, date string, filter taskFilter, definitions []versiondb.Definition,
+) ([]*forecast.Run, error) {
+	all, err := s.store.Snapshots.LiveDAGs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -101,26 +107,29 @@ func (u *UI) plan(ctx context.Context, date string, filter taskFilter, definitio
 			return nil, nil
 		}
 	}
-	return forecast.Make(ctx, u.Store, all, request)
+	return forecast.Make(ctx, s.store, all, request)
 }
 
 func (p *tonightPage) list(runs []*forecast.Run, filter taskFilter) {
-	p.Pager = newPager(p.Asked, plannedPerPage)
-	onlyBlocked := p.Asked.Get("blocked") != ""
+	p.Pager = newPager(p.Query, forecastRowsPerPage)
+	onlyBlocked := p.Query.Get("blocked") != ""
 	for _, run := range runs {
 		before := p.Pager.Total
 		for _, task := range run.Tasks {
-			if !filter.takes(task.TaskID, task.Owner, task.Queue) || onlyBlocked && task.Block.IsZero() {
+			blocked := !task.Block.IsZero()
+			if !filter.takes(task.TaskID, task.Owner, task.Queue) || onlyBlocked && !blocked {
 				continue
 			}
-			if !task.Block.IsZero() {
+			if blocked {
 				p.Blocked++
 			}
 			p.Pager.Total++
 			if p.Pager.Total >= p.Pager.First() && len(p.Rows) < p.Pager.Size {
-				p.Rows = append(p.Rows, plannedRow{Run: run, Task: task})
+				p.Rows = append(p.Rows, forecastRow{Run: run, Task: task})
 			}
 		}
-		p.Runs += min(p.Pager.Total-before, 1)
+		if p.Pager.Total > before {
+			p.Runs++
+		}
 	}
 }

@@ -1,4 +1,8 @@
-package ui
+// Package layout places the boxes of a graph.
+//
+// Boxes stand in columns and on shared rows, so the lanes between rows are free for the edges that pass a column. The
+// time that this takes grows with the number of edges, and not with how many columns each edge passes.
+package layout
 
 import (
 	"cmp"
@@ -7,8 +11,7 @@ import (
 	"slices"
 )
 
-// A graph's boxes stand in columns and on shared rows, so the lanes between rows are free for the edges that pass a
-// column. That takes time in step with the edges, which a layout that routes each through every column does not.
+// Sizes in pixels.
 const (
 	boxHeight = 46
 	rowPitch  = 64
@@ -16,20 +19,22 @@ const (
 	margin    = 24
 )
 
-// box is a node of a graph. X and Y are its top left corner.
-type box struct {
+// Box is a node of a graph. X and Y are its top left corner.
+type Box struct {
 	X, Y, Width       int
-	parents, children []*box
+	parents, children []*Box
 	column, row       int
 	seen              bool
 }
 
-func connect(parent, child *box) {
-	parent.children, child.parents = append(parent.children, child), append(child.parents, parent)
+// Connect adds an edge.
+func Connect(parent, child *Box) {
+	parent.children = append(parent.children, child)
+	child.parents = append(child.parents, parent)
 }
 
-// layOut places boxes from left to right, widens each to its column, and gives the size of the whole.
-func layOut(boxes []*box) (width, height int) {
+// Place places boxes from left to right, widens each to its column, and gives the size of the whole.
+func Place(boxes []*Box) (width, height int) {
 	x := margin
 	for _, column := range inColumns(boxes) {
 		assignRows(column)
@@ -38,7 +43,8 @@ func layOut(boxes []*box) (width, height int) {
 			widest = max(widest, b.Width)
 		}
 		for _, b := range column {
-			b.X, b.Width = x, widest
+			b.X = x
+			b.Width = widest
 		}
 		x += widest + columnGap
 	}
@@ -54,10 +60,10 @@ func layOut(boxes []*box) (width, height int) {
 }
 
 // inColumns puts each box after its parents, and one that has none just before its first child.
-func inColumns(boxes []*box) (columns [][]*box) {
-	var place func(*box) int
-	place = func(b *box) int {
-		if !b.seen { // this also ends a ring of runs that wait for one another
+func inColumns(boxes []*Box) (columns [][]*Box) {
+	var place func(*Box) int
+	place = func(b *Box) int {
+		if !b.seen { // This also ends a ring of runs that wait for one another.
 			b.seen = true
 			for _, parent := range b.parents {
 				b.column = max(b.column, place(parent)+1)
@@ -70,7 +76,7 @@ func inColumns(boxes []*box) (columns [][]*box) {
 	}
 	for _, b := range boxes {
 		if len(b.parents) == 0 && len(b.children) > 0 {
-			b.column = slices.MinFunc(b.children, func(x, y *box) int { return x.column - y.column }).column - 1
+			b.column = slices.MinFunc(b.children, func(x, y *Box) int { return x.column - y.column }).column - 1
 		}
 		for len(columns) <= b.column {
 			columns = append(columns, nil)
@@ -81,8 +87,9 @@ func inColumns(boxes []*box) (columns [][]*box) {
 }
 
 // assignRows keeps a column's boxes as near to the middle of their parents as they can be without sharing a row.
-func assignRows(column []*box) {
-	wanted, placed := map[*box]float64{}, 0
+func assignRows(column []*Box) {
+	wanted := map[*Box]float64{}
+	placed := 0
 	for _, b := range column {
 		for _, parent := range b.parents {
 			wanted[b] += float64(parent.row) / float64(len(b.parents))
@@ -91,8 +98,9 @@ func assignRows(column []*box) {
 			placed++
 		}
 	}
-	slices.SortStableFunc(column, func(a, b *box) int {
-		return cmp.Or(min(len(b.parents), 1)-min(len(a.parents), 1), cmp.Compare(wanted[a], wanted[b]))
+	slices.SortStableFunc(column, func(a, b *Box) int {
+		withParentsFirst := min(len(b.parents), 1) - min(len(a.parents), 1)
+		return cmp.Or(withParentsFirst, cmp.Compare(wanted[a], wanted[b]))
 	})
 	// Boxes that would overlap form a stack, which stands where its members want it on average.
 	type stack struct {
@@ -103,8 +111,11 @@ func assignRows(column []*box) {
 	var stacks []stack
 	for _, b := range column[:placed] {
 		next := stack{1, wanted[b]}
-		for len(stacks) > 0 && top(stacks[len(stacks)-1])+stacks[len(stacks)-1].size > top(next) {
+		for len(stacks) > 0 {
 			above := stacks[len(stacks)-1]
+			if top(above)+above.size <= top(next) {
+				break
+			}
 			stacks = stacks[:len(stacks)-1]
 			next = stack{above.size + next.size, above.sum + next.sum - float64(above.size*next.size)}
 		}
@@ -114,17 +125,18 @@ func assignRows(column []*box) {
 	for _, s := range stacks {
 		row = top(s)
 		for _, b := range column[:s.size] {
-			b.row, row = row, row+1
+			b.row = row
+			row++
 		}
 		column = column[s.size:]
 	}
-	for i, b := range column { // those without parents
+	for i, b := range column { // The boxes that are left have no parents.
 		b.row = row + i
 	}
 }
 
-// edgePath gives the SVG path of an edge.
-func edgePath(from, to *box) string {
+// EdgePath gives the SVG path of an edge.
+func EdgePath(from, to *Box) string {
 	x := from.X + from.Width
 	y := from.Y + boxHeight/2
 	endX := to.X - 2

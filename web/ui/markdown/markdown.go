@@ -1,4 +1,5 @@
-package ui
+// Package markdown renders the docs of DAGs and tasks as HTML that can run nothing and loads nothing.
+package markdown
 
 import (
 	"bytes"
@@ -15,18 +16,19 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// markdownEngine has no parser for HTML, which so stays text. goldmark itself drops a link that would run a script.
-var markdownEngine = sync.OnceValue(func() goldmark.Markdown {
+// engine has no parser for HTML, so HTML stays text. goldmark itself drops a link that would run a script.
+var engine = sync.OnceValue(func() goldmark.Markdown {
 	safe := func(parsers []util.PrioritizedValue, html any) []util.PrioritizedValue {
 		return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == html })
 	}
+	tables := extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
 	return goldmark.New(
 		goldmark.WithParser(parser.NewParser(
 			parser.WithBlockParsers(safe(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
 			parser.WithInlineParsers(safe(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
 			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 		)),
-		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), extension.Strikethrough, extension.Linkify),
+		goldmark.WithExtensions(tables, extension.Strikethrough, extension.Linkify),
 		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(imageAsText{}, 0))),
 	)
 })
@@ -38,15 +40,17 @@ func (imageAsText) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	r.Register(ast.KindImage, func(util.BufWriter, []byte, ast.Node, bool) (ast.WalkStatus, error) { return ast.WalkContinue, nil })
 }
 
-func markdown(text string) (template.HTML, error) {
+// HTML renders a text, which may be indented as a docstring is.
+func HTML(text string) (template.HTML, error) {
 	var html bytes.Buffer
-	err := markdownEngine().Convert([]byte(dedent(text)), &html)
+	err := engine().Convert([]byte(dedent(text)), &html)
 	return template.HTML(html.String()), err
 }
 
 // dedent removes the margin that a docstring has from its Python file. Its first line follows the quotes, and has none.
 func dedent(text string) string {
-	lines, indent := strings.Split(text, "\n"), len(text)
+	lines := strings.Split(text, "\n")
+	indent := len(text)
 	for _, line := range lines[1:] {
 		if strings.TrimSpace(line) != "" {
 			indent = min(indent, len(line)-len(strings.TrimLeft(line, " \t")))

@@ -1,9 +1,9 @@
-package ui
+// Package paramform turns a DAG's Params into the controls of the form that triggers a run.
+package paramform
 
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -12,19 +12,19 @@ import (
 	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
-// field is a Param as a form asks for it.
-type field struct {
+// Field is a Param as a form asks for it.
+type Field struct {
 	Name, Title, Description string
 	// Kind is choice, boolean, number, text, date, lines or json. Value is the default as that control shows it.
 	Kind, Value        string
-	Options            []option
+	Options            []Option
 	Step               string
 	Minimum, Maximum   json.Number
 	Required, Nullable bool
 }
 
-// option has its JSON for a Value.
-type option struct{ Value, Label string }
+// Option is one choice. Its Value is JSON.
+type Option struct{ Value, Label string }
 
 type paramSchema struct {
 	Title, Format    string
@@ -34,10 +34,15 @@ type paramSchema struct {
 	Minimum, Maximum json.Number
 }
 
-func triggerTab(_ context.Context, page *dagPage) (any, error) {
-	// A form that showed stars would also send them.
-	shown := slices.DeleteFunc(slices.Clone(page.Version.DAG.Params), func(param flow.Param) bool { return masking.ContainsSecret(page.Version, param) })
-	return collect(shown, fieldOf), nil
+// Fields gives a field for each Param that has no secret in it. A form that showed stars would also send them.
+func Fields(version *flow.Version) []Field {
+	fields := []Field{}
+	for _, param := range version.DAG.Params {
+		if !masking.ContainsSecret(version, param) {
+			fields = append(fields, fieldOf(param))
+		}
+	}
+	return fields
 }
 
 // bare gives a JSON string without its quotes, null as nothing, and other JSON as it is.
@@ -48,10 +53,10 @@ func bare(value json.RawMessage) (text string) {
 	return text
 }
 
-func fieldOf(param flow.Param) field {
+func fieldOf(param flow.Param) Field {
 	var schema paramSchema
-	_ = json.Unmarshal(param.Schema, &schema) // what the form cannot use is still checked when the run is made
-	f := field{
+	_ = json.Unmarshal(param.Schema, &schema) // What the form cannot use is still checked when the run is made.
+	f := Field{
 		Name: param.Name, Title: cmp.Or(schema.Title, param.Name), Description: param.Description, Value: bare(param.Default),
 		Minimum: schema.Minimum, Maximum: schema.Maximum,
 	}
@@ -60,23 +65,31 @@ func fieldOf(param flow.Param) field {
 	f.Required = !f.Nullable && (param.Default == nil || string(param.Default) == "null")
 	switch {
 	case len(schema.Enum) > 0:
-		f.Kind, f.Value = "choice", string(param.Default)
-		f.Options = collect(schema.Enum, func(value json.RawMessage) option {
-			return option{string(value), cmp.Or(schema.Labels[bare(value)], bare(value), string(value))}
-		})
+		f.Kind = "choice"
+		f.Value = string(param.Default)
+		for _, value := range schema.Enum {
+			label := cmp.Or(schema.Labels[bare(value)], bare(value), string(value))
+			f.Options = append(f.Options, Option{Value: string(value), Label: label})
+		}
 	case kind == "boolean":
-		f.Kind = kind
-	case kind == "integer" || kind == "number":
+		f.Kind = "boolean"
+	case kind == "integer":
 		f.Kind = "number"
-		f.Step = map[string]string{"integer": "1", "number": "any"}[kind]
+		f.Step = "1"
+	case kind == "number":
+		f.Kind = "number"
+		f.Step = "any"
 	case kind == "string" && (schema.Format == "multiline" || strings.Contains(f.Value, "\n")):
 		f.Kind = "lines"
+	case kind == "string" && schema.Format == "date":
+		f.Kind = "date"
 	case kind == "string":
-		f.Kind = cmp.Or(map[string]string{"date": "date"}[schema.Format], "text")
+		f.Kind = "text"
 	default:
 		var indented bytes.Buffer
-		_ = json.Indent(&indented, param.Default, "", "  ") // no default leaves it empty
-		f.Kind, f.Value = "json", indented.String()
+		_ = json.Indent(&indented, param.Default, "", "  ") // With no default, the text stays empty.
+		f.Kind = "json"
+		f.Value = indented.String()
 	}
 	return f
 }
@@ -94,7 +107,7 @@ func (s paramSchema) kind(fallback json.RawMessage) (kind string, nullable bool)
 		return kind, len(others) < len(named)
 	}
 	var value any
-	_ = json.Unmarshal(fallback, &value) // no default is as null
+	_ = json.Unmarshal(fallback, &value) // A missing default counts as null.
 	switch value.(type) {
 	case bool:
 		return "boolean", false
