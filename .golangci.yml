@@ -42,6 +42,23 @@ linters:
           files: ["$all", "!$test", "!${base-path}/internal/cli/**", "!${base-path}/cmd/**", "!${base-path}/test/**"]
           deny:
             - { pkg: github.com/medusa-scheduler/medusa/internal/cli, desc: only cmd uses internal/cli }
+        families-of-commands:
+          files: ["${base-path}/internal/cli/*/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/alertcmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/backfillcmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/clustercmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/dagcmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/dbcmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/doctorcmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/imagecmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/importcmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/localcmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/oncallcmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/servercmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/settingcmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/taskcmd, desc: only the root command uses a family }
+            - { pkg: github.com/medusa-scheduler/medusa/internal/cli/usercmd, desc: only the root command uses a family }
         domain:
           list-mode: lax
           files: ["${base-path}/internal/flow/**", "${base-path}/internal/timetable/**", "!$test"]
