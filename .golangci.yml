@@ -81,6 +81,32 @@ linters:
             - { pkg: gorm.io, desc: planning does no I/O }
             - { pkg: net, desc: planning does no I/O }
             - { pkg: os, desc: planning does no I/O }
+        rules:
+          list-mode: lax
+          files: ["${base-path}/internal/rules/**", "!$test"]
+          allow:
+            - github.com/medusa-scheduler/medusa/internal/flow
+            - github.com/medusa-scheduler/medusa/internal/i18n
+            - github.com/medusa-scheduler/medusa/internal/reasons
+            - github.com/medusa-scheduler/medusa/internal/rules
+            - github.com/medusa-scheduler/medusa/internal/timetable
+          deny:
+            - { pkg: github.com/medusa-scheduler/medusa/, desc: rules do no I/O }
+            - { pkg: database/sql, desc: rules do no I/O }
+            - { pkg: gorm.io, desc: rules do no I/O }
+            - { pkg: net, desc: rules do no I/O }
+            - { pkg: os, desc: rules do no I/O }
+        sql:
+          list-mode: lax
+          files: ["$all", "!$test", "!${base-path}/internal/store/**", "!${base-path}/test/**"]
+          deny:
+            - { pkg: gorm.io, desc: only the store holds SQL }
+        dialects:
+          list-mode: lax
+          files: ["$all", "!$test", "!${base-path}/internal/store/dialect/**", "!${base-path}/test/**"]
+          deny:
+            - { pkg: github.com/go-sql-driver/mysql, desc: only internal/store/dialect knows the databases apart }
+            - { pkg: github.com/libtnb/sqlite, desc: only internal/store/dialect knows the databases apart }
         client-go:
           list-mode: lax
           files: ["$all", "!${base-path}/kjob/**", "!$test"]

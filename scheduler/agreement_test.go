@@ -4,6 +4,7 @@ package scheduler
 // The real planner then runs the day to its end while every attempt succeeds, as the forecast assumes.
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -136,7 +137,6 @@ func (b *bench) interfere() {
 	taskID := rapid.SampledFrom(agreementTasks).Draw(b.T, "task")
 	date := dayOfAgreement(rapid.IntRange(0, agreementDays-1).Draw(b.T, "day"))
 	run := b.runOf(dag.Version.DAG.ID, date)
-	hold := flow.Hold{DAGID: dag.ID, TaskID: taskID, LogicalDate: &date, AskedBy: "ann", CreatedAt: flow.Now()}
 	action := rapid.SampledFrom([]string{"hold", "skip", "freeze", "pause", "stop the run", "mark failed"}).Draw(b.T, "action")
 	switch {
 	case action == "pause":
@@ -147,11 +147,19 @@ func (b *bench) interfere() {
 		_, err := ops.New(b.Store).Mark(b.ctx, ops.Mark{RunIDs: []int64{run.ID}, Selection: edits.Selection{TaskIDs: []string{taskID}}, State: flow.Failed})
 		b.check(err)
 	default:
-		hold.Skip = action == "skip"
-		if action == "freeze" {
-			hold.LogicalDate = nil
+		request := edits.HoldRequest{Kind: edits.KindHold, TaskID: taskID, Date: date.Format(time.RFC3339), By: "ann"}
+		switch action {
+		case "skip":
+			request.Kind = edits.KindSkip
+		case "freeze":
+			request.Kind = edits.KindFreeze
+			request.Date = ""
 		}
-		b.check(ops.New(b.Store).PutHolds(b.ctx, dag.ID, []flow.Hold{hold}))
+		// A hold is refused for a date that has started already, or that the DAG lacks.
+		_, err := ops.New(b.Store).Hold(b.ctx, dag, request)
+		if !errors.Is(err, flow.ErrConflict) && !errors.Is(err, flow.ErrNotFound) {
+			b.check(err)
+		}
 	}
 }
 

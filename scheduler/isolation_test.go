@@ -11,7 +11,6 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
-	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
@@ -81,15 +80,13 @@ func TestAnIsolatedBackfillNeverChangesHistory(outer *testing.T) {
 		b.work(1000)
 		before := b.history()
 
-		all, err := b.Store.Snapshots.LiveDAGs(b.ctx)
-		b.check(err)
 		request := &flow.Backfill{
 			FromDate: "2024-02-29", ToDate: "2024-03-02", Isolated: true, Downstream: rapid.Bool().Draw(t, "downstream"), Conf: "{}",
 			Tasks: rapid.SliceOfN(rapid.SampledFrom([]string{"t0", "t1", "t2"}), 0, 2).Draw(t, "tasks"), MaxActiveRuns: 2, CreatedAt: flow.Now(),
 		}
-		plan, err := oncall.PlanBackfill(b.ctx, b.Store, all[rapid.SampledFrom([]string{"a", "b"}).Draw(t, "dag")], all, request)
+		periods, err := ops.New(b.Store).ChoosePeriods(b.ctx, rapid.SampledFrom([]string{"a", "b"}).Draw(t, "dag"), request)
 		b.check(err)
-		_, err = ops.New(b.Store).CreateBackfill(b.ctx, request, plan.Parts, false)
+		_, err = ops.New(b.Store).CreateBackfill(b.ctx, request, periods.Parts, false)
 		b.check(err)
 		for range 3 {
 			b.work(rapid.IntRange(0, 8).Draw(t, "attempts"))

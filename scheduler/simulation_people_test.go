@@ -11,7 +11,6 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
-	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
@@ -192,10 +191,9 @@ func (s *simulation) backfill(dagID string) {
 		Conf: "{}", MaxActiveRuns: backfillRuns, CreatedAt: flow.Now(),
 	}
 	s.act("backfill", *request, func(ctx context.Context) error {
-		all := must(s.db.store.Snapshots.LiveDAGs(context.Background()))
-		plan, err := oncall.PlanBackfill(context.Background(), s.db.store, all[dagID], all, request)
+		periods, err := ops.New(s.db.store).ChoosePeriods(context.Background(), dagID, request)
 		if err == nil {
-			_, err = ops.New(s.db.store).CreateBackfill(ctx, request, plan.Parts, false)
+			_, err = ops.New(s.db.store).CreateBackfill(ctx, request, periods.Parts, false)
 		}
 		return err
 	})

@@ -57,8 +57,6 @@ type Survey struct {
 	Partial bool
 	// Late holds the runs that are late for no cause among the Incidents.
 	Late []Place
-	// versions need not be decoded for the next survey while somebody holds this one.
-	versions map[int64]*flow.Version
 }
 
 // TakeSurvey finds the root causes of all that has failed, and what is late.
@@ -78,7 +76,6 @@ func TakeSurvey(ctx context.Context, s *store.Store) (*Survey, error) {
 		return nil, err
 	}
 	survey.Incidents = g.incidents(failures)
-	survey.versions = g.versions
 	survey.Late, err = g.late(ctx, s, overdue, survey.Incidents)
 	return survey, err
 }

@@ -42,3 +42,19 @@ func (o *Ops) StopStream(ctx context.Context, dag *dagdb.Row, taskID, by string)
 	})
 	return run, err
 }
+
+// RunAdHocOn is RunAdHoc for the period that edits.PeriodFor gives for a date, in place of the trigger's own dates.
+func (o *Ops) RunAdHocOn(ctx context.Context, dagName, taskID, date string, trigger flow.Trigger) (*flow.Run, error) {
+	dag, err := o.store.Snapshots.DAG(ctx, dagName)
+	if err != nil {
+		return nil, err
+	}
+	period, err := edits.PeriodFor(dag, date, flow.Now())
+	if err != nil {
+		return nil, err
+	}
+	trigger.LogicalDate = &period.Start
+	trigger.IntervalStart = &period.Start
+	trigger.IntervalEnd = &period.End
+	return o.RunAdHoc(ctx, dagName, taskID, trigger)
+}

@@ -43,3 +43,24 @@ func (o *Ops) ChangeBackfill(ctx context.Context, id int64, change edits.Backfil
 		return edits.ChangeBackfill(source, now, backfill, runs, change, by)
 	})
 }
+
+// ChoosePeriods asks edits.ChoosePeriods what a backfill of a DAG would cover, for CreateBackfill. It takes no locks,
+// because the search can be long. CreateBackfill refuses the parts if a DAG has changed since.
+func (o *Ops) ChoosePeriods(ctx context.Context, dagName string, request *flow.Backfill) (*edits.BackfillPeriods, error) {
+	dag, err := o.store.Snapshots.DAG(ctx, dagName)
+	if err != nil {
+		return nil, err
+	}
+	var liveDAGs map[string]*flow.DAGSnapshot
+	if request.Downstream {
+		liveDAGs, err = o.store.Snapshots.LiveDAGs(ctx)
+		if err != nil {
+			return nil, err
+		}
+	}
+	source, err := o.store.Edits.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return edits.ChoosePeriods(source, dag, liveDAGs, request)
+}

@@ -29,7 +29,8 @@ func dump(t *testing.T, location dialect.Location) map[string][]string {
 	db := storetest.Must(dialect.SQLite(path).Connect(t.Context()))(t)
 	defer func() { _ = db.Close() }()
 	tables := map[string][]string{}
-	for _, table := range storetest.Must(sqldb.SelectAll[string](db.Reader, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 's_lite%' AND name <> ?", store.VersionTable))(t) {
+	for _, table := range storetest.Must(sqldb.SelectAll[string](db.Reader,
+		"SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 's_lite%' AND name <> ?", store.VersionTable))(t) {
 		var rows []map[string]any
 		storetest.Must(0, db.Reader.Raw("SELECT * FROM "+table).Scan(&rows).Error)(t)
 		for _, row := range rows {
@@ -45,7 +46,8 @@ func TestABackupIsRestoredWholeIntoEachKindOfDatabase(t *testing.T) {
 	storetest.OnEachBackend(t, func(t *testing.T, source dialect.Location) {
 		r := storetest.NewRig(t, source)
 		run := r.Start("a > b")
-		ending := attemptdb.Ending{Result: flow.Result{Outcome: flow.Failed, Message: i18n.Verbatim("数据 '\\\x00"), ExitCode: new(0)}, LogBytes: 3, LogTail: []byte{0xff, 0, 1}, ReturnValue: []byte(`""`)}
+		ending := attemptdb.Ending{Result: flow.Result{Outcome: flow.Failed, Message: i18n.Verbatim("数据 '\\\x00"), ExitCode: new(0)},
+			LogBytes: 3, LogTail: []byte{0xff, 0, 1}, ReturnValue: []byte(`""`)}
 		r.Check(r.Claim(r.Admit(run, "a"), 1).Finish(t.Context(), ending))
 		path := filepath.Join(t.TempDir(), "my backup é.db")
 		r.Check(backup.Create(t.Context(), source, path))

@@ -24,7 +24,8 @@ func TestADescriptionIsEncryptedAndSurvivesABackup(t *testing.T) {
 		}}))
 		r.Check(lease.Finish(ctx, attemptdb.Ending{Result: flow.Result{Outcome: flow.Success, Sequel: flow.Sequel{CalledBack: true}}}))
 		r.ExpectError(r.Store.Attempts.Describe(ctx, lease.Attempt.ID, flow.Description{}), attemptdb.ErrOver)
-		const inClear = "SELECT id FROM attempts WHERE INSTR(report, 'private') OR INSTR(rendered_fields, 'private') OR INSTR(links, 'private')"
+		const inClear = "SELECT id FROM attempts" +
+			" WHERE INSTR(report, 'private') OR INSTR(rendered_fields, 'private') OR INSTR(links, 'private')"
 		if len(storetest.Must(sqldb.SelectAll[int64](r.DB.Read(ctx), inClear))(t)) > 0 {
 			t.Error("the description is stored in clear")
 		}
@@ -36,7 +37,8 @@ func TestADescriptionIsEncryptedAndSurvivesABackup(t *testing.T) {
 		listed := storetest.Must(r.Store.Instances.Relist(ctx, []flow.Instance{r.Instance(run, "a")}))(t)
 		fields := storetest.Must(r.Store.Attempts.RenderedFields(ctx, listed, nil))(t)[lease.Attempt.ID]
 		links := storetest.Must(r.Store.Attempts.ExtraLinks(ctx, &listed[0]))(t)
-		if string(fields["sql"]) != `"private"` || links["Job"] != "https://private" || listed[0].Attempt.Runtime.String() != "Airflow 3.1.8" {
+		if string(fields["sql"]) != `"private"` || links["Job"] != "https://private" ||
+			listed[0].Attempt.Runtime.String() != "Airflow 3.1.8" {
 			t.Errorf("the backup has %s, %v and %v", fields, links, listed[0].Attempt.Runtime)
 		}
 		if !storetest.Must(r.Store.Attempts.Ended(ctx))(t)[0].CalledBack {

@@ -36,7 +36,8 @@ func TestAPlanMadeBeforeAPersonsChangeIsRefused(t *testing.T) {
 	storetest.OnEachStore(t, func(r *storetest.Rig) {
 		run := r.Start("a > b")
 		plan := r.Admission(run, "b")
-		storetest.Must(r.Ops.Mark(r.Context(), ops.Mark{RunIDs: []int64{run.ID}, Selection: edits.Selection{TaskIDs: []string{"a"}}, State: flow.Failed}))(r)
+		storetest.Must(r.Ops.Mark(r.Context(),
+			ops.Mark{RunIDs: []int64{run.ID}, Selection: edits.Selection{TaskIDs: []string{"a"}}, State: flow.Failed}))(r)
 		_, err := r.Term.Apply(r.Context(), plan, nil)
 		r.ExpectError(err, termdb.ErrOutOfDate)
 		r.ExpectStates(run, "a=failed b=")
@@ -78,7 +79,8 @@ func TestALeaseHoldsUntilAnotherWorkerClaims(t *testing.T) {
 			r.Fatalf("the successor has the handle %q", successor.Attempt.Handle)
 		}
 		for _, err := range []error{
-			old.Record(ctx, "second job"), old.Started(ctx, "job", time.Now()), old.Keep(ctx, 1), old.PutLogChunk(ctx, 1, nil), old.Finish(ctx, attemptdb.Ending{}),
+			old.Record(ctx, "second job"), old.Started(ctx, "job", time.Now()), old.Keep(ctx, 1), old.PutLogChunk(ctx, 1, nil),
+			old.Finish(ctx, attemptdb.Ending{}),
 		} {
 			r.ExpectError(err, leasedb.ErrLost)
 		}
@@ -90,7 +92,8 @@ func TestALeaseHoldsUntilAnotherWorkerClaims(t *testing.T) {
 		r.ExpectError(successor.Finish(ctx, attemptdb.Ending{}), leasedb.ErrLost)
 		r.ExpectError(r.Store.XComs.Push(ctx, &flow.Attempt{ID: attemptID}, flow.Push{Key: "late", Value: []byte("1")}), attemptdb.ErrOver)
 		attempt := storetest.Must(r.Store.Attempts.Get(ctx, attemptID))(r)
-		if log := storetest.Must(r.Store.Logs.Read(ctx, attempt, 0))(r); string(log) != "real" || attempt.Message.String() != "not UTF-8: \uFFFD" {
+		if log := storetest.Must(r.Store.Logs.Read(ctx, attempt, 0))(r); string(log) != "real" ||
+			attempt.Message.String() != "not UTF-8: \uFFFD" {
 			r.Fatalf("got the log %q and %+v", log, attempt)
 		}
 	})

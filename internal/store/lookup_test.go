@@ -48,17 +48,21 @@ func TestATaskFindsRunsAndInstances(t *testing.T) {
 		for range 2 { // The second clear finds the run unfinished.
 			storetest.Must(r.Ops.Clear(ctx, ops.Clear{RunIDs: []int64{second.ID}}))(r)
 		}
-		run := storetest.Must(r.Store.Lookups.Runs(ctx, lookup.RunSearch{Search: lookup.Search{RunIDs: []string{"2"}}, RunTypes: []flow.RunType{flow.RunManual}}))(r).Runs[0]
+		run := storetest.Must(r.Store.Lookups.Runs(ctx,
+			lookup.RunSearch{Search: lookup.Search{RunIDs: []string{"2"}}, RunTypes: []flow.RunType{flow.RunManual}}))(r).Runs[0]
 		if run.ClearNumber != 1 || run.TriggeredBy != "mei" || !run.ExternalTrigger || string(run.Conf) != "{}" {
 			r.Errorf("the run is %+v", run)
 		}
 
 		r.Check(r.Claim(r.Admit(second, "a"), 1).Started(ctx, "", *march(9)))
-		instances := storetest.Must(r.Store.Lookups.Instances(ctx, lookup.InstanceSearch{Search: lookup.Search{LogicalDates: []time.Time{*march(2)}}}))(r).Instances
-		if a := instances[0]; len(instances) != 2 || a.State != flow.Running || !a.StartedAt.Equal(*march(9)) || a.EndedAt != nil || a.Queue != flow.DefaultQueue {
+		instances := storetest.Must(r.Store.Lookups.Instances(ctx,
+			lookup.InstanceSearch{Search: lookup.Search{LogicalDates: []time.Time{*march(2)}}}))(r).Instances
+		if a := instances[0]; len(instances) != 2 || a.State != flow.Running || !a.StartedAt.Equal(*march(9)) || a.EndedAt != nil ||
+			a.Queue != flow.DefaultQueue {
 			r.Errorf("the instances are %+v", instances)
 		}
-		stateless := lookup.InstanceSearch{Search: lookup.Search{States: []flow.State{flow.None}}, TaskIDs: []string{"a"}, MapIndexes: []int{flow.Unmapped}}
+		stateless := lookup.InstanceSearch{Search: lookup.Search{States: []flow.State{flow.None}}, TaskIDs: []string{"a"},
+			MapIndexes: []int{flow.Unmapped}}
 		if found := storetest.Must(r.Store.Lookups.Instances(ctx, stateless))(r); found.Count != 3 {
 			r.Errorf("those with no state are %+v", found)
 		}

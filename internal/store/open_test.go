@@ -88,7 +88,8 @@ func TestTheSecondMigrationKeepsRowsAndResumes(t *testing.T) {
 			}
 		}
 		r := storetest.NewRig(t, location)
-		if names := storetest.Must(sqldb.SelectAll[string](r.DB.Read(t.Context()), "SELECT name FROM runs WHERE clear_number = 0"))(t); len(names) != 1 {
+		if names := storetest.Must(sqldb.SelectAll[string](r.DB.Read(t.Context()),
+			"SELECT name FROM runs WHERE clear_number = 0"))(t); len(names) != 1 {
 			t.Errorf("the runs are %q", names)
 		}
 		r.Claim(r.Admit(r.Start("a"), "a"), 1)
@@ -96,13 +97,15 @@ func TestTheSecondMigrationKeepsRowsAndResumes(t *testing.T) {
 }
 
 func TestALocationNeverShowsItsPassword(t *testing.T) {
-	for _, bad := range []string{"mysql://me:hunter2@host", "postgres://me:hunter2@host/db", "mysql://me:hunter2%@host/db", "me:hunter2@tcp(host)/db"} {
+	for _, bad := range []string{"mysql://me:hunter2@host", "postgres://me:hunter2@host/db", "mysql://me:hunter2%@host/db",
+		"me:hunter2@tcp(host)/db"} {
 		if _, err := dialect.ParseLocation(bad); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", bad, err)
 		}
 	}
 	_, err := store.Open(t.Context(), storetest.Must(dialect.ParseLocation("mysql://me:hunter2@127.0.0.1:1/db"))(t), storetest.Key)
-	if !errors.Is(err, dialect.ErrUnavailable) || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "127.0.0.1:1/db") {
+	if !errors.Is(err, dialect.ErrUnavailable) || strings.Contains(err.Error(), "hunter2") ||
+		!strings.Contains(err.Error(), "127.0.0.1:1/db") {
 		t.Errorf("got %v", err)
 	}
 }

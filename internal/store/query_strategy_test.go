@@ -23,7 +23,8 @@ func TestTheWayOfATaskScansNoTableThatGrows(t *testing.T) {
 	lease := r.Claim(r.Admit(run, "a"), 1)
 	r.Check(lease.Started(ctx, "handle", flow.Now()))
 	storetest.Must(r.Store.Attempts.Open(ctx))(t)
-	r.Check(lease.Finish(ctx, attemptdb.Ending{Result: flow.Result{Outcome: flow.Success}, LogBytes: 1, LogTail: []byte("x"), ReturnValue: []byte("1")}))
+	r.Check(lease.Finish(ctx, attemptdb.Ending{Result: flow.Result{Outcome: flow.Success}, LogBytes: 1, LogTail: []byte("x"),
+		ReturnValue: []byte("1")}))
 	storetest.Must(r.Store.Attempts.Ended(ctx))(t)
 	next := r.Admission(run, "b")
 	next.Settled, next.Runs = []int64{lease.Attempt.ID}, []flow.Run{*run}

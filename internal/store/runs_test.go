@@ -47,7 +47,8 @@ func TestTheKeysOfARun(t *testing.T) {
 			period := timetable.Period{Interval: timetable.Interval{Start: start, End: start}, RunAfter: start}
 			run := flow.ScheduledRun(period, 3)
 			run.DAGID, run.QueuedAt = row.ID, start
-			plan.NewRuns, plan.Cursors[row.ID] = append(plan.NewRuns, flow.NewRun{Run: run, Version: version}), flow.Cursor{Last: &period.Interval}
+			plan.NewRuns, plan.Cursors[row.ID] = append(plan.NewRuns, flow.NewRun{Run: run, Version: version}),
+				flow.Cursor{Last: &period.Interval}
 		}
 		made := storetest.Must(r.Term.Apply(r.Context(), plan, storetest.Must(r.Store.Inbox.All(r.Context()))(r)))(r)
 		last := storetest.Must(r.Store.Snapshots.DAGs(r.Context(), []int64{row.ID}))(r)[0].Last
@@ -77,7 +78,8 @@ func TestARunIsPinnedToCodeThatGaveItsDefinition(t *testing.T) {
 
 		broken := r.Deploy("broken", "d.py")
 		expect("while the file is being evaluated", dagdb.Pin{VersionID: 1, DeployID: 2})
-		r.Check(r.Term.PublishFiles(r.Context(), broken, []termdb.FileResult{{File: "d.py", Error: &flow.Problem{File: "d.py", Line: 3, Message: "no"}}}, false))
+		r.Check(r.Term.PublishFiles(r.Context(), broken,
+			[]termdb.FileResult{{File: "d.py", Error: &flow.Problem{File: "d.py", Line: 3, Message: "no"}}}, false))
 		r.Deploy("still broken", "d.py")
 		expect("while the file is broken", dagdb.Pin{VersionID: 1, DeployID: 2})
 		if storetest.Must(r.Store.Deploys.Problems(r.Context()))(r)[0].Line != 3 {
@@ -106,7 +108,8 @@ func TestClearStopsTheAttemptAndDropsItsXComs(t *testing.T) {
 		r.Claim(running, 1)
 		r.Check(r.Store.XComs.Push(ctx, &flow.Attempt{ID: running}, flow.Push{Key: "rows", Value: []byte(`{"n": 1}`)}))
 		request := ops.Clear{RunIDs: []int64{run.ID}, Selection: edits.Selection{OnlyRunning: true}, By: "ada", DryRun: true}
-		if preview := storetest.Must(r.Ops.Clear(ctx, request))(r); len(preview) != 2 || len(storetest.Must(r.Store.XComs.Pull(ctx, run.ID, flow.XComQuery{Key: "rows"}))(r)) != 1 {
+		if preview := storetest.Must(r.Ops.Clear(ctx, request))(r); len(preview) != 2 ||
+			len(storetest.Must(r.Store.XComs.Pull(ctx, run.ID, flow.XComQuery{Key: "rows"}))(r)) != 1 {
 			r.Fatalf("a dry run gave %v, and must change nothing", preview)
 		}
 		request.DryRun = false
@@ -114,7 +117,8 @@ func TestClearStopsTheAttemptAndDropsItsXComs(t *testing.T) {
 
 		r.ExpectStates(run, "other= running= unclaimed=")
 		effects := storetest.Must(r.Store.Outbox.Effects(ctx, outboxdb.EffectStop))(r)
-		if len(effects) != 1 || effects[0].SubjectID != running || storetest.Must(r.Store.Attempts.Get(ctx, running))(r).StopReason.String() != "cleared by ada" {
+		if len(effects) != 1 || effects[0].SubjectID != running ||
+			storetest.Must(r.Store.Attempts.Get(ctx, running))(r).StopReason.String() != "cleared by ada" {
 			r.Fatalf("the outbox holds %v", effects)
 		}
 		_, err := r.Store.Leases.Claim(ctx, unclaimed, 1, "")
@@ -133,7 +137,8 @@ func TestMarking(t *testing.T) {
 		r.ExpectStates(run, "a=failed b=skipped c=skipped d=skipped")
 
 		r.Exec("UPDATE instances SET state = 'upstream_failed' WHERE task_id <> 'a'")
-		storetest.Must(r.Ops.Mark(ctx, ops.Mark{RunIDs: []int64{run.ID}, Selection: edits.Selection{TaskIDs: []string{"a"}}, State: flow.Success}))(r)
+		storetest.Must(r.Ops.Mark(ctx, ops.Mark{RunIDs: []int64{run.ID}, Selection: edits.Selection{TaskIDs: []string{"a"}},
+			State: flow.Success}))(r)
 		r.ExpectStates(run, "a=success b= c= d=upstream_failed")
 		if r.Snapshot(run).Run.State != flow.Queued {
 			r.Fatal("the run should go on")
@@ -144,7 +149,8 @@ func TestMarking(t *testing.T) {
 func TestSecretsAreNotStoredInTheClear(t *testing.T) {
 	storetest.OnEachStore(t, func(r *storetest.Rig) {
 		r.Check(r.Store.Values.SetVariable(r.Context(), "api_key", "hunter2", ""))
-		stored := storetest.Must(sqldb.SelectOne[struct{ Value []byte }](r.DB.Read(r.Context()), flow.ErrNotFound, "SELECT value FROM variables"))(r)
+		stored := storetest.Must(sqldb.SelectOne[struct{ Value []byte }](r.DB.Read(r.Context()), flow.ErrNotFound,
+			"SELECT value FROM variables"))(r)
 		value, found, err := r.Store.Values.Variable(r.Context(), "api_key")
 		if err != nil || !found || value != "hunter2" || strings.Contains(string(stored.Value), "hunter2") {
 			r.Fatalf("got %q, %v, %v from %q", value, found, err, stored.Value)

@@ -59,7 +59,6 @@ func routes(config Config) []route.Route {
 	db, logger := config.Store, config.Logger
 	actions := ops.New(db)
 	find := &lookup.Finder{DAGs: db.DAGs, Runs: db.Runs, Instances: db.Instances, Attempts: db.Attempts}
-	live := &lookup.LiveDAGs{Snapshots: db.Snapshots}
 	dater := &status.Dater{Instances: db.Instances, Versions: db.Versions}
 
 	dagHandler := &dags.Handler{
@@ -94,10 +93,10 @@ func routes(config Config) []route.Route {
 		deployHandler.Routes(),
 		older.Routes(),
 		(&settings.Connections{Values: db.Values, Audit: db.Audit, Logger: logger}).Routes(),
-		(&status.Handler{Store: db, Find: find, Live: live}).Routes(),
+		(&status.Handler{Store: db, Find: find}).Routes(),
 		(&holds.Handler{Store: db, Ops: actions}).Routes(),
-		(&adhoc.Handler{DAGs: db.DAGs, Snapshots: db.Snapshots, Instances: db.Instances, Ops: actions, Dater: dater}).Routes(),
-		(&backfills.Handler{Store: db, Ops: actions, Live: live, Dater: dater}).Routes(),
+		(&adhoc.Handler{DAGs: db.DAGs, Instances: db.Instances, Ops: actions, Dater: dater}).Routes(),
+		(&backfills.Handler{Store: db, Ops: actions, Dater: dater}).Routes(),
 		(&assets.Handler{Store: db, Find: find, Runs: runHandler}).Routes(),
 		(&history.Handler{DAGs: db.DAGs, Versions: db.Versions, Runs: db.Runs, Inbox: db.Inbox, Ops: actions, Broker: config.Broker}).Routes(),
 		(&accounts.Handler{Accounts: db.Accounts, Auth: config.Auth}).Routes(),

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -28,10 +27,8 @@ const (
 
 // onCallPages builds the two pages for whoever is on call: what has failed, and what is to come.
 type onCallPages struct {
-	store *store.Store
-	// lastSurvey keeps its definitions in memory, so that the store need not decode them again for the next survey.
-	lastSurvey atomic.Pointer[oncall.Survey]
-	forecasts  memo.Memo[[]*forecast.Run]
+	store     *store.Store
+	forecasts memo.Memo[[]*forecast.Run]
 }
 
 func (s *onCallPages) pages() []page {
@@ -88,7 +85,6 @@ func (s *onCallPages) home(r *http.Request) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.lastSurvey.Store(survey)
 	team := roles.TeamOf(page.Query.Get("team"))
 	ours := func(place oncall.Place) bool { return team == "" || slices.Contains(place.Teams(), team) }
 	// A team is also told of others' failures that block it.

@@ -9,6 +9,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
@@ -71,7 +72,7 @@ func Explain(ctx context.Context, s *store.Store, question Question) (*Cause, er
 		return nil, err
 	}
 	if question.TaskID != "" && question.RunID == "" {
-		if err := oncall.CheckTasks(dag.Version, question.TaskID); err != nil {
+		if err := edits.CheckTasks(dag.Version, question.TaskID); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
 // The run ids of one task by itself begin with these.
@@ -69,4 +70,41 @@ func StopStream(source Source, now time.Time, runID int64, by string) (Outcome, 
 	}
 	run.endRun(flow.Success, reasons.StreamStopped.With(by))
 	return d.finish(nil)
+}
+
+// PeriodFor gives the period that an ad-hoc run stands for. That is the one period which a date names or, with no date,
+// the latest period that is due. If the DAG has no such periods, it is an instant.
+func PeriodFor(dag *flow.DAGSnapshot, date string, now time.Time) (timetable.Period, error) {
+	version := dag.Version
+	calendar := version.BackfillCalendar(dag.Cursor)
+	if date == "" {
+		if latest, found := calendar.Latest(now); found {
+			return latest, nil
+		}
+		return instantPeriod(now), nil
+	}
+	span, err := flow.ParseLocal(date, version.Zone)
+	if err != nil {
+		return timetable.Period{}, err
+	}
+	var named *timetable.Period
+	for period := range calendar.Between(span.Start, span.End) {
+		if named != nil {
+			return timetable.Period{}, flow.Invalidf("%s has several periods on %s; add a time, as in %q",
+				version.DAG.ID, date, version.LocalDate(period.Start))
+		}
+		named = &period
+	}
+	switch {
+	case named != nil:
+		return *named, nil
+	case version.HasCalendar():
+		return timetable.Period{}, flow.NotFoundf("%s has no period whose logical date is %s in %s", version.DAG.ID, date, version.Zone)
+	default:
+		return instantPeriod(span.Start), nil
+	}
+}
+
+func instantPeriod(at time.Time) timetable.Period {
+	return timetable.Period{Interval: timetable.Interval{Start: at, End: at}, RunAfter: at}
 }

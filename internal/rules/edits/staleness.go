@@ -171,6 +171,10 @@ func (d *draft) addDownstream(found tasksByRun, runID int64, taskIDs []string) (
 			nodes = append(nodes, node)
 		}
 	}
+	// An edge outlives its task when a run moves to another version. Following such an edge could go in a circle for ever.
+	if len(nodes) == 0 {
+		return nil, nil
+	}
 	if found[runID] == nil {
 		found[runID] = map[string]bool{}
 	}

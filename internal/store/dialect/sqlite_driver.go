@@ -10,6 +10,10 @@ import (
 )
 
 // Parsing a statement costs SQLite more than running it, so each connection caches the statements that it has parsed.
+//
+// gorm's PrepareStmt cannot take this driver's place, because it parses a transaction's statements again in each
+// transaction. With PrepareStmt, Medusa's own process took 30% more CPU time for test/bench's chain, 24% more for fan and
+// 17% more for many.
 const (
 	cachingDriverName = "sqlite-caching-statements"
 	cachedStatements  = 100

@@ -17,7 +17,8 @@ func TestASearchIsRefusedRatherThanCutShort(t *testing.T) {
 		}
 		r.Check(search(lookup.Search{Limit: new(2)}))
 		r.Check(search(lookup.Search{CountOnly: true}))
-		for _, refused := range []lookup.Search{{}, {Limit: new(3)}, {Limit: new(-1)}, {RunIDs: make([]string, lookupdb.MaxSearchValues+1)}} {
+		for _, refused := range []lookup.Search{{}, {Limit: new(3)}, {Limit: new(-1)},
+			{RunIDs: make([]string, lookupdb.MaxSearchValues+1)}} {
 			r.ExpectError(search(refused), flow.ErrInvalid)
 		}
 	})

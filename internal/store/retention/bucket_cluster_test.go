@@ -57,9 +57,11 @@ func TestLogsInABucket(t *testing.T) {
 		r.Check(r.Claim(id, 1).PutLogChunk(ctx, 0, []byte("of a lost lease")))
 		lease := r.Claim(id, 1)
 		r.Check(lease.PutLogChunk(ctx, 0, whole))
-		r.Check(lease.Finish(ctx, attemptdb.Ending{Result: flow.Result{Outcome: flow.Success}, LogBytes: logdb.ChunkBytes + 3, LogTail: []byte("end")}))
+		r.Check(lease.Finish(ctx, attemptdb.Ending{Result: flow.Result{Outcome: flow.Success}, LogBytes: logdb.ChunkBytes + 3,
+			LogTail: []byte("end")}))
 		expectCleaned(r, clean(r, retention.Expiry{}), retention.Cleaned{Objects: 1})
-		if keys := b.Keys(); len(keys) != 3 || !strings.HasPrefix(keys[0], "a b/日志/"+r.Store.Installation()) || r.Rows("log_chunks WHERE LENGTH(content) > 0") != 1 {
+		if keys := b.Keys(); len(keys) != 3 || !strings.HasPrefix(keys[0], "a b/日志/"+r.Store.Installation()) ||
+			r.Rows("log_chunks WHERE LENGTH(content) > 0") != 1 {
 			r.Errorf("the bucket holds %q", keys)
 		}
 		expectLog(r, earlier, 0, "from before")
@@ -76,7 +78,8 @@ func TestLogsInABucket(t *testing.T) {
 		}
 		expectLog(r, during, 0, "in an outage")
 		expectNoLog(r, plain, logdb.ErrBucketUnavailable, b.Name)
-		if done, err := r.Store.Retention.Clean(ctx, retention.Expiry{Runs: storetest.DaysAgo(6)}); err == nil || done.Runs != 2 || len(b.Keys()) != 3 {
+		if done, err := r.Store.Retention.Clean(ctx, retention.Expiry{Runs: storetest.DaysAgo(6)}); err == nil || done.Runs != 2 ||
+			len(b.Keys()) != 3 {
 			r.Errorf("got %+v and %v", done, err)
 		}
 		link.Restore()
@@ -94,7 +97,8 @@ func TestLogsInABucket(t *testing.T) {
 		}
 
 		r.Store.Logs.UseBucket(nil, nil)
-		expectNoLog(r, &lease.Attempt, flow.ErrNotFound, "is in the bucket s3://"+b.Name+"/a b/日志, which the web's --log-bucket does not name")
+		expectNoLog(r, &lease.Attempt, flow.ErrNotFound,
+			"is in the bucket s3://"+b.Name+"/a b/日志, which the web's --log-bucket does not name")
 		useBucket(r, b.URL("elsewhere", servers.S3))
 		expectNoLog(r, &lease.Attempt, flow.ErrNotFound, "--log-bucket does not name")
 		useBucket(r, url)

@@ -22,7 +22,8 @@ func TestRetentionScansNoTableThatGrows(t *testing.T) {
 	r.Exec("DELETE FROM rollbacks")
 	r.Deploy("next")
 	r.Exec("UPDATE deploys SET created_at = ?", storetest.DaysAgo(9))
-	done := storetest.Must(s.Retention.Clean(t.Context(), retention.Expiry{Runs: storetest.Today, Logs: storetest.Today, Versions: storetest.Today, AssetEvents: storetest.Today, Audit: storetest.Today}))(t)
+	done := storetest.Must(s.Retention.Clean(t.Context(), retention.Expiry{Runs: storetest.Today, Logs: storetest.Today,
+		Versions: storetest.Today, AssetEvents: storetest.Today, Audit: storetest.Today}))(t)
 	if done.Runs == 0 || done.Logs == 0 || done.Files == 0 || done.Audit == 0 {
 		t.Fatalf("it had too little to do: %+v", done)
 	}

@@ -26,7 +26,8 @@ func TestRetentionReadsNoYoungHistoryOnMySQL(t *testing.T) {
 		for i := range runs {
 			at := storetest.Today.Add(-time.Second * time.Duration(i+1))
 			runs[i] = flow.Run{
-				DAGID: dag.ID, Name: at.String(), Type: flow.RunScheduled, State: flow.Success, VersionID: dag.Version.ID, DeployID: 1 << 20,
+				DAGID: dag.ID, Name: at.String(), Type: flow.RunScheduled, State: flow.Success, VersionID: dag.Version.ID,
+				DeployID:    1 << 20,
 				LogicalDate: &at, RunAfter: at, QueuedAt: at, EndedAt: &at,
 			}
 		}
@@ -37,13 +38,16 @@ func TestRetentionReadsNoYoungHistoryOnMySQL(t *testing.T) {
 		}
 		r.Insert(instances)
 		for i, instance := range instances {
-			attempts[i].Attempt = flow.Attempt{ID: instance.AttemptID, InstanceID: instance.ID, RunID: instance.RunID, State: flow.AttemptSettled, QueuedAt: storetest.Today}
+			attempts[i].Attempt = flow.Attempt{ID: instance.AttemptID, InstanceID: instance.ID, RunID: instance.RunID,
+				State: flow.AttemptSettled, QueuedAt: storetest.Today}
 		}
 		r.Insert(attempts)
 	}
 	for _, rows := range []string{
-		"log_chunks SELECT id, 1, 0, '', ''", "xcoms SELECT id, 'return_value', '1', NULL, queued_at", "edges SELECT id, run_id, 'a', 'watched', '', '', queued_at",
-		"asset_events SELECT id, 'k', '', '', '{}', NULL, run_id, 0, queued_at", "asset_event_keys SELECT 'k', id", "asset_deliveries SELECT 1, run_id, id, 'k'",
+		"log_chunks SELECT id, 1, 0, '', ''", "xcoms SELECT id, 'return_value', '1', NULL, queued_at",
+		"edges SELECT id, run_id, 'a', 'watched', '', '', queued_at",
+		"asset_events SELECT id, 'k', '', '', '{}', NULL, run_id, 0, queued_at", "asset_event_keys SELECT 'k', id",
+		"asset_deliveries SELECT 1, run_id, id, 'k'",
 		"audit SELECT id, queued_at, '', '', 0, '', '', '', '', '', ''",
 	} {
 		r.Exec("INSERT INTO " + rows + " FROM attempts WHERE id > 1e6")
@@ -55,14 +59,17 @@ func TestRetentionReadsNoYoungHistoryOnMySQL(t *testing.T) {
 	}
 	read := func() map[string]statement {
 		byText := map[string]statement{}
-		for _, s := range storetest.Must(sqldb.SelectAll[statement](r.DB.Read(t.Context()), `SELECT digest_text AS digest_text, count_star AS calls, sum_rows_examined AS found
-			FROM performance_schema.events_statements_summary_by_digest WHERE schema_name = DATABASE() AND digest_text NOT LIKE '%performance_schema%'`))(t) {
+		for _, s := range storetest.Must(sqldb.SelectAll[statement](r.DB.Read(t.Context()),
+			`SELECT digest_text AS digest_text, count_star AS calls, sum_rows_examined AS found
+			FROM performance_schema.events_statements_summary_by_digest WHERE schema_name = DATABASE()
+			AND digest_text NOT LIKE '%performance_schema%'`))(t) {
 			byText[s.DigestText] = s
 		}
 		return byText
 	}
 	before, old := read(), storetest.Today.Add(-time.Hour)
-	if done := storetest.Must(r.Store.Retention.Clean(t.Context(), retention.Expiry{Runs: old, Logs: old, Versions: old, AssetEvents: old, Audit: old, Batch: 20}))(t); done.Runs == 0 {
+	if done := storetest.Must(r.Store.Retention.Clean(t.Context(),
+		retention.Expiry{Runs: old, Logs: old, Versions: old, AssetEvents: old, Audit: old, Batch: 20}))(t); done.Runs == 0 {
 		t.Fatalf("it had too little to do: %+v", done)
 	}
 	seen := 0

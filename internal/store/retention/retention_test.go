@@ -28,7 +28,8 @@ var retentionScenes = []struct {
 		young := r.Attempt(runs[2], "young", "3")
 		r.Exec("UPDATE runs SET ended_at = ? WHERE id = ?", storetest.Today, runs[8].ID) // as a rerun leaves it
 		expectCleaned(r, clean(r, retention.Expiry{}), retention.Cleaned{})
-		expectCleaned(r, clean(r, retention.Expiry{Runs: storetest.DaysAgo(4), DAGs: func(name string) bool { return name != "plain" }}), retention.Cleaned{})
+		expectCleaned(r, clean(r, retention.Expiry{Runs: storetest.DaysAgo(4),
+			DAGs: func(name string) bool { return name != "plain" }}), retention.Cleaned{})
 		expectCleaned(r, clean(r, retention.Expiry{Runs: storetest.DaysAgo(4)}), retention.Cleaned{Runs: 4, Instances: 4})
 		expectDays(r, "plain", "8 5 4 3 2 1")
 		if r.Rows("instances") != 6 || r.Rows("attempts") != 2 || r.Rows("xcoms") != 2 || r.Rows("log_chunks") != 2 {
@@ -75,7 +76,8 @@ var retentionScenes = []struct {
 	{"what a sensor will look back at stays", func(r *storetest.Rig) {
 		child := storetest.Daily("looks_back")
 		child.Task("a").Kind, child.Task("a").Command = flow.KindWait, nil
-		child.Task("a").Condition = &flow.Condition{External: &flow.External{DAGID: "looked_at", Delta: 5 * 86400, Allowed: []flow.State{flow.Success}}}
+		child.Task("a").Condition = &flow.Condition{External: &flow.External{DAGID: "looked_at", Delta: 5 * 86400,
+			Allowed: []flow.State{flow.Success}}}
 		r.History(storetest.Daily("looked_at"), 16, strings.Repeat("s", 16))
 		r.History(child, 9, "u.......s")
 		clean(r, retention.Expiry{Runs: storetest.DaysAgo(1)})
@@ -135,8 +137,10 @@ var retentionScenes = []struct {
 		r.History(storetest.Daily("filled"), 6, "ssssss")
 		dag := storetest.Must(r.Store.Snapshots.DAG(r.Context(), "filled"))(r)
 		backfill := &flow.Backfill{DAGID: dag.ID, Isolated: true, Conf: "{}", CreatedAt: storetest.DaysAgo(4)}
-		storetest.Must(r.Ops.CreateBackfill(r.Context(), backfill, []flow.BackfillPart{{DAG: dag, Period: storetest.PeriodOf(6)}, {DAG: dag, Period: storetest.PeriodOf(5)}}, false))(r)
-		runs := storetest.Must(sqldb.SelectAll[flow.Run](r.DB.Read(r.Context()), "SELECT * FROM runs WHERE "+sqltext.OfBackfill+" ORDER BY id", backfill.ID))(r)
+		storetest.Must(r.Ops.CreateBackfill(r.Context(), backfill,
+			[]flow.BackfillPart{{DAG: dag, Period: storetest.PeriodOf(6)}, {DAG: dag, Period: storetest.PeriodOf(5)}}, false))(r)
+		runs := storetest.Must(sqldb.SelectAll[flow.Run](r.DB.Read(r.Context()),
+			"SELECT * FROM runs WHERE "+sqltext.OfBackfill+" ORDER BY id", backfill.ID))(r)
 		r.End(&runs[0], flow.Success)
 		clean(r, retention.Expiry{Runs: storetest.DaysAgo(1)})
 		expectDays(r, "filled", "6 5 5 2 1")
@@ -161,8 +165,10 @@ var retentionScenes = []struct {
 		r.Exec("UPDATE asset_deliveries SET run_id = ?", taken.ID)
 		emit(6)
 		emit(5)
-		r.Exec("DELETE FROM asset_deliveries WHERE event_id = ?", storetest.Must(sqldb.SelectAll[int64](r.DB.Read(r.Context()), "SELECT id FROM asset_events ORDER BY id DESC LIMIT 1"))(r)[0])
-		if done := clean(r, retention.Expiry{Runs: storetest.DaysAgo(1), AssetEvents: storetest.DaysAgo(1)}); done.AssetEvents != 2 || r.Rows("asset_deliveries") != 1 || r.Rows("asset_events") != 2 {
+		r.Exec("DELETE FROM asset_deliveries WHERE event_id = ?",
+			storetest.Must(sqldb.SelectAll[int64](r.DB.Read(r.Context()), "SELECT id FROM asset_events ORDER BY id DESC LIMIT 1"))(r)[0])
+		if done := clean(r, retention.Expiry{Runs: storetest.DaysAgo(1), AssetEvents: storetest.DaysAgo(1)}); done.AssetEvents != 2 ||
+			r.Rows("asset_deliveries") != 1 || r.Rows("asset_events") != 2 {
 			r.Errorf("got %+v, where the one that waits and the latest should stay", done)
 		}
 		expectDays(r, "producer", "6 2 1")
@@ -199,13 +205,15 @@ var retentionScenes = []struct {
 		expectCleaned(r, clean(r, retention.Expiry{Versions: storetest.DaysAgo(1)}), retention.Cleaned{Versions: 5, Deploys: 3, Files: 6})
 		r.Check(r.Store.Deploys.Resume(r.Context()))
 		for _, name := range strings.Fields("run gone2 rollback live") {
-			if content := storetest.Must(r.Store.Deploys.Blob(r.Context(), storetest.Must(r.Store.Deploys.Manifest(r.Context(), deploys[name]))(r)[0].Hash))(r); string(content) != name {
+			if content := storetest.Must(r.Store.Deploys.Blob(r.Context(),
+				storetest.Must(r.Store.Deploys.Manifest(r.Context(), deploys[name]))(r)[0].Hash))(r); string(content) != name {
 				r.Errorf("the deploy %s holds %s", name, content)
 			}
 		}
 		storetest.Must(r.Store.Runs.Listed(r.Context(), "edited", pinned.Name))(r)
 		storetest.Must(r.Store.Deploys.Runtime(r.Context()))(r)
-		expectCleaned(r, ofCode(clean(r, retention.Expiry{Runs: storetest.DaysAgo(1), Versions: storetest.DaysAgo(1)})), retention.Cleaned{Versions: 1, Deploys: 2, Files: 4})
+		expectCleaned(r, ofCode(clean(r, retention.Expiry{Runs: storetest.DaysAgo(1), Versions: storetest.DaysAgo(1)})),
+			retention.Cleaned{Versions: 1, Deploys: 2, Files: 4})
 		storetest.Must(r.Store.Deploys.RollBack(r.Context(), "", "someone"))(r)
 	}},
 }
@@ -228,7 +236,8 @@ func TestRetention(t *testing.T) { storetest.OnEachStore(t, playRetentionScenes)
 func clean(r *storetest.Rig, expiry retention.Expiry) retention.Cleaned {
 	r.Helper()
 	const all = `(SELECT 1 FROM runs UNION ALL SELECT 1 FROM log_chunks UNION ALL SELECT 1 FROM dag_versions UNION ALL SELECT 1 FROM deploys
-		UNION ALL SELECT 1 FROM blobs UNION ALL SELECT 1 FROM backfills UNION ALL SELECT 1 FROM asset_events UNION ALL SELECT 1 FROM audit) every_row`
+		UNION ALL SELECT 1 FROM blobs UNION ALL SELECT 1 FROM backfills UNION ALL SELECT 1 FROM asset_events UNION ALL SELECT 1
+		FROM audit) every_row`
 	rows := r.Rows(all)
 	expiry.Batch, expiry.DryRun = 3, true
 	foretold := storetest.Must(r.Store.Retention.Clean(r.Context(), expiry))(r)
@@ -247,7 +256,8 @@ func clean(r *storetest.Rig, expiry retention.Expiry) retention.Cleaned {
 // expectDays checks which days have a run left.
 func expectDays(r *storetest.Rig, name, want string) {
 	r.Helper()
-	dates := storetest.Must(sqldb.SelectAll[time.Time](r.DB.Read(r.Context()), "SELECT logical_date FROM runs WHERE dag_id = ? ORDER BY logical_date", storetest.Must(r.Store.DAGs.Get(r.Context(), name))(r).ID))(r)
+	dates := storetest.Must(sqldb.SelectAll[time.Time](r.DB.Read(r.Context()), "SELECT logical_date FROM runs WHERE dag_id = ?"+
+		" ORDER BY logical_date", storetest.Must(r.Store.DAGs.Get(r.Context(), name))(r).ID))(r)
 	days := sqldb.Collect(dates, func(date time.Time) string { return fmt.Sprint(int(storetest.Today.Sub(date).Hours() / 24)) })
 	if got := strings.Join(days, " "); got != want {
 		r.Errorf("%s has runs for %s days ago, want %s", name, got, want)

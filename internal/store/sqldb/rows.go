@@ -12,7 +12,10 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
-// SelectAll matches columns to fields as gorm does, and fills them itself, which takes a third of the time.
+// SelectAll gives the rows of a query. It matches columns to fields as gorm does, and fills the fields itself.
+//
+// With gorm's own Scan, the API's list of runs took 21% to 25% more CPU time, and its lists of DAGs and task instances 13%
+// to 20% more. Running tasks took 11% more at most. Other scanners read neither gorm's tags nor NULL as a zero value.
 func SelectAll[Row any](db *gorm.DB, query string, args ...any) ([]Row, error) {
 	rows, err := db.Raw(query, args...).Rows()
 	if err != nil {

@@ -3,12 +3,10 @@ package adhoc
 
 import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/store/dagdb"
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
-	"github.com/medusa-scheduler/medusa/internal/store/snapshotdb"
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/api/status"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
@@ -18,7 +16,6 @@ import (
 type Handler struct {
 	DAGs      *dagdb.Store
 	Instances *instancedb.Store
-	Snapshots *snapshotdb.Store
 	Ops       *ops.Ops
 	Dater     *status.Dater
 }
@@ -42,16 +39,7 @@ func (h *Handler) run(c *route.Call, body route.Body[rest.AdHocRequest]) (rest.A
 	if err != nil {
 		return rest.AdHocRun{}, err
 	}
-	dag, err := h.Snapshots.DAG(c.Ctx, c.Path("dag"))
-	if err != nil {
-		return rest.AdHocRun{}, err
-	}
-	period, err := oncall.PeriodFor(dag, request.Date)
-	if err != nil {
-		return rest.AdHocRun{}, err
-	}
-	trigger := flow.Trigger{LogicalDate: &period.Start, IntervalStart: &period.Start, IntervalEnd: &period.End, Conf: request.Conf, By: c.User}
-	run, err := h.Ops.RunAdHoc(c.Ctx, dag.Version.DAG.ID, c.Path("task"), trigger)
+	run, err := h.Ops.RunAdHocOn(c.Ctx, c.Path("dag"), c.Path("task"), request.Date, flow.Trigger{Conf: request.Conf, By: c.User})
 	if err != nil {
 		return rest.AdHocRun{}, err
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
-	"github.com/medusa-scheduler/medusa/web/api/lookup"
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/api/status"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
@@ -23,7 +22,6 @@ import (
 type Handler struct {
 	Store *store.Store
 	Ops   *ops.Ops
-	Live  *lookup.LiveDAGs
 	Dater *status.Dater
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/oncall"
 	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/web/api/route"
@@ -71,23 +70,12 @@ func (h *Handler) makeBackfill(c *route.Call, request *rest.BackfillRequest) (ou
 		return outcome{}, err
 	}
 	backfill := backfillOf(request, c.User)
-	dag, err := h.Store.Snapshots.DAG(c.Ctx, request.DAGID)
+	periods, err := h.Ops.ChoosePeriods(c.Ctx, request.DAGID, backfill)
 	if err != nil {
 		return outcome{}, err
 	}
-	var all map[string]*flow.DAGSnapshot
-	if backfill.Downstream {
-		all, err = h.Live.All(c.Ctx)
-		if err != nil {
-			return outcome{}, err
-		}
-	}
-	preview, err := oncall.PlanBackfill(c.Ctx, h.Store, dag, all, backfill)
-	if err != nil {
-		return outcome{}, err
-	}
-	actions, err := h.Ops.CreateBackfill(c.Ctx, backfill, preview.Parts, request.DryRun)
-	return outcome{backfill: backfill, parts: preview.Parts, actions: actions, warnings: preview.Warnings}, err
+	actions, err := h.Ops.CreateBackfill(c.Ctx, backfill, periods.Parts, request.DryRun)
+	return outcome{backfill: backfill, parts: periods.Parts, actions: actions, warnings: periods.Warnings}, err
 }
 
 func (h *Handler) create(c *route.Call, body route.Body[rest.BackfillRequest]) (rest.BackfillResult, error) {
@@ -99,10 +87,7 @@ func (h *Handler) create(c *route.Call, body route.Body[rest.BackfillRequest]) (
 	if err != nil {
 		return rest.BackfillResult{}, err
 	}
-	result := rest.BackfillResult{Isolated: request.Isolated, Runs: runBodies(made), Warnings: wire.OrEmpty(made.warnings)}
-	if request.Isolated && request.Reprocess != flow.ReprocessNone {
-		result.Warnings = append(result.Warnings, "an isolated backfill makes runs of its own, so reprocess_behavior has no effect")
-	}
+	result := rest.BackfillResult{Isolated: made.backfill.Isolated, Runs: runBodies(made), Warnings: wire.OrEmpty(made.warnings)}
 	if request.DryRun {
 		c.Status = http.StatusOK
 	} else {

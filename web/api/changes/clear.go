@@ -9,9 +9,6 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
-	"github.com/medusa-scheduler/medusa/internal/store/dagdb"
-	"github.com/medusa-scheduler/medusa/internal/store/paging"
-	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/api/runs"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
@@ -106,25 +103,20 @@ func (h *Handler) clear(c *route.Call, request *rest.ClearRequest, acrossDAGs bo
 	if err != nil {
 		return nil, err
 	}
-	reached, err := h.runsToClear(c, dag, request)
+	choice, err := runChoiceOf(c, request)
 	if err != nil {
 		return nil, err
 	}
-	if err := h.checkTaskIDs(c, dag, reached, selection.TaskIDs); err != nil {
-		return nil, err
-	}
 	change := clearOf(c, request.ClearOptions)
-	change.RunIDs = runIDs(reached)
 	change.Selection = selection
 	change.AcrossDAGs = acrossDAGs
-	return h.Ops.Clear(c.Ctx, change)
+	return h.Ops.ClearInDAG(c.Ctx, dag, choice, change)
 }
 
 func selectionOf(request *rest.ClearRequest) (edits.Selection, error) {
 	selection := edits.Selection{
 		Upstream: request.Upstream, Downstream: request.Downstream,
 		OnlyFailed: wire.ValueOr(request.OnlyFailed, false), OnlyRunning: request.OnlyRunning,
-		MapIndexes: map[string][]int{},
 	}
 	switch {
 	case selection.OnlyFailed && selection.OnlyRunning:
@@ -139,62 +131,19 @@ func selectionOf(request *rest.ClearRequest) (edits.Selection, error) {
 	case slices.ContainsFunc(request.Tasks, rest.TaskRef.Malformed):
 		return selection, edge.BadField("body", "task_ids", "must hold task ids, or pairs of a task id and a map index")
 	}
-	var wholeTasks []string
-	for _, task := range request.Tasks {
-		selection.TaskIDs = append(selection.TaskIDs, task.TaskID)
-		if task.MapIndex == nil {
-			wholeTasks = append(wholeTasks, task.TaskID)
-		} else {
-			selection.MapIndexes[task.TaskID] = append(selection.MapIndexes[task.TaskID], *task.MapIndex)
-		}
-	}
-	for _, id := range wholeTasks {
-		delete(selection.MapIndexes, id)
-	}
-	slices.Sort(selection.TaskIDs)
-	selection.TaskIDs = slices.Compact(selection.TaskIDs)
-	return selection, nil
+	picks := wire.List(request.Tasks, func(task *rest.TaskRef) edits.Pick {
+		return edits.Pick{TaskID: task.TaskID, MapIndex: wire.ValueOr(task.MapIndex, flow.Unmapped)}
+	})
+	return selection.Naming(picks), nil
 }
 
-func (h *Handler) runsToClear(c *route.Call, dag *dagdb.Row, request *rest.ClearRequest) ([]rundb.Listed, error) {
-	span := paging.Span{From: c.BodyTime("start_date", request.StartDate), To: c.BodyTime("end_date", request.EndDate)}
+func runChoiceOf(c *route.Call, request *rest.ClearRequest) (ops.RunChoice, error) {
+	dates := edits.Dates{From: c.BodyTime("start_date", request.StartDate), To: c.BodyTime("end_date", request.EndDate)}
 	if err := c.Fault(); err != nil {
-		return nil, err
+		return ops.RunChoice{}, err
 	}
-	if span.From != nil && span.To != nil && span.To.Before(*span.From) {
-		return nil, edge.BadField("body", "end_date", "is before start_date")
+	if dates.From != nil && dates.To != nil && dates.To.Before(*dates.From) {
+		return ops.RunChoice{}, edge.BadField("body", "end_date", "is before start_date")
 	}
-	if request.RunID != nil {
-		run, err := h.Store.Runs.Listed(c.Ctx, dag.Name, *request.RunID)
-		if err != nil {
-			return nil, err
-		}
-		return h.runsAround(c, request.Reach, run)
-	}
-	filter := rundb.Filter{DAGID: dag.ID, LogicalDate: widen(request.Reach, span)}
-	if wire.ValueOr(request.OnlyFailed, false) {
-		// Runs with no failure must not count toward the limit.
-		filter.HavingInstanceIn = []flow.State{flow.Failed, flow.UpstreamFailed}
-	}
-	return h.runsToEdit(c, filter)
-}
-
-// checkTaskIDs refuses an id that is neither in the DAG's latest version nor in the version of any of the runs.
-func (h *Handler) checkTaskIDs(c *route.Call, dag *dagdb.Row, reached []rundb.Listed, ids []string) error {
-	unknown := slices.Clone(ids)
-	versionIDs := []int64{dag.VersionID}
-	for _, run := range reached {
-		versionIDs = append(versionIDs, run.VersionID)
-	}
-	for _, versionID := range slices.Compact(versionIDs) {
-		version, err := h.Store.Versions.Get(c.Ctx, versionID)
-		if err != nil {
-			return err
-		}
-		unknown = slices.DeleteFunc(unknown, func(id string) bool { return version.Graph.Node(id) != nil })
-		if len(unknown) == 0 {
-			return nil
-		}
-	}
-	return flow.NotFoundf("task_ids names %q, which is not a task of DAG %q", unknown[0], dag.Name)
+	return ops.RunChoice{Name: request.RunID, Dates: dates, Reach: reachOf(request.Reach)}, nil
 }

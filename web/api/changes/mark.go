@@ -90,24 +90,13 @@ func (h *Handler) namedInstances(c *route.Call) (*rundb.Listed, []flow.Instance,
 }
 
 func (h *Handler) mark(c *route.Call, run *rundb.Listed, request *rest.MarkRequest, dryRun bool) ([]flow.Instance, error) {
-	reached, err := h.runsAround(c, request.Reach, run)
-	if err != nil {
-		return nil, err
-	}
 	taskID := c.Path("task")
 	selection := edits.Selection{TaskIDs: []string{taskID}, Upstream: request.Upstream, Downstream: request.Downstream}
 	if index := c.MapIndex(); index != flow.Unmapped {
 		selection.MapIndexes = map[string][]int{taskID: {index}}
 	}
-	change := ops.Mark{RunIDs: runIDs(reached), Selection: selection, State: request.State, DryRun: dryRun, By: c.User}
-	marked, err := h.Ops.Mark(c.Ctx, change)
-	if err != nil {
-		return nil, err
-	}
-	if len(marked) == 0 && !dryRun {
-		return nil, flow.Conflictf("task %q is already %s, or has been removed", taskID, request.State)
-	}
-	return marked, nil
+	change := ops.Mark{Selection: selection, State: request.State, DryRun: dryRun, By: c.User}
+	return h.Ops.MarkTask(c.Ctx, run, reachOf(request.Reach), change)
 }
 
 func (h *Handler) bulkMarks() bulk.Collection[rest.NamedMark] {

@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -64,69 +65,18 @@ func (h *Handler) picks(c *route.Call, targets []rest.Target, reach rest.Reach, 
 		c.SetPath("run", targets[0].RunID)
 		c.SetPath("task", targets[0].TaskID)
 	}
-	indexes, err := h.indexesByRun(c, targets, reach)
-	if err != nil {
-		return nil, err
-	}
 	base.Upstream = reach.Upstream
 	base.Downstream = reach.Downstream
-	picks := edits.Picks{}
-	for runID, byTask := range indexes {
-		selection := base
-		selection.MapIndexes = byTask
-		if wholeRun := byTask[""] != nil; !wholeRun {
-			for taskID, named := range byTask {
-				selection.TaskIDs = append(selection.TaskIDs, taskID)
-				if slices.Contains(named, flow.Unmapped) {
-					delete(byTask, taskID)
-				}
-			}
-		}
-		picks[runID] = selection
+	picks, err := h.Ops.Picks(c.Ctx, wire.List(targets, targetOf), reachOf(reach), base)
+	if errors.Is(err, ops.ErrTooManyTargets) {
+		return nil, edge.BadField("body", "targets", "reach more than %d runs, which is the limit", edits.MaxEditedRuns)
 	}
-	return picks, nil
+	return picks, err
 }
 
-// indexesByRun gives the map indexes that the targets name, by run and then by task.
-func (h *Handler) indexesByRun(c *route.Call, targets []rest.Target, reach rest.Reach) (map[int64]map[string][]int, error) {
-	type runKey struct{ dag, run string }
-	reached := map[runKey][]int64{}
-	indexes := map[int64]map[string][]int{}
-	for _, target := range targets {
-		key := runKey{target.DAGID, target.RunID}
-		if reached[key] == nil {
-			ids, err := h.runsOfTarget(c, target, reach)
-			if err != nil {
-				return nil, err
-			}
-			reached[key] = ids
-		}
-		for _, id := range reached[key] {
-			if indexes[id] == nil {
-				indexes[id] = map[string][]int{}
-			}
-			indexes[id][target.TaskID] = append(indexes[id][target.TaskID], wire.ValueOr(target.MapIndex, flow.Unmapped))
-		}
-		if len(indexes) > maxEditedRuns {
-			return nil, edge.BadField("body", "targets", "reach more than %d runs, which is the limit", maxEditedRuns)
-		}
-	}
-	return indexes, nil
-}
-
-func (h *Handler) runsOfTarget(c *route.Call, target rest.Target, reach rest.Reach) ([]int64, error) {
-	run, err := h.Store.Runs.Listed(c.Ctx, target.DAGID, target.RunID)
-	if err != nil {
-		return nil, err
-	}
-	if !reach.Past && !reach.Future {
-		return []int64{run.ID}, nil
-	}
-	if run.Kind() != flow.HistoryRun {
-		return nil, flow.Invalidf("include_past and include_future need a run of real history, and %q is not one", run.Name)
-	}
-	reached, err := h.runsAround(c, reach, run)
-	return runIDs(reached), err
+func targetOf(target *rest.Target) ops.Target {
+	pick := edits.Pick{TaskID: target.TaskID, MapIndex: wire.ValueOr(target.MapIndex, flow.Unmapped)}
+	return ops.Target{DAGName: target.DAGID, RunName: target.RunID, Pick: pick}
 }
 
 func (h *Handler) changedTargets(c *route.Call, touched []flow.Instance, dryRun bool) (rest.DatedInstanceList, error) {

@@ -40,7 +40,7 @@ func (h *Handler) forecast(c *route.Call) (rest.Forecast, error) {
 		Owner:       c.Text("owner"),
 		OnlyBlocked: c.Flag("only_blocked", false),
 	}
-	all, err := h.Live.All(c.Ctx)
+	all, err := h.Store.Snapshots.LiveDAGs(c.Ctx)
 	if err := c.FaultOr(err); err != nil {
 		return rest.Forecast{}, err
 	}

@@ -24,7 +24,6 @@ const maxCommandsShown = 20
 type Handler struct {
 	Store *store.Store
 	Find  *lookup.Finder
-	Live  *lookup.LiveDAGs
 }
 
 // Routes lists the routes that explain.
