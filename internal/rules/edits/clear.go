@@ -65,6 +65,10 @@ func (r *runDraft) rerun(selected []*flow.Instance, options ClearOptions) ([]flo
 	if len(selected) == 0 {
 		return nil, nil
 	}
+	// This refusal comes before any that would tell of the run's markers.
+	if err := r.checkAllowed(); err != nil {
+		return nil, err
+	}
 	if !options.KeepVersion {
 		if err := r.moveToLatest(); err != nil {
 			return nil, err

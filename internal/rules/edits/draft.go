@@ -117,12 +117,8 @@ func (d *draft) finish(instances []flow.Instance) (Outcome, error) {
 		if !run.changed {
 			continue
 		}
-		allowed, err := d.mayChange(run.run.DAGID)
-		if err != nil {
+		if err := run.checkAllowed(); err != nil {
 			return Outcome{}, err
-		}
-		if !allowed {
-			return Outcome{}, flow.Forbiddenf("that would change a DAG in which you lack the role; ask an admin to do it")
 		}
 		var added []flow.Instance
 		for _, instance := range run.where(func(i flow.Instance) bool { return i.ID == 0 }) {
@@ -134,6 +130,14 @@ func (d *draft) finish(instances []flow.Instance) (Outcome, error) {
 		d.add(SaveRun{run.run})
 	}
 	return Outcome{Changes: d.changes, Instances: instances}, nil
+}
+
+func (r *runDraft) checkAllowed() error {
+	allowed, err := r.draft.mayChange(r.run.DAGID)
+	if err == nil && !allowed {
+		return flow.Forbiddenf("that would change a DAG in which you lack the role; ask an admin to do it")
+	}
+	return err
 }
 
 func (r *runDraft) node(taskID string) *flow.Node { return r.version.Graph.Node(taskID) }

@@ -171,8 +171,8 @@ func (d *draft) addDownstream(found tasksByRun, runID int64, taskIDs []string) (
 			nodes = append(nodes, node)
 		}
 	}
-	// An edge outlives its task when a run moves to another version. Following such an edge could go in a circle for ever.
-	if len(nodes) == 0 {
+	// An edge outlives its task when a run moves to another version. A circle of such edges finds no new task, and must end.
+	if len(nodes) == 0 && found[runID] != nil {
 		return nil, nil
 	}
 	if found[runID] == nil {
