@@ -24,35 +24,49 @@ func EnsureAdmin(ctx context.Context, s *store.Store, password string) (generate
 	admin, err := s.Accounts.User(ctx, AdminName)
 	switch {
 	case errors.Is(err, flow.ErrNotFound):
-		if password == "" {
-			if _, others, err := s.Accounts.ListUsers(ctx, paging.Page{Limit: 1}); err != nil || others > 0 {
-				return "", err
-			}
-			generated = strings.ToLower(rand.Text()[:20])
-		}
+		return createAdmin(ctx, s, password)
 	case err != nil:
 		return "", err
 	case password == "" || auth.PasswordMatches(admin.PasswordHash, password):
 		return "", nil
+	default:
+		return "", resetAdmin(ctx, s.Accounts, password)
 	}
-	everything := roles.Grants{{Role: roles.Admin}}
+}
+
+func createAdmin(ctx context.Context, s *store.Store, password string) (generated string, err error) {
+	if password == "" {
+		_, others, err := s.Accounts.ListUsers(ctx, paging.Page{Limit: 1})
+		if err != nil || others > 0 {
+			return "", err
+		}
+		generated = strings.ToLower(rand.Text()[:20])
+	}
 	hash, err := auth.HashPassword(cmp.Or(password, generated))
 	if err != nil {
 		return "", err
 	}
-	if admin != nil {
-		_, err := s.Accounts.ChangeUser(ctx, AdminName, func(user *accountdb.User) error {
-			user.PasswordHash = hash
-			user.Subject = ""
-			user.Grants = everything
-			return nil
-		})
-		return "", err
+	err = s.Accounts.AddUser(ctx, &accountdb.User{Name: AdminName, PasswordHash: hash, Grants: roles.Grants{{Role: roles.Admin}}})
+	if errors.Is(err, flow.ErrConflict) { // Another replica was first.
+		return EnsureAdmin(ctx, s, password)
 	}
-	if err := s.Accounts.AddUser(ctx, &accountdb.User{Name: AdminName, PasswordHash: hash, Grants: everything}); errors.Is(err, flow.ErrConflict) {
-		return EnsureAdmin(ctx, s, password) // another replica was first
-	} else if err != nil {
+	if err != nil {
 		return "", err
 	}
 	return generated, nil
+}
+
+// resetAdmin also makes admin a local user with every role again, so that the password is a way back in.
+func resetAdmin(ctx context.Context, accounts *accountdb.Store, password string) error {
+	hash, err := auth.HashPassword(password)
+	if err != nil {
+		return err
+	}
+	_, err = accounts.ChangeUser(ctx, AdminName, func(user *accountdb.User) error {
+		user.PasswordHash = hash
+		user.Subject = ""
+		user.Grants = roles.Grants{{Role: roles.Admin}}
+		return nil
+	})
+	return err
 }

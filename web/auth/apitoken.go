@@ -20,7 +20,8 @@ func hashOfToken(secret string) string { return fmt.Sprintf("%x", sha256.Sum256(
 func (a *Authenticator) IssueToken(ctx context.Context, token *accountdb.Token) (string, error) {
 	secret := apiTokenPrefix + rand.Text()
 	token.Hash = hashOfToken(secret)
-	return secret, a.store.Accounts.AddToken(ctx, token)
+	err := a.store.Accounts.AddToken(ctx, token)
+	return secret, err
 }
 
 func (a *Authenticator) identifyAPIToken(ctx context.Context, secret string) (*Caller, error) {

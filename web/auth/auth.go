@@ -1,5 +1,5 @@
 // Package auth says who is asking. A login gives a signed token, which a program sends as a bearer token
-// and a browser keeps in a cookie. Every replica derives the same signing key, so none holds a session.
+// and a browser keeps in a cookie. Every replica derives the same signing key, so none stores a session.
 package auth
 
 import (
@@ -47,13 +47,17 @@ type Authenticator struct {
 	key   *secret.Key
 	// The wider limit by address keeps one person's mistakes from locking out all who share an address.
 	byAccount, byAddress *throttle
-	// proven holds, by user, a signature of the password that last matched. Basic auth sends it with every call.
+	// proven has, for each user, a signature of the password that last matched. Basic auth sends the password with
+	// every call, and bcrypt would be too slow for that.
 	proven sync.Map
 }
 
 // New makes an Authenticator.
 func New(s *store.Store, key *secret.Key, options Options) *Authenticator {
-	return &Authenticator{Options: options, store: s, key: key, byAccount: newThrottle(10, 10*time.Second), byAddress: newThrottle(100, time.Second)}
+	return &Authenticator{
+		Options: options, store: s, key: key,
+		byAccount: newThrottle(10, 10*time.Second), byAddress: newThrottle(100, time.Second),
+	}
 }
 
 // Caller is who is asking. An API token's grants may be fewer than its user's.
@@ -65,7 +69,7 @@ type Caller struct {
 
 type callerKey struct{}
 
-// Within gives a context that knows the caller, and that the store keeps to the DAGs in which they have a role.
+// Within gives a context that knows the caller, and that the store limits to the DAGs in which they have a role.
 func (c *Caller) Within(ctx context.Context, role roles.Role) context.Context {
 	return callers.Within(context.WithValue(ctx, callerKey{}, c), c.Grants, role)
 }
@@ -78,7 +82,8 @@ func CallerOf(ctx context.Context) *Caller {
 
 // Need refuses a caller who has a role in no DAG or, with sitewide, not in all.
 func (c *Caller) Need(role roles.Role, sitewide bool) error {
-	switch purview := c.Grants.Purview(role); {
+	purview := c.Grants.Purview(role)
+	switch {
 	case purview.Empty():
 		return flow.Forbiddenf("that needs the role %s; ask an admin for it", role)
 	case sitewide && !purview.All:
@@ -87,7 +92,7 @@ func (c *Caller) Need(role roles.Role, sitewide bool) error {
 	return nil
 }
 
-// Identify gives whose token or cookie a request holds, or ErrAnonymous. Under /api/v1 it takes basic auth too.
+// Identify gives the caller whose token or cookie a request has, or ErrAnonymous. Under /api/v1 it takes basic auth too.
 func (a *Authenticator) Identify(w http.ResponseWriter, r *http.Request) (*Caller, error) {
 	name, password, basic := r.BasicAuth()
 	airflow2 := strings.HasPrefix(r.URL.Path, "/api/v1/")
@@ -95,7 +100,8 @@ func (a *Authenticator) Identify(w http.ResponseWriter, r *http.Request) (*Calle
 		user, err := a.checkPassword(w, r, name, password)
 		return &Caller{User: user}, err
 	}
-	identify, token := a.identifyLogin, a.tokenOf(r)
+	token := a.tokenOf(r)
+	identify := a.identifyLogin
 	if strings.HasPrefix(token, apiTokenPrefix) {
 		identify = a.identifyAPIToken
 	}

@@ -27,14 +27,16 @@ func (a *Authenticator) Login(w http.ResponseWriter, r *http.Request, name, pass
 
 func (a *Authenticator) checkPassword(w http.ResponseWriter, r *http.Request, name, password string) (*accountdb.User, error) {
 	user, err := a.store.Accounts.User(r.Context(), name)
-	if errors.Is(err, flow.ErrNotFound) {
+	switch {
+	case errors.Is(err, flow.ErrNotFound): // An unknown name is throttled and refused like a wrong password.
 		user = &accountdb.User{}
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	address := a.addressOf(r)
 	nameSum := sha256.Sum256([]byte(name))
-	account, now := address+string(nameSum[:]), time.Now()
+	account := address + string(nameSum[:])
+	now := time.Now()
 	wait := a.byAccount.take(account, now)
 	if wait == 0 {
 		wait = a.byAddress.take(address, now)
@@ -58,7 +60,7 @@ func (a *Authenticator) checkPassword(w http.ResponseWriter, r *http.Request, na
 func (a *Authenticator) matches(user *accountdb.User, password string) bool {
 	const purpose = "proven password"
 	if user.PasswordHash == "" {
-		PasswordMatches(decoyHash(), password)
+		PasswordMatches(decoyHash(), password) // This only takes the time that a real check would.
 		return false
 	}
 	if proof, known := a.proven.Load(user.ID); known && a.key.Verify(purpose, user.PasswordHash+password, proof.(string)) {
@@ -73,11 +75,13 @@ func (a *Authenticator) matches(user *accountdb.User, password string) bool {
 
 // addressOf gives the last hop that is not one of our proxies. A client can write any hop before that.
 func (a *Authenticator) addressOf(r *http.Request) string {
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // the server has spelt it
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // net/http wrote this address, so it parses.
 	address := peer.Addr().Unmap()
-	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
+	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
+	for _, hop := range slices.Backward(hops) {
 		earlier, err := netip.ParseAddr(strings.TrimSpace(hop))
-		if err != nil || !slices.ContainsFunc(a.Proxies, func(proxy netip.Prefix) bool { return proxy.Contains(address) }) {
+		fromProxy := slices.ContainsFunc(a.Proxies, func(proxy netip.Prefix) bool { return proxy.Contains(address) })
+		if err != nil || !fromProxy {
 			break
 		}
 		address = earlier.Unmap()

@@ -28,8 +28,8 @@ const (
 	// Everybody stands for a group that all who log in belong to.
 	Everybody = "*"
 
-	errandPurpose   = "oidc errand"
-	errandLife      = 10 * time.Minute
+	pendingPurpose  = "oidc errand"
+	pendingLife     = 10 * time.Minute
 	providerTimeout = 10 * time.Second
 )
 
@@ -44,8 +44,8 @@ type Provider struct {
 	found atomic.Pointer[oidc.Provider]
 }
 
-// errand is what a browser holds while it is at the provider.
-type errand struct {
+// pendingLogin is what a browser keeps in a cookie while it is at the provider.
+type pendingLogin struct {
 	jwt.RegisteredClaims
 	State, Nonce, Verifier, Next string
 }
@@ -83,10 +83,16 @@ func (a *Authenticator) ToProvider(w http.ResponseWriter, r *http.Request, next 
 	if err != nil {
 		return "", err
 	}
-	sent := errand{jwt.RegisteredClaims{ExpiresAt: jwt.NewNumericDate(time.Now().Add(errandLife))}, rand.Text(), rand.Text(), oauth2.GenerateVerifier(), next}
-	signed, err := a.sign(errandPurpose, sent)
-	a.setCookie(w, r, a.cookieName()+"_oidc", signed, errandLife)
-	return config.AuthCodeURL(sent.State, oidc.Nonce(sent.Nonce), oauth2.S256ChallengeOption(sent.Verifier)), err
+	sent := pendingLogin{
+		RegisteredClaims: jwt.RegisteredClaims{ExpiresAt: jwt.NewNumericDate(time.Now().Add(pendingLife))},
+		State:            rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier(), Next: next,
+	}
+	signed, err := a.sign(pendingPurpose, sent)
+	if err != nil {
+		return "", err
+	}
+	a.setCookie(w, r, a.cookieName()+"_oidc", signed, pendingLife)
+	return config.AuthCodeURL(sent.State, oidc.Nonce(sent.Nonce), oauth2.S256ChallengeOption(sent.Verifier)), nil
 }
 
 // FromProvider gives a login's token for a browser that has come back, and the page that it wanted.
@@ -95,29 +101,34 @@ func (a *Authenticator) FromProvider(w http.ResponseWriter, r *http.Request) (to
 	if err != nil {
 		return "", "", err
 	}
-	var sent errand
+	var sent pendingLogin
 	answer := r.URL.Query()
 	cookie, err := r.Cookie(a.cookieName() + "_oidc")
-	if err != nil || a.read(errandPurpose, cookie.Value, &sent) != nil || sent.State != answer.Get("state") {
-		return "", "", edge.Errorf(http.StatusUnauthorized, "this login was not begun in this browser at %s, or took too long; try again", a.BaseURL.String())
+	if err != nil || a.read(pendingPurpose, cookie.Value, &sent) != nil || sent.State != answer.Get("state") {
+		return "", "", edge.Errorf(http.StatusUnauthorized,
+			"this login was not begun in this browser at %s, or took too long; try again", a.BaseURL.String())
 	}
 	a.setCookie(w, r, cookie.Name, "", 0)
 	if answer.Has("error") {
-		return "", "", edge.Errorf(http.StatusUnauthorized, "the provider refused the login: %.300s", cmp.Or(answer.Get("error_description"), answer.Get("error")))
+		reason := cmp.Or(answer.Get("error_description"), answer.Get("error"))
+		return "", "", edge.Errorf(http.StatusUnauthorized, "the provider refused the login: %.300s", reason)
 	}
-	said, err := a.askProvider(providerContext(r.Context()), provider, config, answer.Get("code"), sent)
+	profile, err := a.askProvider(providerContext(r.Context()), provider, config, answer.Get("code"), sent)
 	if err != nil {
 		return "", "", edge.Errorf(http.StatusUnauthorized, "the provider did not confirm the login: %.300v", err)
 	}
-	user, err := a.admit(r.Context(), said)
-	if err == nil {
-		token, err = a.beginLogin(user)
+	user, err := a.admit(r.Context(), profile)
+	if err != nil {
+		return "", sent.Next, err
 	}
+	token, err = a.beginLogin(user)
 	return token, sent.Next, err
 }
 
 // askProvider gives a person's claims. Some providers keep all but the subject out of the ID token.
-func (a *Authenticator) askProvider(ctx context.Context, provider *oidc.Provider, config *oauth2.Config, code string, sent errand) (map[string]any, error) {
+func (a *Authenticator) askProvider(
+	ctx context.Context, provider *oidc.Provider, config *oauth2.Config, code string, sent pendingLogin,
+) (map[string]any, error) {
 	tokens, err := config.Exchange(ctx, code, oauth2.VerifierOption(sent.Verifier))
 	if err != nil {
 		return nil, err
@@ -130,9 +141,13 @@ func (a *Authenticator) askProvider(ctx context.Context, provider *oidc.Provider
 	if identity.Nonce != sent.Nonce {
 		return nil, errors.New("its ID token is for another login")
 	}
-	var said map[string]any
-	if err := identity.Claims(&said); err != nil || said[a.Provider.GroupsClaim] != nil || provider.UserInfoEndpoint() == "" {
-		return said, err
+	var profile map[string]any
+	if err := identity.Claims(&profile); err != nil {
+		return nil, err
+	}
+	hasGroups := profile[a.Provider.GroupsClaim] != nil
+	if hasGroups || provider.UserInfoEndpoint() == "" {
+		return profile, nil
 	}
 	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
 	if err != nil {
@@ -141,15 +156,19 @@ func (a *Authenticator) askProvider(ctx context.Context, provider *oidc.Provider
 	if info.Subject != identity.Subject {
 		return nil, errors.New("its user info is of another person")
 	}
-	return said, info.Claims(&said)
+	err = info.Claims(&profile)
+	return profile, err
 }
 
 // admit makes or updates the user. A name never passes from one subject, or from a local user, to another.
-func (a *Authenticator) admit(ctx context.Context, said map[string]any) (*accountdb.User, error) {
-	text := func(claim string) string { value, _ := said[claim].(string); return value }
+func (a *Authenticator) admit(ctx context.Context, profile map[string]any) (*accountdb.User, error) {
+	text := func(claim string) string {
+		value, _ := profile[claim].(string)
+		return value
+	}
 	person := accountdb.User{
 		Name: cmp.Or(text("preferred_username"), text("email"), text("sub")), Subject: a.Provider.Issuer + " " + text("sub"),
-		Grants: a.Provider.grantsOf(said[a.Provider.GroupsClaim]),
+		Grants: a.Provider.grantsOf(profile[a.Provider.GroupsClaim]),
 	}
 	if err := CheckName(person.Name); err != nil {
 		return nil, err
@@ -157,30 +176,60 @@ func (a *Authenticator) admit(ctx context.Context, said map[string]any) (*accoun
 	ctx = auditdb.Audited(ctx, func() auditdb.Entry {
 		return auditdb.Entry{UserName: person.Name, Action: "oidc_roles", Detail: fmt.Sprintf(`{"roles":%q}`, fmt.Sprint(person.Grants))}
 	})
-	user, err := a.store.Accounts.UserOf(ctx, person.Subject)
-	if errors.Is(err, flow.ErrNotFound) {
-		err = nil
-	} else if err == nil && !slices.Equal(user.Grants, person.Grants) { // also to none, which disarms their API tokens
-		user, err = a.store.Accounts.ChangeUser(ctx, user.Name, func(user *accountdb.User) error { user.Grants = person.Grants; return nil })
-	}
+	known, err := a.updateGrants(ctx, &person)
 	if err != nil {
 		return nil, err
 	}
-	switch holder, err := a.store.Accounts.User(ctx, person.Name); {
-	case err == nil && holder.Subject != person.Subject:
-		return nil, flow.Conflictf("another user has the name %q; an admin can remove that one", person.Name)
-	case err != nil && !errors.Is(err, flow.ErrNotFound):
+	if err := a.checkNameIsFree(ctx, &person); err != nil {
 		return nil, err
 	}
-	if user == nil && len(person.Grants) > 0 {
-		user, err = &person, a.store.Accounts.AddUser(ctx, &person)
-	} else if user != nil && user.Name != person.Name {
-		user, err = a.store.Accounts.ChangeUser(ctx, user.Name, func(user *accountdb.User) error { user.Name = person.Name; return nil })
+	if known != nil && known.Name != person.Name {
+		known, err = a.store.Accounts.ChangeUser(ctx, known.Name, func(user *accountdb.User) error {
+			user.Name = person.Name
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
-	if err == nil && len(person.Grants) == 0 {
-		err = flow.Forbiddenf("%s is in no group that has a role here; an admin sets those with --oidc-role", person.Name)
+	if len(person.Grants) == 0 {
+		return nil, flow.Forbiddenf("%s is in no group that has a role here; an admin sets those with --oidc-role", person.Name)
 	}
-	return user, err
+	if known != nil {
+		return known, nil
+	}
+	err = a.store.Accounts.AddUser(ctx, &person)
+	return &person, err
+}
+
+// updateGrants gives the stored user of a person's subject, or nil at their first login. It stores even an empty list
+// of grants, which takes all power from the user's API tokens.
+func (a *Authenticator) updateGrants(ctx context.Context, person *accountdb.User) (*accountdb.User, error) {
+	known, err := a.store.Accounts.UserOf(ctx, person.Subject)
+	if errors.Is(err, flow.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil || slices.Equal(known.Grants, person.Grants) {
+		return known, err
+	}
+	return a.store.Accounts.ChangeUser(ctx, known.Name, func(user *accountdb.User) error {
+		user.Grants = person.Grants
+		return nil
+	})
+}
+
+func (a *Authenticator) checkNameIsFree(ctx context.Context, person *accountdb.User) error {
+	namesake, err := a.store.Accounts.User(ctx, person.Name)
+	switch {
+	case errors.Is(err, flow.ErrNotFound):
+		return nil
+	case err != nil:
+		return err
+	case namesake.Subject != person.Subject:
+		return flow.Conflictf("another user has the name %q; an admin can remove that one", person.Name)
+	default:
+		return nil
+	}
 }
 
 // grantsOf takes a list of groups, or one alone.

@@ -34,13 +34,15 @@ func digest(password string) []byte {
 
 // decoyHash makes the refusal of an unknown name take as long as that of a wrong password.
 var decoyHash = sync.OnceValue(func() string {
-	hash, _ := HashPassword(rand.Text()) // a digest is never too long
+	hash, _ := HashPassword(rand.Text()) // A digest is never too long.
 	return hash
 })
 
 // CheckName refuses what cannot be a user's name.
 func CheckName(name string) error {
-	if name == "" || len(name) > maxNameBytes || name != strings.TrimSpace(name) || strings.Trim(name, ".") == "" || strings.ContainsFunc(name, unicode.IsControl) {
+	onlyDots := strings.Trim(name, ".") == "" // This is also true of an empty name.
+	unclean := name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl)
+	if onlyDots || unclean || len(name) > maxNameBytes {
 		return flow.Invalidf("username must have 1 to %d bytes, with no control character and no space at either end", maxNameBytes)
 	}
 	return nil

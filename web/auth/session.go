@@ -23,38 +23,47 @@ type claims struct {
 	Stamp string `json:"stamp"`
 }
 
-const loginPurpose, stampPurpose = "login", "password stamp"
+const (
+	loginPurpose = "login"
+	stampPurpose = "password stamp"
+)
 
-// stamped holds the id, so that a new user of the same name does not inherit a login.
+// stamped is the text that a stamp signs. It has the id, so that a new user of the same name does not inherit a login.
 func stamped(user *accountdb.User) string { return fmt.Sprint(user.ID, " ", user.PasswordHash) }
 
-func (a *Authenticator) sign(purpose string, held jwt.Claims) (string, error) {
-	return jwt.NewWithClaims(jwt.SigningMethodHS256, held).SignedString(a.key.Derive(purpose + " " + a.store.Installation()))
+func (a *Authenticator) signingKey(purpose string) []byte {
+	return a.key.Derive(purpose + " " + a.store.Installation())
 }
 
-func (a *Authenticator) read(purpose, token string, held jwt.Claims) error {
-	_, err := jwt.ParseWithClaims(token, held, func(*jwt.Token) (any, error) { return a.key.Derive(purpose + " " + a.store.Installation()), nil },
-		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithExpirationRequired())
+func (a *Authenticator) sign(purpose string, content jwt.Claims) (string, error) {
+	return jwt.NewWithClaims(jwt.SigningMethodHS256, content).SignedString(a.signingKey(purpose))
+}
+
+// read checks a token's signature and its expiry, and decodes it into content.
+func (a *Authenticator) read(purpose, token string, content jwt.Claims) error {
+	key := func(*jwt.Token) (any, error) { return a.signingKey(purpose), nil }
+	_, err := jwt.ParseWithClaims(token, content, key, jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithExpirationRequired())
 	return err
 }
 
 func (a *Authenticator) beginLogin(user *accountdb.User) (string, error) {
+	expiry := jwt.NewNumericDate(time.Now().Add(TokenLife))
 	return a.sign(loginPurpose, claims{
-		jwt.RegisteredClaims{ID: rand.Text(), Subject: user.Name, ExpiresAt: jwt.NewNumericDate(time.Now().Add(TokenLife))},
-		a.key.Sign(stampPurpose, stamped(user)),
+		RegisteredClaims: jwt.RegisteredClaims{ID: rand.Text(), Subject: user.Name, ExpiresAt: expiry},
+		Stamp:            a.key.Sign(stampPurpose, stamped(user)),
 	})
 }
 
 func (a *Authenticator) identifyLogin(ctx context.Context, token string) (*Caller, error) {
-	var held claims
-	if a.read(loginPurpose, token, &held) != nil {
+	var login claims
+	if a.read(loginPurpose, token, &login) != nil {
 		return nil, ErrAnonymous
 	}
-	user, err := a.store.Accounts.LoggedIn(ctx, held.Subject, held.ID)
+	user, err := a.store.Accounts.LoggedIn(ctx, login.Subject, login.ID)
 	if err != nil {
 		return nil, err
 	}
-	if !a.key.Verify(stampPurpose, stamped(user), held.Stamp) {
+	if !a.key.Verify(stampPurpose, stamped(user), login.Stamp) {
 		return nil, ErrAnonymous
 	}
 	return &Caller{User: user}, nil
@@ -62,9 +71,9 @@ func (a *Authenticator) identifyLogin(ctx context.Context, token string) (*Calle
 
 // LogOut ends the request's login on every replica.
 func (a *Authenticator) LogOut(w http.ResponseWriter, r *http.Request) error {
-	var held claims
-	if a.read(loginPurpose, a.tokenOf(r), &held) == nil {
-		if err := a.store.Accounts.EndLogin(r.Context(), held.ID, held.ExpiresAt.Time); err != nil {
+	var login claims
+	if a.read(loginPurpose, a.tokenOf(r), &login) == nil {
+		if err := a.store.Accounts.EndLogin(r.Context(), login.ID, login.ExpiresAt.Time); err != nil {
 			return err
 		}
 	}
@@ -80,11 +89,13 @@ func (a *Authenticator) SetSession(w http.ResponseWriter, r *http.Request, token
 	a.setCookie(w, r, a.cookieName(), token, TokenLife)
 }
 
-// setCookie removes one that has no life.
+// setCookie removes the cookie if life is 0.
 func (a *Authenticator) setCookie(w http.ResponseWriter, r *http.Request, name, value string, life time.Duration) {
+	proxiedOverTLS := r.Header.Get("X-Forwarded-Proto") == "https"
+	atSecureBase := a.BaseURL.Scheme == "https" && r.Host == a.BaseURL.Host
 	cookie := &http.Cookie{
 		Name: name, Value: value, Path: a.BaseURL.Path + "/", MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" || a.BaseURL.Scheme == "https" && r.Host == a.BaseURL.Host,
+		Secure: r.TLS != nil || proxiedOverTLS || atSecureBase,
 	}
 	if life == 0 {
 		cookie.MaxAge = -1
@@ -98,8 +109,10 @@ func (a *Authenticator) OwnPage(next string) string {
 	if strings.HasPrefix(next, prefix+"/") {
 		next = next[len(prefix):]
 	}
-	// Browsers read a backslash as a slash, and skip tabs.
-	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+	_, err := url.Parse(next) // This refuses a tab, which a browser would skip.
+	isPath := strings.HasPrefix(next, "/") && !strings.HasPrefix(next, "//")
+	hasBackslash := strings.Contains(next, `\`) // A browser reads it as a slash.
+	if err != nil || !isPath || hasBackslash {
 		next = "/"
 	}
 	return prefix + next

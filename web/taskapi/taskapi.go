@@ -50,12 +50,7 @@ func (a *API) Register(mux service.Mux) {
 
 func (a *API) serve(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		attempt, spec, err := taskhost.Authenticate(r.Context(), a.Store, a.Key, edge.BearerToken(r))
-		if errors.Is(err, taskhost.ErrBadToken) {
-			err = edge.Errorf(http.StatusUnauthorized, "%v", err)
-		} else if err == nil {
-			err = handle(w, r, attempt, spec)
-		}
+		err := a.authenticated(w, r, handle)
 		if err == nil {
 			return
 		}
@@ -67,6 +62,17 @@ func (a *API) serve(handle handler) http.HandlerFunc {
 	}
 }
 
+func (a *API) authenticated(w http.ResponseWriter, r *http.Request, handle handler) error {
+	attempt, spec, err := taskhost.Authenticate(r.Context(), a.Store, a.Key, edge.BearerToken(r))
+	if errors.Is(err, taskhost.ErrBadToken) {
+		return edge.Errorf(http.StatusUnauthorized, "%v", err)
+	}
+	if err != nil {
+		return err
+	}
+	return handle(w, r, attempt, spec)
+}
+
 func (a *API) runtime(w http.ResponseWriter, r *http.Request, _ *flow.Attempt, _ *flow.Spec) error {
 	archive, err := a.Store.Deploys.Runtime(r.Context())
 	if err != nil {
@@ -74,7 +80,7 @@ func (a *API) runtime(w http.ResponseWriter, r *http.Request, _ *flow.Attempt, _
 	}
 	w.Header().Set("Content-Type", "application/zip")
 	w.Header().Set("Content-Length", strconv.Itoa(len(archive)))
-	_, _ = w.Write(archive) // the pod asks again
+	_, _ = w.Write(archive) // If the write fails, the pod asks again.
 	return nil
 }
 
@@ -84,7 +90,8 @@ func (a *API) code(w http.ResponseWriter, r *http.Request, attempt *flow.Attempt
 		return err
 	}
 	w.Header().Set("Content-Type", "application/zip")
-	if err := dagfolder.Zip(w, manifest, func(hash string) ([]byte, error) { return a.Store.Deploys.Blob(r.Context(), hash) }); err != nil {
+	readBlob := func(hash string) ([]byte, error) { return a.Store.Deploys.Blob(r.Context(), hash) }
+	if err := dagfolder.Zip(w, manifest, readBlob); err != nil {
 		edge.Abort(a.Logger, r, err)
 	}
 	return nil

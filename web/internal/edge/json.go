@@ -26,7 +26,7 @@ func WriteJSON(w http.ResponseWriter, status int, value any) error {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(text)))
 	w.WriteHeader(status)
-	_, _ = w.Write(text) // nobody is left to tell
+	_, _ = w.Write(text) // A write fails only if the client has gone.
 	return nil
 }
 
@@ -37,7 +37,7 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 		return nil, tooLarge
 	}
 	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // it fails only on a connection that is closed
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // This fails only on a connection that is closed.
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, tooLarge

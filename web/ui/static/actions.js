@@ -2,6 +2,7 @@
 import { explain } from "./api.js";
 import { change } from "./change.js";
 import { toast } from "./dialog.js";
+import { byID } from "./dom.js";
 import { find } from "./finder.js";
 import { zoomIn, zoomOut, zoomToFit } from "./graph.js";
 import { rangeTargets } from "./grid.js";
@@ -15,7 +16,8 @@ function subjectOf(button) {
   if (button.closest("#range")) return [rangeTargets(), t("the selection")];
   if (button.closest("#ticked")) return [tickedTargets(), t("the selection")];
   const { dataset } = button.closest("[data-targets], [data-run]");
-  return dataset.targets ? [JSON.parse(dataset.targets), dataset.name] : [[targetOf(dataset)], dataset.task || t("the run")];
+  if (dataset.targets) return [JSON.parse(dataset.targets), dataset.name];
+  return [[targetOf(dataset)], dataset.task || t("the run")];
 }
 
 const actions = {
@@ -35,13 +37,16 @@ const actions = {
 export function enableActions() {
   document.addEventListener("click", async (event) => {
     const button = event.target.closest("[data-action], [data-change]");
+    if (!button) return;
     try {
-      if (button) await (button.dataset.change ? change(JSON.parse(button.dataset.change)) : actions[button.dataset.action](button));
+      if (button.dataset.change) await change(JSON.parse(button.dataset.change));
+      else await actions[button.dataset.action](button);
     } catch (error) {
       toast(explain(error));
     }
   });
   document.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !event.defaultPrevented && !event.target.closest("dialog, input")) document.getElementById("close-panel")?.click();
+    const handledElsewhere = event.defaultPrevented || event.target.closest("dialog, input");
+    if (event.key === "Escape" && !handledElsewhere) byID("close-panel")?.click();
   });
 }

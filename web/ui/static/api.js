@@ -14,13 +14,15 @@ export class Refusal extends Error {
 
 // A body that is a string is JSON already. A note goes to the audit.
 export async function call(method, url, body, signal, note) {
+  const headers = { "Content-Type": "application/json" };
+  if (note) headers["Medusa-Note"] = encodeURIComponent(note);
   const response = await fetch(url, {
     method,
     signal,
-    headers: { "Content-Type": "application/json", ...(note && { "Medusa-Note": encodeURIComponent(note) }) },
+    headers,
     body: typeof body === "string" ? body : JSON.stringify(body),
   });
-  if (response.status === 401) location.reload(); // the page leads to the login, and back
+  if (response.status === 401) location.reload(); // The page leads to the login, and back.
   const answer = response.status === 204 ? null : await response.json();
   if (!response.ok) throw new Refusal(response.status, answer.detail);
   return answer;

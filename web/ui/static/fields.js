@@ -13,20 +13,28 @@ export function checkedJSON(name, text) {
 // Gives undefined for a field that is left out.
 function valueOf({ name, type, value, checked, dataset: { kind, empty } }) {
   if (type === "checkbox") return String(checked);
-  if (value === "" && (empty || kind === "json" || type === "number")) return empty === "null" ? "null" : undefined;
+  const cannotBeEmpty = empty || kind === "json" || type === "number";
+  if (value === "" && cannotBeEmpty) return empty === "null" ? "null" : undefined;
   if (type === "number") return /^-?[1-9]\d*$/.test(value) ? value : String(Number(value));
   if (kind === "json") return checkedJSON(name, value);
-  return JSON.stringify(kind === "list" ? value.split(/[,，]/).map((item) => item.trim()).filter(Boolean) : value);
+  if (kind !== "list") return JSON.stringify(value);
+  const items = value.split(/[,，]/).map((item) => item.trim());
+  return JSON.stringify(items.filter(Boolean));
 }
 
-// Joins the texts of objects. A later one's member wins.
+// Joins the texts of JSON objects. If a name is repeated, the later value wins.
 export function merged(...objects) {
-  return `{${objects.map((text) => text.trim().slice(1, -1).trim()).filter(Boolean).join(", ")}}`;
+  const members = objects.map((text) => text.trim().slice(1, -1).trim());
+  return `{${members.filter(Boolean).join(", ")}}`;
 }
 
 export function read(container) {
-  const values = [...(container?.querySelectorAll("[name]") ?? [])].map((field) => [field.name, valueOf(field)]);
-  return merged(...values.filter(([, value]) => value !== undefined).map(([name, value]) => `{${JSON.stringify(name)}: ${value}}`));
+  const objects = [];
+  for (const field of container?.querySelectorAll("[name]") ?? []) {
+    const value = valueOf(field);
+    if (value !== undefined) objects.push(`{${JSON.stringify(field.name)}: ${value}}`);
+  }
+  return merged(...objects);
 }
 
 export function fill(container, values) {

@@ -12,8 +12,12 @@ function apply({ target: field }) {
 
 export function enableFilters() {
   document.addEventListener("input", apply);
-  document.addEventListener("submit", (event) => event.target.matches("[data-filter]") && event.preventDefault());
-  document.addEventListener("navigated", ({ detail }) => detail.typed || document.querySelector("[data-filter]")?.reset());
+  document.addEventListener("submit", (event) => {
+    if (event.target.matches("[data-filter]")) event.preventDefault();
+  });
+  document.addEventListener("navigated", ({ detail }) => {
+    if (!detail.typed) document.querySelector("[data-filter]")?.reset();
+  });
   document.addEventListener("keydown", (event) => {
     const box = document.querySelector("[data-filter] [type=search]");
     if (event.key !== "/" || !box || event.target.closest("input, textarea, dialog")) return;

@@ -1,9 +1,14 @@
 // Ctrl+K finds a DAG or a task.
 import { explain, prefix } from "./api.js";
-import { element } from "./dialog.js";
+import { byID, element } from "./dom.js";
 
-const [dialog, box, found] = ["finder", "finder-text", "found"].map((id) => document.getElementById(id));
-let request, searched;
+const dialog = byID("finder");
+const box = byID("finder-text");
+const found = byID("found");
+const NEIGHBOURS = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" };
+let request;
+// The latest search, which a key waits for so that it acts on the right list.
+let searched;
 
 function choose(option) {
   found.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
@@ -14,12 +19,14 @@ function choose(option) {
 
 async function search() {
   request?.abort();
-  const { signal } = (request = new AbortController());
+  request = new AbortController();
+  const { signal } = request;
   try {
     const response = await fetch(`${prefix}/search?${new URLSearchParams({ q: box.value })}`, { signal });
-    if (response.redirected) return location.reload(); // the login has expired
+    if (response.redirected) return location.reload(); // The login has expired.
     if (!response.ok) throw new Error(response.statusText);
-    found.replaceChildren(...new DOMParser().parseFromString(await response.text(), "text/html").body.children);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    found.replaceChildren(...page.body.children);
     choose(found.querySelector("a"));
   } catch (error) {
     if (!signal.aborted) found.replaceChildren(element("p", { className: "muted" }, explain(error)));
@@ -34,7 +41,7 @@ export function find() {
 
 async function onKey(event) {
   if (event.isComposing) return;
-  const step = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" }[event.key];
+  const step = NEIGHBOURS[event.key];
   if (step) event.preventDefault();
   await searched;
   const chosen = found.querySelector("[aria-selected]");

@@ -1,5 +1,11 @@
 // The English text is the key of the catalogue, which the templates share.
-const catalogue = document.documentElement.lang === "zh-Hans" ? await (await fetch(new URL("zh.json", import.meta.url))).json() : {};
+async function loadCatalogue() {
+  if (document.documentElement.lang !== "zh-Hans") return {};
+  const response = await fetch(new URL("zh.json", import.meta.url));
+  return response.json();
+}
+
+const catalogue = await loadCatalogue();
 
 // Values take the places {0}, {1} and so on. In "{0} task|{0} tasks" the first value chooses the form.
 export function t(text, ...values) {

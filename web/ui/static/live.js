@@ -1,4 +1,5 @@
 // Keeps the page true to its URL, by fetching it again whenever the server tells of a change.
+import { byID } from "./dom.js";
 import { morph } from "./morph.js";
 
 // Ages and heartbeats change with no news.
@@ -6,18 +7,23 @@ const AGEING_MS = 10_000;
 const MIN_PAUSE_MS = 250;
 const TIMEOUT_MS = 20_000;
 const main = document.querySelector("main");
-let timer, inFlight, stream, streamURL;
+let timer;
+let inFlight;
+let stream;
+let streamURL;
 // After a refresh the page rests for twice the time that it took, and news that comes meanwhile waits.
-let restUntil = 0, owed = false;
+let restUntil = 0;
+let newsWaiting = false;
 
 // Gives false if a later refresh has taken its place.
 export async function refresh() {
   clearTimeout(timer);
   inFlight?.abort();
-  const own = (inFlight = new AbortController());
+  const own = new AbortController();
+  inFlight = own;
   const began = performance.now();
   let answered = true;
-  owed = false;
+  newsWaiting = false;
   try {
     await load(AbortSignal.any([own.signal, AbortSignal.timeout(TIMEOUT_MS)]));
   } catch {
@@ -25,27 +31,28 @@ export async function refresh() {
   }
   if (own.signal.aborted) return false;
   inFlight = null;
-  restUntil = performance.now() + Math.max(MIN_PAUSE_MS, answered ? 2 * (performance.now() - began) : 0);
-  document.getElementById("offline").hidden = answered;
+  const took = answered ? performance.now() - began : 0;
+  restUntil = performance.now() + Math.max(MIN_PAUSE_MS, 2 * took);
+  byID("offline").hidden = answered;
   listen();
-  plan();
+  scheduleRefresh();
   return true;
 }
 
-function plan() {
+function scheduleRefresh() {
   if (inFlight) return;
   clearTimeout(timer);
-  if (streamURL) timer = setTimeout(refresh, owed ? restUntil - performance.now() : AGEING_MS);
+  if (streamURL) timer = setTimeout(refresh, newsWaiting ? restUntil - performance.now() : AGEING_MS);
 }
 
-function owe() {
-  owed = true;
-  plan();
+function onNews() {
+  newsWaiting = true;
+  scheduleRefresh();
 }
 
 async function load(signal) {
   const response = await fetch(location.href, { signal, headers: { "If-None-Match": main.dataset.tag } });
-  if (response.redirected) return location.assign(response.url); // the login has expired
+  if (response.redirected) return location.assign(response.url); // The login has expired.
   if (response.status === 304) return;
   if (response.status >= 500) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -60,28 +67,34 @@ function listen() {
   stream?.close();
   streamURL = wanted;
   stream = wanted && new EventSource(wanted);
-  for (const news of ["open", "change"]) stream?.addEventListener(news, owe);
-  stream?.addEventListener("error", ({ target }) => target.readyState === EventSource.CONNECTING && owe());
+  for (const news of ["open", "change"]) stream?.addEventListener(news, onNews);
+  stream?.addEventListener("error", ({ target }) => {
+    if (target.readyState === EventSource.CONNECTING) onNews();
+  });
 }
 
 // typed is set when the page's filters have made the URL, and so need not be set from it.
 export async function navigate(url, { replace = false, typed = false } = {}) {
-  history[replace ? "replaceState" : "pushState"](null, "", String(url).replace(/^\?$/, location.pathname));
-  if (await refresh()) document.dispatchEvent(new CustomEvent("navigated", { detail: { typed } }));
+  const address = String(url) === "?" ? location.pathname : String(url);
+  if (replace) history.replaceState(null, "", address);
+  else history.pushState(null, "", address);
+  const shown = await refresh();
+  if (shown) document.dispatchEvent(new CustomEvent("navigated", { detail: { typed } }));
 }
 
 export function keepLive() {
-  if (!document.getElementById("offline")) return; // nobody has logged in
+  if (!byID("offline")) return; // Nobody has logged in.
   restUntil = performance.now() + MIN_PAUSE_MS;
   listen();
-  plan();
+  scheduleRefresh();
   addEventListener("popstate", () => navigate(location.href, { replace: true }));
   addEventListener("pagehide", () => stream?.close());
   addEventListener("pageshow", listen);
   document.addEventListener("visibilitychange", listen);
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a[data-nav]");
-    if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey;
+    if (!link || event.defaultPrevented || opensElsewhere) return;
     event.preventDefault();
     navigate(link.getAttribute("href"));
   });

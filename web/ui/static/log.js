@@ -1,18 +1,24 @@
 // <task-log src=".../log/window?..."> shows a log through a few windows of it, so that its size does not matter.
 // It opens at the line that the address names, or at the error, or else follows the end until the reader scrolls away.
 import { call, explain } from "./api.js";
-import { element } from "./dialog.js";
+import { element } from "./dom.js";
 import { t } from "./i18n.js";
 import { LogSearch } from "./log-search.js";
 import { lastError, lineAt, renderLines } from "./log-text.js";
 
 const POLL_MS = 400;
 const RETRY_MS = 2000;
-const MAX_HELD_BYTES = 512 << 10;
-const MAX_HELD_LINES = 4000;
+const MAX_SHOWN_BYTES = 512 << 10;
+const MAX_SHOWN_LINES = 4000;
+const MAX_REREAD_BYTES = 4096;
 const NEAR_END_PX = 24;
 
 document.head.append(element("link", { rel: "stylesheet", href: new URL("log.css", import.meta.url) }));
+
+function progressText(lastWindow, paused) {
+  if (lastWindow.done) return lastWindow.end ? t("End of the log.") : t("The log is empty.");
+  return paused ? t("More lines follow.") : t("Following the log…");
+}
 
 export class TaskLog extends HTMLElement {
   static observedAttributes = ["src"];
@@ -24,7 +30,13 @@ export class TaskLog extends HTMLElement {
   #toStart = this.#button("log-start", t("Go to the start"), () => this.#readAround(0));
   #toEnd = this.#button("log-end", t("Go to the end"), this.#readEnd);
   #download = element("a", { id: "log-download", download: "" }, t("Download"));
-  #view = element("div", { className: "log-view", tabIndex: 0, ariaLabel: t("Log"), onscroll: () => this.#scrolled() }, this.#earlier, this.#text, this.#later);
+  #view = element(
+    "div",
+    { className: "log-view", tabIndex: 0, ariaLabel: t("Log"), onscroll: () => this.#scrolled() },
+    this.#earlier,
+    this.#text,
+    this.#later,
+  );
   #status = element("span", { id: "log-status", role: "status" });
   #search = new LogSearch(this);
   #resizes = new ResizeObserver(() => this.#keepInPlace());
@@ -44,7 +56,9 @@ export class TaskLog extends HTMLElement {
       this.#view,
       element("div", { className: "log-bar log-status" }, this.#status, this.#toStart, this.#toEnd),
     );
-    for (const event of ["wheel", "touchmove", "keydown", "pointerdown"]) this.#view.addEventListener(event, () => (this.#anchor = undefined), { passive: true });
+    for (const event of ["wheel", "touchmove", "keydown", "pointerdown"]) {
+      this.#view.addEventListener(event, () => (this.#anchor = undefined), { passive: true });
+    }
     this.#resizes.observe(this.#view);
     this.#open();
   }
@@ -76,7 +90,7 @@ export class TaskLog extends HTMLElement {
     this.#restarted = false;
     this.#text.replaceChildren();
     this.#search.reset();
-    this.#earlier.hidden = this.#later.hidden = this.#toStart.hidden = this.#toEnd.hidden = true;
+    for (const button of [this.#earlier, this.#later, this.#toStart, this.#toEnd]) button.hidden = true;
     this.#download.href = `${this.route("")}&download=true`;
     this.#status.textContent = t("Loading…");
     const [, attempt, offset] = location.hash.match(/^#log-(\d+)-(\d+)$/) ?? [];
@@ -92,7 +106,8 @@ export class TaskLog extends HTMLElement {
   // Runs one read at a time, repeats it if it fails, and then goes on following.
   async #run(read) {
     this.#cancel();
-    const { signal } = (this.#request = new AbortController());
+    this.#request = new AbortController();
+    const { signal } = this.#request;
     try {
       await read.call(this);
     } catch (error) {
@@ -105,16 +120,19 @@ export class TaskLog extends HTMLElement {
   }
 
   #settle() {
-    const [first, last] = [this.#windows[0], this.#windows.at(-1)];
-    const held = !this.#following && (last.more || this.#full());
-    this.#earlier.hidden = this.#toStart.hidden = first.start === 0 || first.dropped;
-    this.#later.hidden = last.done || !held;
+    const first = this.#windows[0];
+    const last = this.#windows.at(-1);
+    // No more is read by itself if the reader has scrolled away, and reading on would push their lines out.
+    const paused = !this.#following && (last.more || this.#full());
+    const atStart = first.start === 0 || first.dropped;
+    this.#earlier.hidden = atStart;
+    this.#toStart.hidden = atStart;
+    this.#later.hidden = last.done || !paused;
     this.#keepInPlace();
     this.#search.mark();
-    const ended = last.end ? t("End of the log.") : t("The log is empty.");
-    const progress = last.done ? ended : held ? t("More lines follow.") : t("Following the log…");
+    const progress = progressText(last, paused);
     this.#status.textContent = this.#restarted ? `${t("Another worker took over, and wrote the log again.")} ${progress}` : progress;
-    if (!last.done && !held) this.#timer = setTimeout(() => this.#run(this.#readLater), POLL_MS);
+    if (!last.done && !paused) this.#timer = setTimeout(() => this.#run(this.#readLater), POLL_MS);
   }
 
   async #fetch(query) {
@@ -161,7 +179,8 @@ export class TaskLog extends HTMLElement {
   async #readLater() {
     const last = this.#windows.at(-1);
     // A line that was unfinished is read again, so that it is not shown in two pieces.
-    const unfinished = !last.more && last.lines.length > 0 && !last.text.endsWith("\n") && last.end - last.lines.at(-1) < 4096;
+    const endsMidLine = last.lines.length > 0 && !last.text.endsWith("\n");
+    const unfinished = endsMidLine && !last.more && last.end - last.lines.at(-1) < MAX_REREAD_BYTES;
     const part = await this.#fetch(`&from=${unfinished ? last.lines.at(-1) : last.end}`);
     // A task can print faster than anybody reads, so a follower skips to the end.
     if (this.#outdates(part) || (this.#following && part.more)) return this.#readEnd();
@@ -173,7 +192,7 @@ export class TaskLog extends HTMLElement {
     if (last.start === last.end) this.#windows.pop().node.remove();
     this.#windows.push(part);
     this.#text.append(part.node);
-    this.#holdingPlace(() => this.#trim(() => this.#windows.shift()));
+    this.#withoutScrolling(() => this.#trim(() => this.#windows.shift()));
   }
 
   async #readEarlier() {
@@ -182,7 +201,7 @@ export class TaskLog extends HTMLElement {
     this.#following = false;
     this.#anchor = undefined;
     this.#windows.unshift(part);
-    this.#holdingPlace(() => this.#text.prepend(part.node));
+    this.#withoutScrolling(() => this.#text.prepend(part.node));
     this.#trim(() => this.#windows.pop(), () => Object.assign(this.#windows.at(-1), { more: true, done: false }));
   }
 
@@ -196,7 +215,7 @@ export class TaskLog extends HTMLElement {
 
   #full() {
     const lines = this.#windows.reduce((sum, part) => sum + part.lines.length, 0);
-    return lines > MAX_HELD_LINES || this.#windows.at(-1).end - this.#windows[0].start > MAX_HELD_BYTES;
+    return lines > MAX_SHOWN_LINES || this.#windows.at(-1).end - this.#windows[0].start > MAX_SHOWN_BYTES;
   }
 
   #trim(take, taken) {
@@ -226,7 +245,7 @@ export class TaskLog extends HTMLElement {
   }
 
   // Keeps the same lines in view while text above them comes or goes.
-  #holdingPlace(change) {
+  #withoutScrolling(change) {
     const fromEnd = this.#view.scrollHeight - this.#view.scrollTop;
     change();
     this.#view.scrollTop = this.#view.scrollHeight - fromEnd;
@@ -244,6 +263,7 @@ export class TaskLog extends HTMLElement {
   }
 
   #scrolled() {
-    this.#following = this.#toEnd.hidden = this.#atEnd();
+    this.#following = this.#atEnd();
+    this.#toEnd.hidden = this.#following;
   }
 }

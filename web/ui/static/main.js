@@ -11,5 +11,14 @@ import { enableTicks } from "./ticks.js";
 import { enableTrigger } from "./trigger.js";
 
 customElements.define("task-log", TaskLog);
-for (const enable of [rememberZone, keepLive, enableActions, enableFilters, enableFinder, enableGrid, enableGraph, enableTicks, enableTrigger, enableBackfill]) enable();
+rememberZone();
+keepLive();
+enableActions();
+enableFilters();
+enableFinder();
+enableGrid();
+enableGraph();
+enableTicks();
+enableTrigger();
+enableBackfill();
 document.documentElement.dataset.ready = "";

@@ -7,7 +7,7 @@ export function morph(node, wanted) {
     return;
   }
   for (const name of node.getAttributeNames()) {
-    if (!wanted.hasAttribute(name) && name !== "open") node.removeAttribute(name); // the reader opened it
+    if (!wanted.hasAttribute(name) && name !== "open") node.removeAttribute(name); // Only the reader closes a <details>.
   }
   for (const { name, value } of wanted.attributes) {
     if (node.getAttribute(name) !== value) node.setAttribute(name, value);
@@ -17,7 +17,8 @@ export function morph(node, wanted) {
 
 // Moving an element resets it, so each one that stays is left in place and the new ones go in around it.
 function morphChildren(parent, wanted) {
-  const [have, want] = [keyed(parent), keyed(wanted)];
+  const have = keyed(parent);
+  const want = keyed(wanted);
   for (const [key, node] of have) if (!want.has(key)) node.remove();
   let next = parent.firstChild;
   for (const [key, child] of want) {
@@ -30,12 +31,18 @@ function morphChildren(parent, wanted) {
 
 // An element is known by its id, or by its tag and turn. A text is known by the element before it.
 function keyed(parent) {
-  const nodes = new Map(), turns = {};
+  const nodes = new Map();
+  const turns = {};
   let key = "";
   for (const node of parent.childNodes) {
-    if (node.nodeType !== Node.ELEMENT_NODE) key += "+";
-    else if (node.id) key = `${node.nodeName}#${node.id}#`;
-    else key = `${node.nodeName} ${(turns[node.nodeName] = (turns[node.nodeName] ?? 0) + 1)}`;
+    if (node.nodeType !== Node.ELEMENT_NODE) {
+      key += "+";
+    } else if (node.id) {
+      key = `${node.nodeName}#${node.id}#`;
+    } else {
+      turns[node.nodeName] = (turns[node.nodeName] ?? 0) + 1;
+      key = `${node.nodeName} ${turns[node.nodeName]}`;
+    }
     nodes.set(key, node);
   }
   return nodes;

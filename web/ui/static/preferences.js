@@ -14,7 +14,8 @@ export function rememberZone() {
 
 export function theme() {
   const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  remember("theme", (root.dataset.theme = dark ? "light" : "dark"));
+  root.dataset.theme = dark ? "light" : "dark";
+  remember("theme", root.dataset.theme);
 }
 
 export function language() {

@@ -2,10 +2,9 @@
 import { call } from "./api.js";
 import { openRun } from "./change.js";
 import { showError } from "./dialog.js";
+import { byID } from "./dom.js";
 import { checkedJSON, merged, read } from "./fields.js";
 import { t } from "./i18n.js";
-
-const part = (id) => document.getElementById(id);
 
 // The second pass finds the offset at the instant itself, which differs around a change of the clocks.
 function withOffset(local, timeZone) {
@@ -15,24 +14,27 @@ function withOffset(local, timeZone) {
 }
 
 async function trigger({ url, zone }) {
-  const further = checkedJSON(t("Configuration"), part("conf").value.trim() || "{}");
+  const further = checkedJSON(t("Configuration"), byID("conf").value.trim() || "{}");
   if (!further.startsWith("{")) throw new Error(t("The configuration must be a JSON object."));
-  const date = part("logical-date").value, note = part("form-note").value.trim();
-  const body = merged(JSON.stringify({ logical_date: date ? withOffset(date, zone) : null, note }), `{"conf": ${merged(read(part("params")), further)}}`);
+  const date = byID("logical-date").value;
+  const note = byID("form-note").value.trim();
+  const conf = merged(read(byID("params")), further);
+  const fields = JSON.stringify({ logical_date: date ? withOffset(date, zone) : null, note });
+  const body = merged(fields, `{"conf": ${conf}}`);
   const run = await call("POST", `${url}/dagRuns`, body);
-  if (part("resume")?.checked) await call("PATCH", url, { is_paused: false }, undefined, note);
+  if (byID("resume")?.checked) await call("PATCH", url, { is_paused: false }, undefined, note);
   openRun(run);
 }
 
 export function enableTrigger() {
-  part("trigger-form")?.addEventListener("submit", async (event) => {
+  byID("trigger-form")?.addEventListener("submit", async (event) => {
     event.preventDefault();
-    part("submit").disabled = true;
+    byID("submit").disabled = true;
     try {
       await trigger(event.target.dataset);
     } catch (error) {
-      showError(part("form-error"), error);
-      part("submit").disabled = false;
+      showError(byID("form-error"), error);
+      byID("submit").disabled = false;
     }
   });
 }
