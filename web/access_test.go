@@ -53,7 +53,8 @@ func accessRows() (rows []accessRow) {
 		}
 		cells := append(strings.SplitN(line, "|", 4), "", "")
 		row := accessRow{who: strings.TrimSpace(cells[0]), pattern: strings.TrimSpace(cells[1]), body: strings.TrimSpace(cells[3])}
-		values := map[string]string{"dag": "etl", "run": "one", "task": "transform", "map_index": "-1", "try_number": "1", "id": "1", "asset_id": "1", "name": "spare", "key": "spare"}
+		values := map[string]string{"dag": "etl", "run": "one", "task": "transform", "map_index": "-1", "try_number": "1", "id": "1",
+			"asset_id": "1", "name": "spare", "key": "spare"}
 		for change := range strings.FieldsSeq(cells[2]) {
 			if name, value, _ := strings.Cut(change, "="); change[0] == '?' {
 				values["?"] = change
@@ -173,7 +174,8 @@ func TestEveryRouteHoldsItsCallersToTheirRoles(t *testing.T) {
 				if got != row.status && (got > 399 || row.status != 0) {
 					t.Errorf("%s got %d, and should be let in", caller, got)
 				}
-				changes := row.method != "GET" && got < 300 && !strings.Contains(row.path+row.body, `dry_run": true`) && !strings.HasSuffix(row.path, "dry_run")
+				changes := row.method != "GET" && got < 300 && !strings.Contains(row.path+row.body, `dry_run": true`) && !strings.HasSuffix(row.path,
+					"dry_run")
 				if changes && row.who != "anybody" && row.who != "pod" && !strings.HasSuffix(row.path, "/list") && s.auditSize() == entries {
 					t.Errorf("the change that %s made is not in the audit", caller)
 				}

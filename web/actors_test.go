@@ -30,9 +30,11 @@ import (
 func (s *site) deploy(files map[string]string) {
 	var manifest dagfolder.Manifest
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		manifest = append(manifest, dagfolder.Entry{Path: path, Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(files[path]))), Size: int64(len(files[path]))})
+		manifest = append(manifest, dagfolder.Entry{Path: path, Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(files[path]))),
+			Size: int64(len(files[path]))})
 	}
-	s.check(s.store.Deploys.PutFiles(s.Context(), manifest, func(entry dagfolder.Entry) ([]byte, error) { return []byte(files[entry.Path]), nil }))
+	s.check(s.store.Deploys.PutFiles(s.Context(), manifest,
+		func(entry dagfolder.Entry) ([]byte, error) { return []byte(files[entry.Path]), nil }))
 	s.deployID = must(s.term.PutDeploy(s.Context(), manifest, deploydb.Deploy{}, nil))
 }
 

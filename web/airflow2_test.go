@@ -24,15 +24,18 @@ func airflow2(s *site) {
 	s.has(call(200, "PATCH", dag+"?update_mask=is_paused", `{"is_paused": true}`), "is_paused", "true", "is_subdag", "false")
 	s.has(call(200, "GET", dag+"/tasks", ""), "total_entries", "3")
 	s.has(call(200, "POST", dag+"/dagRuns", `{"execution_date": "2026-01-02T08:00:00+08:00", "conf": {"n": 1}}`),
-		"dag_run_id", "manual__2026-01-02T00:00:00+00:00", "execution_date", "2026-01-02T00:00:00+00:00", "external_trigger", "true", "conf.n", "1")
+		"dag_run_id", "manual__2026-01-02T00:00:00+00:00", "execution_date", "2026-01-02T00:00:00+00:00", "external_trigger", "true", "conf.n",
+		"1")
 	call(200, "POST", dag+"/dagRuns", `{"dag_run_id": "now"}`)
 	if s.get(etlURL+"/dagRuns/now").at("logical_date") == "null" {
 		s.Error("a run that Airflow 2's API made has no logical date")
 	}
 	s.has(s.get("/api/v2/eventLogs?run_id=now"), "event_logs.*.event", "trigger")
-	s.has(call(200, "GET", dag+"/dagRuns?order_by=-execution_date&execution_date_lte=2026-01-02T00:00:00Z&state=queued,failed", ""), "dag_runs.*.state", "queued failed")
+	s.has(call(200, "GET", dag+"/dagRuns?order_by=-execution_date&execution_date_lte=2026-01-02T00:00:00Z&state=queued,failed", ""),
+		"dag_runs.*.state", "queued failed")
 	s.has(call(200, "GET", run, ""), "state", "failed")
-	s.has(call(200, "GET", run+"/taskInstances?state=failed", ""), taskIDs, "transform", "task_instances.0.execution_date", "2026-01-01T00:00:00+00:00")
+	s.has(call(200, "GET", run+"/taskInstances?state=failed", ""), taskIDs, "transform",
+		"task_instances.0.execution_date", "2026-01-01T00:00:00+00:00")
 	s.has(call(200, "GET", run+"/taskInstances/extract", ""), "state", "success", "try_number", "1")
 
 	const log, text = run + "/taskInstances/transform/logs/1", "reading\n<b>no source file</b>\n"
@@ -44,7 +47,8 @@ func airflow2(s *site) {
 	s.has(call(200, "GET", run+"/taskInstances/extract/xcomEntries/k", ""), "value", "[1]", "execution_date", "2026-01-01T00:00:00+00:00")
 
 	s.has(call(200, "POST", run+"/clear", `{"dry_run": true}`), taskIDs, "extract transform load")
-	s.has(call(200, "POST", dag+"/clearTaskInstances", `{"dry_run": false, "dag_run_id": "one", "include_subdags": true, "reset_dag_runs": true}`),
+	s.has(call(200, "POST", dag+"/clearTaskInstances",
+		`{"dry_run": false, "dag_run_id": "one", "include_subdags": true, "reset_dag_runs": true}`),
 		taskIDs, "transform load", "task_instances.0.state", "no state")
 	job := s.start("etl", "one", "transform").print("first\n")
 	token := call(200, "GET", run+"/taskInstances/transform/logs/2", "", "Accept", "application/json").at("continuation_token")

@@ -17,9 +17,11 @@ func assets(s *site) {
 	const url, ofReader = "/api/v2/assets", "/api/v2/dags/reader/assets"
 	s.publish(assetDAGs())
 	s.lists(url, "assets.*.name", map[string]string{
-		"": "orders s3://shops", "order_by=-name": "s3://shops orders", "name_pattern=ORD": "orders", "uri_pattern=shops": "s3://shops", "dag_ids=etl": "orders",
+		"": "orders s3://shops", "order_by=-name": "s3://shops orders", "name_pattern=ORD": "orders",
+		"uri_pattern=shops": "s3://shops", "dag_ids=etl": "orders",
 	})
-	s.has(s.get("/api/v2/dags/reader/details"), "asset_expression.all.0.asset.uri", "s3://orders", "asset_expression.all.2.alias.name", "daily")
+	s.has(s.get("/api/v2/dags/reader/details"), "asset_expression.all.0.asset.uri", "s3://orders",
+		"asset_expression.all.2.alias.name", "daily")
 	id := s.get(url).at("assets.0.id")
 	orders := url + "/" + id
 	s.has(s.get(url+"/aliases/"+s.get(url+"/aliases").at("asset_aliases.0.id")), "name", "daily")
@@ -32,9 +34,11 @@ func assets(s *site) {
 	s.apply(flow.Transitions{AssetEvents: []flow.Emission{{AssetUpdate: update, RunID: load.RunID, InstanceID: load.ID}}})
 	event := s.want(200, "POST", url+"/events", `{"asset_id": `+id+`, "extra": {"rows": 3, "token": "hush"}}`)
 	s.has(event, "name", "orders", "extra.rows", "3", "extra.token", "***", "source_dag_id", "null")
-	s.has(s.get(orders), "producing_tasks.*.task_id", "load", "scheduled_dags.*.dag_id", "reader", "aliases.*.name", "daily", "last_asset_event.id", event.at("id"))
+	s.has(s.get(orders), "producing_tasks.*.task_id", "load", "scheduled_dags.*.dag_id", "reader", "aliases.*.name",
+		"daily", "last_asset_event.id", event.at("id"))
 	s.lists(url+"/events", "asset_events.*.source_task_id", map[string]string{
-		"": "load null", "order_by=-timestamp": "null load", "asset_id=" + id: "load null", "asset_id=99": "", "source_dag_id=etl&source_run_id=one": "load",
+		"": "load null", "order_by=-timestamp": "null load", "asset_id=" + id: "load null",
+		"asset_id=99": "", "source_dag_id=etl&source_run_id=one": "load",
 		"source_map_index=0": "", "timestamp_lt=2026-01-01": "",
 	})
 
@@ -70,15 +74,18 @@ func teamsLists(s *site) {
 	s.publish(writer, reader)
 	s.failedRun("one", 1)
 	s.want(201, "POST", runURL+"/taskInstances/extract/xcomEntries", `{"key": "k", "value": 1}`)
-	backfill := s.want(200, "POST", "/api/v2/backfills", `{"dag_id": "etl", "from_date": "2025-02-01T00:00:00Z", "to_date": "2025-02-01T00:00:00Z"}`).at("id")
-	private, shared := s.get("/api/v2/assets?name_pattern=private").at("assets.0.id"), s.get("/api/v2/assets?name_pattern=orders").at("assets.0.id")
+	backfill := s.want(200, "POST", "/api/v2/backfills",
+		`{"dag_id": "etl", "from_date": "2025-02-01T00:00:00Z", "to_date": "2025-02-01T00:00:00Z"}`).at("id")
+	private, shared := s.get("/api/v2/assets?name_pattern=private").at("assets.0.id"),
+		s.get("/api/v2/assets?name_pattern=orders").at("assets.0.id")
 	s.want(200, "POST", "/api/v2/assets/events", `{"asset_id": `+private+`}`)
 	entry := s.get("/api/v2/eventLogs").at("event_logs.0.event_log_id")
 	s.want(201, "POST", "/api/medusa/v1/users", `{"username": "mei", "password": "`+password+`", "roles": ["admin:finance"]}`)
 	team := "Bearer " + s.want(201, "POST", "/auth/token", `{"username": "mei", "password": "`+password+`"}`).at("access_token")
 
 	for _, list := range []string{
-		"dagTags", "dagStats", "dagWarnings", "eventLogs", "assets/events", "assets?name_pattern=private", "backfills?dag_id=etl", "dags/~/dagRuns",
+		"dagTags", "dagStats", "dagWarnings", "eventLogs", "assets/events", "assets?name_pattern=private",
+		"backfills?dag_id=etl", "dags/~/dagRuns",
 		"dags/~/dagRuns/~/taskInstances", "dags/~/dagRuns/~/taskInstances?state=failed", "dags/~/dagRuns/~/taskInstances/~/xcomEntries",
 	} {
 		s.has(s.get("/api/v2/"+list, "Authorization", team), "total_entries", "0")

@@ -31,7 +31,8 @@ func dagFacts(s *site) {
 	s.trigger("etl", "two", 2)
 
 	s.lists(etlURL+"/dagVersions", "dag_versions.*.version_number", map[string]string{
-		"": "1 2", "order_by=-version_number": "2 1", "version_number=2": "2", "bundle_name=other": "", "bundle_name=dags-folder": "1 2", "bundle_version=abc": "",
+		"": "1 2", "order_by=-version_number": "2 1", "version_number=2": "2", "bundle_name=other": "", "bundle_name=dags-folder": "1 2",
+		"bundle_version=abc": "",
 	})
 	s.has(s.get("/api/v2/dags/~/dagVersions"), "dag_versions.*.dag_id", "etl idle etl")
 	s.has(s.get(etlURL+"/dagVersions/1"), "version_number", "1")
@@ -56,7 +57,8 @@ func dagFilters(s *site) {
 	s.has(s.get(etlURL+"/details"), "is_favorite", "true")
 	s.lists("/api/v2/dags", "dags.*.dag_id", map[string]string{
 		"is_favorite=true": "etl", "is_favorite=false": "reader", "has_asset_schedule=true": "reader", "has_asset_schedule=false": "etl",
-		"asset_dependency=ORDERS": "reader", "asset_dependency=other": "", "bundle_name=other": "", "dag_run_state=failed&dag_run_state=queued": "etl",
+		"asset_dependency=ORDERS": "reader", "asset_dependency=other": "",
+		"bundle_name=other": "", "dag_run_state=failed&dag_run_state=queued": "etl",
 		"dag_run_start_date_gte=2026-01-01": "etl", "dag_run_end_date_lt=2026-01-01": "",
 	})
 	s.want(204, "POST", etlURL+"/unfavorite", "")
@@ -70,7 +72,8 @@ func dagFilters(s *site) {
 	})
 	for body, want := range map[string]string{
 		`{"dag_ids": null}`: "one two", `{"dag_ids": ["reader", "nope"]}`: "two", `{"states": ["failed"]}`: "one",
-		`{"order_by": "-logical_date", "page_limit": 1}`: "two", `{"page_offset": 1}`: "two", `{"logical_date_lt": "2026-01-02T00:00:00Z"}`: "one",
+		`{"order_by": "-logical_date", "page_limit": 1}`: "two", `{"page_offset": 1}`: "two",
+		`{"logical_date_lt": "2026-01-02T00:00:00Z"}`: "one",
 	} {
 		s.has(s.want(200, "POST", "/api/v2/dags/~/dagRuns/list", body), "dag_runs.*.dag_run_id", want)
 	}
@@ -124,12 +127,14 @@ func waiting(s *site) {
 
 func dailyETL() *flow.DAG {
 	dag := etl()
-	dag.Schedule, dag.StartDate = timetable.Spec{Kind: timetable.KindCron, Crons: []string{"0 0 * * *"}}, new(time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC))
+	dag.Schedule, dag.StartDate = timetable.Spec{Kind: timetable.KindCron, Crons: []string{"0 0 * * *"}},
+		new(time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC))
 	return dag
 }
 
 func backfills(s *site) {
-	const url, body = "/api/v2/backfills", `{"dag_id": "etl", "from_date": "2025-02-01T00:00:00Z", "to_date": "2025-02-02T00:00:00Z", "dag_run_conf": {"n": 1}}`
+	const url, body = "/api/v2/backfills",
+		`{"dag_id": "etl", "from_date": "2025-02-01T00:00:00Z", "to_date": "2025-02-02T00:00:00Z", "dag_run_conf": {"n": 1}}`
 	s.publish(dailyETL())
 	s.has(s.want(200, "POST", url+"/dry_run", body), "backfills.*.logical_date", "2025-02-01T00:00:00Z 2025-02-02T00:00:00Z")
 	made := s.want(200, "POST", url, body)
@@ -156,8 +161,9 @@ func eventLogs(s *site) {
 	s.want(200, "PATCH", runURL+"/taskInstances/load", `{"new_state": "skipped"}`)
 	s.want(200, "PATCH", "/api/v2/variables", `{"actions": [{"action": "create", "entities": [{"key": "k", "value": "hush"}]}]}`)
 	s.lists(url+"", "event_logs.*.event", map[string]string{
-		"": "trigger mark change_variable", "order_by=-when&limit=1": "change_variable", "dag_id=etl": "trigger mark", "task_id=load": "mark", "run_id_pattern=ON": "trigger mark",
-		"event=mark": "mark", "event=mark&included_events=trigger": "", "excluded_events=mark,trigger": "change_variable", "owner=nobody": "",
+		"": "trigger mark change_variable", "order_by=-when&limit=1": "change_variable", "dag_id=etl": "trigger mark", "task_id=load": "mark",
+		"run_id_pattern=ON": "trigger mark",
+		"event=mark":        "mark", "event=mark&included_events=trigger": "", "excluded_events=mark,trigger": "change_variable", "owner=nobody": "",
 		"before=2026-01-01": "", "after=2026-01-01&event_pattern=trig": "trigger",
 	})
 	s.has(s.get(url+"/"+s.get(url).at("event_logs.0.event_log_id")), "owner", "admin",
@@ -170,7 +176,8 @@ func eventLogs(s *site) {
 func jobs(s *site) {
 	must(s.store.Workers.Beat(s.Context(), flow.Worker{ID: 7, Address: "127.0.0.1:1", Slots: 4, Runner: "process"}))
 	s.lists("/api/v2/jobs", "jobs.*.job_type", map[string]string{
-		"is_alive=true": "SchedulerJob WorkerJob", "is_alive=false": "", "job_type=SchedulerJob": "SchedulerJob", "hostname=127.0.0.1": "WorkerJob",
+		"is_alive=true": "SchedulerJob WorkerJob", "is_alive=false": "",
+		"job_type=SchedulerJob": "SchedulerJob", "hostname=127.0.0.1": "WorkerJob",
 		"executor_class=process": "WorkerJob", "job_state=failed": "", "order_by=-id": "WorkerJob SchedulerJob",
 	})
 }

@@ -41,7 +41,8 @@ func describedAttempts(s *site) {
 	s.has(s.get(task), "rendered_fields", "map[]")
 	s.has(s.get(task+"/links"), "total_entries", "0")
 	job = s.start("etl", "one", "py")
-	job.call("report", `{"state": "success", "runtime": {"name": "airflow", "version": "3.2.0"}, "fields": {"sql": "`+strings.Repeat("x", 9<<20)+`"}}`)
+	job.call("report", `{"state": "success", "runtime": {"name": "airflow", "version": "3.2.0"}, "fields": {"sql": "`+strings.Repeat("x",
+		9<<20)+`"}}`)
 	s.mentions(s.get(task), "x… [truncated: 9437184 bytes in all]")
 	s.has(s.get(task+"/tries"), "task_instances.*.runtime.version", "3.1.8 3.2.0")
 	s.has(s.get(ourURL+"/taskInstances/py"), "attempts.*.runtime.version", "3.1.8 3.2.0")

@@ -25,10 +25,13 @@ func instanceFilters(s *site) {
 	s.failedRun("one", 1)
 	s.trigger("other", "two", 2)
 	wanted := map[string]string{
-		"pool=narrow": "load", "queue=spark&queue=gpu": "load", "operator=Other": "load", "task_display_name_pattern=MART": "load", "task_id=load": "load",
-		"task_group_id=outer": "load", "task_group_id=inner": "", "executor=LocalExecutor": "", "duration_gt=0": "extract transform", "duration_lte=0": "load",
-		"duration_gte=60": "", "updated_at_lt=2026-01-01": "", "updated_at_gte=2026-01-01&state=failed": "transform", "order_by=-operator&limit=1": "load",
-		"start_date_gte=2026-01-01": "extract transform load",
+		"pool=narrow": "load", "queue=spark&queue=gpu": "load", "operator=Other": "load",
+		"task_display_name_pattern=MART": "load", "task_id=load": "load",
+		"task_group_id=outer": "load", "task_group_id=inner": "", "executor=LocalExecutor": "", "duration_gt=0": "extract transform",
+		"duration_lte=0":  "load",
+		"duration_gte=60": "", "updated_at_lt=2026-01-01": "", "updated_at_gte=2026-01-01&state=failed": "transform",
+		"order_by=-operator&limit=1": "load",
+		"start_date_gte=2026-01-01":  "extract transform load",
 	}
 	s.lists(everyInstance, taskIDs, wanted)
 	s.lists(runURL+"/taskInstances", taskIDs, wanted)
@@ -60,7 +63,8 @@ func mappedInstances(s *site) {
 	s.has(s.want(200, "PATCH", part, `{"note": "all"}`), "task_instances.*.note", "all all all")
 
 	const marks = `{"actions": [{"action": "update", "entities": [{"task_id": "part", "map_index": 2, "new_state": "success"}, {"task_id": "%s", "note": "n"}]}]}`
-	s.has(s.want(200, "PATCH", runURL+"/taskInstances", fmt.Sprintf(marks, "nope")), "update.success", "[]", "update.errors.*.status_code", "404")
+	s.has(s.want(200, "PATCH", runURL+"/taskInstances", fmt.Sprintf(marks, "nope")), "update.success", "[]",
+		"update.errors.*.status_code", "404")
 	s.has(s.want(200, "PATCH", runURL+"/taskInstances", fmt.Sprintf(marks, "next")), "update.success.*", "part next")
 	s.has(s.get(runURL+"/taskInstances"), states, "null null failed success", "task_instances.*.note", "n all all all")
 	s.want(501, "PATCH", runURL+"/taskInstances", `{"actions": [{"action": "delete", "entities": ["next"]}]}`)
@@ -74,7 +78,8 @@ func notes(s *site) {
 	s.failedRun("one", 1)
 	const task = runURL + "/taskInstances/transform"
 	s.has(s.want(200, "PATCH", task+"/dry_run", `{"note": "never"}`), "task_instances.*.note", "null")
-	s.has(s.want(200, "PATCH", task, `{"new_state": "success", "note": "fixed by hand"}`), states, "success", "task_instances.*.note", "fixed by hand")
+	s.has(s.want(200, "PATCH", task, `{"new_state": "success", "note": "fixed by hand"}`), states, "success",
+		"task_instances.*.note", "fixed by hand")
 	s.want(200, "POST", runURL+"/clear", `{"dry_run": false}`)
 	s.has(s.get(task), "note", "fixed by hand")
 	s.mentions(s.want(422, "PATCH", task, `{"new_state": "failed", "note": "`+strings.Repeat("x", 4001)+`"}`), "note")
@@ -106,7 +111,8 @@ func longLists(s *site) {
 			date := time.Date(2025, 1, 1+day*37%100, 0, 0, 0, 0, time.UTC)
 			run := imported.Run{Name: fmt.Sprint("r", day), Type: flow.RunManual, State: flow.Success, LogicalDate: &date, RunAfter: date}
 			for i, task := range tasks {
-				run.Instances = append(run.Instances, imported.Instance{TaskID: task, MapIndex: -1, State: flow.Success, EndedAt: new(date.Add(time.Duration(i/2) * time.Hour))})
+				run.Instances = append(run.Instances,
+					imported.Instance{TaskID: task, MapIndex: -1, State: flow.Success, EndedAt: new(date.Add(time.Duration(i/2) * time.Hour))})
 			}
 			runs = append(runs, run)
 		}

@@ -25,9 +25,11 @@ const (
 var scenarios = map[string]func(*site){
 	"DAG list": dagList, "definitions": definitions, "runs": runs, "instances": instances, "reasons": storedReasons,
 	"clear": clearing, "clear's version": clearVersion, "mark": marking, "XComs": xcoms, "import errors": importErrors,
-	"pools": pools, "variables": variables, "connections": connections, "log events": logEvents, "bad requests": badRequests, "pages": pages, "views": views,
+	"pools": pools, "variables": variables, "connections": connections, "log events": logEvents, "bad requests": badRequests,
+	"pages": pages, "views": views,
 	"audit of odd bodies": auditOfOddBodies, "secret Params": secretParams,
-	"DAG facts": dagFacts, "DAG filters": dagFilters, "deleting": deleting, "waiting": waiting, "backfills": backfills, "event logs": eventLogs, "jobs": jobs,
+	"DAG facts": dagFacts, "DAG filters": dagFilters, "deleting": deleting, "waiting": waiting, "backfills": backfills,
+	"event logs": eventLogs, "jobs": jobs,
 	"instance filters": instanceFilters, "mapped": mappedInstances, "notes": notes, "XCom edits": xcomEdits, "long lists": longLists,
 	"assets": assets, "bulk": bulk, "teams' lists": teamsLists, "Airflow 2": airflow2,
 	"described attempts": describedAttempts, "defined fields": definedFields,
@@ -53,7 +55,8 @@ func dagList(s *site) {
 	s.failedRun("one", 1)
 	wakes := s.broker.Listen(s.Context(), broker.Schedulers)
 	<-wakes
-	s.has(s.want(200, "PATCH", "/api/v2/dags/beta?update_mask=is_paused", `{"is_paused": true}`), "is_paused", "true", "has_task_concurrency_limits", "true")
+	s.has(s.want(200, "PATCH", "/api/v2/dags/beta?update_mask=is_paused", `{"is_paused": true}`), "is_paused", "true",
+		"has_task_concurrency_limits", "true")
 	<-wakes
 	for query, want := range map[string]string{
 		"": "Alpha_1 beta etl", "exclude_stale=false": "Alpha_1 beta etl gone", "order_by=-dag_id&limit=2": "etl beta",
@@ -78,7 +81,8 @@ func definitions(s *site) {
 	dag := etl()
 	dag.RunTimeout, dag.Params = new(flow.Seconds(90)), []flow.Param{{Name: "day", Default: json.RawMessage(`"monday"`)}}
 	s.publish(dag)
-	s.has(s.get(etlURL+"/details"), "timezone", "Asia/Shanghai", "dag_run_timeout", "PT90S", "params.day.value", "monday", "latest_dag_version.version_number", "1")
+	s.has(s.get(etlURL+"/details"), "timezone", "Asia/Shanghai", "dag_run_timeout", "PT90S", "params.day.value", "monday",
+		"latest_dag_version.version_number", "1")
 	s.has(s.get(etlURL+"/tasks?order_by=-task_id"), "tasks.*.task_id", "transform load extract", "total_entries", "3")
 	s.has(s.get(etlURL+"/tasks/extract"), "downstream_task_ids.*", "transform",
 		"retry_delay.days", "1", "retry_delay.seconds", "3600", "retry_delay.microseconds", "500000")
@@ -146,11 +150,13 @@ func storedReasons(s *site) {
 	s.setRun("etl", "one", flow.Running, reasons.Reason{})
 	job := s.admit("etl", "one", "extract", 1).claim()
 	s.check(job.lease.Waiting(s.Context(), reasons.Reason{Code: reasons.WaitStarting, Text: i18n.Verbatim("pulling the image")}))
-	s.has(s.get(ourURL+"/taskInstances/extract"), "state", "queued", "reason.text", "pulling the image", "attempts.0.worker", job.worker.Listener.Addr().String())
+	s.has(s.get(ourURL+"/taskInstances/extract"), "state", "queued", "reason.text", "pulling the image",
+		"attempts.0.worker", job.worker.Listener.Addr().String())
 	job.finish(succeeded)
 	s.has(s.get(runURL+"/taskInstances/extract/dependencies"), "dependencies", "[]")
 	dag := must(s.store.DAGs.Get(s.Context(), "etl"))
-	s.apply(flow.Transitions{Cursors: map[int64]flow.Cursor{dag.ID: {Wait: reasons.Reason{Code: reasons.WaitRunLimit, Text: i18n.Verbatim("at its limit")}}}})
+	s.apply(flow.Transitions{Cursors: map[int64]flow.Cursor{dag.ID: {Wait: reasons.Reason{Code: reasons.WaitRunLimit,
+		Text: i18n.Verbatim("at its limit")}}}})
 	s.has(s.get("/api/medusa/v1/dags/etl"), "reason.code", "run_limit")
 }
 
@@ -170,7 +176,8 @@ func clearing(s *site) {
 	s.has(s.want(200, "POST", runURL+"/clear", `{}`), states, "success failed upstream_failed")
 	s.has(s.get(runURL), "state", "failed")
 
-	s.has(s.want(200, "POST", etlURL+"/clearTaskInstances", `{"dry_run": false, "dag_run_id": "one", "task_ids": ["transform"], "include_downstream": true}`),
+	s.has(s.want(200, "POST", etlURL+"/clearTaskInstances",
+		`{"dry_run": false, "dag_run_id": "one", "task_ids": ["transform"], "include_downstream": true}`),
 		taskIDs, "transform load", states, "null null")
 	s.has(s.get(etlURL+"/dagRuns"), "dag_runs.*.state", "queued failed")
 	s.has(s.want(200, "POST", etlURL+"/dagRuns/two/clear", `{"dry_run": false, "only_failed": true}`), "state", "queued")
@@ -216,7 +223,8 @@ func xcoms(s *site) {
 
 func importErrors(s *site) {
 	s.publish(etl())
-	s.load(termdb.FileResult{File: "etl.py", Error: &flow.Problem{File: "etl.py", Line: 7, Message: "NameError: <x>", Traceback: "line 7\nNameError: <x>"}})
+	s.load(termdb.FileResult{File: "etl.py",
+		Error: &flow.Problem{File: "etl.py", Line: 7, Message: "NameError: <x>", Traceback: "line 7\nNameError: <x>"}})
 	s.load(termdb.FileResult{File: "old.py", Warnings: []flow.Problem{{File: "old.py", Message: "sla is ignored"}}})
 	listed := s.get("/api/v2/importErrors?filename_pattern=E_L")
 	s.has(listed, "import_errors.*.filename", "etl.py", "total_entries", "1")

@@ -88,7 +88,8 @@ func TestBrowserPausesTriggersAndStops(t *testing.T) {
 	b.Sees("#run-conf", "12345678901234567890")
 	s.has(s.get(etlURL), "is_paused", "false")
 
-	s.setRun("etl", s.get(etlURL+"/dagRuns").at("dag_runs.0.dag_run_id"), flow.Queued, reasons.Reason{Code: reasons.WaitRunLimit, Text: i18n.Verbatim("at its limit")})
+	s.setRun("etl", s.get(etlURL+"/dagRuns").at("dag_runs.0.dag_run_id"), flow.Queued,
+		reasons.Reason{Code: reasons.WaitRunLimit, Text: i18n.Verbatim("at its limit")})
 	b.Sees("#why", "at its limit")
 	b.Click("#stop-run", "#confirm")
 	b.Sees(`#run-panel[data-status="failed"]`, "Skipped 3")

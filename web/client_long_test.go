@@ -24,9 +24,11 @@ func TestLongAGeneratedClientDrivesTheAPI(t *testing.T) {
 		command.Stderr = t.Output()
 		return string(must(command.Output()))
 	}
-	run("tool", "oapi-codegen", "-package", "main", "-generate", "types,client", "-response-type-suffix", "Reply", "-o", "airflow.go", description)
+	run("tool", "oapi-codegen", "-package", "main", "-generate", "types,client", "-response-type-suffix", "Reply", "-o", "airflow.go",
+		description)
 	s.check(os.WriteFile(filepath.Join(module, "own.json"), []byte(s.get(v1+"/openapi.json").text), 0o600))
-	if own := run("tool", "oapi-codegen", "-package", "own", "-generate", "types,client", "own.json"); !strings.Contains(own, "func (c *Client) CreateBackfill(") {
+	if own := run("tool", "oapi-codegen", "-package", "own", "-generate", "types,client", "own.json"); !strings.Contains(own,
+		"func (c *Client) CreateBackfill(") {
 		t.Error("our own description gives no client")
 	}
 	const want = `DAGs: 1 etl

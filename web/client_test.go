@@ -51,7 +51,8 @@ func TestClientReadsAndChangesDAGsAndRuns(t *testing.T) {
 
 	runs := api.Runs()
 	key := client.RunKey{DAGID: "etl", RunID: "a:b+c"}
-	request := rest.TriggerRequest{RunID: key.RunID, LogicalDate: new("2026-01-02T00:00:00.5Z"), Conf: json.RawMessage(`{"n":12345678901234567890}`)}
+	request := rest.TriggerRequest{RunID: key.RunID, LogicalDate: new("2026-01-02T00:00:00.5Z"),
+		Conf: json.RawMessage(`{"n":12345678901234567890}`)}
 	same(s, must(runs.Trigger(ctx, "etl", request)).LogicalDate.String(), "2026-01-02T00:00:00.500000Z")
 	same(s, string(must(runs.Get(ctx, key)).Conf), string(request.Conf))
 	same(s, len(must(runs.Status(ctx, key)).Instances), 3)

@@ -74,7 +74,8 @@ func TestBrowserSession(t *testing.T) {
 	}
 	s.mentions(s.want(401, "POST", "/login", "username=admin&password=wrong"), "password is wrong")
 	var cookie *http.Cookie
-	for next, want := range map[string]string{"/dags/etl?run=a": "/dags/etl?run=a", "//site.invalid": "/", `/\site.invalid`: "/", "/\t/site.invalid": "/", "": "/"} {
+	for next, want := range map[string]string{"/dags/etl?run=a": "/dags/etl?run=a", "//site.invalid": "/", `/\site.invalid`: "/",
+		"/\t/site.invalid": "/", "": "/"} {
 		response := s.want(303, "POST", "/login", url.Values{"username": {"admin"}, "password": {password}, "next": {next}}.Encode())
 		cookie = response.Cookies()[0]
 		if response.Header.Get("Location") != want || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode {
@@ -113,5 +114,6 @@ func pages(s *site) {
 	if latest := s.get("/dags/etl"); strings.Contains(latest.text, `data-run="one"`) || !strings.Contains(latest.text, `href="?page=2"`) {
 		s.Error("the first page should lead to the oldest run, and not show it")
 	}
-	s.mentions(s.get("/dags/etl?run=one&task=load"), `<th scope="col" data-run="one" class="selected">`, `id="later-runs"`, `href="?page=2" title="Close`)
+	s.mentions(s.get("/dags/etl?run=one&task=load"), `<th scope="col" data-run="one" class="selected">`, `id="later-runs"`,
+		`href="?page=2" title="Close`)
 }

@@ -68,7 +68,8 @@ func TestLogOfATryIsItsLatestAttempt(t *testing.T) {
 	s := newSite(t)
 	s.publish(etl())
 	s.trigger("etl", "one", 1)
-	s.admit("etl", "one", "extract", 1).claim().print("no quota\n").finish(flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, i18n.Verbatim("")))
+	s.admit("etl", "one", "extract",
+		1).claim().print("no quota\n").finish(flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, i18n.Verbatim("")))
 	s.admit("etl", "one", "extract", 1).claim().print("ran\n").finish(succeeded)
 	s.has(s.get(eventsURL), events, "ran")
 	s.mentions(s.get(rawLogURL+"?try_number=1"), "ran")

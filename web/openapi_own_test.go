@@ -8,7 +8,8 @@ import (
 
 // ownDescription is made strict, so that a field which it lacks is a fault.
 func ownDescription(s *site) *openAPI {
-	return newOpenAPI(strings.ReplaceAll(s.get(v1+"/openapi.json", "Authorization", "").text, `"properties":`, `"additionalProperties":false,"properties":`))
+	return newOpenAPI(strings.ReplaceAll(s.get(v1+"/openapi.json", "Authorization", "").text, `"properties":`,
+		`"additionalProperties":false,"properties":`))
 }
 
 func TestOurRoutesFitTheirDescription(t *testing.T) {

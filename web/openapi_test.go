@@ -35,7 +35,8 @@ func newOpenAPI(text string) *openAPI {
 var placeholder = regexp.MustCompile(`\{\w+\}`)
 
 func matches(template, path string) bool {
-	return slices.EqualFunc(strings.Split(template, "/"), strings.Split(path, "/"), func(a, b string) bool { return a == b || strings.HasPrefix(a, "{") })
+	return slices.EqualFunc(strings.Split(template, "/"), strings.Split(path, "/"),
+		func(a, b string) bool { return a == b || strings.HasPrefix(a, "{") })
 }
 
 // operation finds the path that matches with the fewest placeholders.
@@ -53,7 +54,8 @@ func (o *openAPI) operation(method, path string) (template string, responses map
 func (o *openAPI) fits(method, template, part, text string) error {
 	o.compiling.Lock()
 	defer o.compiling.Unlock()
-	schema, err := o.compiler.Compile("api.json#/paths/" + url.PathEscape(strings.ReplaceAll(template, "/", "~1")) + "/" + method + "/" + part +
+	schema, err := o.compiler.Compile("api.json#/paths/" + url.PathEscape(strings.ReplaceAll(template, "/",
+		"~1")) + "/" + method + "/" + part +
 		"/content/application~1json/schema")
 	if err != nil {
 		return err
@@ -117,7 +119,8 @@ func airflowsDescription(t *testing.T) string {
 func lackedOperations() map[string]bool {
 	_, section, _ := strings.Cut(string(must(os.ReadFile("../docs/api.md"))), "### What answers 501")
 	section, _, _ = strings.Cut(section, "\n#")
-	abbreviations := strings.NewReplacer("TASK", "/dags/{dag_id}/dagRuns/{dag_run_id}/taskInstances/{task_id}", "RUN", "/dags/{dag_id}/dagRuns/{dag_run_id}")
+	abbreviations := strings.NewReplacer("TASK", "/dags/{dag_id}/dagRuns/{dag_run_id}/taskInstances/{task_id}", "RUN",
+		"/dags/{dag_id}/dagRuns/{dag_run_id}")
 	lacked := map[string]bool{}
 	for _, match := range regexp.MustCompile("`([A-Z]+) ([^`]+)`").FindAllStringSubmatch(section, -1) {
 		lacked[match[1]+" /api/v2"+abbreviations.Replace(match[2])] = true

@@ -22,7 +22,8 @@ func pools(s *site) {
 	s.mentions(s.want(422, "POST", "/api/v2/pools", `{"name": "c"}`), "slots")
 	s.mentions(s.want(400, "PATCH", "/api/v2/pools/a%2Fb", `{"slots": -2}`), "slots")
 	s.has(s.want(200, "PATCH", "/api/v2/pools/a%2Fb", `{"slots": 5}`), "slots", "5", "description", "narrow")
-	s.has(s.get("/api/v2/pools?order_by=-name"), "pools.*.name", "default_pool a/b", "pools.*.running_slots", "1 0", "pools.*.open_slots", "127 5")
+	s.has(s.get("/api/v2/pools?order_by=-name"), "pools.*.name", "default_pool a/b", "pools.*.running_slots", "1 0",
+		"pools.*.open_slots", "127 5")
 	s.want(400, "DELETE", "/api/v2/pools/default_pool", "")
 	s.want(204, "DELETE", "/api/v2/pools/a%2Fb", "")
 	s.want(404, "GET", "/api/v2/pools/a%2Fb", "")
@@ -42,7 +43,8 @@ func variables(s *site) {
 	}
 	s.has(s.want(201, "POST", url, `{"key": "API_KEY", "value": "hush", "description": "ours"}`), "value", "***")
 	s.has(s.want(201, "POST", url, `{"key": "plain", "value": "{ \"b\": 1,  \"a\": 2 }"}`), "value", `{ "b": 1,  "a": 2 }`)
-	s.has(s.want(201, "POST", url, `{"key": "db", "value": {"hosts": [{"password": "hush", "port": 1}]}}`), "value", `{"hosts":[{"password":"***","port":1}]}`)
+	s.has(s.want(201, "POST", url, `{"key": "db", "value": {"hosts": [{"password": "hush", "port": 1}]}}`),
+		"value", `{"hosts":[{"password":"***","port":1}]}`)
 	s.want(409, "POST", url, `{"key": "db", "value": ""}`)
 	s.has(s.get(url+"?order_by=-key&limit=2"), "variables.*.key", "plain db", "total_entries", "3")
 	s.has(s.get(url+"?variable_key_pattern=api"), "variables.*.value", "***")
@@ -81,7 +83,8 @@ func bulk(s *site) {
 		return s.want(status, "PATCH", "/api/v2/"+kind, `{"actions": [`+strings.Join(actions, ",")+`]}`)
 	}
 	const both = `"entities": [{"key": "a", "value": "new"}, {"key": "b", "value": "new"}]}`
-	s.has(send(200, "variables", `{"action": "create", "entities": [{"key": "a", "value": "old", "description": "d"}]}`), "create.success.*", "a")
+	s.has(send(200, "variables", `{"action": "create", "entities": [{"key": "a", "value": "old", "description": "d"}]}`),
+		"create.success.*", "a")
 	s.has(send(200, "variables", `{"action": "create", `+both), "create.success", "[]", "create.errors.*.status_code", "409")
 	s.has(send(200, "variables", `{"action": "update", `+both), "update.success", "[]", "update.errors.*.status_code", "404")
 	s.has(send(200, "variables", `{"action": "create", "action_on_existence": "skip", `+both), "create.success.*", "b")
@@ -93,7 +96,8 @@ func bulk(s *site) {
 	const pool = `{"action": "create", "entities": [{"name": "p", "slots": 1}]}`
 	s.mentions(send(422, "pools", pool, `{"action": "update", "entities": [{"name": "p", "slots": "2"}]}`), "slots")
 	s.want(404, "GET", "/api/v2/pools/p", "")
-	s.has(send(200, "pools", pool, `{"action": "update", "entities": [{"name": "p", "slots": 2}]}`, `{"action": "delete", "entities": ["default_pool"]}`),
+	s.has(send(200, "pools", pool, `{"action": "update", "entities": [{"name": "p", "slots": 2}]}`,
+		`{"action": "delete", "entities": ["default_pool"]}`),
 		"update.success.*", "p", "delete.errors.*.status_code", "400")
 	s.has(s.get("/api/v2/pools/p"), "slots", "2")
 

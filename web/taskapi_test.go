@@ -49,7 +49,8 @@ func TestATaskLooksThingsUp(t *testing.T) {
 	call := func(method, params string) *reply { return s.want(200, "POST", "/task/v1/call/"+method, params) }
 
 	s.has(call("find_runs", `{"dag_ids": ["etl"]}`), "count", "1", "runs.0.run_id", "one", "runs.0.dag_id", "etl", "runs.0.clear_number", "0")
-	s.has(call("find_instances", `{"task_ids": ["extract"]}`), "count", "1", "instances.0.state", "running", "instances.0.run_id", "one", "instances.0.dag_id", "etl", "instances.0.pool", "default_pool")
+	s.has(call("find_instances", `{"task_ids": ["extract"]}`), "count", "1", "instances.0.state", "running", "instances.0.run_id", "one",
+		"instances.0.dag_id", "etl", "instances.0.pool", "default_pool")
 	s.has(call("find_dag", `{"dag_id": "etl"}`), "file", "etl.py")
 	s.mentions(call("find_dag", `{"dag_id": "nope"}`), "null")
 	s.mentions(call("find_assets", `{"name": "nope"}`), "[]")

@@ -42,7 +42,8 @@ func users(s *site) {
 	s.want(200, "PATCH", v1+"/users/mei", `{"roles": ["op:data"]}`)
 	s.want(200, "PATCH", etlURL, `{"is_paused": true}`, "Authorization", mei)
 
-	s.mentions(s.want(422, "POST", v1+"/me/password", `{"current_password": "wrong", "password": "another one"}`, "Authorization", mei), "current_password")
+	s.mentions(s.want(422, "POST", v1+"/me/password", `{"current_password": "wrong", "password": "another one"}`, "Authorization", mei),
+		"current_password")
 	s.want(200, "POST", v1+"/me/password", `{"current_password": "`+password+`", "password": "another one"}`, "Authorization", mei)
 	s.want(401, "GET", etlURL, "", "Authorization", mei)
 	mei = "Bearer " + s.want(201, "POST", "/auth/token", `{"username": "mei", "password": "another one"}`).at("access_token")
@@ -105,7 +106,8 @@ func audit(s *site) {
 	s.want(200, "PATCH", runURL+"/taskInstances/transform", `{"new_state": "success"}`, "Medusa-Note", "checked")
 	s.want(200, "POST", etlURL+"/dagRuns", `{"logical_date": null, "conf": {"api_key": "hunter2", "day": 3}}`)
 	s.want(201, "POST", "/api/v2/variables", `{"key": "plain", "value": "hunter2"}`)
-	s.want(201, "POST", "/api/v2/connections", `{"connection_id": "db", "conn_type": "mysql", "password": "hunter2", "extra": "{\"a\": \"hunter2\"}"}`)
+	s.want(201, "POST", "/api/v2/connections",
+		`{"connection_id": "db", "conn_type": "mysql", "password": "hunter2", "extra": "{\"a\": \"hunter2\"}"}`)
 	s.want(201, "POST", v1+"/users", `{"username": "mei", "password": "hunter2hunter2", "roles": ["viewer"]}`)
 	s.get(v1 + "/export/variables")
 
@@ -113,7 +115,8 @@ func audit(s *site) {
 	s.check(err)
 	var got []string
 	for _, e := range entries {
-		got = append(got, strings.Join(strings.Fields(strings.Join([]string{e.UserName, e.Action, e.DAGName, e.RunName, e.TaskID, e.Note}, " ")), " "))
+		got = append(got, strings.Join(strings.Fields(strings.Join([]string{e.UserName, e.Action, e.DAGName, e.RunName, e.TaskID, e.Note}, " ")),
+			" "))
 		if strings.Contains(e.Detail+e.Request, "hunter2") {
 			s.Errorf("the audit holds a secret: %s", e.Detail)
 		}
@@ -143,10 +146,13 @@ func auditOfOddBodies(s *site) {
 		method, path, body, want string
 	}{
 		{201, "POST", "/api/v2/variables", `{"Key": "k", "Value": "hunter2"}`, `create_variable  {"key":"k","value":"***"}|`},
-		{200, "PATCH", "/api/v2/variables", `{"actions": [{"action": "create", "entities": [{"key": "a", "value": "1"}]}, {"action": "delete", "entities": ["k"]}]}`,
+		{200, "PATCH", "/api/v2/variables",
+			`{"actions": [{"action": "create", "entities": [{"key": "a", "value": "1"}]}, {"action": "delete", "entities": ["k"]}]}`,
 			`change_variable  {"create":{"key":"a","value":"***"}}|change_variable  {"delete":{"key":"k"}}|`},
-		{200, "PATCH", "/api/v2/dags?dag_id_pattern=etl&update_mask=is_paused", `{"is_paused": true, "dag_id": "theirs"}`, `pause etl {"is_paused":true}|`},
-		{200, "POST", v1 + "/instances/mark", `{"dry_run": false, "new_state": "failed", "targets": [{"dag_id": "etl", "dag_run_id": "one"}, {"dag_id": "theirs", "dag_run_id": "r"}]}`,
+		{200, "PATCH", "/api/v2/dags?dag_id_pattern=etl&update_mask=is_paused", `{"is_paused": true, "dag_id": "theirs"}`,
+			`pause etl {"is_paused":true}|`},
+		{200, "POST", v1 + "/instances/mark",
+			`{"dry_run": false, "new_state": "failed", "targets": [{"dag_id": "etl", "dag_run_id": "one"}, {"dag_id": "theirs", "dag_run_id": "r"}]}`,
 			`mark etl {"dry_run":false,"new_state":"failed","targets":[{"dag_id":"etl","dag_run_id":"one"}]}|mark theirs {"by_way_of_another_dag":true}|`},
 	} {
 		s.want(c.status, c.method, c.path, c.body)
@@ -207,13 +213,15 @@ func TestEventsReachOnlyThoseWhoMaySeeTheDAG(t *testing.T) {
 func TestBehindAProxy(t *testing.T) {
 	s := newSite(t)
 	s.publish(etl())
-	s.options.BaseURL, s.options.Proxies = *must(url.Parse("https://example.com/data/medusa")), []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
+	s.options.BaseURL, s.options.Proxies = *must(url.Parse("https://example.com/data/medusa")),
+		[]netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
 	s.url, _ = s.serve()
 	s.get("/data/medusa" + etlURL)
 	s.get(etlURL)
 
 	s.token = ""
-	login := s.want(303, "POST", "/data/medusa/login", url.Values{"username": {"admin"}, "password": {password}, "next": {"/dags/etl"}}.Encode(),
+	login := s.want(303, "POST", "/data/medusa/login",
+		url.Values{"username": {"admin"}, "password": {password}, "next": {"/dags/etl"}}.Encode(),
 		"X-Forwarded-Proto", "https", "Origin", "https://example.com")
 	if cookie := login.Cookies()[0]; login.Header.Get("Location") != "/data/medusa/dags/etl" || cookie.Path != "/data/medusa/" || !cookie.Secure {
 		t.Errorf("the login gave %v", login.Header)
@@ -224,7 +232,8 @@ func TestBehindAProxy(t *testing.T) {
 	s.want(401, "GET", etlURL, "", "Cookie", cookieOf(login))
 
 	const wrong = `{"username": "admin", "password": "wrong"}`
-	for try := 0; s.open("POST", "/auth/token", wrong, "X-Forwarded-For", fmt.Sprintf("198.51.100.%d, 192.0.2.1", try)).StatusCode != 429; try++ {
+	for try := 0; s.open("POST", "/auth/token", wrong, "X-Forwarded-For",
+		fmt.Sprintf("198.51.100.%d, 192.0.2.1", try)).StatusCode != 429; try++ {
 		if try > 50 {
 			t.Fatal("what a client writes in X-Forwarded-For lifts the limit")
 		}

@@ -18,7 +18,8 @@ func views(s *site) {
 	s.trigger("report", "r", 2)
 	child := s.instance("report", "r", "build")
 	s.apply(flow.Transitions{
-		Edges: []flow.Edges{{RunID: child.RunID, TaskID: "build", Edges: []flow.Edge{{ParentDAG: "etl", ParentTask: "load", ParentDate: *child.Run.LogicalDate, Rule: flow.MatchLatest}}}},
+		Edges: []flow.Edges{{RunID: child.RunID, TaskID: "build",
+			Edges: []flow.Edge{{ParentDAG: "etl", ParentTask: "load", ParentDate: *child.Run.LogicalDate, Rule: flow.MatchLatest}}}},
 		Instances: []flow.InstanceChange{s.setInstance(child, func(i *flow.Instance) {
 			i.Wait = reasons.Reason{Code: reasons.WaitOtherDAG, Text: i18n.Verbatim("waiting")}
 		})},
@@ -31,11 +32,13 @@ func views(s *site) {
 	late.VersionID = slow.Version.ID
 	late.QueuedAt = flow.Now()
 	s.apply(flow.Transitions{NewRuns: []flow.NewRun{{Run: late, Version: slow.Version}}})
-	s.apply(flow.Transitions{Instances: []flow.InstanceChange{s.setInstance(s.instance("slow", late.Name, "crawl"), func(i *flow.Instance) { i.State = flow.Scheduled })}})
+	s.apply(flow.Transitions{Instances: []flow.InstanceChange{s.setInstance(s.instance("slow", late.Name, "crawl"),
+		func(i *flow.Instance) { i.State = flow.Scheduled })}})
 	s.want(201, "POST", v1+"/backfills", `{"dag_id": "etl", "from_date": "2025-06-01", "to_date": "2025-06-02", "tasks": ["load"]}`)
 	s.want(201, "POST", v1+"/dags/etl/tasks/transform/run", `{}`)
 
-	s.shows("/", "2 failures:", "Blocks 4 tasks", `data-dag="report"`, "slow</a>", "No worker serves the queue default", "!late-"+strconv.FormatInt(child.RunID, 10))
+	s.shows("/", "2 failures:", "Blocks 4 tasks", `data-dag="report"`, "slow</a>", "No worker serves the queue default",
+		"!late-"+strconv.FormatInt(child.RunID, 10))
 	s.shows("/dags?show=failed&owner=Data", "2 unresolved", "!dag-report")
 	s.shows("/instances?state=failed&from=2026-01-02&to=2026-01-02", `data-run="two"`, "no source file", `!data-run="one"`)
 	s.shows("/instances?owner=bi&task=SEND&queue=default", `data-task="send"`, `!data-task="build"`)
@@ -53,7 +56,8 @@ func views(s *site) {
 
 	s.token = s.logIn("mei", "operator:bi")
 	s.shows("/", "No unresolved failures", "slow</a>", "!etl")
-	s.shows("/dags/report/graph?task=build&expand=etl/two/load", "not a DAG of your teams", ">load<", "!no source file", "!extract", `!/dags/etl`)
+	s.shows("/dags/report/graph?task=build&expand=etl/two/load", "not a DAG of your teams", ">load<", "!no source file", "!extract",
+		`!/dags/etl`)
 	s.token = s.want(201, "POST", "/auth/token", `{"username": "admin", "password": "`+password+`"}`).at("access_token")
 	s.token = s.logIn("lin", "viewer")
 	s.shows("/deploys/2", "etl.py", "!secrets.env")

@@ -61,7 +61,7 @@ func (s *dagPages) dagTab(name string, body tab) builder {
 			return nil, err
 		}
 		page := &dagPage{DAG: newDAGRow(ctx, *dag), Tab: name, Query: paramsOf(r), watch: []string{dag.Name}}
-		page.Version, err = s.store.Versions.Get(ctx, dag.Row.VersionID)
+		page.Version, err = s.store.Versions.Get(ctx, dag.VersionID)
 		if err != nil {
 			return nil, err
 		}

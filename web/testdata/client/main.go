@@ -36,10 +36,12 @@ func main() {
 	fmt.Println("again:", must(api.TriggerDagRunWithResponse(ctx, "etl", trigger)).JSON409 != nil)
 	fmt.Println("deleted:", must(api.DeleteDagRunWithResponse(ctx, "etl", run.DagRunId)).StatusCode())
 
-	failed := must(api.GetTaskInstancesWithResponse(ctx, "~", "~", &GetTaskInstancesParams{State: &[]string{"failed"}, LogicalDateLt: &date})).JSON200.TaskInstances[0]
+	failed := must(api.GetTaskInstancesWithResponse(ctx, "~", "~",
+		&GetTaskInstancesParams{State: &[]string{"failed"}, LogicalDateLt: &date})).JSON200.TaskInstances[0]
 	log := must(api.GetLogWithResponse(ctx, failed.DagId, failed.DagRunId, failed.TaskId, failed.TryNumber, nil)).JSON200
 	fmt.Println("log:", failed.TaskId, must(log.Content.AsTaskInstancesLogResponseContent0())[0].Event)
-	fmt.Println("cleared:", must(api.PostClearTaskInstancesWithResponse(ctx, "etl", ClearTaskInstancesBody{DryRun: new(false)})).JSON200.TotalEntries)
+	fmt.Println("cleared:", must(api.PostClearTaskInstancesWithResponse(ctx, "etl",
+		ClearTaskInstancesBody{DryRun: new(false)})).JSON200.TotalEntries)
 
 	fmt.Println("Variable:", must(api.PostVariableWithResponse(ctx, VariableBody{Key: "k", Value: "v"})).JSON201.Value)
 	fmt.Println("asset:", must(api.GetAssetsWithResponse(ctx, nil)).JSON200.Assets[0].Uri)
