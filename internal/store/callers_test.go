@@ -13,6 +13,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
 	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/roles"
+	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/store/callers"
 	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
@@ -36,6 +37,8 @@ func sample(of reflect.Type, depth int) reflect.Value {
 	switch of {
 	case reflect.TypeFor[flow.Push]():
 		return reflect.ValueOf(flow.Push{Key: "x", Value: []byte("1")})
+	case reflect.TypeFor[edits.HoldRequest]():
+		return reflect.ValueOf(edits.HoldRequest{Kind: edits.KindFreeze})
 	case reflect.TypeFor[paging.Page]():
 		return reflect.ValueOf(paging.Page{Limit: 1})
 	case reflect.TypeFor[flow.State]():
