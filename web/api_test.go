@@ -23,7 +23,7 @@ const (
 
 // scenarios also run on MySQL, and against Airflow's own description of its API.
 var scenarios = map[string]func(*site){
-	"DAG list": dagList, "definitions": definitions, "runs": runs, "instances": instances, "reasons": storedReasons,
+	"DAG list": dagList, "definitions": definitions, "runs": runs, "instances": instances, "reasons": storedReasons, "languages": languages,
 	"clear": clearing, "clear's version": clearVersion, "mark": marking, "XComs": xcoms, "import errors": importErrors,
 	"pools": pools, "variables": variables, "connections": connections, "log events": logEvents, "bad requests": badRequests,
 	"pages": pages, "views": views,
@@ -158,6 +158,26 @@ func storedReasons(s *site) {
 	s.apply(flow.Transitions{Cursors: map[int64]flow.Cursor{dag.ID: {Wait: reasons.Reason{Code: reasons.WaitRunLimit,
 		Text: i18n.Verbatim("at its limit")}}}})
 	s.has(s.get("/api/medusa/v1/dags/etl"), "reason.code", "run_limit")
+}
+
+func languages(s *site) {
+	s.publish(etl())
+	s.trigger("etl", "one", 1)
+	inChinese := func() string { return s.get("/dags/etl?run=one&task=extract", "Accept-Language", "zh-CN").text }
+
+	s.setRun("etl", "one", flow.Queued, reasons.DAGAtRunLimit.With(3))
+	s.has(s.get(ourURL), "reason.text", "the DAG is at its limit of 3 active runs (max_active_runs)")
+	if page := inChinese(); !strings.Contains(page, "DAG 已达到 3 个活动运行的上限") || strings.Contains(page, "dag_run_limit") {
+		s.Error("the page does not give the stored reason in Chinese")
+	}
+	s.setRun("etl", "one", flow.Queued, reasons.WaitPaused.Because(i18n.Verbatim("stored as a sentence")))
+	if !strings.Contains(inChinese(), "stored as a sentence") {
+		s.Error("the page does not give a reason that was stored as a sentence")
+	}
+
+	s.has(s.want(404, "GET", "/api/v2/dags/nothing", "", "Accept-Language", "zh-CN"), "detail", `there is no DAG "nothing"`)
+	s.has(s.want(404, "GET", "/api/v2/dags/nothing", "", "Medusa-Language", "zh-Hans"), "detail", `DAG "nothing" 不存在`)
+	s.has(s.want(422, "GET", "/api/v2/dags?limit=x", "", "Medusa-Language", "zh-Hans"), "detail.0.msg", `limit 必须是不小于 0 的整数，而不是 "x"`)
 }
 
 func clearing(s *site) {

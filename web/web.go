@@ -131,7 +131,8 @@ func protect(base url.URL, next http.Handler) http.Handler {
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
 		if err := origins.Check(r); err != nil {
-			edge.WriteError(w, &edge.Error{Status: http.StatusForbidden, Message: i18n.FromError(err)})
+			message := i18n.Refusef("a page of another site asked for this change: %v", err).Text()
+			edge.WriteError(w, r, &edge.Error{Status: http.StatusForbidden, Message: message})
 			return
 		}
 		next.ServeHTTP(w, r)

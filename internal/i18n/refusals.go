@@ -1,6 +1,7 @@
 package i18n
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -42,10 +43,8 @@ func (r Refusal) Error() string { return fmt.Sprintf(r.format, r.args...) }
 
 // Text gives the refusal in every language.
 func (r Refusal) Text() Text {
-	format, translated := ChineseRefusals()[r.format]
-	if !translated {
-		return Verbatim(r.Error())
-	}
+	// A format with no words of its own, such as "%s: %v", needs no entry.
+	format := cmp.Or(ChineseRefusals()[r.format], r.format)
 	args := make([]any, len(r.args))
 	for i, arg := range r.args {
 		switch arg := arg.(type) {

@@ -125,6 +125,9 @@ func fill(api *harness.API) sample {
 
 // goOn finishes the run that was queued, and reruns an old task with the Variable and the Connection.
 func goOn(t *testing.T, api *harness.API) {
+	// Format 1 has these as English sentences, and later formats as codes.
+	api.AwaitValue("/api/medusa/v1/dags/waiting/dagRuns/queued", "the DAG is paused", "reason", "text")
+	api.AwaitValue("/api/medusa/v1/dags/child/dagRuns/"+firstRun+"/taskInstances/fail", "exit code 3", "attempts", 0, "message")
 	api.Says("dags", "unpause", "waiting")
 	api.Run("waiting", "queued").Await("success")
 	old := api.Run("parent", firstRun)

@@ -33,7 +33,7 @@ func (s *server) handler(served route.Route) http.HandlerFunc {
 		if strings.HasPrefix(r.URL.Path, airflow2.Root+"/") {
 			airflow2.WriteError(w, refusal)
 		} else {
-			edge.WriteError(w, refusal)
+			edge.WriteError(w, r, refusal)
 		}
 	}
 }

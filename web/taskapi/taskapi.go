@@ -58,7 +58,7 @@ func (a *API) serve(handle handler) http.HandlerFunc {
 		if refusal.Status == http.StatusInternalServerError {
 			refusal.Status = http.StatusServiceUnavailable
 		}
-		edge.WriteError(w, refusal)
+		edge.WriteError(w, r, refusal)
 	}
 }
 

@@ -35,9 +35,11 @@ var (
 
 func readJSON(path string, into any) {
 	text, err := files.ReadFile(path)
-	err = cmp.Or(err, json.Unmarshal(text, into))
 	if err != nil {
-		panic(err) // it is embedded
+		panic(err) // The file is embedded.
+	}
+	if err := json.Unmarshal(text, into); err != nil {
+		panic(err) // A test reads the file.
 	}
 }
 

@@ -4,7 +4,7 @@ package instancedb
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"time"
 
@@ -59,8 +59,13 @@ func (i *Listed) Times() (start, end *time.Time) {
 	return cmp.Or(i.Attempt.StartedAt, i.EndedAt), cmp.Or(i.EndedAt, i.Attempt.EndedAt)
 }
 
-// ErrMapped is the flow.ErrNotFound of a task that has several instances, where one was asked for.
-var ErrMapped = flow.NotFoundf("is mapped")
+// ErrMapped means that one instance was asked for, and the task has several. Such an error is a flow.ErrNotFound too.
+var ErrMapped = errors.New("the task is mapped")
+
+// mappedError adds ErrMapped to a refusal, and leaves the refusal's words as they are.
+type mappedError struct{ error }
+
+func (e mappedError) Unwrap() []error { return []error{e.error, ErrMapped} }
 
 // OfRun gives a run's task instances, by task and map index.
 func (s *Store) OfRun(ctx context.Context, runID int64) ([]flow.Instance, error) {
@@ -87,7 +92,7 @@ func (s *Store) Listed(ctx context.Context, run *rundb.Listed, taskID string, ma
 	case err != nil:
 		return nil, err
 	case instance.MapIndex != mapIndex && mapIndex == flow.Unmapped:
-		return nil, fmt.Errorf("task %q %w; name an instance by its map_index", taskID, ErrMapped)
+		return nil, mappedError{flow.NotFoundf("task %q is mapped; name an instance by its map_index", taskID)}
 	case instance.MapIndex != mapIndex:
 		return nil, flow.NotFoundf("task %q has no instance with the map_index %d in run %q", taskID, mapIndex, run.Name)
 	}

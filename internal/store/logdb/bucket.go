@@ -13,6 +13,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 )
 
@@ -27,7 +28,7 @@ type Bucket interface {
 }
 
 // ErrBucketUnavailable means that a log cannot be read from its bucket for now.
-var ErrBucketUnavailable = errors.New("this log cannot be read from its bucket just now")
+var ErrBucketUnavailable = i18n.Refusef("this log cannot be read from its bucket just now").Text().Err()
 
 const (
 	// uploadTimeout is the longest that a bucket may delay an attempt's result.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
@@ -86,14 +87,24 @@ func Abort(logger *slog.Logger, r *http.Request, err error) {
 	panic(http.ErrAbortHandler)
 }
 
+// languageAsked is English unless the UI's scripts ask for Chinese. Accept-Language does not count, because a program
+// that compares messages may send that header without meaning to.
+func languageAsked(r *http.Request) i18n.Language {
+	if strings.HasPrefix(r.Header.Get("Medusa-Language"), "zh") {
+		return i18n.Chinese
+	}
+	return i18n.English
+}
+
 // WriteError answers with {"detail": ...}. As in Airflow, the detail of a bad field is a list.
-func WriteError(w http.ResponseWriter, refusal *Error) {
+func WriteError(w http.ResponseWriter, r *http.Request, refusal *Error) {
 	if refusal.Status == http.StatusUnauthorized && w.Header().Get("WWW-Authenticate") == "" {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	var body any = rest.Refusal{Detail: refusal.Error()}
+	message := refusal.Message.In(languageAsked(r))
+	var body any = rest.Refusal{Detail: message}
 	if refusal.Location != nil {
-		body = rest.FieldRefusal{Detail: []rest.FieldError{{Location: refusal.Location, Message: refusal.Error(), Type: "value_error"}}}
+		body = rest.FieldRefusal{Detail: []rest.FieldError{{Location: refusal.Location, Message: message, Type: "value_error"}}}
 	}
 	_ = WriteJSON(w, refusal.Status, body) // Strings always marshal.
 }

@@ -14,7 +14,7 @@ export class Refusal extends Error {
 
 // A body that is a string is JSON already. A note goes to the audit.
 export async function call(method, url, body, signal, note) {
-  const headers = { "Content-Type": "application/json" };
+  const headers = { "Content-Type": "application/json", "Medusa-Language": document.documentElement.lang };
   if (note) headers["Medusa-Note"] = encodeURIComponent(note);
   const response = await fetch(url, {
     method,
