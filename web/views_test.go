@@ -34,7 +34,8 @@ func views(s *site) {
 	s.apply(flow.Transitions{NewRuns: []flow.NewRun{{Run: late, Version: slow.Version}}})
 	s.apply(flow.Transitions{Instances: []flow.InstanceChange{s.setInstance(s.instance("slow", late.Name, "crawl"),
 		func(i *flow.Instance) { i.State = flow.Scheduled })}})
-	s.want(201, "POST", v1+"/backfills", `{"dag_id": "etl", "from_date": "2025-06-01", "to_date": "2025-06-02", "tasks": ["load"]}`)
+	partial := s.want(201, "POST", v1+"/backfills", `{"dag_id": "etl", "from_date": "2025-06-01", "to_date": "2025-06-02", "tasks": ["load"]}`)
+	s.has(partial, "isolated", "true")
 	s.want(201, "POST", v1+"/dags/etl/tasks/transform/run", `{}`)
 
 	s.shows("/", "2 failures:", "Blocks 4 tasks", `data-dag="report"`, "slow</a>", "No worker serves the queue default",
