@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"strconv"
 	"sync"
 	"time"
@@ -33,67 +34,70 @@ type Attempt struct {
 	// stopping ends, with the reason as its cause, once somebody wants the attempt stopped.
 	stopping context.Context
 	stop     context.CancelCauseFunc
-	// abandon ends the context of its run.
+	// abandon ends the context in which the runner works on the attempt.
 	abandon context.CancelCauseFunc
-	// holding keeps a heartbeat from taking back an attempt that the worker itself has released.
-	holding  sync.Mutex
-	released bool
-	// lateWrites are those that a runner does not wait for. The result is stored after them.
+	// releaseMu keeps a heartbeat from taking back an attempt that the worker itself has released.
+	releaseMu sync.Mutex
+	released  bool
+	// lateWrites are the writes that a runner does not wait for. The result is stored after them.
 	lateWrites sync.WaitGroup
 }
 
 func leaseLost(err error) bool { return errors.Is(err, leasedb.ErrLost) }
 
-// write outlasts an outage of the database.
+// write repeats a write through an outage of the database, until it succeeds or the lease is lost.
 func (a *Attempt) write(ctx context.Context, write func() error) error {
 	return a.outage.Insist(ctx, leaseLost, write)
 }
 
 // record stores where the task will be found. It must succeed before the task may start.
 func (a *Attempt) record(ctx context.Context, handle string) error {
-	err := a.write(ctx, func() error { return a.lease.Record(ctx, handle) })
-	if err == nil {
-		a.Handle = handle
+	if err := a.write(ctx, func() error { return a.lease.Record(ctx, handle) }); err != nil {
+		return err
 	}
-	return err
+	a.Handle = handle
+	return nil
 }
 
 // Started stores where a task that is running, or is about to be, will be found.
 func (a *Attempt) Started(ctx context.Context, handle string, at time.Time) error {
-	defer a.tell()
+	defer a.notifyPages()
 	return a.write(ctx, func() error { return a.lease.Started(ctx, handle, at) })
 }
 
-// tell lets the pages know of a change that the scheduler is not woken for.
-func (a *Attempt) tell() { a.broker.Tell(broker.News{Runs: []int64{a.RunID}}) }
+// notifyPages lets the pages know of a change that the scheduler is not woken for.
+func (a *Attempt) notifyPages() { a.broker.Tell(broker.News{Runs: []int64{a.RunID}}) }
 
-// waiting says why the task does not start. It is only a hint, so an outage drops it.
-func (a *Attempt) waiting(ctx context.Context, text string) {
+// explainWait says why the task does not start. The reason is only a hint, so an outage drops it.
+func (a *Attempt) explainWait(ctx context.Context, text i18n.Text) {
 	a.log.Notef("Waiting: %s", text)
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	_ = a.lease.Waiting(ctx, reasons.WaitStarting.Because(i18n.Verbatim(a.log.Mask(text))))
-	a.tell()
+	_ = a.lease.Waiting(ctx, reasons.WaitStarting.Because(text.Edit(a.log.Mask)))
+	a.notifyPages()
 }
 
 // release offers the attempt to other workers.
 func (a *Attempt) release(ctx context.Context, reason reasons.Reason) error {
-	a.holding.Lock()
+	a.releaseMu.Lock()
 	a.released = true
-	a.holding.Unlock()
+	a.releaseMu.Unlock()
 	return a.write(ctx, func() error { return a.lease.Release(ctx, reason) })
 }
 
-// keep takes back an attempt that was released while its worker was silent.
-func (a *Attempt) keep(ctx context.Context, workerID int64) error {
-	a.holding.Lock()
-	defer a.holding.Unlock()
+// reclaim takes back an attempt that the scheduler released while this worker was silent.
+func (a *Attempt) reclaim(ctx context.Context, workerID int64) error {
+	a.releaseMu.Lock()
+	defer a.releaseMu.Unlock()
 	if a.released {
 		return nil
 	}
 	return a.lease.Keep(ctx, workerID)
 }
 
+func (a *Attempt) isStopping() bool { return a.stopping.Err() != nil }
+
+// stopped gives the result of an attempt that has ended because somebody wanted it stopped.
 func (a *Attempt) stopped() flow.Result {
 	return flow.Failure(flow.CauseStopped, flow.BlameFinal, i18n.FromError(context.Cause(a.stopping)))
 }
@@ -119,15 +123,16 @@ func (a *Attempt) timeout() time.Duration {
 func (a *Attempt) shellEnv() map[string]string {
 	task := &a.spec.Context
 	env := map[string]string{
-		"AIRFLOW_CTX_DAG_ID": task.DAGID, "AIRFLOW_CTX_TASK_ID": task.TaskID, "AIRFLOW_CTX_DAG_RUN_ID": task.RunID,
-		"AIRFLOW_CTX_DAG_OWNER": a.spec.Owner, "AIRFLOW_CTX_TRY_NUMBER": strconv.Itoa(task.TryNumber),
+		"AIRFLOW_CTX_DAG_ID":     task.DAGID,
+		"AIRFLOW_CTX_TASK_ID":    task.TaskID,
+		"AIRFLOW_CTX_DAG_RUN_ID": task.RunID,
+		"AIRFLOW_CTX_DAG_OWNER":  a.spec.Owner,
+		"AIRFLOW_CTX_TRY_NUMBER": strconv.Itoa(task.TryNumber),
 	}
 	if task.LogicalDate != nil {
 		env["AIRFLOW_CTX_LOGICAL_DATE"] = flow.ISOFormat(*task.LogicalDate)
 		env["AIRFLOW_CTX_EXECUTION_DATE"] = env["AIRFLOW_CTX_LOGICAL_DATE"]
 	}
-	for name, value := range a.spec.Command.Env {
-		env[name] = value
-	}
+	maps.Copy(env, a.spec.Command.Env)
 	return env
 }

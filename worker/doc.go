@@ -1,14 +1,33 @@
 // Package worker claims attempts, hands them to a runner, serves their logs and reports their results.
 //
-// A message only offers an attempt. The worker claims it in the database, acknowledges the message at once,
-// and from then on writes under the lease that the claim gave. If another worker claims the attempt, every
-// write fails and this one lets go.
+// # States
 //
-// Nothing starts before the database says where to find it. The Kubernetes runner makes its Job suspended,
-// records it and only then resumes it; the process runner records a lock file that the process will hold. So
-// whoever claims an attempt next either rejoins the Job or proves that the process is gone, and never starts
-// a second one.
+// On one worker, an attempt goes through these steps (execute.go):
 //
-// The result and the log are stored first, and the Job is deleted afterwards. An outage of the database delays
-// the result and does not touch the task.
+//	offered ─claim→ claimed ─record the handle→ running ─store the result→ finished ─→ cleaned up
+//	                   │                           │
+//	                   └─────────────┬─────────────┘
+//	                       released, or lease lost: another worker claims it
+//
+// A message only offers an attempt. The worker claims the attempt in the database, acknowledges the message at once,
+// and from then on writes under the lease that the claim gave. The handle says where the task can be found: it names
+// a Job (kubernetes.go) or a lock file (process.go).
+//
+// # What is always true
+//
+//   - Only the worker with the newest lease can write. Every write of an earlier worker fails, and that worker lets go.
+//   - Nothing starts before its handle is stored. The Kubernetes runner makes its Job suspended, records it and only
+//     then resumes it. The process runner records a file that the process will keep locked.
+//   - No attempt is started twice. A worker that claims an attempt with a handle either rejoins the Job or proves that
+//     the process is gone (orphan.go).
+//   - The result and the log are stored first, and the Job is deleted afterwards.
+//
+// # How it fails
+//
+//   - The database is down. The task runs on, and its result is stored when the database is back.
+//   - The worker dies. The scheduler releases its attempts. Another worker rejoins each Job, or ends each process and
+//     reports it as lost. A periodic sweep removes the Jobs and files that are left over (heartbeat.go).
+//   - The worker was only silent. Its next heartbeat takes back the attempts that nobody else has claimed.
+//   - A runner can neither rejoin a task nor prove it gone. The worker releases the attempt, and says why.
+//   - The worker is told to stop. It leaves its Jobs to other workers, and gives its processes StopTimeout to finish.
 package worker

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/kjob"
 )
@@ -56,8 +56,14 @@ func (e *Environment) Validate() error {
 		}
 	}
 	_, _, err := kjob.Render(kjob.Spec{
-		Name: "check", Image: cmp.Or(e.DefaultImage, "unset"), Script: "true",
-		Namespace: e.Namespace, ServiceAccount: e.ServiceAccount, CPU: e.CPU, Memory: e.Memory, Env: e.Env,
+		Name:           "check",
+		Image:          cmp.Or(e.DefaultImage, "unset"),
+		Script:         "true",
+		Namespace:      e.Namespace,
+		ServiceAccount: e.ServiceAccount,
+		CPU:            e.CPU,
+		Memory:         e.Memory,
+		Env:            e.Env,
 	})
 	return err
 }
@@ -68,7 +74,7 @@ func (e *Environment) jobSpec(attempt *Attempt, installation string, access podA
 	if err != nil {
 		return spec, err
 	}
-	main, err := e.shape(&spec, attempt)
+	main, err := e.applyTaskPod(&spec, attempt)
 	if err != nil {
 		return spec, err
 	}
@@ -79,23 +85,24 @@ func (e *Environment) jobSpec(attempt *Attempt, installation string, access podA
 	}
 	spec.Image = cmp.Or(spec.Image, e.DefaultImage)
 	if spec.Image == "" {
-		return spec, fmt.Errorf("the task names no image, and the workers on queue %q have no --default-image", attempt.Queue)
+		return spec, reasons.NoImage.With(attempt.Queue).Err()
 	}
-	spec.Namespace, err = allowed("namespace", spec.Namespace, e.Namespace, e.OtherNamespaces)
-	if err != nil {
-		return spec, err
+	if !isAllowed(spec.Namespace, e.Namespace, e.OtherNamespaces) {
+		return spec, reasons.NamespaceRefused.With(spec.Namespace).Err()
 	}
-	spec.ServiceAccount, err = allowed("service-account", spec.ServiceAccount, e.ServiceAccount, e.OtherServiceAccounts)
-	if err != nil {
-		return spec, err
+	if !isAllowed(spec.ServiceAccount, e.ServiceAccount, e.OtherServiceAccounts) {
+		return spec, reasons.AccountRefused.With(spec.ServiceAccount).Err()
 	}
+	spec.Namespace = cmp.Or(spec.Namespace, e.Namespace)
+	spec.ServiceAccount = cmp.Or(spec.ServiceAccount, e.ServiceAccount)
 	spec.CPU = cmp.Or(spec.CPU, defaultAmount(main, "cpu", e.CPU))
 	spec.Memory = cmp.Or(spec.Memory, defaultAmount(main, "memory", e.Memory))
 	spec.ResultImage = cmp.Or(e.XComImage, e.DefaultImage)
 	spec.PullSecrets = slices.Concat(spec.PullSecrets, e.PullSecrets)
 	for name, value := range e.Env {
 		_, plain := spec.Env[name]
-		if _, secret := spec.SecretEnv[name]; !plain && !secret && !hasVariable(main, name) {
+		_, secret := spec.SecretEnv[name]
+		if !plain && !secret && !hasVariable(main, name) {
 			spec.Env[name] = value
 		}
 	}
@@ -115,39 +122,42 @@ func (e *Environment) jobSpec(attempt *Attempt, installation string, access podA
 func (e *Environment) taskSpec(attempt *Attempt, token string) (kjob.Spec, error) {
 	if attempt.spec.Kind == flow.KindPython {
 		if e.TaskAPI == "" {
-			return kjob.Spec{}, errors.New("a Python task needs the task API; give the worker --url, the web's address as pods reach it")
+			return kjob.Spec{}, reasons.PythonNeedsURL.With().Err()
 		}
 		env := map[string]string{"MEDUSA_TASK_URL": e.TaskAPI}
 		if e.Runtime != "" && e.Runtime != "auto" {
 			env["MEDUSA_RUNTIME"] = e.Runtime
 		}
-		return kjob.Spec{Image: attempt.spec.Image, Script: python.PodScript, Env: env, SecretEnv: map[string]string{"MEDUSA_TASK_TOKEN": token}}, nil
+		secretEnv := map[string]string{"MEDUSA_TASK_TOKEN": token}
+		return kjob.Spec{Image: attempt.spec.Image, Script: python.PodScript, Env: env, SecretEnv: secretEnv}, nil
 	}
 	spec, err := containerOf(attempt)
 	if err != nil {
 		return kjob.Spec{}, err
 	}
-	if command := attempt.spec.Command; spec == nil {
+	if spec == nil {
+		command := attempt.spec.Command
 		spec = &kjob.Spec{Image: command.Image, Script: command.Script, Shell: kjob.BashOrSh, WorkingDir: command.Cwd}
 	}
 	env := attempt.shellEnv()
 	maps.Copy(env, spec.Env)
-	maps.DeleteFunc(env, func(name, _ string) bool { _, secret := spec.SecretEnv[name]; return secret })
+	for name := range spec.SecretEnv {
+		delete(env, name)
+	}
 	spec.Env = env
 	return *spec, nil
 }
 
-func allowed(kind, asked, own string, others []string) (string, error) {
-	if asked != "" && asked != own && !slices.Contains(others, asked) {
-		return "", fmt.Errorf("this environment does not let tasks use the %s %q; its workers can, with --allow-%s", strings.ReplaceAll(kind, "-", " "), asked, kind)
-	}
-	return cmp.Or(asked, own), nil
+// isAllowed says whether a task may have the namespace or the account that it asks for. Asking for none is allowed.
+func isAllowed(asked, own string, others []string) bool {
+	return asked == "" || asked == own || slices.Contains(others, asked)
 }
 
 // hideSecrets moves whatever holds a secret out of the Job, which more people can read, into its Secret.
 func hideSecrets(spec *kjob.Spec, secrets []string) {
 	holdsSecret := func(text string) bool { return tasklog.Mask(text, secrets) != text }
-	spec.Concealed = slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return !holdsSecret(secret) }) // too short to hide
+	tooShortToHide := func(secret string) bool { return !holdsSecret(secret) }
+	spec.Concealed = slices.DeleteFunc(slices.Clone(secrets), tooShortToHide)
 	spec.SecretScript = spec.SecretScript || holdsSecret(spec.Script)
 	for name, value := range spec.Env {
 		if holdsSecret(value) {
@@ -164,8 +174,11 @@ func identify(spec *kjob.Spec, attempt *Attempt, installation string) {
 	spec.Name = kjob.JobName(cmp.Or(spec.Name, task.DAGID+"-"+task.TaskID), installation+"/"+id)
 	spec.Labels = withEntries(spec.Labels, map[string]string{labelInstallation: installation, labelAttempt: id})
 	spec.Annotations = withEntries(spec.Annotations, map[string]string{
-		keyPrefix + "dag-id": task.DAGID, keyPrefix + "task-id": task.TaskID, keyPrefix + "run-id": task.RunID,
-		keyPrefix + "try-number": strconv.Itoa(task.TryNumber), keyPrefix + "queue": attempt.Queue,
+		keyPrefix + "dag-id":     task.DAGID,
+		keyPrefix + "task-id":    task.TaskID,
+		keyPrefix + "run-id":     task.RunID,
+		keyPrefix + "try-number": strconv.Itoa(task.TryNumber),
+		keyPrefix + "queue":      attempt.Queue,
 	})
 }
 

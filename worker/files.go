@@ -18,7 +18,7 @@ func attemptPath(dir, installation string, attemptID int64, suffix string) strin
 }
 
 // sweepFiles removes what attemptPath has named for attempts that are over.
-func sweepFiles(dir, installation string, over func([]int64) (map[int64]bool, error)) error {
+func sweepFiles(dir, installation string, whichEnded EndedFunc) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -31,12 +31,13 @@ func sweepFiles(dir, installation string, over func([]int64) (map[int64]bool, er
 			names[id] = append(names[id], entry.Name())
 		}
 	}
-	ended, err := over(slices.Collect(maps.Keys(names)))
+	ended, err := whichEnded(slices.Collect(maps.Keys(names)))
 	for id, list := range names {
+		if !ended[id] {
+			continue
+		}
 		for _, name := range list {
-			if ended[id] {
-				err = errors.Join(err, os.RemoveAll(filepath.Join(dir, name)))
-			}
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, name)))
 		}
 	}
 	return err

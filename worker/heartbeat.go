@@ -15,41 +15,44 @@ import (
 
 const sweepInterval = 5 * time.Minute
 
-// keepInTouch shows that the worker is alive, and learns what has been decided about its attempts.
-func (w *Worker) keepInTouch(ctx context.Context) {
+// sendHeartbeats shows that the worker is alive, and learns what has been decided about its attempts.
+func (w *Worker) sendHeartbeats(ctx context.Context) {
 	service.Every(ctx, w.Heartbeat, w.Broker.Listen(ctx, broker.Workers), func() {
-		err := w.beat(ctx)
-		if err == nil {
-			err = w.checkAttempts(ctx)
+		if err := w.beat(ctx); err != nil {
+			w.outage.Note(ctx, err)
+			return
 		}
+		err := w.checkAttempts(ctx)
 		w.outage.Note(ctx, err)
 	})
 }
 
 func (w *Worker) beat(ctx context.Context) error {
-	registered, err := w.Store.Workers.Beat(ctx, flow.Worker{ID: w.id, Address: w.Address, Queues: w.Queues, Slots: w.Slots, Runner: w.Runner.Name()})
+	self := flow.Worker{ID: w.id, Address: w.Address, Queues: w.Queues, Slots: w.Slots, Runner: w.Runner.Name()}
+	registered, err := w.Store.Workers.Beat(ctx, self)
 	if registered {
 		w.Broker.Wake(broker.Schedulers)
 	}
 	return err
 }
 
+// checkAttempts acts on what the database says of each attempt: that it is lost, stopped or released.
 func (w *Worker) checkAttempts(ctx context.Context) error {
 	w.mu.Lock()
-	held := maps.Clone(w.attempts)
+	claimed := maps.Clone(w.attempts)
 	w.mu.Unlock()
-	rows, err := w.Store.Attempts.ByID(ctx, slices.Collect(maps.Keys(held)))
+	rows, err := w.Store.Attempts.ByID(ctx, slices.Collect(maps.Keys(claimed)))
 	for _, row := range rows {
-		attempt := held[row.ID]
+		attempt := claimed[row.ID]
 		switch {
 		case row.Lease != attempt.Lease:
 			attempt.abandon(leasedb.ErrLost)
-		case row.State.Over():
-		case !row.StopReason.IsZero():
+		case !row.State.Over() && !row.StopReason.IsZero():
 			attempt.stop(row.StopReason.Err())
 		}
 		if row.WorkerID == 0 {
-			if failure := attempt.keep(ctx, w.id); !leaseLost(failure) {
+			failure := attempt.reclaim(ctx, w.id)
+			if !leaseLost(failure) {
 				err = errors.Join(err, failure)
 			}
 		}
@@ -60,7 +63,7 @@ func (w *Worker) checkAttempts(ctx context.Context) error {
 // sweep removes the Jobs and files of attempts whose workers died before they could.
 func (w *Worker) sweep(ctx context.Context) {
 	outage := service.Outage{Logger: w.Logger, Job: "clear away what ended attempts have left"}
-	over := func(ids []int64) (map[int64]bool, error) {
+	whichEnded := func(ids []int64) (map[int64]bool, error) {
 		rows, err := w.Store.Attempts.ByID(ctx, ids)
 		ended := map[int64]bool{}
 		for _, row := range rows {
@@ -69,6 +72,8 @@ func (w *Worker) sweep(ctx context.Context) {
 		return ended, err
 	}
 	service.Every(ctx, sweepInterval, nil, func() {
-		outage.Note(ctx, errors.Join(w.Runner.Sweep(ctx, over), sweepFiles(w.LogDir, w.Store.Installation(), over)))
+		runnerErr := w.Runner.Sweep(ctx, whichEnded)
+		logsErr := sweepFiles(w.LogDir, w.Store.Installation(), whichEnded)
+		outage.Note(ctx, errors.Join(runnerErr, logsErr))
 	})
 }

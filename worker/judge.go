@@ -25,6 +25,7 @@ func judgeCommand(result flow.Result, command *flow.Command) flow.Result {
 func judgePython(result flow.Result, report *flow.Report) flow.Result {
 	switch {
 	case result.Outcome != flow.Success && result.Cause != flow.CauseExitCode:
+		// The process was ended from outside, which says more than any report.
 	case report != nil && report.State == flow.Failed:
 		result.Outcome = flow.Failed
 		result.Cause = flow.CauseException
@@ -38,6 +39,7 @@ func judgePython(result flow.Result, report *flow.Report) flow.Result {
 			result.Blame = flow.BlameFinal
 		}
 	case result.Outcome != flow.Success:
+		// The exit status stands, even if the task reported a success before.
 	case report == nil:
 		result.Outcome = flow.Failed
 		result.Cause = flow.CauseExitCode

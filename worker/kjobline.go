@@ -14,6 +14,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/kjob"
 )
 
@@ -22,8 +23,12 @@ func containerOf(attempt *Attempt) (*kjob.Spec, error) {
 	command := attempt.spec.Command
 	if attempt.spec.Kind == flow.KindContainer {
 		return &kjob.Spec{
-			Image: command.Image, Script: command.Script, WorkingDir: command.Cwd, SecretEnv: maps.Clone(command.SecretEnv),
-			ResultFile: command.ResultFile, StartTimeout: command.StartTimeout.Duration(),
+			Image:        command.Image,
+			Script:       command.Script,
+			WorkingDir:   command.Cwd,
+			SecretEnv:    maps.Clone(command.SecretEnv),
+			ResultFile:   command.ResultFile,
+			StartTimeout: command.StartTimeout.Duration(),
 		}, nil
 	}
 	line, err := parseKJobLine(command.Script, attempt.shellEnv())
@@ -31,9 +36,10 @@ func containerOf(attempt *Attempt) (*kjob.Spec, error) {
 		return nil, err
 	}
 	for _, name := range line.unset {
-		attempt.log.Notef("$%s is not among the task's variables, so it is empty. Put the script in single quotes to leave it to the container.", name)
+		attempt.log.Notef("$%s is not among the task's variables, so it is empty. "+
+			"Put the script in single quotes to leave it to the container.", name)
 	}
-	spec, err := kjob.ParseArgs(line.args, func(name string) (string, bool) { value, ok := line.env[name]; return value, ok })
+	spec, err := kjob.ParseArgs(line.args, line.lookupEnv)
 	if err != nil {
 		return nil, fmt.Errorf("kjob: %w", err)
 	}
@@ -46,14 +52,17 @@ const (
 	maxNesting       = 1000
 )
 
-var errLineTooLarge = fmt.Errorf("kjob: the command grows to more than %d MiB; put the work in the image", maxExpandedBytes>>20)
+var errLineTooLarge = reasons.KJobTooLarge.With(maxExpandedBytes >> 20).Err()
 
 // kjobLine is a script that is one simple call of kjob.
 type kjobLine struct {
 	args []string
-	// env has the task's variables and those assigned before the command. unset are those used and missing.
-	env   map[string]string
+	// env has the task's variables, and the variables that are assigned before the command.
+	env map[string]string
+	// unset names the variables that the line uses and env lacks.
 	unset []string
+	// expandedBytes counts what expanding the line has produced so far.
+	expandedBytes int
 }
 
 // parseKJobLine gives nil for any other script. It expands words as a shell would, from env alone, and
@@ -63,54 +72,85 @@ func parseKJobLine(script string, env map[string]string) (*kjobLine, error) {
 	if call == nil || path.Base(call.Args[0].Lit()) != "kjob" {
 		return nil, nil
 	}
-	line, room := &kjobLine{env: env}, maxExpandedBytes
-	spend := func(size int) bool { room -= size; return room >= 0 }
-	config := &expand.Config{Env: expand.FuncEnviron(func(name string) string {
-		if strings.HasPrefix(name, "HOME ") { // the expander's way to ask for ~user, who is not this machine's to know
-			return "~" + name[len("HOME "):]
-		} else if !spend(len(env[name])) {
-			return ""
-		}
-		return env[name]
-	})}
-	for node := range syntax.Preorder(call) {
-		used, ok := node.(*syntax.ParamExp)
-		if !ok || used.Param == nil {
-			continue
-		}
-		value, set := env[used.Param.Value]
-		if !set && used.Exp == nil && !slices.Contains(line.unset, used.Param.Value) {
-			line.unset = append(line.unset, used.Param.Value)
-		}
-		if r := used.Repl; r != nil && r.All && r.With != nil { // its text may go in for every character
-			if strings.Contains(script[r.With.Pos().Offset():r.With.End().Offset()], "//") && r.With.Lit() == "" {
-				return nil, errors.New("kjob: one ${NAME//a/b} cannot be inside another")
-			}
-			if with, _ := expand.Literal(config, r.With); !spend(len(with) * max(len(value), len(call.Assigns)*len(script))) {
-				return nil, errLineTooLarge
-			}
-		}
+	line := &kjobLine{env: env}
+	config := &expand.Config{Env: expand.FuncEnviron(line.expandVariable)}
+	if err := line.checkVariables(script, call, config); err != nil {
+		return nil, err
 	}
 	for arg, err := range expand.FieldsSeq(config, call.Args[1:]...) {
-		line.args = append(line.args, arg)
 		if err != nil {
 			return nil, fmt.Errorf("kjob: %w", err)
-		} else if !spend(len(arg) + 1) {
+		}
+		line.args = append(line.args, arg)
+		line.expandedBytes += len(arg) + 1
+		if line.tooLarge() {
 			break
 		}
 	}
 	for _, assign := range call.Assigns {
 		value, err := expand.Literal(config, assign.Value)
-		env[assign.Name.Value] = value
 		if err != nil {
 			return nil, fmt.Errorf("kjob: %w", err)
 		}
-		spend(len(value))
+		env[assign.Name.Value] = value
+		line.expandedBytes += len(value)
 	}
-	if room < 0 {
+	if line.tooLarge() {
 		return nil, errLineTooLarge
 	}
 	return line, nil
+}
+
+func (l *kjobLine) tooLarge() bool { return l.expandedBytes > maxExpandedBytes }
+
+func (l *kjobLine) lookupEnv(name string) (string, bool) {
+	value, found := l.env[name]
+	return value, found
+}
+
+// expandVariable gives a variable's value to the expander, or nothing once the line has grown too large.
+func (l *kjobLine) expandVariable(name string) string {
+	// This is how the expander asks for ~user. Only the container knows its users, so the word stays as it is.
+	if user, isHome := strings.CutPrefix(name, "HOME "); isHome {
+		return "~" + user
+	}
+	l.expandedBytes += len(l.env[name])
+	if l.tooLarge() {
+		return ""
+	}
+	return l.env[name]
+}
+
+// checkVariables notes the variables that are unset, and refuses a ${NAME//a/b} that could grow beyond the limit.
+func (l *kjobLine) checkVariables(script string, call *syntax.CallExpr, config *expand.Config) error {
+	for node := range syntax.Preorder(call) {
+		used, isVariable := node.(*syntax.ParamExp)
+		if !isVariable || used.Param == nil {
+			continue
+		}
+		name := used.Param.Value
+		value, set := l.env[name]
+		if !set && used.Exp == nil && !slices.Contains(l.unset, name) {
+			l.unset = append(l.unset, name)
+		}
+		replacesAll := used.Repl != nil && used.Repl.All && used.Repl.With != nil
+		if !replacesAll {
+			continue
+		}
+		with := used.Repl.With
+		source := script[with.Pos().Offset():with.End().Offset()]
+		if strings.Contains(source, "//") && with.Lit() == "" {
+			return reasons.KJobNestedReplacement.With().Err()
+		}
+		// At worst, the replacement goes in for every character of the value.
+		replacement, _ := expand.Literal(config, with)
+		longestValue := max(len(value), len(call.Assigns)*len(script))
+		l.expandedBytes += len(replacement) * longestValue
+		if l.tooLarge() {
+			return errLineTooLarge
+		}
+	}
+	return nil
 }
 
 // shallowReader fails once the parser that calls it has recursed too deep.
@@ -134,14 +174,20 @@ func soleCall(script string) *syntax.CallExpr {
 	}
 	statement := file.Stmts[0]
 	call, simple := statement.Cmd.(*syntax.CallExpr)
-	if !simple || len(call.Args) == 0 || statement.Negated || statement.Background || len(statement.Redirs) > 0 {
+	if !simple || len(call.Args) == 0 {
+		return nil
+	}
+	if statement.Negated || statement.Background || len(statement.Redirs) > 0 {
 		return nil
 	}
 	depth := 0
 	syntax.Walk(call, func(node syntax.Node) bool {
-		switch depth++; node.(type) {
-		case nil:
-			depth -= 2
+		if node == nil { // The walk is leaving a node.
+			depth--
+			return simple
+		}
+		depth++
+		switch node.(type) {
 		case *syntax.CmdSubst, *syntax.ProcSubst:
 			simple = false
 		}

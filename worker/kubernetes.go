@@ -40,29 +40,40 @@ func (*Kubernetes) TasksOutliveWorker() bool { return true }
 
 // Run implements Runner.
 func (k *Kubernetes) Run(ctx context.Context, attempt *Attempt) (flow.Result, error) {
-	var ref kjob.Ref
-	if attempt.Handle == "" {
-		var refusal *flow.Result
-		var err error
-		ref, refusal, err = k.create(ctx, attempt)
-		if err != nil {
-			return flow.Result{}, err
-		} else if refusal != nil {
-			return *refusal, nil
-		}
-		attempt.log.Notef("Try %d is the Job %s.", attempt.TryNumber, ref)
-	} else if json.Unmarshal([]byte(attempt.Handle), &ref) != nil || ref.UID == "" {
-		return flow.Result{}, &declined{"it was started by a worker with another runner"}
-	} else {
-		attempt.log.Notef("Try %d is the Job %s, which this worker has taken over.", attempt.TryNumber, ref)
-		if attempt.spec.Streaming {
-			attempt.log.Notef("The log goes on from the node's current file. Output from before the node last rotated it is dropped.")
-		}
+	if attempt.Handle != "" {
+		return k.rejoin(ctx, attempt)
 	}
-	if attempt.stopping.Err() == nil {
-		err := k.insist(ctx, attempt, func() error { return k.Client.Resume(ctx, ref) })
+	ref, refusal, err := k.create(ctx, attempt)
+	if err != nil {
+		return flow.Result{}, err
+	}
+	if refusal != nil {
+		return *refusal, nil
+	}
+	attempt.log.Notef("Try %d is the Job %s.", attempt.TryNumber, ref)
+	return k.resumeAndFollow(ctx, attempt, ref)
+}
+
+// rejoin takes over the Job that an earlier worker recorded.
+func (k *Kubernetes) rejoin(ctx context.Context, attempt *Attempt) (flow.Result, error) {
+	var ref kjob.Ref
+	err := json.Unmarshal([]byte(attempt.Handle), &ref)
+	if err != nil || ref.UID == "" {
+		return flow.Result{}, errOtherRunner
+	}
+	attempt.log.Notef("Try %d is the Job %s, which this worker has taken over.", attempt.TryNumber, ref)
+	if attempt.spec.Streaming {
+		attempt.log.Notef("The log goes on from the node's current file. Output from before the node last rotated it is dropped.")
+	}
+	return k.resumeAndFollow(ctx, attempt, ref)
+}
+
+func (k *Kubernetes) resumeAndFollow(ctx context.Context, attempt *Attempt, ref kjob.Ref) (flow.Result, error) {
+	if !attempt.isStopping() {
+		err := k.retry(ctx, attempt, func() error { return k.Client.Resume(ctx, ref) })
 		switch {
-		case err == nil, errors.Is(err, kjob.ErrNotFound), attempt.stopping.Err() != nil: // following tells of the last two
+		case err == nil, errors.Is(err, kjob.ErrNotFound), attempt.isStopping():
+			// Following the Job also reports that it is gone, or stopped.
 		case kjob.Retryable(err):
 			return flow.Result{}, err
 		case attempt.StartedAt == nil:
@@ -72,7 +83,7 @@ func (k *Kubernetes) Run(ctx context.Context, attempt *Attempt) (flow.Result, er
 	return k.follow(ctx, attempt, ref)
 }
 
-// create makes the Job, suspended, and records it. A refusal is the result of an attempt that gets none.
+// create makes the Job, suspended, and records it. A refusal is the result of an attempt that gets no Job.
 func (k *Kubernetes) create(ctx context.Context, attempt *Attempt) (ref kjob.Ref, refusal *flow.Result, err error) {
 	access := podAccess{token: taskhost.Token(k.Store, k.Key, attempt.ID)}
 	if attempt.needsCode() {
@@ -81,15 +92,12 @@ func (k *Kubernetes) create(ctx context.Context, attempt *Attempt) (ref kjob.Ref
 			return ref, new(couldNotStart(flow.BlameNotStarted, err)), nil
 		}
 	}
-	spec, err := k.jobSpec(attempt, k.Store.Installation(), access)
-	if err == nil {
-		err = k.insist(ctx, attempt, func() (err error) { ref, err = k.Client.Create(ctx, spec); return err })
-	}
+	ref, err = k.createJob(ctx, attempt, access)
 	switch {
 	case ctx.Err() != nil:
 		return ref, nil, context.Cause(ctx)
-	case attempt.stopping.Err() != nil:
-		return ref, new(attempt.stopped()), nil // a Job that was made never starts, and the sweep removes it
+	case attempt.isStopping():
+		return ref, new(attempt.stopped()), nil // A Job that was made never starts, and the sweep removes it.
 	case err != nil:
 		return ref, new(couldNotStart(flow.BlameTask, err)), nil
 	}
@@ -97,17 +105,29 @@ func (k *Kubernetes) create(ctx context.Context, attempt *Attempt) (ref kjob.Ref
 	return ref, nil, attempt.record(ctx, string(handle))
 }
 
-// insist repeats a request through a full quota or an outage, saying why, until the attempt is stopped.
-func (k *Kubernetes) insist(ctx context.Context, attempt *Attempt, request func() error) error {
-	said := ""
+func (k *Kubernetes) createJob(ctx context.Context, attempt *Attempt, access podAccess) (ref kjob.Ref, err error) {
+	spec, err := k.jobSpec(attempt, k.Store.Installation(), access)
+	if err != nil {
+		return ref, err
+	}
+	err = k.retry(ctx, attempt, func() (err error) {
+		ref, err = k.Client.Create(ctx, spec)
+		return err
+	})
+	return ref, err
+}
+
+// retry repeats a request through a full quota or an outage, saying why, until the attempt is stopped.
+func (k *Kubernetes) retry(ctx context.Context, attempt *Attempt, request func() error) error {
+	explained := ""
 	for pause := 200 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
 		err := request()
-		if err == nil || !kjob.Retryable(err) || attempt.stopping.Err() != nil || ctx.Err() != nil {
+		if !kjob.Retryable(err) || attempt.isStopping() || ctx.Err() != nil {
 			return err
 		}
-		if err.Error() != said {
-			said = err.Error()
-			attempt.waiting(ctx, said)
+		if err.Error() != explained {
+			explained = err.Error()
+			attempt.explainWait(ctx, i18n.FromError(err))
 		}
 		service.Sleep(ctx, pause)
 	}
@@ -116,19 +136,23 @@ func (k *Kubernetes) insist(ctx context.Context, attempt *Attempt, request func(
 func (k *Kubernetes) follow(ctx context.Context, attempt *Attempt, ref kjob.Ref) (flow.Result, error) {
 	following, done := context.WithCancel(ctx)
 	defer done()
-	defer context.AfterFunc(attempt.stopping, func() {
+	cancelStop := context.AfterFunc(attempt.stopping, func() {
 		outage := service.Outage{Logger: k.Logger, Job: "stop the Job " + ref.String()}
-		_ = outage.Insist(following, service.Never, func() error { return k.Client.Stop(following, ref) }) // it fails only once following is over
-	})()
+		// This fails only once the Job is no longer followed.
+		_ = outage.Insist(following, service.Never, func() error { return k.Client.Stop(following, ref) })
+	})
+	defer cancelStop()
 	outcome, err := k.Client.Follow(ctx, ref, kjob.FollowOptions{
-		Log: attempt.log, WaitForQuota: true,
-		OnWaiting: func(reason string) { attempt.waiting(ctx, reason) },
+		Log:          attempt.log,
+		WaitForQuota: true,
+		OnWaiting:    func(reason string) { attempt.explainWait(ctx, i18n.Verbatim(reason)) },
 		OnStarted: func(at time.Time) {
 			// The node's clock has only whole seconds, so the moment of seeing it is better unless that came late.
 			if now := time.Now(); now.Sub(at) < 2*time.Second {
 				at = now
 			}
-			attempt.lateWrites.Go(func() { _ = attempt.Started(ctx, attempt.Handle, at) }) // a lost lease shows when the result is stored
+			// If the lease is lost, that shows when the result is stored.
+			attempt.lateWrites.Go(func() { _ = attempt.Started(ctx, attempt.Handle, at) })
 		},
 	})
 	if err != nil {
@@ -137,7 +161,6 @@ func (k *Kubernetes) follow(ctx context.Context, attempt *Attempt, ref kjob.Ref)
 	if outcome.LogGap != "" {
 		attempt.log.Notef("Lines may be missing from this log: %s", outcome.LogGap)
 	}
-	outcome.Message = explainSetup(outcome.Message, attempt)
 	result := resultOf(outcome, attempt)
 	if outcome.Cause == kjob.CouldNotStart && strings.HasSuffix(outcome.Message, "result file") {
 		result.Message = reasons.NeedsXComImage.With(result.Message)
@@ -154,11 +177,14 @@ func (k *Kubernetes) follow(ctx context.Context, attempt *Attempt, ref kjob.Ref)
 
 func (k *Kubernetes) readResult(ctx context.Context, attempt *Attempt, ref kjob.Ref, result flow.Result) (flow.Result, error) {
 	var content []byte
-	err := k.insist(ctx, attempt, func() (err error) { content, err = k.Client.Result(ctx, ref); return err })
+	err := k.retry(ctx, attempt, func() (err error) {
+		content, err = k.Client.Result(ctx, ref)
+		return err
+	})
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return flow.Result{}, context.Cause(ctx)
-	case err != nil && attempt.stopping.Err() != nil:
+	case err != nil && attempt.isStopping():
 		return attempt.stopped(), nil
 	case errors.Is(err, kjob.ErrNotFound):
 		return flow.Failure(flow.CauseLost, flow.BlameInterrupted, i18n.FromError(err)), nil
@@ -167,7 +193,12 @@ func (k *Kubernetes) readResult(ctx context.Context, attempt *Attempt, ref kjob.
 }
 
 func resultOf(outcome kjob.Outcome, attempt *Attempt) flow.Result {
-	result := flow.Result{Outcome: flow.Failed, Message: messageOf(outcome), ExitCode: outcome.ExitCode, ImageDigest: outcome.ImageDigest}
+	result := flow.Result{
+		Outcome:     flow.Failed,
+		Message:     messageOf(outcome, attempt),
+		ExitCode:    outcome.ExitCode,
+		ImageDigest: outcome.ImageDigest,
+	}
 	switch outcome.Cause {
 	case kjob.Exited:
 		result.Cause = flow.CauseExitCode
@@ -182,7 +213,7 @@ func resultOf(outcome kjob.Outcome, attempt *Attempt) flow.Result {
 		result.Blame = flow.BlameInterrupted
 	case kjob.Stopped:
 		result.Cause = flow.CauseStopped
-		if attempt.stopping.Err() != nil {
+		if attempt.isStopping() {
 			result.Message = attempt.stopped().Message
 			result.Blame = flow.BlameFinal
 		}
@@ -202,8 +233,11 @@ func resultOf(outcome kjob.Outcome, attempt *Attempt) flow.Result {
 	return result
 }
 
-// messageOf keeps kjob's own words, which quote Kubernetes. Only a plain exit has a phrase.
-func messageOf(outcome kjob.Outcome) i18n.Text {
+// messageOf keeps kjob's own words, which quote Kubernetes. Only a plain exit and a failed fetch of the code have phrases.
+func messageOf(outcome kjob.Outcome, attempt *Attempt) i18n.Text {
+	if fault, inSetup := strings.CutPrefix(outcome.Message, "the init container "+kjob.SetupContainer+" "); inSetup {
+		return explainSetup(fault, attempt)
+	}
 	if outcome.ExitCode != nil {
 		if plain := reasons.ExitStatus.With(*outcome.ExitCode); plain.String() == outcome.Message {
 			return plain
@@ -224,21 +258,23 @@ func (k *Kubernetes) Remove(ctx context.Context, attempt *Attempt) {
 }
 
 // Sweep implements Runner.
-func (k *Kubernetes) Sweep(ctx context.Context, over func([]int64) (map[int64]bool, error)) error {
+func (k *Kubernetes) Sweep(ctx context.Context, whichEnded EndedFunc) error {
 	var ids []int64
 	var refs []kjob.Ref
-	for _, namespace := range append([]string{cmp.Or(k.Namespace, k.Client.Namespace())}, k.OtherNamespaces...) {
+	ownNamespace := cmp.Or(k.Namespace, k.Client.Namespace())
+	for _, namespace := range append([]string{ownNamespace}, k.OtherNamespaces...) {
 		jobs, err := k.Client.List(ctx, namespace, map[string]string{labelInstallation: k.Store.Installation()})
 		if err != nil {
 			return fmt.Errorf("namespace %s: %w", namespace, err)
 		}
 		for _, job := range jobs {
 			if id, err := strconv.ParseInt(job.Labels[labelAttempt], 10, 64); err == nil {
-				ids, refs = append(ids, id), append(refs, job.Ref)
+				ids = append(ids, id)
+				refs = append(refs, job.Ref)
 			}
 		}
 	}
-	ended, err := over(ids)
+	ended, err := whichEnded(ids)
 	for i, id := range ids {
 		if ended[id] {
 			err = errors.Join(err, k.Client.Delete(ctx, refs[i]))

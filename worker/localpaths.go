@@ -15,40 +15,42 @@ import (
 // plainPath matches a path that a shell reads as one word without quotes. It may begin with a variable.
 var plainPath = regexp.MustCompile(`^(\$\w+|\$\{\w+\})?[\pL\pN_./+@%=,:-]+$`)
 
-// places are this machine's folders for the run's code and for the result file, if the task needs them.
-type places struct {
+// taskFolders are this machine's folders for the run's code and for the result file, if the task needs them.
+type taskFolders struct {
 	code    *codecache.Folder
 	results string
-	// moved leads the paths in a command to them.
+	// moved maps the paths in the task's command to these folders.
 	moved relocation
-	// scratch holds what takes the place of paths that scripts do not quote. The home folder's may have a space in it.
+	// scratch is a temporary folder for the result and for links. A link stands in for a path that a script does not
+	// quote, because the real path may have a space in it.
 	scratch string
 }
 
-// preparePlaces gives places that need releasing, even with an error.
-func (p *Process) preparePlaces(ctx context.Context, attempt *Attempt) (here *places, err error) {
-	here = &places{moved: relocation{}}
+// prepareFolders gives folders that the caller must release, even after an error.
+func (p *Process) prepareFolders(ctx context.Context, attempt *Attempt) (folders *taskFolders, err error) {
+	folders = &taskFolders{moved: relocation{}}
 	command := attempt.spec.Command
 	if command == nil || attempt.needsCode() {
-		here.code, err = p.Code.Acquire(ctx, attempt.DeployID)
+		folders.code, err = p.Code.Acquire(ctx, attempt.DeployID)
 		if err != nil {
-			return here, err
+			return folders, err
 		}
 	}
 	for spelling, part := range codeSpellings(command) {
-		if err := here.leadToCode(spelling, part); err != nil {
-			return here, err
+		if err := folders.pointAtCode(spelling, part); err != nil {
+			return folders, err
 		}
 	}
 	if command != nil && command.ResultFile != "" {
-		here.results, err = here.newFolder()
-		here.moved[path.Dir(command.ResultFile)] = here.results
+		folders.results, err = folders.newFolder()
+		folders.moved[path.Dir(command.ResultFile)] = folders.results
 	}
-	return here, err
+	return folders, err
 }
 
-// leadToCode leaves a path alone if the run's code has no such part, as the machine may have something there.
-func (p *places) leadToCode(spelling, part string) error {
+// pointAtCode maps a path of the command to a part of the run's code. It leaves the path alone if the code has no
+// such part, as the machine may have something there.
+func (p *taskFolders) pointAtCode(spelling, part string) error {
 	if !filepath.IsLocal(filepath.Join(p.code.Subfolder, part)) {
 		return nil
 	}
@@ -56,7 +58,8 @@ func (p *places) leadToCode(spelling, part string) error {
 	info, err := os.Stat(target)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if plainPath.MatchString(target) || !plainPath.MatchString(spelling) {
@@ -75,7 +78,7 @@ func (p *places) leadToCode(spelling, part string) error {
 	return os.Symlink(target, link)
 }
 
-func (p *places) newFolder() (folder string, err error) {
+func (p *taskFolders) newFolder() (folder string, err error) {
 	if p.scratch == "" {
 		p.scratch, err = os.MkdirTemp("", "medusa-task-")
 		if err != nil {
@@ -86,7 +89,7 @@ func (p *places) newFolder() (folder string, err error) {
 	return folder, os.Mkdir(folder, 0o700)
 }
 
-func (p *places) release() {
+func (p *taskFolders) release() {
 	if p.code != nil {
 		p.code.Release()
 	}

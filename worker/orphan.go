@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/service"
 )
@@ -39,7 +40,7 @@ var thisMachine = sync.OnceValue(func() machine {
 	host, _ := os.Hostname()
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
-	return machine{host, string(bytes.TrimSpace(boot)) + namespace}
+	return machine{Host: host, Boot: string(bytes.TrimSpace(boot)) + namespace}
 })
 
 func lockProcess(path, log string) (lock *os.File, handle string, err error) {
@@ -53,7 +54,7 @@ func lockProcess(path, log string) (lock *os.File, handle string, err error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		return nil, "", errors.Join(fmt.Errorf("locking %s: %w", path, err), lock.Close())
 	}
-	text, _ := json.Marshal(processHandle{thisMachine(), path, log}) // strings always marshal
+	text, _ := json.Marshal(processHandle{machine: thisMachine(), Lock: path, Log: log}) // strings always marshal
 	return lock, string(text), nil
 }
 
@@ -61,48 +62,62 @@ func lockProcess(path, log string) (lock *os.File, handle string, err error) {
 // attempt is lost; but it may be said to have ended only once the process is proven gone.
 func endOrphan(ctx context.Context, attempt *Attempt) (flow.Result, error) {
 	var handle processHandle
-	if json.Unmarshal([]byte(attempt.Handle), &handle) != nil || handle.Lock == "" {
-		return flow.Result{}, &declined{"it was started by a worker with another runner"}
+	err := json.Unmarshal([]byte(attempt.Handle), &handle)
+	if err != nil || handle.Lock == "" {
+		return flow.Result{}, errOtherRunner
 	}
 	lock, err := os.Open(handle.Lock)
 	switch {
 	case err == nil:
 		defer func() { _ = lock.Close() }()
-		if err := awaitGone(ctx, attempt.stopping, lock, handle.machine == thisMachine(), attempt.waiting); err != nil {
+		if err := awaitGone(ctx, attempt.stopping, lock, handle.machine == thisMachine(), attempt.explainWait); err != nil {
 			return flow.Result{}, err
 		}
 	case handle.Host == thisMachine().Host && errors.Is(err, fs.ErrNotExist):
-	case attempt.stopping.Err() == nil:
-		return flow.Result{}, &declined{fmt.Sprintf(
-			"its worker on %s is gone, and its process may still run there; start a worker on that machine, or clear or mark the task", handle.Host)}
+		// The task ran on this machine, and even its lock file is gone.
+	case !attempt.isStopping():
+		return flow.Result{}, reasons.MayRunElsewhere.With(handle.Host).Err()
 	}
 	attempt.log.Replay(handle.Log)
 	return flow.Failure(flow.CauseLost, flow.BlameInterrupted, reasons.WorkerDied.With()), nil
 }
 
-// awaitGone kills the task's processes, if they are on this machine, and waits until none holds the lock.
-func awaitGone(ctx, stopping context.Context, lock *os.File, local bool, explain func(context.Context, string)) error {
+// quietTries is how often awaitGone tries the lock before it says what it is waiting for.
+const quietTries = 20
+
+// awaitGone kills the task's processes, if they are on this machine, and waits until the lock is free.
+func awaitGone(ctx, stopping context.Context, lock *os.File, local bool, explain func(context.Context, i18n.Text)) error {
 	for tries := 0; ; tries++ {
-		held := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil
+		locked := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil
 		text, _ := io.ReadAll(io.NewSectionReader(lock, 0, 32))
 		group, _ := strconv.Atoi(string(bytes.TrimSpace(text)))
-		// With the lock free, a process of that id is somebody else's, but a group that has outlived its
-		// leader is made of children that closed the lock.
-		if local && group > 1 && (held || thisMachine().Boot != "" && syscall.Kill(group, 0) == syscall.ESRCH) {
-			_ = syscall.Kill(-group, syscall.SIGKILL)
+		hasStarted := group > 1
+		if local && hasStarted {
+			killOrphans(group, locked)
 		}
-		if !held {
+		if !locked {
 			return nil
 		}
-		if tries == 20 {
-			explain(ctx, "a process from before its worker died still holds "+lock.Name())
+		if tries == quietTries {
+			explain(ctx, reasons.OrphanHasLock.With(lock.Name()))
 		}
 		if !service.Sleep(ctx, 50*time.Millisecond) {
 			return context.Cause(ctx)
 		}
 		// A person can overrule the proof, but not while a worker that is only paused here has yet to start the task.
-		if tries > 20 && stopping.Err() != nil && (group > 1 || !local) {
+		mayStartLater := local && !hasStarted
+		if tries > quietTries && stopping.Err() != nil && !mayStartLater {
 			return nil
 		}
+	}
+}
+
+// killOrphans kills a task's process group, unless its id may have passed to somebody else. With the lock free, a
+// process of that id is somebody else's. But a group that has outlived its leader is made of the task's children,
+// which have closed the lock.
+func killOrphans(group int, locked bool) {
+	leaderIsGone := thisMachine().Boot != "" && syscall.Kill(group, 0) == syscall.ESRCH
+	if locked || leaderIsGone {
+		_ = syscall.Kill(-group, syscall.SIGKILL)
 	}
 }

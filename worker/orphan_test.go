@@ -8,6 +8,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 )
 
 func TestAStopDoesNotOverruleAPausedWorkerThatHasYetToStartTheTask(t *testing.T) {
@@ -23,7 +25,7 @@ func TestAStopDoesNotOverruleAPausedWorkerThatHasYetToStartTheTask(t *testing.T)
 		stop()
 		begun := time.Now()
 		time.AfterFunc(time.Minute, func() { _ = paused.Close() })
-		if err := awaitGone(t.Context(), stopping, lock, true, func(context.Context, string) {}); err != nil || time.Since(begun) < time.Minute {
+		if err := awaitGone(t.Context(), stopping, lock, true, func(context.Context, i18n.Text) {}); err != nil || time.Since(begun) < time.Minute {
 			t.Fatalf("the attempt was given up after %s, while its worker held the lock: %v", time.Since(begun), err)
 		}
 	})

@@ -26,9 +26,9 @@ func podOf(attempt *Attempt) (*flow.Pod, error) {
 	return pod, err
 }
 
-// shape starts a Job from the task's own pod. It gives that pod's main container, whose settings the
+// applyTaskPod starts a Job from the task's own pod. It gives that pod's main container, whose settings the
 // environment's defaults must leave alone.
-func (e *Environment) shape(spec *kjob.Spec, attempt *Attempt) (*corev1.Container, error) {
+func (e *Environment) applyTaskPod(spec *kjob.Spec, attempt *Attempt) (*corev1.Container, error) {
 	layers, err := podOf(attempt)
 	if layers == nil {
 		return &corev1.Container{}, err
@@ -70,12 +70,14 @@ func hasVariable(container *corev1.Container, name string) bool {
 // defaultAmount gives the environment's amount of a resource, unless the container names its own.
 func defaultAmount(container *corev1.Container, name corev1.ResourceName, amount string) string {
 	_, requested := container.Resources.Requests[name]
-	if _, limited := container.Resources.Limits[name]; requested || limited {
+	_, limited := container.Resources.Limits[name]
+	if requested || limited {
 		return ""
 	}
 	return amount
 }
 
+// reference matches what the kubelet expands in a container's command and variables: $$ and $(NAME).
 var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 
 // localPod gives what a pod's main container would run, as far as that is known without its image and cluster,
@@ -86,12 +88,14 @@ func localPod(command *flow.Command) (spec *kjob.Spec, leftOut []string, err err
 		return nil, nil, err
 	}
 	main := pod.Spec.Containers[0]
-	spec = &kjob.Spec{Image: cmp.Or(main.Image, "of its environment"), Env: map[string]string{}, SecretEnv: command.SecretEnv}
+	spec = &kjob.Spec{Image: main.Image, Env: map[string]string{}, SecretEnv: command.SecretEnv}
 	expand := func(text string) string {
 		return reference.ReplaceAllStringFunc(text, func(match string) string {
 			if match == "$$" {
 				return "$"
-			} else if value, known := spec.Env[match[2:len(match)-1]]; known {
+			}
+			name := match[len("$(") : len(match)-1]
+			if value, known := spec.Env[name]; known {
 				return value
 			}
 			return match

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/codecache"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/kjob"
 )
 
@@ -53,7 +54,7 @@ func (m codeMount) usualPath() string { return path.Join(usualFolder, m.part) }
 func usualMounts(layout codecache.Layout) []codeMount {
 	mounts := []codeMount{{part: "."}}
 	for _, neighbour := range layout.Neighbours {
-		mount := codeMount{neighbour.Path, neighbour.IsFile}
+		mount := codeMount{part: neighbour.Path, isFile: neighbour.IsFile}
 		if at := mount.usualPath(); isUnder(at, "/opt") && !isAtOrUnder(usualFolder, at) {
 			mounts = append(mounts, mount)
 		}
@@ -64,9 +65,10 @@ func usualMounts(layout codecache.Layout) []codeMount {
 func isUnder(name, folder string) bool {
 	return strings.HasPrefix(name, strings.TrimSuffix(folder, "/")+"/")
 }
+
 func isAtOrUnder(name, folder string) bool { return name == folder || isUnder(name, folder) }
 
-// supplyCode gives a Job the run's code, and leads the paths of its command there.
+// supplyCode gives a Job the run's code, and points the paths of its command there.
 func (e *Environment) supplyCode(spec *kjob.Spec, attempt *Attempt, access podAccess) error {
 	template, err := kjob.ParseTemplate(spec.PodTemplate)
 	if err != nil {
@@ -75,13 +77,13 @@ func (e *Environment) supplyCode(spec *kjob.Spec, attempt *Attempt, access podAc
 	if len(template.Spec.Containers) == 0 {
 		template.Spec.Containers = []corev1.Container{{}}
 	}
-	pod := codePod{&template.Spec, spec, access.layout}
+	pod := codePod{PodSpec: &template.Spec, job: spec, layout: access.layout}
 	moved, needed := pod.relocation(attempt)
 	if !needed {
 		return nil
 	}
 	if e.TaskAPI == "" {
-		return errors.New("the task names the DAG folder, which its pod fetches from the task API; give the worker --url, the web's address as pods reach it")
+		return reasons.CodeNeedsURL.With().Err()
 	}
 	if pod.hasOwnAt(pod.main(), usualFolder) {
 		attempt.log.Notef("The pod mounts a volume of its own at %s, so that path does not lead to the run's code.", usualFolder)
@@ -89,11 +91,14 @@ func (e *Environment) supplyCode(spec *kjob.Spec, attempt *Attempt, access podAc
 	folder := path.Join(codeTop, access.layout.Place)
 	if attempt.spec.Kind == flow.KindPython && pod.canFillItself() {
 		// Another container would add a second to the start of every Python task.
-		spec.Script = fmt.Sprintf("if command -v python3 >/dev/null; then (cd / && python3 -S -c %s %s) || exit; fi\n%s", shellQuote(fetchCode), codeTop, spec.Script)
+		const fetchFirst = "if command -v python3 >/dev/null; then (cd / && python3 -S -c %s %s) || exit; fi\n%s"
+		spec.Script = fmt.Sprintf(fetchFirst, shellQuote(fetchCode), codeTop, spec.Script)
 	} else {
 		spec.Setup = &kjob.Setup{
-			Command: []string{"python3", "-S", "-c", fetchCode, codeTop}, Folder: codeTop,
-			Env: map[string]string{"MEDUSA_TASK_URL": e.TaskAPI}, SecretEnv: map[string]string{"MEDUSA_TASK_TOKEN": access.token},
+			Command:   []string{"python3", "-S", "-c", fetchCode, codeTop},
+			Folder:    codeTop,
+			Env:       map[string]string{"MEDUSA_TASK_URL": e.TaskAPI},
+			SecretEnv: map[string]string{"MEDUSA_TASK_TOKEN": access.token},
 		}
 	}
 	if attempt.spec.Kind == flow.KindPython {
@@ -169,9 +174,9 @@ func (p codePod) relocation(attempt *Attempt) (moved relocation, needed bool) {
 		part = path.Clean(part)
 		related := func(other string) bool { return isAtOrUnder(part, other) || isUnder(other, part) }
 		target := path.Join(codeTop, p.layout.Place, part)
-		holdsFolder := part == "." || path.Base(part) == ".." && isAtOrUnder(target, codeTop)
-		isKept := holdsFolder || slices.ContainsFunc(p.layout.Neighbours, func(n codecache.Neighbour) bool { return related(n.Path) })
-		if !isKept {
+		containsDAGFolder := part == "." || path.Base(part) == ".." && isAtOrUnder(target, codeTop)
+		isNeighbour := slices.ContainsFunc(p.layout.Neighbours, func(n codecache.Neighbour) bool { return related(n.Path) })
+		if !containsDAGFolder && !isNeighbour {
 			continue
 		}
 		// The usual path stands for a spelling such as $AIRFLOW_HOME/dags too, as it needs no quotes.
@@ -179,7 +184,8 @@ func (p codePod) relocation(attempt *Attempt) (moved relocation, needed bool) {
 			target = usual
 		}
 		if !p.hasOwnAt(p.main(), target) {
-			moved[spelling], needed = target, true
+			moved[spelling] = target
+			needed = true
 		}
 	}
 	return moved, needed
@@ -211,20 +217,19 @@ func (p codePod) mount() {
 		}
 		container.VolumeMounts = append(container.VolumeMounts, mounts...)
 	}
-	p.Volumes = append(p.Volumes, corev1.Volume{Name: codeVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	empty := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+	p.Volumes = append(p.Volumes, corev1.Volume{Name: codeVolume, VolumeSource: empty})
 }
 
 // explainSetup says what a failure of the container that fetches the code means, and what to do about it.
-func explainSetup(message string, attempt *Attempt) string {
-	fault, ours := strings.CutPrefix(message, "the init container "+kjob.SetupContainer+" ")
+func explainSetup(fault string, attempt *Attempt) i18n.Text {
 	lacksProgram := slices.Contains([]string{"exited with status 126", "exited with status 127", "exited with status 128"}, fault)
 	switch {
-	case !ours:
-		return message
 	case !lacksProgram:
-		return "the container that fetches the DAG folder " + fault
+		return reasons.FetchFailed.With(fault)
 	case attempt.spec.Kind == flow.KindPython:
-		return "this is a Python task, and its image has no python3"
+		return reasons.ImageLacksPython.With()
+	default:
+		return reasons.CodeImageLacksPython.With()
 	}
-	return "the task names the DAG folder, and the image that fetches it has no python3; name one that has with the workers' --code-image"
 }

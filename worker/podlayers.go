@@ -2,7 +2,6 @@ package worker
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/kjob"
 )
 
@@ -20,10 +20,10 @@ type object = map[string]any
 func flatten(layers *flow.Pod) (pod corev1.PodTemplateSpec, name string, err error) {
 	var merged object
 	if err := yaml.Unmarshal([]byte(layers.Template), &merged); err != nil {
-		return pod, "", fmt.Errorf("the pod_template_file is not the YAML of a Pod: %w", err)
+		return pod, "", reasons.TemplateNotYAML.With(err).Err()
 	}
 	if kind, given := merged["kind"]; given && kind != "Pod" {
-		return pod, "", fmt.Errorf("the pod_template_file must hold a Pod, and not a %v", kind)
+		return pod, "", reasons.TemplateNotPod.With(kind).Err()
 	}
 	for _, text := range layers.Layers {
 		var layer object
@@ -56,7 +56,9 @@ func overlay(path string, under, over any) any {
 	}
 	switch over := over.(type) {
 	case object:
-		if base, ok := under.(object); ok && base != nil && (path == "" || slices.Contains(mergedFields, path)) {
+		base, _ := under.(object)
+		isMerged := path == "" || slices.Contains(mergedFields, path)
+		if base != nil && isMerged {
 			for key, value := range over {
 				base[key] = overlay(path+"."+key, base[key], value)
 			}
@@ -68,7 +70,7 @@ func overlay(path string, under, over any) any {
 			return overlayList(path, base, over, func(i int, _ any) int { return i })
 		}
 		if field := path[strings.LastIndex(path, ".")+1:]; slices.Contains(joinedFields, field) {
-			return overlayList(path, base, over, func(_ int, item any) int { return namesake(field, base, item) })
+			return overlayList(path, base, over, func(_ int, item any) int { return indexOfSame(field, base, item) })
 		}
 	}
 	return over
@@ -87,8 +89,8 @@ func overlayList(path string, base, over []any, place func(int, any) int) []any 
 	return joined
 }
 
-// namesake finds the item that Kubernetes would take for a double of this one, or gives -1.
-func namesake(field string, list []any, item any) int {
+// indexOfSame finds the entry of the list that Kubernetes would take for a duplicate of item, or gives -1.
+func indexOfSame(field string, list []any, item any) int {
 	key := "name"
 	if field == "volumeMounts" {
 		key = "mountPath"

@@ -2,69 +2,115 @@ package worker
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // Privileges are what a pod could take over its node with. An environment refuses those that it does not list.
 var Privileges = []string{"privileged", "capabilities", "host-path", "host-network", "host-pid", "host-ipc"}
 
-// demand is a privilege, with the part of a pod that needs it.
-type demand struct{ privilege, what string }
+// privilegeUse is a privilege, with the part of a pod that needs it.
+type privilegeUse struct {
+	privilege string
+	what      i18n.Text
+}
 
 func (e *Environment) checkPrivileges(pod *corev1.PodTemplateSpec) error {
-	for _, d := range demands(pod) {
-		if !slices.Contains(e.Privileges, d.privilege) {
-			return fmt.Errorf("this environment does not let tasks use %s; its workers can, with --allow-pod %s", d.what, d.privilege)
+	var uses privilegeUses
+	uses.addPod(pod)
+	for _, use := range uses {
+		if !slices.Contains(e.Privileges, use.privilege) {
+			return reasons.PrivilegeRefused.With(use.what, use.privilege).Err()
 		}
 	}
 	return nil
 }
 
-func demands(template *corev1.PodTemplateSpec) (all []demand) {
+// privilegeUses collects the privileges that a pod needs.
+type privilegeUses []privilegeUse
+
+func (u *privilegeUses) add(privilege string, what i18n.Text) {
+	*u = append(*u, privilegeUse{privilege: privilege, what: what})
+}
+
+func (u *privilegeUses) addPod(template *corev1.PodTemplateSpec) {
 	pod := &template.Spec
-	need := func(asked bool, privilege, what string) {
-		if asked {
-			all = append(all, demand{privilege, what})
-		}
+	if pod.HostNetwork {
+		u.add("host-network", reasons.NodeNetwork.With())
 	}
-	confinement := func(seccomp *corev1.SeccompProfile, appArmor *corev1.AppArmorProfile, seLinux *corev1.SELinuxOptions, windows *corev1.WindowsSecurityContextOptions) {
-		need(seccomp != nil && seccomp.Type == corev1.SeccompProfileTypeUnconfined, "privileged", "an unconfined seccomp profile")
-		need(appArmor != nil && appArmor.Type == corev1.AppArmorProfileTypeUnconfined, "privileged", "an unconfined AppArmor profile")
-		need(seLinux != nil && seLinux.Type+seLinux.User+seLinux.Role != "", "privileged", "an SELinux type, user or role of their own")
-		need(windows != nil && isTrue(windows.HostProcess), "privileged", "a host process")
+	if pod.HostPID {
+		u.add("host-pid", reasons.NodeProcesses.With())
 	}
-	need(pod.HostNetwork, "host-network", "the node's network")
-	need(pod.HostPID, "host-pid", "the node's processes")
-	need(pod.HostIPC, "host-ipc", "the node's IPC")
-	if s := pod.SecurityContext; s != nil {
-		confinement(s.SeccompProfile, s.AppArmorProfile, s.SELinuxOptions, s.WindowsOptions)
+	if pod.HostIPC {
+		u.add("host-ipc", reasons.NodeIPC.With())
+	}
+	if security := pod.SecurityContext; security != nil {
+		u.addConfinement(&corev1.SecurityContext{
+			SeccompProfile:  security.SeccompProfile,
+			AppArmorProfile: security.AppArmorProfile,
+			SELinuxOptions:  security.SELinuxOptions,
+			WindowsOptions:  security.WindowsOptions,
+		})
 	}
 	for key, value := range template.Annotations {
-		need(strings.HasPrefix(key, corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix) && value == "unconfined", "privileged", "an unconfined AppArmor profile")
+		if strings.HasPrefix(key, corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix) && value == "unconfined" {
+			u.add("privileged", reasons.UnconfinedAppArmor.With())
+		}
 	}
 	for _, volume := range pod.Volumes {
 		if volume.HostPath != nil {
-			need(true, "host-path", "the node's path "+volume.HostPath.Path)
+			u.add("host-path", reasons.NodePath.With(volume.HostPath.Path))
 		}
 	}
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
-		for _, port := range container.Ports {
-			need(port.HostPort != 0, "host-network", fmt.Sprint("the node's port ", port.HostPort))
-		}
-		s := cmp.Or(container.SecurityContext, &corev1.SecurityContext{})
-		need(isTrue(s.Privileged), "privileged", "a privileged container")
-		need(s.ProcMount != nil && *s.ProcMount != corev1.DefaultProcMount, "privileged", "an unmasked /proc")
-		confinement(s.SeccompProfile, s.AppArmorProfile, s.SELinuxOptions, s.WindowsOptions)
-		for _, capability := range cmp.Or(s.Capabilities, &corev1.Capabilities{}).Add {
-			// Kubernetes's strictest standard lets a container that has dropped all the others keep this one.
-			need(capability != "NET_BIND_SERVICE", "capabilities", "the added capability "+string(capability))
+		u.addContainer(&container)
+	}
+}
+
+func (u *privilegeUses) addContainer(container *corev1.Container) {
+	for _, port := range container.Ports {
+		if port.HostPort != 0 {
+			u.add("host-network", reasons.NodePort.With(port.HostPort))
 		}
 	}
-	return all
+	security := container.SecurityContext
+	if security == nil {
+		return
+	}
+	if isTrue(security.Privileged) {
+		u.add("privileged", reasons.PrivilegedContainer.With())
+	}
+	if security.ProcMount != nil && *security.ProcMount != corev1.DefaultProcMount {
+		u.add("privileged", reasons.UnmaskedProc.With())
+	}
+	u.addConfinement(security)
+	for _, capability := range cmp.Or(security.Capabilities, &corev1.Capabilities{}).Add {
+		// Kubernetes's strictest standard lets a container that has dropped all the others keep this one.
+		if capability != "NET_BIND_SERVICE" {
+			u.add("capabilities", reasons.AddedCapability.With(capability))
+		}
+	}
+}
+
+// addConfinement covers the settings that a pod and a container both have.
+func (u *privilegeUses) addConfinement(security *corev1.SecurityContext) {
+	if seccomp := security.SeccompProfile; seccomp != nil && seccomp.Type == corev1.SeccompProfileTypeUnconfined {
+		u.add("privileged", reasons.UnconfinedSeccomp.With())
+	}
+	if appArmor := security.AppArmorProfile; appArmor != nil && appArmor.Type == corev1.AppArmorProfileTypeUnconfined {
+		u.add("privileged", reasons.UnconfinedAppArmor.With())
+	}
+	if seLinux := security.SELinuxOptions; seLinux != nil && seLinux.Type+seLinux.User+seLinux.Role != "" {
+		u.add("privileged", reasons.OwnSELinux.With())
+	}
+	if windows := security.WindowsOptions; windows != nil && isTrue(windows.HostProcess) {
+		u.add("privileged", reasons.HostProcess.With())
+	}
 }
 
 func isTrue(flag *bool) bool { return flag != nil && *flag }

@@ -43,7 +43,7 @@ type child interface {
 	Wait() (python.Exit, error)
 }
 
-// launcher starts a child that holds the lock open.
+// launcher starts a child that inherits the lock file.
 type launcher func(lock *os.File) (child, error)
 
 // Name implements Runner.
@@ -57,19 +57,17 @@ func (p *Process) Run(ctx context.Context, attempt *Attempt) (flow.Result, error
 	if attempt.Handle != "" {
 		return endOrphan(ctx, attempt)
 	}
-	if attempt.stopping.Err() != nil {
+	if attempt.isStopping() {
 		return attempt.stopped(), nil
 	}
 	command := attempt.spec.Command
-	here, err := p.preparePlaces(ctx, attempt)
-	defer here.release()
+	folders, err := p.prepareFolders(ctx, attempt)
+	defer folders.release()
 	if err != nil {
 		return couldNotStart(flow.BlameNotStarted, err), nil
 	}
-	var launch launcher
-	if attempt.spec.Kind == flow.KindPython {
-		launch = p.pythonLauncher(ctx, attempt, here.code.Path)
-	} else if launch, err = p.shellLauncher(attempt, here.moved); err != nil {
+	launch, err := p.launcherFor(ctx, attempt, folders)
+	if err != nil {
 		return couldNotStart(flow.BlameTask, err), nil
 	}
 
@@ -85,13 +83,21 @@ func (p *Process) Run(ctx context.Context, attempt *Attempt) (flow.Result, error
 	if err != nil {
 		return couldNotStart(flow.BlameTask, err), nil
 	}
-	_, _ = fmt.Fprintln(lock, process.PID()) // without it an orphan is waited for instead of killed
+	_, _ = fmt.Fprintln(lock, process.PID()) // If this fails, a later worker waits for the orphan and cannot kill it.
 	result := supervise(ctx, attempt, process)
-	if result.Outcome == flow.Success && here.results != "" {
-		content, err := readAtMost(filepath.Join(here.results, path.Base(command.ResultFile)), flow.MaxXComBytes+1)
+	if result.Outcome == flow.Success && folders.results != "" {
+		resultFile := filepath.Join(folders.results, path.Base(command.ResultFile))
+		content, err := readAtMost(resultFile, flow.MaxXComBytes+1)
 		result = attempt.keepResultFile(result, content, err)
 	}
 	return result, nil
+}
+
+func (p *Process) launcherFor(ctx context.Context, attempt *Attempt, folders *taskFolders) (launcher, error) {
+	if attempt.spec.Kind == flow.KindPython {
+		return p.pythonLauncher(ctx, attempt, folders.code.Path), nil
+	}
+	return p.shellLauncher(attempt, folders.moved)
 }
 
 // readAtMost gives nothing for a file that is missing.
@@ -99,7 +105,8 @@ func readAtMost(name string, limit int64) ([]byte, error) {
 	file, err := os.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
@@ -119,8 +126,11 @@ func (p *Process) pythonLauncher(ctx context.Context, attempt *Attempt, folder s
 	}
 	return func(lock *os.File) (child, error) {
 		return p.Interpreter.StartTask(ctx, python.TaskRequest{
-			Folder: folder, Context: attempt.spec.Context, Host: taskhost.New(p.Store, attempt.Attempt, attempt.spec),
-			Output: attempt.log, Hold: lock,
+			Folder:  folder,
+			Context: attempt.spec.Context,
+			Host:    taskhost.New(p.Store, attempt.Attempt, attempt.spec),
+			Output:  attempt.log,
+			Hold:    lock,
 		})
 	}
 }
@@ -148,7 +158,7 @@ func supervise(ctx context.Context, attempt *Attempt, process child) flow.Result
 	kill := time.AfterFunc(killGrace, func() { process.Signal(syscall.SIGKILL) })
 	result.ExitCode = (<-ended).ExitCode
 	kill.Stop()
-	_ = syscall.Kill(-process.PID(), syscall.SIGKILL) // for whatever it started that is still there
+	_ = syscall.Kill(-process.PID(), syscall.SIGKILL) // This ends whatever the process started and left behind.
 	return result
 }
 
@@ -162,10 +172,13 @@ func exitResult(exit python.Exit, err error) flow.Result {
 	}
 	result.Outcome = flow.Failed
 	result.Cause = flow.CauseExitCode
-	result.Message = reasons.ExitCode.With(exit.Code)
-	if signal := syscall.Signal(exit.Code - 128); exit.Signaled && signal == syscall.SIGKILL {
+	signal := syscall.Signal(exit.Code - 128)
+	switch {
+	case !exit.Signaled:
+		result.Message = reasons.ExitCode.With(exit.Code)
+	case signal == syscall.SIGKILL:
 		result.Message = reasons.Killed.With()
-	} else if exit.Signaled {
+	default:
 		result.Message = reasons.Signalled.With(int(signal), signal)
 	}
 	return result
@@ -174,10 +187,12 @@ func exitResult(exit python.Exit, err error) flow.Result {
 // Remove implements Runner.
 func (p *Process) Remove(_ context.Context, attempt *Attempt) {
 	// The sweep reports what cannot be removed.
-	_ = errors.Join(os.Remove(p.path(attempt, "pid")), os.RemoveAll(p.path(attempt, "work")), os.Remove(p.path(attempt, "sh")))
+	_ = os.Remove(p.path(attempt, "pid"))
+	_ = os.RemoveAll(p.path(attempt, "work"))
+	_ = os.Remove(p.path(attempt, "sh"))
 }
 
 // Sweep implements Runner.
-func (p *Process) Sweep(_ context.Context, over func([]int64) (map[int64]bool, error)) error {
-	return sweepFiles(p.Dir, p.Store.Installation(), over)
+func (p *Process) Sweep(_ context.Context, whichEnded EndedFunc) error {
+	return sweepFiles(p.Dir, p.Store.Installation(), whichEnded)
 }

@@ -26,7 +26,7 @@ func codeSpellings(command *flow.Command) map[string]string {
 	return spellings
 }
 
-// relocation leads paths, as a command spells them, to where their folders are now.
+// relocation maps paths, as a command spells them, to where their folders are now.
 type relocation map[string]string
 
 // apply replaces those paths in a text, and leaves longer names that merely hold one, such as dags-old.
@@ -52,9 +52,9 @@ func (r relocation) apply(text string) string {
 	return moved.String()
 }
 
-func (r relocation) applyToAll(words []string) {
-	for i, word := range words {
-		words[i] = r.apply(word)
+func (r relocation) applyToAll(args []string) {
+	for i, word := range args {
+		args[i] = r.apply(word)
 	}
 }
 

@@ -14,15 +14,19 @@ import (
 
 // keepResultFile takes what a container that succeeded has left in its result file as its XCom.
 // A fault in reading the file, or in its content, fails the attempt.
-func (a *Attempt) keepResultFile(result flow.Result, content []byte, err error) flow.Result {
-	command := a.spec.Command
-	if err == nil {
-		err = a.parseResult(bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\ufeff"))))
-	}
-	if err != nil {
+func (a *Attempt) keepResultFile(result flow.Result, content []byte, readErr error) flow.Result {
+	failed := func(err error) flow.Result {
 		result.Outcome = flow.Failed
 		result.Cause = flow.CauseException
-		result.Message = reasons.WithColon.With(command.ResultFile, i18n.FromError(err))
+		result.Message = reasons.WithColon.With(a.spec.Command.ResultFile, i18n.FromError(err))
+		return result
+	}
+	if readErr != nil {
+		return failed(readErr)
+	}
+	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	if err := a.parseResult(bytes.TrimSpace(content)); err != nil {
+		return failed(err)
 	}
 	return result
 }
@@ -33,7 +37,8 @@ func (a *Attempt) parseResult(content []byte) error {
 		return nil
 	}
 	var compact bytes.Buffer
-	switch err := json.Compact(&compact, content); {
+	err := json.Compact(&compact, content)
+	switch {
 	case len(content) > flow.MaxXComBytes:
 		return reasons.ResultTooLarge.With(flow.MaxXComBytes >> 20).Err()
 	case err != nil:
@@ -59,14 +64,15 @@ func (a *Attempt) parseResult(content []byte) error {
 	return nil
 }
 
-// pushXComs stores those that go beside the return value.
+// pushXComs stores the XComs other than the return value.
 func (w *Worker) pushXComs(ctx context.Context, attempt *Attempt) error {
-	over := func(err error) bool { return errors.Is(err, flow.ErrInvalid) }
+	// A push is refused if the attempt is no longer this worker's. Storing the result then reports that.
+	isRefused := func(err error) bool { return errors.Is(err, flow.ErrInvalid) }
 	for key, value := range attempt.xcoms {
-		err := w.outage.Insist(ctx, over, func() error {
+		err := w.outage.Insist(ctx, isRefused, func() error {
 			return w.Store.XComs.Push(ctx, attempt.Attempt, flow.Push{Key: key, Value: value, Length: flow.JSONLength(value)})
 		})
-		if err != nil && !over(err) { // storing the result tells of an attempt that is no longer ours
+		if err != nil && !isRefused(err) {
 			return err
 		}
 	}

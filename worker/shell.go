@@ -2,7 +2,6 @@ package worker
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -13,7 +12,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/python"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // maxArgumentBytes is below Linux's limit on one argument. A longer script goes in a file.
@@ -26,64 +27,98 @@ var bashPath = sync.OnceValue(func() string {
 	return "/bin/sh"
 })
 
+// shellCommand is what a shell or container task runs on this machine.
+type shellCommand struct {
+	args []string
+	env  map[string]string
+	// dir is empty for a task that runs in a new folder of its own.
+	dir string
+}
+
 // shellLauncher prepares a shell or container task to run locally.
 func (p *Process) shellLauncher(attempt *Attempt, moved relocation) (launcher, error) {
-	command := attempt.spec.Command
-	env := attempt.shellEnv()
-	words := []string{bashPath(), "-c", command.Script}
-	dir := command.Cwd
+	command, err := p.shellCommandOf(attempt)
+	if err != nil {
+		return nil, err
+	}
+	moved.applyToAll(command.args)
+	moved.applyToValues(command.env)
+	command.dir = moved.apply(command.dir)
+	return func(lock *os.File) (child, error) { return p.launchShell(attempt, command, lock) }, nil
+}
+
+// shellCommandOf refuses a task that needs a container, unless IgnoreImages is set.
+func (p *Process) shellCommandOf(attempt *Attempt) (*shellCommand, error) {
+	task := attempt.spec.Command
 	container, err := containerOf(attempt)
 	var leftOut []string
-	if command.Pod != nil {
-		container, leftOut, err = localPod(command)
+	if task.Pod != nil {
+		container, leftOut, err = localPod(task)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case container != nil && !p.IgnoreImages:
-		return nil, fmt.Errorf("this task runs in the image %s, and the process runner has no containers; "+
-			"use --runner kubernetes, or --ignore-images to run its command on this machine", container.Image)
-	case container != nil && container.Script == "" && len(container.Command) == 0:
-		return nil, fmt.Errorf("only the image %s knows what this task runs; give the task a command, or use --runner kubernetes", container.Image)
-	case container != nil:
-		attempt.log.Notef("Running on this machine and not in the image %s, because of --ignore-images.", container.Image)
-		if len(leftOut) > 0 {
-			attempt.log.Notef("This leaves out %s.", strings.Join(leftOut, ", "))
-		}
-		words = []string{"/bin/sh", "-c", container.Script}
-		dir = ""
-		if len(container.Command) > 0 {
-			words = container.Command
-		}
-		maps.Copy(env, container.Env)
-		maps.Copy(env, container.SecretEnv)
-	case command.Image != "":
-		attempt.log.Notef("The process runner does not use the image %s.", command.Image)
 	}
-	moved.applyToAll(words)
-	moved.applyToValues(env)
-	dir = moved.apply(dir)
-	return func(lock *os.File) (child, error) {
-		if script := words[len(words)-1]; len(script) > maxArgumentBytes && len(words) == 3 && words[1] == "-c" {
-			words = []string{words[0], p.path(attempt, "sh")}
-			if err := os.WriteFile(words[1], []byte(script), 0o600); err != nil {
-				return nil, err
-			}
+	if container == nil {
+		if task.Image != "" {
+			attempt.log.Notef("The process runner does not use the image %s.", task.Image)
 		}
-		cmd := exec.Command(words[0], words[1:]...)
-		cmd.Env = environ(env, !command.ReplaceEnv)
-		cmd.ExtraFiles = []*os.File{lock}
-		cmd.Dir = dir
-		if dir == "" {
-			cmd.Dir = p.path(attempt, "work")
-			if err := os.MkdirAll(cmd.Dir, 0o700); err != nil {
-				return nil, err
-			}
-		} else if _, err := os.Stat(dir); err != nil {
-			return nil, fmt.Errorf("the task's cwd cannot be used: %w", err)
+		return &shellCommand{args: []string{bashPath(), "-c", task.Script}, env: attempt.shellEnv(), dir: task.Cwd}, nil
+	}
+
+	image := i18n.Verbatim(container.Image)
+	if container.Image == "" {
+		image = reasons.EnvironmentImage.With()
+	}
+	if !p.IgnoreImages {
+		return nil, reasons.NoContainers.With(image).Err()
+	}
+	if container.Script == "" && len(container.Command) == 0 {
+		return nil, reasons.OnlyImageKnows.With(image).Err()
+	}
+	attempt.log.Notef("Running on this machine and not in the image %s, because of --ignore-images.", image)
+	if len(leftOut) > 0 {
+		attempt.log.Notef("This leaves out %s.", strings.Join(leftOut, ", "))
+	}
+	command := &shellCommand{args: container.Command, env: attempt.shellEnv()}
+	if len(command.args) == 0 {
+		command.args = []string{"/bin/sh", "-c", container.Script}
+	}
+	maps.Copy(command.env, container.Env)
+	maps.Copy(command.env, container.SecretEnv)
+	return command, nil
+}
+
+func (p *Process) launchShell(attempt *Attempt, command *shellCommand, lock *os.File) (child, error) {
+	args := command.args
+	isScript := len(args) == 3 && args[1] == "-c"
+	if isScript && len(args[2]) > maxArgumentBytes {
+		scriptFile := p.path(attempt, "sh")
+		if err := os.WriteFile(scriptFile, []byte(args[2]), 0o600); err != nil {
+			return nil, err
 		}
-		return startShell(cmd, attempt.log)
-	}, nil
+		args = []string{args[0], scriptFile}
+	}
+	dir, err := p.workingDir(attempt, command.dir)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Env = environ(command.env, !attempt.spec.Command.ReplaceEnv)
+	cmd.ExtraFiles = []*os.File{lock}
+	cmd.Dir = dir
+	return startShell(cmd, attempt.log)
+}
+
+// workingDir checks the folder that the task asks for, or makes one if it asks for none.
+func (p *Process) workingDir(attempt *Attempt, asked string) (string, error) {
+	if asked == "" {
+		own := p.path(attempt, "work")
+		return own, os.MkdirAll(own, 0o700)
+	}
+	if _, err := os.Stat(asked); err != nil {
+		return "", reasons.CwdUnusable.With(err).Err()
+	}
+	return asked, nil
 }
 
 // environ never passes on Medusa's own settings, which hold its credentials.
@@ -118,7 +153,7 @@ func startShell(cmd *exec.Cmd, log io.Writer) (*shell, error) {
 	if err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
-	return &shell{cmd, output, log}, nil
+	return &shell{cmd: cmd, output: output, log: log}, nil
 }
 
 func (s *shell) PID() int { return s.cmd.Process.Pid }
@@ -135,7 +170,8 @@ func (s *shell) Signal(signal syscall.Signal) {
 func (s *shell) Wait() (python.Exit, error) {
 	_, _ = io.Copy(s.log, s.output) // only the deadline can cut it short
 	_ = s.output.Close()
-	if err := s.cmd.Wait(); s.cmd.ProcessState == nil {
+	err := s.cmd.Wait()
+	if s.cmd.ProcessState == nil {
 		return python.Exit{}, err
 	}
 	status := s.cmd.ProcessState.Sys().(syscall.WaitStatus)

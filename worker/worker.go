@@ -54,9 +54,9 @@ type Worker struct {
 	Config
 	id     int64
 	outage *service.Outage
-	// slots holds a token for each attempt that is being carried out.
-	slots    chan struct{}
-	carrying sync.WaitGroup
+	// slots has a token for each attempt that is being executed.
+	slots     chan struct{}
+	executing sync.WaitGroup
 
 	mu       sync.Mutex
 	attempts map[int64]*Attempt
@@ -66,9 +66,11 @@ type Worker struct {
 func New(config Config) *Worker {
 	config.Heartbeat = cmp.Or(config.Heartbeat, DefaultHeartbeat)
 	return &Worker{
-		Config: config, id: 1 + rand.Int64N(math.MaxInt64>>11), // it stays exact in JSON
-		outage: &service.Outage{Logger: config.Logger, Job: "use the database"},
-		slots:  make(chan struct{}, config.Slots), attempts: map[int64]*Attempt{},
+		Config:   config,
+		id:       1 + rand.Int64N(math.MaxInt64>>11), // An id below 2^53 stays exact in JSON.
+		outage:   &service.Outage{Logger: config.Logger, Job: "use the database"},
+		slots:    make(chan struct{}, config.Slots),
+		attempts: map[int64]*Attempt{},
 	}
 }
 
@@ -83,27 +85,28 @@ func (w *Worker) Run(ctx context.Context) error {
 		mux.Handle("GET /metrics", w.Metrics)
 	}
 	service.Health(mux, func(ctx context.Context) error { return errors.Join(w.Store.Ping(ctx), w.Broker.Healthy()) })
-	defer service.ServeInBackground(w.LogListener, mux)()
+	stopServing := service.ServeInBackground(w.LogListener, mux)
+	defer stopServing()
 	subscription, err := w.Broker.Subscribe(w.Queues)
 	if err != nil {
 		return err
 	}
 	defer subscription.Close()
-	if w.outage.Insist(ctx, service.Never, func() error { return w.beat(ctx) }) != nil {
-		return nil // it was stopped before it had begun
+	if err := w.outage.Insist(ctx, service.Never, func() error { return w.beat(ctx) }); err != nil {
+		return nil // The worker was stopped before it had begun.
 	}
 
 	// Attempts, and the loops that serve them, go on for a while after ctx has ended.
 	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
 	var background sync.WaitGroup
-	background.Go(func() { w.keepInTouch(working) })
+	background.Go(func() { w.sendHeartbeats(working) })
 	background.Go(func() { w.sweep(working) })
 
 	w.consume(ctx, working, subscription)
 	subscription.Pause()
 	w.drain()
 	stopWorking(errShuttingDown)
-	w.carrying.Wait()
+	w.executing.Wait()
 	background.Wait()
 	return w.leave(ctx)
 }
@@ -131,11 +134,11 @@ func (w *Worker) consume(ctx, working context.Context, subscription broker.Subsc
 			<-w.slots
 			continue
 		}
-		w.take(working, lease)
+		w.start(working, lease)
 	}
 }
 
-// claim gives nil if the attempt is not to be had.
+// claim gives nil if the attempt has ended, or if a worker has it already.
 func (w *Worker) claim(ctx context.Context, attemptID int64) (lease *leasedb.Lease) {
 	if w.find(attemptID) != nil {
 		return nil // the next heartbeat makes sure that it is still ours
@@ -162,7 +165,7 @@ func (w *Worker) findLog(attemptID int64) *tasklog.Writer {
 	return nil
 }
 
-// Busy counts the attempts that it is carrying out.
+// Busy counts the attempts that the worker is executing.
 func (w *Worker) Busy() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -178,7 +181,7 @@ func (w *Worker) drain() {
 	w.Logger.Info("waiting for running tasks before stopping", "tasks", running, "at_most", w.StopTimeout)
 	done := make(chan struct{})
 	go func() {
-		w.carrying.Wait()
+		w.executing.Wait()
 		close(done)
 	}()
 	select {
@@ -187,7 +190,7 @@ func (w *Worker) drain() {
 	}
 }
 
-// leave hands over whatever the worker still holds. If it fails, the scheduler does the same a little later.
+// leave releases the attempts that the worker still has. If that fails, the scheduler does the same a little later.
 func (w *Worker) leave(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()

@@ -20,14 +20,20 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
-// lastWordsTimeout is how long a stopping worker tries to store a result that it has.
-const lastWordsTimeout = 5 * time.Second
+// finishTimeout is how long a stopping worker tries to store a result that it has.
+const finishTimeout = 5 * time.Second
 
-// take carries a claimed attempt out in the background, and then frees its slot.
-func (w *Worker) take(working context.Context, lease *leasedb.Lease) {
-	attempt := &Attempt{Attempt: &lease.Attempt, lease: lease, outage: w.outage, broker: w.Broker, xcoms: map[string]json.RawMessage{}}
+// start executes a claimed attempt in the background, and then frees its slot.
+func (w *Worker) start(working context.Context, lease *leasedb.Lease) {
 	ctx, abandon := context.WithCancelCause(working)
-	attempt.abandon = abandon
+	attempt := &Attempt{
+		Attempt: &lease.Attempt,
+		lease:   lease,
+		outage:  w.outage,
+		broker:  w.Broker,
+		xcoms:   map[string]json.RawMessage{},
+		abandon: abandon,
+	}
 	attempt.stopping, attempt.stop = context.WithCancelCause(context.Background())
 	if !attempt.StopReason.IsZero() {
 		attempt.stop(attempt.StopReason.Err())
@@ -35,61 +41,74 @@ func (w *Worker) take(working context.Context, lease *leasedb.Lease) {
 	w.mu.Lock()
 	w.attempts[attempt.ID] = attempt
 	w.mu.Unlock()
-	w.carrying.Go(func() {
-		stored := w.carry(ctx, attempt)
+	w.executing.Go(func() {
+		defer abandon(nil)
+		stored := w.execute(ctx, attempt)
 		w.mu.Lock()
 		delete(w.attempts, attempt.ID)
 		w.mu.Unlock()
 		<-w.slots
 		if stored {
 			w.Broker.Wake(broker.Schedulers)
-			cleaning, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWordsTimeout)
-			w.Runner.Remove(cleaning, attempt)
-			cancel()
 		}
-		if attempt.log != nil {
-			_ = attempt.log.Close() // what matters of it is archived, or is the next worker's to fetch
-			if stored {
-				_ = os.RemoveAll(attempt.log.Path())
-			}
-		}
-		abandon(nil)
+		w.cleanUp(ctx, attempt, stored)
 	})
 }
 
-// carry reports whether it has stored the attempt's result.
-func (w *Worker) carry(ctx context.Context, attempt *Attempt) bool {
-	var result flow.Result
-	err := w.open(attempt)
-	switch {
-	case err == nil && attempt.spec.Command != nil && attempt.spec.Command.Settled != nil:
-		settled := attempt.spec.Command.Settled
-		result = flow.Result{Outcome: settled.State, Message: i18n.Verbatim(settled.Message)}
-		attempt.returnValue = settled.Value
-	case err == nil:
-		result, err = w.Runner.Run(ctx, attempt)
-		attempt.lateWrites.Wait()
-	case attempt.Handle != "":
-		err = &declined{err.Error()} // it may be running, so it is not ours to fail
-	case errors.Is(err, sqldb.ErrUnreadable):
-		result, err = couldNotStart(flow.BlameTask, err), nil
-	default:
-		result = couldNotStart(flow.BlameNotStarted, err)
-		err = nil
+// cleanUp closes the attempt's log. Unless the result is stored, it leaves the Job and the files to the next worker.
+func (w *Worker) cleanUp(ctx context.Context, attempt *Attempt, stored bool) {
+	if stored {
+		cleaning, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishTimeout)
+		w.Runner.Remove(cleaning, attempt)
+		cancel()
 	}
+	if attempt.log == nil {
+		return
+	}
+	_ = attempt.log.Close() // The log is archived by now, or the next worker will fetch it.
+	if stored {
+		_ = os.RemoveAll(attempt.log.Path())
+	}
+}
+
+// execute runs the attempt, and reports whether it has stored the result.
+func (w *Worker) execute(ctx context.Context, attempt *Attempt) bool {
+	result, err := w.runTask(ctx, attempt)
 
 	// A result that is known is worth a few more seconds, even while the worker stops.
 	finishing, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWordsTimeout, cancel) })()
+	stopTimer := context.AfterFunc(ctx, func() { time.AfterFunc(finishTimeout, cancel) })
+	defer stopTimer()
 	if err == nil {
-		err = w.finish(finishing, attempt, result)
-	} else if ctx.Err() == nil && !leaseLost(err) {
+		return w.finish(finishing, attempt, result) == nil
+	}
+	if ctx.Err() == nil && !leaseLost(err) {
 		w.Logger.Warn("leaving an attempt to another worker", "attempt", attempt.ID, "reason", err)
 		reason := reasons.WaitStarting.Because(i18n.FromError(err))
-		_ = attempt.release(finishing, reason) // or the worker's end releases it
+		_ = attempt.release(finishing, reason) // If this fails, the attempt is released when the worker ends.
 	}
-	return err == nil
+	return false
+}
+
+// runTask gives the runner's result. An error means that this worker cannot tell how the attempt ends.
+func (w *Worker) runTask(ctx context.Context, attempt *Attempt) (flow.Result, error) {
+	if err := w.open(attempt); err != nil {
+		switch {
+		case attempt.Handle != "":
+			return flow.Result{}, err // The task may be running, so this worker must not fail it.
+		case errors.Is(err, sqldb.ErrUnreadable):
+			return couldNotStart(flow.BlameTask, err), nil
+		default:
+			return couldNotStart(flow.BlameNotStarted, err), nil
+		}
+	}
+	if command := attempt.spec.Command; command != nil && command.Settled != nil {
+		attempt.returnValue = command.Settled.Value
+		return flow.Result{Outcome: command.Settled.State, Message: i18n.Verbatim(command.Settled.Message)}, nil
+	}
+	defer attempt.lateWrites.Wait()
+	return w.Runner.Run(ctx, attempt)
 }
 
 // open reads the attempt's spec and starts its log.
@@ -105,10 +124,11 @@ func (w *Worker) open(attempt *Attempt) error {
 	}
 	log, err := create(path, spec.Secrets, w.Echo)
 	if err != nil {
-		return fmt.Errorf("the worker cannot write a log: %w", err)
+		return reasons.CannotWriteLog.With(err).Err()
 	}
 	w.mu.Lock()
-	attempt.spec, attempt.log = spec, log
+	attempt.spec = spec
+	attempt.log = log
 	w.mu.Unlock()
 	return nil
 }
@@ -130,14 +150,19 @@ func (w *Worker) finish(ctx context.Context, attempt *Attempt, result flow.Resul
 	return attempt.write(ctx, func() error { return attempt.lease.Finish(ctx, ending) })
 }
 
-// conclude makes the task's result of the runner's, and closes the log with it.
+// conclude turns the runner's result into the task's result, and writes that as the last line of the log.
 func (w *Worker) conclude(ctx context.Context, attempt *Attempt, ending *attemptdb.Ending) error {
-	log, command := attempt.log, attempt.spec.Command
+	log := attempt.log
+	command := attempt.spec.Command
 	if command != nil {
 		ending.Result = judgeCommand(ending.Result, command)
 	} else {
 		var report *flow.Report
-		if err := attempt.write(ctx, func() (err error) { report, err = w.Store.Attempts.Report(ctx, attempt.ID); return err }); err != nil {
+		err := attempt.write(ctx, func() (err error) {
+			report, err = w.Store.Attempts.Report(ctx, attempt.ID)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 		ending.Result = judgePython(ending.Result, report)
@@ -163,7 +188,7 @@ func (w *Worker) archive(ctx context.Context, attempt *Attempt, ending *attemptd
 	if err != nil {
 		w.Logger.Error("part of a task's log could not be written", "attempt", attempt.ID, "error", err)
 	}
-	// A stream's pieces keep their numbers, so that a reader's offset still holds in the archive.
+	// A stream's pieces keep their numbers, so that a reader's offset is still valid in the archive.
 	for offset := first; offset < first+size; offset += logdb.ChunkBytes {
 		number := int(offset / logdb.ChunkBytes)
 		chunk := make([]byte, min(logdb.ChunkBytes, first+size-offset))
