@@ -1,9 +1,3 @@
-// Package alerting tells people of root causes, once each.
-//
-// A failure, a missed SLA and a timeout are written to the outbox as troubles, with the change that they are. A broken
-// file, a queue with no worker and a run that is overdue are read from the stored state. Either way the leader traces
-// each to its cause, and in one transaction posts the messages, records who has been told of what, and removes the
-// troubles. So a new leader goes on where the last one stopped. Each receiver's messages are sent apart from all others'.
 package alerting
 
 import (
@@ -19,8 +13,11 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
-// The stored state is read only at every so many passes, to keep an idle Medusa idle.
-const statePasses, overduePasses = 5, 30
+// To keep an idle Medusa idle, the stored state is read only once in so many passes.
+const (
+	statePasses   = 5
+	overduePasses = 30
+)
 
 // Config configures the alerts of one term.
 type Config struct {
@@ -30,7 +27,7 @@ type Config struct {
 	Routes *alert.Routes
 	// BaseURL is where links lead. Without it there are none.
 	BaseURL string
-	// Settled is load.Loader's.
+	// Settled is the method of that name of load.Loader.
 	Settled  func() int64
 	Interval time.Duration
 	Metrics  *metrics.Scheduler
@@ -39,9 +36,9 @@ type Config struct {
 
 type alerter struct {
 	Config
-	// told is nil when it has to be read again.
-	told ledger
-	// brokenAt is what Settled gave when the broken files were last told.
+	// sent is nil when it has to be read again.
+	sent sentLog
+	// brokenAt is what Settled gave when the broken files were last reported.
 	brokenAt int64
 	// unserved holds since when each queue has had work and no worker.
 	unserved map[string]time.Time
@@ -49,7 +46,7 @@ type alerter struct {
 	overdue map[int64]time.Time
 }
 
-// Run works until ctx ends. database hears of the store's errors.
+// Run works until ctx ends. It reports the store's errors to database.
 func Run(ctx context.Context, config Config, database *service.Outage) {
 	if config.Routes == nil {
 		_ = database.Insist(ctx, service.Never, func() error { return config.Term.DropAlerts(ctx) }) // it fails only with ctx
@@ -58,13 +55,11 @@ func Run(ctx context.Context, config Config, database *service.Outage) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	a := &alerter{Config: config}
-	couriers := map[string]*courier{}
+	senders := map[string]*sender{}
 	passes := 0
 	service.Every(ctx, config.Interval, nil, func() {
 		if err := a.pass(ctx, passes); err != nil {
-			a.told = nil
-			a.overdue = nil
-			a.brokenAt = 0 // they may be ahead of the database
+			a.dropCaches()
 			database.Note(ctx, err)
 		}
 		passes++
@@ -73,34 +68,42 @@ func Run(ctx context.Context, config Config, database *service.Outage) {
 			database.Note(ctx, err)
 		}
 		for _, name := range due {
-			if couriers[name] == nil {
-				c := newCourier(config, name, database)
-				couriers[name] = c
-				sending.Go(func() { c.run(ctx) })
+			if senders[name] == nil {
+				s := newSender(config, name, database)
+				senders[name] = s
+				sending.Go(func() { s.run(ctx) })
 			}
-			couriers[name].bell.Ring()
+			senders[name].bell.Ring()
 		}
 	})
 }
 
+// dropCaches forgets what may be ahead of the database after a failed pass.
+func (a *alerter) dropCaches() {
+	a.sent = nil
+	a.overdue = nil
+	a.brokenAt = 0
+}
+
 func (a *alerter) pass(ctx context.Context, number int) (err error) {
-	if a.told == nil {
-		a.told, err = readLedger(ctx, a.Store)
+	if a.sent == nil {
+		a.sent, err = readSentLog(ctx, a.Store)
 		if err != nil {
 			return err
 		}
 	}
 	if number%statePasses == 0 {
-		if err := a.tellUnserved(ctx); err != nil {
+		if err := a.reportUnserved(ctx); err != nil {
 			return err
 		}
-		if err := a.tellBroken(ctx); err != nil {
+		if err := a.reportBroken(ctx); err != nil {
 			return err
 		}
 	}
-	return a.tellTroubles(ctx, number%overduePasses == 0)
+	return a.reportTroubles(ctx, number%overduePasses == 0)
 }
 
+// link gives the URL of a page, or "" if there is no BaseURL.
 func (a *alerter) link(path string) string {
 	if a.BaseURL == "" {
 		return ""

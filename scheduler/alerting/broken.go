@@ -15,12 +15,12 @@ const shownFiles = 5
 
 type brokenFile struct {
 	deploydb.Problem
-	// dags are those that it defined when it last loaded.
+	// dags are the DAGs that the file defined when it last loaded.
 	dags []oncall.Place
 }
 
-// tellBroken looks only at a folder that has been loaded to the end, so that one merge gives one message.
-func (a *alerter) tellBroken(ctx context.Context) error {
+// reportBroken looks only at a folder that has been loaded to the end, so that one merge gives one message.
+func (a *alerter) reportBroken(ctx context.Context) error {
 	settled := a.Settled()
 	if settled == 0 || settled == a.brokenAt {
 		return nil
@@ -30,9 +30,9 @@ func (a *alerter) tellBroken(ctx context.Context) error {
 		return err
 	}
 	problems = slices.DeleteFunc(problems, func(problem deploydb.Problem) bool { return !problem.IsError })
-	standing := map[key]bool{}
+	current := map[key]bool{}
 	for _, problem := range problems {
-		standing[keyOf(alert.Broken, problem.File)] = true
+		current[keyOf(alert.Broken, problem.File)] = true
 	}
 	var findings []*finding[brokenFile]
 	var live *deploydb.Deploy
@@ -47,7 +47,8 @@ func (a *alerter) tellBroken(ctx context.Context) error {
 		}
 	}
 	a.brokenAt = settled
-	return tellStanding(ctx, a, alert.Broken, standing, findings, func(files []brokenFile) alert.Message { return a.writeBroken(files, live) })
+	write := func(files []brokenFile) alert.Message { return a.writeBroken(files, live) }
+	return reportLasting(ctx, a, alert.Broken, current, findings, write)
 }
 
 func (a *alerter) findBroken(ctx context.Context, problems []deploydb.Problem) (findings []*finding[brokenFile], err error) {
@@ -56,6 +57,9 @@ func (a *alerter) findBroken(ctx context.Context, problems []deploydb.Problem) (
 		return nil, err
 	}
 	versions, err := a.Store.Versions.Live(ctx)
+	if err != nil {
+		return nil, err
+	}
 	byFile := map[string][]oncall.Place{}
 	for _, dag := range dags {
 		if version := versions[dag.VersionID]; version != nil {
@@ -64,15 +68,20 @@ func (a *alerter) findBroken(ctx context.Context, problems []deploydb.Problem) (
 	}
 	for _, problem := range problems {
 		f := &finding[brokenFile]{
-			subject: brokenFile{problem, byFile[problem.File]}, kind: alert.Broken, audience: audienceOf(byFile[problem.File]...),
-			cause: keyOf(alert.Broken, problem.File), series: keyOf(alert.Broken), stands: true,
+			subject:  brokenFile{Problem: problem, dags: byFile[problem.File]},
+			kind:     alert.Broken,
+			audience: audienceOf(byFile[problem.File]...),
+			cause:    keyOf(alert.Broken, problem.File),
+			series:   keyOf(alert.Broken),
+			lasting:  true,
 		}
 		if problem.File == deploydb.WholeFolder {
-			f.audience.Everybody, f.series = true, f.cause
+			f.audience.Everybody = true
+			f.series = f.cause
 		}
 		findings = append(findings, f)
 	}
-	return findings, err
+	return findings, nil
 }
 
 func (f brokenFile) String() string {

@@ -23,20 +23,22 @@ const (
 	tracesPerRun = 20
 )
 
-// symptom is a trouble in its place. One with no effectID is a run that is overdue.
-type symptom struct {
+// runProblem is a trouble from the outbox, with the run and the task that it concerns, or else a run that is overdue.
+type runProblem struct {
 	oncall.Place
-	kind     flow.TroubleKind
+	kind flow.TroubleKind
+	// effectID is the trouble's row in the outbox. It is 0 for a run that is overdue.
 	effectID int64
 
-	// Tracing sets these, unless it has been mended meanwhile. The first that is set is its cause.
+	// Tracing sets these three, unless the problem has been fixed meanwhile. The first that is set is the cause.
 	root    *oncall.Root
 	timeout *timeout
 	waits   *why.Cause
 
-	// endedRunID is the run of a task that has ended and that a late one still waits for, and result is how the root's lead ended.
+	// endedRunID is the run of a task that has ended, and that a late task still waits for.
 	endedRunID int64
-	result     *flow.Result
+	// result is how the root's first instance ended.
+	result *flow.Result
 	// coveredBy is a cause of lateness that has a message of its own.
 	coveredBy key
 }
@@ -47,48 +49,54 @@ type timeout struct {
 	dagName string
 }
 
-func (s *symptom) late() bool { return s.effectID == 0 || s.kind == flow.SLAMissed }
+func (p *runProblem) isOverdueRun() bool { return p.effectID == 0 }
 
-// tellTroubles deals with the troubles that have had time to gather.
-func (a *alerter) tellTroubles(ctx context.Context, withOverdue bool) error {
+func (p *runProblem) late() bool { return p.isOverdueRun() || p.kind == flow.SLAMissed }
+
+// reportTroubles deals with the troubles that have had time to gather.
+func (a *alerter) reportTroubles(ctx context.Context, withOverdue bool) error {
 	troubles, err := a.Store.Outbox.DueTroubles(ctx, flow.Now().Add(-a.Routes.Gather), troublesPerPass)
 	if err != nil {
 		return err
 	}
-	symptoms, err := a.place(ctx, troubles)
-	if err == nil && withOverdue {
-		symptoms, err = a.addOverdue(ctx, symptoms)
-	}
-	if err == nil && len(symptoms) > 0 {
-		err = a.trace(ctx, symptoms)
-	}
+	problems, err := a.locate(ctx, troubles)
 	if err != nil {
 		return err
 	}
-	var findings []*finding[*symptom]
-	for _, s := range symptoms {
-		if f := s.finding(); f != nil {
+	if withOverdue {
+		problems, err = a.addOverdue(ctx, problems)
+		if err != nil {
+			return err
+		}
+	}
+	if err := a.trace(ctx, problems); err != nil {
+		return err
+	}
+	var findings []*finding[*runProblem]
+	for _, p := range problems {
+		if f := p.finding(); f != nil {
 			findings = append(findings, f)
 		}
 	}
-	telling := &termdb.AlertBatch{Postponed: map[int64]time.Time{}}
-	tell(a, telling, findings, a.writeTrouble)
+	batch := &termdb.AlertBatch{Postponed: map[int64]time.Time{}}
+	addAlerts(a, batch, findings, a.writeTrouble)
 	for _, f := range findings {
-		switch s := f.subject; {
-		case f.putOff.IsZero():
-		case s.effectID == 0:
-			a.overdue[s.RunID] = f.putOff
-		default:
-			telling.Postponed[s.effectID] = f.putOff
-			delete(troubles, s.effectID)
+		if f.postponedUntil.IsZero() {
+			continue
+		}
+		if f.subject.isOverdueRun() {
+			a.overdue[f.subject.RunID] = f.postponedUntil
+		} else {
+			batch.Postponed[f.subject.effectID] = f.postponedUntil
+			delete(troubles, f.subject.effectID)
 		}
 	}
-	telling.Done = slices.Collect(maps.Keys(troubles))
-	return a.Term.PutAlerts(ctx, telling)
+	batch.Done = slices.Collect(maps.Keys(troubles))
+	return a.Term.PutAlerts(ctx, batch)
 }
 
-// place leaves out the troubles of runs that are gone.
-func (a *alerter) place(ctx context.Context, troubles map[int64]flow.Trouble) (symptoms []*symptom, err error) {
+// locate finds the run and the version of each trouble. It leaves out the troubles of runs that are gone.
+func (a *alerter) locate(ctx context.Context, troubles map[int64]flow.Trouble) (problems []*runProblem, err error) {
 	var runIDs, versionIDs []int64
 	for _, trouble := range troubles {
 		runIDs = append(runIDs, trouble.RunID)
@@ -103,98 +111,120 @@ func (a *alerter) place(ctx context.Context, troubles map[int64]flow.Trouble) (s
 		versionIDs = append(versionIDs, run.VersionID)
 	}
 	versions, err := a.Store.Versions.ByID(ctx, versionIDs)
+	if err != nil {
+		return nil, err
+	}
 	for _, id := range slices.Sorted(maps.Keys(troubles)) {
 		trouble := troubles[id]
 		if run := runs[trouble.RunID]; versions[run.VersionID] != nil {
 			place := oncall.Place{RunBrief: run, Version: versions[run.VersionID], TaskID: trouble.TaskID}
-			symptoms = append(symptoms, &symptom{Place: place, kind: trouble.Kind, effectID: id})
+			problems = append(problems, &runProblem{Place: place, kind: trouble.Kind, effectID: id})
 		}
 	}
-	return symptoms, err
+	return problems, nil
 }
 
-func (a *alerter) addOverdue(ctx context.Context, symptoms []*symptom) ([]*symptom, error) {
+// addOverdue adds the overdue runs that are worth a look now.
+func (a *alerter) addOverdue(ctx context.Context, problems []*runProblem) ([]*runProblem, error) {
 	late, err := oncall.LateRuns(ctx, a.Store)
-	now, overdue := flow.Now(), map[int64]time.Time{}
+	now := flow.Now()
+	overdue := map[int64]time.Time{}
 	for _, run := range late {
 		overdue[run.RunID] = a.overdue[run.RunID]
 		if !overdue[run.RunID].After(now) {
-			symptoms = append(symptoms, &symptom{Place: run})
-			overdue[run.RunID] = now.Add(memory)
+			problems = append(problems, &runProblem{Place: run})
+			overdue[run.RunID] = now.Add(rememberFor)
 		}
 	}
 	a.overdue = overdue
-	return symptoms, err
+	return problems, err
 }
 
-// trace finds the cause of each.
-func (a *alerter) trace(ctx context.Context, symptoms []*symptom) error {
-	var runIDs, attemptIDs []int64
-	traced := map[int64][]*symptom{}
-	for _, s := range symptoms {
+// trace finds the cause of each problem.
+func (a *alerter) trace(ctx context.Context, problems []*runProblem) error {
+	if len(problems) == 0 {
+		return nil
+	}
+	tracedByRun := map[int64][]*runProblem{}
+	for _, p := range problems {
 		var err error
-		if earlier := traced[s.RunID]; s.late() && len(earlier) == tracesPerRun {
-			last := earlier[tracesPerRun-1]
-			s.waits = last.waits
-			s.timeout = last.timeout
-			s.endedRunID = last.endedRunID
-			s.coveredBy = last.coveredBy
-		} else if s.late() {
-			err = a.traceLateness(ctx, s)
-			if s.waits != nil {
-				traced[s.RunID] = append(earlier, s)
+		earlier := tracedByRun[p.RunID]
+		switch {
+		case p.late() && len(earlier) == tracesPerRun:
+			p.takeCauseOf(earlier[tracesPerRun-1])
+		case p.late():
+			err = a.traceLateness(ctx, p)
+			if p.waits != nil {
+				tracedByRun[p.RunID] = append(earlier, p)
 			}
-		} else if s.kind == flow.RunTimedOut {
-			err = a.traceTimeout(ctx, s)
+		case p.kind == flow.RunTimedOut:
+			err = a.traceTimeout(ctx, p)
 		}
-		// What has been deleted, or cannot be read, must not hold up the others.
-		if err != nil && !errors.Is(err, flow.ErrNotFound) && !errors.Is(err, flow.ErrInvalid) && !errors.Is(err, sqldb.ErrUnreadable) {
+		// What has been deleted, or cannot be read, must not delay the others.
+		untraceable := errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrInvalid) || errors.Is(err, sqldb.ErrUnreadable)
+		if err != nil && !untraceable {
 			return err
 		}
-		runIDs = append(runIDs, s.RunID, s.endedRunID)
+	}
+	return a.traceFailures(ctx, problems)
+}
+
+func (p *runProblem) takeCauseOf(other *runProblem) {
+	p.waits = other.waits
+	p.timeout = other.timeout
+	p.endedRunID = other.endedRunID
+	p.coveredBy = other.coveredBy
+}
+
+// traceFailures finds the failed task at the root of each problem that has one, and how that task ended.
+func (a *alerter) traceFailures(ctx context.Context, problems []*runProblem) error {
+	var runIDs, attemptIDs []int64
+	for _, p := range problems {
+		runIDs = append(runIDs, p.RunID, p.endedRunID)
 	}
 	roots, err := oncall.FindRoots(ctx, a.Store, runIDs)
 	if err != nil {
 		return err
 	}
-	for _, s := range symptoms {
+	for _, p := range problems {
 		switch {
-		case s.kind == flow.TaskFailed:
-			s.root = roots.Of(s.RunID, s.TaskID)
-		case s.timeout != nil:
-			s.root = roots.Above(s.timeout.ID)
-		case s.endedRunID != 0:
-			s.root = roots.Of(s.endedRunID, s.waits.TaskID)
+		case p.kind == flow.TaskFailed:
+			p.root = roots.Of(p.RunID, p.TaskID)
+		case p.timeout != nil:
+			p.root = roots.Above(p.timeout.ID)
+		case p.endedRunID != 0:
+			p.root = roots.Of(p.endedRunID, p.waits.TaskID)
 		}
-		if s.root != nil {
-			attemptIDs = append(attemptIDs, s.root.Instances[0].AttemptID)
+		if p.root != nil {
+			attemptIDs = append(attemptIDs, p.root.Instances[0].AttemptID)
 		}
 	}
 	results, err := a.Store.Attempts.Results(ctx, attemptIDs)
-	for _, s := range symptoms {
-		if s.root != nil {
-			s.result = results[s.root.Instances[0].AttemptID]
+	for _, p := range problems {
+		if p.root != nil {
+			p.result = results[p.root.Instances[0].AttemptID]
 		}
 	}
 	return err
 }
 
 // traceLateness follows `medusa why` to the end of its first branch.
-func (a *alerter) traceLateness(ctx context.Context, s *symptom) error {
-	cause, err := why.Explain(ctx, a.Store, why.Question{DAGID: s.DAGName, RunID: s.RunName, TaskID: s.TaskID})
+func (a *alerter) traceLateness(ctx context.Context, p *runProblem) error {
+	cause, err := why.Explain(ctx, a.Store, why.Question{DAGID: p.DAGName, RunID: p.RunName, TaskID: p.TaskID})
 	if err != nil {
 		return err
 	}
 	for len(cause.Causes) > 0 {
 		cause = cause.Causes[0]
 	}
-	if own := cause.DAGID == s.DAGName && cause.RunID == s.RunName; own && cause.State.Satisfies() {
+	isOwnRun := cause.DAGID == p.DAGName && cause.RunID == p.RunName
+	if isOwnRun && cause.State.Satisfies() {
 		return nil
 	}
-	s.waits = cause
+	p.waits = cause
 	code := reasons.Code(cause.Code)
 	if code == reasons.WaitNoWorker || code == reasons.WaitWorkerLost {
-		s.coveredBy = keyOf(alert.NoWorker, cause.Queue)
+		p.coveredBy = keyOf(alert.NoWorker, cause.Queue)
 	}
 	if !cause.State.Done() {
 		return nil
@@ -203,39 +233,41 @@ func (a *alerter) traceLateness(ctx context.Context, s *symptom) error {
 	if err != nil {
 		return err
 	}
-	s.endedRunID = run.ID
+	p.endedRunID = run.ID
 	if run.Wait.Code == reasons.EndRunTimeout {
-		s.timeout = &timeout{run.Run, cause.DAGID}
+		p.timeout = &timeout{run.Run, cause.DAGID}
 	}
 	return nil
 }
 
-func (a *alerter) traceTimeout(ctx context.Context, s *symptom) error {
-	run, err := a.Store.Runs.Listed(ctx, s.DAGName, s.RunName)
+func (a *alerter) traceTimeout(ctx context.Context, p *runProblem) error {
+	run, err := a.Store.Runs.Listed(ctx, p.DAGName, p.RunName)
 	if err == nil && run.Wait.Code == reasons.EndRunTimeout {
-		s.timeout = &timeout{run.Run, s.DAGName}
+		p.timeout = &timeout{run.Run, p.DAGName}
 	}
 	return err
 }
 
-// finding gives nil for a symptom that is over.
-func (s *symptom) finding() *finding[*symptom] {
-	f := &finding[*symptom]{subject: s, kind: alert.Failure, audience: audienceOf(s.Place)}
-	if s.late() {
+// finding gives nil for a problem that is over.
+func (p *runProblem) finding() *finding[*runProblem] {
+	f := &finding[*runProblem]{subject: p, kind: alert.Failure, audience: audienceOf(p.Place)}
+	if p.late() {
 		f.kind = alert.Late
 	}
-	switch root, waits := s.root, s.waits; {
+	root := p.root
+	waits := p.waits
+	switch {
 	case root != nil:
 		round := slices.MaxFunc(root.Instances, func(a, b troubledb.FailedInstance) int { return a.Round - b.Round }).Round
 		f.cause = keyOf(alert.Failure, root.RunID, root.TaskID, round)
 		f.series = keyOf(alert.Failure, root.DAGName, root.TaskID)
-	case s.timeout != nil:
-		f.cause = keyOf(alert.Failure, s.timeout.ID, s.timeout.Revision)
-		f.series = keyOf(alert.Failure, s.timeout.dagName)
+	case p.timeout != nil:
+		f.cause = keyOf(alert.Failure, p.timeout.ID, p.timeout.Revision)
+		f.series = keyOf(alert.Failure, p.timeout.dagName)
 	case waits != nil:
 		f.cause = keyOf(alert.Late, waits.DAGID, waits.RunID, waits.Date)
 		f.series = keyOf(alert.Late, waits.DAGID)
-		f.coveredBy = s.coveredBy
+		f.coveredBy = p.coveredBy
 	default:
 		return nil
 	}

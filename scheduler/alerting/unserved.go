@@ -19,20 +19,20 @@ type unservedQueue struct {
 	tasks   []oncall.Place
 }
 
-// tellUnserved tells of the queues that have had work and no worker for all of the grace.
-func (a *alerter) tellUnserved(ctx context.Context) error {
+// reportUnserved reports the queues that have had work and no worker for as long as NoWorkerGrace.
+func (a *alerter) reportUnserved(ctx context.Context) error {
 	loads, err := a.Store.Workers.QueueLoads(ctx)
 	if err != nil {
 		return err
 	}
 	now := flow.Now()
 	unserved := map[string]time.Time{}
-	standing := map[key]bool{}
+	current := map[key]bool{}
 	var overdue []string
 	for _, queue := range slices.Sorted(maps.Keys(loads)) {
 		if load := loads[queue]; load.Workers == 0 && load.Waiting > 0 {
 			unserved[queue] = cmp.Or(a.unserved[queue], now)
-			standing[keyOf(alert.NoWorker, queue)] = true
+			current[keyOf(alert.NoWorker, queue)] = true
 			if now.Sub(unserved[queue]) >= a.Routes.NoWorkerGrace {
 				overdue = append(overdue, queue)
 			}
@@ -50,14 +50,18 @@ func (a *alerter) tellUnserved(ctx context.Context) error {
 	for _, queue := range overdue {
 		cause := keyOf(alert.NoWorker, queue)
 		findings = append(findings, &finding[unservedQueue]{
-			subject: unservedQueue{queue, loads[queue].Waiting, tasks[queue]}, kind: alert.NoWorker, audience: audienceOf(tasks[queue]...),
-			cause: cause, series: cause, stands: true,
+			subject:  unservedQueue{name: queue, waiting: loads[queue].Waiting, tasks: tasks[queue]},
+			kind:     alert.NoWorker,
+			audience: audienceOf(tasks[queue]...),
+			cause:    cause,
+			series:   cause,
+			lasting:  true,
 		})
 	}
-	return tellStanding(ctx, a, alert.NoWorker, standing, findings, a.writeUnserved)
+	return reportLasting(ctx, a, alert.NoWorker, current, findings, a.writeUnserved)
 }
 
-// waitingTasks gives them by queue.
+// waitingTasks gives the tasks that wait for a worker, by queue.
 func (a *alerter) waitingTasks(ctx context.Context) (map[string][]oncall.Place, error) {
 	waiting, err := a.Store.Workers.WaitingTasks(ctx)
 	if err != nil {
@@ -83,7 +87,10 @@ func (a *alerter) waitingTasks(ctx context.Context) (map[string][]oncall.Place, 
 func (a *alerter) writeUnserved(queues []unservedQueue) alert.Message {
 	queue := queues[0]
 	message := alert.Message{
-		Kind: alert.NoWorker, Title: fmt.Sprintf("The queue %s has work and no worker", queue.name), Queue: queue.name, Link: a.link("/health"),
+		Kind:    alert.NoWorker,
+		Title:   fmt.Sprintf("The queue %s has work and no worker", queue.name),
+		Queue:   queue.name,
+		Link:    a.link("/health"),
 		Error:   fmt.Sprintf("No worker has come in %s, with %s waiting.", a.Routes.NoWorkerGrace, count(queue.waiting, "task")),
 		Details: []string{"Start a worker for it, or look at what scales its workers."},
 	}

@@ -26,11 +26,13 @@ type Checked struct {
 	Files []termdb.FileResult
 	// Notices name the site's settings and hooks that have no effect.
 	Notices []string
-	// Plugins are the files that define one, and Needs covers both kinds of file. Only a survey sets them.
+	// Plugins are the files that define a plugin. Only a survey looks for them.
 	Plugins []termdb.FileResult
-	Needs   map[string]*python.Needs
+	// Needs says what each DAG file and plugin requires of a site. Only a survey finds that out.
+	Needs map[string]*python.Needs
 }
 
+// errFound ends a check as soon as the wanted DAG has been evaluated.
 var errFound = errors.New("found")
 
 // Check evaluates every DAG file of a folder or, given the id of a DAG, as many as it takes to find it.
@@ -43,18 +45,18 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 	evaluator := newEvaluator(folder)
 	evaluations := make([]*evaluation, len(snapshot.DAGFiles))
 	everyFile := func(*evaluation) bool { return true }
-	if err := evaluator.evaluateEach(ctx, tree, evaluations, everyFile, versions{}, wanted); err != nil {
+	if err := evaluator.evaluateEach(ctx, tree, evaluations, everyFile, knownVersions{}, wanted); err != nil {
 		return nil, err
 	}
-	var others shown
+	var others shownVersions
 	for _, evaluation := range evaluations {
 		if evaluation != nil {
 			others.add(evaluation.shows)
 		}
 	}
 	isUndecided := func(e *evaluation) bool { return e != nil && e.undecided }
-	if others.isThree() {
-		if err := evaluator.evaluateEach(ctx, tree, evaluations, isUndecided, versions{folder: 3}, ""); err != nil {
+	if others.onlyThree() {
+		if err := evaluator.evaluateEach(ctx, tree, evaluations, isUndecided, knownVersions{folder: 3}, ""); err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +81,7 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 	checked.Notices = slices.Compact(checked.Notices)
 	if wanted == "" {
 		evaluationOf := func(file string) *evaluation { return evaluations[slices.Index(snapshot.DAGFiles, file)] }
-		linked{}.refuseCycles(checked.Files, evaluationOf)
+		linkedVersions{}.refuseCycles(checked.Files, evaluationOf)
 		warnOfUnknownParents(checked.Files, evaluationOf)
 	}
 	if folder.Survey {
@@ -88,9 +90,11 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 	return checked, nil
 }
 
-// evaluateEach fills in the evaluation of each DAG file whose present one is chosen. It stops once it has the wanted DAG,
-// unless that DAG's version of Airflow depends on the other files.
-func (e *evaluator) evaluateEach(ctx context.Context, tree *tree, evaluations []*evaluation, chosen func(*evaluation) bool, known versions, wanted string) error {
+// evaluateEach fills in the evaluation of each DAG file that chosen picks, by the file's present evaluation. It stops
+// once it has the wanted DAG, unless that DAG's version of Airflow depends on the other files.
+func (e *evaluator) evaluateEach(
+	ctx context.Context, tree *tree, evaluations []*evaluation, chosen func(*evaluation) bool, known knownVersions, wanted string,
+) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cap(e.all))
 	for i, file := range tree.DAGFiles {
@@ -101,7 +105,8 @@ func (e *evaluator) evaluateEach(ctx context.Context, tree *tree, evaluations []
 			result, err := e.evaluate(ctx, tree, file, known)
 			if errors.Is(err, dagfolder.ErrChanged) {
 				return fmt.Errorf("%s, or a file that it reads, changed while it was loading; try again", file)
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			evaluations[i] = result
@@ -120,10 +125,10 @@ func (e *evaluator) evaluateEach(ctx context.Context, tree *tree, evaluations []
 
 func (c *Checked) surveyPlugins(ctx context.Context, evaluator *evaluator, tree *tree) error {
 	for _, entry := range tree.Manifest {
-		holds := func(folder string) bool {
+		isInPlugins := func(folder string) bool {
 			return path.Base(folder) == "plugins" && strings.HasPrefix(entry.Path, folder+"/")
 		}
-		if path.Ext(entry.Path) != ".py" || c.Needs[entry.Path] != nil || !slices.ContainsFunc(tree.Loading.ImportPaths, holds) {
+		if path.Ext(entry.Path) != ".py" || c.Needs[entry.Path] != nil || !slices.ContainsFunc(tree.Loading.ImportPaths, isInPlugins) {
 			continue
 		}
 		content, err := tree.Read(entry)
@@ -131,7 +136,7 @@ func (c *Checked) surveyPlugins(ctx context.Context, evaluator *evaluator, tree 
 			return err
 		}
 		if bytes.Contains(content, []byte("AirflowPlugin")) {
-			evaluation, err := evaluator.evaluate(ctx, tree, entry.Path, versions{})
+			evaluation, err := evaluator.evaluate(ctx, tree, entry.Path, knownVersions{})
 			if err != nil {
 				return err
 			}
@@ -163,5 +168,6 @@ func (c *Checked) Publish(ctx context.Context, s *store.Store, term *termdb.Term
 	if err != nil {
 		return err
 	}
-	return term.PublishFiles(ctx, deployID, []termdb.FileResult{{File: version.DAG.File, Versions: []*flow.Version{version}}}, false)
+	result := termdb.FileResult{File: version.DAG.File, Versions: []*flow.Version{version}}
+	return term.PublishFiles(ctx, deployID, []termdb.FileResult{result}, false)
 }

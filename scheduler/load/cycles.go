@@ -11,17 +11,18 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
-// linked holds, by id, the versions that depend on other runs. Only these can be on a cycle.
-type linked map[string]*flow.Version
+// linkedVersions has, by DAG id, the versions that depend on other runs. Only these can be on a cycle.
+type linkedVersions map[string]*flow.Version
 
 // with gives what would be live once some results were stored.
-func (l linked) with(results []termdb.FileResult) linked {
+func (l linkedVersions) with(results []termdb.FileResult) linkedVersions {
 	next := maps.Clone(l)
-	sound := map[string]bool{}
+	loads := map[string]bool{}
 	for _, result := range results {
-		sound[result.File] = result.Error == nil
+		loads[result.File] = result.Error == nil
 	}
-	maps.DeleteFunc(next, func(_ string, version *flow.Version) bool { return sound[version.DAG.File] })
+	// A file that loads replaces all its DAGs. A broken file keeps them.
+	maps.DeleteFunc(next, func(_ string, version *flow.Version) bool { return loads[version.DAG.File] })
 	for _, result := range results {
 		for _, version := range result.Versions {
 			delete(next, version.DAG.ID)
@@ -34,8 +35,11 @@ func (l linked) with(results []termdb.FileResult) linked {
 }
 
 // refuseCycles turns into errors the results whose changes would close a cycle across DAGs.
-func (l linked) refuseCycles(results []termdb.FileResult, evaluationOf func(file string) *evaluation) {
-	if !slices.ContainsFunc(results, func(r termdb.FileResult) bool { return slices.ContainsFunc(r.Versions, (*flow.Version).Linked) }) {
+func (l linkedVersions) refuseCycles(results []termdb.FileResult, evaluationOf func(file string) *evaluation) {
+	hasLinks := func(result termdb.FileResult) bool {
+		return slices.ContainsFunc(result.Versions, (*flow.Version).Linked)
+	}
+	if !slices.ContainsFunc(results, hasLinks) {
 		return
 	}
 	for refused := true; refused; {
@@ -44,7 +48,8 @@ func (l linked) refuseCycles(results []termdb.FileResult, evaluationOf func(file
 		for i := range results {
 			at := slices.IndexFunc(results[i].Versions, func(version *flow.Version) bool {
 				id := version.DAG.ID
-				return slices.ContainsFunc(cycle, func(task cycles.TaskName) bool { return task.DAGID == id }) && (l[id] == nil || !l[id].Same(version))
+				isOnCycle := slices.ContainsFunc(cycle, func(task cycles.TaskName) bool { return task.DAGID == id })
+				return isOnCycle && (l[id] == nil || !l[id].Same(version))
 			})
 			if at >= 0 {
 				message := "a cycle across DAGs: " + cycle.String() + `; remove an edge, or point one at an earlier period with match="previous"`
@@ -55,7 +60,7 @@ func (l linked) refuseCycles(results []termdb.FileResult, evaluationOf func(file
 	}
 }
 
-// warnOfUnknownParents needs all of a folder's results.
+// warnOfUnknownParents warns of each task that depends on something which the folder lacks. It needs all of the folder's results.
 func warnOfUnknownParents(results []termdb.FileResult, evaluationOf func(file string) *evaluation) {
 	versions := map[string]*flow.Version{}
 	for _, result := range results {
@@ -68,7 +73,8 @@ func warnOfUnknownParents(results []termdb.FileResult, evaluationOf func(file st
 			for _, node := range version.Graph.Nodes {
 				for _, fault := range linkFaults(version, node, versions) {
 					line := evaluationOf(result.File).lines[version.DAG.ID]
-					results[i].Warnings = append(results[i].Warnings, flow.Problem{File: result.File, Line: line, Message: node.ID + " would never run: " + fault})
+					warning := flow.Problem{File: result.File, Line: line, Message: node.ID + " would never run: " + fault}
+					results[i].Warnings = append(results[i].Warnings, warning)
 				}
 			}
 		}

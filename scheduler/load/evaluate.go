@@ -1,7 +1,3 @@
-// Package load turns the DAG folder into stored versions.
-//
-// Files are evaluated where they lie, side by side, and each result goes live by itself, so a slow or broken
-// file holds up no other. A file is evaluated again only when something that it read has changed.
 package load
 
 import (
@@ -45,7 +41,8 @@ func (f *Folder) scanner() *dagfolder.Scanner {
 		version = f.Interpreter.InstalledVersion()
 	}
 	scanner := dagfolder.NewScanner(f.Path, version)
-	scanner.Exclude, scanner.Reach = f.Exclude, f.Reach
+	scanner.Exclude = f.Exclude
+	scanner.Reach = f.Reach
 	return scanner
 }
 
@@ -56,10 +53,11 @@ type evaluation struct {
 	lines  map[string]int
 	inputs python.Inputs
 	needs  *python.Needs
-	// These three are python.Loaded's.
-	notices     []string
-	shows       int
-	undecided   bool
+	// notices, shows and undecided are as in python.Loaded.
+	notices   []string
+	shows     int
+	undecided bool
+	// fingerprint stands for the inputs, as they were in the tree that the file was evaluated in.
 	fingerprint string
 	at          time.Time
 }
@@ -67,7 +65,8 @@ type evaluation struct {
 // evaluator runs evaluations, as many at once as there are cores.
 type evaluator struct {
 	*Folder
-	brisk, all chan struct{}
+	// active has a token for each evaluation that has not yet proved slow, and all has one for every evaluation.
+	active, all chan struct{}
 }
 
 // slowAfter is when an evaluation is taken to be waiting or stuck, and makes room for another.
@@ -75,15 +74,24 @@ const slowAfter = time.Second
 
 func newEvaluator(folder *Folder) *evaluator {
 	cores := runtime.GOMAXPROCS(0)
-	return &evaluator{folder, make(chan struct{}, cores), make(chan struct{}, 2*cores+12)}
+	return &evaluator{Folder: folder, active: make(chan struct{}, cores), all: make(chan struct{}, 2*cores+12)}
 }
 
 // evaluate fails with dagfolder.ErrChanged if what it read is no longer what the snapshot lists.
-func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, known versions) (*evaluation, error) {
+func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, known knownVersions) (*evaluation, error) {
 	loaded, err := e.load(ctx, python.LoadRequest{
-		Folder: tree.Root, File: file, AirflowVersion: e.AirflowVersion, LiveVersion: known.live, FolderVersion: known.folder,
-		Loading: tree.Loading, DeferImports: e.DeferImports, Survey: e.Survey, AssumeVariables: e.AssumeVariables,
-		Limits: e.Limits, Settings: e.Settings, Output: e.Output,
+		Folder:          tree.Root,
+		File:            file,
+		AirflowVersion:  e.AirflowVersion,
+		LiveVersion:     known.live,
+		FolderVersion:   known.folder,
+		Loading:         tree.Loading,
+		DeferImports:    e.DeferImports,
+		Survey:          e.Survey,
+		AssumeVariables: e.AssumeVariables,
+		Limits:          e.Limits,
+		Settings:        e.Settings,
+		Output:          e.Output,
 	})
 	if err != nil {
 		return nil, err
@@ -92,9 +100,15 @@ func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, known
 		return nil, err
 	}
 	result := &evaluation{
-		FileResult: termdb.FileResult{File: file, Error: loaded.Error, Warnings: loaded.Warnings},
-		lines:      loaded.Lines, inputs: loaded.Inputs, needs: loaded.Needs, fingerprint: tree.fingerprint(file, loaded.Inputs), at: flow.Now(),
-		notices: loaded.Notices, shows: loaded.Shows, undecided: loaded.Undecided,
+		FileResult:  termdb.FileResult{File: file, Error: loaded.Error, Warnings: loaded.Warnings},
+		lines:       loaded.Lines,
+		inputs:      loaded.Inputs,
+		needs:       loaded.Needs,
+		notices:     loaded.Notices,
+		shows:       loaded.Shows,
+		undecided:   loaded.Undecided,
+		fingerprint: tree.fingerprint(file, loaded.Inputs),
+		at:          flow.Now(),
 	}
 	if problem := result.Error; problem != nil {
 		problem.Message = tasklog.Mask(problem.Message, loaded.Secrets)
@@ -127,25 +141,29 @@ func maskProse(dag *flow.DAG, secrets []string) {
 	}
 }
 
+// load waits for its turn, and then has the interpreter evaluate a file.
 func (e *evaluator) load(ctx context.Context, request python.LoadRequest) (*python.Loaded, error) {
-	for _, slots := range []chan struct{}{e.all, e.brisk} {
-		select {
-		case slots <- struct{}{}:
-		case <-ctx.Done():
-			if slots == e.brisk {
-				<-e.all
-			}
-			return nil, ctx.Err()
-		}
+	if err := acquire(ctx, e.all); err != nil {
+		return nil, err
 	}
-	makeRoom := sync.OnceFunc(func() { <-e.brisk })
+	defer func() { <-e.all }()
+	if err := acquire(ctx, e.active); err != nil {
+		return nil, err
+	}
+	makeRoom := sync.OnceFunc(func() { <-e.active })
+	defer makeRoom()
 	slow := time.AfterFunc(slowAfter, makeRoom)
-	defer func() {
-		slow.Stop()
-		makeRoom()
-		<-e.all
-	}()
+	defer slow.Stop()
 	return e.Interpreter.Load(ctx, request)
+}
+
+func acquire(ctx context.Context, slots chan<- struct{}) error {
+	select {
+	case slots <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // refused gives the file's result when one of its DAGs is at fault.

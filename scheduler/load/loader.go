@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,7 +25,7 @@ type Config struct {
 	Store *store.Store
 	// Code supplies the files of a deploy that a person has rolled back to.
 	Code *codecache.Cache
-	// Awaited is set where this process lays the folder out itself, so that it is no fault if it is not there yet.
+	// Awaited is set if this process lays the folder out itself. A folder that is not there yet is then no fault.
 	Awaited bool
 	// PauseNew pauses a new DAG that does not say otherwise.
 	PauseNew bool
@@ -60,15 +58,16 @@ type Loader struct {
 	// pending counts the evaluations under way, and loaded is set the first time that there are none.
 	pending int
 	loaded  atomic.Bool
-	// refusal is why the last scan or commit failed. settled is what Settled gives, and settlings the last number that it had.
-	refusal   string
-	settled   atomic.Int64
-	settlings int64
+	// refusal is why the last scan or commit failed.
+	refusal string
+	// settled is what Settled gives, and timesSettled is the last number other than 0 that it had.
+	settled      atomic.Int64
+	timesSettled int64
 	// liveVersions gives the Airflow version of each file that has live DAGs.
 	liveVersions map[string]int
-	// dagVersions gives that of each live DAG, for when another file takes it over.
+	// dagVersions gives the Airflow version of each live DAG, for when another file takes the DAG over.
 	dagVersions map[string]int
-	// undecided holds the evaluations that wait to learn what the other files show. They count as pending.
+	// undecided has the evaluations that wait to learn what the other files show. They count as pending.
 	undecided map[*file]*evaluation
 	// reloadDue is nil unless some file waits for its ReloadInterval to pass.
 	reloadDue <-chan time.Time
@@ -86,20 +85,30 @@ type file struct {
 	// cancel is set while an evaluation of the content with this hash is under way.
 	cancel context.CancelFunc
 	hash   string
-	// shows is the version of Airflow that it last showed. The other two are 0 unless an evaluation has called for them.
-	shows, folderVersion, inheritedVersion int
+	// shows is the version of Airflow that the file last showed.
+	shows int
+	// folderVersion and inheritedVersion are 0 unless an evaluation has called for them; see airflowversion.go.
+	folderVersion, inheritedVersion int
 }
 
 // New makes a Loader.
 func New(config Config) *Loader {
 	l := &Loader{
-		Config: config, requests: make(chan func(context.Context), 256), stopped: make(chan struct{}),
-		scanner: config.scanner(), files: map[string]*file{}, liveVersions: map[string]int{},
-		dagVersions: map[string]int{}, undecided: map[*file]*evaluation{}, noticed: map[string]bool{},
-		variablesChanged: service.NewBell(), connectionsChanged: service.NewBell(), rollbackChanged: service.NewBell(),
-		scanning:   service.Outage{Logger: config.Logger, Job: "read the DAG folder"},
-		evaluating: service.Outage{Logger: config.Logger, Job: "evaluate DAG files"},
-		publishing: service.Outage{Logger: config.Logger, Job: "store the DAGs"},
+		Config:             config,
+		requests:           make(chan func(context.Context), 256),
+		stopped:            make(chan struct{}),
+		scanner:            config.scanner(),
+		files:              map[string]*file{},
+		liveVersions:       map[string]int{},
+		dagVersions:        map[string]int{},
+		undecided:          map[*file]*evaluation{},
+		noticed:            map[string]bool{},
+		variablesChanged:   service.NewBell(),
+		connectionsChanged: service.NewBell(),
+		rollbackChanged:    service.NewBell(),
+		scanning:           service.Outage{Logger: config.Logger, Job: "read the DAG folder"},
+		evaluating:         service.Outage{Logger: config.Logger, Job: "evaluate DAG files"},
+		publishing:         service.Outage{Logger: config.Logger, Job: "store the DAGs"},
 	}
 	l.evaluator = newEvaluator(&l.Folder)
 	return l
@@ -154,25 +163,22 @@ func (l *Loader) Run(ctx context.Context) {
 	defer l.releaseCopy()
 	defer l.children.Wait()
 	defer close(l.stopped)
-	if l.publishing.Insist(ctx, service.Never, func() error { return l.readLiveVersions(ctx) }) != nil {
+	if err := l.publishing.Insist(ctx, service.Never, func() error { return l.readLiveVersions(ctx) }); err != nil {
 		return
 	}
 	changes := dagfolder.Watch(ctx, l.Path, l.Reach, l.Logger, l.Exclude)
 	l.scan(ctx)
 	for {
 		var retry <-chan time.Time
-		if l.publisher != nil && l.publish(ctx) != nil {
-			retry = time.After(time.Second)
+		if l.publisher != nil {
+			err := l.publish(ctx)
+			l.notePublishing(ctx, err)
+			if err != nil {
+				retry = time.After(time.Second)
+			}
 		}
-		if l.publisher == nil || retry != nil || l.pending > 0 {
-			l.settled.Store(0)
-		} else if l.settled.Load() == 0 {
-			l.settlings++
-			l.settled.Store(l.settlings)
-		}
-		if l.tree != nil && l.pending == 0 {
-			l.loaded.Store(true)
-		}
+		allStored := l.publisher != nil && retry == nil
+		l.noteProgress(allStored)
 		select {
 		case <-ctx.Done():
 			return
@@ -189,25 +195,52 @@ func (l *Loader) Run(ctx context.Context) {
 		case <-l.connectionsChanged:
 			l.redo(ctx, func(e *evaluation) bool { return len(e.inputs.Connections) > 0 })
 		case do := <-l.requests:
-			for do(ctx); len(l.requests) > 0; {
-				(<-l.requests)(ctx)
-			}
+			do(ctx)
+			l.runWaitingRequests(ctx)
 		}
 	}
 }
 
+// runWaitingRequests takes in all the results that have come, so that one transaction stores them together.
+func (l *Loader) runWaitingRequests(ctx context.Context) {
+	for len(l.requests) > 0 {
+		do := <-l.requests
+		do(ctx)
+	}
+}
+
+// noteProgress updates what Ready and Settled give.
+func (l *Loader) noteProgress(allStored bool) {
+	switch {
+	case !allStored || l.pending > 0:
+		l.settled.Store(0)
+	case l.settled.Load() == 0:
+		l.timesSettled++
+		l.settled.Store(l.timesSettled)
+	}
+	if l.tree != nil && l.pending == 0 {
+		l.loaded.Store(true)
+	}
+}
+
 func (l *Loader) publish(ctx context.Context) error {
-	err := l.followRollback(ctx)
-	if err == nil {
-		err = l.publisher.publishRefusal(ctx)
+	if err := l.followRollback(ctx); err != nil {
+		return err
 	}
-	if err == nil && l.tree != nil {
-		err = l.publisher.publish(ctx)
+	if err := l.publisher.publishRefusal(ctx); err != nil {
+		return err
 	}
+	if l.tree == nil {
+		return nil
+	}
+	return l.publisher.publish(ctx)
+}
+
+// notePublishing logs the start and the end of an outage. A folder that changes meanwhile, or a term that ends, is no outage.
+func (l *Loader) notePublishing(ctx context.Context, err error) {
 	if !errors.Is(err, dagfolder.ErrChanged) && !errors.Is(err, termdb.ErrDeposed) {
 		l.publishing.Note(ctx, err)
 	}
-	return err
 }
 
 func (l *Loader) readLiveVersions(ctx context.Context) error {
@@ -231,16 +264,18 @@ func (l *Loader) scan(ctx context.Context) {
 		return
 	}
 	old := l.tree
-	changed := old == nil || old.Root != snapshot.Root || old.Origin != snapshot.Origin || !slices.Equal(old.Manifest, snapshot.Manifest) ||
-		!slices.Equal(old.DAGFiles, snapshot.DAGFiles) || !slices.Equal(old.Warnings, snapshot.Warnings) ||
-		!reflect.DeepEqual(old.Loading, snapshot.Loading)
-	if changed {
-		l.tree = newTree(snapshot)
-		l.trackFiles()
+	if old != nil && old.matches(snapshot) {
+		l.redo(ctx, func(*evaluation) bool { return false })
+		return
 	}
+	l.tree = newTree(snapshot)
+	l.trackFiles()
 	l.redo(ctx, func(e *evaluation) bool {
+		if e.fingerprint != l.tree.fingerprint(e.File, e.inputs) {
+			return true
+		}
 		// What a broken file lacks may be any file that has just appeared.
-		return changed && (e.fingerprint != l.tree.fingerprint(e.File, e.inputs) || e.Error != nil && old.listings()[""] != l.tree.listings()[""])
+		return e.Error != nil && old.listings()[allPaths] != l.tree.listings()[allPaths]
 	})
 }
 
@@ -276,9 +311,10 @@ func (l *Loader) redo(ctx context.Context, outdated func(*evaluation) bool) {
 
 func (l *Loader) start(ctx context.Context, path string, f *file) {
 	tree := l.tree
-	known := versions{live: cmp.Or(l.liveVersions[path], f.inheritedVersion), folder: f.folderVersion}
+	known := knownVersions{live: cmp.Or(l.liveVersions[path], f.inheritedVersion), folder: f.folderVersion}
 	evaluating, cancel := context.WithCancel(ctx)
-	f.latest, f.cancel = nil, cancel
+	f.latest = nil
+	f.cancel = cancel
 	l.pending++
 	l.children.Go(func() {
 		defer cancel()
@@ -293,7 +329,7 @@ func (l *Loader) start(ctx context.Context, path string, f *file) {
 	})
 }
 
-// receive takes the result of an evaluation, which is nil if that has failed.
+// receive takes the result of an evaluation. The result is nil if the evaluation itself has failed.
 func (l *Loader) receive(ctx context.Context, path string, f *file, result *evaluation) {
 	defer l.settleUndecided(ctx)
 	if result == nil {
@@ -323,7 +359,7 @@ func (l *Loader) logNotices(notices []string) {
 	}
 }
 
-// finish ends an evaluation. With no result it starts another.
+// finish ends an evaluation. It starts another if there is no result, or if the result is already outdated.
 func (l *Loader) finish(ctx context.Context, path string, f *file, result *evaluation) {
 	l.pending--
 	f.cancel = nil
@@ -371,26 +407,11 @@ func (l *Loader) reload(ctx context.Context) {
 	}
 }
 
-// checkVariables evaluates again each file that read a Variable whose value is another now.
+// checkVariables evaluates again each file that read a Variable whose value has changed since.
 func (l *Loader) checkVariables(ctx context.Context) {
-	current := map[string]*string{}
-	var failure error
-	l.redo(ctx, func(e *evaluation) bool {
-		for key, read := range e.inputs.Variables {
-			if _, known := current[key]; !known && failure == nil {
-				value, found, err := l.Settings.Variable(ctx, key)
-				current[key], failure = nil, err
-				if found {
-					current[key] = &value
-				}
-			}
-			if now := current[key]; failure == nil && ((now == nil) != (read == nil) || now != nil && *now != *read) {
-				return true
-			}
-		}
-		return false
-	})
-	if failure != nil {
+	current := variableCache{settings: l.Settings, values: map[string]*string{}}
+	l.redo(ctx, func(e *evaluation) bool { return current.anyChanged(ctx, e.inputs.Variables) })
+	if current.failed {
 		time.AfterFunc(time.Second, l.variablesChanged.Ring)
 	}
 }

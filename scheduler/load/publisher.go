@@ -11,7 +11,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 )
 
-// filesPerTransaction keeps a large folder from holding the database for long.
+// filesPerTransaction keeps a large folder from locking the database for long.
 const filesPerTransaction = 100
 
 // publisher stores a Loader's results for one term.
@@ -25,19 +25,27 @@ type publisher struct {
 	// stored gives, for each file that has DAGs or problems in the database, its DAGs. owners is its inverse.
 	stored map[string][]string
 	owners map[string]string
-	linked linked
+	linked linkedVersions
 	former formerLoads
-	// logged holds the error that each broken file was last logged with, as it is evaluated again and again.
+	// logged has the error that each broken file was last logged with, since such a file is evaluated again and again.
 	logged map[string]string
 	// refusal is the stored reason why the whole folder is refused.
 	refusal string
-	// unpublished holds the files whose latest result is not stored, and duplicates those that were refused
-	// for a DAG id which may come free, or for a cycle which another file's change may open.
-	unpublished, duplicates map[string]bool
+	// unpublished has the files whose latest result is not stored.
+	unpublished map[string]bool
+	// conflicting has the files that load, but were refused because of another file. They are tried again when a
+	// DAG id comes free, or when a change may have opened a cycle.
+	conflicting map[string]bool
 }
 
 func newPublisher(loader *Loader, term *termdb.Term) *publisher {
-	p := &publisher{loader: loader, term: term, unpublished: map[string]bool{}, duplicates: map[string]bool{}, logged: map[string]string{}}
+	p := &publisher{
+		loader:      loader,
+		term:        term,
+		logged:      map[string]string{},
+		unpublished: map[string]bool{},
+		conflicting: map[string]bool{},
+	}
 	for path := range loader.files {
 		p.unpublished[path] = true
 	}
@@ -46,16 +54,23 @@ func newPublisher(loader *Loader, term *termdb.Term) *publisher {
 
 // publish stores what is new. After a failure it can simply be called again.
 func (p *publisher) publish(ctx context.Context) error {
-	err := p.readStored(ctx)
-	if err == nil && p.deployed != p.loader.tree {
-		err = p.deploy(ctx, p.loader.tree)
+	if err := p.readStored(ctx); err != nil {
+		return err
 	}
-	for more := true; err == nil && more; {
-		more, err = p.publishReady(ctx)
+	if p.deployed != p.loader.tree {
+		if err := p.deploy(ctx, p.loader.tree); err != nil {
+			return err
+		}
 	}
-	return err
+	for {
+		more, err := p.publishReady(ctx)
+		if err != nil || !more {
+			return err
+		}
+	}
 }
 
+// readStored reads what earlier leaders have stored. It does that only once.
 func (p *publisher) readStored(ctx context.Context) error {
 	if p.stored != nil {
 		return nil
@@ -76,7 +91,7 @@ func (p *publisher) readStored(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.linked = linked{}
+	p.linked = linkedVersions{}
 	for _, version := range versions {
 		if version != nil && version.Linked() {
 			p.linked[version.DAG.ID] = version
@@ -98,7 +113,7 @@ func (p *publisher) readStored(ctx context.Context) error {
 	return nil
 }
 
-// deploy makes a tree live, holding back each DAG whose file is not known to give the same in it.
+// deploy makes a tree live. A DAG stays on its old deploy unless its file is known to give the same result in the new tree.
 func (p *publisher) deploy(ctx context.Context, tree *tree) error {
 	entries := tree.Manifest
 	if p.deployed != nil {
@@ -113,7 +128,8 @@ func (p *publisher) deploy(ctx context.Context, tree *tree) error {
 		if f == nil {
 			p.unpublished[path] = true
 		}
-		if f == nil || f.latest == nil || f.latest.Error != nil || p.unpublished[path] || p.duplicates[path] {
+		isKnownToLoad := f != nil && f.latest != nil && f.latest.Error == nil
+		if !isKnownToLoad || p.unpublished[path] || p.conflicting[path] {
 			changing = append(changing, path)
 		}
 	}
@@ -121,16 +137,22 @@ func (p *publisher) deploy(ctx context.Context, tree *tree) error {
 		p.unpublished[warning.File] = true
 	}
 	origin := tree.Origin
-	id, err := p.term.PutDeploy(ctx, tree.Manifest, deploydb.Deploy{
-		CommitHash: origin.Commit, Subject: origin.Subject, Author: origin.Author, FolderSequence: origin.Sequence, IsRollback: p.loader.rollback != nil,
-	}, changing)
+	deploy := deploydb.Deploy{
+		CommitHash:     origin.Commit,
+		Subject:        origin.Subject,
+		Author:         origin.Author,
+		FolderSequence: origin.Sequence,
+		IsRollback:     p.loader.rollback != nil,
+	}
+	id, err := p.term.PutDeploy(ctx, tree.Manifest, deploy, changing)
 	if err != nil {
 		return err
 	}
 	if origin.Commit != "" && id != p.deployID {
 		p.loader.Logger.Info("deployed", "commit", origin.Commit)
 	}
-	p.deployed, p.deployID = tree, id
+	p.deployed = tree
+	p.deployID = id
 	return nil
 }
 
@@ -164,8 +186,8 @@ func (p *publisher) publishReady(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// resultOf gives what to store for a path. It is not ready while the file is being evaluated, or the file
-// from which it may be taking over a DAG.
+// resultOf gives what to store for a path. The result is not ready while that file is being evaluated, nor while
+// a file is from which it may be taking over a DAG. claimed gives the file of each DAG that is already in the batch.
 func (p *publisher) resultOf(path string, claimed map[string]string) (result termdb.FileResult, ready bool) {
 	f := p.loader.files[path]
 	if f == nil {
@@ -209,7 +231,8 @@ func (p *publisher) resultOfAbsent(path string) (result termdb.FileResult, ready
 	if len(p.stored[path]) > 0 && (len(result.Warnings) > 0 || p.deployed.Unreadable(path)) {
 		problem := flow.Problem{File: path, Message: "the file cannot be read"}
 		if len(result.Warnings) > 0 {
-			problem, result.Warnings = result.Warnings[0], nil
+			problem = result.Warnings[0]
+			result.Warnings = nil
 		}
 		problem.Traceback = problem.Message
 		result.Error = &problem
@@ -217,76 +240,101 @@ func (p *publisher) resultOfAbsent(path string) (result termdb.FileResult, ready
 	return result, true
 }
 
-// brokenSuccessor finds a file with no DAGs of its own that fails to load and quotes the id of one of a vanished
-// file's, as after a merge that both renames and breaks it. That is not known while such a file is being evaluated.
+// brokenSuccessor finds the file that a vanished file seems to have become, as after a merge that both renames and
+// breaks a file. The successor has no DAGs of its own, fails to load, and mentions a DAG id of the vanished file.
+// known is false while such a file is still being evaluated.
 func (p *publisher) brokenSuccessor(vanished string) (successor string, known bool) {
 	if len(p.stored[vanished]) == 0 {
 		return "", true
 	}
 	for path, f := range p.loader.files {
 		entry, listed := p.deployed.Manifest.Lookup(path)
-		if len(p.stored[path]) > 0 || !listed || f.latest != nil && f.latest.Error == nil {
+		loads := f.latest != nil && f.latest.Error == nil
+		if len(p.stored[path]) > 0 || !listed || loads {
 			continue
 		}
-		content, _ := p.deployed.Read(entry) // one that has changed since brings another scan
-		if slices.ContainsFunc(p.stored[vanished], func(id string) bool {
-			return bytes.Contains(content, []byte(`"`+id+`"`)) || bytes.Contains(content, []byte("'"+id+"'")) || bytes.Contains(content, []byte("def "+id+"("))
-		}) {
+		content, _ := p.deployed.Read(entry) // If the file has changed since, another scan follows.
+		if slices.ContainsFunc(p.stored[vanished], func(dagID string) bool { return mentionsDAG(content, dagID) }) {
 			return path, f.latest != nil
 		}
 	}
 	return "", true
 }
 
+// mentionsDAG says whether Python source has a DAG's id as a string, or as the name of a function.
+func mentionsDAG(source []byte, dagID string) bool {
+	spellings := []string{`"` + dagID + `"`, "'" + dagID + "'", "def " + dagID + "("}
+	return slices.ContainsFunc(spellings, func(spelling string) bool { return bytes.Contains(source, []byte(spelling)) })
+}
+
 // record notes what a stored batch has changed.
 func (p *publisher) record(batch []termdb.FileResult) {
 	before := p.linked
 	p.linked = before.with(batch)
-	freed := !maps.Equal(before, p.linked)
+	mayEndConflicts := !maps.Equal(before, p.linked)
 	for _, result := range batch {
-		path := result.File
-		delete(p.unpublished, path)
-		delete(p.duplicates, path)
+		delete(p.unpublished, result.File)
+		delete(p.conflicting, result.File)
 		if result.Error != nil {
-			if p.logged[path] != result.Error.Message {
-				p.loader.Logger.Warn("a DAG file does not load", "file", path, "line", result.Error.Line, "error", result.Error.Message)
-				p.logged[path] = result.Error.Message
-			}
-			if f := p.loader.files[path]; f == nil || f.latest.Error == nil {
-				p.duplicates[path] = true
-			}
-			p.stored[path] = slices.Clip(p.stored[path])
+			p.recordBroken(result)
 			continue
 		}
-		delete(p.logged, path)
-		var ids []string
-		for _, version := range result.Versions {
-			ids = append(ids, version.DAG.ID)
-			freed = freed || p.owners[version.DAG.ID] != path
-			if former := p.owners[version.DAG.ID]; former != path && former != "" {
-				p.stored[former] = slices.DeleteFunc(p.stored[former], func(id string) bool { return id == version.DAG.ID })
-			}
-			p.owners[version.DAG.ID] = path
-			p.loader.liveVersions[path] = version.DAG.AirflowVersion
-			p.loader.dagVersions[version.DAG.ID] = version.DAG.AirflowVersion
-			delete(p.former.versions, version.DAG.ID)
+		ownersChanged := p.recordLoaded(result)
+		mayEndConflicts = mayEndConflicts || ownersChanged
+	}
+	if mayEndConflicts {
+		maps.Copy(p.unpublished, p.conflicting)
+	}
+}
+
+func (p *publisher) recordBroken(result termdb.FileResult) {
+	path := result.File
+	if p.logged[path] != result.Error.Message {
+		p.loader.Logger.Warn("a DAG file does not load", "file", path, "line", result.Error.Line, "error", result.Error.Message)
+		p.logged[path] = result.Error.Message
+	}
+	if f := p.loader.files[path]; f == nil || f.latest.Error == nil {
+		p.conflicting[path] = true
+	}
+	// The file keeps the DAGs that it had. If it had none, it now has a problem in the database.
+	if _, known := p.stored[path]; !known {
+		p.stored[path] = nil
+	}
+}
+
+// recordLoaded reports whether any DAG has come to the file, or has left it.
+func (p *publisher) recordLoaded(result termdb.FileResult) (ownersChanged bool) {
+	path := result.File
+	delete(p.logged, path)
+	var dagIDs []string
+	for _, version := range result.Versions {
+		dagID := version.DAG.ID
+		dagIDs = append(dagIDs, dagID)
+		former := p.owners[dagID]
+		if former != path {
+			ownersChanged = true
 		}
-		for _, id := range p.stored[path] {
-			if p.owners[id] == path && !slices.Contains(ids, id) {
-				delete(p.owners, id)
-				delete(p.loader.dagVersions, id)
-				freed = true
-			}
+		if former != path && former != "" {
+			p.stored[former] = slices.DeleteFunc(p.stored[former], func(other string) bool { return other == dagID })
 		}
-		p.stored[path] = ids
-		if len(ids) == 0 {
-			delete(p.loader.liveVersions, path)
-			if len(result.Warnings) == 0 {
-				delete(p.stored, path)
-			}
+		p.owners[dagID] = path
+		p.loader.liveVersions[path] = version.DAG.AirflowVersion
+		p.loader.dagVersions[dagID] = version.DAG.AirflowVersion
+		delete(p.former.versions, dagID)
+	}
+	for _, dagID := range p.stored[path] {
+		if p.owners[dagID] == path && !slices.Contains(dagIDs, dagID) {
+			delete(p.owners, dagID)
+			delete(p.loader.dagVersions, dagID)
+			ownersChanged = true
 		}
 	}
-	if freed {
-		maps.Copy(p.unpublished, p.duplicates)
+	p.stored[path] = dagIDs
+	if len(dagIDs) == 0 {
+		delete(p.loader.liveVersions, path)
+		if len(result.Warnings) == 0 {
+			delete(p.stored, path)
+		}
 	}
+	return ownersChanged
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 )
 
-// refusalOf gives what people are shown of a scan. A folder that is not there yet is only waited for.
+// refusalOf says why a scan's folder is refused, or gives "". A folder that is not there yet is only waited for.
 func refusalOf(snapshot *dagfolder.Snapshot, err error) string {
 	switch {
 	case err == nil:
@@ -22,8 +22,11 @@ func refusalOf(snapshot *dagfolder.Snapshot, err error) string {
 
 // publishRefusal keeps the stored refusal equal to the last scan's.
 func (p *publisher) publishRefusal(ctx context.Context) error {
-	if err := p.readStored(ctx); err != nil || p.refusal == p.loader.refusal {
+	if err := p.readStored(ctx); err != nil {
 		return err
+	}
+	if p.refusal == p.loader.refusal {
+		return nil
 	}
 	p.loader.settled.Store(0)
 	if err := p.term.PutRefusal(ctx, p.loader.refusal); err != nil {

@@ -39,9 +39,12 @@ func (l *Loader) followRollback(ctx context.Context) error {
 		return err
 	}
 	var next *rollback
-	if wanted != nil && l.rollback != nil && wanted.DeployID == l.rollback.deployID {
+	switch {
+	case wanted == nil:
+		// The folder is live.
+	case l.rollback != nil && wanted.DeployID == l.rollback.deployID:
 		next = l.rollback
-	} else if wanted != nil {
+	default:
 		next, err = l.layOut(ctx, wanted.DeployID)
 		if err != nil {
 			return err
@@ -74,5 +77,5 @@ func (l *Loader) layOut(ctx context.Context, deployID int64) (*rollback, error) 
 		return nil, err
 	}
 	snapshot.Origin = dagfolder.Origin{Commit: deploy.CommitHash, Subject: deploy.Subject, Author: deploy.Author}
-	return &rollback{deployID, code, snapshot}, nil
+	return &rollback{deployID: deployID, code: code, snapshot: snapshot}, nil
 }

@@ -5,16 +5,21 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"path"
+	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/python"
 )
 
-// tree is a snapshot that can say whether an evaluation still holds.
+// allPaths is the key under which a tree's listings have the hash of every path.
+const allPaths = ""
+
+// tree is a snapshot that can say whether an evaluation is still valid.
 type tree struct {
 	*dagfolder.Snapshot
-	// listings gives a hash of the names in each folder, and under "" of all paths.
+	// listings gives, for each folder, a hash of the names in it.
 	listings       func() map[string]string
 	hasSignOfThree func() bool
 }
@@ -22,24 +27,35 @@ type tree struct {
 func newTree(snapshot *dagfolder.Snapshot) *tree {
 	t := &tree{Snapshot: snapshot}
 	t.hasSignOfThree = sync.OnceValue(t.mayShowThree)
-	t.listings = sync.OnceValue(func() map[string]string {
-		names := map[string][]string{}
-		for _, entry := range snapshot.Manifest {
-			names[""] = append(names[""], entry.Path)
-			for name := entry.Path; name != "."; name = path.Dir(name) {
-				folder := path.Dir(name)
-				if listed := names[folder]; len(listed) == 0 || listed[len(listed)-1] != name {
-					names[folder] = append(listed, name)
-				}
+	t.listings = sync.OnceValue(t.hashListings)
+	return t
+}
+
+func (t *tree) hashListings() map[string]string {
+	names := map[string][]string{}
+	for _, entry := range t.Manifest {
+		names[allPaths] = append(names[allPaths], entry.Path)
+		for name := entry.Path; name != "."; name = path.Dir(name) {
+			folder := path.Dir(name)
+			if listed := names[folder]; len(listed) == 0 || listed[len(listed)-1] != name {
+				names[folder] = append(listed, name)
 			}
 		}
-		listings := make(map[string]string, len(names))
-		for folder, listed := range names {
-			listings[folder] = digest(listed)
-		}
-		return listings
-	})
-	return t
+	}
+	listings := make(map[string]string, len(names))
+	for folder, listed := range names {
+		listings[folder] = digest(listed)
+	}
+	return listings
+}
+
+// matches says whether a later scan has found nothing new.
+func (t *tree) matches(later *dagfolder.Snapshot) bool {
+	if t.Root != later.Root || t.Origin != later.Origin {
+		return false
+	}
+	sameFiles := slices.Equal(t.Manifest, later.Manifest) && slices.Equal(t.DAGFiles, later.DAGFiles)
+	return sameFiles && slices.Equal(t.Warnings, later.Warnings) && reflect.DeepEqual(t.Loading, later.Loading)
 }
 
 // contents gives the hash of the file and of each existing one that it read.

@@ -16,8 +16,8 @@ import (
 // periodsCompared is enough to meet a change of the clocks in a daily schedule's first year.
 const periodsCompared = 400
 
-// formerLoads keeps the dates of live DAGs from moving when an unchanged file is loaded by another runtime. That one
-// may read settings and policies which the former ignored.
+// formerLoads keeps the dates of live DAGs from moving when an unchanged file is loaded by another runtime. The new
+// runtime may read settings and policies which the former one ignored.
 type formerLoads struct {
 	// versions are those that were live when this leader began, until their DAGs are stored again.
 	versions map[string]*flow.Version
@@ -37,7 +37,8 @@ func readFormerLoads(ctx context.Context, s *store.Store, live []*flow.Version) 
 	deploy, err := s.Deploys.Live(ctx)
 	if errors.Is(err, flow.ErrNotFound) {
 		return former, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return former, err
 	}
 	former.manifest, err = s.Deploys.Manifest(ctx, deploy.ID)
@@ -52,7 +53,10 @@ func (f formerLoads) guard(result termdb.FileResult, e *evaluation, hash string)
 	}
 	for _, now := range result.Versions {
 		before := f.versions[now.DAG.ID]
-		if before == nil || before.DAG.Runtime.Name == now.DAG.Runtime.Name && before.DAG.Runtime.Version == now.DAG.Runtime.Version {
+		if before == nil {
+			continue
+		}
+		if before.DAG.Runtime.Name == now.DAG.Runtime.Name && before.DAG.Runtime.Version == now.DAG.Runtime.Version {
 			continue
 		}
 		change := changeOfDates(before, now, e.inputs.Volatile)
@@ -83,7 +87,8 @@ func changeOfDates(before, now *flow.Version, followsClock bool) string {
 	for range periodsCompared {
 		was, hadNext := before.Timetable.Next(last, oldBounds, at)
 		would, hasNext := now.Timetable.Next(last, newBounds, at)
-		if hadNext != hasNext || !was.Start.Equal(would.Start) || !was.End.Equal(would.End) || !was.RunAfter.Equal(would.RunAfter) {
+		samePeriod := was.Start.Equal(would.Start) && was.End.Equal(would.End) && was.RunAfter.Equal(would.RunAfter)
+		if hadNext != hasNext || !samePeriod {
 			return fmt.Sprintf("would have %s in place of %s", describePeriod(would, hasNext), describePeriod(was, hadNext))
 		}
 		if !hasNext {

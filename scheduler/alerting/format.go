@@ -34,21 +34,24 @@ func nameOf(dagID, taskID string) string {
 	return dagID + "/" + taskID
 }
 
-// namesOf names each place once, those of other DAGs than own first.
-func namesOf(places []oncall.Place, own string) []string {
-	var near, far []string
+// namesOf names each place once. Places in other DAGs come before those in ownDAG.
+func namesOf(places []oncall.Place, ownDAG string) []string {
+	var own, others []string
 	seen := map[string]bool{}
 	for _, place := range places {
 		dagID := place.Version.DAG.ID
-		switch name := nameOf(dagID, place.TaskID); {
-		case seen[name]:
-		case dagID == own:
-			seen[name], near = true, append(near, name)
-		default:
-			seen[name], far = true, append(far, name)
+		name := nameOf(dagID, place.TaskID)
+		if seen[name] {
+			continue
+		}
+		seen[name] = true
+		if dagID == ownDAG {
+			own = append(own, name)
+		} else {
+			others = append(others, name)
 		}
 	}
-	return slices.Concat(far, near)
+	return slices.Concat(others, own)
 }
 
 func (a *alerter) linkTo(dagID, runName, taskID string, mapIndex int) string {

@@ -18,11 +18,13 @@ func (l *Loader) scanFolder(ctx context.Context) (*dagfolder.Snapshot, error) {
 		copied, err := l.Code.Copy(ctx, snapshot)
 		if errors.Is(err, dagfolder.ErrChanged) && ctx.Err() == nil {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		l.releaseCopy()
-		l.copy, snapshot.Root = copied, copied.Path
+		l.copy = copied
+		snapshot.Root = copied.Path
 		return snapshot, nil
 	}
 }

@@ -8,26 +8,29 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
-// A new file that shows no version of Airflow, and whose version no setting decides, goes by the folder's other files.
+// A new file that shows no version of Airflow, and whose version no setting decides, is undecided. It takes the
+// version that the folder's other files show.
 
-// versions are what is known of a file's version of Airflow before it is evaluated. Each may be 0.
-type versions struct {
-	// live is that of its live DAGs, and folder what the other files show.
-	live, folder int
+// knownVersions is what is known of a file's version of Airflow before the file is evaluated. Each field may be 0.
+type knownVersions struct {
+	// live is the version of the file's live DAGs.
+	live int
+	// folder is the version that the other files show.
+	folder int
 }
 
-// shown collects the versions that files show.
-type shown struct{ two, three bool }
+// shownVersions collects the versions of Airflow that files show.
+type shownVersions struct{ two, three bool }
 
-func (s *shown) add(version int) {
+func (s *shownVersions) add(version int) {
 	s.two = s.two || version == 2
 	s.three = s.three || version == 3
 }
 
-func (s shown) isThree() bool { return s.three && !s.two }
+func (s shownVersions) onlyThree() bool { return s.three && !s.two }
 
-// warn tells of an undecided file in a folder whose files disagree.
-func (s shown) warn(e *evaluation) {
+// warn adds a warning to an undecided file's evaluation if the folder's other files disagree.
+func (s shownVersions) warn(e *evaluation) {
 	if s.two && s.three && len(e.Versions) > 0 {
 		e.Warnings = append(e.Warnings, flow.Problem{File: e.File, Message: "the file shows no version of Airflow and the folder's " +
 			"other files show both, so Airflow 2 applies; to choose, set AIRFLOW_VERSION = 2 or 3 in the file, or use --airflow-version"})
@@ -37,7 +40,7 @@ func (s shown) warn(e *evaluation) {
 // signOfThree is in the text of any file that could show Airflow 3; see files/edition.py.
 var signOfThree = regexp.MustCompile(`\b(sdk|standard|Asset|assets|fail_fast|deadline|MultipleCronTriggerTimetable)\b|airflow\.task\.`)
 
-// mayShowThree spares an undecided file from waiting for the others, where they cannot change its version.
+// mayShowThree says whether any file could show Airflow 3. If none can, an undecided file need not wait for the others.
 func (t *tree) mayShowThree() bool {
 	for _, entry := range t.Manifest {
 		switch path.Ext(entry.Path) {
@@ -58,28 +61,30 @@ func (l *Loader) settleUndecided(ctx context.Context) {
 	if len(l.undecided) == 0 {
 		return
 	}
-	var others shown
+	var others shownVersions
 	for _, f := range l.files {
 		others.add(f.shows)
 	}
-	if l.pending > len(l.undecided) && !others.two && l.tree.hasSignOfThree() {
+	othersArePending := l.pending > len(l.undecided)
+	if othersArePending && !others.two && l.tree.hasSignOfThree() {
 		return
 	}
 	waiting := l.undecided
 	l.undecided = map[*file]*evaluation{}
 	for f, result := range waiting {
-		f.folderVersion = 2
-		if others.isThree() {
+		if others.onlyThree() {
 			f.folderVersion = 3
-			l.finish(ctx, result.File, f, nil)
-		} else {
-			others.warn(result)
-			l.finish(ctx, result.File, f, result)
+			l.finish(ctx, result.File, f, nil) // The file was evaluated as Airflow 2, so it is evaluated again.
+			continue
 		}
+		f.folderVersion = 2
+		others.warn(result)
+		l.finish(ctx, result.File, f, result)
 	}
 }
 
-// inheritedVersion gives the version of a live DAG that a new file has taken over, if the file was evaluated as another.
+// inheritedVersion gives the Airflow version of a live DAG that a new file has taken over, if the file must be
+// evaluated again as that version. Otherwise it gives 0.
 func (l *Loader) inheritedVersion(result *evaluation) int {
 	for _, version := range result.Versions {
 		live := l.dagVersions[version.DAG.ID]
