@@ -10,19 +10,16 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubectl accepts kubeconfigs that use it
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/kube"
 )
 
-const (
-	requestTimeout = 30 * time.Second
-	pingTimeout    = 10 * time.Second
-)
+const pingTimeout = 10 * time.Second
 
 // Config chooses a cluster as kubectl does. The zero value means $KUBECONFIG, then ~/.kube/config,
 // then the service account of the pod that this process runs in.
@@ -35,19 +32,15 @@ type Config struct {
 
 // Client runs Jobs on one cluster. It is safe for concurrent use, and holds nothing that needs closing.
 type Client struct {
-	batch     *rest.RESTClient
-	core      *rest.RESTClient
+	api       *kube.API
 	config    *rest.Config
 	server    string
 	namespace string
-	patience  patience
-
-	mu      sync.Mutex
-	watches map[string]*namespaceWatch
+	timings   timings
 }
 
-// patience holds the waits that tests shorten.
-type patience struct {
+// timings are the waits that tests shorten.
+type timings struct {
 	watch   time.Duration // a watch is renewed this often, so that a dead one is noticed
 	recheck time.Duration // a follower reads its Job directly this often, whatever the watches say
 	silence time.Duration // a log stream that says nothing for this long is reopened
@@ -55,8 +48,12 @@ type patience struct {
 	settle  time.Duration // a missing Secret or account may be on its way for this long
 }
 
-var defaultPatience = patience{
-	watch: 30 * time.Second, recheck: 2 * time.Minute, silence: 30 * time.Second, lastLog: time.Minute, settle: 8 * time.Second,
+var defaultTimings = timings{
+	watch:   30 * time.Second,
+	recheck: 2 * time.Minute,
+	silence: 30 * time.Second,
+	lastLog: time.Minute,
+	settle:  8 * time.Second,
 }
 
 var silenceKlog = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
@@ -88,19 +85,15 @@ func Connect(config Config) (*Client, error) {
 }
 
 func newClient(config *rest.Config, namespace string) (*Client, error) {
-	config.QPS, config.Burst = 100, 200 // the default of 5 a second would hold up a busy worker
+	// The default of 5 requests a second would slow a busy worker down.
+	config.QPS = 100
+	config.Burst = 200
 	config.UserAgent = "kjob"
-	client := &Client{config: config, server: config.Host, namespace: namespace, patience: defaultPatience, watches: map[string]*namespaceWatch{}}
-	httpClient, err := rest.HTTPClientFor(config)
+	api, err := kube.New(config, labelManaged)
 	if err != nil {
 		return nil, err
 	}
-	client.batch, err = groupClient(*config, httpClient, "/apis", batchv1.SchemeGroupVersion)
-	if err != nil {
-		return nil, err
-	}
-	client.core, err = groupClient(*config, httpClient, "/api", corev1.SchemeGroupVersion)
-	return client, err
+	return &Client{api: api, config: config, server: config.Host, namespace: namespace, timings: defaultTimings}, nil
 }
 
 // Namespace is the namespace used where a call names none.
@@ -110,7 +103,7 @@ func (c *Client) Namespace() string { return c.namespace }
 func (c *Client) Ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	err := c.core.Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
+	err := c.api.Core.Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		err = urlErr.Err
 	}

@@ -36,8 +36,11 @@ func (b *podBuilder) concealIn(container *corev1.Container, texts []string) {
 				b.secretData[name] = []byte(texts[number])
 				variables = append(variables, secretVariable(name, b.secretName, name))
 			}
-			if before := hidden.String(); (len(before)-len(strings.TrimRight(before, "$")))%2 == 1 {
-				hidden.WriteByte('$') // or the lone one would escape the reference
+			// After an odd number of dollar signs, the last one would escape the reference.
+			before := hidden.String()
+			dollars := len(before) - len(strings.TrimRight(before, "$"))
+			if dollars%2 == 1 {
+				hidden.WriteByte('$')
 			}
 			hidden.WriteString("$(" + name + ")")
 			rest = rest[length:]
@@ -55,7 +58,7 @@ func (b *podBuilder) concealIn(container *corev1.Container, texts []string) {
 	container.Env = append(variables, container.Env...) // a variable can refer only to earlier ones
 }
 
-// concealedAt finds the text with which a field goes on, escaped or not.
+// concealedAt finds the text with which a field begins, escaped or not. The length is 0 if there is none.
 func concealedAt(field string, texts []string) (number, length int) {
 	for number, text := range texts {
 		if text == "" || text[0] != field[0] {

@@ -14,20 +14,29 @@
 //
 // # States
 //
-// The cluster holds all state. An annotation takes a Job from created to resumed, and from either
-// to stopped, never back. A stop or a timeout is written on the Job before it is carried out,
-// so whoever follows the Job next completes it and reports the same cause.
+// The cluster holds all state, in an annotation of the Job:
 //
-// # Truth
+//	created ─Resume→ resumed
+//	   └────────────────┴─Stop, a timeout, or a start that cannot succeed→ stopped
 //
-// The main container decides the outcome, not the Job's status, which comes seconds later, hides the
-// cause and waits for sidecars. Success needs an exit status of 0 from a pod that nobody was ending.
-// "Not started" needs a pod that was never placed, or the word of its node. Where the evidence
-// has gone, the outcome is [Lost].
+// A Job never goes back to an earlier state.
 //
-// # Failure
+// # What is always true
 //
-// Watches, shared by all followers in a namespace, wake a follower; a conclusion drawn from something's
-// absence is first confirmed by a direct read. A log stream that is cut or silent is reopened at the byte
-// where it ended. The outcome never depends on the log.
+//   - Kubernetes never runs the script a second time by itself.
+//   - A stop or a timeout is written on the Job before it is carried out. Whoever follows the Job next completes it,
+//     and reports the same cause.
+//   - The main container decides the outcome. The Job's status does not, as it comes seconds later, hides the cause
+//     and waits for sidecars.
+//   - Success needs an exit status of 0 from a pod that nobody was ending.
+//   - "Not started" needs a pod that was never placed on a node, or a report from its node.
+//   - The outcome never depends on the log.
+//
+// # How it fails
+//
+//   - The cluster does not answer. A follower waits for as long as that lasts.
+//   - A watch falls behind. Watches, which all followers in a namespace share, only wake a follower. A conclusion that
+//     is drawn from something's absence is first confirmed by a direct read.
+//   - A log stream is cut or falls silent. It is reopened at the byte where it ended.
+//   - The Job or its pod is removed before anybody has read the result. The outcome is [Lost].
 package kjob

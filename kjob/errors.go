@@ -21,7 +21,7 @@ func Retryable(err error) bool {
 	return err != nil && !errors.Is(err, ErrRejected) && !errors.Is(err, ErrNotFound)
 }
 
-// finalError carries a kind without adding its name to the message.
+// finalError is an error of a kind, ErrRejected or ErrNotFound, whose name is not added to the message.
 type finalError struct{ kind, err error }
 
 func (e finalError) Error() string   { return e.err.Error() }
@@ -40,12 +40,19 @@ func apiError(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
-	refused := apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) ||
-		apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsForbidden(err) && !mentionsFullQuota(err.Error())
-	if refused {
+	if isRefusal(err) {
 		return rejectf("%s: %w", doing, err)
 	}
 	return fmt.Errorf("%s: %w", doing, err)
+}
+
+// isRefusal says whether the cluster would give the same error again.
+func isRefusal(err error) bool {
+	if apierrors.IsForbidden(err) {
+		return !mentionsFullQuota(err.Error())
+	}
+	isMalformed := apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
+	return isMalformed || apierrors.IsNotFound(err)
 }
 
 // mentionsFullQuota goes by the text, because Kubernetes gives a quota the same code as any other refusal.

@@ -6,18 +6,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/kube"
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
 // checkForEviction corrects an outcome by the pod's events. When a node evicts a pod and the script
 // exits 0, the pod is marked Succeeded, and only an event says otherwise.
 func (f *follower) checkForEviction(ctx context.Context, pod *corev1.Pod, outcome Outcome) (Outcome, error) {
 	// A node that evicts reports the exit only after it has stopped the sandbox.
-	if podCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue {
+	if state.PodCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue {
 		return outcome, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
 	defer cancel()
-	warnings, err := f.client.events(pod.Namespace).List(ctx, metav1.ListOptions{
+	warnings, err := f.client.api.Events(pod.Namespace).List(ctx, metav1.ListOptions{
 		FieldSelector: "type=" + corev1.EventTypeWarning + ",involvedObject.uid=" + string(pod.UID),
 	})
 	if apierrors.IsForbidden(err) {
@@ -29,7 +32,7 @@ func (f *follower) checkForEviction(ctx context.Context, pod *corev1.Pod, outcom
 	return withEviction(outcome, warnings.Items), nil
 }
 
-// withEviction passes over an eviction that came after the exit, as one of a lingering sidecar does.
+// withEviction ignores an eviction that came after the exit, such as the eviction of a lingering sidecar.
 func withEviction(outcome Outcome, warnings []corev1.Event) Outcome {
 	for _, event := range warnings {
 		afterExit := !outcome.FinishedAt.IsZero() && event.FirstTimestamp.After(outcome.FinishedAt)

@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/tools/remotecommand"
 	"k8s.io/client-go/util/exec"
 	"k8s.io/streaming/pkg/httpstream"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
 // downloadTries is how many times in a row a download may bring nothing.
@@ -33,9 +35,13 @@ func (c *Client) Exec(ctx context.Context, ref Ref, command []string, stdin io.R
 	if pod == nil {
 		return finalError{ErrNotFound, fmt.Errorf("the Job %s has no pod", ref)}
 	}
-	address := c.core.Get().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("exec").URL()
+	address := c.api.Core.Get().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("exec").URL()
 	address.RawQuery = url.Values{
-		"container": {mainStatus(pod).Name}, "command": command, "stdin": {strconv.FormatBool(stdin != nil)}, "stdout": {"true"}, "stderr": {"true"},
+		"container": {state.MainContainer(pod).Name},
+		"command":   command,
+		"stdin":     {strconv.FormatBool(stdin != nil)},
+		"stdout":    {"true"},
+		"stderr":    {"true"},
 	}.Encode()
 	executor, err := remotecommand.NewWebSocketExecutor(c.config, http.MethodGet, address.String())
 	if err != nil {
@@ -57,9 +63,10 @@ func (c *Client) Exec(ctx context.Context, ref Ref, command []string, stdin io.R
 func (c *Client) Download(ctx context.Context, ref Ref, path string, to io.Writer) error {
 	var size int64
 	var sum []byte
-	err := persist(ctx, func() (bool, error) {
+	describe := []string{string(Sh), "-ec", `stat -Lc %s -- "$1"; sha256sum <"$1"`, "kjob", path}
+	err := retryDownload(ctx, func() (bool, error) {
 		var about bytes.Buffer
-		if err := c.Exec(ctx, ref, []string{string(Sh), "-ec", `stat -Lc %s -- "$1"; sha256sum <"$1"`, "kjob", path}, nil, &about); err != nil {
+		if err := c.Exec(ctx, ref, describe, nil, &about); err != nil {
 			return false, err
 		}
 		_, err := fmt.Sscanf(about.String(), "%d\n%x", &size, &sum)
@@ -69,8 +76,8 @@ func (c *Client) Download(ctx context.Context, ref Ref, path string, to io.Write
 		return fmt.Errorf("cannot download %s: %w", path, err)
 	}
 	hash := sha256.New()
-	received := &tally{to: io.MultiWriter(to, hash)}
-	err = persist(ctx, func() (bool, error) {
+	received := &countingWriter{to: io.MultiWriter(to, hash)}
+	err = retryDownload(ctx, func() (bool, error) {
 		start := received.bytes
 		err := c.Exec(ctx, ref, []string{"tail", "-c", fmt.Sprintf("+%d", start+1), "--", path}, nil, received)
 		switch {
@@ -94,32 +101,32 @@ func (c *Client) Download(ctx context.Context, ref Ref, path string, to io.Write
 	return nil
 }
 
-// persist repeats a step for as long as it may yet succeed.
-func persist(ctx context.Context, step func() (advanced bool, err error)) error {
-	for fruitless := 1; ; fruitless++ {
+// retryDownload repeats a step until it succeeds, fails for good, or has brought nothing downloadTries times in a row.
+func retryDownload(ctx context.Context, step func() (advanced bool, err error)) error {
+	for failures := 1; ; failures++ {
 		advanced, err := step()
 		if advanced {
-			fruitless = 0
+			failures = 0
 		}
-		if !Retryable(err) || fruitless == downloadTries {
+		if !Retryable(err) || failures == downloadTries {
 			return err
 		}
 		select {
-		case <-time.After(tick << fruitless):
+		case <-time.After(tick << failures):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
-// tally counts what it passes on, and keeps the error of its own side apart from the stream's.
-type tally struct {
+// countingWriter counts what it passes on. It keeps the destination's error, to tell that from an error of the stream.
+type countingWriter struct {
 	to    io.Writer
 	bytes int64
 	err   error
 }
 
-func (t *tally) Write(data []byte) (n int, err error) {
+func (t *countingWriter) Write(data []byte) (n int, err error) {
 	n, t.err = t.to.Write(data)
 	t.bytes += int64(n)
 	return n, t.err

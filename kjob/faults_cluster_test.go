@@ -31,8 +31,8 @@ func (l *lab) through(fault func(*http.Request, http.RoundTripper) (*http.Respon
 	})
 	client, err := newClient(config, l.namespace)
 	l.check(err)
-	client.patience.watch, client.patience.silence = 2*time.Second, 2*time.Second
-	client.patience.recheck = time.Hour // so that the watches must recover by themselves
+	client.timings.watch, client.timings.silence = 2*time.Second, 2*time.Second
+	client.timings.recheck = time.Hour // so that the watches must recover by themselves
 	return &lab{Client: client, t: l.t, ctx: l.ctx}
 }
 
@@ -135,7 +135,7 @@ func TestFollowersShareOneWatch(t *testing.T) {
 		}
 		return next.RoundTrip(request)
 	})
-	counted.patience.watch = time.Hour
+	counted.timings.watch = time.Hour
 	ref, err := l.Create(l.ctx, Spec{Name: "shared", Image: shellImage, Script: "true"})
 	l.check(err)
 	followers := make([]*following, 200)

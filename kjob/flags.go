@@ -44,7 +44,8 @@ func NewCommandLine(flags *pflag.FlagSet) *CommandLine {
 	flags.StringVarP(&c.spec.Image, "image", "i", "", "container `IMAGE` to run in")
 	flags.StringVarP(&c.spec.Script, "script", "s", "", "shell `SCRIPT` to run")
 	flags.StringVarP(&c.scriptFile, "script-file", "f", "", "read the script from `FILE`, or from stdin if it is -")
-	flags.StringVar((*string)(&c.spec.Shell), "shell", "", "`PROGRAM` that runs the script; \"auto\" is bash if the image has it (default /bin/sh)")
+	flags.StringVar((*string)(&c.spec.Shell), "shell", "",
+		"`PROGRAM` that runs the script; \"auto\" is bash if the image has it (default /bin/sh)")
 	flags.StringVarP(&c.spec.WorkingDir, "workdir", "w", "", "`FOLDER` to run in")
 	flags.StringArrayVarP(&c.env, "env", "e", nil, "set `NAME=VALUE`, or pass on your own NAME (repeatable)")
 	flags.StringArrayVar(&c.envFiles, "env-file", nil, "set the variables in `FILE`, one NAME=VALUE to a line (repeatable)")
@@ -76,19 +77,25 @@ func NewCommandLine(flags *pflag.FlagSet) *CommandLine {
 // words are the arguments that were not flags.
 func (c *CommandLine) ReadEnv(words []string, lookupEnv func(string) (string, bool)) error {
 	hasProgram := len(words) > 0 || c.flags.Changed("script") || c.flags.Changed("script-file")
-	var err error
+	var unset []string
 	c.flags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed || flag.Name == "help" || flag.Name == "version" || hasProgram && strings.HasPrefix(flag.Name, "script") {
-			return
-		}
-		variable := "MEDUSA_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if value, _ := lookupEnv(variable); value != "" && err == nil {
-			if setErr := c.flags.Set(flag.Name, value); setErr != nil {
-				err = rejectf("%s: %w", variable, setErr)
-			}
+		isAction := flag.Name == "help" || flag.Name == "version"
+		replacesProgram := hasProgram && strings.HasPrefix(flag.Name, "script")
+		if !flag.Changed && !isAction && !replacesProgram {
+			unset = append(unset, flag.Name)
 		}
 	})
-	return err
+	for _, name := range unset {
+		variable := "MEDUSA_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		value, _ := lookupEnv(variable)
+		if value == "" {
+			continue
+		}
+		if err := c.flags.Set(name, value); err != nil {
+			return rejectf("%s: %w", variable, err)
+		}
+	}
+	return nil
 }
 
 // ParseArgs reads the arguments that follow "kjob" in a task's command. It touches no file and no cluster,
@@ -101,9 +108,11 @@ func ParseArgs(args []string, lookupEnv func(string) (string, bool)) (Spec, erro
 	flags := pflag.NewFlagSet("kjob", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	line := NewCommandLine(flags)
-	if err := flags.Parse(args); errors.Is(err, pflag.ErrHelp) {
+	err := flags.Parse(args)
+	if errors.Is(err, pflag.ErrHelp) {
 		return Spec{}, rejectf("--help cannot be used in a task: run kjob --help in a terminal")
-	} else if err != nil {
+	}
+	if err != nil {
 		return Spec{}, rejectf("%w", err)
 	}
 	for _, local := range localFlags {
@@ -114,9 +123,10 @@ func ParseArgs(args []string, lookupEnv func(string) (string, bool)) (Spec, erro
 	if err := line.ReadEnv(flags.Args(), lookupEnv); err != nil {
 		return Spec{}, err
 	}
+	// Variables may have named local files.
 	line.scriptFile = ""
 	line.podTemplate = ""
-	line.envFiles = nil // variables may have set them
+	line.envFiles = nil
 	return line.Spec(flags.Args(), lookupEnv, nil)
 }
 

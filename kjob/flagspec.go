@@ -21,13 +21,10 @@ func (c *CommandLine) Spec(words []string, lookupEnv func(string) (string, bool)
 	if err != nil {
 		return Spec{}, err
 	}
-	var errs [5]error
-	spec.Env, errs[0] = parseVariables("--env", append(env, c.env...), lookupEnv)
-	spec.SecretEnv, errs[1] = parseVariables("--secret-env", c.secretEnv, lookupEnv)
-	spec.Labels, errs[2] = parsePairs("--label", c.labels)
-	spec.Annotations, errs[3] = parsePairs("--annotation", c.annotations)
-	spec.Secrets, errs[4] = parseSecretRefs(c.secrets, c.secretFiles)
-	if err := cmp.Or(cmp.Or(errs[:]...), c.checkComplete(spec)); err != nil {
+	if err := c.parseLists(&spec, env, lookupEnv); err != nil {
+		return Spec{}, err
+	}
+	if err := c.checkComplete(spec); err != nil {
 		return Spec{}, err
 	}
 	named := spec
@@ -36,6 +33,28 @@ func (c *CommandLine) Spec(words []string, lookupEnv func(string) (string, bool)
 		return Spec{}, err
 	}
 	return spec, nil
+}
+
+// parseLists fills in what the repeatable flags say. fileEnv has the lines of the variable files.
+func (c *CommandLine) parseLists(spec *Spec, fileEnv []string, lookupEnv func(string) (string, bool)) (err error) {
+	spec.Env, err = parseVariables("--env", append(fileEnv, c.env...), lookupEnv)
+	if err != nil {
+		return err
+	}
+	spec.SecretEnv, err = parseVariables("--secret-env", c.secretEnv, lookupEnv)
+	if err != nil {
+		return err
+	}
+	spec.Labels, err = parsePairs("--label", c.labels)
+	if err != nil {
+		return err
+	}
+	spec.Annotations, err = parsePairs("--annotation", c.annotations)
+	if err != nil {
+		return err
+	}
+	spec.Secrets, err = parseSecretRefs(c.secrets, c.secretFiles)
+	return err
 }
 
 // checkComplete names the flag that is missing, which Render cannot.

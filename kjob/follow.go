@@ -7,12 +7,16 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/kube"
+	"github.com/medusa-scheduler/medusa/kjob/internal/podlog"
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
 const (
 	// tick is how often a follower looks at its clocks, and repeats a request that failed.
 	tick = 500 * time.Millisecond
-	// routineWait is how long an ordinary step of starting may take before it is worth a word.
+	// routineWait is how long an ordinary step of starting may take before it is reported.
 	routineWait = 3 * time.Second
 )
 
@@ -43,7 +47,8 @@ type FollowOptions struct {
 // An error means that the outcome is not known, and leaves the Job alone: ctx ended, Log failed,
 // or the cluster does not let this client follow Jobs ([ErrRejected]).
 func (c *Client) Follow(ctx context.Context, ref Ref, options FollowOptions) (Outcome, error) {
-	return (&follower{client: c, ref: ref, options: options}).run(ctx)
+	f := &follower{client: c, ref: ref, options: options}
+	return f.run(ctx)
 }
 
 // follower is one call of Follow or Stop.
@@ -53,14 +58,14 @@ type follower struct {
 	options FollowOptions
 	request *stopOrder // set by Stop
 
-	watch     *namespaceWatch
+	watch     *kube.Watch
 	view      *view
 	refreshAt time.Time // when the next direct read is due
 	connected bool      // a direct read has succeeded
 	outage    bool
 	start     startClock
 	started   bool
-	log       *logCopier
+	log       *podlog.Copier
 }
 
 func (f *follower) run(parent context.Context) (Outcome, error) {
@@ -68,31 +73,40 @@ func (f *follower) run(parent context.Context) (Outcome, error) {
 		return Outcome{}, rejectf("a Ref needs a namespace, a name and a UID: take it from Create or Find")
 	}
 	ctx, fail := context.WithCancelCause(parent)
+	timings := f.client.timings
 	var leave func()
-	f.watch, leave = f.client.watchNamespace(f.ref.Namespace)
+	f.watch, leave = f.client.api.JoinWatch(f.ref.Namespace, timings.watch)
 	defer leave()
 	f.view = newView(f.ref)
-	defer f.view.subscribe(f.watch)()
-	f.log = newLogCopier(f.client, f.options.Log, fail)
-	defer f.log.wait()
+	unsubscribe := f.watch.Subscribe(f.view.observe)
+	defer unsubscribe()
+	f.log = podlog.NewCopier(podlog.Config{
+		API:         f.client.api,
+		Out:         f.options.Log,
+		Fail:        fail,
+		Silence:     timings.silence,
+		GiveUpAfter: timings.lastLog,
+	})
+	defer f.log.Wait()
 	defer fail(nil)
-	f.start = startClock{since: time.Now(), settle: f.client.patience.settle}
+	f.start = startClock{since: time.Now(), settle: timings.settle}
 
 	outcome, err := f.await(ctx)
-	if err == nil {
-		outcome.LogGap = f.log.finish()
-		err = context.Cause(ctx)
-	}
 	if err != nil {
+		return Outcome{}, cmp.Or(parent.Err(), err)
+	}
+	outcome.LogGap = oneLine(f.log.Finish())
+	if err := context.Cause(ctx); err != nil {
 		return Outcome{}, cmp.Or(parent.Err(), err)
 	}
 	return outcome, nil
 }
 
+// await takes a step each time that something may have changed, until the Job has an outcome.
 func (f *follower) await(ctx context.Context) (Outcome, error) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	synced := f.watch.synced
+	synced := f.watch.Synced()
 	select {
 	case <-synced:
 		synced = nil
@@ -119,9 +133,10 @@ func (f *follower) await(ctx context.Context) (Outcome, error) {
 		case <-ticker.C:
 		case <-synced:
 			// What was deleted between our first read and the watch's list would otherwise go unseen.
-			synced, f.refreshAt = nil, time.Time{}
-		case <-f.watch.ctx.Done():
-			return Outcome{}, context.Cause(f.watch.ctx)
+			synced = nil
+			f.refreshAt = time.Time{}
+		case <-f.watch.Ended():
+			return Outcome{}, apiError("cannot watch the Job", f.watch.EndCause())
 		case <-ctx.Done():
 		}
 	}
@@ -136,7 +151,7 @@ func (f *follower) step(ctx context.Context) (outcome Outcome, ended bool, err e
 	}
 	s := f.view.snapshot()
 	outcome, ended = s.outcome()
-	// A Job's news and its pod's travel apart, so all but a plain exit is confirmed.
+	// News of a Job and news of its pod arrive separately, so any outcome but a plain exit is confirmed by a direct read.
 	if ended && !outcome.isPlainExit() {
 		if err := f.refresh(ctx); err != nil {
 			return Outcome{}, false, err
@@ -152,7 +167,7 @@ func (f *follower) step(ctx context.Context) (outcome Outcome, ended bool, err e
 	}
 	f.noteProgress(ctx, s, ended)
 	if ended {
-		f.keepProof(ctx, s, outcome)
+		f.recordNeverStarted(ctx, s, outcome)
 		return outcome, true, nil
 	}
 	if s.stopOrder() != nil || f.request != nil {
@@ -181,7 +196,7 @@ func (f *follower) refresh(ctx context.Context) error {
 		return err
 	}
 	f.connected = true
-	f.refreshAt = time.Now().Add(f.client.patience.recheck)
+	f.refreshAt = time.Now().Add(f.client.timings.recheck)
 	return nil
 }
 
@@ -190,25 +205,27 @@ func (f *follower) noteProgress(ctx context.Context, s snapshot, ended bool) {
 	if s.pod == nil || f.started {
 		return
 	}
-	main := mainStatus(s.pod)
-	if at := startTime(main); !at.IsZero() {
+	main := state.MainContainer(s.pod)
+	if at := state.StartTime(main); !at.IsZero() {
 		f.started = true
 		if f.options.OnStarted != nil {
 			f.options.OnStarted(at)
 		}
-		f.log.begin(ctx, s.pod, main.Name, ended)
-	} else if init := failedInitContainer(s.pod); init != nil && ended && !s.podGone {
-		f.log.begin(ctx, s.pod, init.Name, ended)
+		f.log.Begin(ctx, s.pod, main.Name, ended)
+		return
+	}
+	if init := state.FailedInitContainer(s.pod); init != nil && ended && !s.podGone {
+		f.log.Begin(ctx, s.pod, init.Name, ended)
 	}
 }
 
 // reasonToEnd applies the timeouts, and reports why the container is waiting.
 func (f *follower) reasonToEnd(s snapshot) *stopOrder {
-	if s.pod != nil && hasRun(mainStatus(s.pod)) {
+	if s.pod != nil && state.HasRun(state.MainContainer(s.pod)) {
 		timeout := cmp.Or(f.options.Timeout, durationIn(s.job, annotationTimeout))
-		main := mainStatus(s.pod)
-		// The start is rounded down to the second, and the script is owed its full time.
-		if timeout > 0 && main.State.Running != nil && time.Since(startTime(main))-time.Second > timeout {
+		main := state.MainContainer(s.pod)
+		// The start is rounded down to the second, so a second is added to give the script its full time.
+		if timeout > 0 && main.State.Running != nil && time.Since(state.StartTime(main))-time.Second > timeout {
 			return &stopOrder{Cause: TimedOut, Message: fmt.Sprintf("timed out after %s", timeout)}
 		}
 		return nil
@@ -220,7 +237,7 @@ func (f *follower) reasonToEnd(s snapshot) *stopOrder {
 	if s.pod != nil {
 		subject = s.pod.UID
 	}
-	w := s.waiting(f.watch.latestWarning(subject))
+	w := s.waiting(latestWarning(f.watch.Warnings(subject)))
 	w.reason = oneLine(w.reason)
 	timeout := cmp.Or(f.options.StartTimeout, durationIn(s.job, annotationStartTimeout), DefaultStartTimeout)
 	order, announce := f.start.advance(time.Now(), w, timeout, f.options.WaitForQuota)
@@ -231,13 +248,13 @@ func (f *follower) reasonToEnd(s snapshot) *stopOrder {
 }
 
 func (f *follower) reportOutage(err error) {
-	if fault := f.watch.fault.Load(); err == nil && fault != nil {
-		err = *fault
+	err = cmp.Or(err, f.watch.Fault())
+	outage := err != nil
+	if outage == f.outage {
+		return
 	}
-	if outage := err != nil; outage != f.outage {
-		f.outage = outage
-		if f.options.OnOutage != nil {
-			f.options.OnOutage(err)
-		}
+	f.outage = outage
+	if f.options.OnOutage != nil {
+		f.options.OnOutage(err)
 	}
 }

@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/kube"
 )
 
 // Ref identifies one Job. The UID tells it from a later Job of the same name.
@@ -52,7 +54,7 @@ func (c *Client) Create(ctx context.Context, spec Spec) (Ref, error) {
 		job.Annotations[annotationSecret] = secret.Name
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
 	defer cancel()
 	job, err = c.createOrAdopt(ctx, job)
 	if err != nil {
@@ -65,7 +67,7 @@ func (c *Client) Create(ctx context.Context, spec Spec) (Ref, error) {
 	secret.Namespace = job.Namespace
 	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: job.Name, UID: job.UID}}
 	secret.Immutable = new(true) // spares the node a watch
-	_, err = c.secrets(job.Namespace).Create(ctx, secret, metav1.CreateOptions{})
+	_, err = c.api.Secrets(job.Namespace).Create(ctx, secret, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		err = nil
 	}
@@ -73,7 +75,7 @@ func (c *Client) Create(ctx context.Context, spec Spec) (Ref, error) {
 }
 
 func (c *Client) createOrAdopt(ctx context.Context, job *batchv1.Job) (*batchv1.Job, error) {
-	jobs := c.jobs(job.Namespace)
+	jobs := c.api.Jobs(job.Namespace)
 	created, err := jobs.Create(ctx, job, metav1.CreateOptions{})
 	if !apierrors.IsAlreadyExists(err) {
 		return created, apiError("cannot create the Job", err)
@@ -93,7 +95,7 @@ func (c *Client) createOrAdopt(ctx context.Context, job *batchv1.Job) (*batchv1.
 // Resume lets a created Job run. It does nothing to a Job that was resumed or stopped before,
 // and gives [ErrNotFound] for one that has gone.
 func (c *Client) Resume(ctx context.Context, ref Ref) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
 	defer cancel()
 	statePath := "/metadata/annotations/" + strings.ReplaceAll(annotationState, "/", "~1")
 	patch := fmt.Appendf(nil, `[
@@ -101,7 +103,7 @@ func (c *Client) Resume(ctx context.Context, ref Ref) error {
 		{"op": "test", "path": %[2]q, "value": %[3]q},
 		{"op": "replace", "path": %[2]q, "value": %[4]q},
 		{"op": "replace", "path": "/spec/suspend", "value": false}]`, ref.UID, statePath, stateCreated, stateResumed)
-	_, patchErr := c.jobs(ref.Namespace).Patch(ctx, ref.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
+	_, patchErr := c.api.Jobs(ref.Namespace).Patch(ctx, ref.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
 	if !apierrors.IsInvalid(patchErr) && !apierrors.IsNotFound(patchErr) {
 		return apiError("cannot resume the Job", patchErr)
 	}
@@ -120,7 +122,7 @@ func (c *Client) Resume(ctx context.Context, ref Ref) error {
 
 // getJob gives nil for a Job that is missing or has another UID.
 func (c *Client) getJob(ctx context.Context, ref Ref) (*batchv1.Job, error) {
-	job, err := c.jobs(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	job, err := c.api.Jobs(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) || err == nil && string(job.UID) != ref.UID {
 		return nil, nil
 	}
@@ -129,10 +131,10 @@ func (c *Client) getJob(ctx context.Context, ref Ref) (*batchv1.Job, error) {
 
 // Find gives the Ref of a Job that kjob made, or [ErrNotFound]. An empty namespace is the client's.
 func (c *Client) Find(ctx context.Context, namespace, name string) (Ref, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
 	defer cancel()
 	ref := Ref{Namespace: cmp.Or(namespace, c.namespace), Name: name}
-	job, err := c.jobs(ref.Namespace).Get(ctx, name, metav1.GetOptions{})
+	job, err := c.api.Jobs(ref.Namespace).Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		return Ref{}, notFound(ref)
@@ -150,9 +152,9 @@ func (c *Client) List(ctx context.Context, namespace string, withLabels map[stri
 	if err != nil {
 		return nil, rejectf("cannot list Jobs: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
 	defer cancel()
-	list, err := c.jobs(cmp.Or(namespace, c.namespace)).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	list, err := c.api.Jobs(cmp.Or(namespace, c.namespace)).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
 	if err != nil {
 		return nil, apiError("cannot list Jobs", err)
 	}
@@ -166,9 +168,9 @@ func (c *Client) List(ctx context.Context, namespace string, withLabels map[stri
 // Delete removes the Job, and Kubernetes then removes its pods and its Secret. A Job that has gone is no error.
 // To know that the container has ended, call [Client.Stop] first.
 func (c *Client) Delete(ctx context.Context, ref Ref) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
 	defer cancel()
-	err := c.jobs(ref.Namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{
+	err := c.api.Jobs(ref.Namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{
 		Preconditions:     metav1.NewUIDPreconditions(ref.UID),
 		PropagationPolicy: new(metav1.DeletePropagationBackground), // the API's default leaves the pods running
 	})

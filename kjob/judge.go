@@ -8,6 +8,8 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
 // snapshot is what is known of a Job at one moment. Its methods are pure.
@@ -47,7 +49,7 @@ func (s snapshot) outcome() (Outcome, bool) {
 	return outcome, true
 }
 
-// stopOrder also looks on the pod, whose news can overtake the Job's.
+// stopOrder also looks on the pod, since news of the pod can arrive before news of the Job.
 func (s snapshot) stopOrder() *stopOrder {
 	var onJob, onPod *stopOrder
 	if s.job != nil {
@@ -68,46 +70,50 @@ func (s snapshot) outcomeWithoutPod() (Outcome, bool) {
 		return Outcome{}, false
 	case s.job.Annotations[annotationNeverStarted] != "":
 		return Outcome{Cause: Stopped}, true
-	case s.job.Status.Failed+s.job.Status.Succeeded > 0, jobIs(s.job, batchv1.JobFailed), jobIs(s.job, batchv1.JobComplete):
+	case s.job.Status.Failed+s.job.Status.Succeeded > 0, state.JobIs(s.job, batchv1.JobFailed), state.JobIs(s.job, batchv1.JobComplete):
 		return lost, true
-	case s.stopOrder() != nil && isSuspended(s.job) && jobIs(s.job, batchv1.JobSuspended):
+	case s.stopOrder() != nil && state.IsSuspended(s.job) && state.JobIs(s.job, batchv1.JobSuspended):
 		return Outcome{Cause: Stopped, Started: s.stopOrder().MayHaveRun}, true
 	}
 	return Outcome{}, false
 }
 
+// podOutcome gives the outcome that a pod shows, once its main container has ended or can no longer start.
 func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
-	status := mainStatus(pod)
+	status := state.MainContainer(pod)
 	exit := status.State.Terminated
-	exited := exit != nil && exit.Reason != "ContainerStatusUnknown" // which comes with an invented status of 137
-	terminal := pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
+	exited := state.HasExited(status)
+	terminal := state.IsTerminal(pod)
 	neverPlaced := pod.Spec.NodeName == "" && pod.DeletionTimestamp != nil
-	if !exited && !terminal && !gone && !neverPlaced {
+	podIsOver := terminal || gone
+	if !podIsOver && !exited && !neverPlaced {
 		return Outcome{}, false
 	}
 	// A node that ends a pod by itself stops the sandbox, and may give its reason only with the final phase.
-	sandbox := podCondition(pod, corev1.PodReadyToStartContainers)
-	if exited && !terminal && !gone && sandbox.Status == corev1.ConditionFalse {
+	sandboxStopped := state.PodCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionFalse
+	if !podIsOver && exited && sandboxStopped {
 		return Outcome{}, false
 	}
 
 	// A pod that was failed because its node has gone shows only what that node last said.
-	nodeSpoke := terminal && podCondition(pod, corev1.DisruptionTarget).Reason != "DeletionByPodGC"
+	nodeReported := terminal && state.PodCondition(pod, corev1.DisruptionTarget).Reason != "DeletionByPodGC"
+	statusIsFinal := neverPlaced || nodeReported || exited
 	outcome := Outcome{
-		Started:   hasRun(status) || pod.Status.Phase == corev1.PodSucceeded || !neverPlaced && !nodeSpoke && !exited,
-		StartedAt: startTime(status),
+		Started:   state.HasRun(status) || pod.Status.Phase == corev1.PodSucceeded || !statusIsFinal,
+		StartedAt: state.StartTime(status),
 	}
 	if _, digest, found := strings.Cut(status.ImageID, "sha256:"); found {
 		outcome.ImageDigest = "sha256:" + digest
 	}
-	if exited && hasRun(status) {
+	if exited && state.HasRun(status) {
 		outcome.ExitCode = new(int(exit.ExitCode))
 		outcome.FinishedAt = exit.FinishedAt.Time
 	}
 
 	interruption := interruptionOf(pod)
-	switch init := failedInitContainer(pod); {
-	case pod.Status.Reason == deadlineExceeded && outcome.Started && !finishedInTime(pod, outcome.FinishedAt):
+	init := state.FailedInitContainer(pod)
+	switch {
+	case pod.Status.Reason == state.DeadlineExceeded && outcome.Started && !state.FinishedInTime(pod, outcome.FinishedAt):
 		outcome.Cause = TimedOut
 		outcome.Message = "timed out: the node ended the pod at its deadline"
 	case interruption != "":
@@ -143,7 +149,7 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 
 // interruptionOf says how the pod was being ended from outside, if it was.
 func interruptionOf(pod *corev1.Pod) string {
-	switch disruption := podCondition(pod, corev1.DisruptionTarget); {
+	switch disruption := state.PodCondition(pod, corev1.DisruptionTarget); {
 	case pod.Status.Reason == "Evicted":
 		return "the pod was evicted: " + pod.Status.Message
 	case disruption.Status == corev1.ConditionTrue && disruption.Reason == "EvictionByEvictionAPI":
@@ -152,7 +158,7 @@ func interruptionOf(pod *corev1.Pod) string {
 		return "the pod was interrupted: " + cmp.Or(disruption.Message, disruption.Reason)
 	case pod.DeletionTimestamp != nil:
 		return "the pod was deleted"
-	case pod.Status.Reason != "" && pod.Status.Reason != deadlineExceeded && hasRun(mainStatus(pod)):
+	case pod.Status.Reason != "" && pod.Status.Reason != state.DeadlineExceeded && state.HasRun(state.MainContainer(pod)):
 		return "the pod was ended by its node: " + cmp.Or(pod.Status.Message, pod.Status.Reason)
 	}
 	return ""

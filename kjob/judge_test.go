@@ -7,6 +7,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
 // Fragments of the pods below.
@@ -39,7 +41,7 @@ func snapshotOf(t *testing.T, job, pod string) snapshot {
 	s := snapshot{job: parse[batchv1.Job](t, job)}
 	if pod != "" {
 		s.pod = parse[corev1.Pod](t, pod)
-		s.pod.Annotations = merged(s.pod.Annotations, map[string]string{annotationMain: "main"})
+		s.pod.Annotations = merged(s.pod.Annotations, map[string]string{state.MainAnnotation: "main"})
 	}
 	return s
 }
@@ -133,23 +135,23 @@ func TestReasonsForWaiting(t *testing.T) {
 	}
 	for _, c := range []struct {
 		pod, event, reason string
-		outlook            outlook
+		severity           severity
 		quota              bool
 	}{
 		{reason: "being created"},
 		{pod: waits(`reason: ContainerCreating`), reason: "pulling"},
-		{pod: waits(`reason: ErrImagePull, message: 'rpc error: code = NotFound desc = failed to resolve reference "i:1": i:1: not found'`), reason: "image i:1: i:1: not found", outlook: hopeless},
-		{pod: waits(`reason: ErrImagePull, message: connection refused`), reason: "refused", outlook: passing},
-		{pod: waits(`reason: ErrImagePull, message: 401 Unauthorized`), reason: "401", outlook: doubtful},
-		{pod: waits(`reason: InvalidImageName`), reason: "i:1", outlook: hopeless},
-		{pod: waits(`reason: CreateContainerConfigError, message: secret "s" not found`), reason: `secret "s"`, outlook: doubtful},
-		{pod: waits(`reason: ContainerCreating`), event: `reason: FailedMount, count: 1, message: secret "s" not found`, reason: `secret "s"`, outlook: passing},
-		{pod: waits(`reason: ContainerCreating`), event: `reason: FailedMount, count: 5, message: secret "s" not found`, reason: `secret "s"`, outlook: hopeless},
-		{pod: `status: {conditions: [{type: PodScheduled, status: "False", message: Insufficient cpu}]}`, reason: "Insufficient cpu", outlook: passing},
-		{event: refused("exceeded quota: q, requested: pods=1, used: pods=2, limited: pods=2"), reason: "created: exceeded quota", outlook: passing, quota: true},
-		{event: refused("exceeded quota: q, requested: cpu=1,memory=2Gi, used: cpu=0,memory=0, limited: cpu=2,memory=1Gi"), outlook: doubtful, quota: true},
-		{event: refused("failed quota: q: must specify cpu"), reason: "must specify", outlook: doubtful},
-		{event: `reason: FailedCreate, message: failed calling webhook`, reason: "webhook", outlook: passing},
+		{pod: waits(`reason: ErrImagePull, message: 'rpc error: code = NotFound desc = failed to resolve reference "i:1": i:1: not found'`), reason: "image i:1: i:1: not found", severity: hopeless},
+		{pod: waits(`reason: ErrImagePull, message: connection refused`), reason: "refused", severity: transient},
+		{pod: waits(`reason: ErrImagePull, message: 401 Unauthorized`), reason: "401", severity: doubtful},
+		{pod: waits(`reason: InvalidImageName`), reason: "i:1", severity: hopeless},
+		{pod: waits(`reason: CreateContainerConfigError, message: secret "s" not found`), reason: `secret "s"`, severity: doubtful},
+		{pod: waits(`reason: ContainerCreating`), event: `reason: FailedMount, count: 1, message: secret "s" not found`, reason: `secret "s"`, severity: transient},
+		{pod: waits(`reason: ContainerCreating`), event: `reason: FailedMount, count: 5, message: secret "s" not found`, reason: `secret "s"`, severity: hopeless},
+		{pod: `status: {conditions: [{type: PodScheduled, status: "False", message: Insufficient cpu}]}`, reason: "Insufficient cpu", severity: transient},
+		{event: refused("exceeded quota: q, requested: pods=1, used: pods=2, limited: pods=2"), reason: "created: exceeded quota", severity: transient, quota: true},
+		{event: refused("exceeded quota: q, requested: cpu=1,memory=2Gi, used: cpu=0,memory=0, limited: cpu=2,memory=1Gi"), severity: doubtful, quota: true},
+		{event: refused("failed quota: q: must specify cpu"), reason: "must specify", severity: doubtful},
+		{event: `reason: FailedCreate, message: failed calling webhook`, reason: "webhook", severity: transient},
 	} {
 		var event *corev1.Event
 		if c.event != "" {
@@ -157,7 +159,7 @@ func TestReasonsForWaiting(t *testing.T) {
 		}
 		got := snapshotOf(t, "", c.pod).waiting(event)
 		expectIn(t, "reason", got.reason, c.reason)
-		expect(t, got.reason+": outlook", got.outlook, c.outlook)
+		expect(t, got.reason+": severity", got.severity, c.severity)
 		expect(t, got.reason+": quota", got.quota, c.quota)
 	}
 }
@@ -173,12 +175,12 @@ func TestStartClock(t *testing.T) {
 	}{
 		{second: 1, wait: wait{reason: "pulling"}},
 		{second: 4, wait: wait{reason: "pulling"}, announced: true},
-		{second: 5, wait: wait{reason: "no secret", outlook: doubtful}, announced: true},
-		{second: 12, wait: wait{reason: "no secret", outlook: doubtful}},
-		{second: 13, wait: wait{reason: "no secret", outlook: doubtful}, givenUp: true, permanent: true},
-		{second: 900, wait: wait{reason: "quota", outlook: doubtful, quota: true}, announced: true},
-		{second: 959, wait: wait{reason: "no node", outlook: passing}, announced: true},
-		{second: 960, wait: wait{reason: "no node", outlook: passing}, givenUp: true},
+		{second: 5, wait: wait{reason: "no secret", severity: doubtful}, announced: true},
+		{second: 12, wait: wait{reason: "no secret", severity: doubtful}},
+		{second: 13, wait: wait{reason: "no secret", severity: doubtful}, givenUp: true, permanent: true},
+		{second: 900, wait: wait{reason: "quota", severity: doubtful, quota: true}, announced: true},
+		{second: 959, wait: wait{reason: "no node", severity: transient}, announced: true},
+		{second: 960, wait: wait{reason: "no node", severity: transient}, givenUp: true},
 	} {
 		order, announced := clock.advance(zero.Add(time.Duration(step.second)*time.Second), step.wait, time.Minute, true)
 		if announced != step.announced || (order != nil) != step.givenUp || order != nil && order.Permanent != step.permanent {

@@ -40,7 +40,7 @@ func newLab(t *testing.T) *lab {
 	t.Cleanup(cancel)
 	l := &lab{Client: client, t: t, ctx: ctx}
 	l.check(err)
-	l.patience.settle = 3 * time.Second
+	l.timings.settle = 3 * time.Second
 	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	l.check(err)
 	config.QPS = -1

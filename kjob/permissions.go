@@ -21,7 +21,7 @@ func Permissions() (all []Permission) {
 		{"", "secrets", "create"},
 	} {
 		for verb := range strings.FieldsSeq(rule.verbs) {
-			all = append(all, Permission{verb, rule.group, rule.resource})
+			all = append(all, Permission{Verb: verb, Group: rule.group, Resource: rule.resource})
 		}
 	}
 	return all
@@ -30,9 +30,11 @@ func Permissions() (all []Permission) {
 // Lacks asks the cluster which of the [Permissions] the credentials do not have in a namespace. It changes nothing.
 func (c *Client) Lacks(ctx context.Context, namespace string) (lacking []Permission, err error) {
 	for _, permission := range Permissions() {
-		if allowed, err := c.may(ctx, namespace, permission); err != nil {
+		allowed, err := c.may(ctx, namespace, permission)
+		if err != nil {
 			return nil, apiError("cannot ask what is permitted", err)
-		} else if !allowed {
+		}
+		if !allowed {
 			lacking = append(lacking, permission)
 		}
 	}
@@ -48,11 +50,12 @@ func (c *Client) may(ctx context.Context, namespace string, p Permission) (bool,
 			"namespace": namespace, "verb": p.Verb, "group": p.Group, "resource": resource, "subresource": subresource,
 		}},
 	})
-	answer, err := c.core.Post().AbsPath("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews").
+	answer, err := c.api.Core.Post().AbsPath("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews").
 		SetHeader("Content-Type", "application/json").SetHeader("Accept", "application/json").Body(question).Do(ctx).Raw()
-	var review struct{ Status struct{ Allowed bool } }
-	if err == nil {
-		err = json.Unmarshal(answer, &review)
+	if err != nil {
+		return false, err
 	}
+	var review struct{ Status struct{ Allowed bool } }
+	err = json.Unmarshal(answer, &review)
 	return review.Status.Allowed, err
 }

@@ -42,12 +42,20 @@ func (b *podBuilder) build() error {
 	b.setProgram()
 	b.setEnv()
 	b.addSecretRefs()
-	err := cmp.Or(b.setImage(), b.setResource(corev1.ResourceCPU, b.spec.CPU), b.setResource(corev1.ResourceMemory, b.spec.Memory))
+	if err := b.setImage(); err != nil {
+		return err
+	}
+	if err := b.setResource(corev1.ResourceCPU, b.spec.CPU); err != nil {
+		return err
+	}
+	if err := b.setResource(corev1.ResourceMemory, b.spec.Memory); err != nil {
+		return err
+	}
 	if len(b.spec.Concealed) > 0 {
 		b.conceal()
 	}
 	b.addResultReader()
-	return cmp.Or(err, b.addSetup())
+	return b.addSetup()
 }
 
 func (b *podBuilder) setProgram() {
@@ -62,7 +70,8 @@ func (b *podBuilder) setProgram() {
 	b.main.Args = nil
 	// Process 1 ignores SIGTERM unless it traps it, so every stop would take the whole grace period.
 	// Sharing gives that place to the pod's sandbox, but would show the script to a sidecar.
-	if b.pod.ShareProcessNamespace == nil && !b.pod.HostPID && len(b.pod.Containers) == 1 && len(b.pod.InitContainers) == 0 {
+	isAlone := len(b.pod.Containers) == 1 && len(b.pod.InitContainers) == 0
+	if b.pod.ShareProcessNamespace == nil && !b.pod.HostPID && isAlone {
 		b.pod.ShareProcessNamespace = new(true)
 	}
 }
@@ -174,6 +183,11 @@ func (b *podBuilder) setVariable(variable corev1.EnvVar) {
 		return
 	}
 	b.main.Env = append(b.main.Env, variable)
+}
+
+// mountAt gives the index of the main container's mount at a folder, or -1.
+func (b *podBuilder) mountAt(folder string) int {
+	return slices.IndexFunc(b.main.VolumeMounts, func(m corev1.VolumeMount) bool { return path.Clean(m.MountPath) == path.Clean(folder) })
 }
 
 func (b *podBuilder) mount(volume, folder string, source corev1.SecretVolumeSource) {

@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
 const (
@@ -36,7 +38,7 @@ func Manifest(spec Spec) ([]byte, error) {
 		metav1.TypeMeta `json:",inline"`
 		Metadata        metav1.ObjectMeta `json:"metadata"`
 		Spec            batchv1.JobSpec   `json:"spec"`
-	}{job.TypeMeta, job.ObjectMeta, job.Spec})
+	}{TypeMeta: job.TypeMeta, Metadata: job.ObjectMeta, Spec: job.Spec})
 	if err != nil || secret == nil {
 		return text, err
 	}
@@ -56,13 +58,14 @@ func render(spec Spec, secretName string) (*batchv1.Job, *corev1.Secret, error) 
 	namespace := cmp.Or(spec.Namespace, template.Namespace)
 	template.Namespace = ""
 
-	pod := podBuilder{spec: spec, pod: &template.Spec, main: ensureMainContainer(&template.Spec, cmp.Or(spec.MainContainer, mainContainerName)), secretName: secretName}
+	main := ensureMainContainer(&template.Spec, cmp.Or(spec.MainContainer, mainContainerName))
+	pod := podBuilder{spec: spec, pod: &template.Spec, main: main, secretName: secretName}
 	if err := pod.build(); err != nil {
 		return nil, nil, err
 	}
 	managed := map[string]string{labelManaged: "true"}
 	template.Labels = merged(template.Labels, spec.Labels, managed)
-	template.Annotations = merged(template.Annotations, spec.Annotations, map[string]string{annotationMain: pod.main.Name})
+	template.Annotations = merged(template.Annotations, spec.Annotations, map[string]string{state.MainAnnotation: pod.main.Name})
 
 	job := &batchv1.Job{
 		TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"},
@@ -79,7 +82,8 @@ func render(spec Spec, secretName string) (*batchv1.Job, *corev1.Secret, error) 
 		},
 	}
 	if job.Size() > maxJobSize {
-		return nil, nil, rejectf("the Job's definition has %d bytes, and the limit is %d: shorten its variables or annotations", job.Size(), maxJobSize)
+		return nil, nil, rejectf("the Job's definition has %d bytes, and the limit is %d: shorten its variables or annotations",
+			job.Size(), maxJobSize)
 	}
 	if len(pod.secretData) == 0 {
 		return job, nil, nil

@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"pgregory.net/rapid"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
 func mustRender(t *testing.T, spec Spec) (*batchv1.Job, *corev1.Secret) {
@@ -98,7 +100,7 @@ func TestSpecOverridesItsTemplate(t *testing.T) {
 		got := job.Spec.Template
 		main := got.Spec.Containers[1]
 		expect(t, "kept", []string{got.Labels["team"], got.Spec.NodeSelector["disk"], got.Spec.Containers[0].Image}, []string{"a", "ssd", "p:1"})
-		expect(t, "set", []string{main.Image, main.Resources.Limits.Memory().String(), got.Annotations[annotationMain]}, []string{"new:1", "1Gi", "main"})
+		expect(t, "set", []string{main.Image, main.Resources.Limits.Memory().String(), got.Annotations[state.MainAnnotation]}, []string{"new:1", "1Gi", "main"})
 		expect(t, "args", main.Args, nil)
 		expect(t, "env", main.Env, []corev1.EnvVar{{Name: "A", Value: "2"}, {Name: "B", Value: "$(A)"}})
 		expect(t, "processes shared with a sidecar", got.Spec.ShareProcessNamespace, nil)

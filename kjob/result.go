@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"strconv"
 	"time"
 
@@ -18,6 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/kube"
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
 // MaxResultSize is the most bytes of a ResultFile. Encoded, they fit in a log that the node has not rotated.
@@ -48,11 +50,12 @@ func (b *podBuilder) addResultReader() {
 	if file == "" {
 		return
 	}
-	mounted := slices.IndexFunc(b.main.VolumeMounts, func(m corev1.VolumeMount) bool { return path.Clean(m.MountPath) == path.Dir(file) })
+	mounted := b.mountAt(path.Dir(file))
 	if mounted < 0 {
 		mounted = len(b.main.VolumeMounts)
 		b.main.VolumeMounts = append(b.main.VolumeMounts, corev1.VolumeMount{Name: resultContainer, MountPath: path.Dir(file)})
-		b.pod.Volumes = append(b.pod.Volumes, corev1.Volume{Name: resultContainer, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+		empty := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+		b.pod.Volumes = append(b.pod.Volumes, corev1.Volume{Name: resultContainer, VolumeSource: empty})
 	}
 	b.pod.Volumes = append(b.pod.Volumes, corev1.Volume{Name: "kjob-signal", VolumeSource: corev1.VolumeSource{
 		DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{
@@ -64,7 +67,10 @@ func (b *podBuilder) addResultReader() {
 	}
 	image := cmp.Or(b.spec.ResultImage, b.main.Image)
 	b.pod.InitContainers = append(b.pod.InitContainers, corev1.Container{
-		Name: resultContainer, Image: image, ImagePullPolicy: corev1.PullIfNotPresent, RestartPolicy: new(corev1.ContainerRestartPolicyAlways),
+		Name:            resultContainer,
+		Image:           image,
+		ImagePullPolicy: corev1.PullIfNotPresent,
+		RestartPolicy:   new(corev1.ContainerRestartPolicyAlways),
 		Command:         escapeAll([]string{string(Sh), "-c", resultScript, "kjob", file, strconv.Itoa(MaxResultSize + 1)}),
 		VolumeMounts:    []corev1.VolumeMount{b.main.VolumeMounts[mounted], {Name: "kjob-signal", MountPath: signalFolder}},
 		Resources:       corev1.ResourceRequirements{Requests: amounts("10m", "16Mi"), Limits: amounts("500m", "64Mi")},
@@ -77,7 +83,8 @@ func (b *podBuilder) helperSecurity(image string) *corev1.SecurityContext {
 	own := cmp.Or(b.main.SecurityContext.DeepCopy(), &corev1.SecurityContext{})
 	own.Privileged = nil
 	pod := cmp.Or(b.pod.SecurityContext, &corev1.PodSecurityContext{})
-	if *cmp.Or(own.RunAsNonRoot, pod.RunAsNonRoot, new(false)) && image != b.main.Image {
+	mustNotBeRoot := *cmp.Or(own.RunAsNonRoot, pod.RunAsNonRoot, new(false))
+	if mustNotBeRoot && image != b.main.Image {
 		own.RunAsUser = cmp.Or(own.RunAsUser, pod.RunAsUser, new(int64(nobody)))
 	}
 	return own
@@ -94,9 +101,9 @@ func (c *Client) Result(ctx context.Context, ref Ref) ([]byte, error) {
 	if pod == nil {
 		return nil, finalError{ErrNotFound, errors.New("the pod was removed before its result was read")}
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
 	defer cancel()
-	pods := c.pods(pod.Namespace)
+	pods := c.api.Pods(pod.Namespace)
 	if len(pod.Spec.Containers) > 1 {
 		// Each change has the node look at the pod again.
 		patch := mergePatch(object{"uid": pod.UID}, map[string]string{annotationResult: time.Now().UTC().Format(time.RFC3339)}, nil)
@@ -104,15 +111,16 @@ func (c *Client) Result(ctx context.Context, ref Ref) ([]byte, error) {
 			return nil, apiError("cannot ask for the result", err)
 		}
 	}
-	stream, err := c.logRequest(pod.Namespace, pod.Name, &corev1.PodLogOptions{Container: resultContainer, Follow: true}).Stream(ctx)
+	stream, err := c.api.LogRequest(pod.Namespace, pod.Name, &corev1.PodLogOptions{Container: resultContainer, Follow: true}).Stream(ctx)
 	if err != nil {
 		return nil, apiError("cannot read the result", err)
 	}
 	defer func() { _ = stream.Close() }()
 	line, err := bufio.NewReader(io.LimitReader(stream, 2*MaxResultSize)).ReadBytes('\n')
-	if over := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed; err == io.EOF && over {
+	if errors.Is(err, io.EOF) && state.IsTerminal(pod) {
 		return nil, rejectf("the container that reads the result was ended too early")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot read the result: %w", err)
 	}
 	return decodeResult(bytes.TrimSpace(line))

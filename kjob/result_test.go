@@ -22,7 +22,7 @@ func TestAReadersLineGivesTheFileOrWhyNot(t *testing.T) {
 
 func TestAReaderWithNoShellIsGivenUpAtOnce(t *testing.T) {
 	exit := &corev1.ContainerStateTerminated{Reason: "StartError", Message: `exec: "/bin/sh": stat /bin/sh: no such file or directory`}
-	if w := containerWaiting(corev1.ContainerStatus{Name: resultContainer, State: corev1.ContainerState{Terminated: exit}}); w.outlook != hopeless {
+	if w := containerWaiting(corev1.ContainerStatus{Name: resultContainer, State: corev1.ContainerState{Terminated: exit}}); w.severity != hopeless {
 		t.Errorf("got %+v", w)
 	}
 }

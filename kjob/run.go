@@ -15,17 +15,17 @@ func (c *Client) Start(ctx context.Context, spec Spec, onWaiting func(reason str
 		spec.Name = JobName("kjob", rand.Text())
 	}
 	// A request that is broken off could leave a Job that we do not know of.
-	steady := context.WithoutCancel(ctx)
+	uninterrupted := context.WithoutCancel(ctx)
 	deadline := time.Now().Add(cmp.Or(spec.StartTimeout, DefaultStartTimeout))
 	var ref Ref
 	var err error
 	var announced string
 	for delay := tick; ctx.Err() == nil; delay = min(2*delay, 5*time.Second) {
 		var created Ref
-		created, err = c.Create(steady, spec)
+		created, err = c.Create(uninterrupted, spec)
 		ref = cmp.Or(created, ref)
 		if err == nil && ctx.Err() == nil {
-			err = c.Resume(steady, ref)
+			err = c.Resume(uninterrupted, ref)
 			if err == nil {
 				return ref, nil
 			}
@@ -44,7 +44,7 @@ func (c *Client) Start(ctx context.Context, spec Spec, onWaiting func(reason str
 	}
 	err = cmp.Or(ctx.Err(), err)
 	if ref.UID != "" {
-		err = errors.Join(err, c.Delete(steady, ref))
+		err = errors.Join(err, c.Delete(uninterrupted, ref))
 	}
 	return Ref{}, err
 }

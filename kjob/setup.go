@@ -3,7 +3,6 @@ package kjob
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,14 +32,18 @@ func (b *podBuilder) addSetup() error {
 	if setup == nil {
 		return nil
 	}
-	mounted := slices.IndexFunc(b.main.VolumeMounts, func(m corev1.VolumeMount) bool { return path.Clean(m.MountPath) == path.Clean(setup.Folder) })
+	mounted := b.mountAt(setup.Folder)
 	if mounted < 0 || len(setup.Command) == 0 {
 		return rejectf("a Setup needs a command, and a folder at which the main container mounts a volume")
 	}
 	container := corev1.Container{
-		Name: SetupContainer, Image: cmp.Or(setup.Image, b.main.Image), ImagePullPolicy: corev1.PullIfNotPresent,
-		Command: escapeAll(setup.Command), WorkingDir: "/", Resources: b.setupResources(),
-		VolumeMounts: []corev1.VolumeMount{b.main.VolumeMounts[mounted]},
+		Name:            SetupContainer,
+		Image:           cmp.Or(setup.Image, b.main.Image),
+		ImagePullPolicy: corev1.PullIfNotPresent,
+		Command:         escapeAll(setup.Command),
+		WorkingDir:      "/",
+		Resources:       b.setupResources(),
+		VolumeMounts:    []corev1.VolumeMount{b.main.VolumeMounts[mounted]},
 	}
 	container.VolumeMounts[0].ReadOnly = false
 	container.SecurityContext = b.helperSecurity(container.Image)

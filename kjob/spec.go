@@ -1,7 +1,6 @@
 package kjob
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -106,7 +105,12 @@ func (s Spec) validate() error {
 	if s.Timeout < 0 || s.StartTimeout < 0 {
 		return rejectf("a timeout cannot be negative")
 	}
-	return cmp.Or(s.validateProgram(), s.validateEnv(), s.validateSecrets(), s.validateMetadata())
+	for _, check := range []func() error{s.validateProgram, s.validateEnv, s.validateSecrets, s.validateMetadata} {
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s Spec) validateProgram() error {

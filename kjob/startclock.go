@@ -5,32 +5,35 @@ import (
 	"time"
 )
 
-// startClock decides how long to wait for a container to start, and when the wait is worth a word.
+// startClock decides how long to wait for a container to start, and when to report the wait.
 type startClock struct {
-	since  time.Time
+	since time.Time
+	// settle is how long a wait may stay doubtful.
 	settle time.Duration
 
 	doubtfulSince time.Time
-	announced     string
+	// announced is the last reason that was reported.
+	announced string
 }
 
 // advance takes the present reason for waiting. It gives an order once it is time to give up.
 func (c *startClock) advance(now time.Time, w wait, timeout time.Duration, waitForQuota bool) (order *stopOrder, announce bool) {
 	if w.quota && waitForQuota {
-		c.since, w.outlook = now, passing
+		c.since = now
+		w.severity = transient
 	}
-	if w.outlook != doubtful {
+	if w.severity != doubtful {
 		c.doubtfulSince = time.Time{}
 	} else if c.doubtfulSince.IsZero() {
 		c.doubtfulSince = now
 	}
 	waited := now.Sub(c.since)
-	announce = w.reason != c.announced && (w.outlook != routine || waited >= routineWait)
+	announce = w.reason != c.announced && (w.severity != routine || waited >= routineWait)
 	if announce {
 		c.announced = w.reason
 	}
 	switch {
-	case w.outlook == hopeless, w.outlook == doubtful && now.Sub(c.doubtfulSince) >= c.settle:
+	case w.severity == hopeless, w.severity == doubtful && now.Sub(c.doubtfulSince) >= c.settle:
 		order = &stopOrder{Cause: CouldNotStart, Permanent: true, Message: w.reason}
 	case waited >= timeout:
 		order = &stopOrder{Cause: CouldNotStart, Message: fmt.Sprintf("still waiting after %s: %s", timeout, w.reason)}

@@ -13,6 +13,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/kube"
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
 var errMayNotStop = errors.New("cannot stop the Job")
@@ -21,7 +24,8 @@ var errMayNotStop = errors.New("cannot stop the Job")
 // it never starts. It returns once that is so. The Job and its log remain, and [Client.Follow] reports [Stopped].
 // A Job that has already ended keeps its outcome, and one that has gone is no error.
 func (c *Client) Stop(ctx context.Context, ref Ref) error {
-	_, err := (&follower{client: c, ref: ref, request: &stopOrder{Cause: Stopped, Message: "stopped on request"}}).run(ctx)
+	f := &follower{client: c, ref: ref, request: &stopOrder{Cause: Stopped, Message: "stopped on request"}}
+	_, err := f.run(ctx)
 	return err
 }
 
@@ -34,16 +38,16 @@ func (f *follower) enforceStop(ctx context.Context, s snapshot, ours *stopOrder)
 	if order == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
 	defer cancel()
 	var err error
 	switch {
 	case written == nil && !s.jobGone:
-		order.MayHaveRun = isSuspended(s.job) && s.job.Annotations[annotationState] != stateCreated
+		order.MayHaveRun = state.IsSuspended(s.job) && s.job.Annotations[annotationState] != stateCreated
 		err = f.patchJob(ctx, s.job, map[string]string{annotationState: stateStopped, annotationStop: order.encode()}, nil)
 	case s.pod != nil:
 		err = f.endPod(ctx, s.pod, *order)
-	case s.job.Status.Active == 0 && !isSuspended(s.job) && !jobIs(s.job, batchv1.JobSuspended):
+	case s.job.Status.Active == 0 && !state.IsSuspended(s.job) && !state.JobIs(s.job, batchv1.JobSuspended):
 		// The controller has taken note of the resumption, so its next Suspended condition answers this request.
 		err = f.patchJob(ctx, s.job, nil, object{"suspend": true})
 	}
@@ -63,8 +67,8 @@ func (f *follower) endPod(ctx context.Context, pod *corev1.Pod, order stopOrder)
 	if pod.DeletionTimestamp != nil || stopOrderIn(pod.Annotations) != nil {
 		return nil
 	}
-	pods := f.client.pods(pod.Namespace)
-	if hasRun(mainStatus(pod)) {
+	pods := f.client.api.Pods(pod.Namespace)
+	if state.HasRun(state.MainContainer(pod)) {
 		patch := mergePatch(object{"uid": pod.UID}, map[string]string{annotationStop: order.encode()}, object{"activeDeadlineSeconds": 1})
 		patched, err := pods.Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 		if err == nil {
@@ -79,26 +83,27 @@ func (f *follower) endPod(ctx context.Context, pod *corev1.Pod, order stopOrder)
 	})
 }
 
-// patchJob changes the Job only if it is still as we saw it, so the first order to stop is the one that stands.
+// patchJob changes the Job only if it is still as we saw it, so the first order to stop is the one that counts.
 func (f *follower) patchJob(ctx context.Context, job *batchv1.Job, annotations map[string]string, spec object) error {
 	patch := mergePatch(object{"resourceVersion": job.ResourceVersion}, annotations, spec)
-	patched, err := f.client.jobs(job.Namespace).Patch(ctx, job.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	patched, err := f.client.api.Jobs(job.Namespace).Patch(ctx, job.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	if err == nil {
 		f.view.observe(patched, false)
 	}
 	return err
 }
 
-// keepProof tells later followers that a pod which we deleted had not started.
-// If it fails they assume that it may have, which is safe.
-func (f *follower) keepProof(ctx context.Context, s snapshot, outcome Outcome) {
-	if outcome.Started || s.pod == nil || s.jobGone || s.stopOrder() == nil {
+// recordNeverStarted tells later followers that a pod which we deleted had not started.
+// If that cannot be recorded, they assume that the pod may have started, which is safe.
+func (f *follower) recordNeverStarted(ctx context.Context, s snapshot, outcome Outcome) {
+	stoppedItsPod := s.pod != nil && s.stopOrder() != nil
+	if outcome.Started || s.jobGone || !stoppedItsPod {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
 	defer cancel()
 	patch := mergePatch(object{"uid": f.ref.UID}, map[string]string{annotationNeverStarted: "true"}, nil)
-	_, _ = f.client.jobs(f.ref.Namespace).Patch(ctx, f.ref.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	_, _ = f.client.api.Jobs(f.ref.Namespace).Patch(ctx, f.ref.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 }
 
 // mergePatch adds to an object's annotations and spec, on condition that its metadata is as expected.

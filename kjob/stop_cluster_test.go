@@ -9,6 +9,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
 // trapScript exits 0 on SIGTERM, which must never pass for success.
@@ -42,7 +44,7 @@ func TestTimeoutEndsTheContainer(t *testing.T) {
 	l := newLab(t)
 	ref := l.start(Spec{Script: trapScript, Timeout: 2 * time.Second})
 	outcome := l.follow(ref, FollowOptions{}).ends(TimedOut, true)
-	expect(t, "the container has ended", mainStatus(&l.pods()[0]).State.Terminated != nil, true)
+	expect(t, "the container has ended", state.MainContainer(&l.pods()[0]).State.Terminated != nil, true)
 	later := l.follow(ref, FollowOptions{})
 	expect(t, "a later follower's outcome", later.ends(TimedOut, true), outcome)
 	expect(t, "log", later.log.String(), "up\nbye\n")
@@ -59,7 +61,7 @@ func TestStop(t *testing.T) {
 	ref := l.start(Spec{Script: trapScript})
 	concurrent := l.follow(ref, FollowOptions{}).sees("up\n")
 	l.check(l.Stop(l.ctx, ref))
-	expect(t, "the container has ended", mainStatus(&l.pods()[0]).State.Terminated != nil, true)
+	expect(t, "the container has ended", state.MainContainer(&l.pods()[0]).State.Terminated != nil, true)
 	for _, f := range []*following{concurrent, l.follow(ref, FollowOptions{})} {
 		f.ends(Stopped, true)
 		expect(t, "log", f.log.String(), "up\nbye\n")
@@ -102,5 +104,5 @@ func TestCancelLeavesTheJobAndDeletionLosesIt(t *testing.T) {
 	l.check(l.Delete(l.ctx, ref))
 	adopter.ends(Lost, true)
 	expect(t, "log", adopter.log.String(), "up\nbye\n")
-	expect(t, "watches left running", len(l.watches), 0)
+	expect(t, "watches left running", l.api.RunningWatches(), 0)
 }

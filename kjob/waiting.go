@@ -8,23 +8,25 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
-// outlook is what waiting can be expected to achieve.
-type outlook int
+// severity says how likely it is that a wait will end by itself.
+type severity int
 
 const (
-	routine  outlook = iota // a step of every start
-	passing                 // a fault that may clear, such as a full cluster or a registry that is down
-	doubtful                // something is missing, unless it is being created this moment
-	hopeless
+	routine   severity = iota // a step of every start
+	transient                 // a fault that may clear, such as a full cluster or a registry that is down
+	doubtful                  // something is missing, unless it is being created this moment
+	hopeless                  // a fault that waiting cannot fix
 )
 
 // wait says why a main container has not started.
 type wait struct {
-	reason  string
-	outlook outlook
-	quota   bool
+	reason   string
+	severity severity
+	quota    bool
 }
 
 // Registries and runtimes share no error codes, only phrases.
@@ -35,7 +37,17 @@ var (
 	quotaAmounts = regexp.MustCompile(`requested: (\S+), used: \S+, limited: (\S+)`)
 )
 
-// explainsWait picks the warnings that hold a pod up and show nowhere else.
+// latestWarning gives the newest of an object's warnings that could explain why it is waiting, or nil.
+func latestWarning(warnings []*corev1.Event) (latest *corev1.Event) {
+	for _, event := range warnings {
+		if explainsWait(event) && (latest == nil || state.Newer(event.ResourceVersion, latest.ResourceVersion)) {
+			latest = event
+		}
+	}
+	return latest
+}
+
+// explainsWait picks the warnings that delay a pod and show nowhere else.
 func explainsWait(event *corev1.Event) bool {
 	return slices.Contains([]string{
 		"FailedCreate", "FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox", "NetworkNotReady",
@@ -48,43 +60,44 @@ func (s snapshot) waiting(warning *corev1.Event) wait {
 	switch {
 	case s.pod != nil:
 		return podWaiting(s.pod, warning)
-	case isSuspended(s.job):
+	case state.IsSuspended(s.job):
 		return wait{reason: "the Job is suspended"}
 	case warning == nil || warning.Reason != "FailedCreate":
 		return wait{reason: "the pod is being created"}
 	}
 	// A pod that is refused leaves no trace but this event.
 	message := warning.Message
-	if _, detail, found := strings.Cut(message, " is forbidden: "); found {
-		message = detail // what comes before holds a name that is new with each try
+	_, detail, forbidden := strings.Cut(message, " is forbidden: ")
+	if forbidden {
+		message = detail // What comes before has a name that is new with each try.
 	}
-	w := wait{reason: "the pod cannot be created: " + message, outlook: passing, quota: mentionsFullQuota(message)}
-	refused := message != warning.Message || strings.Contains(message, " is invalid") || strings.Contains(message, "denied the request")
+	w := wait{reason: "the pod cannot be created: " + message, severity: transient, quota: mentionsFullQuota(message)}
+	refused := forbidden || strings.Contains(message, " is invalid") || strings.Contains(message, "denied the request")
 	if refused && (!w.quota || exceedsWholeQuota(message)) {
-		w.outlook = doubtful
+		w.severity = doubtful
 	}
 	return w
 }
 
 func podWaiting(pod *corev1.Pod, warning *corev1.Event) wait {
 	if pod.Spec.NodeName == "" {
-		if scheduled := podCondition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
-			return wait{reason: "no node can take the pod: " + cmp.Or(scheduled.Message, scheduled.Reason), outlook: passing}
+		if scheduled := state.PodCondition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
+			return wait{reason: "no node can take the pod: " + cmp.Or(scheduled.Message, scheduled.Reason), severity: transient}
 		}
 		return wait{reason: "the pod is waiting for a node"}
 	}
-	for _, status := range append(slices.Clone(pod.Status.InitContainerStatuses), mainStatus(pod)) {
-		if w := containerWaiting(status); w.outlook != routine {
+	for _, status := range append(slices.Clone(pod.Status.InitContainerStatuses), state.MainContainer(pod)) {
+		if w := containerWaiting(status); w.severity != routine {
 			return w
 		}
 	}
-	sandboxReady := podCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue
+	sandboxReady := state.PodCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue
 	if warning != nil && !sandboxReady {
 		// A volume that cannot be mounted shows only as an event. It stays after the fault has cleared,
 		// while a large image is pulled, so it is no ground for giving up until it recurs.
-		w := wait{reason: warning.Message, outlook: passing}
+		w := wait{reason: warning.Message, severity: transient}
 		if warning.Reason == "FailedMount" && strings.HasSuffix(warning.Message, "not found") && warning.Count >= recurringMountFailures {
-			w.outlook = hopeless
+			w.severity = hopeless
 		}
 		return w
 	}
@@ -101,34 +114,35 @@ const recurringMountFailures = 5
 
 func containerWaiting(status corev1.ContainerStatus) wait {
 	exit := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
-	if status.Name == resultContainer && exit != nil && exit.Reason == "StartError" && strings.Contains(exit.Message, string(Sh)) {
-		return wait{reason: "the image " + status.Image + " has no shell, so another must read the result file", outlook: hopeless}
+	lacksShell := exit != nil && exit.Reason == "StartError" && strings.Contains(exit.Message, string(Sh))
+	if status.Name == resultContainer && lacksShell {
+		return wait{reason: "the image " + status.Image + " has no shell, so another must read the result file", severity: hopeless}
 	}
-	state := status.State.Waiting
-	if state == nil {
+	waiting := status.State.Waiting
+	if waiting == nil {
 		return wait{}
 	}
-	message := cmp.Or(state.Message, state.Reason)
-	switch state.Reason {
+	message := cmp.Or(waiting.Message, waiting.Reason)
+	switch waiting.Reason {
 	case "", "ContainerCreating", "PodInitializing":
 		return wait{}
 	case "InvalidImageName", "ErrImageNeverPull":
-		return wait{reason: "cannot use the image " + status.Image + ": " + message, outlook: hopeless}
+		return wait{reason: "cannot use the image " + status.Image + ": " + message, severity: hopeless}
 	case "ErrImagePull", "ImagePullBackOff":
 		message = pullPreamble.ReplaceAllString(message, "")
-		w := wait{reason: "cannot pull the image " + status.Image + ": " + message, outlook: passing}
+		w := wait{reason: "cannot pull the image " + status.Image + ": " + message, severity: transient}
 		if noSuchImage.MatchString(message) {
-			w.outlook = hopeless
+			w.severity = hopeless
 		} else if accessDenied.MatchString(message) {
-			w.outlook = doubtful
+			w.severity = doubtful
 		}
 		return w
 	case "CreateContainerConfigError":
 		if !strings.Contains(message, "timed out") { // the node's own trouble in reading a Secret
-			return wait{reason: "cannot configure the container: " + message, outlook: doubtful}
+			return wait{reason: "cannot configure the container: " + message, severity: doubtful}
 		}
 	}
-	return wait{reason: "cannot create the container: " + message, outlook: passing}
+	return wait{reason: "cannot create the container: " + message, severity: transient}
 }
 
 // exceedsWholeQuota reports a pod that would not fit even if it were alone.

@@ -19,8 +19,6 @@ const (
 	annotationStop         = ownPrefix + "stop"
 	// annotationNeverStarted keeps the proof that a stopped pod had not started, after that pod has gone.
 	annotationNeverStarted = ownPrefix + "never-started"
-	// annotationMain names the main container, for kubectl as well as for us.
-	annotationMain = "kubectl.kubernetes.io/default-container"
 
 	stateCreated = "created"
 	stateResumed = "resumed"

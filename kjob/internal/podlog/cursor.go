@@ -1,29 +1,32 @@
-package kjob
+package podlog
 
 import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"math"
 	"time"
 )
 
-// logCursor copies a stamped log through any number of streams, passing on each byte once.
-// Its place is the last line begun: that line's stamp, its rank among neighbours with the same stamp,
-// and how much of it has been written.
+// logCursor copies a log with timestamps through any number of streams, passing on each byte once.
 type logCursor struct {
 	out io.Writer
 
+	// The cursor's place is the last line that it has begun. stamp is that line's timestamp, rank is its number among
+	// its neighbours with the same timestamp, and written is how much of the line has been passed on.
 	stamp   time.Time
 	rank    int
 	written int
-	newest  time.Time // differs from stamp when stdout and stderr were stamped out of order
-	total   int64     // bytes so far, counted about as the node's file counts them
-	// rotated is set when a stream no longer reached back to our place.
+
+	newest time.Time // differs from stamp when stdout and stderr were stamped out of order
+	total  int64     // bytes so far, counted about as the node's file counts them
+	// rotated is set when a stream no longer reached back to the cursor's place.
 	rotated bool
 }
 
-// writeError tells a failure of the destination from one of the stream.
+// writeError tells a failure of the destination from a failure of the stream.
 type writeError struct{ error }
 
 func (e writeError) Unwrap() error { return e.error }
@@ -36,12 +39,21 @@ func (c *logCursor) since() time.Time {
 	return c.stamp.Add(-time.Second).Truncate(time.Second)
 }
 
+// wholeLine is a number of bytes to skip that covers any line.
+const wholeLine = math.MaxInt
+
+// streamPlace is how far one stream has been read.
+type streamPlace struct {
+	// seeking is set until the stream has reached the cursor's place.
+	seeking bool
+	stamp   time.Time
+	rank    int
+}
+
 // copy reads one stream to its end.
 func (c *logCursor) copy(stream io.Reader) error {
 	reader := bufio.NewReaderSize(stream, 32<<10)
-	seeking := !c.stamp.IsZero()
-	var previous time.Time
-	var rank int
+	place := streamPlace{seeking: !c.stamp.IsZero()}
 	var complaint error
 	for {
 		piece, err := reader.ReadSlice('\n')
@@ -49,33 +61,20 @@ func (c *logCursor) copy(stream io.Reader) error {
 			return endOfStream(err, complaint)
 		}
 		stamp, text, stamped := cutStamp(piece)
-		skip := -1 // how much of the line was written before; -1 is all of it
+		skip := wholeLine
 		if stamped {
-			rank++
-			if !stamp.Equal(previous) {
-				previous, rank = stamp, 1
-			}
 			complaint = nil
-			if seeking && stamp.After(c.newest) {
-				seeking, c.rotated = false, true
-			}
-			if !seeking {
-				c.begin(stamp, rank)
-				skip = 0
-			} else if stamp.Equal(c.stamp) && rank == c.rank {
-				seeking, skip = false, c.written
-			}
+			skip = c.nextLine(&place, stamp)
 		} else {
 			complaint = nodeComplaint(piece)
 		}
 
+		// A line that is longer than the buffer comes in several pieces.
 		for {
-			if skip >= 0 {
-				known := min(skip, len(text))
-				skip -= known
-				if err := c.write(text[known:]); err != nil {
-					return err
-				}
+			known := min(skip, len(text))
+			skip -= known
+			if err := c.write(text[known:]); err != nil {
+				return err
 			}
 			if !errors.Is(err, bufio.ErrBufferFull) {
 				break
@@ -85,6 +84,29 @@ func (c *logCursor) copy(stream io.Reader) error {
 		if err != nil {
 			return endOfStream(err, complaint)
 		}
+	}
+}
+
+// nextLine moves a stream on to a line with this stamp, and says how much of the line an earlier stream has passed on.
+func (c *logCursor) nextLine(place *streamPlace, stamp time.Time) (skip int) {
+	place.rank++
+	if !stamp.Equal(place.stamp) {
+		place.stamp = stamp
+		place.rank = 1
+	}
+	if place.seeking && stamp.After(c.newest) {
+		place.seeking = false
+		c.rotated = true
+	}
+	switch {
+	case !place.seeking:
+		c.begin(stamp, place.rank)
+		return 0
+	case stamp.Equal(c.stamp) && place.rank == c.rank:
+		place.seeking = false
+		return c.written
+	default:
+		return wholeLine
 	}
 }
 
@@ -124,9 +146,9 @@ func nodeComplaint(line []byte) error {
 		return errLogRemoved
 	}
 	if bytes.HasPrefix(line, []byte("failed to ")) {
-		return errors.New(oneLine(string(line[:min(len(line), 200)])))
+		return fmt.Errorf("%.200s", bytes.TrimSpace(line))
 	}
-	return errors.New("the node sent a broken line") // which may be the script's, so it is not quoted
+	return errors.New("the node sent a broken line") // The line may be the script's, so it is not quoted.
 }
 
 func endOfStream(err, complaint error) error {

@@ -1,4 +1,4 @@
-package kjob
+package podlog
 
 import (
 	"errors"
@@ -69,12 +69,17 @@ func TestRotationIsNoticedAndLosesNothingMore(t *testing.T) {
 	var got strings.Builder
 	cursor := logCursor{out: &got}
 	for i, text := range []string{"before\n", "after\n"} {
-		expect(t, "rotated", cursor.rotated, false)
+		if cursor.rotated {
+			t.Fatal("a rotation was noticed before there was one")
+		}
 		file := []stampedLine{{time.Unix(1e9, int64(i)), text}}
-		expect(t, "error", cursor.copy(strings.NewReader(served(file, cursor.since()))), nil)
+		if err := cursor.copy(strings.NewReader(served(file, cursor.since()))); err != nil {
+			t.Fatal(err)
+		}
 	}
-	expect(t, "rotated", cursor.rotated, true)
-	expect(t, "log", got.String(), "before\nafter\n")
+	if !cursor.rotated || got.String() != "before\nafter\n" {
+		t.Errorf("rotated %v, log %q", cursor.rotated, got.String())
+	}
 }
 
 func TestNodeComplaintIsNotOutput(t *testing.T) {

@@ -1,4 +1,5 @@
-package kjob
+// Package podlog copies a container's log whole, and each byte once, however often its stream is cut or falls silent.
+package podlog
 
 import (
 	"context"
@@ -11,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/medusa-scheduler/medusa/kjob/internal/kube"
 )
 
 const (
@@ -26,29 +29,43 @@ const (
 
 var errSilent = errors.New("the log stream fell silent")
 
-// logCopier copies one container's log in the background.
-type logCopier struct {
-	client *Client
-	out    io.Writer
+// Config configures a Copier.
+type Config struct {
+	API *kube.API
+	// Out receives the log. If it is nil, nothing is read.
+	Out io.Writer
+	// Fail is called if Out cannot be written.
+	Fail context.CancelCauseFunc
+	// Silence is how long a stream may say nothing before it is reopened.
+	Silence time.Duration
+	// GiveUpAfter is how long the end of a log is tried without progress.
+	GiveUpAfter time.Duration
+}
+
+// Copier copies one container's log in the background.
+type Copier struct {
+	config Config
 	cursor logCursor
-	fail   context.CancelCauseFunc
 
 	namespace, pod, container string
-	largeAndGrewAt            atomic.Pointer[time.Time]
+	// largeAndGrewAt is when the log last grew, once it is large enough to be rotated.
+	largeAndGrewAt atomic.Pointer[time.Time]
 
 	ended chan struct{} // closed when the container has ended
-	done  chan struct{} // nil until begin
+	done  chan struct{} // nil until Begin
 	gap   string        // set before done is closed
 }
 
-func newLogCopier(client *Client, out io.Writer, fail context.CancelCauseFunc) *logCopier {
-	l := &logCopier{client: client, out: out, fail: fail, ended: make(chan struct{})}
+// NewCopier makes a Copier, which does nothing until Begin.
+func NewCopier(config Config) *Copier {
+	l := &Copier{config: config, ended: make(chan struct{})}
 	l.cursor.out = l
 	return l
 }
 
-func (l *logCopier) begin(ctx context.Context, pod *corev1.Pod, container string, ended bool) {
-	if l.out == nil {
+// Begin starts to copy the log of a container, which may have ended already.
+func (l *Copier) Begin(ctx context.Context, pod *corev1.Pod, container string, ended bool) {
+	if l.config.Out == nil {
 		return
 	}
 	l.namespace = pod.Namespace
@@ -57,25 +74,29 @@ func (l *logCopier) begin(ctx context.Context, pod *corev1.Pod, container string
 	l.done = make(chan struct{})
 	go func() {
 		defer close(l.done)
-		reachedEnd := !ended && l.copyLive(ctx)
+		reachedEnd := false
+		if !ended {
+			reachedEnd = l.copyLive(ctx)
+		}
 		err := l.copyRest(ctx)
 		switch {
-		case err != nil && (!reachedEnd || !podIsPast(err)):
-			l.gap = "the end of the log could not be read: " + oneLine(err.Error())
+		case err != nil && (!reachedEnd || !logIsGone(err)):
+			l.gap = "the end of the log could not be read: " + err.Error()
 		case l.cursor.rotated:
 			l.gap = "the node rotated the log while it was not being read, so lines may be missing"
 		}
 	}()
 }
 
-// finish reads what remains of an ended container's log, and says why lines may be missing.
-func (l *logCopier) finish() string {
+// Finish reads what remains of an ended container's log. It says why lines may be missing, or gives "".
+func (l *Copier) Finish() string {
 	close(l.ended)
-	l.wait()
+	l.Wait()
 	return l.gap
 }
 
-func (l *logCopier) wait() {
+// Wait returns once nothing more will be written.
+func (l *Copier) Wait() {
 	if l.done != nil {
 		<-l.done
 	}
@@ -83,12 +104,13 @@ func (l *logCopier) wait() {
 
 // copyLive reopens the stream until the container has ended, since a stream can end for many other reasons.
 // It reports whether the last stream that brought anything was closed in good order.
-func (l *logCopier) copyLive(ctx context.Context) (reachedEnd bool) {
+func (l *Copier) copyLive(ctx context.Context) (reachedEnd bool) {
 	for delay := firstLogRetry; ; delay = min(2*delay, lastLogRetry) {
 		before := l.cursor.total
 		err := l.read(ctx, true)
 		if progressed := l.cursor.total > before; progressed || errors.Is(err, errSilent) {
-			delay, reachedEnd = firstLogRetry, err == nil
+			delay = firstLogRetry
+			reachedEnd = err == nil
 		} else if err == nil {
 			reachedEnd = true
 		}
@@ -103,15 +125,17 @@ func (l *logCopier) copyLive(ctx context.Context) (reachedEnd bool) {
 }
 
 // copyRest reads to the end of a finished log, and gives up only when it gets no further for a long time.
-func (l *logCopier) copyRest(ctx context.Context) error {
+func (l *Copier) copyRest(ctx context.Context) error {
 	lastProgress := time.Now()
 	for delay := firstLogRetry; ; delay = min(2*delay, lastLogRetry) {
 		before := l.cursor.total
 		err := l.read(ctx, false)
 		if l.cursor.total > before {
-			lastProgress, delay = time.Now(), firstLogRetry
+			lastProgress = time.Now()
+			delay = firstLogRetry
 		}
-		if err == nil || podIsPast(err) || apierrors.IsForbidden(err) || time.Since(lastProgress) > l.client.patience.lastLog {
+		isFinal := logIsGone(err) || apierrors.IsForbidden(err)
+		if err == nil || isFinal || time.Since(lastProgress) > l.config.GiveUpAfter {
 			return err
 		}
 		select {
@@ -122,13 +146,13 @@ func (l *logCopier) copyRest(ctx context.Context) error {
 	}
 }
 
-// podIsPast reports that the node no longer has the container's log.
-func podIsPast(err error) bool {
+// logIsGone reports that the node no longer has the container's log.
+func logIsGone(err error) bool {
 	return apierrors.IsNotFound(err) || apierrors.IsBadRequest(err) || errors.Is(err, errLogRemoved)
 }
 
 // read copies one stream, from the cursor on.
-func (l *logCopier) read(ctx context.Context, live bool) error {
+func (l *Copier) read(ctx context.Context, live bool) error {
 	ctx, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)
 	options := &corev1.PodLogOptions{Container: l.container, Follow: live, Timestamps: true}
@@ -139,14 +163,14 @@ func (l *logCopier) read(ctx context.Context, live bool) error {
 	guard.listen()
 	go guard.run(ctx, hangUp)
 
-	stream, err := l.client.logRequest(l.namespace, l.pod, options).Stream(ctx)
+	stream, err := l.config.API.LogRequest(l.namespace, l.pod, options).Stream(ctx)
 	if err == nil {
 		guard.stream = stream
 		err = l.cursor.copy(guard)
 		_ = stream.Close() // all that it held has been read
 	}
 	if failure, ok := errors.AsType[writeError](err); ok {
-		l.fail(fmt.Errorf("cannot write the log: %w", failure.error))
+		l.config.Fail(fmt.Errorf("cannot write the log: %w", failure.error))
 	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -154,28 +178,28 @@ func (l *logCopier) read(ctx context.Context, live bool) error {
 	return err
 }
 
-// allowedSilence may be called from any goroutine.
-func (l *logCopier) allowedSilence(live bool) time.Duration {
+// allowedSilence is how long the stream may now say nothing. It may be called from any goroutine.
+func (l *Copier) allowedSilence(live bool) time.Duration {
 	if !live {
-		return l.client.patience.silence
+		return l.config.Silence
 	}
 	select {
 	case <-l.ended:
 		return drainSilence
 	default:
 	}
-	if grewAt := l.largeAndGrewAt.Load(); grewAt != nil && time.Since(*grewAt) < l.client.patience.silence {
+	if grewAt := l.largeAndGrewAt.Load(); grewAt != nil && time.Since(*grewAt) < l.config.Silence {
 		return rotatingSilence
 	}
-	return l.client.patience.silence
+	return l.config.Silence
 }
 
 // Write passes the cursor's output on, and notes when a large log last grew.
-func (l *logCopier) Write(text []byte) (int, error) {
+func (l *Copier) Write(text []byte) (int, error) {
 	if l.cursor.total > rotatingSize {
 		l.largeAndGrewAt.Store(new(time.Now()))
 	}
-	return l.out.Write(text)
+	return l.config.Out.Write(text)
 }
 
 // silenceGuard hangs up on a stream that keeps its reader waiting. Time spent on a slow destination does not count.
