@@ -130,7 +130,7 @@ func (p *Process) pythonLauncher(ctx context.Context, attempt *Attempt, folder s
 			Context: attempt.spec.Context,
 			Host:    taskhost.New(p.Store, attempt.Attempt, attempt.spec),
 			Output:  attempt.log,
-			Hold:    lock,
+			Lock:    lock,
 		})
 	}
 }

@@ -9,7 +9,7 @@ import (
 // About describes an interpreter.
 type About struct {
 	Executable string
-	// Missing are the libraries that it lacks for templates and time zones.
+	// Missing are the libraries that the interpreter lacks for templates and time zones.
 	Missing []string
 	// Runtime takes the files that ask for no other.
 	Runtime flow.Runtime
@@ -17,11 +17,11 @@ type About struct {
 
 // About says what the interpreter has found.
 func (in *Interpreter) About(ctx context.Context) (About, error) {
-	server, err := in.running(ctx, need{builtin: in.loadsOnBuiltin})
+	server, err := in.running(ctx, runtimeNeed{builtin: in.loadsOnBuiltin})
 	if err != nil {
 		return About{}, err
 	}
-	return About{server.Executable, server.Missing, server.Runtime}, nil
+	return About{Executable: server.Executable, Missing: server.Missing, Runtime: server.Runtime}, nil
 }
 
 // InstalledVersion is 2 or 3 if the Python has such an Airflow, whether or not it is used, and else 0.

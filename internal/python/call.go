@@ -152,10 +152,12 @@ func pushXCom(ctx context.Context, host Host, p flow.Push) error {
 }
 
 func report(ctx context.Context, host Host, r flow.Report) error {
-	if r.State != flow.Success && r.State != flow.Skipped && r.State != flow.Failed && r.State != flow.UpForReschedule {
+	switch r.State {
+	case flow.Success, flow.Skipped, flow.Failed, flow.UpForReschedule:
+		return host.Report(ctx, r)
+	default:
 		return flow.Invalidf("a task cannot report the state %q", r.State)
 	}
-	return host.Report(ctx, r)
 }
 
 // scheduleQuery asks about the run that follows an interval.

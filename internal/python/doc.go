@@ -3,28 +3,45 @@
 //
 // # Processes
 //
-// A warm interpreter, a server, has imported one runtime, real Airflow or the built-in one, and runs no user code.
-// An Interpreter has a server for each, and starts the second only when a file needs it.
-// A server forks a child for each request, so no file can spoil the next one. For templates, a child imports the
-// file once and forks again for each task.
-// A child leads its own process group, and what is left of the group is killed when the child ends.
+// A server is a warm interpreter. It has imported one runtime, real Airflow or the built-in one, and runs no user
+// code. An Interpreter has a server for each runtime, and starts the second only when a file needs it. A server forks
+// a child for each request. For templates, a child imports the file once and forks again for each task.
+//
+// # States
+//
+//	server:  starting ─"ready"→ serving ─its socket closes→ lost; the next request starts another
+//	child:   forked ─gets a request→ working ─sends its result→ ended
+//	                                    ↑            └─it can render another task→ idle ─after idleLife→ ended
+//	                                    └────────────a request for the same import──┘
 //
 // # The control socket
 //
-// Go and the server exchange JSON lines on a Unix socket: fork and signal one way; ready, forked and
-// exited the other. A fork carries the child's descriptors. Nothing else is shared, so the server can
-// live in another container: there Serve starts one for each connection to a named socket. When the socket closes the server kills its children and exits. When the
-// server dies its requests fail, its children are killed, and the next request starts another.
+// Go and the server exchange JSON lines on a Unix socket. Go sends fork and signal, and the server sends ready, forked
+// and exited. A fork message comes with the child's descriptors. Nothing else is shared, so the server can live in
+// another container, where Serve starts a server for each connection to a named socket.
 //
 // # A child's channel
 //
-// DAG files print, so each child has a channel apart from its output. Go writes the request. The child
-// then sends calls, which Go answers; notes of what it has read, sent at once so that they survive a
-// crash; and at last a result. A child that crashes, or is told that its time is up, dumps its Python
-// stack on the channel from a signal handler. That is how a fault inside C code still gets a line.
+// DAG files print, so each child has a channel apart from its output. Go writes the request. The child then sends
+// calls, which Go answers, and notes of what it has read. At last it sends a result.
 //
 // # Pods
 //
-// A task in a pod runs the same Python code. PodScript fetches it, and its calls travel over HTTP.
+// A task in a pod runs the same Python code. PodScript fetches that code, and the task's calls travel over HTTP.
 // Both transports end in Call.
+//
+// # What is always true
+//
+//   - User code runs only in a child, so no file can spoil the next one.
+//   - A child leads its own process group. What is left of the group is killed when the child ends.
+//   - Python's environment has none of Medusa's settings, which hold credentials.
+//   - A fault of the user's code is a flow.Problem. Any other error is Medusa's, and the request may be repeated.
+//
+// # How it fails
+//
+//   - A child crashes, or runs out of time. It dumps its Python stack on the channel from a signal handler, so even a
+//     fault inside C code gets a line. Its notes survive, because each was sent at once.
+//   - A call fails, as when the database is down. The evaluation is ended, even if the file catches the exception.
+//   - The server dies. Its requests fail, its children are killed, and the next request starts another server.
+//   - Go dies. The socket closes, and the server kills its children and exits.
 package python

@@ -75,9 +75,9 @@ func (in *Interpreter) load(ctx context.Context, load LoadRequest, assume []assu
 	load.Loading.Placeholders = load.DeferImports || load.AssumeVariables
 	loadAs := 0
 	for range mostEvaluations {
-		talk := loadConversation(load, assume, loadAs)
+		conv := loadConversation(load, assume, loadAs)
 		var result loadResult
-		problem, err := in.evaluate(ctx, talk, load.Limits, &result)
+		problem, err := in.evaluate(ctx, conv, load.Limits, &result)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -85,7 +85,7 @@ func (in *Interpreter) load(ctx context.Context, load LoadRequest, assume []assu
 			result = loadResult{Loaded: Loaded{Error: problem}}
 		}
 		if result.LoadAs == 0 {
-			return result.complete(load, &talk.notes), talk.notes, nil
+			return result.complete(load, &conv.notes), conv.notes, nil
 		}
 		loadAs = result.LoadAs
 	}
@@ -93,7 +93,7 @@ func (in *Interpreter) load(ctx context.Context, load LoadRequest, assume []assu
 }
 
 func loadConversation(load LoadRequest, assume []assumption, loadAs int) *conversation {
-	talk := &conversation{
+	conv := &conversation{
 		request: request{
 			Op: "load", Folder: load.Folder, File: load.File,
 			AirflowVersion: load.AirflowVersion, LiveVersion: load.LiveVersion, FolderVersion: load.FolderVersion, LoadAs: loadAs,
@@ -104,8 +104,8 @@ func loadConversation(load LoadRequest, assume []assumption, loadAs int) *conver
 		},
 		output: load.Output,
 	}
-	talk.notes.add(note{Kind: "file", Name: load.File})
-	return talk
+	conv.notes.add(note{Kind: "file", Name: load.File})
+	return conv
 }
 
 // loadResult is a child's answer to a load.
@@ -121,7 +121,8 @@ type loadResult struct {
 func (r *loadResult) complete(load LoadRequest, read *notes) *Loaded {
 	loaded := &r.Loaded
 	for _, dag := range loaded.DAGs {
-		dag.Runtime, dag.Loading = r.Runtime, load.Loading
+		dag.Runtime = r.Runtime
+		dag.Loading = load.Loading
 		if len(r.Deferred) > 0 {
 			dag.Loading.Deferred = r.Deferred
 		}
@@ -137,82 +138,95 @@ func (r *loadResult) complete(load LoadRequest, read *notes) *Loaded {
 }
 
 // evaluate runs a child within the limits, and decodes its result or gives the user's fault.
-func (in *Interpreter) evaluate(ctx context.Context, talk *conversation, limits Limits, result any) (*flow.Problem, error) {
+func (in *Interpreter) evaluate(ctx context.Context, conv *conversation, limits Limits, result any) (*flow.Problem, error) {
 	timeout := cmp.Or(limits.Timeout, DefaultTimeout)
-	talk.request.MemoryBytes = cmp.Or(limits.MemoryBytes, DefaultMemoryBytes)
+	conv.request.MemoryBytes = cmp.Or(limits.MemoryBytes, DefaultMemoryBytes)
 
 	// A file may catch the exception of a failed call, so the failure ends the evaluation from here.
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	answer := talk.answer
-	talk.answer = func(callCtx context.Context, method string, params json.RawMessage) (any, error) {
+	answer := conv.answer
+	conv.answer = func(callCtx context.Context, method string, params json.RawMessage) (any, error) {
 		value, err := answer(callCtx, method, params)
 		if err != nil && !isFinal(err) {
-			abort(fmt.Errorf("answer the %s call of %s: %w", method, talk.request.File, err))
+			abort(fmt.Errorf("answer the %s call of %s: %w", method, conv.request.File, err))
 		}
 		return value, err
 	}
 
-	var exit Exit
-	var overdue bool
-	var err error
-	talk.answered = make(chan struct{})
-	if process := in.idle.handOver(talk); process != nil {
-		exit, overdue, err = in.await(ctx, process, talk, timeout)
-	}
-	if talk.result == nil && !overdue { // a child may have died while it was idle, which is not the file's doing
-		var process *Process
-		talk.stack = nil
-		process, err = in.spawn(ctx, talk)
-		if err != nil {
-			return nil, cmp.Or(context.Cause(ctx), err)
-		}
-		exit, overdue, err = in.await(ctx, process, talk, timeout)
-	}
+	end, err := in.runChild(ctx, conv, timeout)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case err != nil:
 		return nil, err
-	case talk.result != nil:
-		return decodeResult(talk, result), nil
-	case overdue:
-		return talk.crash(fmt.Sprintf("TimeoutError: still running after %v; move slow work into a task", timeout)), nil
-	case exit.Signaled:
-		return talk.crash(fmt.Sprintf("Python was ended by a signal (%v)", syscall.Signal(exit.Code-128))), nil
+	case conv.result != nil:
+		return decodeResult(conv, result), nil
+	case end.overdue:
+		return conv.crash(fmt.Sprintf("TimeoutError: still running after %v; move slow work into a task", timeout)), nil
+	case end.Signaled:
+		return conv.crash(fmt.Sprintf("Python was ended by a signal (%v)", syscall.Signal(end.Code-128))), nil
 	default:
-		return talk.crash(fmt.Sprintf("the file ended Python with exit status %d", exit.Code)), nil
+		return conv.crash(fmt.Sprintf("the file ended Python with exit status %d", end.Code)), nil
 	}
 }
 
+// childEnd is how a child ended. It is empty for a child that answered and lives on.
+type childEnd struct {
+	Exit
+	// overdue is set if the child ran out of time.
+	overdue bool
+}
+
+// runChild gives the request to an idle child if there is a suitable one, and else to a new child.
+func (in *Interpreter) runChild(ctx context.Context, conv *conversation, timeout time.Duration) (childEnd, error) {
+	conv.answered = make(chan struct{})
+	if process := in.idle.handOver(conv); process != nil {
+		end, err := in.await(ctx, process, conv, timeout)
+		if conv.result != nil || end.overdue {
+			return end, err
+		}
+		// The child may have died while it was idle, which is not the file's fault.
+		conv.stack = nil
+	}
+	process, err := in.spawn(ctx, conv)
+	if err != nil {
+		return childEnd{}, err
+	}
+	return in.await(ctx, process, conv, timeout)
+}
+
 // await waits until a child has ended, or has answered and is kept for another rendering.
-func (in *Interpreter) await(ctx context.Context, process *Process, talk *conversation, timeout time.Duration) (exit Exit, overdue bool, err error) {
-	spare := context.AfterFunc(ctx, func() { process.Signal(syscall.SIGKILL) })
+func (in *Interpreter) await(ctx context.Context, process *Process, conv *conversation, timeout time.Duration) (childEnd, error) {
+	stopKillOnCancel := context.AfterFunc(ctx, func() { process.Signal(syscall.SIGKILL) })
 	dump := time.AfterFunc(timeout, func() { process.Signal(dumpSignal) })
 	kill := time.AfterFunc(timeout+dumpTimeout, func() { process.Signal(syscall.SIGKILL) })
 	defer kill.Stop()
 	select {
-	case <-talk.answered:
-		if inTime := dump.Stop(); spare() && inTime {
-			in.idle.keep(process, talk)
+	case <-conv.answered:
+		inTime := dump.Stop()
+		notKilled := stopKillOnCancel()
+		if inTime && notKilled {
+			in.idle.keep(process, conv)
 		} else {
 			process.Signal(syscall.SIGKILL)
 		}
-		return Exit{}, false, nil
+		return childEnd{}, nil
 	case <-process.done:
-		spare()
-		exit, err = process.Wait()
-		return exit, !dump.Stop(), err
+		stopKillOnCancel()
+		inTime := dump.Stop()
+		exit, err := process.Wait()
+		return childEnd{Exit: exit, overdue: !inTime}, err
 	}
 }
 
-func decodeResult(talk *conversation, result any) *flow.Problem {
+func decodeResult(conv *conversation, result any) *flow.Problem {
 	outcome := struct {
 		Problem *flow.Problem `json:"problem"`
 		Value   any           `json:"value"`
 	}{Value: result}
-	if err := json.Unmarshal(talk.result, &outcome); err != nil {
-		return talk.crash("a value is out of range or of the wrong type: " + err.Error())
+	if err := json.Unmarshal(conv.result, &outcome); err != nil {
+		return conv.crash("a value is out of range or of the wrong type: " + err.Error())
 	}
 	return outcome.Problem
 }

@@ -12,64 +12,73 @@ import (
 // idleLife is long enough for the next of a run's tasks to come.
 const idleLife = 200 * time.Millisecond
 
-// idle holds the children that have imported a file and can render another of its tasks; see serve/copies.py.
-type idle struct {
+// idlePool has the children that have imported a file and can render another of its tasks; see serve/copies.py.
+type idlePool struct {
 	mu       sync.Mutex
 	children []*idleChild
 }
 
 type idleChild struct {
 	*Process
-	setting    request
+	setup request
+	// repeatable says that a later import of the file would give the same.
 	repeatable bool
 }
 
 // serves says whether the child's import is as good as a new one for the conversation. An import that read something
 // which may change, such as the clock, still serves the attempts that were ready before it began.
-func (c *idleChild) serves(talk *conversation) bool {
-	wasReady := !talk.readyAt.IsZero() && talk.readyAt.Before(c.began)
-	return (c.repeatable || wasReady) && talk.output == nil && reflect.DeepEqual(c.setting, talk.request.setting())
+func (c *idleChild) serves(conv *conversation) bool {
+	wasReady := !conv.readyAt.IsZero() && conv.readyAt.Before(c.began)
+	isFreshEnough := c.repeatable || wasReady
+	return isFreshEnough && conv.output == nil && reflect.DeepEqual(c.setup, conv.request.setup())
 }
 
-// setting is what a child is set up for.
-func (r request) setting() request {
+// setup is the part of a request that decides how its file is imported.
+func (r request) setup() request {
 	if task := r.Context; task != nil {
 		r.Context = &flow.TaskContext{
-			File: task.File, DAGID: task.DAGID, AirflowVersion: task.AirflowVersion, Loading: task.Loading, LoadVariables: task.LoadVariables,
+			File:           task.File,
+			DAGID:          task.DAGID,
+			AirflowVersion: task.AirflowVersion,
+			Loading:        task.Loading,
+			LoadVariables:  task.LoadVariables,
 		}
 	}
 	return r
 }
 
-func (i *idle) remove(matches func(*idleChild) bool) *Process {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	at := slices.IndexFunc(i.children, matches)
+// remove takes the first child that matches out of the pool, or gives nil.
+func (p *idlePool) remove(matches func(*idleChild) bool) *Process {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	at := slices.IndexFunc(p.children, matches)
 	if at < 0 {
 		return nil
 	}
-	found := i.children[at].Process
-	i.children = slices.Delete(i.children, at, at+1)
+	found := p.children[at].Process
+	p.children = slices.Delete(p.children, at, at+1)
 	return found
 }
 
-func (i *idle) keep(process *Process, talk *conversation) {
-	kept := &idleChild{process, talk.request.setting(), talk.repeatable}
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	i.children = append(i.children, kept)
+// keep adds a child that has answered, and ends it if nobody wants it within idleLife.
+func (p *idlePool) keep(process *Process, conv *conversation) {
+	kept := &idleChild{Process: process, setup: conv.request.setup(), repeatable: conv.repeatable}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.children = append(p.children, kept)
 	time.AfterFunc(idleLife, func() {
-		if i.remove(func(child *idleChild) bool { return child == kept }) != nil {
-			close(process.next)
+		unwanted := p.remove(func(child *idleChild) bool { return child == kept })
+		if unwanted != nil {
+			close(unwanted.next)
 		}
 	})
 }
 
 // handOver gives the conversation to a child that was set up alike, or gives nil.
-func (i *idle) handOver(talk *conversation) *Process {
-	process := i.remove(func(child *idleChild) bool { return child.serves(talk) })
+func (p *idlePool) handOver(conv *conversation) *Process {
+	process := p.remove(func(child *idleChild) bool { return child.serves(conv) })
 	if process != nil {
-		process.next <- talk
+		process.next <- conv
 	}
 	return process
 }

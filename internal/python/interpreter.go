@@ -22,20 +22,20 @@ type Interpreter struct {
 	socket         string
 	cacheDir       string
 	ownsCache      bool
-	setting        string
+	runtimeFlag    string
 	loadsOnBuiltin bool
 	logger         *slog.Logger
 
 	mu sync.Mutex
 	// A process can import only one `airflow`, so each runtime has a server, which starts when it is first needed.
 	servers map[string]*server
-	// realVersion is that of the files which real Airflow takes, or 0. The first server tells it.
+	// realVersion is the Airflow version of the files that real Airflow takes, or 0. It is nil until a server has started.
 	realVersion *int
 	closed      bool
 
 	installedVersion int
 
-	idle idle
+	idle idlePool
 
 	runtimeMu  sync.Mutex
 	runtimeZip []byte
@@ -46,7 +46,7 @@ func Start(ctx context.Context, options Options) (*Interpreter, error) {
 	in := &Interpreter{
 		executable:     cmp.Or(options.Executable, defaultExecutable()),
 		socket:         options.Socket,
-		setting:        cmp.Or(options.Runtime, RuntimeAuto),
+		runtimeFlag:    cmp.Or(options.Runtime, RuntimeAuto),
 		loadsOnBuiltin: options.LoadsOnBuiltin,
 		servers:        map[string]*server{},
 		logger:         cmp.Or(options.Logger, slog.Default()),
@@ -60,7 +60,7 @@ func Start(ctx context.Context, options Options) (*Interpreter, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find a folder for Medusa's Python package: %w", err)
 	}
-	server, err := in.running(ctx, need{builtin: options.LoadsOnBuiltin})
+	server, err := in.running(ctx, runtimeNeed{builtin: options.LoadsOnBuiltin})
 	if err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
@@ -93,8 +93,8 @@ func (in *Interpreter) stopServers() {
 	}
 }
 
-// need is what a request asks of a runtime.
-type need struct {
+// runtimeNeed is what a request asks of a runtime.
+type runtimeNeed struct {
 	// version is the Airflow that the file is for, or 0 if that is not known yet.
 	version int
 	// builtin is set for a file that loads with placeholders or stand-ins, which only that runtime has.
@@ -102,23 +102,29 @@ type need struct {
 }
 
 // runtime names the runtime that meets the need, in a Python whose real Airflow takes the files of realVersion.
-func (n need) runtime(realVersion int) string {
-	if n.builtin || realVersion == 0 || n.version != 0 && n.version != realVersion {
+func (n runtimeNeed) runtime(realVersion int) string {
+	isOtherVersion := n.version != 0 && n.version != realVersion
+	if n.builtin || realVersion == 0 || isOtherVersion {
 		return flow.RuntimeBuiltin
 	}
 	return flow.RuntimeAirflow
 }
 
 // running gives the live server that meets a need, and starts one if there is none.
-func (in *Interpreter) running(ctx context.Context, wanted need) (*server, error) {
+func (in *Interpreter) running(ctx context.Context, wanted runtimeNeed) (*server, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.closed {
 		return nil, errClosed
 	}
-	name := flow.RuntimeAirflow
-	if in.realVersion != nil || wanted.builtin {
-		name = wanted.runtime(*cmp.Or(in.realVersion, new(0)))
+	var name string
+	switch {
+	case wanted.builtin:
+		name = flow.RuntimeBuiltin
+	case in.realVersion == nil:
+		name = flow.RuntimeAirflow // The first server finds out whether there is a real Airflow.
+	default:
+		name = wanted.runtime(*in.realVersion)
 	}
 	if server := in.servers[name]; server != nil {
 		if server.alive() {
@@ -140,9 +146,9 @@ func (in *Interpreter) running(ctx context.Context, wanted need) (*server, error
 }
 
 func (in *Interpreter) newServer(ctx context.Context, builtin bool) (*server, error) {
-	first := opening{Builtin: builtin}
-	if in.setting != RuntimeAuto {
-		first.Runtime = in.setting
+	first := greeting{Builtin: builtin}
+	if in.runtimeFlag != RuntimeAuto {
+		first.Runtime = in.runtimeFlag
 	}
 	if in.socket != "" {
 		return in.dialServer(ctx, first)

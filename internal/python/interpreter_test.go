@@ -67,14 +67,14 @@ func TestTheEnvironment(t *testing.T) {
 func TestTasksEndWithTheInterpreter(t *testing.T) {
 	for _, killed := range []bool{true, false} {
 		interpreter := start(t, options())
-		released, hold, err := os.Pipe()
+		released, lock, err := os.Pipe()
 		must(t, err)
 		output := newLog()
 		root := oneTask(t, "print(os.getppid()); time.sleep(600)")
 		process, err := interpreter.StartTask(t.Context(),
-			python.TaskRequest{Folder: root, Context: taskContext("t"), Host: &host{}, Output: output, Hold: hold})
+			python.TaskRequest{Folder: root, Context: taskContext("t"), Host: &host{}, Output: output, Lock: lock})
 		must(t, err)
-		must(t, hold.Close())
+		must(t, lock.Close())
 		output.await(t, "\n")
 		if killed {
 			server, err := strconv.Atoi(strings.TrimSpace(output.String()))

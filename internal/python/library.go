@@ -69,18 +69,21 @@ func defaultCacheDir() (dir string, temporary bool, err error) {
 
 // defaultExecutable finds the Python that was installed or built beside this binary.
 func defaultExecutable() string {
+	const onPath = "python3"
 	binary, err := os.Executable()
-	if err == nil {
-		binary, err = filepath.EvalSymlinks(binary)
+	if err != nil {
+		return onPath
 	}
-	if err == nil {
-		for _, prefix := range []string{"lib/medusa/python", ".cache/python"} {
-			if path := filepath.Join(filepath.Dir(binary), "..", prefix, "bin/python3"); exists(path) {
-				return path
-			}
+	binary, err = filepath.EvalSymlinks(binary)
+	if err != nil {
+		return onPath
+	}
+	for _, prefix := range []string{"lib/medusa/python", ".cache/python"} {
+		if path := filepath.Join(filepath.Dir(binary), "..", prefix, "bin/python3"); exists(path) {
+			return path
 		}
 	}
-	return "python3"
+	return onPath
 }
 
 func exists(path string) bool {

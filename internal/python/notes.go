@@ -47,16 +47,21 @@ func (n *notes) inputs() Inputs {
 }
 
 func (n *notes) needs() *Needs {
-	needs := &Needs{
-		Modules: n.names("needed module"), Providers: n.names("needed provider"), Missing: n.names("missing"),
-		Variables: n.names("variable", "needed variable"), Connections: n.names("connection", "needed connection"),
-		IgnoredArguments: n.names("argument"), Unsupported: n.names("unsupported"),
-		AssumedVariables: n.names("assumed variable"), AssumedConnections: n.names("assumed connection"),
-		AssumedEnvironment: n.names("assumed environment"), AssumedPaths: n.names("assumed path"),
-		AssumedFiles: n.names("assumed file"),
+	return &Needs{
+		AirflowVersion:     n.version("airflow"),
+		Modules:            n.names("needed module"),
+		Providers:          n.names("needed provider"),
+		Missing:            n.names("missing"),
+		Variables:          n.names("variable", "needed variable"),
+		Connections:        n.names("connection", "needed connection"),
+		IgnoredArguments:   n.names("argument"),
+		Unsupported:        n.names("unsupported"),
+		AssumedVariables:   n.names("assumed variable"),
+		AssumedConnections: n.names("assumed connection"),
+		AssumedEnvironment: n.names("assumed environment"),
+		AssumedPaths:       n.names("assumed path"),
+		AssumedFiles:       n.names("assumed file"),
 	}
-	needs.AirflowVersion = n.version("airflow")
-	return needs
 }
 
 // version gives the version of Airflow that a note names. It is 0 if there is none, as after a crash.

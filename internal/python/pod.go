@@ -46,7 +46,8 @@ func (in *Interpreter) Runtime(ctx context.Context) ([]byte, error) {
 		return in.runtimeZip, nil
 	}
 	var archive []byte
-	problem, err := in.evaluate(ctx, &conversation{request: request{Op: "bundle", Loading: flow.Loading{Placeholders: in.loadsOnBuiltin}}}, Limits{}, &archive)
+	conv := &conversation{request: request{Op: "bundle", Loading: flow.Loading{Placeholders: in.loadsOnBuiltin}}}
+	problem, err := in.evaluate(ctx, conv, Limits{}, &archive)
 	if err != nil {
 		return nil, err
 	}

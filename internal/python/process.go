@@ -45,14 +45,14 @@ type request struct {
 }
 
 // need says which runtime must serve the request.
-func (r request) need() need {
+func (r request) need() runtimeNeed {
 	switch {
 	case r.Op == "run":
-		return need{version: r.Context.AirflowVersion}
+		return runtimeNeed{version: r.Context.AirflowVersion}
 	case r.Context != nil:
-		return need{version: r.Context.AirflowVersion, builtin: r.Context.Loading.NeedsBuiltin()}
+		return runtimeNeed{version: r.Context.AirflowVersion, builtin: r.Context.Loading.NeedsBuiltin()}
 	default:
-		return need{version: cmp.Or(r.LoadAs, r.AirflowVersion, r.LiveVersion), builtin: r.Loading.NeedsBuiltin()}
+		return runtimeNeed{version: cmp.Or(r.LoadAs, r.AirflowVersion, r.LiveVersion), builtin: r.Loading.NeedsBuiltin()}
 	}
 }
 
@@ -68,23 +68,24 @@ type message struct {
 	Repeatable   bool `json:"repeatable"`
 }
 
-// reply answers a call. A Final error would only be repeated.
+// reply answers a call. Final says that repeating the call would give the same error.
 type reply struct {
 	Result any     `json:"result"`
 	Error  *string `json:"error,omitempty"`
 	Final  bool    `json:"final,omitempty"`
 }
 
-// conversation is what the owner of a child does with its messages.
+// conversation is one request to a child, with how to answer the child's calls and what the child has sent.
 type conversation struct {
 	request request
 	answer  func(ctx context.Context, method string, params json.RawMessage) (any, error)
 	output  io.Writer
-	hold    *os.File
+	lock    *os.File
 	readyAt time.Time
 
-	// answered is closed if the child lives on after its result. The rest are complete then, or once it has been waited for.
-	answered   chan struct{}
+	// answered is closed if the child lives on after its result.
+	answered chan struct{}
+	// These are complete once answered is closed, or once the child has been waited for.
 	notes      notes
 	result     json.RawMessage
 	stack      []string
@@ -109,7 +110,7 @@ func (in *Interpreter) StartTask(ctx context.Context, task TaskRequest) (*Proces
 			return Call(ctx, task.Host, method, params)
 		},
 		output: task.Output,
-		hold:   task.Hold,
+		lock:   task.Lock,
 	})
 }
 
@@ -126,21 +127,21 @@ func (p *Process) Wait() (Exit, error) {
 	return p.child.exit, p.child.err
 }
 
-func (in *Interpreter) spawn(ctx context.Context, talk *conversation) (*Process, error) {
-	process, err := in.spawnOnce(ctx, talk)
+func (in *Interpreter) spawn(ctx context.Context, conv *conversation) (*Process, error) {
+	process, err := in.spawnOnce(ctx, conv)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errClosed) {
 		// The server may have died unnoticed. No child had the request yet, so it is safe to repeat.
-		return in.spawnOnce(ctx, talk)
+		return in.spawnOnce(ctx, conv)
 	}
 	return process, err
 }
 
-func (in *Interpreter) spawnOnce(ctx context.Context, talk *conversation) (*Process, error) {
+func (in *Interpreter) spawnOnce(ctx context.Context, conv *conversation) (*Process, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	began := flow.Now()
-	server, err := in.running(ctx, talk.request.need())
+	server, err := in.running(ctx, conv.request.need())
 	if err != nil {
 		return nil, err
 	}
@@ -156,41 +157,32 @@ func (in *Interpreter) spawnOnce(ctx context.Context, talk *conversation) (*Proc
 	defer func() { _ = theirOutput.Close() }()
 
 	files := []*os.File{theirChannel, theirOutput}
-	if talk.hold != nil {
-		files = append(files, talk.hold)
+	if conv.lock != nil {
+		files = append(files, conv.lock)
 	}
 	child, err := server.fork(ctx, files)
 	if err != nil {
 		return nil, errors.Join(err, channel.Close(), output.Close())
 	}
 	process := &Process{server: server, child: child, began: began, done: make(chan struct{}), next: make(chan *conversation, 1)}
-	go process.attend(context.WithoutCancel(ctx), talk, channel, output)
+	go process.supervise(context.WithoutCancel(ctx), conv, channel, output)
 	return process, nil
 }
 
-// attend serves the child's channel and copies its output until it has ended.
-func (p *Process) attend(ctx context.Context, talk *conversation, channel *net.UnixConn, output *os.File) {
+// supervise serves the child's channel and copies its output until the child has ended.
+func (p *Process) supervise(ctx context.Context, conv *conversation, channel *net.UnixConn, output *os.File) {
 	defer close(p.done)
 	ctx, cancel := context.WithCancel(ctx)
 	var readers sync.WaitGroup
 	readers.Go(func() {
-		if talk.output != nil {
-			_, _ = io.Copy(talk.output, output)
+		if conv.output != nil {
+			_, _ = io.Copy(conv.output, output)
 		}
 		// A log that cannot be written must not block the task.
 		_, _ = io.Copy(io.Discard, output)
 	})
 	readers.Go(func() {
-		lines := bufio.NewScanner(channel)
-		lines.Buffer(nil, maxMessageBytes)
-		for talk := talk; talk != nil && talk.serve(ctx, lines, channel); {
-			close(talk.answered)
-			select {
-			case talk = <-p.next:
-			case <-p.child.ended:
-				talk = nil
-			}
-		}
+		p.serveConversations(ctx, conv, channel)
 		_ = channel.Close()
 	})
 	<-p.child.ended
@@ -202,6 +194,24 @@ func (p *Process) attend(ctx context.Context, talk *conversation, channel *net.U
 	_ = output.Close()
 }
 
+// serveConversations serves the first conversation, and each later one that the child is given while it is idle.
+func (p *Process) serveConversations(ctx context.Context, conv *conversation, channel *net.UnixConn) {
+	lines := bufio.NewScanner(channel)
+	lines.Buffer(nil, maxMessageBytes)
+	for conv != nil {
+		takesAnother := conv.serve(ctx, lines, channel)
+		if !takesAnother {
+			return
+		}
+		close(conv.answered)
+		select {
+		case conv = <-p.next:
+		case <-p.child.ended:
+			return
+		}
+	}
+}
+
 // serve reports whether the child takes another request.
 func (c *conversation) serve(ctx context.Context, lines *bufio.Scanner, channel io.Writer) bool {
 	replies := json.NewEncoder(channel)
@@ -209,19 +219,22 @@ func (c *conversation) serve(ctx context.Context, lines *bufio.Scanner, channel 
 	_ = replies.Encode(c.request)
 	for lines.Scan() {
 		var m message
+		err := json.Unmarshal(lines.Bytes(), &m)
 		switch {
-		case json.Unmarshal(lines.Bytes(), &m) != nil:
+		case err != nil: // A line that is not JSON belongs to a dumped stack.
 			if len(c.stack) < maxStackLines {
 				c.stack = append(c.stack, lines.Text())
 			}
 		case m.Note != nil:
 			c.notes.add(*m.Note)
 		case m.Call != "":
-			_ = replies.Encode(replyWith(c.answer(ctx, m.Call, m.Params)))
+			result, err := c.answer(ctx, m.Call, m.Params)
+			_ = replies.Encode(replyWith(result, err))
 		default:
-			c.result, c.repeatable = m.Result, m.Repeatable
+			c.result = m.Result
+			c.repeatable = m.Repeatable
 			if m.TakesAnother {
-				return c.output == nil // only a child's end shows that all its output has come
+				return c.output == nil // Only a child's end shows that all its output has come.
 			}
 		}
 	}
@@ -229,11 +242,13 @@ func (c *conversation) serve(ctx context.Context, lines *bufio.Scanner, channel 
 }
 
 func replyWith(result any, err error) reply {
-	if err == nil {
-		_, err = json.Marshal(result)
-	}
 	if err != nil {
-		return reply{Error: new(err.Error()), Final: isFinal(err)}
+		return errorReply(err)
+	}
+	if _, err := json.Marshal(result); err != nil {
+		return errorReply(err)
 	}
 	return reply{Result: result}
 }
+
+func errorReply(err error) reply { return reply{Error: new(err.Error()), Final: isFinal(err)} }

@@ -19,7 +19,7 @@ import (
 )
 
 // dialServer waits for a socket that Serve answers, and has a server started there.
-func (in *Interpreter) dialServer(ctx context.Context, first opening) (*server, error) {
+func (in *Interpreter) dialServer(ctx context.Context, first greeting) (*server, error) {
 	bounded, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	address := &net.UnixAddr{Net: "unix", Name: in.socket}
@@ -27,10 +27,11 @@ func (in *Interpreter) dialServer(ctx context.Context, first opening) (*server, 
 	if err != nil {
 		in.logger.Info("waiting for the interpreter", "socket", in.socket, "at_most", startTimeout)
 	}
-	for ; err != nil; socket, err = net.DialUnix("unix", nil, address) {
+	for err != nil {
 		if !service.Sleep(bounded, 50*time.Millisecond) {
 			return nil, fmt.Errorf("no interpreter answers: %w; run `medusa interpreter --socket %s`", err, in.socket)
 		}
+		socket, err = net.DialUnix("unix", nil, address)
 	}
 	s, err := greet(ctx, socket, nil, first)
 	if err != nil {
@@ -43,7 +44,8 @@ func (in *Interpreter) dialServer(ctx context.Context, first opening) (*server, 
 	return s, nil
 }
 
-// Serve gives each process that connects a server of its own, until ctx ends. Those processes name folders by their own paths.
+// Serve gives each process that connects a server of its own, until ctx ends. Those processes name folders by their
+// own paths, so the folders must have the same paths here.
 func (in *Interpreter) Serve(ctx context.Context, listener *net.UnixListener) error {
 	in.stopServers() // The first has shown that this Python works.
 	var serving sync.WaitGroup
@@ -58,12 +60,14 @@ func (in *Interpreter) Serve(ctx context.Context, listener *net.UnixListener) er
 		client, err := listener.AcceptUnix()
 		if ctx.Err() != nil {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		serving.Go(func() {
 			defer func() { _ = client.Close() }()
-			defer context.AfterFunc(ctx, func() { _ = client.CloseRead() })() // which the server takes as the end
+			stopClosing := context.AfterFunc(ctx, func() { _ = client.CloseRead() }) // The server takes this as its end.
+			defer stopClosing()
 			cause := in.serve(client)
 			in.logger.Info("a Python has ended", "cause", cause)
 			_ = json.NewEncoder(client).Encode(event{Event: "ended", Error: cause.Error()}) // the client may have left
@@ -71,7 +75,8 @@ func (in *Interpreter) Serve(ctx context.Context, listener *net.UnixListener) er
 	}
 }
 
-// serve hands the connection to a server, and passes its events on so as to know what it leaves behind. It gives the cause of the end.
+// serve hands the connection to a new server, and gives the cause of that server's end. The server's events pass
+// through here, so that its children can be killed if it dies.
 func (in *Interpreter) serve(client *net.UnixConn) error {
 	library, err := unpack(in.cacheDir)
 	if err != nil {
@@ -86,15 +91,16 @@ func (in *Interpreter) serve(client *net.UnixConn) error {
 	if err != nil {
 		return err
 	}
-	process, err := launch(in.executable, library, in.setting, commands, theirs)
+	process, err := launch(in.executable, library, in.runtimeFlag, commands, theirs)
 	_ = theirs.Close()
 	if err != nil {
 		return errors.Join(unusable(in.executable, err), events.Close())
 	}
 	children := map[int]int{}
-	for heard := json.NewDecoder(io.TeeReader(events, client)); ; {
+	decoder := json.NewDecoder(io.TeeReader(events, client))
+	for {
 		var e event
-		if heard.Decode(&e) != nil {
+		if err := decoder.Decode(&e); err != nil {
 			break
 		}
 		delete(children, e.ID)

@@ -48,11 +48,11 @@ func TestNothingOutlivesAServerElsewhere(t *testing.T) {
 		interpreter := start(t, client)
 		output := newLog()
 		root := oneTask(t, "print(os.getppid()); time.sleep(600)")
-		released, hold, err := os.Pipe()
+		released, lock, err := os.Pipe()
 		must(t, err)
-		process, err := interpreter.StartTask(t.Context(), python.TaskRequest{Folder: root, Context: taskContext("t"), Host: &host{}, Output: output, Hold: hold})
+		process, err := interpreter.StartTask(t.Context(), python.TaskRequest{Folder: root, Context: taskContext("t"), Host: &host{}, Output: output, Lock: lock})
 		must(t, err)
-		must(t, hold.Close())
+		must(t, lock.Close())
 		output.await(t, "\n")
 		switch end {
 		case "killed":

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 // startTimeout leaves time to import Airflow and its providers on a busy machine.
@@ -26,8 +26,8 @@ type command struct {
 	Signal      int    `json:"signal,omitempty"`
 }
 
-// opening is the first message to a server.
-type opening struct {
+// greeting is the first message to a server.
+type greeting struct {
 	// Runtime is the setting of --runtime, unless that is left to the server.
 	Runtime string `json:"runtime,omitempty"`
 	// Builtin asks for the built-in runtime, whatever is installed.
@@ -51,9 +51,9 @@ type readiness struct {
 	Library    string       `json:"library"`
 	Missing    []string     `json:"missing"`
 	Runtime    flow.Runtime `json:"runtime"`
-	// RealVersion is that of the files which this Python's real Airflow takes, and InstalledVersion that of the
-	// Airflow which it has at all. Each is 2, 3 or 0.
-	RealVersion      int `json:"real_version"`
+	// RealVersion is the Airflow version of the files that this Python's real Airflow takes: 2, 3 or 0.
+	RealVersion int `json:"real_version"`
+	// InstalledVersion is the version of the Airflow that this Python has, whether or not it is used: 2, 3 or 0.
 	InstalledVersion int `json:"installed_version"`
 }
 
@@ -71,7 +71,7 @@ type forked struct {
 type server struct {
 	readiness
 	// process is nil for a server that lives elsewhere, whose process ids mean nothing here.
-	process *warm
+	process *serverProcess
 	socket  *net.UnixConn
 
 	sendMu sync.Mutex
@@ -84,7 +84,7 @@ type server struct {
 	done chan struct{}
 }
 
-func startServer(ctx context.Context, executable, library string, first opening) (*server, error) {
+func startServer(ctx context.Context, executable, library string, first greeting) (*server, error) {
 	socket, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
@@ -103,16 +103,19 @@ func startServer(ctx context.Context, executable, library string, first opening)
 }
 
 // greet waits until the server at the other end is ready.
-func greet(ctx context.Context, socket *net.UnixConn, process *warm, hello opening) (*server, error) {
+func greet(ctx context.Context, socket *net.UnixConn, process *serverProcess, hello greeting) (*server, error) {
 	s := &server{process: process, socket: socket, children: map[int]*forked{}, done: make(chan struct{})}
 	bounded, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	keep := context.AfterFunc(bounded, func() { _ = socket.Close() })
+	stopTimer := context.AfterFunc(bounded, func() { _ = socket.Close() })
 	_ = json.NewEncoder(socket).Encode(hello) // If the server has gone, reading says why.
 	events := json.NewDecoder(socket)
 	var first event
-	if err := events.Decode(&first); !keep() || err != nil || first.Event != "ready" {
-		return nil, cmp.Or(ctx.Err(), s.reap(first))
+	err := events.Decode(&first)
+	inTime := stopTimer()
+	if !inTime || err != nil || first.Event != "ready" {
+		cause := s.reap(first)
+		return nil, cmp.Or(ctx.Err(), cause)
 	}
 	s.readiness = first.readiness
 	go s.listen(events)
@@ -146,16 +149,25 @@ func socketPair() (*net.UnixConn, *os.File, error) {
 // listen follows the server's events until it ends, then fails the children that it left.
 func (s *server) listen(events *json.Decoder) {
 	defer close(s.done)
-	var e event
-	for ; events.Decode(&e) == nil && e.Event != "ended"; e = (event{}) {
-		s.record(e)
-	}
+	last := s.recordEvents(events)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.lost = fmt.Errorf("the Python interpreter was lost: %w", s.reap(e))
+	cause := s.reap(last)
+	s.lost = reasons.InterpreterLost.With(cause).Err()
 	for _, child := range s.children {
 		child.err = s.lost
 		close(child.ended)
+	}
+}
+
+// recordEvents returns when the server has ended, with the event that says why, if there is one.
+func (s *server) recordEvents(events *json.Decoder) (last event) {
+	for {
+		var e event
+		if err := events.Decode(&e); err != nil || e.Event == "ended" {
+			return e
+		}
+		s.record(e)
 	}
 }
 
@@ -175,7 +187,7 @@ func (s *server) record(e event) {
 	case e.Event == "exited":
 		child.exit = Exit{Code: e.Code, Signaled: e.Signaled}
 	default:
-		child.err = fmt.Errorf("the Python interpreter cannot fork: %s", e.Error)
+		child.err = reasons.CannotFork.With(e.Error).Err()
 	}
 	delete(s.children, e.ID)
 	close(child.ended)
@@ -237,7 +249,7 @@ func (s *server) signal(child *forked, signal syscall.Signal) {
 	s.send(command{Op: "signal", ID: child.id, Signal: int(signal)}, nil)
 }
 
-// send gives the server up when a message cannot be written; listen then tells everyone.
+// send closes the socket if a message cannot be written, and listen then fails every request.
 func (s *server) send(c command, rights []byte) {
 	line, _ := json.Marshal(c) // Numbers and a constant always encode.
 	line = append(line, '\n')

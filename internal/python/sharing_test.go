@@ -128,7 +128,11 @@ with DAG("d", schedule=None, user_defined_macros=macros):
 			default:
 				rendered, err := render(taskID, python.Limits{})
 				must(t, err)
-				equal(t, "the script", rendered.Command.Script, "['"+taskID+"'] hunter22"+map[bool]string{true: "d"}[suffix != `""`])
+				script := "['" + taskID + "'] hunter22"
+				if suffix != `""` {
+					script += "d"
+				}
+				equal(t, "the script", rendered.Command.Script, script)
 				equal(t, "the secrets", rendered.Secrets, []string{"hunter22"})
 			}
 		}

@@ -50,8 +50,8 @@ type TaskRequest struct {
 	Limits Limits
 	// Output takes what the task prints, on stdout and stderr alike; nil drops it.
 	Output io.Writer
-	// Hold, if set, stays open in the task's process and in all that it starts.
-	Hold *os.File
+	// Lock, if set, stays open in the task's process and in all that it starts.
+	Lock *os.File
 }
 
 // Rendered holds a task's rendered templates.
@@ -72,7 +72,7 @@ type Rendered struct {
 
 // Render renders a task's templates. A fault of the file or of a template is a *UserError.
 func (in *Interpreter) Render(ctx context.Context, task TaskRequest) (*Rendered, error) {
-	talk := &conversation{
+	conv := &conversation{
 		request: request{Op: "render", Folder: task.Folder, File: task.Context.File, Context: &task.Context, ForPerson: task.ForPerson},
 		readyAt: task.ReadyAt,
 		answer: func(ctx context.Context, method string, params json.RawMessage) (any, error) {
@@ -81,13 +81,13 @@ func (in *Interpreter) Render(ctx context.Context, task TaskRequest) (*Rendered,
 		output: task.Output,
 	}
 	rendered := &Rendered{}
-	problem, err := in.evaluate(ctx, talk, task.Limits, rendered)
+	problem, err := in.evaluate(ctx, conv, task.Limits, rendered)
 	if err != nil {
 		return nil, err
 	}
 	if problem != nil {
 		return nil, &UserError{*problem}
 	}
-	rendered.Secrets = talk.notes.secrets()
+	rendered.Secrets = conv.notes.secrets()
 	return rendered, nil
 }

@@ -204,15 +204,15 @@ with DAG("d", schedule=None): task(wait, task_id="t", execution_timeout=datetime
 }
 
 func TestHoldReachesSubprocessesWhichEndWithTheTask(t *testing.T) {
-	released, hold, err := os.Pipe()
+	released, lock, err := os.Pipe()
 	must(t, err)
 	defer func() { _ = released.Close() }()
 	root := oneTask(t, `
 import subprocess
 subprocess.run([sys.executable, "-c", "import os\nfor fd in range(3, 64):\n try: os.write(fd, b'held')\n except OSError: pass"])
 subprocess.Popen(["sleep", "600"])`)
-	process, err := shared.StartTask(t.Context(), python.TaskRequest{Folder: root, Context: taskContext("t"), Host: &host{}, Hold: hold})
-	must(t, errors.Join(err, hold.Close()))
+	process, err := shared.StartTask(t.Context(), python.TaskRequest{Folder: root, Context: taskContext("t"), Host: &host{}, Lock: lock})
+	must(t, errors.Join(err, lock.Close()))
 	written, err := io.ReadAll(released)
 	must(t, err)
 	equal(t, "what the subprocess wrote", string(written), "held")

@@ -20,16 +20,21 @@ type TimetableRequest struct {
 // AskTimetable calls a custom timetable. A fault of the file or of the timetable is a *UserError.
 func (in *Interpreter) AskTimetable(ctx context.Context, ask TimetableRequest) (*timetable.Answer, error) {
 	dag := ask.Version.DAG
-	talk := &conversation{
-		request: request{Op: "timetable", Folder: ask.Folder, File: dag.File, Timetable: &ask.Question, Context: &flow.TaskContext{
-			File: dag.File, AirflowVersion: dag.AirflowVersion, DAGID: dag.ID, Loading: dag.Loading, LoadVariables: ask.Version.Variables,
-		}},
+	task := &flow.TaskContext{
+		File:           dag.File,
+		AirflowVersion: dag.AirflowVersion,
+		DAGID:          dag.ID,
+		Loading:        dag.Loading,
+		LoadVariables:  ask.Version.Variables,
+	}
+	conv := &conversation{
+		request: request{Op: "timetable", Folder: ask.Folder, File: dag.File, Timetable: &ask.Question, Context: task},
 		answer: func(ctx context.Context, method string, params json.RawMessage) (any, error) {
 			return callSettings(ctx, ask.Settings, method, params)
 		},
 	}
 	answer := &timetable.Answer{}
-	problem, err := in.evaluate(ctx, talk, ask.Limits, answer)
+	problem, err := in.evaluate(ctx, conv, ask.Limits, answer)
 	if problem != nil {
 		return nil, &UserError{*problem}
 	}

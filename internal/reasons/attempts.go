@@ -37,7 +37,9 @@ var (
 	WorkerDied = i18n.Define("worker_died",
 		"its worker died while it was running, so its outcome is unknown",
 		"运行期间其 Worker 已终止，结果未知")
-	NeedsXComImage = i18n.Define("needs_xcom_image",
+	InterpreterLost = i18n.Define("interpreter_lost", "the Python interpreter was lost: %s", "Python 解释器已丢失：%s")
+	CannotFork      = i18n.Define("cannot_fork", "the Python interpreter cannot fork: %s", "Python 解释器无法创建子进程：%s")
+	NeedsXComImage  = i18n.Define("needs_xcom_image",
 		"%s; name one with the workers' --xcom-image",
 		"%s；请用 Worker 的 --xcom-image 指定")
 )

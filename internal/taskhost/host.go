@@ -19,13 +19,13 @@ type Host struct {
 	attempt *flow.Attempt
 	task    *flow.TaskContext
 	secrets []string
-	// Wake, if set, tells the scheduler of a change at once. It finds it by itself within a sweep.
+	// Wake, if set, tells the scheduler of a change at once. Otherwise the scheduler finds the change at its next sweep.
 	Wake func()
 }
 
 // New makes the Host of an attempt.
 func New(s *store.Store, attempt *flow.Attempt, spec *flow.Spec) *Host {
-	return &Host{Settings: Settings{s}, attempt: attempt, task: &spec.Context, secrets: spec.Secrets}
+	return &Host{Settings: Settings{Store: s}, attempt: attempt, task: &spec.Context, secrets: spec.Secrets}
 }
 
 // SetVariable stores a Variable.
@@ -104,7 +104,8 @@ func (h *Host) PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom
 		}
 		return h.Store.XComs.Pull(ctx, run.ID, query)
 	}
-	if errors.Is(err, flow.ErrNotFound) { // another DAG, with no run of this name: go by our own date
+	if errors.Is(err, flow.ErrNotFound) {
+		// The other DAG has no run of this name, so the attempt's own date is used.
 		run = &flow.Run{DAGID: dag.ID, LogicalDate: h.task.LogicalDate, RunAfter: h.task.RunAfter}
 	} else if err != nil {
 		return nil, err
@@ -114,8 +115,10 @@ func (h *Host) PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom
 
 // pullOwn lets a partial backfill or an ad-hoc run read what the tasks that it leaves out once pushed.
 func (h *Host) pullOwn(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error) {
-	if query.Nth != nil && len(query.TaskIDs) == 1 && len(query.MapIndexes) == 0 && query.Key == flow.ReturnValueKey && slices.Contains(h.task.GaplessSources, query.TaskIDs[0]) {
-		query.MapIndexes, query.Nth = []int{*query.Nth}, nil // counting up to it would cost each instance the task's width
+	if h.nthIsMapIndex(query) {
+		// Counting up to the nth value would cost each instance as much as the task has instances.
+		query.MapIndexes = []int{*query.Nth}
+		query.Nth = nil
 	}
 	all, err := h.Store.XComs.Pull(ctx, h.attempt.RunID, query)
 	if err != nil || !h.task.Isolated {
@@ -123,21 +126,33 @@ func (h *Host) pullOwn(ctx context.Context, query flow.XComQuery) ([]flow.XCom, 
 	}
 	for _, taskID := range query.TaskIDs {
 		runID, err := h.Store.XComs.SourceRun(ctx, h.attempt.RunID, taskID)
-		query.TaskIDs = []string{taskID}
-		if err == nil && runID != h.attempt.RunID {
-			var found []flow.XCom
-			found, err = h.Store.XComs.Pull(ctx, runID, query)
-			all = append(all, found...)
-		}
 		if err != nil {
 			return nil, err
 		}
+		if runID == h.attempt.RunID {
+			continue
+		}
+		query.TaskIDs = []string{taskID}
+		found, err := h.Store.XComs.Pull(ctx, runID, query)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
 	}
 	return all, nil
 }
 
+// nthIsMapIndex says whether a query asks for the nth return value of a task whose every instance has returned one.
+func (h *Host) nthIsMapIndex(query flow.XComQuery) bool {
+	if query.Nth == nil || query.Key != flow.ReturnValueKey {
+		return false
+	}
+	return len(query.TaskIDs) == 1 && len(query.MapIndexes) == 0 && slices.Contains(h.task.GaplessSources, query.TaskIDs[0])
+}
+
+// pullUpTo gives each task's values from the latest run that has any, among the given run and those before it.
 func (h *Host) pullUpTo(ctx context.Context, run *flow.Run, query flow.XComQuery) ([]flow.XCom, error) {
-	searches := [][]string{nil}
+	searches := [][]string{nil} // A query that names no task is one search of all tasks.
 	if len(query.TaskIDs) > 0 {
 		searches = nil
 		for _, taskID := range query.TaskIDs {

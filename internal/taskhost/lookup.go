@@ -7,7 +7,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow/lookup"
 )
 
-// scope gives that of the attempt's run, to which its questions about other runs are kept.
+// scope gives the scope of the attempt's run. The task's questions about other runs are answered within that scope.
 func (h *Host) scope(ctx context.Context) (int64, error) {
 	if !h.task.Isolated {
 		return flow.HistoryScope, nil
@@ -22,7 +22,7 @@ func (h *Host) scope(ctx context.Context) (int64, error) {
 	return own.Scope, nil
 }
 
-// RunStates says how a run of any DAG stands, within the scope of the attempt's.
+// RunStates says how a run of any DAG stands, within the scope of the attempt's run.
 func (h *Host) RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunStates, error) {
 	scope, err := h.scope(ctx)
 	if err != nil {
@@ -32,7 +32,7 @@ func (h *Host) RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunSta
 	return h.Store.Lookups.RunStates(ctx, query)
 }
 
-// FindRuns searches the runs of all DAGs, within the scope of the attempt's.
+// FindRuns searches the runs of all DAGs, within the scope of the attempt's run.
 func (h *Host) FindRuns(ctx context.Context, search lookup.RunSearch) (lookup.FoundRuns, error) {
 	scope, err := h.scope(ctx)
 	if err != nil {

@@ -48,7 +48,8 @@ func (s Settings) SetVariable(ctx context.Context, key, value, description strin
 		return nil
 	}
 	stored, found, err := s.Store.Values.Variable(ctx, key)
-	if err == nil && found && stored == value && description == "" {
+	unchanged := found && stored == value && description == ""
+	if err == nil && unchanged {
 		return nil
 	}
 	return s.Store.Values.SetVariable(ctx, key, value, description)

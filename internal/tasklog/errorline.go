@@ -15,7 +15,8 @@ func ErrorLine(lastLines string) (last string) {
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "[medusa]") {
 			continue
-		} else if errorWords.MatchString(line) {
+		}
+		if errorWords.MatchString(line) {
 			return line
 		}
 		last = cmp.Or(last, line)

@@ -13,7 +13,8 @@ const minSecretBytes = 3
 type masker struct {
 	// secrets has the longest first, so that one which holds another is hidden whole.
 	secrets []string
-	held    []byte
+	// pending is the end of the output so far, which may turn out to begin a secret.
+	pending []byte
 }
 
 func newMasker(secrets []string) masker {
@@ -35,25 +36,26 @@ func (m *masker) mask(text string) string {
 	return text
 }
 
-// pass gives what can be shown so far, holding back an end that may turn out to begin a secret.
+// pass gives what can be shown so far, keeping back an end that may turn out to begin a secret.
 func (m *masker) pass(output []byte) []byte {
 	if len(m.secrets) == 0 {
 		return output
 	}
-	text := append(m.held, output...)
+	text := append(m.pending, output...)
 	cut := len(text)
 	for moved := true; moved; {
 		moved = false
 		for _, secret := range m.secrets {
 			if start := straddling(text, cut, secret); start < cut {
-				cut, moved = start, true
+				cut = start
+				moved = true
 			}
 		}
 		if len(text)-cut > 4*len(m.secrets[0]) {
-			break // a secret that overlaps itself without end must not hold back the whole stream
+			break // a secret that overlaps itself without end must not delay the whole stream
 		}
 	}
-	m.held = slices.Clone(text[cut:])
+	m.pending = slices.Clone(text[cut:])
 	return []byte(m.mask(string(text[:cut])))
 }
 
@@ -69,7 +71,7 @@ func straddling(text []byte, cut int, secret string) int {
 }
 
 func (m *masker) flush() []byte {
-	held := m.held
-	m.held = nil
-	return []byte(m.mask(string(held)))
+	rest := m.pending
+	m.pending = nil
+	return []byte(m.mask(string(rest)))
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/logdb"
 )
 
-// ErrWorkerAway means that a running attempt's log cannot be had for now. It returns when a worker takes the
-// attempt over.
+// ErrWorkerAway means that a running attempt's log cannot be had for now. The log can be read again once
+// a worker takes the attempt over.
 var ErrWorkerAway = errors.New("the attempt's worker does not answer")
 
 // Piece is a part of a log.
@@ -30,8 +30,8 @@ type Piece struct {
 	Size int64
 	// Dropped says that a stream's log no longer has the offset asked for, and Text is from the oldest line it has.
 	Dropped bool
-	// Edition changes when another worker takes over and writes the log afresh. Offsets hold within one.
-	Edition int
+	// Generation changes when another worker takes over and writes the log afresh. An offset is valid within one generation.
+	Generation int
 }
 
 // Reader reads logs from wherever they are now.
@@ -43,11 +43,12 @@ type Reader struct {
 
 // NewReader makes a Reader.
 func NewReader(s *store.Store, key *secret.Key) *Reader {
-	return &Reader{s, key, &http.Client{
+	client := &http.Client{
 		Timeout:       5 * time.Second,
 		Transport:     &http.Transport{IdleConnTimeout: 30 * time.Second}, // a worker is never behind a proxy
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	}
+	return &Reader{store: s, key: key, client: client}
 }
 
 // Read gives up to ReadBytes from offset. A Piece with no text that is not Done means "nothing yet".
@@ -59,7 +60,7 @@ func (r *Reader) Read(ctx context.Context, attemptID, offset int64) (Piece, erro
 	if attempt.State.Over() {
 		return r.archived(ctx, attempt, offset)
 	}
-	piece := Piece{Next: offset, Edition: attempt.Lease}
+	piece := Piece{Next: offset, Generation: attempt.Lease}
 	if attempt.LogURL == "" {
 		return piece, nil
 	}
@@ -74,7 +75,7 @@ func (r *Reader) Read(ctx context.Context, attemptID, offset int64) (Piece, erro
 }
 
 func (r *Reader) archived(ctx context.Context, attempt *flow.Attempt, offset int64) (Piece, error) {
-	piece := Piece{Next: attempt.LogBytes, Size: attempt.LogBytes, Done: true, Edition: attempt.Lease}
+	piece := Piece{Next: attempt.LogBytes, Size: attempt.LogBytes, Done: true, Generation: attempt.Lease}
 	if offset >= attempt.LogBytes {
 		return piece, nil
 	}
@@ -116,11 +117,13 @@ func FromBoundary(text []byte) []byte {
 // fetch fills a piece from its Next on.
 func (r *Reader) fetch(ctx context.Context, attempt *flow.Attempt, piece *Piece) error {
 	if attempt.WorkerID == 0 {
-		return errors.New("no worker holds it") // and its address may be somebody else's by now
+		return errors.New("no worker holds it") // The last worker's address may be somebody else's by now.
 	}
-	if address, err := r.store.Workers.Address(ctx, attempt.WorkerID); err != nil {
+	address, err := r.store.Workers.Address(ctx, attempt.WorkerID)
+	if err != nil {
 		return err
-	} else if attempt.LogURL != URL(address, attempt.ID) {
+	}
+	if attempt.LogURL != URL(address, attempt.ID) {
 		return errors.New("its log is not at the address under which its worker registered")
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s?offset=%d", attempt.LogURL, piece.Next), nil)
@@ -140,12 +143,13 @@ func (r *Reader) fetch(ctx context.Context, attempt *flow.Attempt, piece *Piece)
 			return fmt.Errorf("%s answered without %s", attempt.LogURL, placeHeader)
 		}
 		text, err := io.ReadAll(io.LimitReader(response.Body, ReadBytes))
-		if err == nil {
-			piece.fill(piece.Next, start, text)
+		if err != nil {
+			return err
 		}
-		return err
+		piece.fill(piece.Next, start, text)
+		return nil
 	case http.StatusNotFound:
-		return nil // it has claimed the attempt and not opened the log yet, or has just archived it
+		return nil // The worker has not opened the log yet, or has just archived it.
 	default:
 		return fmt.Errorf("%s answered %s", attempt.LogURL, response.Status)
 	}

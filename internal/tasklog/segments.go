@@ -24,7 +24,7 @@ const (
 func firstKept(size int64) int64 { return max(0, size-KeptBytes) / segmentBytes * segmentBytes }
 
 // segments keeps the end of a log as numbered files in a folder. Offsets count what has been dropped too, so that
-// they hold for a reader.
+// a reader's offset stays valid.
 type segments struct {
 	dir  string
 	size int64
@@ -37,42 +37,59 @@ func segmentName(offset int64) string { return fmt.Sprintf("%012d", offset/segme
 
 func (s *segments) path(offset int64) string { return filepath.Join(s.dir, segmentName(offset)) }
 
+// withinSegment gives the part of a text at offset that lies in that offset's segment.
+func withinSegment(text []byte, offset int64) []byte {
+	room := int(segmentBytes - offset%segmentBytes)
+	return text[:min(len(text), room)]
+}
+
 func (s *segments) Write(text []byte) (written int, err error) {
-	for written < len(text) && err == nil {
-		if s.last == nil {
-			s.last, err = os.Create(s.path(s.size))
-			if err != nil {
-				break
-			}
-		}
-		var n int
-		n, err = s.last.Write(text[written:min(len(text), written+int(segmentBytes-s.size%segmentBytes))])
-		written, s.size = written+n, s.size+int64(n)
-		if n > 0 && s.size%segmentBytes == 0 {
-			err = errors.Join(err, s.Close())
-			if first := firstKept(s.size); first > 0 {
-				err = errors.Join(err, os.Remove(s.path(first-1)))
-			}
+	for written < len(text) {
+		n, err := s.writeToLast(withinSegment(text[written:], s.size))
+		written += n
+		if err != nil {
+			return written, err
 		}
 	}
-	return written, err
+	return written, nil
+}
+
+// writeToLast takes a text that fits in the last segment. Once that is full, the oldest segment may be dropped.
+func (s *segments) writeToLast(text []byte) (n int, err error) {
+	if s.last == nil {
+		s.last, err = os.Create(s.path(s.size))
+		if err != nil {
+			return 0, err
+		}
+	}
+	n, err = s.last.Write(text)
+	s.size += int64(n)
+	isFull := n > 0 && s.size%segmentBytes == 0
+	if !isFull {
+		return n, err
+	}
+	err = errors.Join(err, s.Close())
+	if first := firstKept(s.size); first > 0 {
+		err = errors.Join(err, os.Remove(s.path(first-1)))
+	}
+	return n, err
 }
 
 func (s *segments) ReadAt(text []byte, offset int64) (read int, err error) {
-	for read < len(text) && err == nil {
-		var file *os.File
-		file, err = os.Open(s.path(offset))
+	for read < len(text) {
+		file, err := os.Open(s.path(offset))
 		if err != nil {
-			break
+			return read, err
 		}
-		var n int
-		within := offset % segmentBytes
-		n, err = file.ReadAt(text[read:min(len(text), read+int(segmentBytes-within))], within)
-		read = read + n
-		offset = offset + int64(n)
-		err = errors.Join(err, file.Close())
+		n, err := file.ReadAt(withinSegment(text[read:], offset), offset%segmentBytes)
+		_ = file.Close() // The file was only read.
+		read += n
+		offset += int64(n)
+		if err != nil {
+			return read, err
+		}
 	}
-	return read, err
+	return read, nil
 }
 
 func (s *segments) Close() error {

@@ -18,7 +18,8 @@ func (t *tail) add(output []byte) {
 	t.kept = append(t.kept, output...)
 	if len(t.kept) > 2*MaxLastLineBytes {
 		const lineEnds = 3 // the line's own CR LF, and the LF before it
-		t.kept = t.kept[:copy(t.kept, t.kept[len(t.kept)-MaxLastLineBytes-lineEnds:])]
+		end := t.kept[len(t.kept)-MaxLastLineBytes-lineEnds:]
+		t.kept = append(t.kept[:0], end...)
 		t.cut = true
 	}
 }

@@ -107,12 +107,12 @@ func (w *Writer) append(text []byte) {
 		w.lost = 0
 	}
 	if err != nil {
-		w.lost = w.lost + min(len(text), len(whole)-written)
+		w.lost += min(len(text), len(whole)-written)
 		w.err = err
 	}
 	w.midLine = text[len(text)-1] != '\n'
 	if w.echo != nil {
-		_, _ = w.echo.Write(text) // the copy is a courtesy
+		_, _ = w.echo.Write(text) // A failure of the copy must not affect the log.
 	}
 }
 
@@ -146,14 +146,16 @@ func (w *Writer) LastLines() string {
 	return string(text)
 }
 
-// Contents gives all that is kept, and the offset at which that starts. It says so at its end if the last of the
-// output could not be written, and the error tells of any that ever could not.
+// Contents gives all that is kept, and the offset at which that starts. If the last of the output could not be
+// written, the text ends with a note that says so. The error is set if any write has ever failed.
 func (w *Writer) Contents() (text io.Reader, first, size int64, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.store(w.masker.flush())
-	first, gap := w.first(), w.gapNote()
-	return io.MultiReader(io.NewSectionReader(w.file, first, w.size-first), bytes.NewReader(gap)), first, w.size - first + int64(len(gap)), w.err
+	first = w.first()
+	kept := io.NewSectionReader(w.file, first, w.size-first)
+	gap := bytes.NewReader(w.gapNote())
+	return io.MultiReader(kept, gap), first, kept.Size() + gap.Size(), w.err
 }
 
 func (w *Writer) first() int64 {

@@ -31,7 +31,7 @@ func (c *cursor) next(ctx context.Context, reader *tasklog.Reader) (piece tasklo
 	if err != nil {
 		return tasklog.Piece{}, "", err
 	}
-	if piece.Edition != c.edition && c.offset > 0 {
+	if piece.Generation != c.edition && c.offset > 0 {
 		note = noteRestarted
 		piece, err = reader.Read(ctx, c.attemptID, 0)
 		if err != nil {
@@ -41,7 +41,7 @@ func (c *cursor) next(ctx context.Context, reader *tasklog.Reader) (piece tasklo
 	if piece.Dropped {
 		note = strings.TrimSpace(note + "\n" + noteDropped)
 	}
-	c.edition = piece.Edition
+	c.edition = piece.Generation
 	c.offset = piece.Next
 	return piece, note, nil
 }

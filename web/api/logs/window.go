@@ -59,7 +59,7 @@ func (h *Handler) readWindow(ctx context.Context, attemptID, start, end int64, b
 		if err != nil {
 			return rest.LogWindow{}, err
 		}
-		if len(text) > 0 && piece.Edition != last.Edition {
+		if len(text) > 0 && piece.Generation != last.Generation {
 			break
 		}
 		if piece.Dropped {
@@ -77,7 +77,7 @@ func (h *Handler) readWindow(ctx context.Context, attemptID, start, end int64, b
 			break
 		}
 	}
-	window := rest.LogWindow{Edition: last.Edition, More: int64(len(text)) > end-start, Dropped: dropped}
+	window := rest.LogWindow{Edition: last.Generation, More: int64(len(text)) > end-start, Dropped: dropped}
 	window.Done = last.Done && !window.More
 	if !window.Done {
 		text = wholeRunes(text[:min(int64(len(text)), end-start)])

@@ -24,34 +24,36 @@ main(setting)`
 
 const stopTimeout = 5 * time.Second
 
-// warm is the server's process, where this process has started it.
-type warm struct {
+// serverProcess is the process of a server that this process has started.
+type serverProcess struct {
 	cmd    *exec.Cmd
 	stderr lastLine
 }
 
 // launch starts a server that reads commands from a socket and writes events to another, or to the same.
 // The setting of --runtime holds unless the first command gives another.
-func launch(executable, library, setting string, commands, events *os.File) (*warm, error) {
-	w := &warm{cmd: exec.Command(executable, "-c", bootstrap, library, setting)}
-	w.cmd.Env = environment()
-	w.cmd.Stderr = &w.stderr
-	w.cmd.ExtraFiles = []*os.File{commands, events}
-	w.cmd.WaitDelay = time.Second
+func launch(executable, library, setting string, commands, events *os.File) (*serverProcess, error) {
+	p := &serverProcess{cmd: exec.Command(executable, "-c", bootstrap, library, setting)}
+	p.cmd.Env = environment()
+	p.cmd.Stderr = &p.stderr
+	p.cmd.ExtraFiles = []*os.File{commands, events}
+	p.cmd.WaitDelay = time.Second
 	// A terminal's Ctrl-C is for Medusa, which then ends its tasks in order.
-	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := w.cmd.Start(); err != nil {
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := p.cmd.Start(); err != nil {
 		return nil, errors.Unwrap(err)
 	}
-	return w, nil
+	return p, nil
 }
 
-// reap waits for the process, whose socket has closed, and says why it ended. One that was killed could not end its children.
-func (w *warm) reap(children []int) error {
-	overdue := time.AfterFunc(stopTimeout, func() { _ = w.cmd.Process.Kill() })
+// reap waits for the process, whose socket has closed, and says why it ended. A server that was killed could not
+// end its children, so reap does that.
+func (p *serverProcess) reap(children []int) error {
+	overdue := time.AfterFunc(stopTimeout, func() { _ = p.cmd.Process.Kill() })
 	defer overdue.Stop()
-	_ = w.cmd.Wait()
-	state, said := w.cmd.ProcessState, w.stderr.String()
+	_ = p.cmd.Wait()
+	state := p.cmd.ProcessState
+	said := p.stderr.String()
 	if state == nil || !state.Success() {
 		for _, pid := range children {
 			if pid > 0 {
