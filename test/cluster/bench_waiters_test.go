@@ -28,10 +28,10 @@ type waiters struct {
 	broker   broker.Broker
 }
 
-func (*waiters) Name() string                                                       { return "waiting" }
-func (*waiters) TasksOutliveWorker() bool                                           { return true }
-func (*waiters) Remove(context.Context, *worker.Attempt)                            {}
-func (*waiters) Sweep(context.Context, func([]int64) (map[int64]bool, error)) error { return nil }
+func (*waiters) Name() string                                  { return "waiting" }
+func (*waiters) TasksOutliveWorker() bool                      { return true }
+func (*waiters) Remove(context.Context, *worker.Attempt)       {}
+func (*waiters) Sweep(context.Context, worker.EndedFunc) error { return nil }
 
 func (w *waiters) Run(ctx context.Context, attempt *worker.Attempt) (flow.Result, error) {
 	if err := attempt.Started(ctx, "waiting", flow.Now()); err != nil {
