@@ -1,7 +1,3 @@
-// Package confd keeps a DAG folder equal to the live commit.
-//
-// The folder is a symbolic link, switched by one rename to a complete tree whose files never change, so no reader sees
-// two commits at once. Whatever goes wrong, the link stays where it is.
 package confd
 
 import (
@@ -58,16 +54,16 @@ type Confd struct {
 	live dagfolder.Origin
 	// announced is the highest sequence number known to come from a watcher.
 	announced int64
-	// order is the work that the key last asked for.
-	order *order
+	// request is the work that the key last asked for.
+	request *request
 
 	readKey, watchKey, findKey service.Outage
-	// trouble is the result of the last pass.
-	trouble atomic.Pointer[error]
+	// lastError is the result of the last pass.
+	lastError atomic.Pointer[error]
 }
 
-// order is one value of the key, and how laying it out has gone.
-type order struct {
+// request is one value of the key, and how the work of laying that commit out has gone.
+type request struct {
 	commit   string
 	sequence int64
 	byHand   bool
@@ -86,14 +82,14 @@ func New(config Config) (*Confd, error) {
 		return nil, err
 	}
 	c := &Confd{
-		config: config, folder: folder, mirror: gitsource.NewMirror(config.Remote, folder.mirror()), order: &order{},
+		config: config, folder: folder, mirror: gitsource.NewMirror(config.Remote, folder.mirror()), request: &request{},
 		readKey:  service.Outage{Logger: config.Logger, Job: "read the live commit"},
 		watchKey: service.Outage{Logger: config.Logger, Job: "watch the live commit"},
 		findKey:  service.Outage{Logger: config.Logger, Job: "tell which commit is live"},
 	}
 	c.live, _ = dagfolder.ReadOrigin(folder.link) // A folder that is missing or damaged has nothing to keep.
 	c.announced = c.live.Sequence
-	c.trouble.Store(new(errors.New("the live commit has not been laid out yet")))
+	c.lastError.Store(new(errors.New("the live commit has not been laid out yet")))
 	return c, nil
 }
 
@@ -104,38 +100,32 @@ func (c *Confd) Close() error {
 }
 
 // Ready gives nil if the last look left the folder equal to the live commit, and otherwise why not.
-func (c *Confd) Ready(context.Context) error { return *c.trouble.Load() }
+func (c *Confd) Ready(context.Context) error { return *c.lastError.Load() }
 
 // Run follows the key until ctx ends.
 func (c *Confd) Run(ctx context.Context) error {
-	for retry := firstRetry; ctx.Err() == nil; {
-		value, unread := c.config.Key.Get(ctx)
-		c.readKey.Note(ctx, unread)
-		err := unread
-		if err == nil {
-			err = c.follow(ctx, value)
+	pacer := service.Pacer{Interval: c.config.RecheckInterval, FirstRetry: firstRetry}
+	for ctx.Err() == nil {
+		value, err := c.config.Key.Get(ctx)
+		c.readKey.Note(ctx, err)
+		if err != nil {
+			c.lastError.Store(&err)
+			service.Sleep(ctx, pacer.PauseAfter(err))
+			continue
 		}
-		c.trouble.Store(&err)
-		pause := c.config.RecheckInterval
-		if err == nil {
-			retry = firstRetry
-		} else {
-			pause = min(retry, pause)
-			retry = 2 * pause
-		}
-		if unread != nil {
-			service.Sleep(ctx, pause)
-		} else {
-			c.wait(ctx, value, pause)
-		}
+		err = c.follow(ctx, value)
+		c.lastError.Store(&err)
+		c.wait(ctx, value, pacer.PauseAfter(err))
 	}
 	return nil
 }
 
+// wait returns when the key has changed since it was seen, or after the longest time.
 func (c *Confd) wait(ctx context.Context, seen livecommit.Value, longest time.Duration) {
 	waiting, cancel := context.WithTimeout(ctx, longest)
 	defer cancel()
-	switch err := c.config.Key.Wait(waiting, seen); {
+	err := c.config.Key.Wait(waiting, seen)
+	switch {
 	case err == nil, waiting.Err() != nil:
 		c.watchKey.Note(ctx, nil)
 	case errors.Is(err, livecommit.ErrCompacted):
@@ -158,75 +148,85 @@ func (c *Confd) follow(ctx context.Context, value livecommit.Value) error {
 		return errNotSet
 	}
 	c.findKey.Note(ctx, nil)
-	o := c.order
-	if o.commit != value.Commit || o.sequence != value.Sequence || o.byHand != value.ByHand {
-		o = &order{commit: value.Commit, sequence: value.Sequence, byHand: value.ByHand}
-		o.outage.Logger = c.config.Logger
-		o.outage.Job = "lay out the live commit"
-		c.order = o
-	}
-	if o.done && c.folder.intact() {
+	r := c.requestFor(value)
+	if r.done && c.folder.intact() {
 		return nil
 	}
-	err := o.refusal
-	if err == nil {
-		err = c.carryOut(ctx, o)
-		if err != nil {
-			err = fmt.Errorf("commit %.40q: %w", o.commit, err)
-		}
+	if r.refusal != nil {
+		r.outage.Note(ctx, r.refusal)
+		return r.refusal
 	}
-	o.done = err == nil
-	if o.refusal == nil && errors.Is(err, gitsource.ErrRefused) {
-		o.refusal = err
+	err := c.apply(ctx, r)
+	if err != nil {
+		err = fmt.Errorf("commit %.40q: %w", r.commit, err)
+	}
+	r.done = err == nil
+	if errors.Is(err, gitsource.ErrRefused) {
+		r.refusal = err
 		if failure := c.folder.markRefusal(err); failure != nil {
 			c.config.Logger.Warn("cannot tell the scheduler that a commit is refused", "error", failure)
 		}
 	}
-	o.outage.Note(ctx, err)
+	r.outage.Note(ctx, err)
 	return err
 }
 
+// requestFor keeps the last request while the key holds the same value, and otherwise starts a new request.
+func (c *Confd) requestFor(value livecommit.Value) *request {
+	last := c.request
+	if last.commit == value.Commit && last.sequence == value.Sequence && last.byHand == value.ByHand {
+		return last
+	}
+	c.request = &request{
+		commit: value.Commit, sequence: value.Sequence, byHand: value.ByHand,
+		outage: service.Outage{Logger: c.config.Logger, Job: "lay out the live commit"},
+	}
+	return c.request
+}
+
 // sequenceFor gives a number that never takes the folder backwards.
-func (c *Confd) sequenceFor(o *order) (int64, error) {
+func (c *Confd) sequenceFor(r *request) (int64, error) {
 	switch {
-	case !fullHash.MatchString(o.commit):
+	case !fullHash.MatchString(r.commit):
 		return 0, fmt.Errorf("%w: the key must hold a full hash of 40 digits", gitsource.ErrRefused)
-	case !o.byHand && o.sequence > c.live.Sequence:
-		return o.sequence, nil
-	case o.commit == c.live.Commit:
+	case !r.byHand && r.sequence > c.live.Sequence:
+		return r.sequence, nil
+	case r.commit == c.live.Commit:
 		return c.live.Sequence, nil
-	case !o.byHand && o.sequence < c.announced:
+	case !r.byHand && r.sequence < c.announced:
 		return 0, fmt.Errorf("%w: it was announced before the one in the folder, as if etcd had been restored from a backup; "+
 			"delete the key if the watcher does not rewrite it", gitsource.ErrRefused)
 	}
-	return livecommit.After(max(c.live.Sequence, o.sequence)), nil
+	return livecommit.After(max(c.live.Sequence, r.sequence)), nil
 }
 
-func (c *Confd) carryOut(ctx context.Context, o *order) error {
-	sequence, err := c.sequenceFor(o)
+// apply lays the requested commit out, and then removes what earlier commits left behind.
+func (c *Confd) apply(ctx context.Context, r *request) error {
+	sequence, err := c.sequenceFor(r)
 	if err != nil {
 		return err
 	}
 	began := time.Now()
-	commit, err := c.layOut(ctx, o.commit, sequence)
+	commit, err := c.layOut(ctx, r.commit, sequence)
 	if errors.Is(err, gitsource.ErrDamaged) {
 		c.config.Logger.Warn("fetching the repository afresh", "error", err)
-		err = c.mirror.Discard()
-		if err == nil {
-			commit, err = c.layOut(ctx, o.commit, sequence)
+		if err := c.mirror.Discard(); err != nil {
+			return err
 		}
+		commit, err = c.layOut(ctx, r.commit, sequence)
 	}
 	if err != nil {
 		return err
 	}
 	before := c.live
 	c.live = c.folder.current.Origin
-	if !o.byHand {
-		c.announced = max(c.announced, o.sequence)
+	if !r.byHand {
+		c.announced = max(c.announced, r.sequence)
 	}
-	c.trouble.Store(new(error))
+	c.lastError.Store(new(error))
 	c.report(commit, before, time.Since(began))
-	if err := errors.Join(c.folder.prune(), c.mirror.Compact(ctx)); err != nil && ctx.Err() == nil {
+	err = errors.Join(c.folder.prune(), c.mirror.Compact(ctx))
+	if err != nil && ctx.Err() == nil {
 		c.config.Logger.Warn("cannot tidy up after earlier commits", "error", err)
 	}
 	return nil

@@ -27,7 +27,7 @@ type folder struct {
 	lock          *os.File
 	// current is nil until this process has laid a tree out.
 	current *gitsource.Layout
-	// tree is the name, among the trees, of the one that holds current.
+	// tree is the name of the tree that holds current.
 	tree string
 }
 
@@ -60,7 +60,8 @@ func (f *folder) mirror() string { return filepath.Join(f.sibling, "mirror") }
 // targets is the folder of trees as the link names it. It is relative, as containers may mount the volume in different places.
 func (f *folder) targets() string { return filepath.Join(filepath.Base(f.sibling), "trees") }
 
-// inTree gives the DAG folder's path in a tree. It never is the tree itself, whose name DAG files would see change with each commit.
+// inTree gives the DAG folder's path in a tree. The DAG folder is never the tree itself, because DAG files would see
+// the tree's name change with each commit.
 func inTree(tree, subfolder string) string {
 	if filepath.Clean(subfolder) == "." {
 		subfolder = dagfolder.UsualName
@@ -80,11 +81,13 @@ func (f *folder) clearTheWay() error {
 		}
 		return nil
 	}
-	switch err := syscall.Rmdir(f.link); {
+	err := syscall.Rmdir(f.link)
+	switch {
 	case err == nil, errors.Is(err, fs.ErrNotExist):
 		return nil
 	case errors.Is(err, fs.ErrExist), errors.Is(err, syscall.ENOTDIR):
-		return fmt.Errorf("%s is not an empty folder, and confd would replace it by a link; move it away, or give --dags-folder a new path", f.link)
+		return fmt.Errorf("%s is not an empty folder, and confd would replace it by a link; "+
+			"move it away, or give --dags-folder a new path", f.link)
 	default:
 		return fmt.Errorf("cannot replace %s by a link (%w); if it is a volume, give --dags-folder a path inside it, such as %s",
 			f.link, err, filepath.Join(f.link, "live"))
@@ -147,8 +150,10 @@ func (f *folder) markRefusal(refusal error) error {
 func (f *folder) prune() error {
 	older, err := os.ReadDir(f.trees())
 	older = slices.DeleteFunc(older, func(tree fs.DirEntry) bool { return tree.Name() == f.tree })
-	for _, tree := range older[:max(0, len(older)+1-keptTrees)] {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(f.trees(), tree.Name())))
+	surplus := max(0, len(older)+1-keptTrees)
+	for _, tree := range older[:surplus] {
+		removeErr := os.RemoveAll(filepath.Join(f.trees(), tree.Name()))
+		err = errors.Join(err, removeErr)
 	}
 	return err
 }

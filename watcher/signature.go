@@ -1,7 +1,6 @@
 package watcher
 
 import (
-	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
@@ -50,7 +49,7 @@ func verify(header http.Header, body io.Reader, secret string, now time.Time) er
 		if proof == "" {
 			continue
 		}
-		valid, err := scheme.valid(delivery{header, body, secret, now}, proof)
+		valid, err := scheme.valid(delivery{header: header, body: body, secret: secret, now: now}, proof)
 		if err == nil && !valid {
 			return fmt.Errorf("%s is wrong; give the webhook the same secret as --webhook-secret", scheme.header)
 		}
@@ -81,10 +80,14 @@ func gitLabSigned(d delivery, proof string) (bool, error) {
 		return false, nil
 	}
 	stamp := d.header.Get("Webhook-Timestamp")
-	sum, err := sign(key, io.MultiReader(strings.NewReader(d.header.Get("Webhook-Id")+"."+stamp+"."), d.body))
-	want := "v1," + base64.StdEncoding.EncodeToString(sum)
-	if err != nil || !slices.ContainsFunc(strings.Fields(proof), func(signature string) bool { return same(signature, want) }) {
+	prefix := d.header.Get("Webhook-Id") + "." + stamp + "."
+	sum, err := sign(key, io.MultiReader(strings.NewReader(prefix), d.body))
+	if err != nil {
 		return false, err
+	}
+	want := "v1," + base64.StdEncoding.EncodeToString(sum)
+	if !slices.ContainsFunc(strings.Fields(proof), func(signature string) bool { return same(signature, want) }) {
+		return false, nil
 	}
 	return true, d.recent(stamp, time.Second, gitLabLeeway)
 }
@@ -96,11 +99,14 @@ func giteeSigned(d delivery, proof string) (bool, error) {
 	}
 	stamp := d.header.Get("X-Gitee-Timestamp")
 	sum, err := sign([]byte(d.secret), strings.NewReader(stamp+"\n"+d.secret))
+	if err != nil {
+		return false, err
+	}
 	decoded, _ := url.PathUnescape(proof) // Unlike QueryUnescape, it leaves a plus sign alone.
 	if !same(decoded, base64.StdEncoding.EncodeToString(sum)) {
 		return false, nil
 	}
-	return true, cmp.Or(err, d.recent(stamp, time.Millisecond, giteeLeeway))
+	return true, d.recent(stamp, time.Millisecond, giteeLeeway)
 }
 
 func (d delivery) recent(stamp string, unit, leeway time.Duration) error {
@@ -119,7 +125,7 @@ func sign(key []byte, message io.Reader) ([]byte, error) {
 	return mac.Sum(nil), err
 }
 
-// same takes a time that tells nothing about b, not even its length.
+// same compares two texts in a time that reveals nothing about b, not even its length.
 func same(a, b string) bool {
 	hashA := sha256.Sum256([]byte(a))
 	hashB := sha256.Sum256([]byte(b))

@@ -1,7 +1,7 @@
 // Package watcher keeps the live commit equal to the tip of a git branch.
 //
-// A webhook only wakes it: it asks the repository for the tip itself, and polls as well, so a delivery that is
-// lost, late or replayed costs time and nothing else. Any number of watchers may run.
+// A webhook only wakes the watcher, which asks the repository for the tip itself. The watcher also polls, so a
+// delivery that is lost, late or replayed costs only time. Any number of watchers may run.
 package watcher
 
 import (
@@ -40,11 +40,12 @@ type Config struct {
 type Watcher struct {
 	config Config
 	bell   service.Bell
-	// highest is the greatest sequence number seen, which shows up an etcd that was restored from a backup.
-	highest                        int64
+	// highest is the greatest sequence number seen. A lower one in the key reveals an etcd that was restored from a backup.
+	highest int64
+
 	git, branch, readKey, writeKey service.Outage
-	// trouble is the result of the last pass.
-	trouble atomic.Pointer[error]
+	// lastError is the result of the last pass.
+	lastError atomic.Pointer[error]
 }
 
 // New makes a Watcher.
@@ -58,34 +59,28 @@ func New(config Config) *Watcher {
 		readKey:  service.Outage{Logger: config.Logger, Job: "read the live commit"},
 		writeKey: service.Outage{Logger: config.Logger, Job: "write the live commit"},
 	}
-	w.trouble.Store(new(errors.New("the branch has not been looked at yet")))
+	w.lastError.Store(new(errors.New("the branch has not been looked at yet")))
 	return w
 }
 
 // Ready gives nil if the last look left the key equal to the branch's tip, and otherwise why not.
-func (w *Watcher) Ready(context.Context) error { return *w.trouble.Load() }
+func (w *Watcher) Ready(context.Context) error { return *w.lastError.Load() }
 
-// Run follows the branch until ctx ends. While it cannot, the key stays as it is.
+// Run follows the branch until ctx ends. While the branch cannot be read, the key stays as it is.
 func (w *Watcher) Run(ctx context.Context) error {
 	c := w.config
 	c.Logger.Info("following the branch", "repository", c.Remote.String(), "branch", c.Remote.Branch(), "poll_interval", c.PollInterval)
 	if c.Secret == "" {
 		c.Logger.Info("there is no --webhook-secret, so webhooks are refused and only polling finds a merge")
 	}
-	for retry := firstRetry; ctx.Err() == nil; {
+	pacer := service.Pacer{Interval: c.PollInterval, FirstRetry: firstRetry}
+	for ctx.Err() == nil {
 		err := w.pass(ctx)
-		w.trouble.Store(&err)
-		pause := c.PollInterval
-		if err == nil {
-			retry = firstRetry
-		} else {
-			pause = min(retry, pause)
-			retry = 2 * pause
-		}
+		w.lastError.Store(&err)
 		select {
 		case <-ctx.Done():
 		case <-w.bell:
-		case <-time.After(pause):
+		case <-time.After(pacer.PauseAfter(err)):
 		}
 	}
 	return nil

@@ -16,6 +16,8 @@ const (
 	bodyTimeout  = 30 * time.Second
 )
 
+var errBodyTooLarge = fmt.Errorf("the body is larger than %d MiB; the next poll will find the commit", maxBodyBytes>>20)
+
 // Webhook answers a forge's POST. Any event with the right secret wakes the watcher. The body is hashed as it
 // arrives, and is never kept, parsed or logged.
 func (w *Watcher) Webhook() http.Handler {
@@ -36,17 +38,18 @@ func (w *Watcher) Webhook() http.Handler {
 	})
 }
 
+// admit checks a request. If the error is not nil, the status is the one to refuse the request with.
 func (w *Watcher) admit(response http.ResponseWriter, r *http.Request) (int, error) {
 	if w.config.Secret == "" {
 		return http.StatusNotFound, errors.New("webhooks are off; start Medusa with --webhook-secret")
 	}
-	var err error = &http.MaxBytesError{}
-	if r.ContentLength <= maxBodyBytes {
-		_ = http.NewResponseController(response).SetReadDeadline(time.Now().Add(bodyTimeout)) // Not every writer has one.
-		err = verify(r.Header, http.MaxBytesReader(response, r.Body, maxBodyBytes), w.config.Secret, time.Now())
+	if r.ContentLength > maxBodyBytes {
+		return http.StatusRequestEntityTooLarge, errBodyTooLarge
 	}
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return http.StatusRequestEntityTooLarge, fmt.Errorf("the body is larger than %d MiB; the next poll will find the commit", maxBodyBytes>>20)
+	_ = http.NewResponseController(response).SetReadDeadline(time.Now().Add(bodyTimeout)) // Not every writer supports a deadline.
+	err := verify(r.Header, http.MaxBytesReader(response, r.Body, maxBodyBytes), w.config.Secret, time.Now())
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return http.StatusRequestEntityTooLarge, errBodyTooLarge
 	}
 	return http.StatusUnauthorized, err
 }

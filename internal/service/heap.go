@@ -12,8 +12,10 @@ const (
 	// headroom is the least that the heap may grow by between collections. Go's own 4 MiB makes a small
 	// process collect every few tasks.
 	headroom = 48 << 20
-	// quietBytes is the most that an idle process allocates in a second, and untidyBytes is worth giving back.
-	quietBytes, untidyBytes = 256 << 10, 4 << 20
+	// quietBytes is the most that an idle process allocates in a second.
+	quietBytes = 256 << 10
+	// garbageBytes is the least garbage that is worth giving back to the system.
+	garbageBytes = 4 << 20
 )
 
 // TendHeap has a busy process collect garbage seldom, and an idle one give its memory back, until ctx ends.
@@ -28,7 +30,9 @@ func TendHeap(ctx context.Context) {
 		metrics.Read(samples)
 		allocated := samples[0].Value.Uint64()
 		live := max(samples[1].Value.Uint64(), 4<<20)
-		if allocated-lastTick < quietBytes && allocated-lastTidied > max(untidyBytes, live/2) {
+		isIdle := allocated-lastTick < quietBytes
+		hasGarbage := allocated-lastTidied > max(garbageBytes, live/2)
+		if isIdle && hasGarbage {
 			debug.FreeOSMemory()
 			lastTidied = allocated
 		}

@@ -47,6 +47,26 @@ func Every(ctx context.Context, interval time.Duration, wake <-chan struct{}, pa
 	}
 }
 
+// Pacer spaces the passes of a loop: by Interval after a success, and by a pause that doubles after each failure.
+type Pacer struct {
+	// Interval is also the longest pause after a failure.
+	Interval   time.Duration
+	FirstRetry time.Duration
+
+	// lastRetry is zero unless the last pass failed.
+	lastRetry time.Duration
+}
+
+// PauseAfter takes the result of a pass, and gives the time to wait before the next pass.
+func (p *Pacer) PauseAfter(err error) time.Duration {
+	if err == nil {
+		p.lastRetry = 0
+		return p.Interval
+	}
+	p.lastRetry = min(max(2*p.lastRetry, p.FirstRetry), p.Interval)
+	return p.lastRetry
+}
+
 // Outage logs a job's failure once when it begins, again each minute, and once when it is over.
 type Outage struct {
 	Logger *slog.Logger
@@ -57,12 +77,12 @@ type Outage struct {
 	reported time.Time
 }
 
-// Note takes the result of one try. An error that comes of ctx having ended is no outage.
+// Note takes the result of one try.
 func (o *Outage) Note(ctx context.Context, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil: // An error that is caused by the end of ctx is no outage.
 	case err != nil && time.Since(o.reported) > time.Minute:
 		o.Logger.Warn("cannot "+o.Job+"; still trying", "error", err)
 		o.reported = time.Now()
@@ -89,5 +109,5 @@ func (o *Outage) Insist(ctx context.Context, final func(error) bool, try func() 
 	}
 }
 
-// Never is the final of a job that no error ends.
+// Never is the argument final of Insist for a job that no error ends.
 func Never(error) bool { return false }
