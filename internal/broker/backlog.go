@@ -8,7 +8,7 @@ type offer struct {
 	attemptID int64
 }
 
-// backlog is a first-in, first-out list that holds an offer once at most. Its owner locks it.
+// backlog is a first-in, first-out list that holds an offer once at most. Its owner does the locking.
 type backlog struct {
 	offers  []offer
 	waiting map[offer]bool
@@ -25,7 +25,8 @@ func (b *backlog) push(o offer) bool {
 	if b.waiting == nil {
 		b.waiting = map[offer]bool{}
 	}
-	b.offers, b.waiting[o] = append(b.offers, o), true
+	b.offers = append(b.offers, o)
+	b.waiting[o] = true
 	return true
 }
 

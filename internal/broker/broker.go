@@ -1,5 +1,3 @@
-// Package broker carries hints between Medusa's processes: the ids of attempts that await a worker, and
-// wake-ups. The database is the truth, so a message that is lost, doubled or late costs only time.
 package broker
 
 import (
@@ -28,7 +26,7 @@ type Broker interface {
 	// Listen gives the topic's wake-ups, merged while the reader is busy, until ctx ends. It also
 	// fires whenever it has connected, as wake-ups may have been missed. The channel is closed when ctx ends.
 	Listen(ctx context.Context, topic Topic) <-chan struct{}
-	// Tell passes on what has changed, merged with all else of the next tenth of a second. It never blocks.
+	// Tell passes on what has changed, merged with all other news of the next tenth of a second. It never blocks.
 	Tell(news News)
 	// Hear gives the news from all processes until ctx ends, and then closes the channel. News is dropped
 	// while the reader is far behind, or not connected; empty news follows whenever it has connected.

@@ -11,7 +11,7 @@ import (
 )
 
 // rabbitSubscription consumes from the first Next until Pause, with a goroutine and a channel for each
-// queue. Each holds one message at most, and closing its channel gives that back.
+// queue. Each channel holds one message at most, and closing the channel gives that message back.
 type rabbitSubscription struct {
 	link       *link
 	queues     []string
@@ -89,7 +89,9 @@ func (s *rabbitSubscription) startConsumers() {
 		name := queueName(queue)
 		activity := "consume " + name
 		s.consumers.Go(func() {
-			s.link.keep(ctx, activity, func(current *session) error { return s.consume(ctx, current.consuming, name, activity) })
+			s.link.keep(ctx, activity, func(current *session) error {
+				return s.consume(ctx, current.consuming, name, activity)
+			})
 		})
 	}
 }
@@ -120,7 +122,8 @@ func (s *rabbitSubscription) consume(ctx context.Context, conn *amqp.Connection,
 			if !open {
 				return nil
 			}
-			if attemptID, err := decodeOffer(m.Body); err != nil {
+			attemptID, err := decodeOffer(m.Body)
+			if err != nil {
 				s.link.logger.Warn("dropped a malformed message", "queue", queue, "error", err)
 			} else if !s.handOver(ctx, attemptID) {
 				return nil

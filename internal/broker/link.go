@@ -50,11 +50,24 @@ type link struct {
 
 var errConnecting = errors.New("not connected yet")
 
-func newLink(address string, logger *slog.Logger) (*link, error) {
-	// The parser's own errors quote the password. A stray @ means that part of it would be read as the host.
+func parseURL(address string) (uri amqp.URI, valid bool) {
 	uri, err := amqp.ParseURI(address)
-	parsed, _ := url.Parse(address)
-	if err != nil || parsed == nil || !strings.Contains(address, "://") || parsed.User == nil && strings.Contains(address, "@") {
+	if err != nil {
+		return uri, false
+	}
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return uri, false
+	}
+	// A stray @ means that part of the password would be read as the host.
+	hasStrayAt := parsed.User == nil && strings.Contains(address, "@")
+	return uri, strings.Contains(address, "://") && !hasStrayAt
+}
+
+func newLink(address string, logger *slog.Logger) (*link, error) {
+	uri, valid := parseURL(address)
+	if !valid {
+		// The parsers' own errors are not shown, because they quote the password.
 		return nil, errors.New("the broker's URL must look like amqp://user:password@host:5672/vhost, " +
 			"with any special characters in the password percent-encoded")
 	}
@@ -69,11 +82,13 @@ func newLink(address string, logger *slog.Logger) (*link, error) {
 func (l *link) run(ctx context.Context) {
 	var retry backoff
 	for ctx.Err() == nil {
-		err := l.connectAndHold(ctx)
+		err := l.runSession(ctx)
 		if ctx.Err() != nil {
 			break
 		}
-		if before := l.set(nil, err); before == nil || errors.Is(before, errConnecting) || isBadLogin(before) != isBadLogin(err) {
+		before := l.set(nil, err)
+		isFirstFailure := before == nil || errors.Is(before, errConnecting)
+		if isFirstFailure || isBadLogin(before) != isBadLogin(err) {
 			if isBadLogin(err) {
 				l.logger.Error("RabbitMQ refuses the login; check the user, password and virtual host in the broker's URL", "error", err)
 			} else {
@@ -85,7 +100,8 @@ func (l *link) run(ctx context.Context) {
 	_ = l.set(nil, errors.New("closed"))
 }
 
-func (l *link) connectAndHold(ctx context.Context) error {
+// runSession opens a session, and returns when the session is lost or ctx ends.
+func (l *link) runSession(ctx context.Context) error {
 	publishing, err := l.dial(ctx, "medusa publisher")
 	if err != nil {
 		return err
@@ -100,7 +116,8 @@ func (l *link) connectAndHold(ctx context.Context) error {
 	publishingClosed := publishing.NotifyClose(make(chan *amqp.Error, 1))
 	consumingClosed := consuming.NotifyClose(make(chan *amqp.Error, 1))
 	alarms := publishing.NotifyBlocked(make(chan amqp.Blocking, 8))
-	if before := l.set(&session{publishing, consuming}, nil); !errors.Is(before, errConnecting) {
+	before := l.set(&session{publishing, consuming}, nil)
+	if !errors.Is(before, errConnecting) {
 		l.logger.Info("RabbitMQ is back")
 	}
 	for {
@@ -125,18 +142,20 @@ func (l *link) dial(ctx context.Context, name string) (*amqp.Connection, error) 
 	properties.SetClientConnectionName(name)
 	handshake, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	spare := func() bool { return false }
-	defer func() { spare() }()
-	return amqp.DialConfig(l.url, amqp.Config{Properties: properties, Dial: func(network, address string) (net.Conn, error) {
+	// The library's handshake takes no context, so the socket is closed if the context ends before the handshake does.
+	cancelClosing := func() bool { return false }
+	defer func() { cancelClosing() }()
+	dialSocket := func(network, address string) (net.Conn, error) {
 		socket, err := new(net.Dialer).DialContext(handshake, network, address)
 		if err == nil {
-			spare = context.AfterFunc(handshake, func() { _ = socket.Close() })
+			cancelClosing = context.AfterFunc(handshake, func() { _ = socket.Close() })
 		}
 		return socket, err
-	}})
+	}
+	return amqp.DialConfig(l.url, amqp.Config{Properties: properties, Dial: dialSocket})
 }
 
-// set gives the error that held before.
+// set records the current session, or why there is none. It gives the reason that was recorded before.
 func (l *link) set(s *session, down error) (before error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -209,7 +228,8 @@ func (l *link) keep(ctx context.Context, activity string, work func(*session) er
 			}
 			continue
 		}
-		if err := work(s); isRefusal(err) && !s.broken() {
+		err := work(s)
+		if isRefusal(err) && !s.broken() {
 			l.report(activity, err)
 		}
 		retry.wait(ctx)

@@ -8,7 +8,7 @@ import (
 
 // memory is the broker of a single process.
 type memory struct {
-	newsroom
+	newsMerger
 	mu     sync.Mutex
 	queues map[string]*backlog
 	// turns lists the queues that hold offers, in the order in which they will be served.
@@ -148,7 +148,8 @@ func (s *memorySubscription) serves(queue string) bool {
 
 func (s *memorySubscription) Next(ctx context.Context) (Delivery, error) {
 	for ctx.Err() == nil {
-		if delivery, ok, err := s.poll(); ok || err != nil {
+		delivery, found, err := s.poll()
+		if found || err != nil {
 			return delivery, err
 		}
 		select {
@@ -172,13 +173,14 @@ func (s *memorySubscription) poll() (Delivery, bool, error) {
 		return Delivery{}, false, nil
 	}
 	s.unacked = &o
-	return Delivery{AttemptID: o.attemptID, Ack: func() {
+	ack := func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if s.unacked == &o {
 			s.unacked = nil
 		}
-	}}, true, nil
+	}
+	return Delivery{AttemptID: o.attemptID, Ack: ack}, true, nil
 }
 
 // Pause has nothing to give back, as offers are taken only inside Next.

@@ -21,34 +21,41 @@ type News struct {
 	Runs []int64 `json:"runs,omitempty"`
 }
 
-// Empty reports whether it names nothing.
-func (n News) Empty() bool { return len(n.DAGs)+len(n.Runs) == 0 }
+// Empty reports whether the news names nothing.
+func (n News) Empty() bool { return n.size() == 0 }
 
-// newsroom merges news, so that a busy process sends ten messages a second at most.
-type newsroom struct {
+func (n News) size() int { return len(n.DAGs) + len(n.Runs) }
+
+// newsMerger merges news, so that a busy process sends ten messages a second at most.
+type newsMerger struct {
 	send func(News)
 
-	mu       sync.Mutex
-	pending  *News
+	mu sync.Mutex
+	// pending is nil while no flush is due.
+	pending *News
+	// anything means that the next message must be empty news.
 	anything bool
 }
 
-func (r *newsroom) Tell(news News) {
+func (r *newsMerger) Tell(news News) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.pending == nil {
-		r.pending, r.anything = &News{}, false
+		r.pending = &News{}
+		r.anything = false
 		time.AfterFunc(newsInterval, r.flush)
 	}
-	r.anything = r.anything || news.Empty() || len(r.pending.DAGs)+len(r.pending.Runs)+len(news.DAGs)+len(news.Runs) > maxNews
-	if r.anything {
+	tooMany := r.pending.size()+news.size() > maxNews
+	if r.anything || news.Empty() || tooMany {
+		r.anything = true
 		*r.pending = News{}
-	} else {
-		*r.pending = News{append(r.pending.DAGs, news.DAGs...), append(r.pending.Runs, news.Runs...)}
+		return
 	}
+	r.pending.DAGs = append(r.pending.DAGs, news.DAGs...)
+	r.pending.Runs = append(r.pending.Runs, news.Runs...)
 }
 
-func (r *newsroom) flush() {
+func (r *newsMerger) flush() {
 	r.mu.Lock()
 	news := *r.pending
 	r.pending = nil

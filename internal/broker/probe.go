@@ -19,7 +19,8 @@ func ProbeRabbitMQ(ctx context.Context, url string) (string, error) {
 	conn, err := l.dial(ctx, "medusa doctor")
 	if isBadLogin(err) {
 		return "", fmt.Errorf("RabbitMQ at %s: %w: %w", l.server, ErrBadLogin, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", fmt.Errorf("RabbitMQ at %s: %w", l.server, err)
 	}
 	defer hangUp(conn)

@@ -23,7 +23,7 @@ type publisher struct {
 
 	mu     sync.Mutex
 	offers backlog
-	// wakes holds the body of each. Two that meet are sent as one with none.
+	// wakes holds the body of each topic's pending wake-up. Two wake-ups for one topic are sent as one with no body.
 	wakes map[Topic][]byte
 	// drained is nil while nothing is pending or unconfirmed, and is closed on return to that state.
 	drained    chan struct{}
@@ -38,7 +38,8 @@ func (p *publisher) add(offers []offer, wakes map[Topic][]byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, o := range offers {
-		if !p.offers.push(o) && !p.overflowed {
+		kept := p.offers.push(o)
+		if !kept && !p.overflowed {
 			p.overflowed = true
 			p.link.logger.Warn("too many messages await RabbitMQ; further attempts will be offered again later")
 		}
@@ -142,12 +143,13 @@ func openOutlet(l *link, conn *amqp.Connection) (*outlet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &outlet{
+	out := &outlet{
 		link: l, conn: conn, channel: channel,
 		closed:  channel.NotifyClose(make(chan *amqp.Error, 1)),
 		returns: channel.NotifyReturn(make(chan amqp.Return, batchSize)),
 		queues:  map[string]bool{}, exchanges: map[Topic]string{},
-	}, channel.Confirm(false)
+	}
+	return out, channel.Confirm(false)
 }
 
 // send waits for the server's answers, and gives back the offers whose queue has been deleted. What the
@@ -168,9 +170,11 @@ func (o *outlet) send(ctx context.Context, offers []offer, wakes map[Topic][]byt
 		confirms = append(confirms, confirm)
 	}
 	for _, next := range offers {
-		if err := o.declare(next.queue); isRefusal(err) && !o.conn.IsClosed() {
+		err := o.declare(next.queue)
+		if o.refused(err) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		confirm, err := o.channel.PublishWithDeferredConfirm("", next.queue, true, false, encodeOffer(next.attemptID))
@@ -199,12 +203,15 @@ func (o *outlet) send(ctx context.Context, offers []offer, wakes map[Topic][]byt
 	return returned, nil
 }
 
+// refused reports whether the server turned a request down on a connection that still works.
+func (o *outlet) refused(err error) bool { return isRefusal(err) && !o.conn.IsClosed() }
+
 func (o *outlet) declare(queue string) error {
 	if o.queues[queue] {
 		return nil
 	}
 	err := declareQueue(o.conn, queue)
-	if err == nil || isRefusal(err) && !o.conn.IsClosed() {
+	if err == nil || o.refused(err) {
 		o.link.report("declare "+queue, err)
 	}
 	o.queues[queue] = err == nil

@@ -14,7 +14,7 @@ import (
 const flushTimeout = 2 * time.Second
 
 type rabbitMQ struct {
-	newsroom
+	newsMerger
 	link      *link
 	publisher *publisher
 	// life ends at Close, and with it every goroutine of the broker.
@@ -79,7 +79,9 @@ func (r *rabbitMQ) listen(ctx context.Context, topic Topic, kept int, heard func
 	defer cancel()
 	defer context.AfterFunc(r.life, cancel)()
 	activity := "listen for wake-ups of " + string(topic)
-	r.link.keep(listening, activity, func(s *session) error { return r.relay(listening, s.consuming, topic, kept, activity, heard) })
+	r.link.keep(listening, activity, func(s *session) error {
+		return r.relay(listening, s.consuming, topic, kept, activity, heard)
+	})
 	<-ctx.Done()
 }
 
@@ -106,14 +108,16 @@ func (r *rabbitMQ) relay(ctx context.Context, conn *amqp.Connection, topic Topic
 		return err
 	}
 	r.link.report(activity, nil)
-	var delivery amqp.Delivery
-	for open := true; open; {
-		heard(delivery.Body)
+	heard(nil) // Messages may have been missed while there was no connection.
+	for {
 		select {
-		case delivery, open = <-deliveries:
+		case delivery, open := <-deliveries:
+			if !open {
+				return nil
+			}
+			heard(delivery.Body)
 		case <-ctx.Done():
 			return nil
 		}
 	}
-	return nil
 }

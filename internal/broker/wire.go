@@ -28,7 +28,8 @@ func encodeOffer(attemptID int64) amqp.Publishing {
 
 func decodeOffer(body []byte) (attemptID int64, err error) {
 	var m message
-	switch err := json.Unmarshal(body, &m); {
+	err = json.Unmarshal(body, &m)
+	switch {
 	case err != nil:
 		return 0, errors.New("it is not a message of Medusa's")
 	case m.Version != messageVersion:

@@ -94,7 +94,8 @@ func sshAuth(endpoint *transport.Endpoint, options Options) (transport.AuthMetho
 	}
 	known, err := gitssh.NewKnownHostsDb(files...)
 	if err != nil {
-		return nil, fmt.Errorf("--git-known-hosts must name a file of the server's keys, as `ssh-keyscan %s` prints them: %w", endpoint.Host, err)
+		return nil, fmt.Errorf("--git-known-hosts must name a file of the server's keys, as `ssh-keyscan %s` prints them: %w",
+			endpoint.Host, err)
 	}
 	host := net.JoinHostPort(strings.Trim(endpoint.Host, "[]"), strconv.Itoa(cmp.Or(endpoint.Port, gitssh.DefaultPort)))
 	hosts := gitssh.HostKeyCallbackHelper{HostKeyCallback: known.HostKeyCallback(), HostKeyAlgorithms: known.HostKeyAlgorithms(host)}
@@ -108,7 +109,10 @@ func sshAuth(endpoint *transport.Endpoint, options Options) (transport.AuthMetho
 		return agent, nil
 	}
 	signer, err := readKey(options.SSHKey)
-	return &gitssh.PublicKeys{User: user, Signer: signer, HostKeyCallbackHelper: hosts}, err
+	if err != nil {
+		return nil, err
+	}
+	return &gitssh.PublicKeys{User: user, Signer: signer, HostKeyCallbackHelper: hosts}, nil
 }
 
 func readKey(path string) (ssh.Signer, error) {

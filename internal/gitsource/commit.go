@@ -49,15 +49,17 @@ func (c *Commit) Follows(hash string) bool {
 	wanted := plumbing.NewHash(hash)
 	queue := []plumbing.Hash{c.commit.Hash}
 	seen := map[plumbing.Hash]bool{}
-	for ; len(queue) > 0 && len(seen) < mostAncestors; queue = queue[1:] {
-		if queue[0] == wanted {
+	for len(queue) > 0 && len(seen) < mostAncestors {
+		next := queue[0]
+		queue = queue[1:]
+		if next == wanted {
 			return true
 		}
-		if seen[queue[0]] {
+		if seen[next] {
 			continue
 		}
-		seen[queue[0]] = true
-		if commit, err := object.GetCommit(c.objects, queue[0]); err == nil {
+		seen[next] = true
+		if commit, err := object.GetCommit(c.objects, next); err == nil {
 			queue = append(queue, commit.ParentHashes...)
 		}
 	}
@@ -77,7 +79,7 @@ func (c *Commit) size(blob plumbing.Hash) (int64, error) {
 	return whole.Size(), nil
 }
 
-// read is for blobs whose size has been checked.
+// read gives a blob's content. The caller must have checked the blob's size.
 func (c *Commit) read(blob plumbing.Hash) ([]byte, error) {
 	stored, err := c.objects.EncodedObject(plumbing.BlobObject, blob)
 	if err != nil {

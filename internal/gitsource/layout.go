@@ -31,8 +31,8 @@ type Layout struct {
 }
 
 // LayOut writes the commit's subfolder, or all of it for "", to the empty folder dir, as read-only files.
-// The import paths are relative to it. Those that lead out are written beside dir, which must then end in subfolder.
-// Those that are the same in previous, which may be nil, become hard links to it.
+// The import paths are relative to the subfolder. Import paths outside the subfolder are written beside dir, which must
+// then end in subfolder. Files that are the same in previous, which may be nil, become hard links to its files.
 func (c *Commit) LayOut(subfolder, dir string, previous *Layout, importPaths ...string) (*Layout, error) {
 	w, err := c.walk(subfolder, importPaths)
 	if err != nil {
@@ -51,17 +51,22 @@ func (c *Commit) LayOut(subfolder, dir string, previous *Layout, importPaths ...
 	layout := &Layout{Dir: dir, Subfolder: subfolder, Origin: c.origin(), written: make(map[blobAt]fs.FileInfo, len(files))}
 	for _, file := range files {
 		name := filepath.Join(dir, file.path)
-		if previous.lend(file, name) {
+		if previous.link(file, name) {
 			layout.written[file] = previous.written[file]
-		} else if info, err := c.write(file, name); err == nil {
-			layout.written[file] = info
-		} else if errors.Is(err, isLFS) {
+			continue
+		}
+		info, err := c.write(file, name)
+		switch {
+		case errors.Is(err, isLFS):
 			w.omit(file.path, isLFS)
-		} else {
+		case err != nil:
 			return nil, err
+		default:
+			layout.written[file] = info
 		}
 	}
-	layout.Omissions = slices.SortedFunc(slices.Values(w.omissions), func(a, b dagfolder.Omission) int { return cmp.Compare(a.Path, b.Path) })
+	byPath := func(a, b dagfolder.Omission) int { return cmp.Compare(a.Path, b.Path) }
+	layout.Omissions = slices.SortedFunc(slices.Values(w.omissions), byPath)
 	return layout, nil
 }
 
@@ -74,10 +79,8 @@ func (l *Layout) Mark() error {
 func (w *walk) withinLimits(previous *Layout) (files []blobAt, err error) {
 	var total int64
 	for _, file := range w.files {
-		var size int64
-		if info := previous.written[file]; info != nil {
-			size = info.Size()
-		} else if size, err = w.size(file.hash); err != nil {
+		size, err := w.sizeOf(file, previous)
+		if err != nil {
 			return nil, err
 		}
 		if size > dagfolder.MaxFileBytes {
@@ -93,15 +96,31 @@ func (w *walk) withinLimits(previous *Layout) (files []blobAt, err error) {
 	return files, nil
 }
 
-// lend links name to the layout's copy of a file, unless someone has edited that since it was written.
-func (l *Layout) lend(file blobAt, name string) bool {
+// sizeOf saves a lookup in the repository if the previous layout has the same file.
+func (w *walk) sizeOf(file blobAt, previous *Layout) (int64, error) {
+	if info := previous.written[file]; info != nil {
+		return info.Size(), nil
+	}
+	return w.size(file.hash)
+}
+
+// link makes name a hard link to the layout's copy of a file, and reports whether it did.
+// A copy that someone has edited since it was written is not used.
+func (l *Layout) link(file blobAt, name string) bool {
 	was := l.written[file]
 	if was == nil {
 		return false
 	}
 	own := filepath.Join(l.Dir, file.path)
 	is, err := os.Lstat(own)
-	return err == nil && is.Size() == was.Size() && is.Mode() == was.Mode() && is.ModTime().Equal(was.ModTime()) && os.Link(own, name) == nil
+	if err != nil {
+		return false
+	}
+	unchanged := is.Size() == was.Size() && is.Mode() == was.Mode() && is.ModTime().Equal(was.ModTime())
+	if !unchanged {
+		return false
+	}
+	return os.Link(own, name) == nil
 }
 
 func (c *Commit) write(file blobAt, name string) (fs.FileInfo, error) {

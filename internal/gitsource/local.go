@@ -37,12 +37,14 @@ func openLocal(path string) (*objectStore, error) {
 	if !exists(filepath.Join(dir, "HEAD")) {
 		return nil, git.ErrRepositoryNotExists
 	}
-	objects := newObjectStore(dotgit.NewRepositoryFilesystem(osfs.New(dir), osfs.New(pointedTo(filepath.Join(dir, "commondir"), "", dir))))
+	commonDir := pointedTo(filepath.Join(dir, "commondir"), "", dir)
+	objects := newObjectStore(dotgit.NewRepositoryFilesystem(osfs.New(dir), osfs.New(commonDir)))
 	config, err := objects.Config()
 	if err != nil {
 		return nil, err
 	}
-	if extensions := config.Raw.Section("extensions"); extensions.Option("objectFormat") == "sha256" || extensions.Option("refStorage") == "reftable" {
+	extensions := config.Raw.Section("extensions")
+	if extensions.Option("objectFormat") == "sha256" || extensions.Option("refStorage") == "reftable" {
 		return nil, errors.New("repositories that use SHA-256 or reftable cannot be read")
 	}
 	return objects, nil
@@ -67,7 +69,7 @@ func exists(path string) bool {
 }
 
 // Export writes a folder of a working tree and its import paths under the empty folder top, as they were at a
-// revision such as origin/main or HEAD~1. If the folder was not there yet, the Layout's stays empty.
+// revision such as origin/main or HEAD~1. If the revision lacks the folder, the Layout's folder stays empty.
 func Export(folder, revision, top string, importPaths ...string) (*Layout, error) {
 	objects, subfolder, err := enclosing(folder)
 	if err != nil {
@@ -81,7 +83,8 @@ func Export(folder, revision, top string, importPaths ...string) (*Layout, error
 	hash, err := (&git.Repository{Storer: objects}).ResolveRevision(plumbing.Revision(revision))
 	if err != nil {
 		if cut, _ := objects.Shallow(); len(cut) > 0 {
-			return nil, fmt.Errorf("this shallow clone lacks %q; fetch it first, as with `git fetch --depth 1 origin main:refs/remotes/origin/main`, or clone in full", revision)
+			return nil, fmt.Errorf("this shallow clone lacks %q; fetch it first, "+
+				"as with `git fetch --depth 1 origin main:refs/remotes/origin/main`, or clone in full", revision)
 		}
 		return nil, fmt.Errorf("the repository has no commit %q; check the name, or fetch it first", revision)
 	}
@@ -107,16 +110,17 @@ func Export(folder, revision, top string, importPaths ...string) (*Layout, error
 }
 
 func absolute(path string) string {
-	path, _ = filepath.Abs(path) // enclosing has done so without a fault
+	path, _ = filepath.Abs(path) // The same call has already succeeded in enclosing.
 	return path
 }
 
 // enclosing finds the repository whose working tree holds folder, and the folder's path in it.
 func enclosing(folder string) (*objectStore, string, error) {
 	folder, err := filepath.Abs(folder)
-	if err == nil {
-		folder, err = filepath.EvalSymlinks(folder)
+	if err != nil {
+		return nil, "", err
 	}
+	folder, err = filepath.EvalSymlinks(folder)
 	if err != nil {
 		return nil, "", err
 	}

@@ -44,7 +44,8 @@ func (m *Mirror) Commit(ctx context.Context, hash string) (*Commit, error) {
 		if err := m.fetch(ctx, specs); err != nil {
 			return nil, err
 		}
-		if commit, err := readCommit(m.objects, wanted); !errors.Is(err, plumbing.ErrObjectNotFound) {
+		commit, err := readCommit(m.objects, wanted)
+		if !errors.Is(err, plumbing.ErrObjectNotFound) {
 			return commit, err
 		}
 	}
@@ -72,15 +73,19 @@ func (m *Mirror) open() (err error) {
 
 // fetch opens the mirror, and brings it whichever of the refs exist.
 func (m *Mirror) fetch(ctx context.Context, specs []config.RefSpec) error {
-	if err := m.open(); err != nil || len(specs) == 0 {
+	if err := m.open(); err != nil {
 		return err
+	}
+	if len(specs) == 0 {
+		return nil
 	}
 	// The fetch takes the store with it, in case it has to be abandoned while it still runs.
 	objects := m.objects
 	m.objects = nil
 	err := within(ctx, m.remote.timeout, func(ctx context.Context) error {
-		err := m.remote.client(objects).FetchContext(ctx, &git.FetchOptions{RefSpecs: specs, Auth: m.remote.auth, Tags: git.NoTags, Prune: specs[0].IsWildcard()})
-		if errors.Is(err, git.NoErrAlreadyUpToDate) || errors.Is(err, git.NoMatchingRefSpecError{}) || errors.Is(err, transport.ErrEmptyRemoteRepository) {
+		options := &git.FetchOptions{RefSpecs: specs, Auth: m.remote.auth, Tags: git.NoTags, Prune: specs[0].IsWildcard()}
+		err := m.remote.client(objects).FetchContext(ctx, options)
+		if isNothingToFetch(err) {
 			err = nil
 		}
 		return errors.Join(err, objects.Close())
@@ -94,6 +99,12 @@ func (m *Mirror) fetch(ctx context.Context, specs []config.RefSpec) error {
 		return errors.Join(m.remote.explain(err), m.Discard())
 	}
 	return m.remote.explain(err)
+}
+
+func isNothingToFetch(err error) bool {
+	return errors.Is(err, git.NoErrAlreadyUpToDate) ||
+		errors.Is(err, git.NoMatchingRefSpecError{}) ||
+		errors.Is(err, transport.ErrEmptyRemoteRepository)
 }
 
 // Compact replaces many small packs by one, which takes as long as a clone. It seldom has anything to do.

@@ -1,5 +1,3 @@
-// Package gitsource reads git repositories with go-git: the tip of a branch, and the files of a commit.
-// It needs no git program, and keeps credentials out of every error.
 package gitsource
 
 import (
@@ -62,7 +60,7 @@ func NewRemote(options Options) (*Remote, error) {
 	if ref.Validate() != nil {
 		return nil, fmt.Errorf("--branch: %q is not a name that git allows", options.Branch)
 	}
-	return &Remote{address, ref, cmp.Or(options.Timeout, DefaultTimeout)}, nil
+	return &Remote{address: address, ref: ref, timeout: cmp.Or(options.Timeout, DefaultTimeout)}, nil
 }
 
 // String gives the URL without credentials.
@@ -74,8 +72,9 @@ func (r *Remote) Branch() string { return strings.TrimPrefix(r.ref.String(), "re
 // Tip gives the hash that the branch points to now. It transfers no objects.
 func (r *Remote) Tip(ctx context.Context) (string, error) {
 	tip, err := r.tip(ctx)
+	isMissing := errors.Is(err, plumbing.ErrReferenceNotFound) || errors.Is(err, transport.ErrEmptyRemoteRepository)
 	switch {
-	case !errors.Is(err, plumbing.ErrReferenceNotFound) && !errors.Is(err, transport.ErrEmptyRemoteRepository):
+	case !isMissing:
 		return tip, r.explain(err)
 	case r.ref == plumbing.HEAD:
 		return "", fmt.Errorf("%w: %s has no default branch; push it, or name another with --branch", ErrNoBranch, r)
@@ -130,7 +129,7 @@ func within(ctx context.Context, timeout time.Duration, call func(context.Contex
 	return context.Cause(ctx)
 }
 
-// explain words an error of go-git's, which may quote whatever the server sent.
+// explain adds advice to an error of go-git's. It also masks and shortens the error, which may quote whatever the server sent.
 func (r *Remote) explain(err error) error {
 	if err == nil {
 		return nil

@@ -86,14 +86,13 @@ func (c *Commit) walk(subfolder string, importPaths []string) (*walk, error) {
 	case err != nil:
 		return nil, err
 	}
-	err = w.addFolder(".", top, nil)
-	for _, name := range importPaths {
-		if err == nil {
-			err = w.addImportPath(name)
-		}
-	}
-	if err != nil {
+	if err := w.addFolder(".", top, nil); err != nil {
 		return nil, err
+	}
+	for _, name := range importPaths {
+		if err := w.addImportPath(name); err != nil {
+			return nil, err
+		}
 	}
 	return w, w.addPins()
 }
@@ -101,7 +100,7 @@ func (c *Commit) walk(subfolder string, importPaths []string) (*walk, error) {
 // pinFile matches the files in which a repository pins its version of Airflow; see files/requirements.py.
 var pinFile = regexp.MustCompile(`(?i)^(.*requirements.*\.(txt|in)|pyproject\.toml|(.*\.)?Dockerfile(\..*)?)$`)
 
-// addPins adds such files from each folder above the subfolder. They are not kept with a run's code.
+// addPins adds the files that match pinFile from each folder above the subfolder. They are not kept with a run's code.
 func (w *walk) addPins() error {
 	for above := ".."; fs.ValidPath(path.Join(w.subfolder, above)); above += "/.." {
 		if w.listed[above] {
@@ -184,7 +183,8 @@ func (w *walk) addFolder(name string, folder node, above []string) error {
 		}
 		err = badName
 		if isFileName(entry.Name) && len(child) <= maxPathBytes {
-			err = w.add(w.shortest(child), node{path.Join(folder.path, entry.Name), entry.Mode, entry.Hash}, above)
+			childNode := node{path: path.Join(folder.path, entry.Name), mode: entry.Mode, hash: entry.Hash}
+			err = w.add(w.shortest(child), childNode, above)
 		}
 		if reason, ok := errors.AsType[omission](err); ok {
 			w.omit(child, reason)
@@ -213,7 +213,7 @@ func (w *walk) add(name string, n node, above []string) (err error) {
 		w.folders = append(w.folders, name)
 		return w.addFolder(name, n, above)
 	}
-	w.files = append(w.files, blobAt{name, n.hash, n.mode == filemode.Executable})
+	w.files = append(w.files, blobAt{path: name, hash: n.hash, executable: n.mode == filemode.Executable})
 	return nil
 }
 
@@ -223,7 +223,7 @@ func (w *walk) omit(name string, reason omission) {
 
 // resolve follows a path from the top of the repository, as the system would in a checkout.
 func (w *walk) resolve(name string) (node, error) {
-	trail := []node{{".", filemode.Dir, w.commit.TreeHash}}
+	trail := []node{{path: ".", mode: filemode.Dir, hash: w.commit.TreeHash}}
 	rest := strings.Split(name, "/")
 	for hops := 0; len(rest) > 0; {
 		here, part := trail[len(trail)-1], rest[0]
@@ -253,7 +253,7 @@ func (w *walk) resolve(name string) (node, error) {
 		if err != nil {
 			return node{}, err
 		}
-		hops = hops + 1
+		hops++
 		rest = append(strings.Split(target, "/"), rest...)
 	}
 	if found := trail[len(trail)-1]; found.mode != filemode.Submodule {
@@ -271,7 +271,7 @@ func (w *walk) child(folder node, name string) (node, error) {
 	if i < 0 {
 		return node{}, brokenLink
 	}
-	return node{path.Join(folder.path, name), entries[i].Mode, entries[i].Hash}, nil
+	return node{path: path.Join(folder.path, name), mode: entries[i].Mode, hash: entries[i].Hash}, nil
 }
 
 func (w *walk) target(link node) (string, error) {
@@ -290,10 +290,15 @@ func (w *walk) target(link node) (string, error) {
 }
 
 func isFileName(name string) bool {
-	return name != "" && name != "." && name != ".." && !strings.EqualFold(name, ".git") && len(name) <= maxNameBytes &&
-		utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return r == '/' || unicode.IsControl(r) })
+	isReserved := name == "." || name == ".." || strings.EqualFold(name, ".git")
+	if isReserved || name == "" || len(name) > maxNameBytes {
+		return false
+	}
+	isForbidden := func(r rune) bool { return r == '/' || unicode.IsControl(r) }
+	return utf8.ValidString(name) && !strings.ContainsFunc(name, isForbidden)
 }
 
 func tooLarge(limit string) error {
-	return fmt.Errorf("%w: it holds more than %s; keep data and libraries elsewhere, or name the DAGs' folder with --git-subfolder", ErrRefused, limit)
+	return fmt.Errorf("%w: it holds more than %s; keep data and libraries elsewhere, or name the DAGs' folder with --git-subfolder",
+		ErrRefused, limit)
 }

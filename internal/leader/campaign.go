@@ -29,7 +29,8 @@ type claim struct {
 // a call waits or leads. The node is given up as soon as the leading context ends, for any reason.
 func (z *ZooKeeper) Campaign(ctx context.Context) (context.Context, func(), error) {
 	refusals := &service.Outage{Logger: z.config.Logger, Job: "campaign in ZooKeeper"}
-	node, holder := path.Join(z.chroot, runningPath), ""
+	node := path.Join(z.chroot, runningPath)
+	holder := ""
 	for {
 		s, err := z.session(ctx)
 		if err != nil {
@@ -90,7 +91,8 @@ func (s *session) claim(node string) claim {
 
 func (s *session) tryClaim(node string) claim {
 	identity := []byte(s.z.config.Identity)
-	if err := s.create(node, identity, zk.FlagEphemeral); err != nil && !errors.Is(err, zk.ErrNodeExists) {
+	err := s.create(node, identity, zk.FlagEphemeral)
+	if err != nil && !errors.Is(err, zk.ErrNodeExists) {
 		return claim{err: err}
 	}
 	// A watch on the children of a node that can have none fires at its removal, and not at each refresh.
@@ -102,17 +104,18 @@ func (s *session) tryClaim(node string) claim {
 		return claim{err: errors.New("it is not ephemeral, so no scheduler made it; delete it, or choose another chroot")}
 	case s.owns(stat):
 		sent := time.Now()
-		return claim{won: true, sent: sent, gone: gone, err: s.rewrite(node, identity)}
+		err := s.rewrite(node, identity)
+		return claim{won: true, sent: sent, gone: gone, err: err}
 	}
 	holder, _, err := s.conn.Get(node)
 	return claim{gone: gone, holder: string(holder), err: err}
 }
 
-// lead holds a won node until the lead ends, and then ends the session: the one way to remove the node that
-// cannot remove a successor's.
+// lead keeps a won node until the lead ends, and then ends the session. Ending the session is the only way to remove
+// the node that cannot remove a successor's node by mistake.
 func (s *session) lead(ctx context.Context, node string, won claim) (context.Context, func()) {
 	leading, lose := context.WithCancelCause(ctx)
-	// The server counts the timeout from when a write arrived, so ours, from before it was sent, ends sooner.
+	// The server counts its timeout from when a write arrived. We count from before the write was sent, so our lease ends first.
 	lease := s.timeout() * 9 / 10
 	deadline := time.AfterFunc(time.Until(won.sent.Add(lease)), func() {
 		lose(fmt.Errorf("ZooKeeper has not confirmed the lead for %s", lease))
@@ -120,7 +123,8 @@ func (s *session) lead(ctx context.Context, node string, won claim) (context.Con
 	go func() {
 		for pause := s.refresh(); service.Sleep(leading, pause); {
 			sent := time.Now()
-			switch err := s.rewrite(node, []byte(s.z.config.Identity)); {
+			err := s.rewrite(node, []byte(s.z.config.Identity))
+			switch {
 			case err == nil:
 				deadline.Reset(time.Until(sent.Add(lease)))
 				pause = s.refresh() - time.Since(sent)

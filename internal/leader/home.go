@@ -23,21 +23,27 @@ func LockHome(dir string) (*Home, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		pid, _ := io.ReadAll(file) // only for the message
-		err = fmt.Errorf("another Medusa (process %s) is using %s; stop it, or choose another --home", bytes.TrimSpace(pid), dir)
-	}
-	if err == nil {
-		err = file.Truncate(0)
-	}
-	if err == nil {
-		_, err = fmt.Fprintln(file, os.Getpid())
-	}
-	if err != nil {
+	if err := lockAndSign(file, dir); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return &Home{file: file}, nil
+}
+
+// lockAndSign locks the file, and writes this process's id in it for the error that a second process shows.
+func lockAndSign(file *os.File, dir string) error {
+	err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		pid, _ := io.ReadAll(file) // The message is useful even without the id.
+		return fmt.Errorf("another Medusa (process %s) is using %s; stop it, or choose another --home", bytes.TrimSpace(pid), dir)
+	}
+	if err != nil {
+		return err
+	}
+	if err := file.Truncate(0); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(file, os.Getpid())
+	return err
 }
 
 // Close drops the lock.

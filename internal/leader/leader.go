@@ -1,5 +1,3 @@
-// Package leader decides which scheduler leads. Safety does not rest on it: the term in the database fences
-// a scheduler that wrongly thinks it still does.
 package leader
 
 import (

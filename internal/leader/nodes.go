@@ -19,7 +19,8 @@ func (s *session) create(node string, data []byte, flags int32) error {
 	if !errors.Is(err, zk.ErrNoNode) {
 		return err
 	}
-	if err := s.create(path.Dir(node), nil, zk.FlagPersistent); err != nil && !errors.Is(err, zk.ErrNodeExists) {
+	err = s.create(path.Dir(node), nil, zk.FlagPersistent)
+	if err != nil && !errors.Is(err, zk.ErrNodeExists) {
 		return err
 	}
 	_, err = s.conn.Create(node, data, flags, access)
@@ -30,15 +31,23 @@ func (s *session) owns(stat *zk.Stat) bool {
 	return stat.EphemeralOwner != 0 && stat.EphemeralOwner == s.conn.SessionID()
 }
 
-// rewrite proves with a write that a node is ours, as a read may be stale. Otherwise it gives zk.ErrNoNode,
+// rewrite proves with a write that a node is ours, because a read may be out of date. Otherwise it gives zk.ErrNoNode,
 // errNotOurs or the request's failure.
 func (s *session) rewrite(node string, data []byte) error {
 	_, stat, err := s.conn.Get(node)
-	if err == nil && s.owns(stat) {
-		stat, err = s.conn.Set(node, data, stat.Version)
+	if err != nil {
+		return err
 	}
-	if err == nil && !s.owns(stat) {
+	if !s.owns(stat) {
 		return errNotOurs
 	}
-	return err
+	stat, err = s.conn.Set(node, data, stat.Version)
+	if err != nil {
+		return err
+	}
+	// Another process may have replaced the node between the two requests.
+	if !s.owns(stat) {
+		return errNotOurs
+	}
+	return nil
 }

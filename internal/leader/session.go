@@ -29,7 +29,7 @@ var errExpired = errors.New("the ZooKeeper session expired")
 type session struct {
 	z    *ZooKeeper
 	conn *zk.Conn
-	// ctx ends with the session, and released is closed once a server that answers has been told so.
+	// ctx ends with the session. released is closed once the server has been told so, or is known to be out of reach.
 	ctx      context.Context
 	end      context.CancelCauseFunc
 	released chan struct{}
@@ -64,7 +64,9 @@ func (z *ZooKeeper) openSession() *session {
 
 // logIn waits until the session can be used, and reports false if it ended first.
 func (s *session) logIn() bool {
-	defer context.AfterFunc(s.ctx, s.conn.Close)() // or a request would wait on a silent server
+	// Closing the connection ends a request that waits on a silent server.
+	stopClosing := context.AfterFunc(s.ctx, s.conn.Close)
+	defer stopClosing()
 	for s.ctx.Err() == nil {
 		var err error
 		if auth := s.z.config.Auth; auth != "" {
@@ -84,14 +86,16 @@ func (s *session) logIn() bool {
 	return false
 }
 
-// retire closes an ended session, which removes its nodes and no others. A session that is cut off keeps
-// calling: a restarted server revives it, and would hold its nodes for another whole timeout.
+// retire closes an ended session, which removes its nodes and no others. A session that is cut off keeps dialling,
+// because a restarted server revives the session and would keep its nodes for another whole timeout.
 func (s *session) retire() {
 	cutOff := func() bool { return !s.began.IsZero() && !s.connected() && !s.expired.Load() }
 	if cutOff() {
 		close(s.released)
-		for cutOff() && !s.z.settled() && service.Sleep(s.z.ctx, retryPause) {
-			continue
+		for cutOff() && !s.z.settled() {
+			if !service.Sleep(s.z.ctx, retryPause) {
+				break
+			}
 		}
 	} else {
 		defer close(s.released)
@@ -106,16 +110,23 @@ func (s *session) retire() {
 
 func (s *session) connected() bool { return s.conn.State() == zk.StateHasSession }
 
+// usable reports whether the session has not ended, and has a server.
+func (s *session) usable() bool { return s.ctx.Err() == nil && s.connected() }
+
 func (s *session) timeout() time.Duration { return time.Duration(s.granted.Load()) }
 
-// refresh is the configured one, unless the server granted too short a timeout for that.
+// refresh gives the configured interval, or a shorter one if the server granted too short a timeout for it.
 func (s *session) refresh() time.Duration { return min(s.z.config.Refresh, s.timeout()/2) }
 
-// linkFailed tells the errors of a lost link, which is reported once, from a server's refusals.
+// linkFailed reports whether an error means a lost link, and not a server's refusal. A lost link is logged elsewhere, once.
 func linkFailed(err error) bool {
-	var network net.Error
-	return errors.Is(err, zk.ErrNoServer) || errors.Is(err, zk.ErrConnectionClosed) || errors.Is(err, zk.ErrClosing) ||
-		errors.Is(err, zk.ErrSessionExpired) || errors.As(err, &network)
+	for _, lost := range []error{zk.ErrNoServer, zk.ErrConnectionClosed, zk.ErrClosing, zk.ErrSessionExpired} {
+		if errors.Is(err, lost) {
+			return true
+		}
+	}
+	_, isNetwork := errors.AsType[net.Error](err)
+	return isNetwork
 }
 
 func (s *session) dial(network, address string, _ time.Duration) (net.Conn, error) {
@@ -152,8 +163,8 @@ func (s *session) observe(event zk.Event) {
 	}
 }
 
-// Printf implements zk.Logger. It drops the library's chatter, but for the line that is the only place where
-// the granted timeout shows.
+// Printf implements zk.Logger. It logs none of the library's lines, but reads the granted timeout from one of them.
+// The library shows that timeout nowhere else.
 func (s *session) Printf(format string, args ...any) {
 	if !strings.HasPrefix(format, "authenticated:") {
 		return

@@ -40,14 +40,12 @@ type ZooKeeperConfig struct {
 	Identity string
 	// Refresh is how often our nodes are rewritten, and Timeout how long they outlive a silent process.
 	Refresh, Timeout time.Duration
-	// Alive, unless nil, is asked at each Refresh while this process leads. Timeout of nothing but false ends the lead.
+	// Alive, unless nil, is asked at each Refresh while this process leads. If it gives only false for a Timeout, the lead ends.
 	Alive  func() bool
 	Logger *slog.Logger
 }
 
-// ZooKeeper is a process's link to an ensemble: an Elector, and the keeper of its registration. All of its
-// nodes are ephemeral and belong to one session at a time. A session that has ended, for whatever reason, is
-// never used again, so no late request can touch a successor's node.
+// ZooKeeper is a process's link to an ensemble. It is an Elector, and it keeps the process registered.
 type ZooKeeper struct {
 	config  ZooKeeperConfig
 	servers []string
@@ -76,10 +74,11 @@ func DialZooKeeper(config ZooKeeperConfig) (*ZooKeeper, error) {
 		return nil, err
 	}
 	if config.Refresh < 0 || config.Timeout < 2*config.Refresh || config.Timeout > 24*time.Hour {
-		return nil, fmt.Errorf("a ZooKeeper refresh of %s and timeout of %s do not fit: the refresh must be positive, and the timeout from twice that to 24h",
-			config.Refresh, config.Timeout)
+		return nil, fmt.Errorf("a ZooKeeper refresh of %s and timeout of %s do not fit: "+
+			"the refresh must be positive, and the timeout from twice that to 24h", config.Refresh, config.Timeout)
 	}
-	if user, _, found := strings.Cut(config.Auth, ":"); config.Auth != "" && (!found || user == "") {
+	user, _, hasColon := strings.Cut(config.Auth, ":")
+	if config.Auth != "" && (!hasColon || user == "") {
 		return nil, errors.New("the ZooKeeper login must be user:password")
 	}
 	z := &ZooKeeper{
@@ -118,7 +117,7 @@ func (z *ZooKeeper) Healthy() error {
 	}
 	z.mu.Lock()
 	defer z.mu.Unlock()
-	if z.current == nil || z.current.ctx.Err() != nil || !z.current.connected() {
+	if z.current == nil || !z.current.usable() {
 		return fmt.Errorf("cannot reach ZooKeeper at %s: %w", z.config.Servers, cmp.Or(z.unreached, errors.New("still connecting")))
 	}
 	return z.refused
@@ -182,5 +181,5 @@ func (z *ZooKeeper) settled() bool {
 	z.mu.Lock()
 	defer z.mu.Unlock()
 	s := z.current
-	return s != nil && s.ctx.Err() == nil && s.connected() && time.Since(s.began) > 2*s.timeout()
+	return s != nil && s.usable() && time.Since(s.began) > 2*s.timeout()
 }
