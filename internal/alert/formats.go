@@ -36,8 +36,14 @@ var formats = map[string]format{
 		write: dingTalk, signs: true, pace: twentyAMinute, codeKey: "errcode",
 		throttled: map[int]time.Duration{130101: 10 * time.Minute, 410100: 10 * time.Minute},
 	},
-	"feishu": {write: feishu, signs: true, pace: 700 * time.Millisecond, codeKey: "code", throttled: map[int]time.Duration{11232: time.Minute}},
-	"wecom":  {write: weCom, pace: twentyAMinute, codeKey: "errcode", throttled: map[int]time.Duration{45009: time.Minute}},
+	"feishu": {
+		write: feishu, signs: true, pace: 700 * time.Millisecond, codeKey: "code",
+		throttled: map[int]time.Duration{11232: time.Minute},
+	},
+	"wecom": {
+		write: weCom, pace: twentyAMinute, codeKey: "errcode",
+		throttled: map[int]time.Duration{45009: time.Minute},
+	},
 }
 
 // maxTextBytes is WeCom's limit on a text, which is the lowest. Slack takes 3,000 characters, and the others a body of 20 KB.
@@ -75,7 +81,7 @@ var (
 // slack puts the text in plain_text, which Slack neither formats nor links. The outer text is only for notifications.
 func slack(m *Message, _ *http.Request, _ string, _ time.Time) []byte {
 	section := func(text object) object { return object{"type": "section", "text": text} }
-	text := cut(withoutMarkup.Replace(strings.Join(append([]string{m.subject()}, m.lines()...), "\n")), maxTextBytes)
+	text := cut(withoutMarkup.Replace(m.text()), maxTextBytes)
 	blocks := []object{section(object{"type": "plain_text", "text": text, "emoji": false})}
 	if link := slackEscaped.Replace(m.Link); link != "" && len(link) < maxTextBytes {
 		blocks = append(blocks, section(object{"type": "mrkdwn", "text": "<" + link + "|Open in Medusa>", "verbatim": true}))
@@ -83,18 +89,18 @@ func slack(m *Message, _ *http.Request, _ string, _ time.Time) []byte {
 	return encode(object{"text": slackEscaped.Replace(inert(m.subject())), "blocks": blocks, "unfurl_links": false})
 }
 
-// inert also breaks links, with a space of no width, since these clients make a link of whatever looks like one.
+// inert removes markup, and breaks links with a space of no width. These clients make a link of whatever looks like one.
 func inert(text string) string {
 	return linkJoint.ReplaceAllString(withoutMarkup.Replace(text), "$1$3$5\u200b$2$4$6")
 }
 
-// chatText ends with the only link that it has.
+// chatText gives a message as plain text, whose only link is the one to Medusa at its end.
 func chatText(m *Message) string {
 	link := ""
 	if m.Link != "" && len(m.Link) < maxTextBytes/2 {
 		link = "\n" + m.Link
 	}
-	return cut(inert(strings.Join(append([]string{m.subject()}, m.lines()...), "\n")), maxTextBytes-len(link)) + link
+	return cut(inert(m.text()), maxTextBytes-len(link)) + link
 }
 
 func dingTalk(m *Message, request *http.Request, secret string, now time.Time) []byte {
@@ -111,7 +117,8 @@ func dingTalk(m *Message, request *http.Request, secret string, now time.Time) [
 // feishu signs the other way round: the time and the secret are the key, and the text is empty.
 func feishu(m *Message, _ *http.Request, secret string, now time.Time) []byte {
 	body := object{"msg_type": "text", "content": object{"text": chatText(m)}}
-	if stamp := strconv.FormatInt(now.Unix(), 10); secret != "" {
+	if secret != "" {
+		stamp := strconv.FormatInt(now.Unix(), 10)
 		body["timestamp"] = stamp
 		body["sign"] = base64.StdEncoding.EncodeToString(sign(stamp+"\n"+secret, ""))
 	}

@@ -34,9 +34,11 @@ func (k *Kind) UnmarshalText(text []byte) error {
 }
 
 const (
-	// MaxBlocks is how many of the things that it blocks a message lists, and a chat or a mail shows shownBlocks.
-	MaxBlocks, shownBlocks = 100, 8
-	maxLineBytes           = 500
+	// MaxBlocks is how many blocked things a message lists.
+	MaxBlocks = 100
+	// shownBlocks is how many of those a chat or a mail shows.
+	shownBlocks  = 8
+	maxLineBytes = 500
 )
 
 // Message tells of one root cause. Its JSON is what the outbox stores and the format json sends.
@@ -61,7 +63,7 @@ type Message struct {
 	Commit string `json:"commit,omitempty"`
 }
 
-// Block adds what it blocks, which has no name twice.
+// Block records the things that the root cause blocks. No name may be given twice.
 func (m *Message) Block(names []string) {
 	m.Blocks = names[:min(len(names), MaxBlocks)]
 	m.Blocked = len(names)
@@ -69,10 +71,16 @@ func (m *Message) Block(names []string) {
 
 func (m *Message) subject() string { return oneLine("[Medusa] " + m.Title) }
 
-// lines gives all but the subject and the link, the most telling first.
+// text gives the subject and the lines, without the link.
+func (m *Message) text() string {
+	return strings.Join(append([]string{m.subject()}, m.lines()...), "\n")
+}
+
+// lines gives all but the subject and the link, the most useful first.
 func (m *Message) lines() []string {
 	lines := []string{m.Error}
-	if shown := m.Blocks[:min(len(m.Blocks), shownBlocks)]; m.Blocked > len(shown) {
+	shown := m.Blocks[:min(len(m.Blocks), shownBlocks)]
+	if m.Blocked > len(shown) {
 		lines = append(lines, fmt.Sprintf("Blocks %d in all: %s, …", m.Blocked, strings.Join(shown, ", ")))
 	} else if len(shown) > 0 {
 		lines = append(lines, "Blocks: "+strings.Join(shown, ", "))

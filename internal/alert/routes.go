@@ -1,7 +1,6 @@
 package alert
 
 import (
-	"cmp"
 	"maps"
 	"net/mail"
 	"net/url"
@@ -53,20 +52,30 @@ type Audience struct {
 	Everybody   bool
 }
 
-// Wants reports whether any of its routes takes a message.
+// Wants reports whether any of the receiver's routes takes a message.
 func (r *Receiver) Wants(kind Kind, audience Audience) bool {
-	shared := func(ours, theirs []string) bool {
-		return slices.ContainsFunc(theirs, func(name string) bool {
-			return slices.ContainsFunc(ours, func(own string) bool { return strings.EqualFold(own, name) })
-		})
+	return slices.ContainsFunc(r.routes, func(route route) bool { return route.takes(kind, audience) })
+}
+
+func (r route) takes(kind Kind, audience Audience) bool {
+	if len(r.Kinds) > 0 && !slices.Contains(r.Kinds, kind) {
+		return false
 	}
-	return slices.ContainsFunc(r.routes, func(route route) bool {
-		return (len(route.Kinds) == 0 || slices.Contains(route.Kinds, kind)) &&
-			(audience.Everybody || len(route.Owners)+len(route.Tags) == 0 || shared(route.Owners, audience.Teams) || shared(route.Tags, audience.Tags))
+	hasNoFilter := len(r.Owners) == 0 && len(r.Tags) == 0
+	if audience.Everybody || hasNoFilter {
+		return true
+	}
+	return shareAName(r.Owners, audience.Teams) || shareAName(r.Tags, audience.Tags)
+}
+
+// shareAName reports whether two lists have a name in common, in any case.
+func shareAName(ours, theirs []string) bool {
+	return slices.ContainsFunc(theirs, func(name string) bool {
+		return slices.ContainsFunc(ours, func(own string) bool { return strings.EqualFold(own, name) })
 	})
 }
 
-// RouteNames gives those of the routes that lead to it.
+// RouteNames gives the names of the routes that lead to the receiver.
 func (r *Receiver) RouteNames() (names []string) {
 	for _, route := range r.routes {
 		names = append(names, route.Name)
@@ -74,7 +83,7 @@ func (r *Receiver) RouteNames() (names []string) {
 	return names
 }
 
-// Format is that of its webhook, or email.
+// Format gives the format of the receiver's webhook, or "email".
 func (r *Receiver) Format() string {
 	if r.webhook == nil {
 		return "email"
@@ -96,7 +105,8 @@ func Read(path string) (*Routes, error) {
 	if err := top.Decode(&file); err != nil {
 		return nil, err
 	}
-	for key, length := range map[string]time.Duration{"gather": file.Gather, "repeat": file.Repeat, "no_worker_grace": file.NoWorkerGrace} {
+	lengths := map[string]time.Duration{"gather": file.Gather, "repeat": file.Repeat, "no_worker_grace": file.NoWorkerGrace}
+	for key, length := range lengths {
 		if length < 0 || length > 24*time.Hour {
 			return nil, top.Key(key).Errorf("it must be from 0s to 24h")
 		}
@@ -112,7 +122,10 @@ func Read(path string) (*Routes, error) {
 			return nil, place.Key("name").Errorf("the route on line %d has the same name", line)
 		}
 		lines[route.Name] = place.Line()
-		if err := cmp.Or(route.check(place), routes.add(route, place)); err != nil {
+		if err := route.check(place); err != nil {
+			return nil, err
+		}
+		if err := routes.add(route, place); err != nil {
 			return nil, err
 		}
 		if len(routes.Receivers) > MaxReceivers {
@@ -122,7 +135,7 @@ func Read(path string) (*Routes, error) {
 	return routes, nil
 }
 
-// The length is checked apart, as a counted class of letters compiles to megabytes.
+// routeName leaves the length to be checked separately, because a counted class of letters compiles to megabytes.
 var routeName = regexp.MustCompile(`^[\pL\pN_.-][\pL\pM\pN_. -]*$`)
 
 func (r route) check(place yamlfile.Value) error {
@@ -148,7 +161,7 @@ func (r route) check(place yamlfile.Value) error {
 }
 
 func isBlank(value yamlfile.Value) bool {
-	text, _ := value.Text() // what is no text has been refused
+	text, _ := value.Text() // Decode has refused any value that is not text.
 	return strings.TrimSpace(strings.ReplaceAll(text, ",", "")) == ""
 }
 
@@ -164,16 +177,30 @@ func (r *Routes) add(route route, place yamlfile.Value) error {
 		if err != nil || len(address.Address) > flow.MaxIDLength {
 			return place.Key("email").Index(i).Errorf("it must be one address; write several as [a@example.com, b@example.com]")
 		}
-		r.lead(route, &Receiver{Name: address.Address}, func(other *Receiver) bool { return strings.EqualFold(other.Name, address.Address) })
+		hasAddress := func(other *Receiver) bool { return strings.EqualFold(other.Name, address.Address) }
+		r.connect(route, &Receiver{Name: address.Address}, hasAddress)
 	}
 	if route.Webhook == "" {
 		return nil
 	}
+	return r.addWebhook(route, place)
+}
+
+func isWebURL(text string) bool {
+	address, err := url.Parse(text)
+	if err != nil {
+		return false
+	}
+	isHTTP := address.Scheme == "http" || address.Scheme == "https"
+	return isHTTP && address.Hostname() != ""
+}
+
+func (r *Routes) addWebhook(route route, place yamlfile.Value) error {
 	hook := webhook{url: strings.TrimSpace(route.Webhook), format: strings.ToLower(route.Format), secret: strings.TrimSpace(route.Secret)}
 	format, known := formats[hook.format]
 	formatNames := strings.Join(slices.Sorted(maps.Keys(formats)), ", ")
-	switch address, err := url.Parse(hook.url); {
-	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
+	switch {
+	case !isWebURL(hook.url):
 		return place.Key("webhook").Errorf("it must be a URL that starts with https:// or http://")
 	case hook.format == "":
 		return place.Key("format").Errorf("a webhook needs one: %s", formatNames)
@@ -182,15 +209,16 @@ func (r *Routes) add(route route, place yamlfile.Value) error {
 	case hook.secret != "" && !format.signs:
 		return place.Key("secret").Errorf("%s signs nothing, as its URL is the secret; remove this", hook.format)
 	}
-	receiver := r.lead(route, &Receiver{Name: route.Name, webhook: &hook}, func(other *Receiver) bool { return other.webhook != nil && other.webhook.url == hook.url })
+	hasURL := func(other *Receiver) bool { return other.webhook != nil && other.webhook.url == hook.url }
+	receiver := r.connect(route, &Receiver{Name: route.Name, webhook: &hook}, hasURL)
 	if *receiver.webhook != hook {
 		return place.Key("webhook").Errorf("the route %s has this URL with another format or secret", receiver.Name)
 	}
 	return nil
 }
 
-// lead has a route lead to a receiver, or to the same one if there is one already.
-func (r *Routes) lead(route route, receiver *Receiver, same func(*Receiver) bool) *Receiver {
+// connect makes a route lead to a receiver. If the same receiver is already listed, that one is used and returned.
+func (r *Routes) connect(route route, receiver *Receiver, same func(*Receiver) bool) *Receiver {
 	if at := slices.IndexFunc(r.Receivers, same); at >= 0 {
 		receiver = r.Receivers[at]
 	} else {

@@ -56,7 +56,8 @@ func (w *webhook) post(ctx context.Context, message *Message) (asked time.Durati
 	request.ContentLength = int64(len(body))
 	request.Header.Set("Content-Type", "application/json; charset=utf-8")
 	request.Header.Set("User-Agent", "Medusa/"+version.Version)
-	request.Close = true // the next message may be hours away, and a POST is not repeated on a connection that has gone stale
+	// The next message may be hours away, and a POST is not retried on a connection that has died meanwhile.
+	request.Close = true
 	asked, err = format.exchange(request)
 	if err != nil {
 		err = errors.New(oneLine(tasklog.Mask(err.Error(), w.secrets(request.URL))))
@@ -70,7 +71,7 @@ func (f format) exchange(request *http.Request) (asked time.Duration, err error)
 		return 0, failure.Err
 	}
 	defer func() { _ = response.Body.Close() }()
-	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes)) // where the body matters, half of one fails below
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes)) // A body that is cut short fails the check of its code.
 	if response.StatusCode/100 != 2 {
 		seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32) // without it the usual pause applies
 		return time.Duration(seconds) * time.Second, fmt.Errorf("it answered %d: %s", response.StatusCode, answer)
@@ -99,6 +100,6 @@ func (w *webhook) secrets(address *url.URL) []string {
 		parts = append(parts, values...)
 	}
 	password, _ := address.User.Password()
-	return append(slices.DeleteFunc(parts, func(part string) bool { return len(part) < shortestToken }),
-		w.url, w.secret, password, address.Hostname(), address.RequestURI())
+	parts = slices.DeleteFunc(parts, func(part string) bool { return len(part) < shortestToken })
+	return append(parts, w.url, w.secret, password, address.Hostname(), address.RequestURI())
 }

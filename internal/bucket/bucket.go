@@ -37,14 +37,16 @@ func Open(text string) (*S3, error) {
 		return nil, err
 	}
 	client.SetS3EnableDualstack(false) // as AWS's own tools have it; a VPC's endpoint may not serve those names
-	return &S3{*client, address.name, address.prefix}, nil
+	return &S3{client: *client, name: address.name, prefix: address.prefix}, nil
 }
 
 // credentialSources honours AWS_EC2_METADATA_DISABLED, which the library does not know. Its one source of roles asks
 // the machine's metadata service only when none of these variables names another place.
 func credentialSources() []credentials.Provider {
 	sources := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
-	elsewhere := os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") + os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") + os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI")
+	elsewhere := os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") +
+		os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") +
+		os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI")
 	if elsewhere != "" || !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
 		// The library asks under a lock, and without the request's deadline.
 		sources = append(sources, &credentials.IAM{Client: &http.Client{Timeout: 3 * time.Second}})
@@ -65,11 +67,13 @@ func (b *S3) Put(ctx context.Context, key string, content []byte) error {
 // Get fails with fs.ErrNotExist if the bucket is there and the object is not, and with fs.ErrPermission if it is refused.
 func (b *S3) Get(ctx context.Context, key string) ([]byte, error) {
 	body, _, _, err := b.client.GetObject(ctx, b.name, path.Join(b.prefix, key), minio.GetObjectOptions{})
-	if code := minio.ToErrorResponse(err).Code; code == minio.NoSuchKey {
+	switch minio.ToErrorResponse(err).Code {
+	case minio.NoSuchKey:
 		return nil, fmt.Errorf("%s: %w", key, fs.ErrNotExist)
-	} else if code == minio.AccessDenied {
+	case minio.AccessDenied:
 		return nil, fmt.Errorf("%s: %w: %w", key, fs.ErrPermission, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = body.Close() }()
@@ -79,7 +83,7 @@ func (b *S3) Get(ctx context.Context, key string) ([]byte, error) {
 // Delete succeeds for an object that is gone already.
 func (b *S3) Delete(ctx context.Context, key string) error {
 	err := b.client.RemoveObject(ctx, b.name, path.Join(b.prefix, key), minio.RemoveObjectOptions{})
-	if minio.ToErrorResponse(err).Code == minio.NoSuchKey { // S3 itself does not say so, but others do
+	if minio.ToErrorResponse(err).Code == minio.NoSuchKey { // S3 itself never reports this, but other stores do.
 		return nil
 	}
 	return err

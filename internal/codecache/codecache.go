@@ -27,7 +27,7 @@ const spareFolders = 4
 type Cache struct {
 	store *store.Store
 	dir   string
-	// hashes and layouts are by the id of a deploy, whose content never changes.
+	// hashes and layouts are keyed by the id of a deploy, whose content never changes.
 	hashes, layouts sync.Map
 	extracting      sync.Mutex
 }
@@ -37,7 +37,7 @@ func New(s *store.Store, dir string) *Cache { return &Cache{store: s, dir: dir} 
 
 // Folder is a deploy's code, which stays until Release.
 type Folder struct {
-	// Path is that of the DAG folder, and Subfolder is where that lies among the import paths beside it.
+	// Path is the DAG folder's path. Subfolder is where the DAG folder lies among the import paths beside it.
 	Path, Subfolder string
 	lock            *os.File
 }
@@ -87,7 +87,7 @@ func (c *Cache) blobs(ctx context.Context) func(hash string) ([]byte, error) {
 	return func(hash string) ([]byte, error) { return c.store.Deploys.Blob(ctx, hash) }
 }
 
-// acquire locks the tree of a name, which write makes if it is missing.
+// acquire locks the tree that has a name. If the tree is missing, write makes it first.
 func (c *Cache) acquire(name string, write func(path string) error) (*Folder, error) {
 	path := filepath.Join(c.dir, name)
 	for {
@@ -97,7 +97,7 @@ func (c *Cache) acquire(name string, write func(path string) error) (*Folder, er
 			if err != nil {
 				return nil, errors.Join(err, lock.Close())
 			}
-			return &Folder{filepath.Join(path, place), place, lock}, nil
+			return &Folder{Path: filepath.Join(path, place), Subfolder: place, lock: lock}, nil
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -117,11 +117,11 @@ func lockFolder(path string, how int) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = syscall.Flock(int(folder.Fd()), how)
-	if err == nil {
-		_, err = os.Stat(path) // it may have been removed while we waited
+	if err := syscall.Flock(int(folder.Fd()), how); err != nil {
+		return nil, errors.Join(err, folder.Close())
 	}
-	if err != nil {
+	// The folder may have been removed while we waited for the lock.
+	if _, err := os.Stat(path); err != nil {
 		return nil, errors.Join(err, folder.Close())
 	}
 	return folder, nil
@@ -154,13 +154,19 @@ func (c *Cache) prune() {
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return made(b).Compare(made(a)) })
 	for _, entry := range entries[min(spareFolders, len(entries)):] {
-		path := filepath.Join(c.dir, entry.Name())
-		if lock, err := lockFolder(path, syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-			// The rename keeps a half-removed folder from passing for a whole one.
-			if os.Rename(path, path+".old") == nil {
-				_ = os.RemoveAll(path + ".old")
-			}
-			_ = lock.Close()
-		}
+		removeUnused(filepath.Join(c.dir, entry.Name()))
 	}
+}
+
+func removeUnused(path string) {
+	lock, err := lockFolder(path, syscall.LOCK_EX|syscall.LOCK_NB)
+	if err != nil {
+		return
+	}
+	defer func() { _ = lock.Close() }()
+	// The rename keeps a half-removed folder from passing for a whole one.
+	if err := os.Rename(path, path+".old"); err != nil {
+		return
+	}
+	_ = os.RemoveAll(path + ".old")
 }

@@ -45,8 +45,8 @@ func (c *Cache) Layout(ctx context.Context, deployID int64) (Layout, error) {
 	return layout, nil
 }
 
-// neighbourOf gives the neighbour that holds a file. Only part of config is kept, so what it holds counts singly:
-// an image's own config/airflow.cfg must stay in sight.
+// neighbourOf gives the neighbour that holds a file. Only part of config is kept, so each entry of config is a neighbour
+// of its own. Otherwise the folder would hide an image's own config/airflow.cfg.
 func neighbourOf(file string) Neighbour {
 	parts := strings.Split(file, "/")
 	depth := 1 + slices.IndexFunc(parts, func(part string) bool { return part != ".." })

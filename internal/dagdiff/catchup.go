@@ -25,15 +25,16 @@ func dueRuns(version *flow.Version, last *timetable.Interval, now time.Time) (du
 		if !ok || period.RunAfter.After(now) {
 			return due
 		}
-		due.More = due.Runs == MostRuns
-		if due.More {
+		if due.Runs == MostRuns {
+			due.More = true
 			return due
 		}
 		due.Runs++
 		if version.DAG.Schedule.Kind == timetable.KindContinuous { // The next waits for this one to end.
 			return due
 		}
-		last, bounds.Catchup = &period.Interval, true
+		last = &period.Interval
+		bounds.Catchup = true
 	}
 }
 

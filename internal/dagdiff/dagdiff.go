@@ -34,8 +34,8 @@ type Added struct {
 	File     string `json:"relative_fileloc"`
 	Schedule string `json:"timetable_summary"`
 	Tasks    int    `json:"task_count"`
-	// Mended means that the file did not load before, so the DAG may be live already.
-	Mended bool `json:"file_failed_before"`
+	// FailedBefore means that the file did not load before, so the DAG may be live already.
+	FailedBefore bool `json:"file_failed_before"`
 	CatchUp
 }
 
@@ -76,13 +76,15 @@ type Edge struct {
 
 // Compare gives the changes from before to after, were they to go live now.
 func Compare(before, after Folder, now time.Time) Changes {
-	changes := Changes{[]Added{}, []Removed{}, []Changed{}, []Removed{}}
+	changes := Changes{Added: []Added{}, Removed: []Removed{}, Changed: []Changed{}, Kept: []Removed{}}
 	for _, id := range slices.Sorted(maps.Keys(before.Versions)) {
-		switch file := before.Versions[id].DAG.File; {
-		case after.Versions[id] != nil:
-		case after.Failed(file):
+		if after.Versions[id] != nil {
+			continue
+		}
+		file := before.Versions[id].DAG.File
+		if after.Failed(file) {
 			changes.Kept = append(changes.Kept, Removed{id, file})
-		default:
+		} else {
 			changes.Removed = append(changes.Removed, Removed{id, file})
 		}
 	}
@@ -90,11 +92,13 @@ func Compare(before, after Folder, now time.Time) Changes {
 		was, is := before.Versions[id], after.Versions[id]
 		if was == nil {
 			changes.Added = append(changes.Added, Added{
-				id, is.DAG.File, is.Timetable.Summary(), len(is.DAG.Tasks), before.Failed(is.DAG.File), dueRuns(is, nil, now),
+				ID: id, File: is.DAG.File, Schedule: is.Timetable.Summary(), Tasks: len(is.DAG.Tasks),
+				FailedBefore: before.Failed(is.DAG.File), CatchUp: dueRuns(is, nil, now),
 			})
 			continue
 		}
-		c := comparison{before.Root, after.Root, is.EvaluatedAt.Sub(was.EvaluatedAt).Abs() + clockSlack}
+		gap := is.EvaluatedAt.Sub(was.EvaluatedAt).Abs() + clockSlack
+		c := comparison{rootBefore: before.Root, rootAfter: after.Root, gap: gap}
 		if changed := c.dag(was, is, now); changed.any() {
 			changes.Changed = append(changes.Changed, changed)
 		}
@@ -103,23 +107,51 @@ func Compare(before, after Folder, now time.Time) Changes {
 }
 
 func (c Changed) any() bool {
-	return c.CodeChanged || c.Schedule != nil ||
-		len(c.Settings)+len(c.TasksAdded)+len(c.TasksRemoved)+len(c.TasksChanged)+len(c.EdgesAdded)+len(c.EdgesRemoved) > 0
+	tasks := len(c.TasksAdded) + len(c.TasksRemoved) + len(c.TasksChanged)
+	edges := len(c.EdgesAdded) + len(c.EdgesRemoved)
+	return c.CodeChanged || c.Schedule != nil || len(c.Settings)+tasks+edges > 0
 }
 
 func (c comparison) dag(was, is *flow.Version, now time.Time) Changed {
 	changed := Changed{
-		ID: is.DAG.ID, File: is.DAG.File, CodeChanged: was.Source != is.Source, Settings: c.settings(was.DAG, is.DAG, "tasks", "schedule"),
-		TasksAdded: missing(taskIDs(is), taskIDs(was)), TasksRemoved: missing(taskIDs(was), taskIDs(is)), TasksChanged: []ChangedTask{},
-		EdgesAdded: missing(edges(is), edges(was)), EdgesRemoved: missing(edges(was), edges(is)),
+		ID:           is.DAG.ID,
+		File:         is.DAG.File,
+		Schedule:     c.schedule(was, is),
+		Settings:     c.settings(was.DAG, is.DAG, "tasks", "schedule"),
+		TasksAdded:   missing(taskIDs(is), taskIDs(was)),
+		TasksRemoved: missing(taskIDs(was), taskIDs(is)),
+		TasksChanged: c.tasks(was, is),
+		EdgesAdded:   missing(edges(is), edges(was)),
+		EdgesRemoved: missing(edges(was), edges(is)),
+		CodeChanged:  was.Source != is.Source,
 	}
-	if differences := c.settings(was.DAG.Schedule, is.DAG.Schedule, "timezone"); len(differences) > 0 {
-		changed.Schedule = &Setting{"schedule", was.Timetable.Summary(), is.Timetable.Summary()}
-		if changed.Schedule.Before == changed.Schedule.After { // The summary leaves out what differs.
-			changed.Schedule = &differences[0]
-			changed.Schedule.Name = "schedule." + changed.Schedule.Name
-		}
+	scheduleDiffers := len(c.settings(was.DAG.Schedule, is.DAG.Schedule)) > 0
+	boundsDiffer := len(c.settings(was.DAG.Bounds(), is.DAG.Bounds())) > 0
+	if scheduleDiffers || boundsDiffer {
+		changed.CatchUp = dueRuns(is, lastDue(was, now), now)
 	}
+	return changed
+}
+
+// schedule gives the change of schedule, or nil.
+func (c comparison) schedule(was, is *flow.Version) *Setting {
+	differences := c.settings(was.DAG.Schedule, is.DAG.Schedule, "timezone")
+	if len(differences) == 0 {
+		return nil
+	}
+	before, after := was.Timetable.Summary(), is.Timetable.Summary()
+	if before != after {
+		return &Setting{Name: "schedule", Before: before, After: after}
+	}
+	// The summary leaves out what differs, so the first field that differs is shown.
+	first := differences[0]
+	first.Name = "schedule." + first.Name
+	return &first
+}
+
+// tasks gives the tasks that are in both versions, and differ.
+func (c comparison) tasks(was, is *flow.Version) []ChangedTask {
+	changed := []ChangedTask{}
 	earlier := map[string]flow.Task{}
 	for _, task := range was.DAG.Tasks {
 		earlier[task.ID] = task
@@ -137,11 +169,8 @@ func (c comparison) dag(was, is *flow.Version, now time.Time) Changed {
 			old.EndDate = task.EndDate
 		}
 		if settings := c.settings(old, task, "downstream"); len(settings) > 0 {
-			changed.TasksChanged = append(changed.TasksChanged, ChangedTask{task.ID, settings})
+			changed = append(changed, ChangedTask{task.ID, settings})
 		}
-	}
-	if len(c.settings(was.DAG.Schedule, is.DAG.Schedule))+len(c.settings(was.DAG.Bounds(), is.DAG.Bounds())) > 0 {
-		changed.CatchUp = dueRuns(is, lastDue(was, now), now)
 	}
 	return changed
 }

@@ -43,7 +43,9 @@ func TestABrokenFileIsNoRemoval(t *testing.T) {
 
 func TestTasksEdgesAndSettings(t *testing.T) {
 	after := flowtest.DAG("d", "a > b > new")
-	after.MaxActiveRuns, after.Task("a").Retries, after.Task("b").Command.Script = 1, 2, "false"
+	after.MaxActiveRuns = 1
+	after.Task("a").Retries = 2
+	after.Task("b").Command.Script = "false"
 	changed := compare(flowtest.DAG("d", "a > b,old"), after)[0]
 	expect(t, []any{changed.TasksAdded, changed.TasksRemoved, changed.EdgesAdded, changed.EdgesRemoved}, "[[new] [old] [{b new}] [{a old}]]")
 	expect(t, changed.TasksChanged, "[{a [{retries 0 2}]} {b [{command.script true false}]}]")

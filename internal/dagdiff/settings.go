@@ -18,7 +18,7 @@ type Setting struct {
 	After  any    `json:"after"`
 }
 
-// comparison knows the differences that come of where and when two evaluations ran, which are no change.
+// comparison ignores the differences that are caused only by where and when two evaluations ran.
 type comparison struct {
 	rootBefore, rootAfter string
 	gap                   time.Duration
@@ -52,7 +52,7 @@ func (c comparison) differences(prefix string, was, is map[string]any) []Setting
 		if wasObject && isObject {
 			found = append(found, c.differences(prefix+name+".", before, after)...)
 		} else if !c.same(name, was[name], is[name]) {
-			found = append(found, Setting{prefix + name, was[name], is[name]})
+			found = append(found, Setting{Name: prefix + name, Before: was[name], After: is[name]})
 		}
 	}
 	return found
@@ -71,14 +71,25 @@ func (c comparison) same(name string, before, after any) bool {
 		return ok && slices.EqualFunc(was, is, func(a, b any) bool { return c.same(name, a, b) })
 	case string:
 		is, ok := after.(string)
-		return ok && (was == is || strings.ReplaceAll(was, c.rootBefore, c.rootAfter) == is || slices.Contains(dates, name) && c.keptPace(was, is))
+		return ok && c.sameText(name, was, is)
 	}
 	return before == after
 }
 
-// keptPace says whether two dates are readings of the clock. Dates that people write have no fraction of a second.
-func (c comparison) keptPace(before, after string) bool {
+func (c comparison) sameText(name, was, is string) bool {
+	if was == is || strings.ReplaceAll(was, c.rootBefore, c.rootAfter) == is {
+		return true
+	}
+	return slices.Contains(dates, name) && c.areClockReadings(was, is)
+}
+
+// areClockReadings says whether two dates were read from the clock. Dates that people write have no fraction of a second.
+func (c comparison) areClockReadings(before, after string) bool {
 	was, errBefore := time.Parse(time.RFC3339, before)
 	is, errAfter := time.Parse(time.RFC3339, after)
-	return errBefore == nil && errAfter == nil && was.Nanosecond()+is.Nanosecond() > 0 && is.Sub(was).Abs() <= c.gap
+	if errBefore != nil || errAfter != nil {
+		return false
+	}
+	hasFraction := was.Nanosecond() > 0 || is.Nanosecond() > 0
+	return hasFraction && is.Sub(was).Abs() <= c.gap
 }

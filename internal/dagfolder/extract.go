@@ -63,17 +63,20 @@ func writeTree(manifest Manifest, dir string, read func(hash string) ([]byte, er
 
 func holds(dir string, manifest Manifest) bool {
 	place, err := Place(dir)
+	if err != nil {
+		return false
+	}
 	existing := Snapshot{Root: filepath.Join(dir, place), place: place}
 	for _, entry := range manifest {
 		if _, err := existing.Read(entry); err != nil {
 			return false
 		}
 	}
-	return err == nil
+	return true
 }
 
-// Zip writes the manifest's files as an archive. One that has the entry .medusa-place holds the tree that Extract
-// writes. Any other holds only the content of a DAG folder that has the UsualName.
+// Zip writes the manifest's files as an archive. An archive with the entry .medusa-place holds the tree that Extract
+// writes. Any other archive holds only the content of a DAG folder that has the UsualName.
 func Zip(w io.Writer, manifest Manifest, read func(hash string) ([]byte, error)) error {
 	place, err := manifest.Place(read)
 	if err != nil {
@@ -87,9 +90,10 @@ func Zip(w io.Writer, manifest Manifest, read func(hash string) ([]byte, error))
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: zipTime}
 		header.SetMode(entry.mode())
 		file, err := archive.CreateHeader(header)
-		if err == nil {
-			_, err = file.Write(content)
+		if err != nil {
+			return err
 		}
+		_, err = file.Write(content)
 		return err
 	})
 	if err != nil {

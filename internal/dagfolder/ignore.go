@@ -60,7 +60,8 @@ func (files ignoreFiles) hide(file string) bool {
 
 func parseIgnoreFile(name, content string, airflowVersion int) *ignoreFile {
 	file := new(ignoreFile)
-	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(content, "\uFEFF"))
+	content = strings.TrimPrefix(content, "\uFEFF")
+	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
 	for i, line := range strings.Split(content, "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		line = strings.TrimSpace(line)
@@ -71,14 +72,7 @@ func parseIgnoreFile(name, content string, airflowVersion int) *ignoreFile {
 			message := fmt.Sprintf("the pattern %q has no effect: %v", line, err)
 			file.problems = append(file.problems, flow.Problem{File: name, Line: i + 1, Message: message})
 		}
-		var rule ignoreRule
-		var err error
-		if airflowVersion != 3 {
-			rule, err = regexpRule(line, report)
-		}
-		if airflowVersion == 3 || err != nil && looksLikeGlob(line) {
-			rule, err = globRule(line, path.Dir(name))
-		}
+		rule, err := parseRule(line, path.Dir(name), airflowVersion, report)
 		if err != nil {
 			report(err)
 			continue
@@ -86,6 +80,19 @@ func parseIgnoreFile(name, content string, airflowVersion int) *ignoreFile {
 		file.rules = append(file.rules, rule)
 	}
 	return file
+}
+
+// parseRule reads a glob for Airflow 3, and otherwise a regular expression. A line that is no valid regular
+// expression, but looks like a glob, is read as a glob.
+func parseRule(line, folder string, airflowVersion int, report func(error)) (ignoreRule, error) {
+	if airflowVersion == 3 {
+		return globRule(line, folder)
+	}
+	rule, err := regexpRule(line, report)
+	if err != nil && looksLikeGlob(line) {
+		return globRule(line, folder)
+	}
+	return rule, err
 }
 
 func looksLikeGlob(line string) bool {

@@ -54,12 +54,14 @@ func DecodeManifest(encoded []byte) (Manifest, error) {
 	var m Manifest
 	for line := range strings.Lines(body) {
 		entry, ok := decodeEntry(line)
-		if !ok || len(m) > 0 && entry.Path <= m[len(m)-1].Path {
+		outOfOrder := len(m) > 0 && entry.Path <= m[len(m)-1].Path
+		if !ok || outOfOrder {
 			return nil, fmt.Errorf("the manifest is damaged at line %d", len(m)+2)
 		}
 		m = append(m, entry)
 	}
-	if _, placed := m.Lookup(placeName); !placed && slices.ContainsFunc(m, func(e Entry) bool { return isOutside(e.Path) }) {
+	_, placed := m.Lookup(placeName)
+	if !placed && slices.ContainsFunc(m, func(e Entry) bool { return isOutside(e.Path) }) {
 		return nil, errors.New("the manifest is damaged: a path leaves the DAG folder")
 	}
 	return m, nil
@@ -72,7 +74,8 @@ func decodeEntry(line string) (Entry, bool) {
 	}
 	size, _ := strconv.ParseInt(fields[3], 10, 64) // The pattern admits only numbers that fit.
 	path, err := strconv.Unquote(fields[4])
-	return Entry{Path: path, Hash: fields[1], Size: size, Executable: fields[2] == "x"}, err == nil && isEntryPath(path)
+	entry := Entry{Path: path, Hash: fields[1], Size: size, Executable: fields[2] == "x"}
+	return entry, err == nil && isEntryPath(path)
 }
 
 // Lookup finds a file by its path.

@@ -88,7 +88,9 @@ func (s *Snapshot) Misnamed() bool {
 }
 
 // eachFile calls use with the content of each file, and its path in a tree that has the DAG folder at place.
-func eachFile(manifest Manifest, place string, read func(hash string) ([]byte, error), use func(name string, entry Entry, content []byte) error) error {
+func eachFile(
+	manifest Manifest, place string, read func(hash string) ([]byte, error), use func(name string, entry Entry, content []byte) error,
+) error {
 	_, placed := manifest.Lookup(placeName)
 	for _, entry := range manifest {
 		name := path.Join(place, entry.Path)

@@ -21,7 +21,7 @@ var (
 )
 
 // Reach names the folders from which DAG files import, beyond the usual ones. Its paths are clean, and relative
-// to the DAG folder. Those that lead out of it are listed with it, as paths that begin with "..".
+// to the DAG folder. Folders outside the DAG folder are listed with it, as paths that begin with "..".
 type Reach struct {
 	ImportPaths, PythonPath []string
 	// Subfolder, if set, is where the DAG folder lies in a tree that nothing may leave.
@@ -86,21 +86,28 @@ func (t *tree) addReach(reach Reach) error {
 	return nil
 }
 
+// addConventions adds the import paths that Airflow's usual layouts have.
 func (t *tree) addConventions(present func(string) bool) {
 	add := func(name string) {
 		if !slices.Contains(t.loading.ImportPaths, name) {
 			t.loading.ImportPaths = append(t.loading.ImportPaths, name)
 		}
 	}
-	// The neighbours of a repository's top are other people's.
-	if _, err := os.Lstat(filepath.Join(t.root, ".git")); err != nil {
-		for _, name := range Neighbours {
-			if present(name) && filepath.Join(t.root, name) != t.root && (name == "../include" || isImportable(filepath.Join(t.root, name))) {
-				t.loading.Packages = append(t.loading.Packages, name)
-				if name != "../include" {
-					add(name)
-				}
-			}
+	_, err := os.Lstat(filepath.Join(t.root, ".git"))
+	isRepositoryTop := err == nil
+	for _, name := range Neighbours {
+		// The folders beside a repository's top are other people's.
+		if isRepositoryTop || !present(name) {
+			continue
+		}
+		folder := filepath.Join(t.root, name)
+		switch {
+		case folder == t.root: // The DAG folder itself has a neighbour's name.
+		case name == "../include":
+			t.loading.Packages = append(t.loading.Packages, name)
+		case isImportable(folder):
+			t.loading.Packages = append(t.loading.Packages, name)
+			add(name)
 		}
 	}
 	if present("plugins") {
@@ -126,10 +133,11 @@ func (t *tree) addOutside(folder string) error {
 	for _, entry := range entries {
 		child := filepath.Join(absolute, entry.Name())
 		name, _ := filepath.Rel(t.root, child) // Both are absolute.
+		isNew := isOutside(name) && !slices.Contains(t.folders, name)
 		switch {
 		case path.Base(name) == "..":
 			err = t.addOutside(name)
-		case isOutside(name) && !slices.Contains(t.folders, name) && (path.Ext(name) == ".py" || isImportable(child)):
+		case isNew && (path.Ext(name) == ".py" || isImportable(child)):
 			err = t.add(name, entry.Type()&fs.ModeSymlink != 0, ancestorsOf(absolute))
 		}
 		if err != nil {
@@ -145,7 +153,10 @@ func isImportable(folder string) bool {
 		return false
 	}
 	entries, _ := os.ReadDir(folder)
-	return !slices.ContainsFunc(entries, marksEnvironment) && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+	if slices.ContainsFunc(entries, marksEnvironment) {
+		return false
+	}
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		return path.Ext(entry.Name()) == ".py" || entry.IsDir() && isImportable(filepath.Join(folder, entry.Name()))
 	})
 }

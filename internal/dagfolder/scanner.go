@@ -127,8 +127,9 @@ func (s *Scanner) examine(root string, file treeFile, settledBefore int64) (*rec
 	if len(content) > MaxFileBytes {
 		return nil, errTooBig
 	}
+	isExecutable := file.status.mode&0o100 != 0
 	r := &record{
-		entry:      Entry{file.path, hashOf(content), int64(len(content)), file.status.mode&0o100 != 0},
+		entry:      Entry{Path: file.path, Hash: hashOf(content), Size: int64(len(content)), Executable: isExecutable},
 		status:     file.status,
 		settled:    file.status.changed < settledBefore,
 		mayHoldDAG: !isOutside(file.path) && mayHoldDAG(file.path, content),
@@ -204,7 +205,8 @@ func checkTotalSize(files []treeFile) error {
 		}
 	}
 	if total > MaxTotalBytes {
-		return fmt.Errorf("it holds %d MiB, and the limit is %d MiB; keep data and libraries elsewhere", (total+1<<20-1)>>20, MaxTotalBytes>>20)
+		mebibytes := (total + 1<<20 - 1) >> 20 // This rounds up.
+		return fmt.Errorf("it holds %d MiB, and the limit is %d MiB; keep data and libraries elsewhere", mebibytes, MaxTotalBytes>>20)
 	}
 	return nil
 }

@@ -51,7 +51,9 @@ func (s *Snapshot) Read(entry Entry) ([]byte, error) {
 		return nil, fmt.Errorf("%q is not a path in the DAG folder", entry.Path)
 	}
 	content, err := readFile(filepath.Join(s.Root, entry.Path))
-	if isGone(err) || errors.Is(err, syscall.EISDIR) || err == nil && hashOf(content) != entry.Hash {
+	removed := isGone(err) || errors.Is(err, syscall.EISDIR)
+	edited := err == nil && hashOf(content) != entry.Hash
+	if removed || edited {
 		return nil, fmt.Errorf("%s: %w", entry.Path, ErrChanged)
 	}
 	return content, err

@@ -25,7 +25,7 @@ var (
 // fileID is the same for every path to one file.
 type fileID struct{ device, inode uint64 }
 
-// status is what the file system says of a file. If it is equal, so is the content, once the file has settled.
+// status is what the file system says of a file. Once a file has settled, an equal status means equal content.
 type status struct {
 	id                fileID
 	mode              uint32
@@ -39,7 +39,9 @@ func statusOf(path string) (status, error) {
 	for errors.Is(err, unix.EINTR) {
 		err = unix.Stat(path, &st)
 	}
-	return status{fileID{uint64(st.Dev), st.Ino}, uint32(st.Mode), st.Size, st.Mtim.Nano(), st.Ctim.Nano()}, err
+	return status{
+		id: fileID{uint64(st.Dev), st.Ino}, mode: uint32(st.Mode), size: st.Size, modified: st.Mtim.Nano(), changed: st.Ctim.Nano(),
+	}, err
 }
 
 func (s status) isFolder() bool  { return s.mode&unix.S_IFMT == unix.S_IFDIR }
@@ -50,7 +52,7 @@ type tree struct {
 	files   []treeFile
 	folders []string
 	links   []string
-	// skipped are left out for a reason that lies in the folder, and unreadable for one that may pass.
+	// skipped are left out because of what the folder holds. unreadable are left out because of an error that may pass.
 	skipped, unreadable []treeProblem
 
 	loading flow.Loading
@@ -134,12 +136,12 @@ func (t *tree) add(name string, isLink bool, ancestors []fileID) error {
 		t.skipped = append(t.skipped, treeProblem{strings.ToValidUTF8(name, "?"), errBadName})
 	case isLink && (isGone(err) || errors.Is(err, unix.ELOOP)):
 		t.skipped = append(t.skipped, treeProblem{name, errBrokenLink})
-	case isGone(err):
+	case isGone(err): // It was removed after its folder was listed.
 	case err != nil:
 		t.unreadable = append(t.unreadable, treeProblem{name, err})
 	case st.isRegular():
 		t.files = append(t.files, treeFile{name, st})
-	case !st.isFolder(), slices.Contains(t.excluded, st.id):
+	case !st.isFolder(), slices.Contains(t.excluded, st.id): // Pipes, devices and excluded folders are passed over.
 	case slices.Contains(ancestors, st.id):
 		t.skipped = append(t.skipped, treeProblem{name, errLoop})
 	default:

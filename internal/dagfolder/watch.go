@@ -17,8 +17,8 @@ const (
 	fallbackTick = 10 * time.Second
 )
 
-// Watch fires whenever dir or an import path may have changed, which includes every 10 seconds. Fires merge while the reader
-// is busy. The folder need not exist yet, and changes in the exclude folders are passed over. The channel
+// Watch fires whenever dir or an import path may have changed, and at least every 10 seconds. Fires merge while the
+// reader is busy. The folder need not exist yet, and changes in the exclude folders are passed over. The channel
 // is closed when ctx ends.
 func Watch(ctx context.Context, dir string, reach Reach, logger *slog.Logger, exclude ...string) <-chan struct{} {
 	return watch(ctx, dir, reach, logger, exclude, fallbackTick)
@@ -44,7 +44,7 @@ type watcher struct {
 	logger  *slog.Logger
 	// notifier is nil if the system has none to spare.
 	notifier *fsnotify.Watcher
-	plan     watchPlan
+	targets  watchTargets
 	watched  map[string]fileID
 	warned   bool
 }
@@ -67,13 +67,14 @@ func (w *watcher) run(ctx context.Context, tick time.Duration, fires chan<- stru
 			return
 		case event := <-events:
 			name := filepath.Clean(event.Name)
-			if !w.plan.concerns(name) {
+			if !w.targets.concern(name) {
 				continue
 			}
 			if event.Has(fsnotify.Remove) || event.Has(fsnotify.Rename) {
-				reshaped = w.forget(name) || reshaped
+				wasWatched := w.forget(name)
+				reshaped = reshaped || wasWatched
 			}
-			reshaped = reshaped || w.plan.waypoints[name] || isFolderOrLink(name)
+			reshaped = reshaped || w.targets.waypoints[name] || isFolderOrLink(name)
 		case <-lost:
 			reshaped = true
 		case <-ticker.C:
@@ -98,26 +99,39 @@ func (w *watcher) run(ctx context.Context, tick time.Duration, fires chan<- stru
 // refresh makes the watches fit the folder. It looks again after adding any, for a folder that was made
 // between the look and the watch.
 func (w *watcher) refresh() {
+	if w.notifier == nil {
+		return
+	}
 	const maxLooks = 8
-	for look, added := 0, w.notifier != nil; added && look < maxLooks; look++ {
-		w.plan = planWatches(w.dir, w.exclude, w.reach)
-		for folder, id := range w.watched {
-			if w.plan.folders[folder] != id {
-				w.forget(folder)
-			}
-		}
-		added = false
-		for folder, id := range w.plan.folders {
-			if _, ok := w.watched[folder]; ok {
-				continue
-			}
-			if err := w.notifier.Add(folder); err == nil {
-				w.watched[folder], added = id, true
-			} else if !isGone(err) && w.plan.contents[folder] {
-				w.warnOnce(err)
-			}
+	for range maxLooks {
+		w.targets = findWatchTargets(w.dir, w.exclude, w.reach)
+		added := w.fitWatches()
+		if !added {
+			return
 		}
 	}
+}
+
+// fitWatches drops and adds watches to match the targets, and says whether it added any.
+func (w *watcher) fitWatches() (added bool) {
+	for folder, id := range w.watched {
+		if w.targets.folders[folder] != id {
+			w.forget(folder)
+		}
+	}
+	for folder, id := range w.targets.folders {
+		if _, ok := w.watched[folder]; ok {
+			continue
+		}
+		err := w.notifier.Add(folder)
+		if err == nil {
+			w.watched[folder] = id
+			added = true
+		} else if !isGone(err) && w.targets.contents[folder] {
+			w.warnOnce(err)
+		}
+	}
+	return added
 }
 
 // forget drops a folder's watch, and says whether it had one. A new folder may get the same path and inode.

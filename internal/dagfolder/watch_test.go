@@ -70,9 +70,9 @@ func TestWatchSeesAConfigMapUpdate(t *testing.T) {
 func TestWatchPassesOverExcludedNames(t *testing.T) {
 	dir, err := resolve(folderOf(t, "a.py", "home/db", ".git/index"))
 	must(t, err)
-	plan := planWatches(dir, []string{dir + "/home"}, Reach{})
+	targets := findWatchTargets(dir, []string{dir + "/home"}, Reach{})
 	for name, want := range map[string]bool{"/b.py": true, "/home/db": false, "/.git/index": false, "/.a.py.swp": false, "-sibling": false} {
-		if plan.concerns(dir+name) != want {
+		if targets.concern(dir+name) != want {
 			t.Errorf("%s: want %t", name, want)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 // maxLinkHops is where Linux, too, gives up on a chain of links.
 const maxLinkHops = 40
 
-// watchPlan says which folders to watch and which of their events matter. Its paths pass through no link.
-type watchPlan struct {
+// watchTargets says which folders to watch and which of their events matter. Its paths pass through no link.
+type watchTargets struct {
 	folders map[string]fileID
 	// contents are the folders in which every file matters.
 	contents map[string]bool
@@ -20,38 +20,41 @@ type watchPlan struct {
 	waypoints map[string]bool
 }
 
-func planWatches(dir string, exclude []string, reach Reach) watchPlan {
-	plan := watchPlan{map[string]fileID{}, map[string]bool{}, map[string]bool{}}
+func findWatchTargets(dir string, exclude []string, reach Reach) watchTargets {
+	targets := watchTargets{folders: map[string]fileID{}, contents: map[string]bool{}, waypoints: map[string]bool{}}
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
-		return plan
+		return targets
 	}
-	plan.follow(absolute)
+	targets.follow(absolute)
 	root, err := filepath.EvalSymlinks(absolute)
 	if err != nil {
-		return plan
+		return targets
 	}
 	// The scan reports errors, and what was listed before one is still worth watching.
 	listed, _ := listTree(root, exclude, reach)
 	for _, folder := range listed.folders {
 		if resolved, err := filepath.EvalSymlinks(filepath.Join(root, folder)); err == nil {
-			plan.contents[resolved] = true
-			plan.addFolder(resolved)
+			targets.contents[resolved] = true
+			targets.addFolder(resolved)
 		}
 	}
 	for _, link := range slices.Concat(listed.links, listed.sought) {
-		plan.follow(filepath.Join(root, link))
+		targets.follow(filepath.Join(root, link))
 	}
-	return plan
+	return targets
 }
 
-func (p watchPlan) concerns(name string) bool {
-	_, isWatched := p.folders[name]
-	return isWatched || p.waypoints[name] || p.contents[filepath.Dir(name)] && !isExcludedName(filepath.Base(name))
+// concern says whether an event at a path matters.
+func (t watchTargets) concern(name string) bool {
+	if _, isWatched := t.folders[name]; isWatched || t.waypoints[name] {
+		return true
+	}
+	return t.contents[filepath.Dir(name)] && !isExcludedName(filepath.Base(name))
 }
 
 // follow resolves an absolute path part by part, and marks its waypoints.
-func (p watchPlan) follow(path string) {
+func (t watchTargets) follow(path string) {
 	reached, rest := "/", strings.Split(path, "/")
 	for hops := 0; len(rest) > 0 && hops < maxLinkHops; {
 		reached = filepath.Join(reached, rest[0])
@@ -61,7 +64,7 @@ func (p watchPlan) follow(path string) {
 			break
 		}
 		if err == nil {
-			p.addWaypoint(reached)
+			t.addWaypoint(reached)
 			hops++
 			reached = filepath.Dir(reached)
 			rest = append(strings.Split(target, "/"), rest...)
@@ -70,16 +73,16 @@ func (p watchPlan) follow(path string) {
 			}
 		}
 	}
-	p.addWaypoint(reached)
+	t.addWaypoint(reached)
 }
 
-func (p watchPlan) addWaypoint(name string) {
-	p.waypoints[name] = true
-	p.addFolder(filepath.Dir(name))
+func (t watchTargets) addWaypoint(name string) {
+	t.waypoints[name] = true
+	t.addFolder(filepath.Dir(name))
 }
 
-func (p watchPlan) addFolder(folder string) {
+func (t watchTargets) addFolder(folder string) {
 	if st, err := statusOf(folder); err == nil {
-		p.folders[folder] = st.id
+		t.folders[folder] = st.id
 	}
 }

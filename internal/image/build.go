@@ -62,7 +62,10 @@ func (b *Builder) Build(ctx context.Context, c *Contents) (*Image, error) {
 		return nil, err
 	}
 	digest, err := image.Digest()
-	return &Image{digest.String(), c, image}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Image{Digest: digest.String(), contents: c, image: image}, nil
 }
 
 func (b *Builder) addFiles(image v1.Image, title string, files []file) (v1.Image, error) {
@@ -94,10 +97,11 @@ func (b *Builder) addLayer(image v1.Image, title string, fill func(io.Writer) er
 }
 
 func appendLayer(image v1.Image, title string, layer v1.Layer) (v1.Image, error) {
-	return mutate.Append(image, mutate.Addendum{Layer: layer, History: v1.History{Created: v1.Time{Time: fileTime}, CreatedBy: "medusa image build: " + title}})
+	history := v1.History{Created: v1.Time{Time: fileTime}, CreatedBy: "medusa image build: " + title}
+	return mutate.Append(image, mutate.Addendum{Layer: layer, History: history})
 }
 
-// Push publishes the image. latest moves last, once all else is there.
+// Push publishes the image. The tag latest moves last, when everything else is in the registry.
 func (i *Image) Push(ctx context.Context) error {
 	for _, tag := range i.contents.Tags() {
 		if err := push(ctx, i.contents.Name.Tag(tag), i.image); err != nil {

@@ -69,7 +69,8 @@ func compareListings(beforeText, afterText, mounts string) (changes, error) {
 			delete(after, point)
 		}
 	}
-	maps.DeleteFunc(after, func(_ string, entry listed) bool { return entry.kind == syscall.S_IFSOCK }) // tar cannot hold one
+	// A tar archive cannot hold a socket.
+	maps.DeleteFunc(after, func(_ string, entry listed) bool { return entry.kind == syscall.S_IFSOCK })
 
 	written := map[string]bool{}
 	write := func(name string) {
@@ -85,7 +86,9 @@ func compareListings(beforeText, afterText, mounts string) (changes, error) {
 	var deleted []string
 	for name := range before {
 		_, remains := after[name]
-		if folder := path.Dir(name); !remains && (folder == "." || after[folder].kind == syscall.S_IFDIR) {
+		folder := path.Dir(name)
+		folderRemains := folder == "." || after[folder].kind == syscall.S_IFDIR
+		if !remains && folderRemains {
 			deleted = append(deleted, name)
 			write(folder)
 		}
@@ -103,12 +106,16 @@ func (c changes) writeLayer(w io.Writer, archives io.Reader) error {
 		block, err := source.Peek(tarBlock)
 		if errors.Is(err, io.EOF) && len(block) == 0 {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		if bytes.Count(block, []byte{0}) == tarBlock { // padding after an archive
+		isPadding := bytes.Count(block, []byte{0}) == tarBlock
+		if isPadding {
 			_, _ = source.Discard(tarBlock)
-		} else if err := copyEntries(layer, tar.NewReader(source), arrived); err != nil {
+			continue
+		}
+		if err := copyEntries(layer, tar.NewReader(source), arrived); err != nil {
 			return err
 		}
 	}
@@ -132,7 +139,8 @@ func copyEntries(layer *tar.Writer, archive *tar.Reader, arrived map[string]bool
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		header.Name = path.Clean(header.Name)

@@ -63,7 +63,8 @@ func (c *checkout) list(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	status, err := git(ctx, c.onDisk(folder), "status", "-z", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	status, err := git(ctx, c.onDisk(folder),
+		"status", "-z", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,10 @@ func (c *checkout) list(ctx context.Context, folder string) error {
 	for _, record := range records(status) {
 		file := path.Join(folder, record[len("XY "):])
 		c.changed = append(c.changed, file)
-		if info, err := os.Lstat(c.onDisk(file)); err == nil && !info.IsDir() && strings.HasPrefix(record, "??") {
+		if !strings.HasPrefix(record, "??") { // A tracked file has been added above.
+			continue
+		}
+		if info, err := os.Lstat(c.onDisk(file)); err == nil && !info.IsDir() {
 			c.files = append(c.files, checkoutFile{path: file, executable: info.Mode()&0o100 != 0})
 		}
 	}
@@ -85,12 +89,13 @@ func (c *checkout) list(ctx context.Context, folder string) error {
 
 // addTracked takes the mode from git, since a file system may have no executable bit.
 func (c *checkout) addTracked(ctx context.Context, file string, about []string) error {
+	const submoduleMode, executableMode = "160000", "100755"
 	state, mode := about[0], about[1]
 	if state != "H" { // in conflict, outside a sparse checkout, or assumed to be unchanged
 		c.changed = append(c.changed, file)
 	}
-	if mode != "160000" {
-		c.files = append(c.files, checkoutFile{path: file, executable: mode == "100755", tracked: true})
+	if mode != submoduleMode {
+		c.files = append(c.files, checkoutFile{path: file, executable: mode == executableMode, tracked: true})
 		return nil
 	}
 	if _, err := os.Stat(c.onDisk(file + "/.git")); errors.Is(err, fs.ErrNotExist) {

@@ -57,33 +57,34 @@ func Gather(ctx context.Context, r *Recipe) (*Contents, error) {
 		f := byDestination[destination]
 		for above := path.Dir(destination); above != "/"; above = path.Dir(above) {
 			if other, taken := byDestination[above]; taken {
-				return nil, f.place.Errorf("%q needs the folder %q, where line %d puts a file: end that line's to with /", f.path, above, other.place.Line())
+				return nil, f.place.Errorf("%q needs the folder %q, where line %d puts a file: end that line's to with /",
+					f.path, above, other.place.Line())
 			}
 		}
-		if r.SetupFiles == nil || slices.ContainsFunc(r.SetupFiles, tree.names(f.path)) {
+		isNamed := func(source Source) bool { return tree.names(source, f.path) }
+		if r.SetupFiles == nil || slices.ContainsFunc(r.SetupFiles, isNamed) {
 			contents.early = append(contents.early, f)
 		} else {
 			contents.late = append(contents.late, f)
 		}
 	}
 	for _, source := range r.SetupFiles {
-		if !slices.ContainsFunc(contents.early, func(f file) bool { return tree.names(f.path)(source) }) {
+		if !slices.ContainsFunc(contents.early, func(f file) bool { return tree.names(source, f.path) }) {
 			return nil, source.place.Errorf("%q is not among what files copies: add it there too", source.From)
 		}
 	}
 	return contents, nil
 }
 
-func (c *checkout) names(file string) func(Source) bool {
-	return func(s Source) bool {
-		_, found := s.match(c.folder, file)
-		return found
-	}
+// names reports whether a source names a file, or a folder above the file.
+func (c *checkout) names(s Source, file string) bool {
+	_, found := s.match(c.folder, file)
+	return found
 }
 
-// reaches also holds for a submodule that the source lies in.
+// reaches reports whether a source names a path, or lies in the submodule at that path.
 func (c *checkout) reaches(s Source, file string) bool {
-	return c.names(file)(s) || strings.HasPrefix(path.Join(c.folder, s.From), file+"/")
+	return c.names(s, file) || strings.HasPrefix(path.Join(c.folder, s.From), file+"/")
 }
 
 func (c *checkout) selectFor(entry Copy, workdir string) ([]file, error) {
@@ -111,7 +112,7 @@ func (c *checkout) selectFor(entry Copy, workdir string) ([]file, error) {
 		case strings.Contains(destination, "/"+whiteoutPrefix):
 			return nil, entry.place.Errorf("%q cannot be in an image, where a name that starts with %s marks a deletion", f.path, whiteoutPrefix)
 		}
-		files = append(files, file{f, c.onDisk(f.path), destination, entry.place})
+		files = append(files, file{checkoutFile: f, onDisk: c.onDisk(f.path), inImage: destination, place: entry.place})
 	}
 	if len(files) > 0 {
 		return files, nil

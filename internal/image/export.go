@@ -73,6 +73,6 @@ func execForm(words []string) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(words) // texts always can be
+	_ = encoder.Encode(words) // Strings always encode.
 	return strings.TrimSpace(text.String())
 }

@@ -15,7 +15,7 @@ const (
 	lfsPointer     = "version https://git-lfs.github.com/spec/v1\n"
 )
 
-// fileTime is that of every copied file. It is not 1970, which a ZIP file, and so a Python wheel, cannot hold.
+// fileTime is the time of every copied file. It is not 1970, because a ZIP file, and so a Python wheel, cannot hold that year.
 var fileTime = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // writeFile makes a file from what fill writes.
@@ -25,7 +25,9 @@ func writeFile(name string, fill func(io.Writer) error) error {
 		return err
 	}
 	buffered := bufio.NewWriterSize(out, 1<<16)
-	return errors.Join(fill(buffered), buffered.Flush(), out.Close())
+	fillErr := fill(buffered)
+	flushErr := buffered.Flush()
+	return errors.Join(fillErr, flushErr, out.Close())
 }
 
 // archiveFiles writes a tar with no entries for folders, so that containerd keeps the owner and mode of the base's.

@@ -31,6 +31,9 @@ type readers map[string]func(yamlfile.Value) error
 
 func (r readers) read(mapping yamlfile.Value) error {
 	entries, err := mapping.Entries()
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
 		if r[entry.Key] == nil {
 			return entry.Unknown(slices.Sorted(maps.Keys(r)))
@@ -39,19 +42,22 @@ func (r readers) read(mapping yamlfile.Value) error {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // each reads every item of a list.
 func each(read func(yamlfile.Value) error) func(yamlfile.Value) error {
 	return func(list yamlfile.Value) error {
 		items, err := list.Items()
+		if err != nil {
+			return err
+		}
 		for _, item := range items {
 			if err := read(item); err != nil {
 				return err
 			}
 		}
-		return err
+		return nil
 	}
 }
 
@@ -60,7 +66,8 @@ func ReadRecipe(file string) (*Recipe, error) {
 	top, err := yamlfile.Read(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no %s: write one with the keys name, base and files, or give its path", file)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	r := &Recipe{Path: file, Workdir: "/app", Platform: v1.Platform{OS: "linux", Architecture: "amd64"}, basePlace: top.Key("base")}
@@ -138,6 +145,9 @@ func (r *Recipe) readUser(v yamlfile.Value) error {
 
 func (r *Recipe) readEnv(v yamlfile.Value) error {
 	entries, err := v.Entries()
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
 		text, err := entry.Text()
 		switch {
@@ -148,9 +158,9 @@ func (r *Recipe) readEnv(v yamlfile.Value) error {
 		case text != line(entry.Value):
 			return entry.Errorf("it must be one line of text")
 		}
-		r.Env = append(r.Env, Variable{entry.Key, text, entry.Value})
+		r.Env = append(r.Env, Variable{Name: entry.Key, Value: text, place: entry.Value})
 	}
-	return err
+	return nil
 }
 
 func wordsInto(words *[]string) func(yamlfile.Value) error {
@@ -167,16 +177,20 @@ func (r *Recipe) readCopy(v yamlfile.Value) (err error) {
 	from := v
 	if v.IsMapping() {
 		from = v.Key("from")
-		err = readers{"from": func(yamlfile.Value) error { return nil }, "to": c.readTo}.read(v)
+		keys := readers{"from": func(yamlfile.Value) error { return nil }, "to": c.readTo}
+		if err := keys.read(v); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		c.Source, err = readSource(from)
+	c.Source, err = readSource(from)
+	if err != nil {
+		return err
 	}
-	if err == nil && c.To == "" && strings.HasPrefix(c.From+"/", "../") {
+	if c.To == "" && strings.HasPrefix(c.From+"/", "../") {
 		return v.Errorf("it is outside this folder, so say where it goes, as in {from: ../shared, to: shared}")
 	}
 	r.Files = append(r.Files, c)
-	return err
+	return nil
 }
 
 func (c *Copy) readTo(v yamlfile.Value) error {

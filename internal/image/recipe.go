@@ -1,8 +1,8 @@
 // Package image makes a task image from a med.yml and the git checkout that holds it.
 //
 // An image is its base and up to three layers: the files that the set-up commands see, what those commands changed,
-// and the other files. Only the second needs a container. It is kept in the registry under a hash of all that the
-// commands could see, so it is made once.
+// and the other files. Only the second layer needs a container. That layer is kept in the registry under a hash of all
+// that the commands could see, so it is made only once.
 package image
 
 import (
@@ -77,7 +77,8 @@ func (s Source) match(folder, file string) (start string, found bool) {
 }
 
 // standardFolder matches the folders that every base has. A file of that name would hide all that is in one.
-var standardFolder = regexp.MustCompile(`^(/(home|mnt|opt|root|run|srv|tmp|usr|var|var/(lib|log|tmp))|(/usr|/usr/local)?/(bin|etc|lib|lib64|sbin)|/usr(/local)?/(include|share|src)|/usr/local)$`)
+var standardFolder = regexp.MustCompile(`^(/(home|mnt|opt|root|run|srv|tmp|usr|var|var/(lib|log|tmp))` +
+	`|(/usr|/usr/local)?/(bin|etc|lib|lib64|sbin)|/usr(/local)?/(include|share|src)|/usr/local)$`)
 
 // destination gives the place in the image of a file that the source matched at start.
 func (c Copy) destination(workdir, folder, start, file string) string {
@@ -89,7 +90,8 @@ func (c Copy) destination(workdir, folder, start, file string) string {
 		to = path.Join(workdir, to)
 	}
 	byPattern := start != path.Join(folder, c.From)
-	intoFolder := strings.HasSuffix(c.To, "/") || standardFolder.MatchString(path.Clean(to)) || strings.HasPrefix(workdir+"/", path.Clean(to)+"/")
+	isAboveWorkdir := strings.HasPrefix(workdir+"/", path.Clean(to)+"/")
+	intoFolder := strings.HasSuffix(c.To, "/") || standardFolder.MatchString(path.Clean(to)) || isAboveWorkdir
 	if byPattern || start == file && intoFolder {
 		to = path.Join(to, path.Base(start))
 	}

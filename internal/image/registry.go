@@ -16,21 +16,27 @@ import (
 )
 
 func registryOptions(ctx context.Context) []remote.Option {
-	return []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("medusa/" + version.Version)}
+	return []remote.Option{
+		remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("medusa/" + version.Version),
+	}
 }
 
 // pullBase reads the base's manifest and settings. Its layers are fetched only if they must be copied.
 func (r *Recipe) pullBase(ctx context.Context) (v1.Image, *v1.ConfigFile, error) {
-	base, err := remote.Image(r.Base, append(registryOptions(ctx), remote.WithPlatform(r.Platform))...)
-	var config *v1.ConfigFile
-	if err == nil {
-		config, err = base.ConfigFile()
+	unreadable := func(err error) error {
+		return r.basePlace.Errorf("cannot read %s: %w", r.Base, withAdvice(err, r.Base.Context()))
 	}
-	switch {
-	case err != nil:
-		return nil, nil, r.basePlace.Errorf("cannot read %s: %w", r.Base, withAdvice(err, r.Base.Context()))
-	case config.OS != r.Platform.OS || config.Architecture != r.Platform.Architecture:
-		return nil, nil, r.basePlace.Errorf("%s is for %s/%s and not %s: choose another, or set platform", r.Base, config.OS, config.Architecture, r.Platform)
+	base, err := remote.Image(r.Base, append(registryOptions(ctx), remote.WithPlatform(r.Platform))...)
+	if err != nil {
+		return nil, nil, unreadable(err)
+	}
+	config, err := base.ConfigFile()
+	if err != nil {
+		return nil, nil, unreadable(err)
+	}
+	if config.OS != r.Platform.OS || config.Architecture != r.Platform.Architecture {
+		return nil, nil, r.basePlace.Errorf("%s is for %s/%s and not %s: choose another, or set platform",
+			r.Base, config.OS, config.Architecture, r.Platform)
 	}
 	return base, config, nil
 }

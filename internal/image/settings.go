@@ -30,7 +30,8 @@ func (c *Contents) settings(base v1.Config, tell func(format string, args ...any
 			if i := find(name); i >= 0 {
 				return config.Env[i][len(name)+1:]
 			}
-			tell("warning: %v", variable.place.Errorf("it uses a variable that neither the base nor an earlier line sets; write $$ for a dollar sign"))
+			tell("warning: %v", variable.place.Errorf(
+				"it uses a variable that neither the base nor an earlier line sets; write $$ for a dollar sign"))
 			return ""
 		})
 		if i := find(variable.Name); i >= 0 {
@@ -60,7 +61,7 @@ func (c *Contents) revision() string {
 	return c.Commit
 }
 
-// Tags are the image's names. Only what is wholly the commit's gets the commit's tag, and latest.
+// Tags are the image's names. An image gets the commit's tag, and latest, only if all its files are as in the commit.
 func (c *Contents) Tags() []string {
 	if len(c.Changed) > 0 {
 		return []string{c.revision()}

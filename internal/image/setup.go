@@ -64,14 +64,15 @@ func (b *Builder) setUp(ctx context.Context, r *Recipe, image v1.Image, settings
 			b.Tell("The set-up is unchanged, and is not run again.")
 			return appendTopLayer(image, earlier)
 		}
-		// Some registries refuse to speak of a repository that is not there yet. If the login is wrong, the push says so.
+		// Some registries refuse any request about a repository that does not exist yet. If the login is wrong, the push says so.
 		refused := statusOf(err) == http.StatusUnauthorized || statusOf(err) == http.StatusForbidden
 		if statusOf(err) != http.StatusNotFound && (!refused || b.Runner == nil) {
 			return nil, fmt.Errorf("cannot look for an earlier set-up: %w", withAdvice(err, r.Name))
 		}
 	}
 	if b.Runner == nil {
-		return nil, r.Setup[0].place.Errorf("the commands run in a Job, which pulls from the registry: add --push, or use `medusa image export` and your own builder")
+		return nil, r.Setup[0].place.Errorf("the commands run in a Job, which pulls from the registry: " +
+			"add --push, or use `medusa image export` and your own builder")
 	}
 	if r.SetupFiles == nil {
 		b.Tell("The set-up runs again whenever any file changes. To spare that, list those that it needs under setup_files.")
@@ -81,7 +82,8 @@ func (b *Builder) setUp(ctx context.Context, r *Recipe, image v1.Image, settings
 		return nil, err
 	}
 	result, err := b.addLayer(staged, "setup", func(layer io.Writer) error {
-		return b.Runner(ctx, r.setupJob(source.String()), func(ctx context.Context, c Container) error { return b.collect(ctx, c, layer) })
+		collect := func(ctx context.Context, c Container) error { return b.collect(ctx, c, layer) }
+		return b.Runner(ctx, r.setupJob(source.String()), collect)
 	})
 	if err != nil {
 		return nil, err

@@ -66,8 +66,13 @@ func (e *Etcd) Get(ctx context.Context) (Value, error) {
 // Swap implements Key.
 func (e *Etcd) Swap(ctx context.Context, old Value, commit string, sequence int64) (bool, error) {
 	unchanged := []clientv3.Cmp{clientv3.Compare(clientv3.ModRevision(e.commitKey), "=", old.writtenAt)}
-	response, err := e.transact(ctx, unchanged, clientv3.OpPut(e.commitKey, commit), clientv3.OpPut(e.sequenceKey, strconv.FormatInt(sequence, 10)))
-	return err == nil && response.Succeeded, err
+	response, err := e.transact(ctx, unchanged,
+		clientv3.OpPut(e.commitKey, commit),
+		clientv3.OpPut(e.sequenceKey, strconv.FormatInt(sequence, 10)))
+	if err != nil {
+		return false, err
+	}
+	return response.Succeeded, nil
 }
 
 // Wait implements Key.
@@ -101,14 +106,14 @@ func (e *Etcd) transact(ctx context.Context, conditions []clientv3.Cmp, operatio
 	defer cancel()
 	response, err := client.Txn(ctx).If(conditions...).Then(operations...).Commit()
 	if err != nil {
-		// A new client dials and logs in at once, where this one would back off for up to two minutes.
+		// A new client dials and logs in at once, but this client would back off for up to two minutes.
 		e.Close()
 		return nil, e.explain(err)
 	}
 	return response, nil
 }
 
-// connect is put off until the first call because, given a user, it fails while etcd is down.
+// connect makes the client at the first call. With a user, making a client fails while etcd is down.
 func (e *Etcd) connect() (client *clientv3.Client, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()

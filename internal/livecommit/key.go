@@ -14,7 +14,7 @@ var ErrCompacted = errors.New("etcd compacted the history that the watch needed"
 type Value struct {
 	// Commit is empty if the key is not set. When ByHand, it may be any text.
 	Commit string
-	// Sequence is that of the last Swap.
+	// Sequence is the number that the last Swap wrote.
 	Sequence int64
 	// ByHand means that Commit was not written by Swap, so Sequence says nothing about it.
 	ByHand bool

@@ -51,7 +51,8 @@ func (o EtcdOptions) config() (clientv3.Config, error) {
 		password, _ := endpoint.User.Password()
 		config.Username = cmp.Or(config.Username, endpoint.User.Username())
 		config.Password = cmp.Or(config.Password, password)
-		config.Endpoints = append(config.Endpoints, scheme+"://"+net.JoinHostPort(endpoint.Hostname(), cmp.Or(endpoint.Port(), "2379")))
+		server := net.JoinHostPort(endpoint.Hostname(), cmp.Or(endpoint.Port(), "2379"))
+		config.Endpoints = append(config.Endpoints, scheme+"://"+server)
 	}
 	if (config.Username == "") != (config.Password == "") {
 		return config, errors.New("etcd needs both --etcd-user and --etcd-password, or neither")
@@ -61,7 +62,8 @@ func (o EtcdOptions) config() (clientv3.Config, error) {
 	}
 	if hasFiles {
 		var err error
-		config.TLS, err = (transport.TLSInfo{TrustedCAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile}).ClientConfig()
+		files := transport.TLSInfo{TrustedCAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile}
+		config.TLS, err = files.ClientConfig()
 		if err != nil {
 			return config, fmt.Errorf("etcd's TLS files: %w", err)
 		}
@@ -71,21 +73,27 @@ func (o EtcdOptions) config() (clientv3.Config, error) {
 
 func parseEndpoint(text string, secure bool) (*url.URL, error) {
 	switch {
-	case strings.Contains(text, "://"):
+	case strings.Contains(text, "://"): // It has a scheme already.
 	case secure:
 		text = "https://" + text
 	default:
 		text = "http://" + text
 	}
 	endpoint, err := url.Parse(text)
-	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Hostname() == "" ||
-		strings.Trim(endpoint.Path, "/")+endpoint.RawQuery+endpoint.Fragment != "" {
+	if err != nil {
+		return nil, errBadEndpoint
+	}
+	isHTTP := endpoint.Scheme == "http" || endpoint.Scheme == "https"
+	afterPort := strings.Trim(endpoint.Path, "/") + endpoint.RawQuery + endpoint.Fragment
+	if !isHTTP || endpoint.Hostname() == "" || afterPort != "" {
 		return nil, errBadEndpoint
 	}
 	return endpoint, nil
 }
 
 // failFast makes a call say why no endpoint can be reached. By default it waits, and says only that time ran out.
-func failFast(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+func failFast(
+	ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption,
+) error {
 	return invoke(ctx, method, request, reply, conn, append(options, grpc.WaitForReady(false))...)
 }

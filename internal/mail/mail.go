@@ -40,7 +40,8 @@ func Prepare(ctx context.Context, connections Connections, mail flow.Mail) (*Let
 		return nil, err
 	}
 	if !found {
-		return nil, flow.Invalidf("there is no mail server; add one with `medusa connections add %s --conn-uri smtp://USER:PASSWORD@HOST:587`", id)
+		return nil, flow.Invalidf(
+			"there is no mail server; add one with `medusa connections add %s --conn-uri smtp://USER:PASSWORD@HOST:587`", id)
 	}
 	server, ok := parseServer(text)
 	if !ok {
@@ -60,34 +61,54 @@ func Prepare(ctx context.Context, connections Connections, mail flow.Mail) (*Let
 }
 
 func compose(mail flow.Mail) (*gomail.Msg, error) {
-	message, size := gomail.NewMsg(), len(mail.HTML)
-	err := cmp.Or(message.From(mail.From), message.To(mail.To...), message.Cc(mail.CC...), message.Bcc(mail.BCC...))
+	size := len(mail.HTML)
+	for _, file := range mail.Files {
+		size += len(file.Content)
+	}
+	message := gomail.NewMsg()
 	for name, value := range mail.Headers {
 		if !headerName.MatchString(name) {
 			return nil, fmt.Errorf("%q is not the name of a header", name)
 		}
 		message.SetGenHeader(gomail.Header(name), value)
 	}
+	if size > flow.MaxMailBytes {
+		return nil, fmt.Errorf("it has %d bytes, and the limit is %d; send a link instead", size, flow.MaxMailBytes)
+	}
+	if len(mail.To)+len(mail.CC)+len(mail.BCC) == 0 {
+		return nil, errors.New("it has no recipient")
+	}
+	if err := setAddresses(message, mail); err != nil {
+		return nil, err
+	}
 	message.Subject(mail.Subject)
 	message.SetBodyString(gomail.TypeTextHTML, mail.HTML)
 	for _, file := range mail.Files {
-		size = size + len(file.Content)
-		err = cmp.Or(err, message.AttachReader(file.Name, bytes.NewReader(file.Content)))
+		if err := message.AttachReader(file.Name, bytes.NewReader(file.Content)); err != nil {
+			return nil, err
+		}
 	}
-	switch {
-	case size > flow.MaxMailBytes:
-		return nil, fmt.Errorf("it has %d bytes, and the limit is %d; send a link instead", size, flow.MaxMailBytes)
-	case len(mail.To)+len(mail.CC)+len(mail.BCC) == 0:
-		return nil, errors.New("it has no recipient")
+	return message, nil
+}
+
+func setAddresses(message *gomail.Msg, mail flow.Mail) error {
+	if err := message.From(mail.From); err != nil {
+		return err
 	}
-	return message, err
+	if err := message.To(mail.To...); err != nil {
+		return err
+	}
+	if err := message.Cc(mail.CC...); err != nil {
+		return err
+	}
+	return message.Bcc(mail.BCC...)
 }
 
 // Send hands the letter to its server.
 func (l *Letter) Send(ctx context.Context) error {
 	err := l.client.DialAndSendWithContext(ctx, l.message)
 	if l.message.IsDelivered() {
-		return nil // whatever happened as the connection closed
+		return nil // An error in closing the connection no longer matters.
 	}
 	const firstPermanentCode = 500
 	if refusal, ok := errors.AsType[*gomail.SendError](err); ok && refusal.ErrorCode() >= firstPermanentCode {

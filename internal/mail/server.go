@@ -22,17 +22,31 @@ type server struct {
 	extra map[string]any
 }
 
-// parseServer reads a Connection's URI or JSON. Its errors never quote it.
+// parseServer reads a Connection's URI or JSON. It gives no error, because an error might quote a password.
 func parseServer(text string) (*server, bool) {
-	s := &server{extra: map[string]any{}}
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
-		if json.Unmarshal([]byte(text), s) != nil {
+		return parseJSONServer(text)
+	}
+	return parseURIServer(text)
+}
+
+func parseJSONServer(text string) (*server, bool) {
+	s := &server{extra: map[string]any{}}
+	if err := json.Unmarshal([]byte(text), s); err != nil {
+		return nil, false
+	}
+	extra := string(s.Extra)
+	_ = json.Unmarshal(s.Extra, &extra) // This unquotes an extra that is text, and leaves any other as it is.
+	if extra != "" && extra != "null" {
+		if err := json.Unmarshal([]byte(extra), &s.extra); err != nil {
 			return nil, false
 		}
-		extra := string(s.Extra)
-		_ = json.Unmarshal(s.Extra, &extra) // it stays as it is unless it is text
-		return s, (extra == "" || extra == "null" || json.Unmarshal([]byte(extra), &s.extra) == nil) && s.Host != ""
 	}
+	return s, s.Host != ""
+}
+
+func parseURIServer(text string) (*server, bool) {
+	s := &server{extra: map[string]any{}}
 	address, err := url.Parse(text)
 	if err != nil {
 		return nil, false
@@ -44,8 +58,10 @@ func parseServer(text string) (*server, bool) {
 	for name, values := range address.Query() {
 		s.extra[name] = values[0]
 	}
-	if packed, found := s.extra["__extra__"].(string); found && json.Unmarshal([]byte(packed), &s.extra) != nil {
-		return nil, false
+	if packed, found := s.extra["__extra__"].(string); found {
+		if err := json.Unmarshal([]byte(packed), &s.extra); err != nil {
+			return nil, false
+		}
 	}
 	return s, s.Host != ""
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
 
-var queueDemand = describe("medusa_queue_demand", "The slots that a queue could use now: its running attempts, and all that waits only for a worker.", "queue")
+var queueDemand = describe("medusa_queue_demand",
+	"The slots that a queue could use now: its running attempts, and all that waits only for a worker.", "queue")
 
 // AddDemand adds what workers are scaled on: a gauge, and a route for KEDA's metrics-api scaler.
 func (p *Process) AddDemand(s *store.Store, mux service.Mux) {

@@ -19,7 +19,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/version"
 )
 
-// readTimeout is half of Prometheus's usual patience, so that a scrape outlasts a database that hangs.
+// readTimeout is half of Prometheus's default timeout, so that a scrape is answered even when the database hangs.
 const readTimeout = 5 * time.Second
 
 // Process holds the metrics of one process, and serves them.
@@ -34,11 +34,16 @@ func NewProcess(logger *slog.Logger) *Process {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	promauto.With(registry).NewGauge(prometheus.GaugeOpts{
-		Name: "medusa_build_info", Help: "Always 1, with the version of this process.", ConstLabels: prometheus.Labels{"version": version.Version},
+		Name: "medusa_build_info", Help: "Always 1, with the version of this process.",
+		ConstLabels: prometheus.Labels{"version": version.Version},
 	}).Set(1)
 	// Compressing so small a page costs a megabyte of memory.
 	options := promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: 8}
-	return &Process{promhttp.HandlerFor(registry, options), registry, &service.Outage{Logger: logger, Job: "read metrics from the database"}}
+	return &Process{
+		Handler:  promhttp.HandlerFor(registry, options),
+		registry: registry,
+		outage:   &service.Outage{Logger: logger, Job: "read metrics from the database"},
+	}
 }
 
 // AddWorker adds a worker's own slots.
@@ -68,13 +73,14 @@ type stored struct {
 	read   func(context.Context, scrape) error
 }
 
-// Describe says nothing, as what there is depends on who leads.
+// Describe lists nothing, because the set of gauges depends on who leads.
 func (stored) Describe(chan<- *prometheus.Desc) {}
 
 func (s stored) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
-	s.outage.Note(context.Background(), s.read(ctx, metrics))
+	err := s.read(ctx, metrics)
+	s.outage.Note(context.Background(), err)
 }
 
 func (p *Process) addStored(read func(context.Context, scrape) error) {

@@ -37,12 +37,16 @@ func NewScheduler(process *Process) *Scheduler {
 		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	s := &Scheduler{
-		schedulingDelay: factory.NewHistogram(delay("medusa_scheduling_delay_seconds", "From the end of an attempt until all that follows from it is decided and stored.")),
-		runDelay:        factory.NewHistogram(delay("medusa_run_start_delay_seconds", "From when a scheduled run is due until it starts.")),
-		startDelay:      factory.NewHistogramVec(delay("medusa_attempt_start_delay_seconds", "From when an attempt has a slot until its pod or process runs."), []string{"queue"}),
-		attempts:        counter("medusa_attempts_total", "The attempts of tasks that have ended. Only a failure has a cause.", "queue", "outcome", "cause"),
-		runs:            counter("medusa_runs_ended_total", "The runs that the scheduler has ended.", "outcome"),
-		effects:         counter("medusa_outbox_tries_total", "The tries at a side effect.", "kind", "outcome"),
+		schedulingDelay: factory.NewHistogram(delay("medusa_scheduling_delay_seconds",
+			"From the end of an attempt until all that follows from it is decided and stored.")),
+		runDelay: factory.NewHistogram(delay("medusa_run_start_delay_seconds",
+			"From when a scheduled run is due until it starts.")),
+		startDelay: factory.NewHistogramVec(delay("medusa_attempt_start_delay_seconds",
+			"From when an attempt has a slot until its pod or process runs."), []string{"queue"}),
+		attempts: counter("medusa_attempts_total",
+			"The attempts of tasks that have ended. Only a failure has a cause.", "queue", "outcome", "cause"),
+		runs:    counter("medusa_runs_ended_total", "The runs that the scheduler has ended.", "outcome"),
+		effects: counter("medusa_outbox_tries_total", "The tries at a side effect.", "kind", "outcome"),
 	}
 	for _, outcome := range []flow.State{flow.Success, flow.Failed} {
 		s.runs.WithLabelValues(string(outcome))
@@ -88,7 +92,8 @@ func (s *Scheduler) Stepped(at time.Time, results []flow.Attempt, transitions *f
 			s.runs.WithLabelValues(string(run.State)).Inc()
 		}
 		// A revision means a rerun, which says nothing of the schedule.
-		if run.Type == flow.RunScheduled && run.Revision == 0 && run.StartedAt != nil && run.StartedAt.Equal(at) {
+		startedInThisStep := run.StartedAt != nil && run.StartedAt.Equal(at)
+		if run.Type == flow.RunScheduled && run.Revision == 0 && startedInThisStep {
 			observe(s.runDelay, &run.RunAfter, &now)
 		}
 	}
@@ -98,7 +103,7 @@ func (s *Scheduler) ended(attempt *flow.Attempt) {
 	s.attempts.WithLabelValues(attempt.Queue, string(attempt.Outcome), string(attempt.Cause)).Inc()
 }
 
-// observe allows for the clocks of two machines.
+// observe counts a negative delay as zero, because the two times may come from the clocks of two machines.
 func observe(histogram prometheus.Observer, from, to *time.Time) {
 	if from != nil && to != nil {
 		histogram.Observe(max(0, to.Sub(*from).Seconds()))

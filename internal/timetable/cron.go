@@ -59,7 +59,7 @@ func (c cron) previous(t time.Time) (time.Time, bool) {
 	return fire, ok
 }
 
-// lastFire is previous, held to the series that next makes. They differ where the clocks move by part of an hour.
+// lastFire is like previous, but always gives a fire that next would reach. The two differ where the clocks move by part of an hour.
 func (c cron) lastFire(t time.Time) (time.Time, bool) {
 	fire, ok := c.previous(t)
 	if ok && c.pattern.everyHour && offsetAt(fire.Add(-time.Hour), c.zone) != offsetAt(t, c.zone) {

@@ -30,8 +30,7 @@ func (a *Answer) Fault(asked Question) string {
 	last, intervals := asked.Last, a.Manual
 	for i := range a.Periods {
 		period := &a.Periods[i]
-		// After a run that covered no time, the next may start with it. It is then passed over, as its date is taken.
-		if last != nil && !period.Start.After(last.Start) && (period.Start.Before(last.End) || !period.End.After(last.End)) {
+		if last != nil && !follows(period.Interval, *last) {
 			return fmt.Sprintf("the period that starts at %s does not follow the one before", period.Start.UTC().Format(time.RFC3339))
 		}
 		last = &period.Interval
@@ -43,4 +42,13 @@ func (a *Answer) Fault(asked Question) string {
 		}
 	}
 	return ""
+}
+
+// follows reports whether an interval advances on the last one. After a run that covered no time, the next interval may
+// have the same start. That interval is then passed over, because its logical date is taken.
+func follows(next, last Interval) bool {
+	if next.Start.After(last.Start) {
+		return true
+	}
+	return !next.Start.Before(last.End) && next.End.After(last.End)
 }

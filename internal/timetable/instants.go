@@ -63,9 +63,10 @@ func newEvents(instants []time.Time) events {
 func (s events) next(last *Interval, bounds Bounds, now time.Time) (Period, bool) {
 	i := sort.Search(len(s.instants), func(i int) bool {
 		at := s.instants[i]
-		return (last == nil || at.After(last.End)) &&
-			(bounds.Start == nil || !at.Before(*bounds.Start)) &&
-			(bounds.Catchup || !at.Before(now))
+		isAfterLast := last == nil || at.After(last.End)
+		hasStarted := bounds.Start == nil || !at.Before(*bounds.Start)
+		isMissed := !bounds.Catchup && at.Before(now)
+		return isAfterLast && hasStarted && !isMissed
 	})
 	if i == len(s.instants) {
 		return Period{}, false

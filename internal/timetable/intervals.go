@@ -8,22 +8,31 @@ type intervals struct {
 }
 
 func (s intervals) next(last *Interval, bounds Bounds, now time.Time) (Period, bool) {
+	// The interval starts at the latest of the times that the start date, the catch-up setting and the last run allow.
 	var start time.Time
 	found := false
-	notBefore := func(t time.Time, ok bool) bool {
-		if ok {
-			start, found = later(start, t), true
+	if bounds.Start != nil {
+		first, ok := s.rhythm.ceiling(*bounds.Start)
+		if !ok {
+			return Period{}, false
 		}
-		return ok
+		start, found = later(start, first), true
 	}
-	if bounds.Start != nil && !notBefore(s.rhythm.ceiling(*bounds.Start)) {
-		return Period{}, false
+	if !bounds.Catchup {
+		current, ok := s.rhythm.latestStart(now)
+		if !ok && !found {
+			current, ok = s.rhythm.ceiling(now)
+		}
+		if ok {
+			start, found = later(start, current), true
+		}
 	}
-	if !bounds.Catchup && !notBefore(s.rhythm.latestStart(now)) && !found {
-		notBefore(s.rhythm.ceiling(now))
-	}
-	if last != nil && !notBefore(s.resume(*last)) {
-		return Period{}, false
+	if last != nil {
+		resumed, ok := s.resume(*last)
+		if !ok {
+			return Period{}, false
+		}
+		start, found = later(start, resumed), true
 	}
 	if !found {
 		return Period{}, false

@@ -79,7 +79,13 @@ func splitFields(expression string) ([]string, error) {
 		return nil, fmt.Errorf("it has %s, but needs minute, hour, day of month, month and day of week, "+
 			"which second and year may follow", plural(len(texts), "field"))
 	}
-	return append(texts, []string{"0", "*"}[len(texts)-5:]...), nil
+	if len(texts) == 5 {
+		texts = append(texts, "0") // the second
+	}
+	if len(texts) == 6 {
+		texts = append(texts, "*") // the year
+	}
+	return texts, nil
 }
 
 func isAny(text string) bool { return text == "*" || text == "?" }
@@ -119,15 +125,18 @@ func (p *pattern) parseWeekdays(text string) error {
 	hasPlain := false
 	for item := range strings.SplitSeq(text, ",") {
 		var err error
-		if days, ok := strings.CutPrefix(item, "l"); ok {
-			err = p.addOrdinals(days, lastOfMonth)
-		} else if days, count, ok := strings.Cut(item, "#"); ok {
+		lastDays, isLast := strings.CutPrefix(item, "l")
+		nthDays, count, isNth := strings.Cut(item, "#")
+		switch {
+		case isLast:
+			err = p.addOrdinals(lastDays, lastOfMonth)
+		case isNth:
 			nth, _ := strconv.Atoi(count)
 			if nth < 1 || nth > 5 {
 				return fmt.Errorf("day of week: %q needs a number from 1 to 5 after the #", item)
 			}
-			err = p.addOrdinals(days, nth)
-		} else {
+			err = p.addOrdinals(nthDays, nth)
+		default:
 			hasPlain = true
 			err = weekdayField.parseItem(item, p.weekdays)
 		}
@@ -154,7 +163,8 @@ func (p *pattern) addOrdinals(days string, nth int) error {
 	return err
 }
 
-// everMatches also refuses "15 * 1#1". An ordinal overrides the day of month, but Airflow wants them to meet.
+// everMatches reports whether any date matches. It also refuses "15 * 1#1": an ordinal overrides the day of month, but
+// Airflow wants a date that matches both.
 func (p *pattern) everMatches() bool {
 	wall := time.Date(yearField.low, 1, 1, 0, 0, 0, 0, time.UTC).Add(-time.Second)
 	for {

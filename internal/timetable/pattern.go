@@ -50,7 +50,8 @@ func (p *pattern) seek(wall time.Time, way direction) (time.Time, bool) {
 		highest = max(day.Year(), yearField.high)
 	}
 	for day.Year() >= lowest && day.Year() <= highest {
-		if !p.months.has(int(day.Month())) || p.years != nil && !p.years.has(day.Year()) {
+		inYears := p.years == nil || p.years.has(day.Year())
+		if !inYears || !p.months.has(int(day.Month())) {
 			day = monthEdge(day, way)
 		} else if p.matchesDay(day) {
 			if found, ok := p.seekInDay(second, way); ok {
@@ -109,8 +110,9 @@ func (p *pattern) matchesDate(day time.Time) bool {
 }
 
 func (p *pattern) matchesOrdinal(day time.Time) bool {
-	return p.ordinals[ordinal{day.Weekday(), (day.Day() + 6) / 7}] ||
-		p.ordinals[ordinal{day.Weekday(), lastOfMonth}] && day.Day()+7 > daysInMonth(day)
+	nth := (day.Day() + 6) / 7
+	isLast := day.Day()+7 > daysInMonth(day)
+	return p.ordinals[ordinal{day.Weekday(), nth}] || isLast && p.ordinals[ordinal{day.Weekday(), lastOfMonth}]
 }
 
 // nearestWorkday gives the Monday to Friday nearest to a date, without leaving the month.

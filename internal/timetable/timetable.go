@@ -65,7 +65,8 @@ func New(spec Spec) (*Timetable, error) {
 
 func newRecurring(spec Spec, rhythms []rhythm, summary string) (*Timetable, error) {
 	if spec.Intervals {
-		if len(rhythms) > 1 || spec.Window != nil && *spec.Window != (Delta{}) {
+		hasWindow := spec.Window != nil && *spec.Window != (Delta{})
+		if len(rhythms) > 1 || hasWindow {
 			return nil, fmt.Errorf("schedule %q: data intervals take one cron expression and no window", summary)
 		}
 		return &Timetable{intervals{rhythms[0]}, summary}, nil

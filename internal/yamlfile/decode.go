@@ -84,11 +84,15 @@ func describe(target reflect.Value) string {
 func (v Value) decodeStruct(target reflect.Value) error {
 	fields := map[string][]int{}
 	for _, field := range reflect.VisibleFields(target.Type()) {
-		if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); field.IsExported() && !field.Anonymous && name != "-" {
+		name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		if field.IsExported() && !field.Anonymous && name != "-" {
 			fields[cmp.Or(name, strings.ToLower(field.Name))] = field.Index
 		}
 	}
 	entries, err := v.Entries()
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
 		index, known := fields[entry.Key]
 		if !known {
@@ -98,11 +102,14 @@ func (v Value) decodeStruct(target reflect.Value) error {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (v Value) decodeMap(target reflect.Value) error {
 	entries, err := v.Entries()
+	if err != nil {
+		return err
+	}
 	target.Set(reflect.MakeMap(target.Type()))
 	for _, entry := range entries {
 		item := reflect.New(target.Type().Elem()).Elem()
@@ -111,16 +118,19 @@ func (v Value) decodeMap(target reflect.Value) error {
 		}
 		target.SetMapIndex(reflect.ValueOf(entry.Key).Convert(target.Type().Key()), item)
 	}
-	return err
+	return nil
 }
 
 func (v Value) decodeSlice(target reflect.Value) error {
 	items, err := v.Items()
+	if err != nil {
+		return err
+	}
 	target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
 	for i, item := range items {
 		if err := item.decode(target.Index(i)); err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }

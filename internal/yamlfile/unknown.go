@@ -5,7 +5,8 @@ import "strings"
 // Unknown gives the error for a key that is none of those known, with the one that was probably meant.
 func (e Entry) Unknown(known []string) error {
 	key := strings.ToLower(e.Key)
-	best, least := "", min(len(key)/3, 3)+1
+	best := ""
+	least := min(len(key)/3, 3) + 1 // A name at this distance or more is too far off to suggest.
 	for _, name := range known {
 		if d := distance(key, strings.ToLower(name)); d < least {
 			best, least = name, d
@@ -20,7 +21,7 @@ func (e Entry) Unknown(known []string) error {
 	return e.Errorf("unknown key")
 }
 
-// distance counts the bytes to add, drop or change to make b of a.
+// distance counts the bytes that must be added, dropped or changed to turn a into b.
 func distance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
@@ -33,7 +34,9 @@ func distance(a, b string) int {
 			if a[i] != b[j] {
 				diagonal++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			above := row[j+1]
+			row[j+1] = min(diagonal, row[j]+1, above+1)
+			diagonal = above
 		}
 	}
 	return row[len(b)]

@@ -32,7 +32,7 @@ func (v Value) child(path string, line int, node *yaml.Node) Value {
 	if node != nil {
 		node = resolve(node)
 	}
-	return Value{v.file, path, line, node}
+	return Value{file: v.file, path: path, line: line, node: node}
 }
 
 // A slip such as {password:hunter2} makes a key of a value, so only a key that looks like a name is shown.
@@ -71,7 +71,7 @@ func (v Value) Errorf(format string, args ...any) error {
 
 // Key gives the value of a key. If there is none, it is null and has this value's line.
 func (v Value) Key(key string) Value {
-	entries, _ := v.Entries() // what is no mapping has no keys
+	entries, _ := v.Entries() // A value that is not a mapping has no keys.
 	if at := slices.IndexFunc(entries, func(e Entry) bool { return e.Key == key }); at >= 0 {
 		return entries[at].Value
 	}

@@ -32,23 +32,26 @@ func Read(path string) (Value, error) {
 	return Parse(path, data)
 }
 
-// Parse gives the top value of a file's content. That of an empty file is null.
+// Parse gives the top value of a file's content. The top value of an empty file is null.
 func Parse(name string, data []byte) (Value, error) {
 	top := Value{file: name, line: 1}
 	if len(data) > MaxSize {
 		return top, fmt.Errorf("%s is larger than the limit of %d MiB", name, MaxSize>>20)
 	}
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return top, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return top, syntaxError(name, data, err)
 		}
 		next := Value{file: name}.child("", document.Content[0].Line, document.Content[0])
 		budget := MaxSize
 		switch {
-		case next.IsNull():
+		case next.IsNull(): // An empty document, as after a closing ---, is passed over.
 		case !top.IsNull():
 			return top, next.Errorf("a second document starts here; remove the --- before it")
 		case !fits(next.node, &budget, 0):
@@ -62,6 +65,7 @@ func Parse(name string, data []byte) (Value, error) {
 	}
 }
 
+// fits reports whether a node, with its aliases expanded, is within the budget of values and the limit on depth.
 func fits(node *yaml.Node, budget *int, depth int) bool {
 	*budget--
 	if *budget < 0 || depth > 100 {
@@ -91,17 +95,20 @@ func taggedLine(node *yaml.Node) int {
 var libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
 var hints = map[string]string{
-	"found character that cannot start any token":           "indent with spaces and not tabs, and put a value that starts with @, % or ` in quotes",
+	"found character that cannot start any token": "indent with spaces and not tabs, " +
+		"and put a value that starts with @, % or ` in quotes",
 	"did not find expected alphabetic or numeric character": "put a value that starts with * or & in quotes",
-	"mapping values are not allowed in this context":        "check the indent and that a plain space follows each key's colon, and put a value that has a colon in quotes",
+	"mapping values are not allowed in this context": "check the indent and that a plain space follows each key's colon, " +
+		"and put a value that has a colon in quotes",
 }
 
 func syntaxError(name string, data []byte, err error) error {
 	problem := libraryPrefix.ReplaceAllString(err.Error(), "")
-	if strings.Contains(problem, "unknown anchor") { // the library's only message that quotes the file
-		problem = "a value starts with * and names no anchor; put it in quotes"
-	} else if hint := hints[problem]; hint != "" {
+	if hint := hints[problem]; hint != "" {
 		problem += "; " + hint
+	}
+	if strings.Contains(problem, "unknown anchor") { // This is the library's only message that quotes the file.
+		problem = "a value starts with * and names no anchor; put it in quotes"
 	}
 	// The library names the line where the enclosing block starts, or the one before. The mistake is in the first line
 	// with which the file fails in the same way.

@@ -78,7 +78,7 @@ func (f *family) printAgainst(report *againstReport) {
 	f.out.Printf("\nAgainst %s (%.12s):\n", console.Cell(report.Ref), report.Commit)
 	for _, dag := range report.Added {
 		f.out.Printf("+ %s: %s, schedule %s\n", dagInFile(dag.ID, dag.File), console.Plural(dag.Tasks, "task"), console.Cell(dag.Schedule))
-		if dag.Mended {
+		if dag.FailedBefore {
 			f.out.Printf("    its file did not load before, so it may be live already\n")
 		}
 		f.printCatchUp(dag.CatchUp)
