@@ -57,8 +57,9 @@ func (c *cluster) faults() []fault {
 		c.deposeLeader(),
 		onMember("stop worker", 2, 5*time.Second, c.mortal("worker"), func(m *member) func() { return m.end(syscall.SIGTERM) }),
 	}
+	weights := map[string]int{"scheduler": 8, "worker": 10, "web": 2, "watcher": 2, "confd": 2}
 	for _, role := range []string{"scheduler", "worker", "web", "watcher", "confd"} {
-		weight := map[string]int{"scheduler": 6, "worker": 8}[role] + 2
+		weight := weights[role]
 		faults = append(faults, onMember("kill "+role, weight, 10*time.Second, c.mortal(role), kill),
 			onMember("pause "+role, weight, 25*time.Second, func(choice int) *member { return pick(c.withRole(role), choice) }, (*member).pause))
 	}
@@ -126,7 +127,10 @@ func (c *cluster) onServer(name, verb, server string) fault {
 
 func (c *cluster) onLink(name, server string, harm func(*servers.Proxy) func()) fault {
 	users := slices.DeleteFunc(slices.Clone(c.members), func(m *member) bool { return m.links[server] == nil })
-	weight := map[string]int{"mysql": 3}[server] + 2
+	weight := 2
+	if server == "mysql" {
+		weight = 5
+	}
 	return fault{name + " link to " + server, weight, 25 * time.Second, func(choice int) (string, func() func()) {
 		m := pick(users, choice)
 		return m.name + " to " + server, func() func() { return harm(m.links[server]) }

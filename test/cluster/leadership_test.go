@@ -140,7 +140,8 @@ with DAG("d", schedule=timedelta(seconds=2), start_date=start, default_args=ARGS
 			at = slices.IndexFunc(members, func(m member) bool { return m.address == identity })
 			return at >= 0
 		})
-		fault := []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGTERM}[change%3]
+		signals := []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGTERM}
+		fault := signals[change%len(signals)]
 		members[at].Signal(fault)
 		harness.Eventually(t, "a later term", func() bool { _, now := s.leader(); return now > term })
 		members[at].Signal(syscall.SIGCONT)

@@ -113,8 +113,15 @@ func checkExpressions(t *testing.T, scrapes string) {
 	var dashboard struct{ Panels []struct{ Targets []rule } }
 	for name, target := range map[string]any{"alerts.yml": &rules, "dashboard.json": &dashboard} {
 		content, err := os.ReadFile(monitoring + name)
-		decode := map[string]func([]byte, any) error{".yml": yaml.Unmarshal, ".json": json.Unmarshal}[filepath.Ext(name)]
-		if err := cmp.Or(err, decode(content, target)); err != nil {
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		if filepath.Ext(name) == ".json" {
+			err = json.Unmarshal(content, target)
+		} else {
+			err = yaml.Unmarshal(content, target)
+		}
+		if err != nil {
 			t.Fatal(name, err)
 		}
 	}

@@ -51,7 +51,9 @@ func ExpectJSONLogs(t testing.TB, output string) {
 	t.Helper()
 	for line := range strings.SplitSeq(strings.TrimSuffix(output, "\n"), "\n") {
 		var record struct{ Time, Level, Msg string }
-		if err := json.Unmarshal([]byte(line), &record); err != nil || record.Time == "" || record.Level == "" || record.Msg == "" {
+		err := json.Unmarshal([]byte(line), &record)
+		isComplete := record.Time != "" && record.Level != "" && record.Msg != ""
+		if err != nil || !isComplete {
 			t.Errorf("this line is no log record: %q", line)
 		}
 	}

@@ -66,7 +66,10 @@ func AwaitReadiness(t testing.TB, ready func(context.Context) error, text string
 	t.Helper()
 	Eventually(t, "readiness to say: "+text, func() bool {
 		err := ready(t.Context())
-		return err == nil && text == "" || err != nil && text != "" && strings.Contains(err.Error(), text)
+		if text == "" {
+			return err == nil
+		}
+		return err != nil && strings.Contains(err.Error(), text)
 	})
 }
 
