@@ -29,7 +29,8 @@ class Script:
             if word is None or isinstance(word, (bytes, list, tuple, set, dict)):
                 raise TypeError(f"a word of a command must be text or a number, not {word!r:.100}")
         # Quotes on every word keep one such as A=1 or `if` from being the shell's own.
-        return " ".join(text if (text := shlex.quote(str(word))) != str(word) else f"'{text}'" for word in words)
+        texts = [str(word) for word in words]
+        return " ".join(f"'{text}'" if shlex.quote(text) == text else shlex.quote(text) for text in texts)
 
     def add(self, shell: str) -> None:
         """Add shell text as it is. Values go in through `quote`."""

@@ -29,7 +29,8 @@ def _sources(paths: dict[str, str], others: Iterable[str]) -> dict[str, list[str
         for alias in aliases.split():
             sources.setdefault("airflow" if alias == "." else f"airflow.{alias}", []).extend(modules.split())
     for name in list(sources):
-        while name := name.rpartition(".")[0]:
+        while "." in name:
+            name = name.rpartition(".")[0]
             sources.setdefault(name, [])
     return sources
 
@@ -72,13 +73,15 @@ def attribute(alias: str, name: str) -> Any:
             return exports(alias)[name]
         if path in SOURCES or path in features.MODULES:
             return importlib.import_module(path)
-        if (found := _stand_in(alias, name)) is not None:
+        found = _stand_in(alias, name)
+        if found is not None:
             return found
     raise AttributeError(f"Medusa's {alias} has no {name!r}")
 
 
 def _stand_in(alias: str, name: str) -> Any:
-    if (found := features.find_name(f"{alias}.{name}")) is not None:
+    found = features.find_name(f"{alias}.{name}")
+    if found is not None:
         return found
     if alias in moved.MODULES:
         return moved.find_name(alias, name)

@@ -133,7 +133,9 @@ class MySqlSyncOperator(KJobOperator):
     def _read(self, source: _Table, target: _Table) -> str:
         """Give the SQL that makes the source print the statements. Its catalog supplies the columns' types."""
         if self.columns is None:
-            selected, chosen, target_name = "*", "IFNULL(generation_expression, '') = ''", _QUOTED_COLUMN
+            selected = "*"
+            chosen = "IFNULL(generation_expression, '') = ''"
+            target_name = _QUOTED_COLUMN
         else:
             names = self._column_names()
             selected, chosen = ", ".join(map(identifier, names)), f"column_name IN {literal(list(names))}"

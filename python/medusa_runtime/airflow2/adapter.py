@@ -32,7 +32,10 @@ class Airflow2(RealAirflow):
         "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": "medusa_needs_task_bash_or_pre_execute_for_a_script_that_imports_airflow://"
     }
     answers_subprocesses = True
-    dag_class, dag_context, group_class, masker_class = DAG, DagContext, TaskGroup, SecretsMasker
+    dag_class = DAG
+    dag_context = DagContext
+    group_class = TaskGroup
+    masker_class = SecretsMasker
 
     def __init__(self, version: str) -> None:
         super().__init__(version)

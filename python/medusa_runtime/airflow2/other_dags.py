@@ -78,7 +78,8 @@ class _StoredDag:
 
     def clear(self, *arguments: Any, start_date: Any = None, end_date: Any = None, **options: Any) -> None:
         """Clear one whole run, as reset_dag_run does."""
-        if arguments or options or start_date is None or start_date != end_date:
+        is_one_date = start_date is not None and start_date == end_date
+        if arguments or options or not is_one_date:
             refuse("DAG.clear(), except for one whole run")
         for run in DagRun.find(dag_id=self.dag_id, execution_date=start_date):
             date = moments.stamp(run.execution_date, "execution_date")

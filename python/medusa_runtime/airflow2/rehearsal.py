@@ -74,8 +74,12 @@ def _find_extensions() -> None:
 def _leaving_no_trace() -> Iterator[None]:
     """Keep the site's plug-ins and metrics out, and undo what a task does to its process."""
     modules = {module: dict(vars(module)) for module in (plugins_manager, listener, host)}
-    variables, handler, stats = dict(os.environ), signal.getsignal(signal.SIGTERM), Stats.instance
-    plugins_manager.plugins, host.transport, Stats.instance = [], _Medusa(), _NoStats()
+    variables = dict(os.environ)
+    handler = signal.getsignal(signal.SIGTERM)
+    stats = Stats.instance
+    plugins_manager.plugins = []
+    host.transport = _Medusa()
+    Stats.instance = _NoStats()
     logging.disable()
     try:
         with warnings.catch_warnings():

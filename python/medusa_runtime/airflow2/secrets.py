@@ -22,7 +22,9 @@ def install() -> None:
 
     EnvironmentVariablesBackend.get_variable = get_from_environment
     MetastoreBackend.get_variable, MetastoreBackend.get_connection = _get_variable, _get_connection
-    Variable.set, Variable.update, Variable.delete = staticmethod(_set), staticmethod(_update), staticmethod(_delete)
+    Variable.set = staticmethod(_set)
+    Variable.update = staticmethod(_update)
+    Variable.delete = staticmethod(_delete)
 
 
 def _get_variable(self: Any, key: str, session: Any = None) -> str | None:

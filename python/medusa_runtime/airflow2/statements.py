@@ -195,7 +195,10 @@ class _Reader:
             self._subqueries([token for clause in clauses.values() for token in clause], scope)
 
     def _sources(self, tokens: _Tokens, outer: _Scope) -> tuple[_Scope, list[Use]]:
-        scope, uses, joins, is_optional = dict(outer), [], [], False
+        scope = dict(outer)
+        uses = []
+        joins = []
+        is_optional = False
         items = [item for _, item in _split(tokens, [",", "JOIN"])] if tokens else []
         for item in items:
             words = [token for token in item if not (isinstance(token, str) and token in _JOIN_KINDS)]

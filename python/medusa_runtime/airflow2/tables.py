@@ -40,7 +40,9 @@ class Tables:
         self._parents_xcoms: dict[str, list[Any]] = {}
 
     def begin(self, task: Task, facts: Facts) -> None:
-        self.task, self.facts, self.keeps_own_row = task, facts, True
+        self.task = task
+        self.facts = facts
+        self.keeps_own_row = True
         self.own_key = {name: facts[name] for name in INSTANCE_KEY}
         # There is no stored run for a rendering that somebody has only asked to see.
         stored = host.call("find_runs", dag_ids=[facts["dag_id"]], run_ids=[facts["run_id"]])["runs"] or [{"id": 0}]

@@ -219,7 +219,8 @@ class View:
         # In early releases the XCom that lists a mapped task's skips has no map index.
         indexes = (own.pop("map_index", None), None, -1 if table == "xcom" else None)
         is_own = bool(own) and all(given in (None, value) for given, value in zip(key, own.values()))
-        if not (is_own and key[-1] in indexes) or (table == "task_instance" and not self.tables.keeps_own_row):
+        is_kept = table != "task_instance" or self.tables.keeps_own_row
+        if not (is_own and key[-1] in indexes and is_kept):
             refuse(
                 f"changing the row of {key[0]}.{key[2]} in the table {table}; a running task may change only its own"
             )

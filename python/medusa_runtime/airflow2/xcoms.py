@@ -123,7 +123,8 @@ def _xcom_pull(
     **options: Any,
 ) -> Any:
     """Medusa can find the latest run with an XCom. Airflow's query would ask each earlier run."""
-    if include_prior_dates and key and isinstance(task_ids, str) and options.get("map_indexes") is None:
+    is_one_xcom = key and isinstance(task_ids, str) and options.get("map_indexes") is None
+    if include_prior_dates and is_one_xcom:
         place = {"dag_id": dag_id or self.dag_id, "run_id": self.run_id}
         task = getattr(self, "task", None)
         found = pull(task and task.dag, **place, task_ids=[task_ids], key=key, include_prior_dates=True)

@@ -45,7 +45,10 @@ _to_core_timetable = _first_of("coerce_to_core_timetable", "airflow.serializatio
 class Airflow3(RealAirflow):
     timezone = timezone
     shell_environment = {"AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": startup.NO_DATABASE_URL}
-    dag_class, dag_context, group_class, masker_class = DAG, DagContext, TaskGroup, SecretsMasker
+    dag_class = DAG
+    dag_context = DagContext
+    group_class = TaskGroup
+    masker_class = SecretsMasker
 
     def __init__(self, version: str) -> None:
         super().__init__(version)

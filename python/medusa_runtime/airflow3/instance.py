@@ -37,7 +37,9 @@ _running: list[Instance] = []
 def install_hooks() -> None:
     """Hear of three things that Airflow's task runner does, and does not tell its supervisor in full."""
     instance_class = task_runner.RuntimeTaskInstance
-    render, push, defer = instance_class.render_templates, instance_class.xcom_push, task_runner._defer_task
+    render = instance_class.render_templates
+    push = instance_class.xcom_push
+    defer = task_runner._defer_task
 
     @functools.wraps(render)
     def render_templates(self: Any, *arguments: Any, **options: Any) -> Any:

@@ -15,8 +15,8 @@ from medusa_runtime.pods import executor_config, shell
 
 # Where Airflow's images keep the repository.
 USUAL_HOMES = ("/opt/airflow", "${AIRFLOW_HOME}", "$AIRFLOW_HOME")
-# The fields that reach a command as they are, and so may hold blanks.
-_BLANK_FIELDS = {"BashOperator": ("bash_command", "env", "cwd"), "KJobOperator": ("script", "env")}
+# The fields that reach a command as they are, and so may hold macros.
+_MACRO_FIELDS = {"BashOperator": ("bash_command", "env", "cwd"), "KJobOperator": ("script", "env")}
 
 
 def _has_own_pod(task: Task) -> bool:
@@ -90,15 +90,15 @@ def rendered(task: Task, task_kind: str, context: Context, folder: Folder) -> di
 
 
 def static(task: Task, task_kind: str, folder: Folder) -> tuple[dict[str, Any], Task] | None:
-    """Give the command, and the rendered task, if they are the same for every attempt but for their blanks."""
+    """Give the command, and the rendered task, if they are the same for every attempt except for their macros."""
     known = kinds.base(task)
     if known is None or task_kind == "container" and containers.varies(task, known):
         return None
     is_exact = known.__name__ == "BashOperator" or type(task) is known
-    ready = templates.render_for_all(task, known, _BLANK_FIELDS.get(known.__name__, ()) if is_exact else ())
+    ready = templates.render_for_all(task, known, _MACRO_FIELDS.get(known.__name__, ()) if is_exact else ())
     if ready is None:
         return None
-    plain, blanks = ready
+    plain, macros = ready
     try:
         command = _command(plain, task_kind, None)
     except (TypeError, ValueError, runtime().exceptions.AirflowException, OSError) as error:
@@ -112,7 +112,9 @@ def static(task: Task, task_kind: str, folder: Folder) -> tuple[dict[str, Any], 
     if not places.keys().isdisjoint(folder.places()) or not observation.is_repeatable():
         return None
     command = _with_code(command, places)
-    return {**command, "blanks": blanks} if blanks else command, plain
+    if macros:
+        command = {**command, "blanks": macros}  # Stored definitions have the macros under this key.
+    return command, plain
 
 
 def relocate(task: Task, folder: Folder) -> None:

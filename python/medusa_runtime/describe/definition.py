@@ -201,7 +201,9 @@ def _work(task: Task, kind: str, folder: Folder) -> dict[str, Any]:
     known = kinds.base(task)
     # Only rendering can tell the instances of a task apart.
     is_told_apart = classes.is_mapped(task) or (getattr(task, "map_index_template", None) and marks.has_instances(task))
-    if known is None or kind in ("python", "empty") or is_told_apart or not observation.is_repeatable():
+    if known is None or kind in ("python", "empty"):
+        return {}
+    if is_told_apart or not observation.is_repeatable():
         return {}
     if kind == "wait":
         ready = None if waits.varies(task, known) else templates.render_for_all(task, known)

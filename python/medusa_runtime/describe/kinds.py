@@ -85,7 +85,9 @@ def _shell_needs_python(task: Task, known: type) -> bool:
     site = runtime().site
     if observation.inherited_changes or site.has_asked_backend or site.has_context_variables:
         return True
-    if _uses_xcom_backend(task) or _starts_python(task) or (site.has_own_mail and task.email):
+    if _uses_xcom_backend(task) or _starts_python(task):
+        return True
+    if site.has_own_mail and task.email:
         return True
     if classes.is_mapped(task):
         return False
@@ -107,7 +109,8 @@ def _is_one_job(task: Task, known: type) -> bool:
     )
     if runtime().launches_containers and known.__name__ != "KJobOperator":
         is_watched = runtime().site.has_task_listeners or _uses_xcom_backend(task)
-        return not (has_code_after or is_watched or task.on_execute_callback or containers.follows_pod(task, known))
+        has_code_around = has_code_after or task.on_execute_callback
+        return not (has_code_around or is_watched or containers.follows_pod(task, known))
     if has_code_after:
         source.warn(containers.refusal(operator), source.line_of(task))
     if runtime().site.has_task_listeners:

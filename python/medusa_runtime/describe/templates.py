@@ -1,6 +1,6 @@
 """A task's template fields: whether they need rendering, and what people are shown of them.
 
-A template that only names a date or the run is a blank, which Go fills in with no interpreter. See flow/blanks.go.
+A template that only names a date or the run is a macro, which Go fills in with no interpreter. See flow/macros.go.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from medusa_runtime.interface import Task
 from medusa_runtime.link import masking
 
 MARKER = re.compile(r"\{[{%#]")
-_BLANK = re.compile(
+_MACRO = re.compile(
     r"(?<!\{)\{\{\s*(run_id|ts(?:_nodash)?|(?:(?:prev|next|yesterday|tomorrow)_)?ds(?:_nodash)?)\s*\}\}"
 )
 # Rendering leaves values of these types as they are.
@@ -75,19 +75,19 @@ def _needs_context(value: Any, task: Task) -> bool:
     return False
 
 
-def _with_blanks(value: Any, task: Task, names: set[str]) -> Any:
-    """Give a text, or a dict of texts, with each blank spelt one way. Give None if Jinja has more to do."""
+def _with_macros(value: Any, task: Task, names: set[str]) -> Any:
+    """Give a text, or a dict of texts, with each macro spelt one way. Give None if Jinja has more to do."""
     if type(value) is dict:
-        spelt = {key: _with_blanks(item, task, names) if type(item) is str else None for key, item in value.items()}
+        spelt = {key: _with_macros(item, task, names) if type(item) is str else None for key, item in value.items()}
         return None if None in spelt.values() else spelt
-    if type(value) is not str or _needs_context(_BLANK.sub("0", value), task):
+    if type(value) is not str or _needs_context(_MACRO.sub("0", value), task):
         return None
-    names.update(_BLANK.findall(value))
-    return without_jinja(_BLANK.sub(r"{{ \1 }}", value))
+    names.update(_MACRO.findall(value))
+    return without_jinja(_MACRO.sub(r"{{ \1 }}", value))
 
 
-def render_for_all(task: Task, known: type, blank_fields: Sequence[str] = ()) -> tuple[Task, list[str]] | None:
-    """Give a copy of a task that is rendered for every attempt, and the blanks that are left in blank_fields.
+def render_for_all(task: Task, known: type, macro_fields: Sequence[str] = ()) -> tuple[Task, list[str]] | None:
+    """Give a copy of a task that is rendered for every attempt, and the macros that are left in macro_fields.
 
     Give None if each attempt needs a rendering of its own.
     """
@@ -104,8 +104,8 @@ def render_for_all(task: Task, known: type, blank_fields: Sequence[str] = ()) ->
         if value is None:
             continue
         found: set[str] = set()
-        done = _with_blanks(value, task, found)
-        if done is not None and (name in blank_fields or not found):
+        done = _with_macros(value, task, found)
+        if done is not None and (name in macro_fields or not found):
             spelt[name] = done
             names |= found
         elif _needs_context(value, task):

@@ -20,7 +20,8 @@ def jsonable(value: Any) -> Any:
     """Give the nearest JSON, the same in every process."""
     if isinstance(value, Enum):
         return jsonable(value.value)
-    if value is None or isinstance(value, (str, int)) or (isinstance(value, float) and math.isfinite(value)):
+    is_finite_float = isinstance(value, float) and math.isfinite(value)
+    if value is None or isinstance(value, (str, int)) or is_finite_float:
         return value
     if isinstance(value, Mapping):
         return {str(key): jsonable(item) for key, item in value.items()}

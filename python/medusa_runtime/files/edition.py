@@ -59,7 +59,8 @@ class Evidence:
 
     def settled(self) -> int:
         """Give the version that holds whatever names the file uses, or 0."""
-        return self.declared() or self.flag or self.live or self.installed or self.required
+        from_site = self.flag or self.live or self.installed
+        return self.declared() or from_site or self.required
 
     def shown(self) -> int:
         """Give the version that the file's imports and arguments show, or 0."""
@@ -67,7 +68,8 @@ class Evidence:
         return min(versions) if len(versions) == 1 else 0
 
     def decide(self) -> int:
-        return self.pinned or self.settled() or self.shown() or self.folder or 2
+        from_evidence = self.pinned or self.settled() or self.shown()
+        return from_evidence or self.folder or 2
 
     def check(self) -> None:
         if len(self.names) > 1 and not self.settled():

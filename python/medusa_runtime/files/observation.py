@@ -203,7 +203,9 @@ def observing(folder: Folder) -> Iterator[None]:
 @contextlib.contextmanager
 def comparing_process() -> Iterator[None]:
     """Find what the code in the block changes that a shell would inherit."""
-    variables, mask, working_folder = dict(os.environ), _umask(), os.getcwd()
+    variables = dict(os.environ)
+    mask = _umask()
+    working_folder = os.getcwd()
     yield
     for name in _observer.set_variables if _observer else ():
         if os.environ.get(name) != variables.get(name):

@@ -16,7 +16,10 @@ from typing import Any
 # A listener is told what kind of thing a call reads, and is given the call's first argument.
 Listener = Callable[[str, Any], None]
 
-CLOCK, RANDOMNESS, PATH, NETWORK = "the clock", "random numbers", "a path", "the network"
+CLOCK = "the clock"
+RANDOMNESS = "random numbers"
+PATH = "a path"
+NETWORK = "the network"
 
 _FUNCTIONS = {
     CLOCK: {"time": "clock_gettime clock_gettime_ns time time_ns", "uuid": "uuid1"},

@@ -48,7 +48,8 @@ def send_email(
     log = logging.getLogger("medusa")
     for name in others:
         log.warning("send_email's %s is accepted, but has no effect in Medusa", name)
-    if (size := len(str(html_content).encode()) + sum(map(os.path.getsize, files or ()))) > _LARGEST_MAIL:
+    size = len(str(html_content).encode()) + sum(map(os.path.getsize, files or ()))
+    if size > _LARGEST_MAIL:
         raise ValueError(f"the mail has {size} bytes and the limit is {_LARGEST_MAIL}; send a link to the data")
     mail = {
         "from": from_email or "",

@@ -46,7 +46,9 @@ def _is_ready(descriptor: int) -> bool:
 
 def main(orders: int) -> None:
     """Each line of the orders is a secret in hexadecimal, or is empty to say that the task has ended."""
-    sieve, unread, last_chunks = Sieve(1), b"", None
+    sieve = Sieve(1)
+    unread = b""
+    last_chunks = None
     waiting = select.poll()
     for descriptor in (0, orders):
         waiting.register(descriptor, select.POLLIN)

@@ -32,7 +32,9 @@ def _settings(task: Any) -> dict[str, Any]:
 def image(task: Any) -> Any:
     settings = _settings(task)
     containers = models.to_json(settings.get("pod_override") or {}, "V1Pod").get("spec", {}).get("containers")
-    return settings.get("image") or (containers and containers[0].get("image")) or ""
+    if settings.get("image"):
+        return settings["image"]
+    return (containers and containers[0].get("image")) or ""
 
 
 def pod(task: Any, dags_folder: str) -> dict[str, Any] | None:
@@ -52,13 +54,15 @@ def pod(task: Any, dags_folder: str) -> dict[str, Any] | None:
         "resources": arguments.requirements(settings.pop("resources", amounts)),
     }
     spec = {**take(_SPEC), "containers": [container]}
-    if names := settings.pop("image_pull_secrets", None):
+    names = settings.pop("image_pull_secrets", None)
+    if names:
         spec["image_pull_secrets"] = (
             [{"name": n.strip()} for n in names.split(",")] if isinstance(names, str) else names
         )
     layers = [{"metadata": take(_METADATA), "spec": spec}, settings.pop("pod_override", None)]
     template = ""
-    if name := settings.pop("pod_template_file", None):
+    name = settings.pop("pod_template_file", None)
+    if name:
         if path := arguments.find_template(task, name, dags_folder):
             template = arguments.read_template(path)
         else:

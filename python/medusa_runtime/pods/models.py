@@ -102,7 +102,8 @@ def build(name: str, value: Any) -> Any:
 def to_json(value: Any, name: str = "") -> Any:
     """Give what the API would be sent. With `name`, dicts are checked as that object."""
     value = build(name, value) if name else value
-    if names := getattr(type(value), "attribute_map", None) or isinstance(value, Model) and value.attribute_map:
+    names = getattr(type(value), "attribute_map", None) or (isinstance(value, Model) and value.attribute_map)
+    if names:
         held = _FIELDS.get(type(value).__name__, {})
         fields = ((key, getattr(value, attribute)) for attribute, key in names.items())
         return {key: to_json(item, held.get(key, "")) for key, item in fields if item is not None}

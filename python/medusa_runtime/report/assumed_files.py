@@ -37,7 +37,8 @@ def cover(roots: Sequence[str], invent: bool) -> None:
         """Find what is named by its place on the old site, such as /opt/airflow/dags/team."""
         parts = path.split("/")
         tails = (os.path.join(root, *parts[cut:]) for cut in range(1, len(parts) - 1) for root in roots)
-        if found := None if source.in_repository(path) else next(filter(exists, tails), None):
+        found = None if source.in_repository(path) else next(filter(exists, tails), None)
+        if found:
             host.transport.note("assumed path", path)
         return found
 
@@ -66,7 +67,8 @@ def cover(roots: Sequence[str], invent: bool) -> None:
             try:
                 return list_folder(path)
             except FileNotFoundError:
-                if not (found := _repository_asks() and in_repository(os.fsdecode(path), os.path.isdir)):
+                found = _repository_asks() and in_repository(os.fsdecode(path), os.path.isdir)
+                if not found:
                     raise
             return list_folder(found)
 

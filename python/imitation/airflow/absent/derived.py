@@ -53,7 +53,8 @@ def compile_source(text: bytes, path: str) -> CodeType:
 
 def _guard_within(node: ast.AST) -> None:
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
-        if isinstance(block := getattr(node, field, None), list):
+        block = getattr(node, field, None)
+        if isinstance(block, list):
             for statement in block:
                 _guard_within(statement)
             block[:] = map(_guarded, block)
@@ -83,7 +84,9 @@ def _guarded(statement: Any) -> Any:
 
 def caught(index: int) -> tuple[type[Exception], ...]:
     """Give what the expression's handler catches: the refusal that has been raised, or nothing."""
-    error, frame, tree = sys.exc_info()[1], sys._getframe(1), _expressions[index]
+    error = sys.exc_info()[1]
+    frame = sys._getframe(1)
+    tree = _expressions[index]
     if not isinstance(error, lack.PlaceholderError) or not isinstance(error.missing, lack.Library):
         return ()
     if error.use == placeholder.ASKED_FOR_TASKS or any(map(_has_effect, ast.walk(tree))):

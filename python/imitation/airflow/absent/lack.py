@@ -22,7 +22,9 @@ class PlaceholderError(AirflowException):
             f"{path} is {use} while the file loads, but the {kind} {missing.name} is not installed; "
             "install it in the Python that loads DAGs, or move this into a task"
         )
-        self.missing, self.path, self.use = missing, path, use
+        self.missing = missing
+        self.path = path
+        self.use = use
 
 
 # Placeholders are pliant only while the DAG file is imported.

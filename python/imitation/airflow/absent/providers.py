@@ -18,7 +18,8 @@ def installed(name: str) -> ModuleSpec | None:
 
 
 def find_spec(name: str) -> ModuleSpec:
-    if found := installed(name):
+    found = installed(name)
+    if found:
         return found
     missing, importer = lack.Provider(package_of(name)), callers.caller()
     # A file's other tasks may have other images, so while it is imported a provider can be missing even here.

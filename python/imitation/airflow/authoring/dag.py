@@ -205,7 +205,8 @@ class DAG(LoggingMixin):
 
     def following_schedule(self, dttm: datetime) -> datetime | None:
         moment: Any = timezone.convert_to_utc(dttm)
-        if isinstance(table := self.timetable, Rhythm) and schedules.spec(table)["kind"] != "custom":
+        table = self.timetable
+        if isinstance(table, Rhythm) and schedules.spec(table)["kind"] != "custom":
             return table._get_next(moment)
         last = DataInterval.exact(moment)
         info = table.next_dagrun_info(last_automated_data_interval=last, restriction=TimeRestriction(None, None, True))
@@ -215,7 +216,8 @@ class DAG(LoggingMixin):
 
     def previous_schedule(self, dttm: datetime) -> datetime | None:
         moment: Any = timezone.convert_to_utc(dttm)
-        return table._get_prev(moment) if isinstance(table := self.timetable, Rhythm) else None
+        table = self.timetable
+        return table._get_prev(moment) if isinstance(table, Rhythm) else None
 
     def test(self, execution_date: datetime | None = None, **options: Any) -> None:
         _pass_over("test")

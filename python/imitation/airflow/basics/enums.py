@@ -47,7 +47,12 @@ class TriggerRule(_Word):
 
     @classmethod
     def _missing_(cls, value: object) -> TriggerRule | None:
-        return {"dummy": cls.ALWAYS, "none_failed_or_skipped": cls.NONE_FAILED_MIN_ONE_SUCCESS}.get(str(value))
+        old_name = str(value)
+        if old_name == "dummy":
+            return cls.ALWAYS
+        if old_name == "none_failed_or_skipped":
+            return cls.NONE_FAILED_MIN_ONE_SUCCESS
+        return None
 
 
 class WeightRule(_Word):

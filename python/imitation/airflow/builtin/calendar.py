@@ -111,6 +111,9 @@ class BranchDateTimeOperator(_BranchOnDate):
             timezone.coerce_datetime(datetime.combine(day, each) if isinstance(each, time) else each, self.dag.timezone)
             for each in targets
         )
-        if lower and upper and upper < lower and any(isinstance(each, time) for each in targets):
-            upper += timedelta(days=1)  # The span crosses midnight.
-        return (lower is None or lower <= moment) and (upper is None or moment <= upper)
+        has_time_of_day = any(isinstance(each, time) for each in targets)
+        if has_time_of_day and lower and upper:
+            if upper < lower:
+                upper += timedelta(days=1)  # The span crosses midnight.
+        has_begun = lower is None or lower <= moment
+        return has_begun and (upper is None or moment <= upper)

@@ -91,7 +91,8 @@ class ExternalTaskSensor(BaseSensorOperator):
         if self.check_existence:
             if run["groups"] is None:
                 raise AirflowException(f"the DAG {self.external_dag_id} does not exist")
-            if missing := [group] if group and not task_ids else sorted(set(task_ids) - groups.keys()):
+            missing = [group] if group and not task_ids else sorted(set(task_ids) - groups.keys())
+            if missing:
                 raise AirflowException(f"the DAG {self.external_dag_id} has no task or group {missing[0]}")
         if not run["run_id"] or (group and not task_ids):
             return ["absent"]

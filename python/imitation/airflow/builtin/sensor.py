@@ -117,7 +117,10 @@ class BaseSensorOperator(BaseOperator):
         since = ((is_the_task and instance.sensing_since) or timezone.utcnow()).timestamp()
         pokes = instance.pokes if is_the_task else 0
         attributes = self._attributes() if is_the_task and not self.reschedule and self._may_leave() else None
-        while not (answer := self._poke_once(context)):
+        while True:
+            answer = self._poke_once(context)
+            if answer:
+                return answer.xcom_value if isinstance(answer, PokeReturnValue) else None
             remaining = since + self.timeout - time.time()
             if remaining <= 0:
                 raise AirflowSensorTimeout(f"the sensor timed out after {self.timeout:g} s")
@@ -127,7 +130,6 @@ class BaseSensorOperator(BaseOperator):
                 raise AirflowRescheduleException(timezone.utcnow() + timedelta(seconds=rest))
             time.sleep(rest)
             pokes += 1
-        return answer.xcom_value if isinstance(answer, PokeReturnValue) else None
 
     def _rest(self, pokes: int) -> float:
         if not self.exponential_backoff:
@@ -144,7 +146,8 @@ class BaseSensorOperator(BaseOperator):
         )
         times_out_sooner = self.execution_timeout and self.execution_timeout.total_seconds() < self.timeout
         rests_long = self.poke_interval >= _LONG_REST_SECONDS or self._is_deferrable
-        return rests_long and not (self._poke_mode_only or does_more_than_poke or times_out_sooner)
+        must_stay = self._poke_mode_only or does_more_than_poke or times_out_sooner
+        return rests_long and not must_stay
 
     def _attributes(self) -> dict[str, str]:
         """Give what a new process would lose, had a poke changed it. A cached hook is simply made again."""

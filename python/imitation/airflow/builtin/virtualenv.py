@@ -96,7 +96,9 @@ class _OtherPython(PythonOperator):
         threading.Thread(target=_relay, args=(ours,), daemon=True).start()
         with theirs, tempfile.TemporaryDirectory(prefix="medusa-") as folder:
             scratch = Path(folder)
-            python, call, result = self.interpreter(scratch), scratch / "call", scratch / "result"
+            python = self.interpreter(scratch)
+            call = scratch / "call"
+            result = scratch / "result"
             call.write_bytes(self._packed(theirs.fileno()))
             # Beside its own file, the program would find our modules in place of libraries of the same name.
             (scratch / "call.py").write_text(inspect.getsource(guest), encoding="utf-8")

@@ -22,7 +22,8 @@ class Mount(dict[str, Any]):
         self, target: str, source: str | None, type: str = "volume", read_only: bool = False, **options: Any
     ) -> None:
         super().__init__(Target=target, Source=source, Type=type, ReadOnly=read_only)
-        if size := options.pop("tmpfs_size", None):
+        size = options.pop("tmpfs_size", None)
+        if size:
             self["TmpfsOptions"] = {"SizeBytes": size}
         self.update({name: value for name, value in options.items() if value})
 

@@ -116,7 +116,8 @@ class KubernetesPodOperator(base.ContainerOperator):
         )
         spec = {field: own[name] for name, field in _POD_FIELDS.items()}
         spec.update(containers=[container], volumes=list(own["volumes"]))
-        if isinstance(names := own["image_pull_secrets"], str):
+        names = own["image_pull_secrets"]
+        if isinstance(names, str):
             names = names.split(",")
         spec["image_pull_secrets"] = [{"name": name.strip()} if isinstance(name, str) else name for name in names or ()]
         for secret in own["secrets"]:

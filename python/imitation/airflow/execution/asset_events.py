@@ -80,7 +80,8 @@ def resolve(reference: AssetRef, ask: bool = True) -> Asset:
     """Give the asset that is meant: one of this file's, or else the one that was last updated under that name."""
     if asset := _defined(reference):
         return asset
-    if ask and (events := _fetch(**condition(reference))):
+    events = _fetch(**condition(reference)) if ask else []
+    if events:
         return events[-1].asset
     return Asset(*condition(reference).values())
 

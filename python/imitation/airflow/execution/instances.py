@@ -167,13 +167,19 @@ class TaskInstance(metaclass=unsupported.Model):
             _refuse_query()
         runs = [run_states(dag_id, run_id) for run_id in run_ids or ()]
         runs += [run_states(dag_id, logical_date=date) for date in logical_dates or ()]
+
+        def is_wanted(instance: dict[str, Any], run: dict[str, Any]) -> bool:
+            if task_ids and instance["task_id"] not in task_ids:
+                return False
+            if task_group_id and task_group_id not in (run["groups"].get(instance["task_id"]) or ()):
+                return False
+            return map_index in (None, instance["map_index"])
+
         return {
             run["run_id"]: {
                 each["task_id"] + (f"_{each['map_index']}" if each["map_index"] >= 0 else ""): each["state"] or None
                 for each in run["instances"] or ()
-                if (not task_ids or each["task_id"] in task_ids)
-                and (not task_group_id or task_group_id in (run["groups"].get(each["task_id"]) or ()))
-                and map_index in (None, each["map_index"])
+                if is_wanted(each, run)
             }
             for run in runs
             if run["run_id"]
@@ -221,12 +227,8 @@ class TaskInstance(metaclass=unsupported.Model):
         }
         if edition.major() == 3:
             return pulling.as_airflow_3(query, self.task_id if task_ids is None else task_ids, map_indexes, default)
-        if (
-            map_indexes in (NOTSET, None)
-            and isinstance(task_ids, str)
-            and key
-            and not (elsewhere or include_prior_dates)
-        ):
+        wants_all_of_this_run = map_indexes in (NOTSET, None) and not (elsewhere or include_prior_dates)
+        if wants_all_of_this_run and isinstance(task_ids, str) and key:
             other = self.dag_run.dag.task_dict.get(task_ids)
             if other and other.expanded_by:
                 return InstanceXComs(task_ids, key) or default

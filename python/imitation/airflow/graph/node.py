@@ -95,7 +95,8 @@ class Node(DependencyMixin):
         found: set[str] = set()
         pending = list(self.get_direct_relative_ids(upstream))
         while pending:
-            if (task_id := pending.pop()) not in found:
+            task_id = pending.pop()
+            if task_id not in found:
                 found.add(task_id)
                 pending.extend(self.dag.task_dict[task_id].get_direct_relative_ids(upstream))
         return found
@@ -133,7 +134,8 @@ class Node(DependencyMixin):
 def _nearest(task: TaskLike, upstream: bool) -> list[TaskLike]:
     """Give the closest setups before a task, or the closest teardowns after it."""
     layer, seen = [task], {task}
-    while layer := [other for each in layer for other in each.get_direct_relatives(upstream) if other not in seen]:
+    while layer:
+        layer = [other for each in layer for other in each.get_direct_relatives(upstream) if other not in seen]
         if found := [other for other in layer if (other.is_setup if upstream else other.is_teardown)]:
             return found
         seen.update(layer)

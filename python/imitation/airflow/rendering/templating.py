@@ -88,9 +88,8 @@ class Renderer:
         self._env = env
         extensions = task.template_ext
         self._extensions = (extensions,) if isinstance(extensions, str) else tuple(extensions)
-        self._custom = bool(
-            env or (self.dag and (self.dag.jinja_environment_kwargs or self.dag.render_template_as_native_obj))
-        )
+        dag_has_options = self.dag and (self.dag.jinja_environment_kwargs or self.dag.render_template_as_native_obj)
+        self._custom = bool(env or dag_has_options)
         self._seen: set[int] = set()
 
     def _needs_jinja(self, text: str) -> bool:

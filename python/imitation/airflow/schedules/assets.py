@@ -88,7 +88,9 @@ class Dataset(Asset):
 
     def __init__(self, uri: Any = None, extra: Any = None, *, name: str | None = None, **options: Any) -> None:
         if isinstance(extra, str):  # Airflow 3 takes (name, uri).
-            name, uri, extra = uri, extra, None
+            name = uri
+            uri = extra
+            extra = None
         super().__init__(name, uri, extra=extra, **options)
         self.name = name or self.uri
 
@@ -153,4 +155,7 @@ class Metadata:
         self.alias = AssetAlias(alias) if isinstance(alias, str) else alias
 
 
-BaseDataset, DatasetAlias, DatasetAll, DatasetAny = BaseAsset, AssetAlias, AssetAll, AssetAny
+BaseDataset = BaseAsset
+DatasetAlias = AssetAlias
+DatasetAll = AssetAll
+DatasetAny = AssetAny

@@ -57,7 +57,8 @@ class CronMixin(Rhythm):
 
     def _fire_after(self, current: datetime) -> datetime:
         at = current.isoformat()
-        if fire := instant(host.call("next_run_after", schedule=self._fires, interval={"start": at, "end": at})):
+        fire = instant(host.call("next_run_after", schedule=self._fires, interval={"start": at, "end": at}))
+        if fire:
             return fire
         raise AirflowTimetableInvalid(f"the schedule {self.summary} has no time after {at}")
 

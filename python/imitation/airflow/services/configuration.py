@@ -130,4 +130,7 @@ class AirflowConfigParser:
 
 
 conf = AirflowConfigParser()
-get, getboolean, getfloat, getint = conf.get, conf.getboolean, conf.getfloat, conf.getint
+get = conf.get
+getboolean = conf.getboolean
+getfloat = conf.getfloat
+getint = conf.getint

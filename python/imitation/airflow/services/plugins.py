@@ -30,7 +30,9 @@ class AirflowPlugin:
         super().__init_subclass__(**arguments)
         _defined.append(cls)
         for part, value in vars(cls).items():
-            if not part.startswith("_") and part not in _HONOURED and (part == "on_load" or _is_list(value)):
+            if part.startswith("_") or part in _HONOURED:
+                continue
+            if part == "on_load" or _is_list(value):
                 host.transport.note("unsupported", f"{part} of the plug-in {cls.name}")
 
 
