@@ -318,3 +318,44 @@ func TestTheForecastKnowsWaitForDownstreamAndWhatASensorAllows(t *testing.T) {
 		}
 	}
 }
+
+func TestTheForecastGivesTrueStatesAndTimes(t *testing.T) {
+	const delay = 3 * 3600
+	done := flowtest.DAG("done", "fails > tidies").Daily(agreementStart)
+	done.EndDate = &agreementStart
+	done.Task("tidies").TriggerRule = flow.AllDone
+	open := flowtest.DAG("open", "retries,quick > either", "retries > after").Daily(agreementStart)
+	open.EndDate = &agreementStart
+	open.Task("retries").Retries = 1
+	open.Task("retries").RetryDelay = delay
+	open.Task("either").TriggerRule = flow.OneSuccess
+	open.Task("quick").PriorityWeight = -10
+
+	b := newBench(t, t.TempDir())
+	b.publish([]termdb.FileResult{{File: done.File, Versions: []*flow.Version{done.Version()}}})
+	b.finish(b.settle()[0], flow.Failed)
+	b.finish(b.settle()[0], flow.Success)
+	b.publish([]termdb.FileResult{{File: open.File, Versions: []*flow.Version{open.Version()}}})
+	b.finish(b.settle()[0], flow.Failed)
+	b.settle()
+
+	dags, err := b.Store.Snapshots.LiveDAGs(b.ctx)
+	b.check(err)
+	runs, err := forecast.Make(b.ctx, b.Store, dags, forecast.Request{Date: "2024-03-02"})
+	b.check(err)
+	got := map[string]string{}
+	for _, run := range runs {
+		for _, task := range run.Tasks {
+			got[task.TaskID] = string(task.State)
+			if task.Finish != nil {
+				got[task.TaskID] = fmt.Sprint("in ", time.Until(*task.Finish).Round(time.Hour))
+			}
+		}
+	}
+	want := map[string]string{
+		"fails": "failed", "tidies": "success", "quick": "in 0s", "either": "in 0s", "retries": "in 3h0m0s", "after": "in 3h0m0s",
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("the forecast is %q, want %q", got, want)
+	}
+}

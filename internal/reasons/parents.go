@@ -38,7 +38,7 @@ var (
 var (
 	ItsRun     = i18n.Define("its_run", "its run", "它的运行")
 	RunWithID  = i18n.Define("run_with_id", "the run %s of %s", "%[2]s 的运行 %[1]s")
-	RunForDate = i18n.Define("run_for_date", "the run of %s for %s", "%s 在 %s 的运行")
+	RunForDate = i18n.Define("run_for_date", "the run of %s for %s", "%s（%s）的运行")
 )
 
 // NeverScheduled is the kind of a run that does not exist, and that no schedule will make.

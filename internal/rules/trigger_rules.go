@@ -57,6 +57,12 @@ func FailsWithParent(child, parent *flow.Node) bool {
 	return best.decide(child.TriggerRule).fail
 }
 
+// Meets reports whether the parents let a task with this rule run.
+func (t Tally) Meets(rule flow.TriggerRule) bool {
+	decision := t.decide(rule)
+	return decision.run && !decision.ends()
+}
+
 // decision is what a trigger rule makes of a task's parents. Failing wins over skipping, and skipping over running.
 // If none is set, the task waits.
 type decision struct{ fail, skip, run bool }

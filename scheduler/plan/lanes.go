@@ -148,11 +148,16 @@ func (w *World) admit() {
 		l := w.candidates.first()
 		i := l.instances.first()
 		claim := i.claim()
-		if full, found := w.capacity.FirstFull(&claim, w.used); found {
+		full, isFull := w.capacity.FirstFull(&claim, w.used)
+		switch {
+		case isFull:
 			w.stopLane(l, full, w.capacity.Explain(&claim, full))
 			stopped = append(stopped, l)
-		} else {
+		case w.stillPasses(i):
 			w.start(i)
+		default:
+			w.leaveLane(i)
+			w.dirtyInstances.add(i)
 		}
 		if key, called := calledFrom[l]; called {
 			delete(calledFrom, l)
@@ -167,6 +172,11 @@ func (w *World) admit() {
 		l.in.push(l)
 		w.show(l)
 	}
+}
+
+// stillPasses asks the gates again for an instance that has waited for its slot, because a gate may depend on the time.
+func (w *World) stillPasses(i *instance) bool {
+	return i.readyAt.Equal(w.now) || w.judge(w.candidate(i)).Passes()
 }
 
 func (w *World) stopLane(l *lane, full rules.Cap, reason reasons.Reason) {

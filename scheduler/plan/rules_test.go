@@ -7,6 +7,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/flowtest"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/rules"
 )
 
 // The conformance cases hold what each rule gives once both parents have ended.
@@ -144,4 +146,23 @@ func TestDependsOnPast(t *testing.T) {
 	s.clear(2, "a")
 	s.end(2, "a", succeeded)
 	s.expect(3, "a is queued")
+}
+
+func TestAGateThatClosesWhileATaskWaitsForASlotKeepsItBack(t *testing.T) {
+	s := newScene(t, 1)
+	closes, opens := epoch.Add(time.Hour), epoch.Add(2*time.Hour)
+	s.world.judge = func(c *rules.Candidate) rules.Verdict {
+		if !c.Now.Before(closes) && c.Now.Before(opens) {
+			return rules.Verdict{Reason: reasons.WaitsUntil.With(opens), Until: opens}
+		}
+		return rules.Judge(c)
+	}
+	s.add(flowtest.DAG("d", "a,b"))
+	run := s.trigger("d", nil)
+	s.expect(run, "a is queued", "b is scheduled (workers_busy)")
+	s.pass(time.Hour)
+	s.end(run, "a", succeeded)
+	s.expect(run, "b is waiting (time)")
+	s.pass(time.Hour)
+	s.expect(run, "b is queued")
 }

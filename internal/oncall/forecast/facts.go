@@ -3,6 +3,7 @@ package forecast
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/rules"
@@ -29,7 +30,7 @@ func (f *facts) Past() *flow.Past                 { return f.past }
 func (f *facts) Dependencies() []rules.Dependency { return f.dependencies }
 
 func (p *prediction) gatherFacts(ctx context.Context) error {
-	if err := p.countParents(ctx, p.node.Parents, &p.facts.parents); err != nil {
+	if err := p.gatherParents(ctx); err != nil {
 		return err
 	}
 	if err := p.countParents(ctx, p.node.Setups, &p.facts.setups); err != nil {
@@ -42,6 +43,41 @@ func (p *prediction) gatherFacts(ctx context.Context) error {
 		return err
 	}
 	return p.gatherLinks(ctx)
+}
+
+// gatherParents moves the start to when the trigger rule is met. Under a rule such as one_success, that is before the
+// last parent has ended.
+func (p *prediction) gatherParents(ctx context.Context) error {
+	earliest := p.start
+	if err := p.countParents(ctx, p.node.Parents, &p.facts.parents); err != nil {
+		return err
+	}
+	if p.node.TriggerRule == flow.AllSuccess {
+		return nil
+	}
+	outcomes := map[*flow.Node]*outcome{}
+	var soFar rules.Tally
+	for _, node := range p.node.Parents {
+		parent, err := p.outcomeOf(ctx, p.run, node)
+		if err != nil {
+			return err
+		}
+		outcomes[node] = parent
+		soFar.Add(node, flow.None, 1)
+	}
+	byFinish := func(a, b *flow.Node) int { return outcomes[a].finish.Compare(outcomes[b].finish) }
+	p.start = earliest
+	for _, node := range slices.SortedStableFunc(slices.Values(p.node.Parents), byFinish) {
+		if soFar.Meets(p.node.TriggerRule) {
+			break
+		}
+		p.start = later(p.start, outcomes[node].finish)
+		soFar.Add(node, flow.None, -1)
+		for state := range outcomes[node].states.Each() {
+			soFar.Add(node, state, 1)
+		}
+	}
+	return nil
 }
 
 // await gives the outcome of a task that this one waits for, and moves the start past its finish.

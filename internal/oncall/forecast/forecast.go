@@ -41,7 +41,7 @@ func Make(ctx context.Context, s *store.Store, dags map[string]*flow.DAGSnapshot
 	if err != nil {
 		return nil, err
 	}
-	if err := known.readAround(ctx, day); err != nil {
+	if err := known.readAround(ctx, day, listed); err != nil {
 		return nil, err
 	}
 	f, err := newForecaster(ctx, s, known, now)

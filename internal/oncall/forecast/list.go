@@ -77,15 +77,14 @@ func (f *forecaster) describe(ctx context.Context, r *run, node *flow.Node) (*Ta
 	if usual, known := f.usual[r.dag.ID][node.ID]; known {
 		task.Usual = &usual
 	}
+	task.State = r.states[node.ID].Summary()
 	if r.State == flow.Success {
-		task.State = flow.Success
-		return task, nil
+		return task, nil // Nothing in the run is left to wait for, even if one of its tasks has failed.
 	}
 	outcome, err := f.outcomeOf(ctx, r, node)
 	if err != nil {
 		return nil, err
 	}
-	task.State = r.states[node.ID].Summary()
 	task.Block = outcome.block
 	task.Note = outcome.note
 	task.Parents = outcome.parents

@@ -20,6 +20,8 @@ type prediction struct {
 	// start is the time by which all that the task waits for has ended.
 	start time.Time
 	facts facts
+	// retryAt is set if the task rests between two tries.
+	retryAt *time.Time
 	// The roots are those of the first parent of each kind that holds the task up.
 	unfinishedParentRoot, failedParentRoot, pastRoot, otherDAGRoot i18n.Text
 }
@@ -38,6 +40,10 @@ func (p *prediction) make(ctx context.Context) error {
 		return err
 	}
 	sensor, err := p.gatherSensor(ctx)
+	if err != nil {
+		return err
+	}
+	p.retryAt, err = p.runs.retryAt(ctx, p.run, p.node.ID)
 	if err != nil {
 		return err
 	}
@@ -81,7 +87,7 @@ func (p *prediction) predictUnfinished(stored flow.States, sensor *rules.Waiter)
 
 // passGates reports whether the task will get an attempt. If it will not, passGates sets its outcome.
 func (p *prediction) passGates() bool {
-	instance := flow.Instance{TaskID: p.node.ID, MapIndex: flow.Unmapped}
+	instance := flow.Instance{TaskID: p.node.ID, MapIndex: flow.Unmapped, State: p.run.states[p.node.ID].Summary(), RetryAt: p.retryAt}
 	if p.node.MappedGroup != "" {
 		instance.MapIndex = 0 // One index stands for them all.
 	}
@@ -90,6 +96,7 @@ func (p *prediction) passGates() bool {
 	}
 	verdict := rules.Judge(&candidate)
 	for waits := 0; !verdict.Until.IsZero() && waits < maxTimedWaits; waits++ {
+		p.outcome.note = verdict.Reason.Text
 		p.start = verdict.Until
 		candidate.Now = p.start
 		verdict = rules.Judge(&candidate)

@@ -22,9 +22,12 @@ type run struct {
 	backfill *flow.Backfill
 	due      time.Time
 
-	// states and edges are as stored. The states of a run that has succeeded are read only when another run needs them.
+	// states and edges are as stored. The states of a run that has succeeded are read only if it is listed, or another run needs them.
 	states flow.TaskStates
 	edges  []edgedb.Stored
+
+	// retries holds when each task that rests will be tried again. It is nil until a task needs it.
+	retries map[string]*time.Time
 
 	// outcomes is indexed like the graph's nodes, and observed shows the same outcomes to the rules.
 	outcomes []*outcome
@@ -83,7 +86,7 @@ func (s *runSet) ofPeriod(dag *flow.DAGSnapshot, period timetable.Period) *run {
 
 // readAround reads the unfinished runs, and all that fall due near a day. The same day in another time zone, and
 // most of its parents, lie within two days of it.
-func (s *runSet) readAround(ctx context.Context, day timetable.Interval) error {
+func (s *runSet) readAround(ctx context.Context, day timetable.Interval, listed []*run) error {
 	const margin = 48 * time.Hour
 	s.covered = timetable.Interval{Start: day.Start.Add(-margin), End: day.End.Add(margin)}
 	dags := map[int64]*flow.DAGSnapshot{}
@@ -94,13 +97,19 @@ func (s *runSet) readAround(ctx context.Context, day timetable.Interval) error {
 	if err != nil {
 		return err
 	}
-	var unsuccessful []*run
+	var needed []*run
 	for _, stored := range runs {
-		if r := s.add(dags[stored.DAGID], stored); r.State != flow.Success {
-			unsuccessful = append(unsuccessful, r)
+		r := s.add(dags[stored.DAGID], stored)
+		if r.State != flow.Success {
+			needed = append(needed, r)
 		}
 	}
-	return s.readDetails(ctx, unsuccessful)
+	for _, r := range listed {
+		if r.State == flow.Success {
+			needed = append(needed, r)
+		}
+	}
+	return s.readDetails(ctx, needed)
 }
 
 func (s *runSet) add(dag *flow.DAGSnapshot, stored flow.Run) *run {
@@ -167,6 +176,27 @@ func (s *runSet) complete(ctx context.Context, r *run) error {
 	}
 	lacking := slices.DeleteFunc(slices.Clone(s.stored[r.dag.ID]), func(other *run) bool { return other.states != nil })
 	return s.readDetails(ctx, lacking)
+}
+
+// retryAt gives when the last of a task's resting instances will be tried again, or nil if none rests.
+func (s *runSet) retryAt(ctx context.Context, r *run, taskID string) (*time.Time, error) {
+	if !r.states[taskID].Any(flow.UpForRetry, flow.UpForReschedule) {
+		return nil, nil
+	}
+	if r.retries == nil {
+		instances, err := s.store.Instances.OfRun(ctx, r.ID)
+		if err != nil {
+			return nil, err
+		}
+		r.retries = map[string]*time.Time{}
+		for _, instance := range instances {
+			known := r.retries[instance.TaskID]
+			if instance.RetryAt != nil && (known == nil || instance.RetryAt.After(*known)) {
+				r.retries[instance.TaskID] = instance.RetryAt
+			}
+		}
+	}
+	return r.retries[taskID], nil
 }
 
 // at gives the run of a logical date. It gives nil for a date that has neither a run nor a period.
