@@ -156,7 +156,11 @@ func TestCannotStart(t *testing.T) {
 			for _, pod := range l.pods() {
 				expect(t, "the pod is being deleted", pod.DeletionTimestamp != nil, true)
 			}
-			expect(t, "a later follower's outcome", l.follow(ref, FollowOptions{}).ends(CouldNotStart, false), outcome)
+			later := l.follow(ref, FollowOptions{}).ends(CouldNotStart, false)
+			if later.Pod == "" { // The pod's deletion has finished meanwhile, so there is no pod to name.
+				later.Pod = outcome.Pod
+			}
+			expect(t, "a later follower's outcome", later, outcome)
 		})
 	}
 }
