@@ -57,7 +57,6 @@ func TestClientReadsAndChangesDAGsAndRuns(t *testing.T) {
 	same(s, string(must(runs.Get(ctx, key)).Conf), string(request.Conf))
 	same(s, len(must(runs.Status(ctx, key)).Instances), 3)
 	same(s, must(runs.Patch(ctx, key, rest.RunPatch{State: flow.Failed})).State, flow.Failed)
-	same(s, must(runs.Wait(ctx, key, time.Second)).State, flow.Failed)
 	same(s, must(runs.List(ctx, "etl", client.RunFilter{States: []flow.State{flow.Failed}, From: "2026-01-02T00:00:00Z"})).Total, 1)
 	same(s, must(runs.List(ctx, "etl", client.RunFilter{Types: []flow.RunType{flow.RunScheduled}})).Total, 0)
 }
@@ -214,14 +213,7 @@ func TestClientWatchesTheCluster(t *testing.T) {
 	s.check(api.Deploys().Resume(ctx))
 	same(s, must(api.Cluster().Get(ctx)).Pinned, nil)
 
-	changes := make(chan struct{}, 100)
-	ended := make(chan error)
-	go func() { ended <- api.Cluster().Watch(ctx, func() { changes <- struct{}{} }) }()
-	<-changes
-	s.publish(etl())
-	<-changes
 	s.check(s.stop())
-	s.check(<-ended)
 	_, err := api.Cluster().Get(ctx)
 	same(s, errors.Is(err, client.ErrUnavailable), true)
 }

@@ -1,9 +1,7 @@
 package client
 
 import (
-	"bufio"
 	"context"
-	"io"
 
 	"github.com/medusa-scheduler/medusa/internal/rest"
 )
@@ -35,19 +33,4 @@ func (c Cluster) Jobs(ctx context.Context, filter JobFilter) (rest.JobList, erro
 	}
 	parts := func(page *rest.JobList) (*[]rest.Job, int) { return &page.Jobs, page.Total }
 	return list(ctx, c.client, rest.ListJobs, to, 0, parts)
-}
-
-// Watch calls changed once it is listening, and again whenever one of the DAGs may have changed. With no DAG it watches
-// all. It returns nil when the server ends the stream, which it does at a shutdown or when the caller's roles change.
-func (c Cluster) Watch(ctx context.Context, changed func(), dagIDs ...string) error {
-	return stream(ctx, c.client, rest.StreamEvents, at().with("dag_id", dagIDs...), func(body io.Reader) error {
-		changed()
-		lines := bufio.NewScanner(body)
-		for lines.Scan() {
-			if lines.Text() == "event: change" {
-				changed()
-			}
-		}
-		return lines.Err()
-	})
 }

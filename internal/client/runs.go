@@ -2,10 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
-	"io"
-	"strconv"
-	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/rest"
@@ -70,21 +66,4 @@ func (r Runs) Trigger(ctx context.Context, dagID string, request rest.TriggerReq
 // Patch marks a run, or changes its note.
 func (r Runs) Patch(ctx context.Context, run RunKey, patch rest.RunPatch) (rest.Run, error) {
 	return send(ctx, r.client, rest.PatchRun, run.target(), patch)
-}
-
-// Wait returns when a run has ended, with what the given tasks returned. The server looks at the run at each interval.
-func (r Runs) Wait(ctx context.Context, run RunKey, interval time.Duration, taskIDs ...string) (rest.RunProgress, error) {
-	seconds := strconv.FormatFloat(interval.Seconds(), 'f', -1, 64)
-	to := run.target().with("interval", seconds).with("result", taskIDs...)
-	var progress rest.RunProgress
-	err := stream(ctx, r.client, rest.WaitForRun, to, func(body io.Reader) error {
-		lines := json.NewDecoder(body)
-		for !progress.State.Done() {
-			if err := lines.Decode(&progress); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return progress, err
 }

@@ -3,17 +3,16 @@ package i18n
 import (
 	"fmt"
 	"go/ast"
-	"go/parser"
 	"go/token"
-	"io/fs"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"unicode"
+
+	"github.com/medusa-scheduler/medusa/test/gosource"
 )
 
 // formatPlaces gives, for each function that makes a refusal, which of its arguments is the format.
@@ -50,41 +49,25 @@ func constantString(expression ast.Expr) (string, bool) {
 
 // refusalFormats finds the format of every refusal in the source, with a place where it stands.
 func refusalFormats(t *testing.T) map[string]token.Position {
-	const root = "../.."
 	formats := map[string]token.Position{}
-	files := token.NewFileSet()
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), ".") {
-			return filepath.SkipDir
+	gosource.EachSourceNode(t, "../..", func(node ast.Node, at token.Position) {
+		call, isCall := node.(*ast.CallExpr)
+		if !isCall {
+			return
 		}
-		if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") {
-			return err
+		place, refuses := formatPlace(call.Fun)
+		if !refuses {
+			return
 		}
-		file, err := parser.ParseFile(files, path, nil, parser.SkipObjectResolution)
-		if err != nil {
-			return err
+		format, isConstant := constantString(call.Args[place])
+		forwardsItsOwn := call.Ellipsis.IsValid()
+		switch {
+		case isConstant:
+			formats[format] = at
+		case !forwardsItsOwn:
+			t.Errorf("%s: the format of a refusal must be written in the call, so that it can be translated", at)
 		}
-		for node := range ast.Preorder(file) {
-			call, isCall := node.(*ast.CallExpr)
-			if !isCall {
-				continue
-			}
-			place, refuses := formatPlace(call.Fun)
-			if !refuses {
-				continue
-			}
-			at := files.Position(call.Pos())
-			if format, isConstant := constantString(call.Args[place]); isConstant {
-				formats[format] = at
-			} else if forwards := call.Ellipsis.IsValid(); !forwards {
-				t.Errorf("%s: the format of a refusal must be written in the call, so that it can be translated", at)
-			}
-		}
-		return nil
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
 	return formats
 }
 

@@ -3,15 +3,13 @@ package reasons
 import (
 	"fmt"
 	"go/ast"
-	"go/parser"
 	"go/token"
-	"io/fs"
-	"path/filepath"
 	"strings"
 	"testing"
 	"unicode"
 
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/test/gosource"
 )
 
 // markers gives arguments that no phrase holds by itself.
@@ -51,33 +49,10 @@ func TestEveryPhraseHasItsChineseWithAllItsArguments(t *testing.T) {
 	}
 }
 
-func inspectSources(t *testing.T, root string, visit func(ast.Node, token.Position)) {
-	files := token.NewFileSet()
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), ".") {
-			return filepath.SkipDir
-		}
-		if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") {
-			return err
-		}
-		file, err := parser.ParseFile(files, path, nil, parser.SkipObjectResolution)
-		if err != nil {
-			return err
-		}
-		for node := range ast.Preorder(file) {
-			visit(node, files.Position(node.Pos()))
-		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // argumentCounts gives, by the name of its variable, how many arguments each phrase of this package takes.
 func argumentCounts(t *testing.T) map[string]int {
 	counts := map[string]int{}
-	inspectSources(t, ".", func(node ast.Node, _ token.Position) {
+	gosource.EachSourceNode(t, ".", func(node ast.Node, _ token.Position) {
 		variable, isVariable := node.(*ast.ValueSpec)
 		if !isVariable || len(variable.Values) != 1 {
 			return
@@ -101,7 +76,7 @@ func nameIn(pkg string, node ast.Node) string {
 func TestEveryPhraseIsUsedWithTheArgumentsThatItTakes(t *testing.T) {
 	counts := argumentCounts(t)
 	used := map[string]bool{}
-	inspectSources(t, "../..", func(node ast.Node, at token.Position) {
+	gosource.EachSourceNode(t, "../..", func(node ast.Node, at token.Position) {
 		used[nameIn("reasons", node)] = true
 		call, isCall := node.(*ast.CallExpr)
 		if !isCall {

@@ -1,18 +1,15 @@
-//go:build house
-
 // Package house checks the shape of the repository's Go code: the size of its types and folders, and that it takes
 // one step to a line. docs/contributing.md states these rules.
 package house
 
 import (
 	"go/ast"
-	"go/parser"
 	"go/token"
-	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
+
+	"github.com/medusa-scheduler/medusa/test/gosource"
 )
 
 const (
@@ -23,54 +20,11 @@ const (
 	maxTerms       = 3
 )
 
-// eachFile visits every file of the repository but those that are built or downloaded.
-func eachFile(t *testing.T, visit func(path string)) {
-	t.Helper()
-	err := filepath.WalkDir(repository, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == repository {
-			return err
-		}
-		if !entry.IsDir() {
-			visit(path)
-			return nil
-		}
-		if strings.HasPrefix(entry.Name(), ".") || slices.Contains([]string{"bin", "dist", "build"}, entry.Name()) {
-			return filepath.SkipDir
-		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// eachGoNode visits the syntax of every Go file, tests included.
-func eachGoNode(t *testing.T, visit func(node ast.Node, at token.Position)) {
-	t.Helper()
-	files := token.NewFileSet()
-	eachFile(t, func(path string) {
-		if filepath.Ext(path) != ".go" {
-			return
-		}
-		file, err := parser.ParseFile(files, path, nil, parser.SkipObjectResolution)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for node := range ast.Preorder(file) {
-			visit(node, files.Position(node.Pos()))
-		}
-	})
-}
-
-func isTest(path string) bool {
-	return strings.HasSuffix(path, "_test.go") || strings.HasPrefix(filepath.Base(path), "test_")
-}
-
 func TestNoFolderHasTooManySourceFiles(t *testing.T) {
 	counts := map[string]int{}
-	eachFile(t, func(path string) {
+	gosource.EachFile(t, repository, func(path string) {
 		isSource := slices.Contains([]string{".go", ".py", ".js", ".css", ".html", ".sql", ".sh"}, filepath.Ext(path))
-		if isSource && !isTest(path) {
+		if isSource && !gosource.IsTest(path) {
 			counts[filepath.Dir(path)]++
 		}
 	})
@@ -93,7 +47,7 @@ func receiverName(method *ast.FuncDecl) string {
 
 func TestNoTypeHasTooManyMethods(t *testing.T) {
 	counts := map[string]int{}
-	eachGoNode(t, func(node ast.Node, at token.Position) {
+	gosource.EachNode(t, repository, func(node ast.Node, at token.Position) {
 		if method, isFunction := node.(*ast.FuncDecl); isFunction && method.Recv != nil {
 			counts[filepath.Dir(at.Filename)+"."+receiverName(method)]++
 		}
@@ -108,7 +62,7 @@ func TestNoTypeHasTooManyMethods(t *testing.T) {
 }
 
 func TestAHeaderOnlyDeclaresAndAsks(t *testing.T) {
-	eachGoNode(t, func(node ast.Node, at token.Position) {
+	gosource.EachNode(t, repository, func(node ast.Node, at token.Position) {
 		var first ast.Stmt
 		switch header := node.(type) {
 		case *ast.IfStmt:
@@ -125,7 +79,7 @@ func TestAHeaderOnlyDeclaresAndAsks(t *testing.T) {
 }
 
 func TestAStatementAssignsAtMostTwoValues(t *testing.T) {
-	eachGoNode(t, func(node ast.Node, at token.Position) {
+	gosource.EachNode(t, repository, func(node ast.Node, at token.Position) {
 		if assignment, isAssignment := node.(*ast.AssignStmt); isAssignment && len(assignment.Rhs) > 2 {
 			t.Errorf("%s: give each of the %d assignments a line", at, len(assignment.Rhs))
 		}
@@ -133,7 +87,7 @@ func TestAStatementAssignsAtMostTwoValues(t *testing.T) {
 }
 
 func TestNoMapStandsInForAConditional(t *testing.T) {
-	eachGoNode(t, func(node ast.Node, at token.Position) {
+	gosource.EachNode(t, repository, func(node ast.Node, at token.Position) {
 		lookup, isLookup := node.(*ast.IndexExpr)
 		if !isLookup {
 			return
@@ -160,9 +114,9 @@ func countTerms(condition ast.Expr) int {
 // A test's condition often lists every field of an answer, which reads well enough, so tests are exempt.
 func TestALongConditionHasNamedParts(t *testing.T) {
 	reported := map[token.Position]bool{}
-	eachGoNode(t, func(node ast.Node, at token.Position) {
+	gosource.EachNode(t, repository, func(node ast.Node, at token.Position) {
 		condition, isBinary := node.(*ast.BinaryExpr)
-		if !isBinary || isTest(at.Filename) || reported[at] {
+		if !isBinary || gosource.IsTest(at.Filename) || reported[at] {
 			return
 		}
 		if terms := countTerms(condition); terms > maxTerms {

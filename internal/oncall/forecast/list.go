@@ -11,37 +11,37 @@ import (
 
 // Run is a run that falls due on the day, whether or not it has been made.
 type Run struct {
-	DAGID       string    `json:"dag_id"`
-	LogicalDate time.Time `json:"logical_date"`
+	DAGID       string
+	LogicalDate time.Time
 	// Date is the logical date as people name it, in Timezone.
-	Date     string    `json:"date"`
-	Timezone string    `json:"timezone"`
-	Due      time.Time `json:"due"`
-	Tasks    []*Task   `json:"tasks"`
+	Date     string
+	Timezone string
+	Due      time.Time
+	Tasks    []*Task
 }
 
 // Task is a task of a Run.
 type Task struct {
-	TaskID string     `json:"task_id"`
-	Owner  string     `json:"owner"`
-	Queue  string     `json:"queue"`
-	State  flow.State `json:"state,omitempty"`
+	TaskID string
+	Owner  string
+	Queue  string
+	State  flow.State
 	// Usual is nil for a task that has never succeeded here.
-	Usual  *flow.Seconds `json:"usual_seconds"`
-	Finish *time.Time    `json:"expected_finish"`
+	Usual  *flow.Seconds
+	Finish *time.Time
 	// Block says what will keep the task from running. If the cause lies in another task, Block names that task.
-	Block   i18n.Text `json:"will_block,omitzero"`
-	Note    i18n.Text `json:"note,omitzero"`
-	Parents []Parent  `json:"parents,omitempty"`
+	Block   i18n.Text
+	Note    i18n.Text
+	Parents []Parent
 	// Reason is the one that the planner will give the task, or its run.
-	Reason reasons.Reason `json:"-"`
+	Reason reasons.Reason
 }
 
 // Parent is the edges to one task of another DAG.
 type Parent struct {
-	DAGID  string      `json:"dag_id"`
-	TaskID string      `json:"task_id"`
-	Dates  []time.Time `json:"logical_dates"`
+	DAGID  string
+	TaskID string
+	Dates  []time.Time
 }
 
 func (f *forecaster) list(ctx context.Context, listed []*run, request Request) ([]*Run, error) {

@@ -24,25 +24,25 @@ const (
 
 // Cause is a node of the tree that says why something has not succeeded.
 type Cause struct {
-	DAGID string `json:"dag_id"`
+	DAGID string
 	// TaskID is empty for a run as a whole.
-	TaskID      string     `json:"task_id"`
-	MapIndex    int        `json:"map_index"`
-	RunID       string     `json:"dag_run_id"`
-	LogicalDate *time.Time `json:"logical_date"`
+	TaskID      string
+	MapIndex    int
+	RunID       string
+	LogicalDate *time.Time
 	// Date is the logical date as people name it, in Timezone.
-	Date     string     `json:"date"`
-	Timezone string     `json:"timezone"`
-	Due      *time.Time `json:"due"`
-	Owner    string     `json:"owner"`
-	Queue    string     `json:"-"`
-	State    flow.State `json:"state"`
+	Date     string
+	Timezone string
+	Due      *time.Time
+	Owner    string
+	Queue    string
+	State    flow.State
 	// The code of the Reason is the flow.Cause for an instance whose attempt has failed.
 	reasons.Reason
-	LastLines string `json:"last_lines,omitempty"`
+	LastLines string
 	// Causes are what it waits for, and More counts those that are left out.
-	Causes []*Cause `json:"causes,omitempty"`
-	More   int      `json:"more,omitempty"`
+	Causes []*Cause
+	More   int
 }
 
 // Question names what to explain. With no Date and no RunID it is about the run that most needs an explanation.
