@@ -54,6 +54,8 @@ type lane struct {
 	// in is the queue that holds the lane: the candidates, or those that wait at the cap stoppedBy.
 	in        *queue[*lane]
 	stoppedBy rules.Cap
+	// capSize is the size that stoppedBy had when it last stopped the lane.
+	capSize int
 	// stoppedAt is when a cap other than the workers' last stopped it.
 	stoppedAt time.Time
 
@@ -151,7 +153,7 @@ func (w *World) admit() {
 		full, isFull := w.capacity.FirstFull(&claim, w.used)
 		switch {
 		case isFull:
-			w.stopLane(l, full, w.capacity.Explain(&claim, full))
+			w.stopLane(l, full, &claim)
 			stopped = append(stopped, l)
 		case w.stillPasses(i):
 			w.start(i)
@@ -179,13 +181,18 @@ func (w *World) stillPasses(i *instance) bool {
 	return i.readyAt.Equal(w.now) || w.judge(w.candidate(i)).Passes()
 }
 
-func (w *World) stopLane(l *lane, full rules.Cap, reason reasons.Reason) {
+func (w *World) stopLane(l *lane, full rules.Cap, claim *rules.Claim) {
 	w.unqueue(l)
 	if !l.stoppedBy.OfWorkers() {
 		l.stoppedAt = w.now
 	}
+	// A lane is stopped again after each attempt that it starts, and mostly for the same reason.
+	size := w.capacity.SizeOf(claim, full)
+	if full != l.stoppedBy || size != l.capSize {
+		l.reason = w.capacity.Explain(claim, full)
+	}
 	l.stoppedBy = full
-	l.reason = reason
+	l.capSize = size
 }
 
 // showingCost spaces out the rewriting of a lane's reasons by its length. A long lane that two caps stop by
