@@ -155,12 +155,12 @@ func isAllowed(asked, own string, others []string) bool {
 
 // hideSecrets moves whatever holds a secret out of the Job, which more people can read, into its Secret.
 func hideSecrets(spec *kjob.Spec, secrets []string) {
-	holdsSecret := func(text string) bool { return tasklog.Mask(text, secrets) != text }
-	tooShortToHide := func(secret string) bool { return !holdsSecret(secret) }
+	containsSecret := func(text string) bool { return tasklog.Mask(text, secrets) != text }
+	tooShortToHide := func(secret string) bool { return !containsSecret(secret) }
 	spec.Concealed = slices.DeleteFunc(slices.Clone(secrets), tooShortToHide)
-	spec.SecretScript = spec.SecretScript || holdsSecret(spec.Script)
+	spec.SecretScript = spec.SecretScript || containsSecret(spec.Script)
 	for name, value := range spec.Env {
-		if holdsSecret(value) {
+		if containsSecret(value) {
 			spec.SecretEnv = withEntries(spec.SecretEnv, map[string]string{name: value})
 			delete(spec.Env, name)
 		}

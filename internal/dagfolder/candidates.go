@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-func mayHoldDAG(name string, content []byte) bool {
+func mayContainDAG(name string, content []byte) bool {
 	switch path.Ext(name) {
 	case ".py":
 		return mentionsDAGs(content)

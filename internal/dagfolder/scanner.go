@@ -40,11 +40,11 @@ type Scanner struct {
 
 // record is what was learnt from reading a file.
 type record struct {
-	entry      Entry
-	status     status
-	settled    bool
-	mayHoldDAG bool
-	ignore     *ignoreFile
+	entry         Entry
+	status        status
+	settled       bool
+	mayContainDAG bool
+	ignore        *ignoreFile
 }
 
 // NewScanner scans dir. With an airflowVersion of 3, .airflowignore holds globs, and otherwise regular expressions.
@@ -129,10 +129,10 @@ func (s *Scanner) examine(root string, file treeFile, settledBefore int64) (*rec
 	}
 	isExecutable := file.status.mode&0o100 != 0
 	r := &record{
-		entry:      Entry{Path: file.path, Hash: hashOf(content), Size: int64(len(content)), Executable: isExecutable},
-		status:     file.status,
-		settled:    file.status.changed < settledBefore,
-		mayHoldDAG: !isOutside(file.path) && mayHoldDAG(file.path, content),
+		entry:         Entry{Path: file.path, Hash: hashOf(content), Size: int64(len(content)), Executable: isExecutable},
+		status:        file.status,
+		settled:       file.status.changed < settledBefore,
+		mayContainDAG: !isOutside(file.path) && mayContainDAG(file.path, content),
 	}
 	if path.Base(file.path) == ignoreFileName {
 		r.ignore = parseIgnoreFile(file.path, string(content), s.airflowVersion)
@@ -187,7 +187,7 @@ func (s *Snapshot) list(records map[string]*record) {
 		}
 	}
 	for _, name := range names {
-		if records[name].mayHoldDAG && !ignores.hide(name) {
+		if records[name].mayContainDAG && !ignores.hide(name) {
 			s.DAGFiles = append(s.DAGFiles, name)
 		}
 	}

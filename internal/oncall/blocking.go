@@ -77,8 +77,8 @@ func (g *blockGraph) node(key taskKey) *flow.Node {
 	return nil
 }
 
-// heldUpBy gives the tasks that wait for a task, or have failed because of it.
-func (g *blockGraph) heldUpBy(key taskKey) []taskKey {
+// directlyBelow gives the tasks that wait for a task, or have failed because of it.
+func (g *blockGraph) directlyBelow(key taskKey) []taskKey {
 	found := slices.Concat(g.waiters[key], g.waiters[taskKey{runID: key.runID}])
 	node := g.node(key)
 	states := g.states[key.runID]
@@ -89,7 +89,7 @@ func (g *blockGraph) heldUpBy(key taskKey) []taskKey {
 			continue
 		}
 		// In a paused DAG the planner has not ended the child yet.
-		if rules.HoldsUp(states[node.ID], states[child.ID]) || rules.FailsWithParent(child, node) {
+		if rules.Obstructs(states[node.ID], states[child.ID]) || rules.FailsWithParent(child, node) {
 			found = append(found, taskKey{key.runID, child.ID})
 		}
 	}
@@ -101,7 +101,7 @@ func (g *blockGraph) below(start taskKey) []taskKey {
 	found := []taskKey{start}
 	seen := map[taskKey]bool{start: true}
 	for i := 0; i < len(found); i++ {
-		for _, child := range g.heldUpBy(found[i]) {
+		for _, child := range g.directlyBelow(found[i]) {
 			state, exists := g.states[child.runID].Of(child.taskID)
 			isBlocked := exists && !state.Satisfies() && state != flow.Running
 			if isBlocked && !seen[child] && g.node(child) != nil {

@@ -42,9 +42,9 @@ func setupsSucceeded(c *Candidate) Verdict {
 	}
 }
 
-// HoldsUp reports whether a parent explains the states of its child in the same run. A child can wait only for a
+// Obstructs reports whether a parent explains the states of its child in the same run. A child can wait only for a
 // parent that is unfinished, and can be upstream_failed only because of a parent that has failed.
-func HoldsUp(parent, child flow.States) bool {
+func Obstructs(parent, child flow.States) bool {
 	bothUnfinished := parent.AnyUnfinished() && child.AnyUnfinished()
 	return bothUnfinished || child.Any(flow.UpstreamFailed) && parent.Any(flow.Failed, flow.UpstreamFailed)
 }

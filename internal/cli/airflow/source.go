@@ -52,7 +52,7 @@ var pageOfAirflow = regexp.MustCompile(`(/(api/v[12]|home|dags))?/*$`)
 // Connect finds out which Airflow is at an address, and logs in.
 func Connect(ctx context.Context, address string, login Login) (*Source, error) {
 	parsed, err := url.Parse(address)
-	if err != nil || !cmdline.IsWebAddress(parsed) || cmdline.MayHoldSecret(address) {
+	if err != nil || !cmdline.IsWebAddress(parsed) || cmdline.MayContainSecret(address) {
 		return nil, errors.New("--from must look like https://airflow.example.com, with no login or query")
 	}
 	// A redirect leads to a login page, and could take the password elsewhere.

@@ -28,8 +28,8 @@ func IsWebAddress(address *url.URL) bool {
 	return (address.Scheme == "http" || address.Scheme == "https") && address.Host != ""
 }
 
-// MayHoldSecret reports whether a URL has a login, a query or a fragment. An error must not quote such a URL.
-func MayHoldSecret(address string) bool { return strings.ContainsAny(address, "@?#") }
+// MayContainSecret reports whether a URL has a login, a query or a fragment. An error must not quote such a URL.
+func MayContainSecret(address string) bool { return strings.ContainsAny(address, "@?#") }
 
 // CheckURL checks the value of --url.
 func CheckURL(text string) error {

@@ -79,7 +79,7 @@ func (d *doctor) checkTaskAPI(ctx context.Context) []finding {
 		return []finding{warned(check, "there is no --url, so Python tasks cannot run in pods", fix)}
 	case !d.given("url"):
 		return nil
-	case cmdline.MayHoldSecret(address) || cmdline.CheckURL(address) != nil:
+	case cmdline.MayContainSecret(address) || cmdline.CheckURL(address) != nil:
 		return []finding{failed(check, "it must look like http://host:8080, with no login or query", fix)}
 	}
 	if err := askTaskAPI(ctx, address); err != nil {

@@ -26,7 +26,7 @@ func (l *loginFlags) add(flags *pflag.FlagSet, loginFlag string) {
 }
 
 func (l *loginFlags) connect(ctx context.Context) (*client.Client, error) {
-	if cmdline.MayHoldSecret(l.url) {
+	if cmdline.MayContainSecret(l.url) {
 		return nil, errors.New("--url must look like http://host:8080, with no login or query; use --token or --username")
 	}
 	if err := cmdline.CheckURL(l.url); err != nil {

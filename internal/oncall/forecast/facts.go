@@ -96,10 +96,10 @@ func (p *prediction) awaitParent(ctx context.Context, node *flow.Node) (*outcome
 	if err != nil {
 		return nil, err
 	}
-	if rules.HoldsUp(parent.states, flow.StatesOf(flow.None)) {
+	if rules.Obstructs(parent.states, flow.StatesOf(flow.None)) {
 		p.unfinishedParentRoot = cmp.Or(p.unfinishedParentRoot, parent.root)
 	}
-	if rules.HoldsUp(parent.states, flow.StatesOf(flow.UpstreamFailed)) {
+	if rules.Obstructs(parent.states, flow.StatesOf(flow.UpstreamFailed)) {
 		p.failedParentRoot = cmp.Or(p.failedParentRoot, parent.root)
 	}
 	return parent, nil

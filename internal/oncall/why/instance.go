@@ -68,7 +68,7 @@ func (e *explainer) followReason(ctx context.Context, cause *Cause, view *runVie
 		return nil
 	case view.inheritsTrouble(instance):
 		cause.Text = stateNames[instance.State].With()
-		above := flow.Reach([]*flow.Node{node}, view.parentsHoldingUp)
+		above := flow.Reach([]*flow.Node{node}, view.obstructingParents)
 		return e.follow(cause, e.branchesOfInstances(ctx, view, view.firstInTrouble(above)))
 	case code == reasons.WaitUpstream || code == reasons.WaitOtherDAG:
 		return e.followEdges(ctx, cause, view, node)

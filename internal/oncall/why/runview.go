@@ -87,10 +87,10 @@ func (v *runView) isTroubled(node *flow.Node) bool {
 	return exists && !state.Satisfies() && !v.isFolded(node)
 }
 
-// parentsHoldingUp gives the tasks of the run that a task waits for, or that have made it fail.
-func (v *runView) parentsHoldingUp(node *flow.Node) []*flow.Node {
+// obstructingParents gives the tasks of the run that a task waits for, or that have made it fail.
+func (v *runView) obstructingParents(node *flow.Node) []*flow.Node {
 	return slices.DeleteFunc(slices.Concat(node.Parents, node.Setups, node.Sources), func(parent *flow.Node) bool {
-		return !rules.HoldsUp(v.states[parent.ID], v.states[node.ID])
+		return !rules.Obstructs(v.states[parent.ID], v.states[node.ID])
 	})
 }
 
@@ -99,7 +99,7 @@ func (v *runView) inheritsTrouble(instance *flow.Instance) bool {
 	if instance.Wait.Code != reasons.WaitUpstream && instance.State != flow.UpstreamFailed {
 		return false
 	}
-	return slices.ContainsFunc(v.parentsHoldingUp(v.version.Graph.Node(instance.TaskID)), v.isTroubled)
+	return slices.ContainsFunc(v.obstructingParents(v.version.Graph.Node(instance.TaskID)), v.isTroubled)
 }
 
 // firstInTrouble gives those instances of some tasks whose trouble begins with themselves, the failed ones first.

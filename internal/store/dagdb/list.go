@@ -32,7 +32,7 @@ type Filter struct {
 	AllTags        bool
 	Paused, Broken *bool
 	LastRunState   flow.State
-	IncludeStale   bool
+	IncludeRemoved bool
 	// Team is a team that owns the DAG. Failing keeps the DAGs with an unresolved failure.
 	Team    string
 	Failing bool
@@ -87,7 +87,7 @@ func VisibleTo(caller callers.Caller) *paging.Listing {
 }
 
 func (f Filter) apply(l *paging.Listing) {
-	if !f.IncludeStale {
+	if !f.IncludeRemoved {
 		l.Where("NOT d.stale")
 	}
 	l.Like("d.name", f.IDPattern)

@@ -99,7 +99,7 @@ func (h *Handler) choose(c *route.Call) ([]dagdb.Listed, int, error) {
 		Owners:         c.Texts("owners"),
 		Paused:         c.OptionalFlag("paused"),
 		Broken:         c.OptionalFlag("has_import_errors"),
-		IncludeStale:   !c.Flag("exclude_stale", true),
+		IncludeRemoved: !c.Flag("exclude_stale", true),
 		LastRunState:   cmp.Or(c.RunStates("last_dag_run_state")...),
 		LastRunStates:  c.RunStates("dag_run_state"),
 		LastRunStarted: c.Span("dag_run_start_date"),
