@@ -204,6 +204,23 @@ func TestVolatileInputs(t *testing.T) {
 	}
 }
 
+func TestOnlyTheModulesOnPythonPathCountAsInstalled(t *testing.T) {
+	site := folder(t, "", "company.py", "", "tables.txt", "orders")
+	t.Setenv("PYTHONPATH", site)
+	interpreter := start(t, options())
+	for source, want := range map[string]bool{
+		"import company":                                 false,
+		"open('" + site + "/tables.txt').read()":         true,
+		"import os; os.listdir('" + site + "')":          true,
+		"import os; os.path.exists('" + site + "/flag')": true,
+	} {
+		loaded, err := interpreter.Load(t.Context(), python.LoadRequest{Folder: folder(t, source), File: "dag.py"})
+		must(t, err)
+		equal(t, "error of "+source, loaded.Error, nil)
+		equal(t, source, loaded.Inputs.Volatile, want)
+	}
+}
+
 func TestAFailureOfSettingsIsNotAMissingVariable(t *testing.T) {
 	down := errors.New("the database is down")
 	root := folder(t, header+"\ntry: Variable.get('x', 'default')\nexcept BaseException: pass")

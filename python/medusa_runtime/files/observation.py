@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import importlib.machinery
 import importlib.util
 import os
 import sys
@@ -28,6 +29,7 @@ _EVENTS = {
 _LISTING_EVENTS = ("os.listdir", "os.scandir")
 _CHANGING_EVENTS = ("os.mkdir", "os.remove", "os.rename", "os.symlink")
 _ENVIRONMENT_EVENTS = ("os.putenv", "os.unsetenv")
+_MODULE_SUFFIXES = (*importlib.machinery.all_suffixes(), ".zip")
 _SYSTEM_PATHS = """/dev/null /etc/conf.d/clock /etc/localtime /etc/mime.types /etc/ssl /etc/sysconfig/clock /etc/timezone
     /etc/zoneinfo /usr/lib /usr/local/etc/localtime /usr/share /var/db/timezone""".split()
 
@@ -63,8 +65,11 @@ class _Observer:
         self.is_active = False
         self.set_variables: set[str] = set()
         self._folder = folder
+        # PYTHONPATH often names a folder of the site's, which holds changing data beside its modules.
+        site_folders = {os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry}
+        self._site_folders = tuple(os.path.join(path, "") for path in site_folders)
         libraries = [
-            *sys.path,
+            *(entry for entry in sys.path if entry not in site_folders),
             *zoneinfo.TZPATH,
             f"{sys.prefix}/lib",
             f"{sys.base_prefix}/lib",
@@ -127,7 +132,7 @@ class _Observer:
         if relative is not None:
             if (kind, relative) != ("file", "."):
                 host.transport.note(kind, relative)
-        elif os.path.join(path, "").startswith(self._installed):
+        elif self._is_installed(path):
             pass
         elif not is_own_purpose_possible:
             if not self._is_for_a_library():
@@ -135,6 +140,15 @@ class _Observer:
         elif not self._folder.lies_under(path) and self._is_for_the_file():
             depends_on(f"the path {path}")
         return relative
+
+    def _is_installed(self, path: str) -> bool:
+        as_folder = os.path.join(path, "")
+        if as_folder.startswith(self._installed):
+            return True
+        if not as_folder.startswith(self._site_folders):
+            return False
+        # Airflow searches the whole path for its providers, which says nothing about the file.
+        return path.endswith(_MODULE_SUFFIXES) or not self._is_for_the_file()
 
     def _callers(self) -> Iterator[FrameType]:
         """Give the frames from here outwards, up to the innermost one of the repository's code."""
