@@ -64,6 +64,8 @@ linters:
           files: ["${base-path}/internal/flow/**", "${base-path}/internal/timetable/**", "!$test"]
           allow:
             - github.com/medusa-scheduler/medusa/internal/flow
+            - github.com/medusa-scheduler/medusa/internal/i18n
+            - github.com/medusa-scheduler/medusa/internal/reasons
             - github.com/medusa-scheduler/medusa/internal/timetable
           deny:
             - { pkg: github.com/medusa-scheduler/medusa/, desc: the domain imports no adapter }
@@ -74,7 +76,10 @@ linters:
             - github.com/medusa-scheduler/medusa/internal/flow
             - github.com/medusa-scheduler/medusa/internal/timetable
             - github.com/medusa-scheduler/medusa/scheduler/plan
+            - github.com/medusa-scheduler/medusa/internal/i18n
+            - github.com/medusa-scheduler/medusa/internal/reasons
             - github.com/medusa-scheduler/medusa/internal/rules
+            - net/url
           deny:
             - { pkg: github.com/medusa-scheduler/medusa/, desc: planning does no I/O }
             - { pkg: database/sql, desc: planning does no I/O }

@@ -229,7 +229,7 @@ func TestABadItemFailsOnceAndHoldsUpNoOther(t *testing.T) {
 	sound.Await("success")
 	deleted.Await("success")
 	expectEqual(t, "the deleted DAG's own code", deleted.XCom("t"), "deleted")
-	s.awaitCount("SELECT COUNT(*) FROM runs WHERE state = 'failed' AND wait_text LIKE '%cannot be read' AND name = '"+damaged.Name+"'", 1)
+	s.awaitCount("SELECT COUNT(*) FROM runs WHERE state = 'failed' AND wait_code = 'unreadable' AND name = '"+damaged.Name+"'", 1)
 	s.awaitCount("SELECT COUNT(*) FROM dag_versions", 4)
 	s.Trigger("damaged", nil).Await("success")
 }
