@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// callbacksPerQueue keeps a flood of callbacks from taking the slots of tasks.
+	// callbacksPerQueue keeps a flood of callbacks that no task waits for from taking the slots of tasks.
 	callbacksPerQueue = 4
 	// A callback that the platform interrupted is repeated callbackRepeats times. One that did not start is tried
 	// for callbackPatience.
@@ -25,6 +25,7 @@ func (p *planner) advanceCallbacks(ctx context.Context, ended []flow.Attempt) er
 		if err := p.term.SettleCallbacks(ctx, ended, repeatCallback); err != nil {
 			return err
 		}
+		p.bell.Ring() // The attempts that have waited for these callbacks can be settled now.
 	}
 	for _, attempt := range ended {
 		p.Metrics.Effect(outboxdb.EffectCallback, attempt.Outcome != flow.Failed)

@@ -32,6 +32,7 @@ func judgePython(result flow.Result, report *flow.Report) flow.Result {
 		result.Message = i18n.Verbatim(report.Message)
 		result.MapLabel = report.MapLabel
 		result.CalledBack = report.CalledBack
+		result.Mailed = report.Mailed
 		if report.TimedOut {
 			result.Cause = flow.CauseTimedOut
 		}

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/i18n"
@@ -81,6 +82,11 @@ const (
 	CauseStopped       Cause = "stopped"
 )
 
+// IsTasksOwn reports whether a task with this cause came to its end by itself. The cause is empty if it did not fail.
+func (c Cause) IsTasksOwn() bool {
+	return slices.Contains([]Cause{"", CauseExitCode, CauseException, CauseTemplate, CauseTimedOut, CauseExternal}, c)
+}
+
 // Blame says who is at fault for a failure, and so whether and how it is repeated.
 type Blame string
 
@@ -115,8 +121,10 @@ type Sequel struct {
 	// MapLabel is the rendered map_index_template.
 	MapLabel string        `json:"map_label,omitempty"`
 	Assets   []AssetUpdate `json:"assets,omitempty" gorm:"serializer:json"`
-	// CalledBack is set when the task has itself called its callbacks and sent its mail for this ending.
+	// CalledBack is set once the task's callbacks for this ending have been called, by the task itself or after it.
 	CalledBack bool `json:"called_back,omitempty"`
+	// Mailed is set if the task has itself sent its mail for this ending.
+	Mailed bool `json:"mailed,omitempty"`
 }
 
 // Failure gives a failed Result.

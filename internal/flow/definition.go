@@ -146,6 +146,8 @@ type Task struct {
 	Streaming bool `json:"streaming,omitempty"`
 	// IsSensor marks a Python task that pokes, and so may take only a share of the slots.
 	IsSensor bool `json:"is_sensor,omitempty"`
+	// TimeoutSpansTries marks a sensor whose timeout goes on counting through its retries. Any other starts anew with each try.
+	TimeoutSpansTries bool `json:"timeout_spans_tries,omitempty"`
 	// Condition is set for a task of KindWait that needs no interpreter to say what it waits for.
 	Condition *Condition `json:"condition,omitempty"`
 	// Outlets get an event each time that an instance succeeds.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
@@ -50,6 +51,10 @@ type Run struct {
 	Revision int64
 	// ClearNumber counts how often the run was cleared after it had ended.
 	ClearNumber int
+	// MarkedState is what a person has marked the run as while teardowns were unfinished, and MarkedText says who did.
+	// The run goes on until those have ended.
+	MarkedState State
+	MarkedText  i18n.Text
 }
 
 // RunKind says how a run relates to a DAG's real history, and so which rules apply to it.
@@ -117,7 +122,7 @@ type Instance struct {
 	EndedAt        *time.Time
 	// Skips are the tasks that this one, as a branch, did not choose.
 	Skips []string `gorm:"serializer:json"`
-	// SensingSince is when a sensor's first attempt began, and Pokes how often it has been rescheduled. For a
+	// SensingSince is when a sensor's timeout began to count, and Pokes how often this try has been rescheduled. For a
 	// stream, Pokes counts its deaths in a row.
 	SensingSince *time.Time
 	Pokes        int

@@ -115,10 +115,10 @@ type Transitions struct {
 	// NewInstances are those that mapping adds. The store gives them their ids.
 	NewInstances []*Instance
 	Admitted     []Admission
-	// Concluded are the waiting attempts that have ended, and are settled at once.
+	// Concluded are the waiting attempts that have ended.
 	Concluded []Attempt
 	// Callbacks go to the outbox. Their attempts have no ids yet.
-	Callbacks   []Admission
+	Callbacks   []PostedCallback
 	Mails       []Mail
 	Troubles    []Trouble
 	AssetEvents []Emission
@@ -135,6 +135,14 @@ type Transitions struct {
 // Empty reports whether there is nothing to apply.
 func (t *Transitions) Empty() bool {
 	return len(t.Revisions)+len(t.Cursors)+len(t.NewRuns)+len(t.Settled)+len(t.Edges) == 0
+}
+
+// PostedCallback is a callback on its way to the outbox.
+type PostedCallback struct {
+	Admission
+	// AwaitedBy is the ended attempt that is not settled until the callback has ended, or 0. Wait is the reason that it shows.
+	AwaitedBy int64
+	Wait      reasons.Reason
 }
 
 // NewRun is a run to be made.

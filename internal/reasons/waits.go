@@ -22,6 +22,8 @@ const (
 	WaitWorkersBusy Code = "workers_busy"
 	WaitStarting    Code = "starting"
 	WaitWorkerLost  Code = "worker_lost"
+	WaitCallback    Code = "callback"
+	WaitTeardown    Code = "teardown"
 )
 
 // Why a run is not made, or does not start.
@@ -41,6 +43,9 @@ var (
 	BackfillAtRunLimit = define(WaitRunLimit, "backfill_run_limit",
 		"backfill %s is at its limit of %s active runs",
 		"补数 %s 已达到 %s 个活动运行的上限")
+	TeardownsUnfinished = define(WaitTeardown, "teardowns_unfinished",
+		"it was %s, and ends when its teardowns have run",
+		"本次运行%s，将在 teardown 任务运行后结束")
 )
 
 // Why a gate keeps a task instance back.
@@ -122,4 +127,7 @@ var (
 	WorkerGone = define(WaitWorkerLost, "worker_gone",
 		"its worker is gone; the next worker on its queue will take it over",
 		"其 Worker 已失联；该队列上的下一个 Worker 将接管它")
+	CallbackUnfinished = define(WaitCallback, "callback_unfinished",
+		"the task has ended, and its on_%s_callback has not yet",
+		"任务已结束，其 on_%s_callback 尚未结束")
 )

@@ -134,16 +134,21 @@ func (w *World) settle(ended flow.Attempt) {
 	if a == nil || a.id != ended.ID {
 		return
 	}
-	w.out.Settled = append(w.out.Settled, a.id)
 	w.moveOn(a, &ended)
 }
 
-// moveOn frees an ended attempt's slots, and gives its result to the instance unless a person has changed the instance.
+// moveOn settles an ended attempt, unless the task's callbacks must come first. It frees the attempt's slots, and gives
+// its result to the instance unless a person has changed the instance.
 func (w *World) moveOn(a *attempt, ended *flow.Attempt) {
 	i := a.instance
 	r := i.run
-	w.release(a)
 	w.out.Revisions[r.ID] = r.Revision
+	if event, isDue := w.callbackBeforeResult(a, ended); isDue {
+		w.awaitCallback(a, ended, event)
+		return
+	}
+	w.out.Settled = append(w.out.Settled, a.id)
+	w.release(a)
 	w.touchedRuns.add(r)
 	w.mayHaveStalled(r)
 	if i.node == nil {

@@ -16,6 +16,8 @@
 //	 ↑ └→ skipped | upstream_failed        │
 //	 └── up_for_retry | up_for_reschedule ←┘
 //
+// An instance whose attempt has ended stays as it is until the task's callbacks have ended too (callbacks.go).
+//
 // The World does not see a worker start an attempt, so to it a running instance is still queued.
 //
 // # What is always true

@@ -1,11 +1,9 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
 
 var eventOfState = map[flow.State]flow.Event{
@@ -23,17 +21,13 @@ func (w *World) emitEffects(i *instance, ended *flow.Attempt) {
 			w.out.AssetEvents = append(w.out.AssetEvents, flow.Emission{AssetUpdate: update, RunID: i.RunID, InstanceID: i.ID})
 		}
 	}
-	if ended.CalledBack && eventSeenByTask(&i.Instance, ended) == event {
-		return
+	wasForeseen := eventSeenByTask(&i.Instance, ended) == event
+	wasCalled := wasForeseen && ended.CalledBack
+	if !wasCalled && slices.Contains(i.node.Callbacks, event) {
+		w.callBack(i, taskCallback(event, ended))
 	}
-	if slices.Contains(i.node.Callbacks, event) {
-		callback := flow.Callback{Event: event, StartedAt: ended.StartedAt, EndedAt: ended.EndedAt}
-		if event != flow.OnSuccess {
-			callback.Exception = ended.Message.String()
-		}
-		w.callBack(i, callback)
-	}
-	if wantsMail(i.node.Alerts, event) {
+	wasMailed := wasForeseen && ended.Mailed
+	if !wasMailed && wantsMail(i.node.Alerts, event) {
 		w.mail(i, event, ended.Result)
 	}
 }
@@ -61,34 +55,6 @@ func eventSeenByTask(i *flow.Instance, ended *flow.Attempt) flow.Event {
 		return flow.OnRetry
 	}
 	return eventOfState[ended.Outcome]
-}
-
-// emitRunEffects calls the DAG's own callbacks for a run that has ended.
-func (w *World) emitRunEffects(r *run) {
-	event := eventOfState[r.State]
-	if r.Kind() == flow.AdHocRun || !slices.Contains(r.version.DAG.Callbacks, event) {
-		return
-	}
-	callback := flow.Callback{Event: event, OfDAG: true, Reason: "success", StartedAt: r.StartedAt, EndedAt: r.EndedAt}
-	if r.Wait.Code == reasons.EndRunTimeout {
-		callback.Reason = "timed_out"
-	} else if event == flow.OnFailure {
-		callback.Reason = "task_failure"
-	}
-	var last *instance
-	r.eachInstance(func(i *instance) { last = i })
-	if event == flow.OnFailure {
-		last = cmp.Or(r.firstFailure, last)
-	}
-	if last != nil {
-		w.callBack(last, callback)
-	}
-}
-
-func (w *World) callBack(i *instance, callback flow.Callback) {
-	admission := flow.NewCallback(i.run.version, &i.run.Run, &i.Instance, callback)
-	admission.Spec.Context.BaseURL = w.BaseURL
-	w.out.Callbacks = append(w.out.Callbacks, admission)
 }
 
 func (w *World) mail(i *instance, event flow.Event, result flow.Result) {

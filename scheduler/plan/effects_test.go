@@ -27,16 +27,20 @@ func TestEachOutcomeIsAnnouncedOnce(t *testing.T) {
 	s.end(s.trigger("d", nil), "a", flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, i18n.Text{}))
 	s.pass(time.Minute)
 	s.end(1, "a", succeeded)
+	s.endCallbacks()
 	s.expectEffects("task success a", "event a")
 	s.end(1, "b", failed)
+	s.endCallbacks()
 	s.expectEffects("task retry b")
 	s.end(1, "b", failed)
+	s.endCallbacks()
 	s.restart()
 	s.expectEffects("task failure b", "DAG failure b", "[Medusa] d.b failed")
 }
 
 func calledBack(result flow.Result) flow.Result {
 	result.CalledBack = true
+	result.Mailed = true
 	return result
 }
 
@@ -61,6 +65,60 @@ func TestATaskThatCalledBackIsNotAnnouncedAgain(t *testing.T) {
 	s.expectEffects()
 	s.end(1, "b", calledBack(failed))
 	s.expectEffects("DAG failure b")
+}
+
+func TestRetriesChildrenAndTheRunsEndComeAfterCallbacks(t *testing.T) {
+	s := newScene(t, 9)
+	s.add(noisy("a > b"))
+	s.end(s.trigger("d", nil), "a", failed)
+	s.restart()
+	s.expectEffects("task retry a")
+	if s.instance(1, "a").TryNumber != 1 {
+		t.Fatal("the retry has started before its callback ended")
+	}
+	s.endCallbacks()
+	s.expectEffects("[Medusa] d.a failed and will be retried")
+	s.end(1, "a", succeeded)
+	s.expect(1, "b is waiting (upstream)")
+	s.endCallbacks()
+	s.end(1, "b", succeeded)
+	s.expect(1, "a is success", "the run is running")
+	s.endCallbacks()
+	s.expect(1, "the run is success")
+	s.expectEffects("task success a", "task success b")
+}
+
+func TestABuiltInSensorsChildWaitsForItsCallback(t *testing.T) {
+	s, dag := newScene(t, 9), noisy("wait > b")
+	dag.Task("wait").Kind = flow.KindWait
+	dag.Task("wait").Condition = &flow.Condition{Until: new(epoch.Add(time.Hour))}
+	s.add(dag)
+	s.trigger("d", nil)
+	s.pass(time.Hour)
+	s.pass(time.Hour)
+	s.expectEffects("task success wait")
+	s.expect(1, "b is waiting (upstream)")
+	s.endCallbacks()
+	s.expect(1, "wait is success", "b is queued")
+	s.expectEffects()
+}
+
+func TestASensorsTimeoutStartsAnewWithEachTry(t *testing.T) {
+	s, dag := newScene(t, 9), flowtest.DAG("d", "anew,spans")
+	for i := range dag.Tasks {
+		dag.Tasks[i].IsSensor, dag.Tasks[i].Retries = true, 1
+	}
+	dag.Task("spans").TimeoutSpansTries = true
+	s.add(dag)
+	s.trigger("d", nil)
+	s.pass(time.Hour)
+	for taskID, want := range map[string]time.Time{"anew": s.now, "spans": epoch} {
+		s.end(1, taskID, flow.Result{Outcome: flow.UpForReschedule})
+		s.end(1, taskID, failed)
+		if i := s.instance(1, taskID); !i.SensingSince.Equal(want) || i.Pokes != 0 {
+			t.Errorf("%s counts from %s, after %d pokes", taskID, i.SensingSince, i.Pokes)
+		}
+	}
 }
 
 func TestATaskForeseesWhetherItWillBeRetried(t *testing.T) {

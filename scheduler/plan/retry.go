@@ -40,10 +40,21 @@ func retry(i *flow.Instance, task *flow.Task, blame flow.Blame, now time.Time) b
 	default:
 		return false
 	}
+	if blame != flow.BlameNotStarted {
+		restartSensing(i, task)
+	}
 	i.State = flow.UpForRetry
 	i.RetryAt = new(flow.Instant(now.Add(delay)))
 	i.EndedAt = &now
 	return true
+}
+
+// restartSensing gives a sensor's next try its own count of pokes and, as a rule, its own timeout.
+func restartSensing(i *flow.Instance, task *flow.Task) {
+	i.Pokes = 0
+	if !task.TimeoutSpansTries {
+		i.SensingSince = nil
+	}
 }
 
 // hasRetryLeft is the rule that Airflow applies too, when a task chooses between its callbacks for a retry and a failure.

@@ -191,7 +191,8 @@ func (w *World) reviewRunning(r *run) {
 		w.cutShort(r, reason, flow.Failed, func(i *instance) bool { return !i.node.IsTeardown })
 	}
 	if r.unfinished == 0 {
-		w.setRunState(r, r.outcome(), reasons.Reason{})
+		outcome := r.outcome()
+		w.setRunState(r, outcome, r.reasonFor(outcome))
 		return
 	}
 	w.checkRunTimeout(r)
@@ -237,7 +238,7 @@ func (w *World) cutShort(r *run, reason reasons.Reason, stateIfActive flow.State
 
 // outcome gives the state of a run whose instances have all ended.
 func (r *run) outcome() flow.State {
-	if r.failsFast() {
+	if r.failsFast() || r.MarkedState == flow.Failed {
 		return flow.Failed
 	}
 	outcome := flow.Success
@@ -247,4 +248,12 @@ func (r *run) outcome() flow.State {
 		}
 	})
 	return outcome
+}
+
+// reasonFor gives a person's mark, if the run ends as it was marked.
+func (r *run) reasonFor(outcome flow.State) reasons.Reason {
+	if outcome != r.MarkedState {
+		return reasons.Reason{}
+	}
+	return reasons.EndMarked.Because(r.MarkedText)
 }

@@ -45,13 +45,16 @@ type scene struct {
 	backfill  *flow.Backfill
 	// effects lists the callbacks, mails and asset events, in words.
 	effects []string
+	// results are those of the ended attempts, and awaiting lists the attempts that wait for a callback.
+	results  map[int64]flow.Result
+	awaiting []int64
 }
 
 func newScene(t failer, slots int) *scene {
 	s := &scene{
 		t: t, now: epoch, pools: []flow.Pool{{Name: flow.DefaultPool, Slots: -1}}, workers: []flow.Worker{{Slots: slots}},
 		dags: map[string]*flow.DAGSnapshot{}, instances: map[int64]*flow.Instance{}, live: map[int64]flow.Attempt{},
-		lengths: map[string]int{},
+		lengths: map[string]int{}, results: map[int64]flow.Result{},
 	}
 	s.restart()
 	return s
@@ -206,7 +209,7 @@ func (s *scene) apply(transitions *flow.Transitions) {
 		}
 	}
 	for _, attempt := range transitions.Concluded {
-		delete(s.live, attempt.ID)
+		s.results[attempt.ID] = attempt.Result
 	}
 	for _, instance := range transitions.NewInstances {
 		s.insertInstance(instance)
@@ -218,6 +221,9 @@ func (s *scene) apply(transitions *flow.Transitions) {
 			owner = "DAG"
 		}
 		s.effects = append(s.effects, fmt.Sprintf("%s %s %s", owner, context.Callback.Event, context.TaskID))
+		if callback.AwaitedBy != 0 {
+			s.awaiting = append(s.awaiting, callback.AwaitedBy)
+		}
 	}
 	for _, mail := range transitions.Mails {
 		s.effects = append(s.effects, mail.Subject)
@@ -298,8 +304,21 @@ func (s *scene) endAttempt(id int64, result flow.Result) {
 		s.t.Fatalf("attempt %d is not running", id)
 	}
 	attempt.Result = result
+	s.results[id] = result
 	s.world.PutResults([]flow.Attempt{attempt})
 	s.step()
+}
+
+// endCallbacks ends the callbacks that attempts wait for.
+func (s *scene) endCallbacks() {
+	s.t.Helper()
+	awaiting := s.awaiting
+	s.awaiting = nil
+	for _, id := range awaiting {
+		result := s.results[id]
+		result.CalledBack = true
+		s.endAttempt(id, result)
+	}
 }
 
 func (s *scene) end(run int, taskID string, result flow.Result) {

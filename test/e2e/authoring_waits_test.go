@@ -46,41 +46,51 @@ twice -1 success ["x",1]
 `)
 }
 
-func TestASensorLeavesItsProcessUnlessItKeepsState(t *testing.T) {
+func TestASensorKeepsItsProcessUnlessLeavingIsSafe(t *testing.T) {
 	t.Parallel()
 	s := harness.NewStandalone(t)
 	s.DAGs.WriteDAG("d.py", `
-from airflow.sensors.base import BaseSensorOperator, PokeReturnValue, poke_mode_only
+from airflow.sensors.base import BaseSensorOperator, PokeReturnValue
+from airflow.sensors.filesystem import FileSensor
 from airflow.sensors.python import PythonSensor
-class Counts(BaseSensorOperator):
+class Memory:
     pokes = 0
+class Counts(BaseSensorOperator):
+    memory = Memory()
     def poke(self, context):
-        self.pokes += 1
-        return PokeReturnValue(self.pokes == 3, self.pokes)
-pokes = []
-@poke_mode_only
-class Remembers(BaseSensorOperator):
-    def poke(self, context):
-        pokes.append(1)
-        return len(pokes) == 3
+        self.memory.pokes += 1
+        return PokeReturnValue(self.memory.pokes == 3, self.memory.pokes)
+starts = []
+def remembers(ti):
+    starts.append(ti.start_date)
+    return PokeReturnValue(len(starts) == 3, len(set(starts)))
 def third(ti):
     with open(os.environ["SCRATCH"] + "/pids", "a+") as pids:
-        print(os.getpid(), file=pids)
+        print(os.getpid(), ti.start_date, file=pids)
         pids.seek(0)
-        return PokeReturnValue(len(set(pids)) == 3, ti.try_number)
+        pokes = set(pids)
+    print("this is poke", len(pokes))
+    return PokeReturnValue(len(pokes) == 3, ti.try_number)
+late = iter([False, True])
 with manual("d"):
     soon = dict(poke_interval=60, exponential_backoff=True, max_wait=0.01)
     Counts(task_id="counts", **soon)
-    Remembers(task_id="remembers", **soon)
-    PythonSensor(task_id="leaves", python_callable=third, **soon)
-    PythonSensor(task_id="rests", python_callable=lambda: False)
+    PythonSensor(task_id="remembers", python_callable=remembers, **soon)
+    PythonSensor(task_id="leaves", python_callable=third, mode="reschedule", **soon)
+    PythonSensor(task_id="late", python_callable=lambda: next(late), poke_interval=1, timeout=0.9)
+    FileSensor(task_id="rests", filepath="/no/such/file")
 `)
+	s.Env = append(s.Env, "AIRFLOW_CONN_FS_DEFAULT=fs://")
 	run := s.Start().Trigger("d", nil)
-	for _, taskID := range []string{"counts", "remembers", "leaves"} {
+	for _, taskID := range []string{"counts", "remembers", "leaves", "late"} {
 		run.AwaitTask(taskID, "success", "state")
 	}
 	expectEqual(t, "pokes in one process", run.XCom("counts"), "3")
+	expectEqual(t, "start dates", run.XCom("remembers"), "1")
 	expectEqual(t, "the try after two reschedules", run.XCom("leaves"), "1")
+	everyPoke := []string{"this is poke 1", "this is poke 2", "this is poke 3"}
+	expectContains(t, s.Says("tasks", "logs", "d", "leaves", run.Name), everyPoke...)
+	expectContains(t, s.Get("/api/v2"+run.Path()+"/taskInstances/leaves/logs/1").String(), everyPoke...)
 	run.AwaitTask("rests", "up_for_reschedule", "state")
 }
 

@@ -205,6 +205,11 @@ func (r *runDraft) reset(instances []*flow.Instance, reason i18n.Text) {
 // reopen has the scheduler look at the run again. A finished run is queued, and waits its turn under max_active_runs.
 func (r *runDraft) reopen() {
 	r.changed = true
+	if r.run.MarkedState != "" { // The person's later change overrules the mark.
+		r.run.MarkedState = ""
+		r.run.MarkedText = i18n.Text{}
+		r.run.Wait = reasons.Reason{}
+	}
 	if r.run.State.Done() {
 		r.run.State = flow.Queued
 		r.run.QueuedAt = r.draft.now

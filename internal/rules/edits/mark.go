@@ -55,7 +55,7 @@ func (r *runDraft) upstreamFailedBelow(instances []*flow.Instance) []*flow.Insta
 }
 
 // MarkRun sets a run's state by hand. Success makes every task a success. Failed stops the run: its running tasks fail,
-// and those that have not started are skipped. Queued lets a finished run go on.
+// and those that have not started are skipped. Neither touches a teardown that has work to do. Queued lets a finished run go on.
 func MarkRun(source Source, now time.Time, runID int64, state flow.State, by string) (Outcome, error) {
 	if !slices.Contains([]flow.State{flow.Success, flow.Failed, flow.Queued}, state) {
 		return Outcome{}, flow.Invalidf("a run can be marked success, failed or queued, not %q", state)
@@ -73,20 +73,66 @@ func MarkRun(source Source, now time.Time, runID int64, state flow.State, by str
 	return d.finish(nil)
 }
 
+// endRun ends a run's instances and the run. As in Airflow, teardowns are left to do their work, and the run then ends
+// after them.
 func (r *runDraft) endRun(state flow.State, reason reasons.Reason) {
+	teardowns := r.teardownsToRun(state)
 	byState := map[flow.State][]*flow.Instance{}
 	for _, instance := range r.instances {
-		if next := stateInEndedRun(instance.State, state); next != instance.State {
+		if next := stateInEndedRun(instance.State, state); next != instance.State && !teardowns[instance] {
 			byState[next] = append(byState[next], instance)
 		}
 	}
 	for _, next := range slices.Sorted(maps.Keys(byState)) {
 		r.end(byState[next], next, reasons.RunWas.With(reason.Text))
 	}
+	r.changed = true
+	if len(teardowns) > 0 {
+		r.run.MarkedState = state
+		r.run.MarkedText = reason.Text
+		r.run.Wait = reasons.TeardownsUnfinished.With(reason.Text)
+		return
+	}
 	r.run.State = state
 	r.run.EndedAt = &r.draft.now
 	r.run.Wait = reason
-	r.changed = true
+}
+
+// teardownsToRun gives the unfinished teardowns that have something to clean up once the run is marked with a state.
+func (r *runDraft) teardownsToRun(state flow.State) map[*flow.Instance]bool {
+	if r.run.Kind() == flow.AdHocRun || r.run.State.Done() {
+		return nil
+	}
+	hasBegun := false
+	succeeded := map[string]bool{}
+	for _, instance := range r.instances {
+		hasBegun = hasBegun || instance.TryNumber > 0
+		succeeded[instance.TaskID] = succeeded[instance.TaskID] || stateInEndedRun(instance.State, state) == flow.Success
+	}
+	teardowns := map[*flow.Instance]bool{}
+	for _, instance := range r.instances {
+		node := r.node(instance.TaskID)
+		if instance.State.Done() || node == nil || !node.IsTeardown {
+			continue
+		}
+		mayClean := hasBegun || state == flow.Success
+		if instance.State.Active() || mayClean && followsSuccess(node, succeeded) {
+			teardowns[instance] = true
+		}
+	}
+	return teardowns
+}
+
+// followsSuccess reports whether one of a teardown's setups has succeeded, or the teardown has none.
+func followsSuccess(teardown *flow.Node, succeeded map[string]bool) bool {
+	hasSetup := false
+	for _, parent := range teardown.Parents {
+		if parent.IsSetup && succeeded[parent.ID] {
+			return true
+		}
+		hasSetup = hasSetup || parent.IsSetup
+	}
+	return !hasSetup
 }
 
 // stateInEndedRun gives the state that an instance gets when a person ends its run.

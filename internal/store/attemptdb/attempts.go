@@ -87,6 +87,22 @@ func (s *Store) OfInstance(ctx context.Context, instanceID int64) ([]flow.Attemp
 	return kept, err
 }
 
+// EarlierPokes gives the ids of the pokes that a sensor's try has made before an attempt, oldest first.
+func (s *Store) EarlierPokes(ctx context.Context, attempt *flow.Attempt) ([]int64, error) {
+	return sqldb.SelectAll[int64](s.db.Read(ctx),
+		"SELECT id FROM attempts WHERE instance_id = ? AND try_number = ? AND outcome = ? AND id < ? ORDER BY id",
+		attempt.InstanceID, attempt.TryNumber, flow.UpForReschedule, attempt.ID)
+}
+
+// Unclaimed gives the oldest attempts that await a worker on some queues, with only their id and state. No queues means all.
+func (s *Store) Unclaimed(ctx context.Context, queues []string, limit int) ([]flow.Attempt, error) {
+	const query = "SELECT id, state FROM attempts WHERE state IN ('queued', 'claimed', 'running') AND worker_id = 0"
+	if len(queues) == 0 {
+		return sqldb.SelectAll[flow.Attempt](s.db.Read(ctx), query+" ORDER BY id + 0 LIMIT ?", limit)
+	}
+	return sqldb.SelectAll[flow.Attempt](s.db.Read(ctx), query+" AND queue IN ? ORDER BY id + 0 LIMIT ?", queues, limit)
+}
+
 // Callbacks gives the attempts that have called the callbacks of an instance or, with 0, of the run's DAG.
 func (s *Store) Callbacks(ctx context.Context, runID, instanceID int64) ([]flow.Attempt, error) {
 	return sqldb.SelectAll[flow.Attempt](s.db.Read(ctx),
@@ -104,7 +120,8 @@ func (s *Store) Open(ctx context.Context) ([]flow.Attempt, error) {
 func (s *Store) Ended(ctx context.Context) ([]flow.Attempt, error) {
 	return sqldb.SelectAll[flow.Attempt](s.db.Read(ctx),
 		`SELECT id, instance_id, run_id, state, queue, queued_at, started_at, ended_at, callback, outcome, cause, blame,
-		message, last_lines, skips, poke_again_in, map_label, assets, called_back FROM attempts WHERE state = 'ended'`)
+		message, last_lines, skips, poke_again_in, map_label, assets, called_back, mailed FROM attempts WHERE state = 'ended'
+		AND id NOT IN (SELECT awaited_by FROM outbox WHERE kind = 'callback')`)
 }
 
 // Results gives how some attempts ended, by their ids.
@@ -150,12 +167,12 @@ type Ending struct {
 // EndAssignments sets the columns of an attempt that ends. Ending.Values gives its arguments.
 const EndAssignments = `state = 'ended', ended_at = ?, outcome = ?, cause = ?, blame = ?, message = ?, exit_code = ?, last_lines = ?,
 	image_digest = ?, skips = ?, poke_again_in = ?, map_label = COALESCE(NULLIF(?, ''), map_label), assets = ?, called_back = ?,
-	log_bytes = ?, wait_code = '', wait_text = ''`
+	mailed = ?, log_bytes = ?, wait_code = '', wait_text = ''`
 
 // Values gives the arguments of EndAssignments.
 func (e *Ending) Values() []any {
 	return []any{
 		flow.Now(), e.Outcome, e.Cause, e.Blame, e.Message, e.ExitCode, sqldb.Fit(e.LastLines), e.ImageDigest,
-		sqldb.JSONList(e.Skips), e.PokeAgainIn, sqldb.Fit(e.MapLabel), sqldb.JSONList(e.Assets), e.CalledBack, e.LogBytes,
+		sqldb.JSONList(e.Skips), e.PokeAgainIn, sqldb.Fit(e.MapLabel), sqldb.JSONList(e.Assets), e.CalledBack, e.Mailed, e.LogBytes,
 	}
 }

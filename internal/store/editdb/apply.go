@@ -102,9 +102,10 @@ func resetInstances(tx *gorm.DB, change edits.ResetInstances) error {
 
 func saveRun(tx *gorm.DB, run *flow.Run) error {
 	err := tx.Exec(`UPDATE runs SET state = ?, backfill_id = ?, version_id = ?, deploy_id = ?, conf = ?, queued_at = ?, started_at = ?,
-		ended_at = ?, wait_code = ?, wait_text = ?, clear_number = ?, revision = revision + 1 WHERE id = ?`,
+		ended_at = ?, wait_code = ?, wait_text = ?, clear_number = ?, marked_state = ?, marked_text = ?,
+		revision = revision + 1 WHERE id = ?`,
 		run.State, run.BackfillID, run.VersionID, run.DeployID, run.Conf, run.QueuedAt, run.StartedAt,
-		run.EndedAt, run.Wait.Code, run.Wait.Text, run.ClearNumber, run.ID).Error
+		run.EndedAt, run.Wait.Code, run.Wait.Text, run.ClearNumber, run.MarkedState, run.MarkedText, run.ID).Error
 	if err != nil {
 		return err
 	}

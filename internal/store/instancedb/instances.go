@@ -41,8 +41,9 @@ type Listed struct {
 
 // Reason says why the instance waits, or why it ended without running.
 func (i *Listed) Reason() reasons.Reason {
+	hasAttempt := i.State.Active() && i.Attempt != nil
 	switch {
-	case i.State.Active() && i.State != flow.Deferred && i.Attempt != nil:
+	case hasAttempt && (i.State != flow.Deferred || i.Attempt.Wait.Code == reasons.WaitCallback):
 		return i.Attempt.Wait
 	case i.Wait.Code == "" && !i.State.Done() && i.Run.State == flow.Queued:
 		return i.Run.Wait

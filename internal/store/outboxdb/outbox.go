@@ -44,6 +44,8 @@ type Effect struct {
 	Queue     string
 	Content   []byte
 	AttemptID int64
+	// AwaitedBy is the ended attempt that is not settled while this callback is in the outbox, or 0.
+	AwaitedBy int64
 	Tries     int
 	DueAt     time.Time
 	CreatedAt time.Time
@@ -88,6 +90,10 @@ func StopAttempts(tx *gorm.DB, ids []int64, reason i18n.Text) error {
 	if err != nil {
 		return err
 	}
+	// Whoever stops an attempt does not wait for its callback, which goes on by itself.
+	if _, err := sqldb.ExecIn(tx, "UPDATE outbox SET awaited_by = 0 WHERE kind = ? AND awaited_by IN ?", ids, EffectCallback); err != nil {
+		return err
+	}
 	const claimed = "state IN ('claimed', 'running') AND id IN ?"
 	if _, err := sqldb.ExecIn(tx, "UPDATE attempts SET stop_reason = ? WHERE stop_reason = '' AND "+claimed, ids, reason); err != nil {
 		return err
@@ -120,36 +126,4 @@ func (s *Store) DueMail(ctx context.Context) (effect *Effect, mail flow.Mail, er
 		err = fmt.Errorf("a mail %w", sqldb.ErrUnreadable)
 	}
 	return effect, mail, err
-}
-
-// PostCallbacks adds callbacks.
-func (s *Store) PostCallbacks(tx *gorm.DB, callbacks []flow.Admission) error {
-	for _, callback := range callbacks {
-		effect := Effect{Kind: EffectCallback, SubjectID: callback.Attempt.RunID, Queue: callback.Attempt.Queue}
-		if err := s.Post(tx, effect, callback); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// DueCallbacks gives the oldest callbacks that can start with no more than perQueue under way on any queue, and
-// says whether the outbox holds any callback at all.
-func (s *Store) DueCallbacks(ctx context.Context, perQueue int) (due []Effect, pending bool, err error) {
-	type load struct {
-		Queue   string
-		Started int
-	}
-	loads, err := sqldb.SelectAll[load](s.db.Read(ctx),
-		"SELECT queue, SUM(attempt_id <> 0) AS started FROM outbox WHERE kind = ? GROUP BY queue", EffectCallback)
-	for _, load := range loads {
-		effects, err := sqldb.SelectAll[Effect](s.db.Read(ctx),
-			"SELECT * FROM outbox WHERE kind = ? AND queue = ? AND attempt_id = 0 AND due_at <= ? ORDER BY id LIMIT ?",
-			EffectCallback, load.Queue, flow.Now(), max(perQueue-load.Started, 0))
-		if err != nil {
-			return nil, true, err
-		}
-		due = append(due, effects...)
-	}
-	return due, len(loads) > 0, err
 }

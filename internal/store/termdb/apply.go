@@ -36,9 +36,10 @@ func (t *Term) Apply(ctx context.Context, plan *flow.Transitions, handled []inbo
 	steps := []func(*gorm.DB) error{
 		func(tx *gorm.DB) error { return checkRevisions(tx, plan.Revisions) },
 		func(tx *gorm.DB) error { return updateRuns(tx, plan.Runs) },
+		func(tx *gorm.DB) error { return concludeAttempts(tx, plan.Concluded) },
 		func(tx *gorm.DB) error { return settleAttempts(tx, plan.Settled) },
 		func(tx *gorm.DB) error { return insertAttempts(tx, attempts) },
-		func(tx *gorm.DB) error { return concludeAttempts(tx, plan.Concluded) },
+		func(tx *gorm.DB) error { return t.store.outbox.PostCallbacks(tx, plan.Callbacks) },
 		func(tx *gorm.DB) error { return applyStops(tx, plan.Stops) },
 		func(tx *gorm.DB) error { return updateInstances(tx, plan.Instances) },
 		func(tx *gorm.DB) (err error) {
@@ -51,7 +52,6 @@ func (t *Term) Apply(ctx context.Context, plan *flow.Transitions, handled []inbo
 		func(tx *gorm.DB) error { return holddb.Drop(tx, plan.SpentHolds) },
 		func(tx *gorm.DB) error { return pruneStreams(tx, plan.Admitted) },
 		func(tx *gorm.DB) error { return assetdb.Emit(tx, plan.AssetEvents) },
-		func(tx *gorm.DB) error { return t.store.outbox.PostCallbacks(tx, plan.Callbacks) },
 		func(tx *gorm.DB) error { return t.store.outbox.PostMails(tx, plan.Mails...) },
 		func(tx *gorm.DB) error { return t.store.outbox.PostTroubles(tx, plan.Troubles) },
 		func(tx *gorm.DB) error { return dagdb.SaveCursors(tx, plan.Cursors) },

@@ -58,7 +58,8 @@ func insertAttempts(tx *gorm.DB, rows []attemptdb.Row) error {
 }
 
 func settleAttempts(tx *gorm.DB, ids []int64) error {
-	matched, err := sqldb.ExecIn(tx, "UPDATE attempts SET state = 'settled' WHERE state = 'ended' AND id IN ?", ids)
+	const settle = "UPDATE attempts SET state = 'settled', wait_code = '', wait_text = '' WHERE state = 'ended' AND id IN ?"
+	matched, err := sqldb.ExecIn(tx, settle, ids)
 	if err == nil && matched != len(ids) {
 		return fmt.Errorf("%w: an attempt was settled already", ErrOutOfDate)
 	}
@@ -75,7 +76,7 @@ func concludeAttempts(tx *gorm.DB, attempts []flow.Attempt) error {
 			return err
 		}
 	}
-	return settleAttempts(tx, sqldb.Collect(attempts, func(attempt flow.Attempt) int64 { return attempt.ID }))
+	return nil
 }
 
 func applyStops(tx *gorm.DB, stops []flow.Stop) error {

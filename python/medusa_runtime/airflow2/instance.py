@@ -172,7 +172,7 @@ class Instance(interface.Instance):
                 self._on_rendered = on_rendered
                 self._run_once()
                 if not isinstance(self._error, exceptions.TaskDeferred):
-                    return {**self._report(), "called_back": True}
+                    return {**self._report(), "called_back": True, "mailed": True}
                 self._resumption = triggers.wait(self._error, self.ti, endings.time_left(self.task, began))
                 self._open(self._load_again())
         finally:

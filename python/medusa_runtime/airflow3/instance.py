@@ -176,7 +176,7 @@ class Instance(interface.Instance):
             reports.print_failure(error)
         report = self._report(state, message, error)
         self._finalize(state, error, is_silent=is_stopped() or bool(self._facts.get("no_callbacks")))
-        return {**report, "called_back": True}
+        return {**report, "called_back": True, "mailed": True}
 
     def _run_once(self) -> tuple[Any, Any, BaseException | None]:
         try:

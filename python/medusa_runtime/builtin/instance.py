@@ -29,18 +29,21 @@ from airflow.services import timezone
 
 from medusa_runtime import interface
 from medusa_runtime.builtin import deferral
-from medusa_runtime.describe import callbacks, reports
+from medusa_runtime.describe import callbacks, reports, templates
 from medusa_runtime.files import edition, source
 from medusa_runtime.interface import Facts, Report
-from medusa_runtime.link import moments
+from medusa_runtime.link import host, moments
 from medusa_runtime.link.xcom import XCOM_RETURN_KEY
 
 log = logging.getLogger("medusa")
+
+_EVENT_OF_STATE = {"success": "success", "skipped": "skipped", "failed": "failure", "up_for_retry": "retry"}
 
 
 class Instance(interface.Instance):
     def __init__(self, task: BaseOperator, facts: Facts) -> None:
         self.context = context.current = context_values.build(task, facts)
+        self._is_silent = bool(facts.get("no_callbacks"))
 
     def render(self) -> None:
         task = self.task
@@ -52,23 +55,52 @@ class Instance(interface.Instance):
         task.render_template_fields(self.context)
 
     def run(self, on_rendered: Callable[[], None], is_stopped: Callable[[], bool]) -> Report:
+        report, error = self._reach_ending(on_rendered, is_stopped)
+        if report["state"] == "up_for_reschedule" or is_stopped():
+            return report
+        if not self._is_silent:
+            self._call_back(report, error)
+        return {**report, "called_back": True}
+
+    def _reach_ending(
+        self, on_rendered: Callable[[], None], is_stopped: Callable[[], bool]
+    ) -> tuple[Report, BaseException | None]:
         values = self.context
         try:
             os.environ.update(context.context_to_airflow_vars(values, in_env_var_format=True))
             self.render()
             on_rendered()
-            self._execute(is_stopped)
+            try:
+                self._execute(is_stopped)
+            finally:
+                if host.failure:  # The task has caught it.
+                    raise host.failure
+            templates.map_label(values)  # A fault in map_index_template fails the task, before its callbacks.
             assets = values["outlet_events"].updates(self.task.outlets)
-            return {"state": "success", "skip": sorted(values["ti"].skipped_task_ids), "assets": assets}
+            return {"state": "success", "skip": sorted(values["ti"].skipped_task_ids), "assets": assets}, None
         except AirflowRescheduleException as pause:
             date = timezone.coerce_datetime(pause.reschedule_date)
-            return reports.rescheduled(date.timestamp() if date else time.time())
+            return reports.rescheduled(date.timestamp() if date else time.time()), None
         except AirflowSkipException as skip:
             log.info("Skipped: %s", skip)
-            return reports.skipped(str(skip))
+            return reports.skipped(str(skip)), None
         except BaseException as error:
             reports.print_failure(error)
-            return reports.failed(error, is_final=isinstance(error, (AirflowFailException, AirflowSensorTimeout)))
+            is_final = isinstance(error, (AirflowFailException, AirflowSensorTimeout))
+            return reports.failed(error, is_final=is_final), error
+
+    def _call_back(self, report: Report, error: BaseException | None) -> None:
+        """Call the task's callbacks. Nothing that they do changes the outcome."""
+        instance = self.context["ti"]
+        state = report["state"]
+        if state == "failed" and not report["no_retry"] and instance.is_eligible_to_retry():
+            state = "up_for_retry"
+        instance.state = states().TaskInstanceState(state)
+        instance.end_date = timezone.convert_to_utc(timezone.utcnow())
+        instance.duration = instance.end_date.timestamp() - instance.start_date.timestamp()
+        if error is not None or edition.major() == 3:
+            self.context["exception"] = error
+        callbacks.call_each(self, self.task, _EVENT_OF_STATE[state], self.context)
 
     def _execute(self, is_stopped: Callable[[], bool]) -> None:
         task, values = self.task, self.context

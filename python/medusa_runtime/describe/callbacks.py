@@ -8,7 +8,7 @@ from typing import Any
 from medusa_runtime.describe import classes, reports
 from medusa_runtime.files import edition, problems, source
 from medusa_runtime.interface import DAG, Instance, Task
-from medusa_runtime.link import mail
+from medusa_runtime.link import host, mail
 
 
 def functions(owner: DAG | Task, event: str) -> list[Any]:
@@ -47,7 +47,7 @@ def call_each(instance: Instance, owner: DAG | Task, event: str, *arguments: Any
         logging.getLogger("medusa").info("Calling the %s callback %s", event, name)
         try:
             instance.call(function, *arguments)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, host.TaskAPIError) as error:
             reports.print_failure(error)
             faults.append(f"{name} raised {problems.message(error)}")
     return faults

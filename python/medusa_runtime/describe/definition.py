@@ -121,6 +121,7 @@ def _task(task: Task, folder: Folder) -> dict[str, Any]:
             "operator": task.operator_name,
             "kind": kind,
             "is_sensor": kinds.is_sensor(task),
+            "timeout_spans_tries": waits.timeout_spans_tries(task) or None,
             "mapping": mapping.of_task(task),
             "links": marks.links(task) or None,
             "streaming": marks.is_streaming(task),

@@ -42,6 +42,8 @@ def kind(task: Task) -> str:
         return found if _is_one_job(task, known) else "python"
     if _has_own_code(task, known):
         return "python"
+    if found == "empty" and task.on_success_callback:
+        return "python"  # Airflow runs it too, so that its callback comes before its downstream tasks.
     if found == "empty" or known.__name__ == "ExternalTaskMarker":
         return found  # Airflow does not run these either, so no listener hears of them.
     if runtime().site.has_task_listeners or links.has_own(task, known):

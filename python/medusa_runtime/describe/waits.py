@@ -188,3 +188,8 @@ def varies(task: Task, known: type) -> bool:
 def condition(task: Task, known: type, context: Context) -> Condition:
     """Give what a task, whose templates have been rendered, waits for."""
     return OPERATORS[known.__name__][0](task, context)
+
+
+def timeout_spans_tries(task: Task) -> bool:
+    """Only Airflow 2 counts a sensor's timeout from its first try, and only if the sensor is rescheduled."""
+    return edition.major() == 2 and classes.argument(task, "mode") == "reschedule"

@@ -71,7 +71,7 @@ class _Attempt:
         report = instance.run(self._on_rendered, lambda: self.is_stopped)
         if self.is_stopped:
             return report
-        return {**report, "map_label": self._map_label(instance, report), **self._details(instance)}
+        return {**report, "map_label": self._map_label(instance), **self._details(instance)}
 
     def _on_rendered(self) -> None:
         assert self._instance
@@ -95,9 +95,7 @@ class _Attempt:
         return details
 
     @staticmethod
-    def _map_label(instance: Instance, report: Report) -> str:
-        if report["state"] == "success" and not report.get("called_back"):
-            return templates.map_label(instance.context)
+    def _map_label(instance: Instance) -> str:
         with contextlib.suppress(Exception):  # The template may need what the task did not get to.
             return templates.map_label(instance.context)
         return ""

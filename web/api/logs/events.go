@@ -11,6 +11,7 @@ import (
 	"github.com/medusa-scheduler/medusa/web/api/lookup"
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
+	"github.com/medusa-scheduler/medusa/web/internal/edge"
 )
 
 // getEvents gives all of a log that has ended. Of a running log it gives one read and a token, unless full_content asks
@@ -40,6 +41,11 @@ func (h *Handler) getEvents(c *route.Call) (streamed rest.LogEvents, err error) 
 		c.Writer.Header().Set("Airflow-Continuation-Token", *next)
 	}
 	writer := newEventWriter(c)
+	if token == "" {
+		if err := h.copyEarlierPokes(c.Ctx, attempt, writer.write); err != nil {
+			edge.Abort(h.Logger, c.Request, err)
+		}
+	}
 	writer.write(text)
 	if everything {
 		h.readRest(c, lines, writer.write)

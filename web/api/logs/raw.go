@@ -33,6 +33,11 @@ func (h *Handler) GetRaw(c *route.Call) (rest.Stream, error) {
 	}
 	place := &cursor{attemptID: attempt.ID}
 	out := &rawWriter{w: c.Stream("text/plain; charset=utf-8")}
+	if asksForTry := c.Text("attempt") == "" && attempt.Callback == ""; asksForTry {
+		if err := h.copyEarlierPokes(c.Ctx, attempt, out.write); err != nil {
+			edge.Abort(h.Logger, c.Request, err)
+		}
+	}
 	wasAway := false
 	for {
 		piece, note, err := place.next(c.Ctx, h.Logs)

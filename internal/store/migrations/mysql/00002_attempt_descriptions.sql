@@ -12,12 +12,31 @@ PREPARE change_runs FROM @change;
 EXECUTE change_runs;
 DEALLOCATE PREPARE change_runs;
 
--- called_back is set when the task has called its own callbacks. runtime is JSON. links and rendered_fields are encrypted.
+-- marked_state is what a person has marked a run as while its teardowns were unfinished, and marked_text says who did.
+SET @change = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'runs' AND column_name = 'marked_state'),
+    'DO 0',
+    'ALTER TABLE runs ADD COLUMN marked_state VARCHAR(20) NOT NULL DEFAULT '''', ADD COLUMN marked_text TEXT NULL');
+PREPARE change_marks FROM @change;
+EXECUTE change_marks;
+DEALLOCATE PREPARE change_marks;
+
+-- awaited_by is the ended attempt that is not settled until this callback has ended, or 0.
+SET @change = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'outbox' AND column_name = 'awaited_by'),
+    'DO 0',
+    'ALTER TABLE outbox ADD COLUMN awaited_by BIGINT NOT NULL DEFAULT 0');
+PREPARE change_outbox FROM @change;
+EXECUTE change_outbox;
+DEALLOCATE PREPARE change_outbox;
+
+-- called_back is set once the task's callbacks have been called, and mailed if the task has sent its own mail.
+-- runtime is JSON. links and rendered_fields are encrypted.
 SET @change = IF(
     EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'attempts' AND column_name = 'called_back'),
     'DO 0',
-    'ALTER TABLE attempts ADD COLUMN called_back BOOLEAN NOT NULL DEFAULT FALSE, ADD COLUMN runtime TEXT NULL,
-        ADD COLUMN links LONGBLOB NULL, ADD COLUMN rendered_fields LONGBLOB NULL');
+    'ALTER TABLE attempts ADD COLUMN called_back BOOLEAN NOT NULL DEFAULT FALSE, ADD COLUMN mailed BOOLEAN NOT NULL DEFAULT FALSE,
+        ADD COLUMN runtime TEXT NULL, ADD COLUMN links LONGBLOB NULL, ADD COLUMN rendered_fields LONGBLOB NULL');
 PREPARE change_attempts FROM @change;
 EXECUTE change_attempts;
 DEALLOCATE PREPARE change_attempts;

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import time
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -52,6 +51,7 @@ class BaseSensorOperator(BaseOperator):
     valid_modes = ("poke", "reschedule")
     deferrable = False
     _poke_mode_only = False
+    _keeps_no_state = False
 
     def __init__(
         self,
@@ -114,9 +114,9 @@ class BaseSensorOperator(BaseOperator):
         instance = context.get("ti")
         # A sensor that another task calls by hand has no reschedules of its own.
         is_the_task = getattr(instance, "task", None) is self
-        since = ((is_the_task and instance.sensing_since) or timezone.utcnow()).timestamp()
-        pokes = instance.pokes if is_the_task else 0
-        attributes = self._attributes() if is_the_task and not self.reschedule and self._may_leave() else None
+        leaves = is_the_task and (self.reschedule or self._may_leave())
+        since = ((leaves and instance.sensing_since) or timezone.utcnow()).timestamp()
+        pokes = instance.pokes if leaves else 0
         while True:
             answer = self._poke_once(context)
             if answer:
@@ -124,38 +124,32 @@ class BaseSensorOperator(BaseOperator):
             remaining = since + self.timeout - time.time()
             if remaining <= 0:
                 raise AirflowSensorTimeout(f"the sensor timed out after {self.timeout:g} s")
-            rest = min(self._rest(pokes), remaining)
-            loses_nothing = attributes and not instance.has_pushed and attributes == self._attributes()
-            if loses_nothing or (is_the_task and self.reschedule):
+            rest = self._rest(pokes, remaining)
+            if leaves:
                 raise AirflowRescheduleException(timezone.utcnow() + timedelta(seconds=rest))
             time.sleep(rest)
             pokes += 1
 
-    def _rest(self, pokes: int) -> float:
+    def _rest(self, pokes: int, remaining: float) -> float:
         if not self.exponential_backoff:
-            return self.poke_interval
-        doubled = max(self.poke_interval, 1 if pokes else 0) * 2.0 ** min(pokes, 64)
+            return self.poke_interval  # The last poke may so come after the timeout, and it still counts.
+        doubled = min(max(self.poke_interval, 1 if pokes else 0) * 2.0 ** min(pokes, 64), remaining)
         return min(doubled, self.max_wait.total_seconds()) if self.max_wait else doubled
 
     def _may_leave(self) -> bool:
-        """Say whether a sensor in poke mode can rest outside its process, with no difference to its outcome."""
-        does_more_than_poke = (
-            self._pre_execute_hook
-            or self.on_execute_callback
-            or any(not step.__module__.startswith("airflow.") for step in (self.execute, self.pre_execute))
-        )
-        times_out_sooner = self.execution_timeout and self.execution_timeout.total_seconds() < self.timeout
-        rests_long = self.poke_interval >= _LONG_REST_SECONDS or self._is_deferrable
-        must_stay = self._poke_mode_only or does_more_than_poke or times_out_sooner
-        return rests_long and not must_stay
+        """Say whether a sensor in poke mode is known to lose nothing if it rests outside its process.
 
-    def _attributes(self) -> dict[str, str]:
-        """Give what a new process would lose, had a poke changed it. A cached hook is simply made again."""
-        return {
-            name: repr(value)
-            for name, value in vars(self).items()
-            if not isinstance(getattr(type(self), name, None), functools.cached_property)
-        }
+        That is known only of a sensor that runs none of the user's code, which may keep state anywhere.
+        """
+        has_own_class = not type(self).__module__.startswith("airflow.")
+        has_own_methods = any(callable(getattr(type(self), name, None)) for name in vars(self))
+        has_hooks = self._pre_execute_hook or self.on_execute_callback
+        if has_own_class or has_own_methods or has_hooks:
+            return False
+        if self.execution_timeout and self.execution_timeout.total_seconds() < self.timeout:
+            return False
+        rests_long = self.poke_interval >= _LONG_REST_SECONDS or self._is_deferrable
+        return self._keeps_no_state and rests_long
 
     def _poke_once(self, context: Any) -> bool | PokeReturnValue:
         try:

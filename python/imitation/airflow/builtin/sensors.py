@@ -68,6 +68,7 @@ class BashSensor(BaseSensorOperator):
 
 class FileSensor(BaseSensorOperator):
     template_fields: Sequence[str] = ("filepath",)
+    _keeps_no_state = True
 
     def __init__(
         self,

@@ -114,10 +114,9 @@ class TaskInstance(metaclass=unsupported.Model):
         self.max_tries: int = facts["max_tries"]
         self.sensing_since = instant(facts.get("sensing_since"))
         self.pokes: int = facts.get("pokes", 0)
-        self.has_pushed = False
         self.is_callback = bool(facts.get("callback"))
         self.state: TaskInstanceState | None = states().TaskInstanceState.RUNNING
-        self.start_date = timezone.convert_to_utc(timezone.utcnow())
+        self.start_date = self._first_poke() or timezone.convert_to_utc(timezone.utcnow())
         self.end_date: datetime | None = None
         self.duration: float | None = None
         self.hostname = os.uname().nodename
@@ -145,6 +144,11 @@ class TaskInstance(metaclass=unsupported.Model):
     def current_state(self, session: object = None) -> TaskInstanceState | None:
         stored = self.dag_run.get_task_instance(self.task_id, map_index=self.map_index)
         return stored.state if stored else None
+
+    def _first_poke(self) -> datetime | None:
+        """A sensor keeps the start of its first poke, unless Airflow 3 would have rescheduled it."""
+        starts_anew = edition.major() == 3 and getattr(self.task, "reschedule", False)
+        return None if starts_anew else self.get_first_reschedule_date()
 
     def get_first_reschedule_date(self, context: object = None) -> datetime | None:
         return self.sensing_since if self.pokes else None
@@ -201,7 +205,6 @@ class TaskInstance(metaclass=unsupported.Model):
             raise UnsupportedFeature("an XCom for another date than its run's", "leave execution_date out")
         if (self.task_id, self.map_index) != (self.dag_run._facts["task_id"], self.dag_run._facts["map_index"]):
             _refuse_query()
-        self.has_pushed = True
         # The scheduler expands other tasks by the length, and never reads the value.
         length = {"length": len(value)} if is_mappable(value) else {}
         host.call("push_xcom", key=key, value=xcom.encode(value), **length)
