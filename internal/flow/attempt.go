@@ -212,6 +212,7 @@ func (v *Version) TemplateContext(run *Run, instance *Instance) TaskContext {
 	context.Conf = []byte(run.Conf)
 	context.LoadVariables = v.Variables
 	context.Loading = v.DAG.Loading
+	context.LoadedOnBuiltin = v.DAG.LoadedBy().Name == RuntimeBuiltin
 	context.SensingSince = instance.SensingSince
 	context.Pokes = instance.Pokes
 	context.PreviousLogicalDate, context.NextLogicalDate = v.neighbours(run)

@@ -14,6 +14,8 @@ type Loading struct {
 	Placeholders bool `json:"placeholders,omitempty"`
 	// Deferred are the missing modules that were placeholders. They are so again, except in a running task.
 	Deferred []string `json:"deferred,omitempty"`
+	// Extensions name the site's backends, policies and listeners that real Airflow used. The built-in runtime runs no such task.
+	Extensions []string `json:"extensions,omitempty"`
 }
 
 // NeedsBuiltin says whether only the built-in runtime can repeat the import outside a running task.

@@ -53,6 +53,8 @@ type TaskContext struct {
 	BaseURL string `json:"base_url,omitempty"`
 
 	Loading Loading `json:"loading,omitzero"`
+	// LoadedOnBuiltin says that no policy and no secrets backend had a say in the definition.
+	LoadedOnBuiltin bool `json:"loaded_on_builtin,omitempty"`
 	// LoadVariables answers the Variables that the file reads while it is imported again, so that it
 	// gives the pinned definition. A nil value is a Variable that did not exist.
 	LoadVariables map[string]*string `json:"load_variables,omitempty"`

@@ -111,8 +111,8 @@ func loadConversation(load LoadRequest, assume []assumption, loadAs int) *conver
 // loadResult is a child's answer to a load.
 type loadResult struct {
 	Loaded
-	Deferred []string
-	Runtime  flow.Runtime
+	Deferred, Extensions []string
+	Runtime              flow.Runtime
 	// LoadAs comes in place of all else, if the file must be evaluated again as that version.
 	LoadAs int `json:"load_as"`
 }
@@ -126,9 +126,13 @@ func (r *loadResult) complete(load LoadRequest, read *notes) *Loaded {
 		if len(r.Deferred) > 0 {
 			dag.Loading.Deferred = r.Deferred
 		}
+		if len(r.Extensions) > 0 {
+			dag.Loading.Extensions = r.Extensions
+		}
 	}
 	loaded.Inputs = read.inputs()
 	loaded.Secrets = read.secrets()
+	loaded.Unhonoured = read.names("unhonoured")
 	loaded.Shows = read.version("shows")
 	loaded.Undecided = len((*read)["undecided"]) > 0
 	if load.Survey {

@@ -39,28 +39,31 @@ func (n *notes) secrets() []string { return n.names("secret") }
 func (n *notes) inputs() Inputs {
 	return Inputs{
 		Files:       n.names("file"),
+		SiteFiles:   n.names("site file"),
 		Folders:     n.names("folder"),
 		Variables:   (*n)["variable"],
 		Connections: n.names("connection"),
 		Volatile:    len((*n)["volatile"]) > 0,
+		ReadsClock:  slices.Contains(n.names("volatile"), "the clock"),
 	}
 }
 
 func (n *notes) needs() *Needs {
 	return &Needs{
-		AirflowVersion:     n.version("airflow"),
-		Modules:            n.names("needed module"),
-		Providers:          n.names("needed provider"),
-		Missing:            n.names("missing"),
-		Variables:          n.names("variable", "needed variable"),
-		Connections:        n.names("connection", "needed connection"),
-		IgnoredArguments:   n.names("argument"),
-		Unsupported:        n.names("unsupported"),
-		AssumedVariables:   n.names("assumed variable"),
-		AssumedConnections: n.names("assumed connection"),
-		AssumedEnvironment: n.names("assumed environment"),
-		AssumedPaths:       n.names("assumed path"),
-		AssumedFiles:       n.names("assumed file"),
+		AirflowVersion:      n.version("airflow"),
+		Modules:             n.names("needed module"),
+		Providers:           n.names("needed provider"),
+		Missing:             n.names("missing"),
+		Variables:           n.names("variable", "needed variable"),
+		Connections:         n.names("connection", "needed connection"),
+		IgnoredArguments:    n.names("argument"),
+		Unsupported:         n.names("unsupported"),
+		AssumedVariables:    n.names("assumed variable"),
+		AssumedConnections:  n.names("assumed connection"),
+		AssumedEnvironment:  n.names("assumed environment"),
+		TasksNeedingAirflow: n.names("needs airflow"),
+		AssumedPaths:        n.names("assumed path"),
+		AssumedFiles:        n.names("assumed file"),
 	}
 }
 

@@ -73,6 +73,8 @@ type Loaded struct {
 	Warnings []flow.Problem
 	// Notices name the site's settings and hooks that have no effect. Every file of a folder gives the same.
 	Notices []string
+	// Unhonoured names the site's extensions that the runtime cannot honour. Outside a survey they are the Error.
+	Unhonoured []string
 	// Shows is the version of Airflow that the file's imports and arguments show, or 0. Undecided is set if
 	// nothing else has settled its version either.
 	Shows     int
@@ -95,6 +97,8 @@ type Needs struct {
 	Variables, Connections                                   []string
 	IgnoredArguments, Unsupported                            []string
 	AssumedVariables, AssumedConnections, AssumedEnvironment []string
+	// TasksNeedingAirflow have a provider's operator. Each is a DAG's id, a dot and a task's id.
+	TasksNeedingAirflow []string
 	// AssumedPaths do not exist, and were taken to mean the repository's files that have the same ending.
 	AssumedPaths []string
 	// AssumedFiles are files of settings that are nowhere in the repository, and were read as assumed Variables are.
@@ -106,11 +110,15 @@ type Inputs struct {
 	// Files were imported or opened, or looked for, and Folders were listed. Both are relative to the
 	// DAG folder.
 	Files, Folders []string
+	// SiteFiles were only searched for the site's extensions.
+	SiteFiles []string
 	// Variables holds each Variable that was read; nil stands for one that did not exist.
 	Variables   map[string]*string
 	Connections []string
 	// Volatile is set when the file read the clock, random numbers, the network, a subprocess or anything else outside its code.
 	Volatile bool
+	// ReadsClock is set if the clock is among those.
+	ReadsClock bool
 }
 
 // UserError is a fault of the DAG file or of its templates, which trying again will not mend.

@@ -2,7 +2,10 @@ package tasklog
 
 import (
 	"bytes"
+	"fmt"
+	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // MaxLastLineBytes limits the line that a shell task can return as its XCom.
@@ -31,5 +34,20 @@ func (t *tail) lastLine() (string, bool) {
 	if len(line) > MaxLastLineBytes || (start == 0 && t.cut) {
 		return "", false
 	}
-	return string(line), true
+	return escapeInvalid(line), true
+}
+
+// escapeInvalid spells each byte that is not UTF-8 as Airflow does, such as \xe9.
+func escapeInvalid(line []byte) string {
+	var text strings.Builder
+	for len(line) > 0 {
+		character, size := utf8.DecodeRune(line)
+		if character == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&text, `\x%02x`, line[0])
+		} else {
+			text.Write(line[:size])
+		}
+		line = line[size:]
+	}
+	return text.String()
 }

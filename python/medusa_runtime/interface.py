@@ -41,6 +41,11 @@ class Site:
     # Whether a secrets backend has been asked, and whether it may be. If it may not, NeedsTaskIdentity is raised.
     has_asked_backend: bool = False
     may_ask_backend: bool = True
+    # Each names an extension that a task must not run without, as "the policy dag_policy" does.
+    extensions: list[str] = field(default_factory=list)
+    # These are among the extensions. They can change what a file defines.
+    defining_policies: list[str] = field(default_factory=list)
+    secrets_backends: list[str] = field(default_factory=list)
     # Each names a setting or a hook that can have no effect under Medusa.
     notices: list[str] = field(default_factory=list)
 
@@ -115,6 +120,10 @@ class Runtime(abc.ABC):
     def load_site(self) -> None:  # noqa: B027
         """Import the site's own code, such as its policies and plug-ins, and fill in `site`."""
 
+    def unhonoured_extensions(self, in_repository: bool) -> list[str]:
+        """Name the site's extensions that this runtime would pass over, with or without those in the repository."""
+        return []
+
     @abc.abstractmethod
     def importing(self, dag_id: str | None, task_id: str | None) -> contextlib.AbstractContextManager[None]:
         """Surround the import of a DAG file. The ids are what get_parsing_context() gives."""
@@ -124,12 +133,12 @@ class Runtime(abc.ABC):
         stem = re.sub(r"\W", "_", os.path.splitext(os.path.basename(file))[0])
         return f"dag_file_{zlib.crc32(os.fsencode(file)):08x}_{stem}"
 
-    def compile(self, source: bytes, path: str) -> CodeType:
+    def compile(self, text: bytes, path: str) -> CodeType:
         """Compile a file of the repository."""
-        return compile(source, path, "exec", dont_inherit=True)
+        return compile(text, path, "exec", dont_inherit=True)
 
     @abc.abstractmethod
-    def execute(self, module: ModuleType, source: bytes) -> list[DAG]:
+    def execute(self, module: ModuleType, text: bytes) -> list[DAG]:
         """Run a DAG file in its module, and give the DAGs that it made. One may be listed twice."""
 
     @abc.abstractmethod

@@ -28,7 +28,7 @@ def describe(dag):
     return definition.describe(dag, Folder("/dags", {}), "dag.py")
 
 
-def test_labels_and_empty_groups_pass_edges_on(dag):
+def test_labels_and_empty_groups_pass_edges_on(airflow_3, dag):
     a, b, c, d, e, f = tasks("a b c d e f")
     a >> TaskGroup("empty") >> b
     chain(b, [Label("1"), Label("2")], [c, d])

@@ -26,6 +26,8 @@ type Checked struct {
 	Files []termdb.FileResult
 	// Notices name the site's settings and hooks that have no effect.
 	Notices []string
+	// Unhonoured names the site's extensions that the runtime cannot honour.
+	Unhonoured []string
 	// Plugins are the files that define a plugin. Only a survey looks for them.
 	Plugins []termdb.FileResult
 	// Needs says what each DAG file and plugin requires of a site. Only a survey finds that out.
@@ -70,6 +72,7 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 			others.warn(evaluation)
 		}
 		checked.Notices = append(checked.Notices, evaluation.notices...)
+		checked.Unhonoured = append(checked.Unhonoured, evaluation.unhonoured...)
 		result := evaluation.claim(func(dagID string) string { return owners[dagID] })
 		for _, version := range result.Versions {
 			owners[version.DAG.ID] = result.File
@@ -79,6 +82,8 @@ func Check(ctx context.Context, folder *Folder, wanted string) (*Checked, error)
 	}
 	slices.Sort(checked.Notices)
 	checked.Notices = slices.Compact(checked.Notices)
+	slices.Sort(checked.Unhonoured)
+	checked.Unhonoured = slices.Compact(checked.Unhonoured)
 	if wanted == "" {
 		evaluationOf := func(file string) *evaluation { return evaluations[slices.Index(snapshot.DAGFiles, file)] }
 		linkedVersions{}.refuseCycles(checked.Files, evaluationOf)

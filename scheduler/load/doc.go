@@ -24,6 +24,7 @@
 // # How it fails
 //
 //   - A file is broken or refused. Its problem is stored, and its DAGs run on with their last good versions.
+//   - The site has an extension that the runtime cannot honour. That is stored as each file's problem, and the DAGs are removed.
 //   - The whole folder is refused, or cannot be read. The reason is stored, and the last good deploy stays live.
 //   - A file changes while it is evaluated, or the interpreter is lost. The file is evaluated again.
 //   - The database is down. The publisher keeps what it has not stored, and tries again every second.

@@ -53,13 +53,14 @@ type evaluation struct {
 	lines  map[string]int
 	inputs python.Inputs
 	needs  *python.Needs
-	// notices, shows and undecided are as in python.Loaded.
-	notices   []string
-	shows     int
-	undecided bool
+	// notices, unhonoured, shows and undecided are as in python.Loaded.
+	notices, unhonoured []string
+	shows               int
+	undecided           bool
 	// fingerprint stands for the inputs, as they were in the tree that the file was evaluated in.
 	fingerprint string
-	at          time.Time
+	// began and at are when the evaluation was asked for, and when it ended.
+	began, at time.Time
 }
 
 // evaluator runs evaluations, as many at once as there are cores.
@@ -79,6 +80,7 @@ func newEvaluator(folder *Folder) *evaluator {
 
 // evaluate fails with dagfolder.ErrChanged if what it read is no longer what the snapshot lists.
 func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, known knownVersions) (*evaluation, error) {
+	began := flow.Now()
 	loaded, err := e.load(ctx, python.LoadRequest{
 		Folder:          tree.Root,
 		File:            file,
@@ -105,12 +107,15 @@ func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, known
 		inputs:      loaded.Inputs,
 		needs:       loaded.Needs,
 		notices:     loaded.Notices,
+		unhonoured:  loaded.Unhonoured,
 		shows:       loaded.Shows,
 		undecided:   loaded.Undecided,
 		fingerprint: tree.fingerprint(file, loaded.Inputs),
+		began:       began,
 		at:          flow.Now(),
 	}
 	if problem := result.Error; problem != nil {
+		result.Withdrawn = len(loaded.Unhonoured) > 0
 		problem.Message = tasklog.Mask(problem.Message, loaded.Secrets)
 		problem.Traceback = tasklog.Mask(problem.Traceback, loaded.Secrets)
 	}

@@ -69,8 +69,9 @@ type Loader struct {
 	dagVersions map[string]int
 	// undecided has the evaluations that wait to learn what the other files show. They count as pending.
 	undecided map[*file]*evaluation
-	// reloadDue is nil unless some file waits for its ReloadInterval to pass.
-	reloadDue <-chan time.Time
+	// reloadDue fires at nextReload. It is nil unless some file waits to be evaluated again.
+	reloadDue  <-chan time.Time
+	nextReload time.Time
 	// noticed holds the notices that have been logged.
 	noticed map[string]bool
 
@@ -377,33 +378,8 @@ func (l *Loader) finish(ctx context.Context, path string, f *file, result *evalu
 	if l.publisher != nil {
 		l.publisher.unpublished[path] = true
 	}
-	if l.reloadDue == nil && l.reloads(result) {
-		l.reloadDue = time.After(l.ReloadInterval)
-	}
-}
-
-// reloads says whether a file may give another result although nothing that can be watched has changed.
-func (l *Loader) reloads(e *evaluation) bool {
-	return l.ReloadInterval > 0 && (e.Error != nil || e.inputs.Volatile)
-}
-
-// reload evaluates the files whose ReloadInterval has passed. It takes along those that are nearly due, to spare a pass.
-func (l *Loader) reload(ctx context.Context) {
-	var nextWait time.Duration
-	l.redo(ctx, func(e *evaluation) bool {
-		if !l.reloads(e) {
-			return false
-		}
-		wait := l.ReloadInterval - time.Since(e.at)
-		if wait <= l.ReloadInterval/30 {
-			return true
-		}
-		nextWait = min(wait, cmp.Or(nextWait, wait))
-		return false
-	})
-	l.reloadDue = nil
-	if nextWait > 0 {
-		l.reloadDue = time.After(nextWait)
+	if l.reloads(result) {
+		l.expectReload(l.reloadTime(result))
 	}
 }
 

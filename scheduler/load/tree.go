@@ -80,7 +80,8 @@ func (t *tree) fingerprint(file string, inputs python.Inputs) string {
 	for i, folder := range inputs.Folders {
 		listings[i] = t.listings()[path.Clean(folder)]
 	}
-	return digest(t.contents(file, inputs), listings, t.Loading)
+	siteFiles := t.contents(file, python.Inputs{Files: inputs.SiteFiles})
+	return digest(t.contents(file, inputs), siteFiles, listings, t.Loading)
 }
 
 // verify checks that the files which an evaluation read are still those of the snapshot.

@@ -39,6 +39,7 @@ with manual("sales", default_args={"postgres_conn_id": "by_default"}, tags=[Vari
     Variables: at_load, in_file, in_task, with space
     Connections: by_default, in_template
     pools: small
+    tasks that need Airflow: sales.read
     arguments with no effect: run_as_user
     unsupported: airflow.models.DagBag
     assumed Variables: at_load

@@ -18,6 +18,10 @@ type migrationReport struct {
 	Files   []surveyedFile `json:"files"`
 	Plugins []surveyedFile `json:"plugins"`
 	Total   surveyTotal    `json:"total"`
+	// SiteExtensions are the backends, policies and listeners that the runtime cannot honour.
+	SiteExtensions []string `json:"site_extensions"`
+	// FirstRun says what the first real run would meet.
+	FirstRun []finding `json:"first_run"`
 }
 
 type surveyedFile struct {
@@ -38,19 +42,21 @@ type surveyTotal struct {
 
 // needs lists what some files use, and what was assumed in order to load them.
 type needs struct {
-	Modules            []string `json:"modules"`
-	Providers          []string `json:"providers"`
-	Missing            []string `json:"not_installed"`
-	Variables          []string `json:"variables"`
-	Connections        []string `json:"connections"`
-	Pools              []string `json:"pools"`
-	IgnoredArguments   []string `json:"ignored_arguments"`
-	Unsupported        []string `json:"unsupported"`
-	AssumedVariables   []string `json:"assumed_variables"`
-	AssumedConnections []string `json:"assumed_connections"`
-	AssumedEnvironment []string `json:"assumed_environment"`
-	AssumedPaths       []string `json:"assumed_paths"`
-	AssumedFiles       []string `json:"assumed_files"`
+	Modules             []string `json:"modules"`
+	Providers           []string `json:"providers"`
+	Missing             []string `json:"not_installed"`
+	Variables           []string `json:"variables"`
+	Connections         []string `json:"connections"`
+	Pools               []string `json:"pools"`
+	Queues              []string `json:"queues"`
+	TasksNeedingAirflow []string `json:"tasks_needing_airflow"`
+	IgnoredArguments    []string `json:"ignored_arguments"`
+	Unsupported         []string `json:"unsupported"`
+	AssumedVariables    []string `json:"assumed_variables"`
+	AssumedConnections  []string `json:"assumed_connections"`
+	AssumedEnvironment  []string `json:"assumed_environment"`
+	AssumedPaths        []string `json:"assumed_paths"`
+	AssumedFiles        []string `json:"assumed_files"`
 }
 
 type labelledList struct {
@@ -62,6 +68,7 @@ func (n *needs) lists() []labelledList {
 	return []labelledList{
 		{"modules", &n.Modules}, {"providers", &n.Providers}, {"not installed here", &n.Missing},
 		{"Variables", &n.Variables}, {"Connections", &n.Connections}, {"pools", &n.Pools},
+		{"queues", &n.Queues}, {"tasks that need Airflow", &n.TasksNeedingAirflow},
 		{"arguments with no effect", &n.IgnoredArguments}, {"unsupported", &n.Unsupported},
 		{"assumed Variables", &n.AssumedVariables}, {"assumed Connections", &n.AssumedConnections},
 		{"assumed environment", &n.AssumedEnvironment}, {"assumed paths", &n.AssumedPaths}, {"assumed files", &n.AssumedFiles},
@@ -96,6 +103,8 @@ func newMigrationReport(checked *load.Checked) migrationReport {
 	for _, file := range slices.Concat(report.Files, report.Plugins) {
 		report.Total.add(file.needs)
 	}
+	report.SiteExtensions = console.OrEmpty(checked.Unhonoured)
+	report.FirstRun = firstRun(checked, report.Total.needs)
 	return report
 }
 
@@ -104,29 +113,35 @@ func newSurveyedFile(result termdb.FileResult, found *python.Needs) surveyedFile
 	if result.Error != nil {
 		file.Error = &result.Error.Message
 	}
-	var pools []string
+	var pools, queues []string
 	for _, version := range result.Versions {
 		file.DAGs = append(file.DAGs, version.DAG.ID)
 		for i := range version.DAG.Tasks {
-			if pool := version.DAG.Tasks[i].Pool; pool != flow.DefaultPool {
-				pools = append(pools, pool)
+			task := &version.DAG.Tasks[i]
+			if task.Pool != flow.DefaultPool {
+				pools = append(pools, task.Pool)
+			}
+			if task.Queue != flow.DefaultQueue {
+				queues = append(queues, task.Queue)
 			}
 		}
 	}
 	file.add(needs{
-		Modules:            found.Modules,
-		Providers:          found.Providers,
-		Missing:            found.Missing,
-		Variables:          found.Variables,
-		Connections:        found.Connections,
-		Pools:              pools,
-		IgnoredArguments:   found.IgnoredArguments,
-		Unsupported:        found.Unsupported,
-		AssumedVariables:   found.AssumedVariables,
-		AssumedConnections: found.AssumedConnections,
-		AssumedEnvironment: found.AssumedEnvironment,
-		AssumedPaths:       found.AssumedPaths,
-		AssumedFiles:       found.AssumedFiles,
+		Modules:             found.Modules,
+		Providers:           found.Providers,
+		Missing:             found.Missing,
+		Variables:           found.Variables,
+		Connections:         found.Connections,
+		Pools:               pools,
+		Queues:              queues,
+		TasksNeedingAirflow: found.TasksNeedingAirflow,
+		IgnoredArguments:    found.IgnoredArguments,
+		Unsupported:         found.Unsupported,
+		AssumedVariables:    found.AssumedVariables,
+		AssumedConnections:  found.AssumedConnections,
+		AssumedEnvironment:  found.AssumedEnvironment,
+		AssumedPaths:        found.AssumedPaths,
+		AssumedFiles:        found.AssumedFiles,
 	})
 	return file
 }
@@ -161,6 +176,7 @@ func (f *family) printMigration(report migrationReport, folder string) {
 		f.out.Printf("In all, %d of %s load\n", report.Total.Loaded, console.Plural(report.Total.Files, "file"))
 		f.printIndented(total)
 	}
+	f.printFirstRun(report.FirstRun)
 }
 
 func (n *needs) describe() (lines []string) {

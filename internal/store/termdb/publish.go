@@ -21,8 +21,10 @@ import (
 type FileResult struct {
 	File string
 	// Error is set if the file failed to load. The file's DAGs then stay as they are.
-	Error    *flow.Problem
-	Warnings []flow.Problem
+	Error *flow.Problem
+	// Withdrawn is set with an Error that forbids running the file's DAGs. They are then removed.
+	Withdrawn bool
+	Warnings  []flow.Problem
 	// Versions are compiled.
 	Versions []*flow.Version
 }
@@ -33,7 +35,7 @@ func (t *Term) PublishFiles(ctx context.Context, deployID int64, results []FileR
 	var loadedFiles []string
 	var versions []*flow.Version
 	for _, result := range results {
-		if result.Error == nil {
+		if result.Error == nil || result.Withdrawn {
 			loadedFiles = append(loadedFiles, result.File)
 			versions = append(versions, result.Versions...)
 		}

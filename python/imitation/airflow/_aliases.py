@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from airflow._paths import PATHS
+from airflow._paths.other_names import OTHER_NAMES
 from airflow._paths.services import SHIMS
 from airflow.absent import callers, features, moved, providers
 from airflow.graph import scope
@@ -21,6 +22,10 @@ from medusa_runtime.files.providers import PREFIX
 REAL_PACKAGES = "_paths absent authoring basics builtin containers execution graph rendering schedules services".split()
 # Airflow 1.10 also offered its classes, and those of plug-ins, straight from these packages.
 _FLAT_PACKAGES = ("airflow.hooks", "airflow.operators", "airflow.operators.sensors", "airflow.sensors")
+
+
+# The names of these modules mean other things elsewhere.
+_NOT_SHARED = {"basics.sdk_enums", "builtin.containers"}
 
 
 def _sources(paths: dict[str, str], others: Iterable[str]) -> dict[str, list[str]]:
@@ -35,22 +40,24 @@ def _sources(paths: dict[str, str], others: Iterable[str]) -> dict[str, list[str
     return sources
 
 
-SOURCES = _sources(PATHS, [*moved.MODULES, *(name.rpartition(".")[0] for name in (*features.MODULES, *features.NAMES))])
+_HOLDING_FEATURES = [name.rpartition(".")[0] for name in (*features.MODULES, *features.NAMES)]
+SOURCES = _sources(PATHS, [*moved.MODULES, *OTHER_NAMES, *_HOLDING_FEATURES])
 
 
 @functools.cache
 def exports(alias: str) -> dict[str, Any]:
-    """Give what an alias holds: for each of its sources `__all__`, or else the public names defined there."""
-    found: dict[str, Any] = {}
-    for source in SOURCES[alias]:
-        module = importlib.import_module(f"airflow.{source}")
-        names = getattr(module, "__all__", None) or [
-            name
-            for name, value in vars(module).items()
-            if not name.startswith("_") and getattr(value, "__module__", None) == module.__name__
-        ]
-        found.update((name, getattr(module, name)) for name in names)
-    return found
+    return {name: value for source in SOURCES[alias] for name, value in _exports_of(source).items()}
+
+
+def _exports_of(source: str) -> dict[str, Any]:
+    """Give a module's `__all__`, or else the public names that are defined there."""
+    module = importlib.import_module(f"airflow.{source}")
+    names = getattr(module, "__all__", None) or [
+        name
+        for name, value in vars(module).items()
+        if not name.startswith("_") and getattr(value, "__module__", None) == module.__name__
+    ]
+    return {name: getattr(module, name) for name in names}
 
 
 def release() -> str:
@@ -87,7 +94,33 @@ def _stand_in(alias: str, name: str) -> Any:
         return moved.find_name(alias, name)
     if alias in _FLAT_PACKAGES and (module := moved.FLAT.get(name)):
         return moved.find_name(module, name)
+    if _is_airflows(alias, name):
+        return _other_name(alias, name)
     return plugins.find_name(alias.removeprefix("airflow."), name)
+
+
+def _is_airflows(alias: str, name: str) -> bool:
+    """A provider's names differ with its release, so any that is spelt like a class or a constant may be one."""
+    return name in OTHER_NAMES.get(alias, ()) or (alias.startswith(PREFIX) and name[0].isupper())
+
+
+def _other_name(alias: str, name: str) -> Any:
+    """Give a name that Airflow has here, and that Medusa has elsewhere or not at all."""
+    if name in _shared_names():
+        return _shared_names()[name]
+    asker = callers.caller()
+    if callers.is_inspector(asker) or callers.has_fallback(asker):
+        return None  # The fallback is meant for a release that lacks the name.
+    if alias.startswith(PREFIX):
+        return providers.find_name(alias, name)
+    return features.find_other_name(f"{alias}.{name}")
+
+
+@functools.cache
+def _shared_names() -> dict[str, Any]:
+    """Give the names that Airflow's modules import from one another."""
+    in_core = {source for sources in SOURCES.values() for source in sources} - _NOT_SHARED
+    return {name: value for source in sorted(in_core) for name, value in _exports_of(source).items()}
 
 
 class Alias(ModuleType):

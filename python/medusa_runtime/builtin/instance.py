@@ -51,7 +51,8 @@ class Instance(interface.Instance):
             with source.blame_task(task):
                 task = task.unmap(self.context)
             context_values.bind(self.context, task)
-        task.prepare_template()
+        else:
+            task.resolve_template_files()
         task.render_template_fields(self.context)
 
     def run(self, on_rendered: Callable[[], None], is_stopped: Callable[[], bool]) -> Report:

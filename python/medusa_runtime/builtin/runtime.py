@@ -19,14 +19,14 @@ from airflow.execution import asset_events, context
 from airflow.graph import scope
 from airflow.rendering import macros, templating
 from airflow.schedules import timetable_base
-from airflow.services import configuration, plugins, timezone
+from airflow.services import configuration, plugins, setting_defaults, timezone
 
 from medusa_runtime import interface
-from medusa_runtime.builtin import stored, submodules, validation
+from medusa_runtime.builtin import site, stored, submodules, validation
 from medusa_runtime.builtin.instance import Instance
-from medusa_runtime.files import edition
+from medusa_runtime.files import edition, observation
 from medusa_runtime.interface import Context, Facts, Task
-from medusa_runtime.link import host, moments
+from medusa_runtime.link import host, masking, moments
 
 
 class Builtin(interface.Runtime):
@@ -38,6 +38,9 @@ class Builtin(interface.Runtime):
     def __init__(self) -> None:
         super().__init__()
         libraries.install()
+        self._settings = dict(configuration.site_settings())
+        self.site.notices += site.without_effect(self._settings)
+        masking.add_sensitive_words(configuration.conf.get("core", "sensitive_var_conn_names"))
 
     @property
     def version(self) -> str:  # type: ignore[override]
@@ -49,6 +52,7 @@ class Builtin(interface.Runtime):
                 importlib.import_module(alias)
             _aliases.exports(alias)
         submodules.offer()
+        site.of_libraries()
         macros.ds_add("2000-01-01", 1)
         moments.instant("2000-01-01T00:00:00Z")
         if moments.pendulum:
@@ -63,7 +67,13 @@ class Builtin(interface.Runtime):
         settings = vars(importlib.import_module("airflow.settings"))
         plugins_folder = plugin_folders[0] if plugin_folders else os.path.join(dags_folder, "plugins")
         for name, path in (("dags_folder", dags_folder), ("plugins_folder", plugins_folder)):
-            settings[name.upper()] = configuration.defaults["core", name] = path
+            settings[name.upper()] = setting_defaults.defaults["core", name] = path
+
+    def unhonoured_extensions(self, in_repository: bool) -> list[str]:
+        with observation.unobserved():
+            found = [*site.of_settings(self._settings), *site.of_libraries(), *site.of_home()]
+            found += site.of_repository(plugins.folders) if in_repository else []
+        return list(dict.fromkeys(found))
 
     def expect_task(self) -> None:
         providers.expected = True
@@ -74,12 +84,12 @@ class Builtin(interface.Runtime):
         with lack.tolerating():
             yield
 
-    def compile(self, source: bytes, path: str) -> CodeType:
-        return derived.compile_source(source, path)
+    def compile(self, text: bytes, path: str) -> CodeType:
+        return derived.compile_source(text, path)
 
-    def execute(self, module: ModuleType, source: bytes) -> list[DAG]:
+    def execute(self, module: ModuleType, text: bytes) -> list[DAG]:
         try:
-            exec(self.compile(source, str(module.__file__)), vars(module))
+            exec(self.compile(text, str(module.__file__)), vars(module))
         except NameError as error:
             if modules.starred:
                 error.args = (f"{error}; it may be in {' or '.join(sorted(modules.starred))}, which is not installed",)

@@ -17,9 +17,8 @@ _TASKS_SHOWN = 20
 
 def validate(dag: DAG) -> None:
     _check_acyclic(dag)
-    table = dag.timetable
-    table.validate()
-    kind = schedules.spec(table)["kind"]
+    dag.validate()
+    kind = schedules.spec(dag.timetable)["kind"]
     if kind != "none":
         dag.params.validate()  # A scheduled run has no conf to supply them.
     if kind not in ("none", "custom") and dag.catchup and _lacks_start(dag):

@@ -7,7 +7,7 @@ import re
 import sys
 from types import ModuleType
 
-from medusa_runtime.files import edition, observation, source
+from medusa_runtime.files import dagless, edition, observation, source
 from medusa_runtime.files.folder import Folder
 from medusa_runtime.interface import DAG, Facts, Task, runtime
 from medusa_runtime.link import settings
@@ -52,6 +52,8 @@ def load(
     with settings.importing(variables), runtime().importing(dag_id, task_id), observation.comparing_process():
         runtime().load_site()
         dags = _by_id([dag for each in files for dag in _execute(folder, each)])
+        if files and not dags and dag_id is None:
+            dagless.warn(source.read(source.path), edition.evidence.file_globals)
         return {name: dag for name, dag in dags.items() if _admit(dag, file)}
 
 

@@ -155,7 +155,8 @@ class _NotingFinder(machinery.FileFinder):
         self._relative, self._only = relative, only
 
     def find_spec(self, fullname: str, target: ModuleType | None = None) -> machinery.ModuleSpec | None:
-        if self._only and fullname not in self._only:
+        # A name with a dot has come by way of a package that another entry of the path offers.
+        if self._only and "." not in fullname and fullname not in self._only:
             return None
         stem = os.path.normpath(os.path.join(self._relative, fullname.rpartition(".")[2]))
         host.transport.note("file", f"{stem}.py")

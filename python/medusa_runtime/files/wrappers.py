@@ -97,7 +97,8 @@ def install() -> None:
 def wrap_driver(module: str) -> None:
     names = _DRIVERS.get(module, "")
     imported = sys.modules.get(module)
-    if names and all(hasattr(imported, name) for name in names.split()):
+    # A placeholder for a missing driver claims to have every name.
+    if names and imported and all(name in vars(imported) for name in names.split()):
         _wrap(imported, _DRIVERS.pop(module), NETWORK)
 
 

@@ -16,15 +16,15 @@ from typing import Any
 import airflow.exceptions
 import airflow.timetables.base
 import airflow.utils.email
-from airflow import configuration, settings
+from airflow import settings
 from airflow.configuration import conf
 
 from medusa_runtime import interface
-from medusa_runtime.describe import classes
+from medusa_runtime.describe import classes, notices
 from medusa_runtime.files import source
 from medusa_runtime.interface import DAG, Context, Task
 from medusa_runtime.link import environ, mail, masking
-from medusa_runtime.real import notices, pods, site, startup
+from medusa_runtime.real import pods, site, startup
 
 # Most files import some of these, and a child that did so itself would take several times as long.
 _USUAL_MODULES = """decorators operators.bash operators.empty operators.python operators.trigger_dagrun
@@ -50,7 +50,7 @@ class RealAirflow(interface.Runtime):
         self._is_task = False
         self._has_site = False
         self._plugins: list[Any] = []
-        self.site.notices += notices.of_settings(conf, configuration.AIRFLOW_CONFIG, startup.site_environment)
+        self.site.notices += notices.of_settings(site.chosen_settings())
         masking.add_sensitive_words(conf.get("core", "sensitive_var_conn_names", fallback=""))
         _after(self.group_class, "create_root", lambda cls, dag, *_: source.remember_line(dag))
         _after(self.dag_class, "add_task", lambda dag, task, *_: source.remember_line(task))
@@ -114,9 +114,22 @@ class RealAirflow(interface.Runtime):
         self.site.has_task_listeners = any(name.startswith("on_task_instance_") for name in hooks)
         self.site.has_pod_mutation_hook = "pod_mutation_hook" in policies
         self.site.has_context_variables = "get_airflow_context_vars" in policies
+        self._name_extensions(policies)
         self.site.notices += notices.of_policies(policies)
         self.site.notices += notices.of_plugins(self._plugins, errors)
         self.site.notices += notices.of_listeners(hooks)
+
+    def _name_extensions(self, policies: set[str]) -> None:
+        found = self.site
+        found.defining_policies = [f"the policy {name}" for name in site.DEFINING_POLICIES if name in policies]
+        found.secrets_backends = [f"the secrets backend {name}" for name in site.secrets_backend_names()]
+        found.extensions = [*found.defining_policies, *found.secrets_backends]
+        if found.has_context_variables:
+            found.extensions.append("the policy get_airflow_context_vars")
+        if found.has_xcom_backend:
+            found.extensions.append("an XCom backend")
+        if found.has_task_listeners:
+            found.extensions.append("listeners of task instances")
 
     @contextlib.contextmanager
     def importing(self, dag_id: str | None, task_id: str | None) -> Iterator[None]:
@@ -129,12 +142,12 @@ class RealAirflow(interface.Runtime):
         name_for = getattr(importlib.import_module("airflow.utils.file"), "get_unique_dag_module_name", None)
         return str(name_for(path)) if name_for else super().module_name(path, file)
 
-    def execute(self, module: ModuleType, source: bytes) -> list[DAG]:
+    def execute(self, module: ModuleType, text: bytes) -> list[DAG]:
         registry = self.dag_context
         registry.autoregistered_dags.clear()
         registry.current_autoregister_module_name = module.__name__
         try:
-            exec(self.compile(source, str(module.__file__)), vars(module))
+            exec(self.compile(text, str(module.__file__)), vars(module))
         finally:
             registry.current_autoregister_module_name = None
         dags = [dag for dag, _ in registry.autoregistered_dags]

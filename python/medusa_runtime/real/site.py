@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import configparser
+import contextlib
 import functools
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from airflow import plugins_manager, settings
+from airflow import configuration, plugins_manager, settings
 from airflow.configuration import conf
 
 from medusa_runtime.files import observation, problems, source
@@ -16,7 +18,9 @@ from medusa_runtime.interface import NeedsTaskIdentity, Site
 from medusa_runtime.link import host
 from medusa_runtime.real import startup
 
+DEFINING_POLICIES = ("dag_policy", "task_policy")
 _POLICIES = (
+    *DEFINING_POLICIES,
     "get_airflow_context_vars",
     "get_dagbag_import_timeout",
     "pod_mutation_hook",
@@ -42,8 +46,29 @@ def point_at(dags_folder: str, plugin_folders: Sequence[str]) -> None:
         settings.PLUGINS_FOLDER = os.environ["AIRFLOW__CORE__PLUGINS_FOLDER"] = plugin_folders[0]
 
 
+def chosen_settings() -> Iterator[tuple[str, str]]:
+    """Give the settings of the environment, and those of airflow.cfg that are not Airflow's defaults."""
+    for name in startup.site_environment:
+        parts = name.lower().split("__", 2)
+        if len(parts) == 3 and parts[0] == "airflow":
+            yield parts[1], parts[2]
+    written = configparser.RawConfigParser()
+    written.read(configuration.AIRFLOW_CONFIG, encoding="utf-8")
+    for section in written.sections():
+        for key, value in written.items(section):
+            if value and value.replace("%%", "%") != _default(section, key):
+                yield section, key
+
+
+def _default(section: str, key: str) -> str | None:
+    with contextlib.suppress(Exception):
+        read = conf.get_default_value if hasattr(conf, "get_default_value") else conf.airflow_defaults.get
+        return os.path.expanduser(str(read(section, key)))
+    return None
+
+
 def load_policies() -> set[str]:
-    """Import airflow_local_settings, and give those of the site's policies that need a word."""
+    """Import airflow_local_settings, and give the names of the site's policies."""
     settings.import_local_settings()
     manager = getattr(settings, "POLICY_PLUGIN_MANAGER", None)
     if manager is None and hasattr(settings, "get_policy_plugin_manager"):

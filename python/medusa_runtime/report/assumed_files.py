@@ -15,6 +15,7 @@ from airflow.absent import callers
 
 from medusa_runtime.files import source
 from medusa_runtime.link import host
+from medusa_runtime.report import guesses
 from medusa_runtime.report.guesses import Text
 
 _SETTINGS = (".json", ".yaml", ".yml")
@@ -36,22 +37,29 @@ def cover(roots: Sequence[str], invent: bool) -> None:
     def in_repository(path: str, exists: Callable[[str], bool]) -> str | None:
         """Find what is named by its place on the old site, such as /opt/airflow/dags/team."""
         parts = path.split("/")
-        tails = (os.path.join(root, *parts[cut:]) for cut in range(1, len(parts) - 1) for root in roots)
-        found = None if source.in_repository(path) else next(filter(exists, tails), None)
+        tails = (
+            os.path.join(root, *parts[cut:]) for cut in range(1, len(parts) - 1 + _is_assumed(path)) for root in roots
+        )
+        found = None if os.path.isabs(path) and source.in_repository(path) else next(filter(exists, tails), None)
         if found:
             host.transport.note("assumed path", path)
         return found
 
     def open_file(file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
+        if isinstance(file, (str, os.PathLike)) and isinstance(os.fspath(file), Text):
+            file = "".join(str.__iter__(os.fspath(file)))  # A stand-in is also a number, and so a file descriptor.
+        is_writing = bool(set(mode) - set("rbt"))
+        if is_writing and _is_assumed(file):
+            return real_open(os.devnull, mode.replace("x", "w"), *arguments, **options)
         try:
             return real_open(file, mode, *arguments, **options)
         except FileNotFoundError:
             path = os.fsdecode(file)
-            if set(mode) - set("rbt"):
+            if is_writing:
                 raise
             if found := in_repository(path, os.path.isfile):
                 return real_open(found, mode, *arguments, **options)
-            if not (path.endswith(_SETTINGS) and _repository_asks()):
+            if not ((path.endswith(_SETTINGS) or _is_assumed(path)) and _repository_asks()):
                 raise
             host.transport.note("could assume", "files")
             if not invent:
@@ -77,6 +85,11 @@ def cover(roots: Sequence[str], invent: bool) -> None:
     real_open = open
     builtins.open = io.open = functools.wraps(open)(open_file)
     os.listdir, os.scandir = listing(os.listdir), listing(os.scandir)
+
+
+def _is_assumed(file: Any) -> bool:
+    """Say whether a path begins with a stand-in."""
+    return isinstance(file, (str, os.PathLike)) and os.fsdecode(file).partition("/")[0] in guesses.spellings
 
 
 def _repository_asks() -> bool:

@@ -25,6 +25,9 @@ _CONTAINERS = (dict, list, tuple)
 # When it is set, an assumed text equals the first one that the repository compares it with. That is kept here, by name.
 agreed: dict[str, str] | None = None
 
+# The text of each stand-in that has been made.
+spellings: set[str] = set()
+
 
 class Guess:
     """Acts as a JSON object or list that has whatever is asked of it."""
@@ -79,7 +82,9 @@ class Number(Guess, int):
 class Text(Guess, str):
     def __new__(cls, name: str) -> Text:
         form = next((text for pattern, text in _FORMS.items() if re.search(pattern, name.lower())), None)
-        text = super().__new__(cls, form or re.sub(r"\W", "_", name))
+        spelling = form or re.sub(r"\W", "_", name)
+        spellings.add(spelling)
+        text = super().__new__(cls, spelling)
         text.name = name
         return text
 

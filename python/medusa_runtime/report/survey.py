@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import importlib.util
+import os
 import re
 import sys
 import sysconfig
@@ -18,6 +19,7 @@ from medusa_runtime.interface import DAG, Task, runtime
 from medusa_runtime.link import host
 
 _LONGEST_TEMPLATE = 1 << 20
+_USUAL_SETTINGS = ("airflow.cfg", "../airflow.cfg", "../config/airflow.cfg")
 _JINJA = re.compile(r"\{[{%].*?[}%]\}", re.DOTALL)
 _NAMED = r"""(?:(?:\.get\(|\[)\s*['"]([^'"]+)['"]|\.(?!get\b)(\w+))"""
 _IN_TEMPLATES = {
@@ -46,6 +48,24 @@ def take(folder: Folder, dags: Iterable[DAG]) -> None:
     for dag in dags:
         for task in dag.tasks:
             _read_task(task)
+            if runtime().name == "builtin" and _needs_airflow(task):
+                host.transport.note("needs airflow", f"{dag.dag_id}.{task.task_id}")
+    _notice_unread_settings(folder)
+
+
+def _needs_airflow(task: Task) -> bool:
+    """A provider brings Airflow with it. The operators that the built-in runtime has itself are in other modules."""
+    return any(base.__module__.startswith(providers.PREFIX) for base in classes.operator_class(task).__mro__)
+
+
+def _notice_unread_settings(folder: Folder) -> None:
+    """On the old site the repository was often Airflow's home."""
+    home = os.environ.get("AIRFLOW_HOME", "~/airflow")
+    read = os.path.realpath(os.path.expanduser(os.environ.get("AIRFLOW_CONFIG", f"{home}/airflow.cfg")))
+    for name in _USUAL_SETTINGS:
+        path = os.path.realpath(os.path.join(folder.path, name))
+        if path != read and os.path.isfile(path):
+            runtime().site.notices.append(f"{name} is not read; if the site uses it, name it in AIRFLOW_CONFIG")
 
 
 def _read_code(tree: ast.Module, folder: Folder) -> None:

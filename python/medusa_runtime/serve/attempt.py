@@ -15,7 +15,7 @@ from medusa_runtime.files import dag_file
 from medusa_runtime.files.folder import Folder
 from medusa_runtime.interface import Facts, Instance, Report, runtime
 from medusa_runtime.link import host, output
-from medusa_runtime.serve import callback, sigterm
+from medusa_runtime.serve import callback, extensions, sigterm
 from medusa_runtime.serve.choice import Policy
 
 TERMINATED_STATUS = 128 + signal.SIGTERM
@@ -60,12 +60,15 @@ class _Attempt:
     def _run(self) -> Report:
         if runtime().name == "builtin":
             self._policy.check(self._facts["airflow_version"])
+            extensions.check_builtin_task(self._facts)
         if self._runtime["note"]:
             log.warning("This task runs on Medusa's built-in runtime: %s", self._runtime["note"])
         runtime().expect_task()
         self._folder.open_for_imports()
         load = functools.partial(dag_file.load_task, self._folder, self._facts)
-        instance = self._instance = runtime().instance(load(), self._facts, load)
+        task = load()
+        extensions.check_real_task(self._facts)
+        instance = self._instance = runtime().instance(task, self._facts, load)
         if self._facts.get("callback"):
             return callback.carry_out(instance, self._facts["callback"])
         report = instance.run(self._on_rendered, lambda: self.is_stopped)

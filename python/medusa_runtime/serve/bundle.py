@@ -6,6 +6,7 @@ import base64
 import importlib.util
 import io
 import zipfile
+import zoneinfo
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,9 @@ _OURS = ("imitation", "medusa", "medusa_runtime")
 _LIBRARY = Path(__file__).parents[2]
 # pytzdata holds the zones of pendulum 2.
 _VENDORED = ("dateutil", "jinja2", "markupsafe", "pendulum", "pytzdata", "six", "typing_extensions", "tzdata")
+_USE_BUNDLED_ZONES = (
+    b'\nset_directory(os.path.join(os.path.dirname(os.path.dirname(__file__)), "tzdata", "zoneinfo"))\n'
+)
 # What is compiled would suit only this interpreter, and each library has a fallback for it.
 _LEFT_OUT = (".c", ".dylib", ".pyc", ".pyd", ".pyi", ".so")
 
@@ -34,12 +38,36 @@ def _library_files(name: str) -> Iterator[tuple[str, Path]]:
         yield origin.name, origin
 
 
+def _system_zones() -> dict[str, bytes]:
+    """Make the package tzdata from the system's zone files, for an image that has no zones."""
+    files = {}
+    for zone in zoneinfo.available_timezones():
+        path = next(filter(Path.is_file, (Path(folder, zone) for folder in zoneinfo.TZPATH)), None)
+        if path:
+            files[f"tzdata/zoneinfo/{zone}"] = path.read_bytes()
+    listing = "".join(f"{name.removeprefix('tzdata/zoneinfo/')}\n" for name in sorted(files))
+    packages = {"tzdata", *(name.rpartition("/")[0] for name in files)}
+    return {**files, **{f"{package}/__init__.py": b"" for package in packages}, "tzdata/zones": listing.encode()}
+
+
+def _vendored() -> dict[str, bytes]:
+    files = {relative: path.read_bytes() for name in _VENDORED for relative, path in _library_files(name)}
+    # A distribution's packages use the system's zones, and bring none.
+    is_pytzdata_bare = "pytzdata/__init__.py" in files and "pytzdata/zoneinfo/UTC" not in files
+    if is_pytzdata_bare or "tzdata/zoneinfo/UTC" not in files:
+        files |= _system_zones()
+    if is_pytzdata_bare:
+        files["pytzdata/__init__.py"] += _USE_BUNDLED_ZONES
+    return files
+
+
 def as_base64() -> str:
-    members = {f"lib/{relative}": path for name in _OURS for relative, path in _package_files(_LIBRARY / name)}
-    members |= {f"vendor/{relative}": path for name in _VENDORED for relative, path in _library_files(name)}
+    ours = {relative: path.read_bytes() for name in _OURS for relative, path in _package_files(_LIBRARY / name)}
+    members = {f"lib/{relative}": content for relative, content in ours.items()}
+    members |= {f"vendor/{relative}": content for relative, content in _vendored().items()}
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as files:
         for member in sorted(members):
             # A ZipInfo of our own has a fixed date.
-            files.writestr(zipfile.ZipInfo(member), members[member].read_bytes(), zipfile.ZIP_DEFLATED)
+            files.writestr(zipfile.ZipInfo(member), members[member], zipfile.ZIP_DEFLATED)
     return base64.b64encode(archive.getvalue()).decode()

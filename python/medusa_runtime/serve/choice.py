@@ -95,8 +95,19 @@ class Policy:
         return {"name": runtime.name, "version": runtime.version, "note": note}
 
 
+def _have_pools_fork() -> None:
+    """Only a forked process has a DAG file's functions, as no import can find that module by its name."""
+    if sys.version_info < (3, 14) and sys.platform != "darwin":
+        return
+    import multiprocessing
+
+    # After set_start_method, a task's own call of it would fail.
+    vars(multiprocessing.context)["_default_context"]._default_context = multiprocessing.get_context("fork")
+
+
 def start(real_major: int) -> interface.Runtime:
     """Import the real Airflow of that version, or for 0 the built-in one."""
+    _have_pools_fork()
     found = installed()
     runtime: interface.Runtime
     if found and real_major:

@@ -12,7 +12,7 @@ from medusa_runtime.interface import DAG, runtime
 from medusa_runtime.link import host
 from medusa_runtime.link.masking import mask
 from medusa_runtime.report import survey
-from medusa_runtime.serve import choice
+from medusa_runtime.serve import choice, extensions
 
 
 def load(request: dict[str, Any], folder: Folder, policy: choice.Policy) -> dict[str, Any]:
@@ -66,6 +66,7 @@ def _evaluate(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
     dags: dict[str, DAG] = {}
     try:
         with observation.observing(folder):
+            extensions.check_load(request, folder)
             dags = dag_file.load(folder, request["file"], {})
             definitions = [_describe(dags[dag_id], folder, request["file"]) for dag_id in sorted(dags)]
     finally:
@@ -75,6 +76,7 @@ def _evaluate(request: dict[str, Any], folder: Folder) -> dict[str, Any]:
     return {
         "dags": definitions,
         "deferred": runtime().placeholders(),
+        "extensions": runtime().site.extensions,
         "lines": {dag_id: source.line_of(dag) for dag_id, dag in dags.items()},
     }
 

@@ -9,6 +9,7 @@ from medusa_runtime.describe import commands, kinds, links, templates, waits
 from medusa_runtime.files import dag_file, observation, source
 from medusa_runtime.files.folder import Folder
 from medusa_runtime.interface import DAG, Facts, NeedsTaskIdentity, runtime
+from medusa_runtime.serve import extensions
 from medusa_runtime.serve.choice import Policy
 
 # The answer for an instance that only a Python attempt can render.
@@ -22,6 +23,8 @@ def import_file(request: dict[str, Any], folder: Folder, policy: Policy) -> dict
     facts = request["context"]
     if runtime().name == "builtin" and not folder.has_placeholders:
         policy.check(facts["airflow_version"])
+    if runtime().name == "builtin":
+        extensions.check_builtin_task(facts)
     with observation.observing(folder):
         _imported[facts["dag_id"]] = dag_file.load_dag(folder, facts)
     return {"can_fork": threading.active_count() == 1, "is_repeatable": observation.is_repeatable()}

@@ -123,7 +123,7 @@ _PACKAGES = {
         mysql_hook=mysql.hooks.mysql oracle_hook=oracle.hooks.oracle package_index=standard.hooks.package_index
         pig_hook=apache.pig.hooks.pig postgres_hook=postgres.hooks.postgres presto_hook=presto.hooks.presto
         samba_hook=samba.hooks.samba slack_hook=slack.hooks.slack sqlite_hook=sqlite.hooks.sqlite
-        subprocess=standard.hooks.subprocess webhdfs_hook=apache.hdfs.hooks.webhdfs zendesk_hook=zendesk.hooks.zendesk""",
+        webhdfs_hook=apache.hdfs.hooks.webhdfs zendesk_hook=zendesk.hooks.zendesk""",
     "operators": """
         check_operator=common.sql.operators.sql druid_check_operator=apache.druid.operators.druid_check
         gcs_to_s3=amazon.aws.transfers.gcs_to_s3 generic_transfer=common.sql.operators.generic_transfer

@@ -5,6 +5,7 @@ PATHS = {
     "services.connection": "models models.connection sdk sdk.definitions.connection",
     "services.hook": """hooks hooks.base hooks.base_hook hooks.filesystem contrib.hooks.fs_hook
         providers.standard.hooks.filesystem sdk sdk.bases.hook""",
+    "services.processes": "hooks.subprocess providers.standard.hooks.subprocess",
     "basics.exceptions": ". exceptions sdk.exceptions",
     "basics.enums": """utils.state utils.trigger_rule utils.weight_rule utils.types task.trigger_rule task.weight_rule
         sdk.definitions._internal.types""",

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from importlib.machinery import ModuleSpec
+from typing import Any
 
 from airflow._paths import internals
 from airflow.absent import lack, modules, placeholder
+from airflow.basics.exceptions import AirflowException
+from airflow.basics.unsupported import NEEDS_AIRFLOW
 
 MODULES = {f"airflow.{name}": advice for advice, names in internals.MODULES.items() for name in names.split()}
 NAMES = {
@@ -14,6 +18,8 @@ NAMES = {
     for module, names in table.items()
     for name in names.split()
 }
+
+_EXCEPTIONS = ("airflow.exceptions.", "airflow.sdk.exceptions.")
 
 
 def _lack_of(path: str) -> lack.Feature | None:
@@ -38,3 +44,18 @@ def find_name(path: str) -> placeholder.Placeholder | None:
         return None
     missing.note(path)
     return placeholder.make(missing, path)
+
+
+def find_other_name(path: str) -> Any:
+    """Give the stand-in for a name that has no advice of its own."""
+    if path.startswith(_EXCEPTIONS) and path.rpartition(".")[2][0].isupper():
+        return _exception(path.rpartition(".")[2])
+    missing = lack.Feature(path, NEEDS_AIRFLOW)
+    missing.note(path)
+    return placeholder.make(missing, path)
+
+
+@functools.cache
+def _exception(name: str) -> type[Exception]:
+    """Nothing here raises it, but a file may raise or catch it."""
+    return type(name, (AirflowException,), {"__module__": "airflow.exceptions"})

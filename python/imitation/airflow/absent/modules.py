@@ -29,6 +29,10 @@ class AbsentModule(ModuleType):
         """A submodule that has been imported hides the function of its name."""
         return placeholder.make(lack_of(self), self.__name__)(*arguments, **options)
 
+    def __mro_entries__(self, bases: object) -> tuple[type, ...]:
+        """A name that a package lacks is taken for a missing module, until a file uses it as a class."""
+        return placeholder.make(lack_of(self), self.__name__).__mro_entries__(bases)
+
 
 class _Loader:
     def create_module(self, spec: ModuleSpec) -> ModuleType:

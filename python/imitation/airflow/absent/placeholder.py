@@ -18,6 +18,8 @@ ASKED_FOR_TASKS = "asked for a DAG or its tasks"
 
 _BUILDS_A_COLLECTION = ("BUILD_", "MAP_ADD", "SET_ADD", "STORE_SUBSCR")
 _MAKES_TASKS = re.compile(r"(^|_)(dags?|tasks?|operator|sensor)(_|$)|(Dag|DAG|Task)s?([A-Z]|$)")
+# A provider's hooks and notifiers, and their classes, are plain objects. Testing one tells nothing that is unknown.
+_ALWAYS_TRUE = re.compile(r"^[\w.]+\.([A-Z]\w*(Hook|Notifier)|send_\w+_notification)(\(\))?$")
 _PLACING = ("dag", "dag_id", "task_group", "task_id")
 
 
@@ -143,6 +145,8 @@ class Placeholder:
     def __bool__(self) -> bool:
         # Our own code asks whether an argument was given. What it then stores is checked afterwards.
         frame = callers.caller()
+        if lack.importing and isinstance(self._lack, lack.Provider) and _ALWAYS_TRUE.search(self._path):
+            return True
         return (callers.is_inspector(frame) and frame.f_code is not scope.flag.__code__) or self._refuse("tested")
 
     def __eq__(self, other: object) -> bool:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from importlib.machinery import ModuleSpec, PathFinder
+from typing import Any
 
-from airflow.absent import callers, lack, modules
+from airflow.absent import callers, lack, modules, placeholder
 
 from medusa_runtime.files import source
 from medusa_runtime.files.providers import folders, package_of
@@ -32,3 +33,8 @@ def find_spec(name: str) -> ModuleSpec:
                 )
             return modules.spec(name, missing)
     raise missing.when_run(name)
+
+
+def find_name(module: str, name: str) -> Any:
+    """Give the stand-in for a name that our own version of a provider's module lacks."""
+    return placeholder.named(lack.Provider(package_of(module)), f"{module}.{name}")

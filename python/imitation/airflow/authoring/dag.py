@@ -11,7 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from airflow.basics import ids, unsupported
 from airflow.basics.enums import NOTSET
-from airflow.basics.exceptions import AirflowException, DuplicateTaskIdFound, TaskNotFound, UnsupportedFeature
+from airflow.basics.exceptions import (
+    AirflowDagInconsistent,
+    AirflowException,
+    DuplicateTaskIdFound,
+    TaskNotFound,
+    UnsupportedFeature,
+)
 from airflow.basics.logs import LoggingMixin
 from airflow.basics.protocols import GroupLike
 from airflow.execution.instances import stamp
@@ -22,6 +28,7 @@ from airflow.graph.task_group import TaskGroup
 from airflow.rendering import templating
 from airflow.rendering.param import DagParam, ParamsDict
 from airflow.schedules import timetables
+from airflow.schedules.assets import BaseAsset
 from airflow.schedules.recurrence import Rhythm
 from airflow.schedules.timetable_base import DataInterval, TimeRestriction, Timetable
 from airflow.services import timezone
@@ -42,6 +49,10 @@ _RENAMED_IN_3 = {"schedule_interval": "schedule", "timetable": "schedule", "conc
 
 
 class DAG(LoggingMixin):
+    is_subdag = partial = False
+    parent_dag = None
+    _assigned_timetable: Timetable | None = None
+
     def __init__(
         self,
         dag_id: str,
@@ -108,8 +119,9 @@ class DAG(LoggingMixin):
         if sum(value is not None for value in given) > 1:
             raise ValueError("give at most one of schedule, schedule_interval and timetable")
         self._schedule = max(given, key=lambda value: value is not None, default=NOTSET)
+        # The timetable is made from these two, whatever the file assigns to `schedule` or `timezone` later.
+        self._timetable_arguments = self._schedule, moments.zone_name(self.timezone, self.start_date)
         self._catchup = catchup
-
         max_active_tasks = others.get("concurrency") or max_active_tasks
         self.max_active_tasks = _or_setting(max_active_tasks, "max_active_tasks_per_dag")
         self.max_active_runs = _or_setting(max_active_runs, "max_active_runs_per_dag")
@@ -170,7 +182,7 @@ class DAG(LoggingMixin):
     @property
     def catchup(self) -> bool:
         if self._catchup is None:
-            return bool(conf.getboolean("scheduler", "catchup_by_default", fallback=edition.major() == 2))
+            return bool(conf.getboolean("scheduler", "catchup_by_default"))
         return self._catchup
 
     @catchup.setter
@@ -179,19 +191,76 @@ class DAG(LoggingMixin):
 
     @property
     def schedule(self) -> Any:
-        if self._schedule is NOTSET:
-            return timedelta(days=1) if edition.major() == 2 else None
-        return self._schedule
+        return _or_default_schedule(self._schedule)
 
     @schedule.setter
     def schedule(self, schedule: Any) -> None:
-        self._schedule = schedule
+        if edition.major() == 3:
+            raise AttributeError("a DAG's schedule cannot be changed; give it to DAG(), or assign a timetable")
+        source.warn("assigning to a DAG's schedule has no effect, as in Airflow; give the schedule to DAG()")
 
-    schedule_interval = schedule
+    @property
+    def schedule_interval(self) -> Any:
+        given = self.schedule
+        is_plain = not isinstance(given, (Timetable, BaseAsset, list, tuple, set))
+        return given if is_plain else self._made_timetable().summary
+
+    @schedule_interval.setter
+    def schedule_interval(self, schedule: Any) -> None:
+        if edition.major() == 2:
+            self._schedule = schedule  # `validate` demands that the timetable agrees.
+        else:
+            source.warn("assigning to a DAG's schedule_interval has no effect, as in Airflow; give DAG() a schedule")
+
+    def _made_timetable(self) -> Timetable:
+        schedule, zone = self._timetable_arguments
+        return timetables.for_schedule(_or_default_schedule(schedule), zone)
 
     @property
     def timetable(self) -> Timetable:
-        return timetables.for_schedule(self.schedule, moments.zone_name(self.timezone, self.start_date))
+        return self._assigned_timetable or self._made_timetable()
+
+    @timetable.setter
+    def timetable(self, timetable: Timetable) -> None:
+        self._assigned_timetable = timetable
+
+    @property
+    def timetable_summary(self) -> str:
+        return self.timetable.summary
+
+    def validate(self) -> None:
+        table = self.timetable
+        table.validate()
+        is_as_made = self._assigned_timetable is None and self._schedule is self._timetable_arguments[0]
+        if is_as_made or edition.major() == 3:
+            return
+        written = self.schedule
+        if table.summary not in (written, timetables.for_schedule(written, "UTC").summary):
+            raise AirflowDagInconsistent(
+                f"the DAG's timetable is {table.summary!r} and its schedule_interval {written!r}, which is inconsistent; "
+                "give the schedule to DAG(), and assign neither afterwards"
+            )
+
+    @property
+    def safe_dag_id(self) -> str:
+        return self.dag_id.replace(".", "__dot__")
+
+    @property
+    def fail_stop(self) -> bool:
+        return self.fail_fast
+
+    @fail_stop.setter
+    def fail_stop(self, value: bool) -> None:
+        self.fail_fast = value
+
+    @property
+    def concurrency(self) -> int:
+        return self.max_active_tasks
+
+    @concurrency.setter
+    def concurrency(self, value: int) -> None:
+        if edition.major() == 2:
+            self.max_active_tasks = value
 
     @property
     def folder(self) -> str:
@@ -266,6 +335,17 @@ class DAG(LoggingMixin):
     def has_task(self, task_id: str) -> bool:
         return task_id in self.task_dict
 
+    def has_task_group(self, task_group_id: str) -> bool:
+        return task_group_id in self.task_group_dict
+
+    @property
+    def task_count(self) -> int:
+        return len(self.task_dict)
+
+    @property
+    def teardowns(self) -> list[BaseOperator]:
+        return [task for task in self.tasks if task.is_teardown]
+
     def get_task(self, task_id: str) -> BaseOperator:
         if task_id not in self.task_dict:
             raise TaskNotFound(f"the DAG {self.dag_id} has no task {task_id!r}")
@@ -328,6 +408,12 @@ def _check_names(dag_id: str, arguments: dict[str, Any]) -> None:
                 raise TypeError(f"Airflow 3's DAG has no argument {name!r}; use {_RENAMED_IN_3[name]}")
         elif name not in IGNORED_DAG_ARGUMENTS:
             raise TypeError(f"DAG ({dag_id}) has no argument {name!r}")
+
+
+def _or_default_schedule(schedule: Any) -> Any:
+    if schedule is NOTSET:
+        return timedelta(days=1) if edition.major() == 2 else None
+    return schedule
 
 
 def _or_setting(value: int | None, key: str) -> int:

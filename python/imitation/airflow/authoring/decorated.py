@@ -29,6 +29,7 @@ class DecoratedSensor(PythonSensor):
 
 class DecoratedBash(BashOperator):
     custom_operator_name = "@task.bash"
+    overwrite_rtif_after_execution = True
     template_fields: Sequence[str] = ("op_args", "op_kwargs", *BashOperator.template_fields)
 
     def __init__(self, *, python_callable: Any, op_args: Any, op_kwargs: Any, **arguments: Any) -> None:

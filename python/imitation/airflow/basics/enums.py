@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from enum import Enum
 
+from airflow.basics import unsupported
+
 __all__ = """NOTSET SET_DURING_EXECUTION ArgNotSet DagRunState DagRunType State TaskInstanceState TriggerRule
     WeightRule""".split()
 
@@ -91,7 +93,7 @@ class TaskInstanceState(_Word):
     REMOVED = "removed"
 
 
-class State:
+class State(metaclass=unsupported.Model):
     NONE = None
     SCHEDULED = TaskInstanceState.SCHEDULED
     QUEUED = TaskInstanceState.QUEUED
@@ -106,6 +108,10 @@ class State:
     UPSTREAM_FAILED = TaskInstanceState.UPSTREAM_FAILED
     REMOVED = TaskInstanceState.REMOVED
 
+    task_states = (None, *TaskInstanceState)
+    dag_states = (DagRunState.QUEUED, DagRunState.SUCCESS, DagRunState.RUNNING, DagRunState.FAILED)
+    finished_dr_states = frozenset({DagRunState.SUCCESS, DagRunState.FAILED})
+    unfinished_dr_states = frozenset({DagRunState.QUEUED, DagRunState.RUNNING})
     success_states = frozenset({SUCCESS, SKIPPED})
     failed_states = frozenset({FAILED, UPSTREAM_FAILED})
     finished = success_states | failed_states | {REMOVED}

@@ -49,6 +49,10 @@ class AirflowDagCycleException(AirflowException):
     """A task depends on itself."""
 
 
+class AirflowDagInconsistent(AirflowException):
+    """A DAG's attributes contradict one another."""
+
+
 class AirflowDagDuplicatedIdException(AirflowException):
     """Two DAGs have one id."""
 
@@ -114,6 +118,18 @@ class UnsupportedFeature(AirflowException):
 
     def __init__(self, feature: str, advice: str = "") -> None:
         super().__init__(f"Medusa does not support {feature}" + (f"; {advice}" if advice else ""))
+
+
+class AirflowClusterPolicyError(AirflowException):
+    """A site's policy has failed."""
+
+
+class AirflowPluginException(Exception):
+    """A plug-in is malformed."""
+
+
+class AirflowContextDeprecationWarning(DeprecationWarning):
+    """A name of the context is going away."""
 
 
 class AirflowProviderDeprecationWarning(DeprecationWarning):

@@ -2,39 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import shutil
-import subprocess
-import tempfile
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from airflow.basics.exceptions import AirflowException, AirflowSkipException
 from airflow.execution.context import context_to_airflow_vars
 from airflow.graph.operator import BaseOperator
+from airflow.services.processes import SubprocessHook, SubprocessResult
 
 from medusa_runtime.pods.shell import text_environment
 
 __all__ = ["BashOperator"]
 
 
-def run_shell(script: str, env: Mapping[str, str], cwd: str | None = None, encoding: str = "utf-8") -> tuple[int, str]:
-    """Run a script, printing its output so that secrets are masked. Give its exit status and last line."""
-    last_line = ""
-    with (
-        tempfile.TemporaryDirectory(prefix="medusa-") as scratch,
-        subprocess.Popen(
-            [shutil.which("bash") or "/bin/sh", "-c", script],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            cwd=cwd or scratch,
-            env=env,
-        ) as shell,
-    ):
-        for line in shell.stdout or ():
-            last_line = line.decode(encoding, errors="backslashreplace").rstrip()
-            print(last_line)
-    return shell.returncode, last_line
+def run_shell(
+    hook: SubprocessHook, script: str, env: Mapping[str, str], cwd: str | None, encoding: str
+) -> SubprocessResult:
+    return hook.run_command([shutil.which("bash") or "/bin/sh", "-c", script], env, encoding, cwd)
 
 
 class BashOperator(BaseOperator):
@@ -67,6 +54,13 @@ class BashOperator(BaseOperator):
         self.cwd = cwd
         self.output_processor = output_processor
 
+    @functools.cached_property
+    def subprocess_hook(self) -> SubprocessHook:
+        return SubprocessHook()
+
+    def on_kill(self) -> None:
+        self.subprocess_hook.send_sigterm()
+
     def get_env(self, context: Any) -> dict[str, str]:
         inherited = os.environ if self.env is None or self.append_env else {}
         return {**inherited, **text_environment(self.env), **context_to_airflow_vars(context, in_env_var_format=True)}
@@ -74,7 +68,8 @@ class BashOperator(BaseOperator):
     def execute(self, context: Any) -> Any:
         if self.cwd is not None and not os.path.isdir(self.cwd):
             raise AirflowException(f"the cwd {self.cwd} is not a folder")
-        status, last_line = run_shell(self.bash_command, self.get_env(context), self.cwd, self.output_encoding)
+        env = self.get_env(context)
+        status, last_line = run_shell(self.subprocess_hook, self.bash_command, env, self.cwd, self.output_encoding)
         if status in self.skip_on_exit_code:
             raise AirflowSkipException(f"the command asked to skip, with exit code {status}")
         if status != 0:

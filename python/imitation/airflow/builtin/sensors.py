@@ -12,6 +12,7 @@ from airflow.builtin.sensor import BaseSensorOperator, PokeReturnValue
 from airflow.builtin.triggers import has_files
 from airflow.execution.context import determine_kwargs
 from airflow.services.connection import Connection
+from airflow.services.processes import SubprocessHook
 
 from medusa_runtime.pods.shell import text_environment
 
@@ -60,7 +61,7 @@ class BashSensor(BaseSensorOperator):
 
     def poke(self, context: Any) -> bool:
         env = os.environ if self.env is None else text_environment(self.env)
-        status, _ = run_shell(self.bash_command, env, encoding=self.output_encoding)
+        status, _ = run_shell(SubprocessHook(), self.bash_command, env, None, self.output_encoding)
         if status != 0 and self.retry_exit_code not in (None, status):
             raise AirflowFailException(f"the command failed with exit code {status}")
         return status == 0

@@ -24,7 +24,7 @@ from airflow.basics.exceptions import AirflowException, AirflowSkipException
 from airflow.builtin.branch import BranchMixIn
 from airflow.builtin.python import PythonOperator
 from airflow.execution.context import determine_kwargs
-from airflow.services import configuration
+from airflow.services import setting_defaults
 from airflow.services.hook import BaseHook
 
 from medusa_runtime.files import edition
@@ -113,7 +113,7 @@ class _OtherPython(PythonOperator):
             return importlib.import_module(self.serializer).loads(result.read_bytes()) if result.exists() else None
 
     def _packed(self, descriptor: int) -> bytes:
-        top = configuration.defaults.get(("core", "dags_folder"))
+        top = setting_defaults.defaults["core", "dags_folder"]
         library = str(Path(__file__).parents[3])
         return functions.pack(
             self.python_callable,
@@ -121,7 +121,7 @@ class _OtherPython(PythonOperator):
             self.op_kwargs,
             self.serializer,
             string_args=[str(word) for word in self.string_args],
-            path=[entry for entry in sys.path if top and entry.startswith(top)],
+            path=[entry for entry in sys.path if entry.startswith(top)],
             airflow=self.expect_airflow and (library, edition.major(), descriptor),
         )
 

@@ -68,7 +68,8 @@ class AssetEvent:
         return f"AssetEvent(uri={self.uri!r}, extra={self.extra!r}, source_dag_id={self.source_dag_id!r})"
 
 
-def _fetch(**query: str) -> list[AssetEvent]:
+def fetch(**query: str) -> list[AssetEvent]:
+    """Give an asset's events, or with no query those that made the run."""
     return [AssetEvent(stored) for stored in host.call("asset_events", **query) or ()]
 
 
@@ -80,7 +81,7 @@ def resolve(reference: AssetRef, ask: bool = True) -> Asset:
     """Give the asset that is meant: one of this file's, or else the one that was last updated under that name."""
     if asset := _defined(reference):
         return asset
-    events = _fetch(**condition(reference)) if ask else []
+    events = fetch(**condition(reference)) if ask else []
     if events:
         return events[-1].asset
     return Asset(*condition(reference).values())
@@ -164,7 +165,7 @@ class InletEvents(_ByAsset):
 
     def __getitem__(self, key: Any) -> list[AssetEvent]:
         key = self._inlets[key] if isinstance(key, int) else Asset.ref(uri=key) if isinstance(key, str) else key
-        return _fetch(**condition(key))
+        return fetch(**condition(key))
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._inlets)
@@ -185,7 +186,7 @@ class TriggeringEvents(_ByAsset):
     @functools.cached_property
     def _events(self) -> dict[Any, list[AssetEvent]]:
         found: dict[Any, list[AssetEvent]] = {}
-        for event in _fetch() if self._is_asset_triggered else ():
+        for event in fetch() if self._is_asset_triggered else ():
             for key in [event.uri] if edition.major() == 2 else [event.asset, *event.source_aliases]:
                 found.setdefault(key, []).append(event)
         return found

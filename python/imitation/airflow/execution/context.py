@@ -14,6 +14,7 @@ from medusa_runtime.pods.functions import determine_kwargs
 __all__ = [
     "AirflowParsingContext",
     "Context",
+    "context_merge",
     "context_to_airflow_vars",
     "determine_kwargs",
     "get_current_context",
@@ -82,17 +83,22 @@ def get_parsing_context() -> AirflowParsingContext:
     return parsing
 
 
+def context_merge(context: Context, *others: Any, **values: Any) -> None:
+    context.update(*others, **values)
+
+
 def context_to_airflow_vars(context: Mapping[str, Any], in_env_var_format: bool = False) -> dict[str, str]:
-    instance = context["ti"]
-    logical_date = instance.logical_date and instance.logical_date.isoformat()
+    """A task may call an operator by hand, with a context that lacks any of these."""
+    instance, task = context.get("task_instance"), context.get("task")
+    logical_date = getattr(instance, "logical_date", None)
     values = {
-        "dag_id": instance.dag_id,
-        "task_id": instance.task_id,
-        "dag_run_id": instance.run_id,
-        "try_number": instance.try_number,
-        "dag_owner": instance.task.owner,
-        "dag_email": instance.task.email,
-        "execution_date" if edition.major() == 2 else "logical_date": logical_date,
+        "dag_id": getattr(instance, "dag_id", None),
+        "task_id": getattr(instance, "task_id", None),
+        "dag_run_id": getattr(context.get("dag_run"), "run_id", None),
+        "try_number": getattr(instance, "try_number", None),
+        "dag_owner": getattr(task, "owner", None),
+        "dag_email": getattr(task, "email", None),
+        "execution_date" if edition.major() == 2 else "logical_date": logical_date and logical_date.isoformat(),
     }
     return {
         f"AIRFLOW_CTX_{name.upper()}" if in_env_var_format else f"airflow.ctx.{name}": (

@@ -93,6 +93,10 @@ def bind(context: Context, task: TaskLike) -> None:
         params=_params(task, context["dag_run"], lenient=context["ti"].is_callback),
         task=task,
     )
+    if not task.is_mapped:
+        # Airflow 3 gives the operator the run's values only for the params that it declares.
+        names = context["params"] if edition.major() == 2 else task.params
+        task.params = {name: context["params"][name] for name in names}
 
 
 def build(task: TaskLike, facts: dict[str, Any]) -> Context:

@@ -10,8 +10,10 @@ from typing import Any, NoReturn
 from airflow.basics import enums, sdk_enums, unsupported
 from airflow.basics.enums import NOTSET, DagRunType, TaskInstanceState
 from airflow.basics.exceptions import UnsupportedFeature
+from airflow.basics.inert import TaskInstanceKey
+from airflow.basics.logs import LoggingMixin
 from airflow.basics.protocols import DagLike, TaskLike
-from airflow.execution import pulling
+from airflow.execution import asset_events, pulling
 from airflow.execution.context import Context
 from airflow.execution.sequences import InstanceXComs, is_mappable
 from airflow.services import timezone
@@ -22,6 +24,10 @@ from medusa_runtime.link import host, moments, pages, xcom
 from medusa_runtime.link.moments import instant
 
 __all__ = ["DagRun", "DagRunProtocol", "RuntimeTaskInstance", "RuntimeTaskInstanceProtocol", "TaskInstance"]
+
+
+# A task instance has these attributes of its task.
+_FROM_TASK = ("executor_config", "operator_name", "pool_slots", "run_as_user", "task_display_name")
 
 
 def stamp(value: Any, name: str) -> str:
@@ -46,7 +52,7 @@ def _refuse_query(*arguments: Any, **options: Any) -> NoReturn:
     raise UnsupportedFeature("searching or changing other runs and task instances from a task", "use the REST API")
 
 
-class DagRun(metaclass=unsupported.Model):
+class DagRun(LoggingMixin, metaclass=unsupported.Model):
     def __init__(self, dag: DagLike, facts: dict[str, Any]) -> None:
         self.dag = dag
         self.dag_id = dag.dag_id
@@ -62,6 +68,8 @@ class DagRun(metaclass=unsupported.Model):
         self.run_after = instant(facts["run_after"])
         self.start_date = instant(facts["run_start_date"])
         self.end_date: datetime | None = None
+        self.clear_number: int = facts.get("clear_number", 0)
+        self.triggering_user_name: str | None = facts.get("triggered_by") or None
         self._facts = facts
         if edition.major() == 2:
             self.execution_date = self.logical_date
@@ -73,6 +81,15 @@ class DagRun(metaclass=unsupported.Model):
     @property
     def is_backfill(self) -> bool:
         return self.run_type == DagRunType.BACKFILL_JOB
+
+    @property
+    def consumed_asset_events(self) -> list[asset_events.AssetEvent]:
+        return asset_events.fetch() if self._facts["run_type"] == "asset_triggered" else []
+
+    consumed_dataset_events = consumed_asset_events
+
+    def get_state(self) -> Any:
+        return self.state
 
     def get_dag(self) -> DagLike:
         return self.dag
@@ -96,9 +113,10 @@ class DagRun(metaclass=unsupported.Model):
         return instance
 
     find = get_previous_dagrun = set_state = staticmethod(_refuse_query)
+    __getattr__ = unsupported.refusing("DagRun")
 
 
-class TaskInstance(metaclass=unsupported.Model):
+class TaskInstance(LoggingMixin, metaclass=unsupported.Model):
     context: Context
 
     def __init__(self, task: TaskLike, dag_run: DagRun | None = None, facts: Any = None, **options: Any) -> None:
@@ -140,6 +158,37 @@ class TaskInstance(metaclass=unsupported.Model):
         return f"{base}{pages.of_instance(self)}"
 
     mark_success_url = log_url
+
+    @property
+    def key(self) -> TaskInstanceKey:
+        return TaskInstanceKey(self.dag_id, self.task_id, self.run_id, self.try_number, self.map_index)
+
+    @property
+    def prev_attempted_tries(self) -> int:
+        return self.try_number
+
+    @property
+    def next_try_number(self) -> int:
+        return self.try_number + 1
+
+    @property
+    def previous_start_date_success(self) -> datetime | None:
+        """Give the start of this task in the last run that succeeded."""
+        run = host.call("previous_success")
+        if not (run and run["logical_date"]):
+            return None
+        instances = run_states(self.dag_id, logical_date=run["logical_date"])["instances"] or ()
+        starts = (each.get("start_date") for each in instances if each["task_id"] == self.task_id)
+        return instant(next(starts, None))
+
+    def render_templates(self, context: Any = None, jinja_env: Any = None) -> TaskLike:
+        self.task.render_template_fields(context or self.context, jinja_env)
+        return self.task
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _FROM_TASK:
+            return getattr(self.task, name)
+        return unsupported.refusing("TaskInstance")(self, name)
 
     def current_state(self, session: object = None) -> TaskInstanceState | None:
         stored = self.dag_run.get_task_instance(self.task_id, map_index=self.map_index)

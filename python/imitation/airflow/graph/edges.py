@@ -36,13 +36,22 @@ class DependencyMixin:
         """Draw one edge. Only what can be among `leaves` has this."""
         raise NotImplementedError
 
+    def _placed_by(self) -> DependencyMixin:
+        """Give what decides the group in which this lies."""
+        return self
+
+    def _passes_on(self) -> Sequence[TaskLike]:
+        """Give the tasks from which an edge leaves if it is drawn from this end, as `self >> other` does."""
+        return self.leaves
+
     def set_downstream(self, task_or_task_list: Any, edge_modifier: EdgeModifier | None = None) -> None:
+        sources = self._passes_on()
         for node in _nodes(task_or_task_list):
-            _link(self, node, edge_modifier.label if edge_modifier else None)
+            _link(self, sources, node, edge_modifier)
 
     def set_upstream(self, task_or_task_list: Any, edge_modifier: EdgeModifier | None = None) -> None:
         for node in _nodes(task_or_task_list):
-            _link(node, self, edge_modifier.label if edge_modifier else None)
+            _link(node, node.leaves, self, edge_modifier)
 
     def __rshift__(self, other: T) -> T:
         if _is_dag(other):
@@ -65,13 +74,52 @@ class DependencyMixin:
         return self
 
 
+TaskMixin = DependencyMixin
+
+
 class EdgeModifier(DependencyMixin):
-    """A label on an edge. It joins what is on its two sides."""
+    """A label on an edge. It joins what is on its two sides.
+
+    If those lie in different groups, Airflow puts each one's group in its place. The side that is named first is thereby
+    joined as a whole group, so `a >> Label("x") >> c` also makes c follow the other leaves of a's group.
+    """
 
     def __init__(self, label: str | None = None) -> None:
         self.label = label
-        self.before: list[DependencyMixin] = []
-        self.after: list[DependencyMixin] = []
+        self._before: list[DependencyMixin] = []
+        self._after: list[DependencyMixin] = []
+
+    @property
+    def roots(self) -> Sequence[TaskLike]:
+        return []
+
+    leaves = roots
+
+    def set_downstream(self, task_or_task_list: Any, edge_modifier: EdgeModifier | None = None) -> None:
+        for node in _nodes(task_or_task_list):
+            node.update_relative(self, upstream=True)
+            self._after.append(node)
+        self._widen()
+        for node in self._before:
+            node.set_downstream(task_or_task_list, self)
+
+    def set_upstream(self, task_or_task_list: Any, edge_modifier: EdgeModifier | None = None) -> None:
+        self._before += _nodes(task_or_task_list)
+        self._widen()
+        for node in self._after:
+            node.set_upstream(task_or_task_list, self)
+
+    def _widen(self) -> None:
+        groups = {_group_of(node._placed_by()) for node in [*self._before, *self._after]}
+        if self._before and self._after and len(groups) > 1:
+            self._before = [_group_of(node) or node for node in self._before]
+            self._after = [_group_of(node) or node for node in self._after]
+
+
+def _group_of(node: Any) -> Any:
+    """Give the group that holds a task or a group, or None at the top of the DAG."""
+    group = getattr(node, "task_group", None)
+    return group if group and group.group_id else None
 
 
 def Label(label: str) -> EdgeModifier:
@@ -91,19 +139,20 @@ def _nodes(value: Any) -> Sequence[DependencyMixin]:
     return nodes
 
 
-def _link(upstream: DependencyMixin, downstream: DependencyMixin, label: str | None = None) -> None:
+def _link(
+    upstream: DependencyMixin, sources: Sequence[Any], downstream: DependencyMixin, label: EdgeModifier | None
+) -> None:
+    """Draw the edges from `sources`, which are the tasks that stand for `upstream`."""
     if isinstance(upstream, EdgeModifier):
-        upstream.after.append(downstream)
-        for node in upstream.before:
-            _link(node, downstream, upstream.label)
+        for root in downstream.roots:
+            upstream.set_downstream(root)
     elif isinstance(downstream, EdgeModifier):
-        downstream.before.append(upstream)
-        for node in downstream.after:
-            _link(upstream, node, downstream.label)
+        for task in sources:
+            downstream.set_upstream(task)
     else:
         upstream.update_relative(downstream, upstream=False)
         downstream.update_relative(upstream, upstream=True)
-        downstream._follow(upstream.leaves, label)
+        downstream._follow(sources, label.label if label else None)
 
 
 def join(upstream: TaskLike, downstream: TaskLike, label: str | None) -> None:
@@ -127,13 +176,15 @@ def join(upstream: TaskLike, downstream: TaskLike, label: str | None) -> None:
 def chain(*tasks: Any) -> None:
     """Join each to the next. Two lists are joined pair by pair."""
     for before, after in zip(tasks, tasks[1:]):
-        if isinstance(before, DependencyMixin) or isinstance(after, DependencyMixin):
-            cross_downstream(before, after)
+        if isinstance(before, DependencyMixin):
+            before.set_downstream(after)
+        elif isinstance(after, DependencyMixin):
+            after.set_upstream(before)
         elif len(_nodes(before)) != len(_nodes(after)):
             raise AirflowException(f"chain needs lists of the same length, not {len(before)} and {len(after)}")
         else:
             for upstream, downstream in zip(before, after):
-                _link(upstream, downstream)
+                upstream.set_downstream(downstream)
 
 
 def chain_linear(*elements: Any) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
-from airflow.basics import ids
+from airflow.basics import ids, unsupported
 from airflow.basics.enums import NOTSET, TriggerRule
 from airflow.basics.logs import LoggingMixin
 from airflow.basics.protocols import DagLike, GroupLike
@@ -17,8 +17,8 @@ from airflow.graph import scope
 from airflow.graph.default_args import with_defaults
 from airflow.graph.node import Node
 from airflow.graph.xcom_arg import XComArg
-from airflow.rendering import templating
 from airflow.rendering.param import ParamsDict
+from airflow.rendering.templating import Templater
 from airflow.services import timezone
 from airflow.services.configuration import conf
 
@@ -27,9 +27,6 @@ from medusa_runtime.describe.assets import listed
 from medusa_runtime.describe.checks import IGNORED_TASK_ARGUMENTS
 from medusa_runtime.files import source
 from medusa_runtime.link.xcom import XCOM_RETURN_KEY
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 __all__ = ["BaseOperator", "Operator"]
 
@@ -40,9 +37,16 @@ _KEPT_ARGUMENTS = """allow_nested_operators doc doc_json doc_md doc_rst doc_yaml
 _PLAIN_ARGUMENTS = frozenset(IGNORED_TASK_ARGUMENTS + _KEPT_ARGUMENTS)
 
 
-class BaseOperator(Node, LoggingMixin):
-    template_fields: Sequence[str] = ()
-    template_ext: Sequence[str] = ()
+def _default_timeout() -> timedelta | None:
+    is_set = conf.get("core", "default_task_execution_timeout")
+    return timedelta(seconds=conf.getint("core", "default_task_execution_timeout")) if is_set else None
+
+
+def _or_mail_setting(value: Any, key: str) -> Any:
+    return conf.getboolean("email", key) if value is NOTSET else value
+
+
+class BaseOperator(Node, Templater, LoggingMixin):
     template_fields_renderers: Mapping[str, str] = {}
     operator_extra_links: Sequence[Any] = ()
     shallow_copy_attrs: Sequence[str] = ()
@@ -53,12 +57,12 @@ class BaseOperator(Node, LoggingMixin):
     email: Any = None
     sla: Any = None
     on_execute_callback: Any = None
+    subdag: Any = None
+    overwrite_rtif_after_execution = False
     start_from_trigger = False
     start_trigger_args: Any = None
     doc_md: str | None = None
     map_index_template: str | None = None
-    # Values that came from another task, by their ids. They are data, and not templates.
-    verbatim: Mapping[int, Any] = {}
     _defaults: dict[str, Any]
     # What `partial` makes leads to a subclass of this class, so `_wiring` supplies it.
     _partial_class: ClassVar[Callable[[type[BaseOperator], dict[str, Any]], Any]]
@@ -89,7 +93,7 @@ class BaseOperator(Node, LoggingMixin):
         retry_delay: timedelta | float | None = None,
         retry_exponential_backoff: bool | float = False,
         max_retry_delay: timedelta | float | None = None,
-        execution_timeout: timedelta | None = None,
+        execution_timeout: Any = NOTSET,
         queue: str | None = None,
         pool: str | None = None,
         pool_slots: int = 1,
@@ -103,8 +107,8 @@ class BaseOperator(Node, LoggingMixin):
         multiple_outputs: bool = False,
         pre_execute: Callable[..., Any] | None = None,
         post_execute: Callable[..., Any] | None = None,
-        email_on_failure: bool = True,
-        email_on_retry: bool = True,
+        email_on_failure: Any = NOTSET,
+        email_on_retry: Any = NOTSET,
         **others: Any,
     ) -> None:
         if unknown := sorted(others.keys() - _PLAIN_ARGUMENTS):
@@ -134,6 +138,8 @@ class BaseOperator(Node, LoggingMixin):
         self.retry_delay = timezone.as_timedelta(delay, "retry_delay")
         self.retry_exponential_backoff = retry_exponential_backoff
         self.max_retry_delay = max_retry_delay
+        if execution_timeout is NOTSET:
+            execution_timeout = _default_timeout()
         if execution_timeout is not None and not isinstance(execution_timeout, timedelta):
             raise ValueError(f"execution_timeout must be a timedelta, not {execution_timeout!r}")
         self.execution_timeout = execution_timeout
@@ -151,8 +157,8 @@ class BaseOperator(Node, LoggingMixin):
         self.multiple_outputs = multiple_outputs
         self._pre_execute_hook = pre_execute
         self._post_execute_hook = post_execute
-        self.email_on_failure = email_on_failure
-        self.email_on_retry = email_on_retry
+        self.email_on_failure = _or_mail_setting(email_on_failure, "default_email_on_failure")
+        self.email_on_retry = _or_mail_setting(email_on_retry, "default_email_on_retry")
         if self.stands_for:
             self.stands_for.hand_over(self)
         elif dag:
@@ -221,34 +227,17 @@ class BaseOperator(Node, LoggingMixin):
     def on_kill(self) -> None:
         """Called when the task is told to stop."""
 
-    def prepare_template(self) -> None:
-        """Called before the templates are rendered."""
+    def _blame_field(self, name: str) -> source.blame:  # type: ignore[override]
+        return source.blame(source.line_of(self), f"{name} of the task {self.task_id}")
 
-    def get_template_env(self, dag: DagLike | None = None) -> Environment:
-        return templating.environment(dag or self.get_dag())
+    def add_inlets(self, inlets: Iterable[Any]) -> None:
+        self.inlets.extend(inlets)
 
-    def render_template(
-        self, content: Any, context: Mapping[str, Any], jinja_env: Environment | None = None, seen_oids: object = None
-    ) -> Any:
-        return templating.Renderer(self, context, jinja_env).render(content)
+    def add_outlets(self, outlets: Iterable[Any]) -> None:
+        self.outlets.extend(outlets)
 
-    def render_template_fields(self, context: Mapping[str, Any], jinja_env: Environment | None = None) -> None:
-        self._do_render_template_fields(self, templates.field_names(self), context, jinja_env, set())
-
-    def _do_render_template_fields(
-        self,
-        parent: Any,
-        template_fields: Iterable[str],
-        context: Mapping[str, Any],
-        jinja_env: Environment | None,
-        seen_oids: set[int],
-    ) -> None:
-        for name in template_fields:
-            with source.blame(source.line_of(self), f"{name} of the task {self.task_id}"):
-                value = getattr(parent, name)
-                rendered = self.render_template(value, context, jinja_env)
-                if rendered is not value:
-                    setattr(parent, name, rendered)
+    if not TYPE_CHECKING:
+        __getattr__ = unsupported.refusing("BaseOperator")
 
     def set_xcomargs_dependencies(self) -> None:
         """Make the task follow those whose output its template fields hold."""

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from airflow.basics import ids
+from airflow.basics import ids, unsupported
 from airflow.basics.exceptions import AirflowException
 from airflow.basics.protocols import DagLike, ExpansionLike, GroupLike
 from airflow.graph import scope
@@ -13,6 +13,8 @@ from airflow.graph.default_args import checked
 from airflow.graph.edges import DependencyMixin
 from airflow.graph.expansion import Expansion
 from airflow.graph.operator import BaseOperator
+
+from medusa_runtime.files import edition, source
 
 
 class TaskGroup(DependencyMixin):
@@ -36,6 +38,7 @@ class TaskGroup(DependencyMixin):
             raise AirflowException(f"the TaskGroup {group_id} needs a DAG: open one with `with`, or give dag=")
         self.dag = dag
         self.parent_group = parent_group
+        self.task_group: Any = parent_group
         self.expanded_by: ExpansionLike | None = parent_group.expanded_by if parent_group else None
         self.prefix_group_id = scope.flag(prefix_group_id)
         self.default_args: dict[str, Any] = {
@@ -81,6 +84,14 @@ class TaskGroup(DependencyMixin):
     def node_id(self) -> str:
         return self.group_id
 
+    @property
+    def dag_id(self) -> str:
+        return self.dag.dag_id
+
+    @property
+    def is_root(self) -> bool:
+        return not self.group_id
+
     def child_id(self, label: str) -> str:
         return f"{self.group_id}.{label}" if self.prefix_group_id and self.group_id else label
 
@@ -105,16 +116,19 @@ class TaskGroup(DependencyMixin):
         """Give the last tasks that do work: what follows a group does not wait for its teardowns."""
         members = {task.task_id: task for task in self}
 
-        def is_last(task: BaseOperator) -> bool:
-            children = [members[child] for child in task.downstream_task_ids if child in members]
-            if not children:
-                return not task.is_teardown
-            return not (task.is_teardown or task.is_setup) and all(map(leads_only_to_teardowns, children))
+        def children(task: BaseOperator) -> list[BaseOperator]:
+            return [members[child] for child in task.downstream_task_ids if child in members]
 
-        def leads_only_to_teardowns(task: BaseOperator) -> bool:
-            return task.is_teardown and all(
-                members[child].is_teardown for child in task.get_flat_relative_ids() if child in members
-            )
+        def ends_in_teardowns(task: BaseOperator) -> bool:
+            following = children(task)
+            return task.is_teardown and (not following or any(map(ends_in_teardowns, following)))
+
+        def is_last(task: BaseOperator) -> bool:
+            following = children(task)
+            if task.is_teardown or not following:
+                return not task.is_teardown
+            has_only_teardowns = all(child.is_teardown for child in following)
+            return has_only_teardowns and not task.is_setup and any(map(ends_in_teardowns, following))
 
         return [task for task in members.values() if is_last(task)]
 
@@ -124,12 +138,24 @@ class TaskGroup(DependencyMixin):
 
     @property
     def leaves(self) -> Sequence[BaseOperator]:
-        """An empty group passes on what it follows."""
-        return self.get_leaves() or self._followed
+        return self.get_leaves()
+
+    def _passes_on(self) -> Sequence[BaseOperator]:
+        """In Airflow 3, a group with no leaves passes on what it follows, or else what its own group would."""
+        leaves = self.get_leaves()
+        if leaves:
+            return leaves
+        if edition.major() == 2:
+            source.warn(f"the group {self.group_id} has no tasks to wait for, and Airflow 2 passes no edge through it")
+            return []
+        return self._followed or (self.task_group._passes_on() if self.task_group else [])
 
     def _follow(self, tasks: Sequence[Any], label: str | None) -> None:
         super()._follow(tasks, label)
         self._followed = [*self._followed, *tasks]
+
+    if not TYPE_CHECKING:
+        __getattr__ = unsupported.refusing("TaskGroup")
 
 
 class MappedTaskGroup(TaskGroup):

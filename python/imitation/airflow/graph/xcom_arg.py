@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
+from airflow.basics import unsupported
 from airflow.basics.enums import NOTSET
 from airflow.basics.exceptions import XComNotFound
 from airflow.basics.protocols import TaskLike
@@ -17,6 +18,12 @@ from medusa_runtime.link import host, xcom
 from medusa_runtime.link.xcom import XCOM_RETURN_KEY
 
 __all__ = ["PlainXComArg", "XComArg"]
+
+
+def _of_operator(name: str) -> property:
+    return property(
+        lambda output: getattr(output.operator, name), lambda output, value: setattr(output.operator, name, value)
+    )
 
 
 class XComArg(DependencyMixin, Resolvable):
@@ -35,6 +42,17 @@ class XComArg(DependencyMixin, Resolvable):
     @property
     def leaves(self) -> Sequence[TaskLike]:
         return self.roots
+
+    def _placed_by(self) -> Any:
+        return getattr(self, "operator", self)
+
+    def iter_references(self) -> Iterator[tuple[TaskLike, str]]:
+        return ((output.operator, output.key) for output in self.references())
+
+    is_setup = _of_operator("is_setup")
+    is_teardown = _of_operator("is_teardown")
+    on_failure_fail_dagrun = _of_operator("on_failure_fail_dagrun")
+    __getattr__ = unsupported.refusing("XComArg")
 
     def __getitem__(self, key: str) -> XComArg:
         if not isinstance(key, str):

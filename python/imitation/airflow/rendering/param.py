@@ -6,6 +6,7 @@ import copy
 from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
+from airflow.basics import unsupported
 from airflow.basics.enums import NOTSET
 from airflow.basics.exceptions import ParamValidationError
 from airflow.basics.protocols import DagLike
@@ -93,6 +94,8 @@ class ParamsDict(MutableMapping[str, Any]):
 
     def __repr__(self) -> str:
         return repr(self.dump())
+
+    __getattr__ = unsupported.refusing("ParamsDict")
 
     def copy(self) -> ParamsDict:
         return ParamsDict(self)

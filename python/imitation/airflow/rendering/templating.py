@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import os
 from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from airflow.basics.protocols import DagLike
 
+from medusa_runtime.describe.classes import RENDERING
 from medusa_runtime.describe.templates import MARKER, field_names, has_fields, without_jinja
 
 if TYPE_CHECKING:
@@ -78,50 +81,109 @@ def environment(dag: DagLike | None) -> Environment:
     return env
 
 
-class Renderer:
-    """Renders the values of one task."""
+class Templater:
+    """Renders the fields of an operator or a notifier. Subclasses override these methods, so they have Airflow's names.
 
-    def __init__(self, task: Any, context: Mapping[str, Any], env: Environment | None = None) -> None:
-        self.dag: DagLike | None = task.get_dag()
-        self.context = context
-        self._task = task
-        self._env = env
-        extensions = task.template_ext
-        self._extensions = (extensions,) if isinstance(extensions, str) else tuple(extensions)
-        dag_has_options = self.dag and (self.dag.jinja_environment_kwargs or self.dag.render_template_as_native_obj)
-        self._custom = bool(env or dag_has_options)
-        self._seen: set[int] = set()
+    Most texts hold no template. So jinja_env stays None until one needs it, unless a subclass might use it.
+    """
 
-    def _needs_jinja(self, text: str) -> bool:
-        return self._custom or text.endswith(self._extensions) or bool(MARKER.search(text))
+    template_fields: Sequence[str] = ()
+    template_ext: Sequence[str] = ()
+    # Values that came from another task, by their ids. They are data, and not templates.
+    verbatim: Mapping[int, Any] = {}
+    _dag: DagLike | None = None
 
-    def render(self, value: Any) -> Any:
-        if id(value) in self._task.verbatim:
-            return value
-        if isinstance(value, str):
-            return self._render_text(value)
-        if isinstance(value, Resolvable):
-            return value.resolve(self.context)
-        if isinstance(value, dict):
-            return {key: self.render(item) for key, item in value.items()}
-        if isinstance(value, tuple) and hasattr(value, "_fields"):
-            return type(value)(*map(self.render, value))
+    def get_template_env(self, dag: DagLike | None = None) -> Environment:
+        return environment(dag or self._dag)
+
+    def prepare_template(self) -> None:
+        """Called once the fields hold the contents of their template files, and before they are rendered."""
+
+    def resolve_template_files(self) -> None:
+        """Put the contents of a template file in the place of its name, in a field or in a field's list."""
+        for name in field_names(self) if self.template_ext else ():
+            value = getattr(self, name, None)
+            if isinstance(value, list):
+                value[:] = map(self._file_contents, value)
+            elif self._names_file(value):
+                setattr(self, name, self._file_contents(value))
+        self.prepare_template()
+
+    def render_template_fields(self, context: Mapping[str, Any], jinja_env: Environment | None = None) -> None:
+        self._do_render_template_fields(self, field_names(self), context, jinja_env or self._own_env(), set())
+
+    def _do_render_template_fields(
+        self, parent: Any, template_fields: Iterable[str], context: Any, jinja_env: Any, seen_oids: set[int]
+    ) -> None:
+        for name in template_fields:
+            with self._blame_field(name):
+                value = getattr(parent, name)
+                if callable(value) and id(value) not in self.verbatim:
+                    rendered = value(context=context, jinja_env=jinja_env or self.get_template_env())
+                else:
+                    rendered = self.render_template(value, context, jinja_env, seen_oids)
+                if rendered is not value:
+                    setattr(parent, name, rendered)
+
+    def render_template(
+        self, content: Any, context: Any, jinja_env: Environment | None = None, seen_oids: set[int] | None = None
+    ) -> Any:
+        seen = set() if seen_oids is None else seen_oids
+        if id(content) in self.verbatim:
+            return content
+        env = jinja_env or self._own_env()
+        if isinstance(content, str):
+            return self._render_text(content, context, env)
+        if isinstance(content, Resolvable):
+            return content.resolve(context)
+
+        def render(item: Any) -> Any:
+            return self.render_template(item, context, env, seen)
+
+        if isinstance(content, dict):
+            return {key: render(item) for key, item in content.items()}
+        if isinstance(content, tuple) and hasattr(content, "_fields"):
+            return type(content)(*map(render, content))
         for kind in (list, tuple, set):
-            if isinstance(value, kind):
-                return kind(map(self.render, value))
-        if has_fields(value) and id(value) not in self._seen:
-            self._seen.add(id(value))
-            for name in field_names(value):
-                setattr(value, name, self.render(getattr(value, name)))
+            if isinstance(content, kind):
+                return kind(map(render, content))
+        self._render_nested_template_fields(content, context, env, seen)
+        return content
+
+    def _render_nested_template_fields(self, value: Any, context: Any, jinja_env: Any, seen_oids: set[int]) -> None:
+        if has_fields(value) and id(value) not in seen_oids:
+            seen_oids.add(id(value))
+            self._do_render_template_fields(value, field_names(value), context, jinja_env, seen_oids)
+
+    def _blame_field(self, name: str) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def _own_env(self) -> Environment | None:
+        """Give the environment if even a text with no template syntax needs it."""
+        dag = self._dag
+        dag_has_options = dag and (dag.jinja_environment_kwargs or dag.render_template_as_native_obj)
+        cls: type = type(self)
+        return self.get_template_env() if dag_has_options or _changes_rendering(cls) else None
+
+    def _names_file(self, value: Any) -> bool:
+        endings = (self.template_ext,) if isinstance(self.template_ext, str) else tuple(self.template_ext)
+        return isinstance(value, str) and value.endswith(endings)
+
+    def _file_contents(self, value: Any) -> Any:
+        if self._names_file(value):
+            env = self.get_template_env()
+            with contextlib.suppress(OSError):  # Rendering reports a file that is missing.
+                return env.loader.get_source(env, value)[0] if env.loader else value
         return value
 
-    def _render_text(self, text: str) -> Any:
-        if not self._needs_jinja(text):
+    def _render_text(self, text: str, context: Any, env: Environment | None) -> Any:
+        names_file = self._names_file(text)
+        if not (env or names_file or MARKER.search(text)):
             return without_jinja(text)
-        env = self._env = self._env or self._task.get_template_env()
-        template = self._from_file(env, text) if text.endswith(self._extensions) else env.from_string(text)
+        env = env or self.get_template_env()
+        template = _from_file(env, text) if names_file else env.from_string(text)
         # Template.render would copy the context, and so fetch values that the template does not use.
-        variables = template.new_context(ChainMap(self.context, template.globals), shared=True)  # type: ignore[arg-type]
+        variables = template.new_context(ChainMap(context, template.globals), shared=True)  # type: ignore[arg-type]
         try:
             result = env.concat(template.root_render_func(variables))
         except Exception:
@@ -130,13 +192,19 @@ class Renderer:
             return str(result)
         return result
 
-    def _from_file(self, env: Environment, name: str) -> Any:
-        from jinja2 import TemplateNotFound
 
-        try:
-            return env.get_template(name)
-        except TemplateNotFound:
-            advice = "its ending makes it the name of a template file; if it is not one, add a space after it"
-            raise TemplateNotFound(
-                name, f"{name!r} is not beside the DAG file or on its search path: {advice}"
-            ) from None
+@functools.cache
+def _changes_rendering(cls: type) -> bool:
+    """Say whether a class of a file or a provider has its own way to render."""
+    others = [base for base in cls.__mro__ if base is not Templater and not base.__module__.startswith("medusa.")]
+    return any(not RENDERING.isdisjoint(vars(base)) for base in others)
+
+
+def _from_file(env: Environment, name: str) -> Any:
+    from jinja2 import TemplateNotFound
+
+    try:
+        return env.get_template(name)
+    except TemplateNotFound:
+        advice = "its ending makes it the name of a template file; if it is not one, add a space after it"
+        raise TemplateNotFound(name, f"{name!r} is not beside the DAG file or on its search path: {advice}") from None

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from airflow.basics import unsupported
 from airflow.schedules.assets import BaseAsset
 
 
@@ -50,6 +51,9 @@ class Timetable:
     @property
     def summary(self) -> str:
         return type(self).__name__
+
+    if not TYPE_CHECKING:
+        __getattr__ = unsupported.refusing("Timetable")
 
     def validate(self) -> None:
         """Called while the file loads."""

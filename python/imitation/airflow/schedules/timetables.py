@@ -7,19 +7,20 @@ from datetime import datetime, timedelta, tzinfo
 from types import SimpleNamespace
 from typing import Any
 
-from airflow.basics.exceptions import AirflowTimetableInvalid
+from airflow.basics import unsupported
+from airflow.basics.exceptions import AirflowTimetableInvalid, UnsupportedFeature
 from airflow.schedules.assets import AssetAll, BaseAsset
 from airflow.schedules.recurrence import CronMixin, DeltaMixin, Intervals, Triggers
 from airflow.schedules.timetable_base import DagRunInfo, DataInterval, TimeRestriction, Timetable
 from airflow.services import timezone as zones
 from airflow.services.configuration import conf
 
-from medusa_runtime.files import edition, source
+from medusa_runtime.files import edition
 
 
 def _check_option(run_immediately: Any) -> None:
     if run_immediately:
-        source.warn_ignored("run_immediately")
+        raise UnsupportedFeature("a timetable's run_immediately", unsupported.NEEDS_AIRFLOW)
 
 
 class _Instants(Timetable):
@@ -68,14 +69,19 @@ class EventsTimetable(_Instants):
         presorted: bool = False,
         description: str | None = None,
     ) -> None:
-        if restrict_to_events:
-            source.warn_ignored("restrict_to_events")
+        self.restrict_to_events = restrict_to_events
         self.event_dates = sorted(set(filter(None, map(zones.convert_to_utc, event_dates))))
         self.description = description or f"{len(self.event_dates)} events"
 
     @property
     def summary(self) -> str:
         return self.description
+
+    def infer_manual_data_interval(self, *, run_after: datetime) -> DataInterval:
+        if not (self.restrict_to_events and self.event_dates):
+            return DataInterval.exact(run_after)
+        past = [at for at in self.event_dates if at <= run_after]
+        return DataInterval.exact(past[-1] if past else self.event_dates[0])
 
     def _dates(self, restriction: TimeRestriction) -> Iterable[datetime]:
         return [at for at in self.event_dates if restriction.catchup or at >= zones.utcnow()]
@@ -146,11 +152,12 @@ class AssetOrTimeSchedule(AssetTriggeredTimetable):
 DatasetTriggeredTimetable, DatasetOrTimeSchedule = AssetTriggeredTimetable, AssetOrTimeSchedule
 
 
+def _makes_intervals() -> bool:
+    return bool(conf.getboolean("scheduler", "create_cron_data_intervals"))
+
+
 def for_schedule(schedule: Any, zone: str) -> Timetable:
     """Give the timetable that a DAG's `schedule` stands for."""
-
-    def makes_intervals(kind: str) -> bool:
-        return edition.major() == 2 or conf.getboolean("scheduler", f"create_{kind}_data_intervals", fallback=False)
 
     if isinstance(schedule, Timetable):
         return schedule
@@ -159,11 +166,13 @@ def for_schedule(schedule: Any, zone: str) -> Timetable:
     if isinstance(schedule, (BaseAsset, list, tuple, set)):
         return AssetTriggeredTimetable(sorted(schedule, key=repr) if isinstance(schedule, set) else schedule)
     if not isinstance(schedule, str):
-        return DeltaDataIntervalTimetable(schedule) if makes_intervals("delta") else DeltaTriggerTimetable(schedule)
+        # Airflow 3.1 reads the setting for cron here too, and never create_delta_data_intervals.
+        has_intervals = edition.major() == 2 or _makes_intervals()
+        return DeltaDataIntervalTimetable(schedule) if has_intervals else DeltaTriggerTimetable(schedule)
     if schedule == "@once":
         return OnceTimetable()
     if schedule == "@continuous":
         return ContinuousTimetable()
-    if makes_intervals("cron"):
+    if _makes_intervals():
         return CronDataIntervalTimetable(schedule, zone)
     return CronTriggerTimetable(schedule, timezone=zone)

@@ -1,59 +1,97 @@
-"""Airflow's settings, which here come from AIRFLOW__SECTION__KEY variables alone."""
+"""Airflow's settings. They come from AIRFLOW__SECTION__KEY variables, then from airflow.cfg, then from the defaults."""
 
 from __future__ import annotations
 
 import functools
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from airflow.basics import unsupported
 from airflow.basics.enums import NOTSET
 from airflow.basics.exceptions import AirflowConfigException
 from airflow.basics.helpers import import_string
+from airflow.services.setting_defaults import AIRFLOW_HOME, BY_VERSION, defaults
 
-__all__ = ["AIRFLOW_HOME", "AirflowConfigException", "conf", "get", "getboolean", "getfloat", "getint"]
+from medusa_runtime.files import edition
 
-AIRFLOW_HOME = os.path.expanduser(os.environ.get("AIRFLOW_HOME", "~/airflow"))
+__all__ = """AIRFLOW_CONFIG AIRFLOW_HOME AirflowConfigException AirflowConfigParser conf get getboolean getfloat getint
+    getsection has_option""".split()
 
-defaults = {
-    ("api", "base_url"): "http://localhost:8080",
-    ("core", "executor"): "KubernetesExecutor",
-    ("core", "unit_test_mode"): "False",
-    ("core", "security"): "",
-    ("core", "default_task_retries"): "0",
-    ("core", "default_task_retry_delay"): "300",
-    ("core", "default_task_weight_rule"): "downstream",
-    ("core", "default_timezone"): "utc",
-    ("core", "dag_run_conf_overrides_params"): "True",
-    ("core", "max_active_runs_per_dag"): "16",
-    ("core", "max_active_tasks_per_dag"): "16",
-    ("kubernetes", "namespace"): "default",
-    ("kubernetes_executor", "namespace"): "default",
-    ("logging", "base_log_folder"): os.path.join(AIRFLOW_HOME, "logs"),
-    ("logging", "logging_level"): "INFO",
-    ("operators", "default_deferrable"): "False",
-    ("operators", "default_owner"): "airflow",
-    ("operators", "default_queue"): "default",
-    ("sensors", "default_timeout"): "604800",
-    ("webserver", "base_url"): "http://localhost:8080",
+AIRFLOW_CONFIG = os.path.expanduser(os.environ.get("AIRFLOW_CONFIG", os.path.join(AIRFLOW_HOME, "airflow.cfg")))
+
+Name = tuple[str, str]
+
+# Airflow 2 still reads these settings under their former names.
+_FORMER_NAMES = {
+    ("core", "max_active_tasks_per_dag"): ("core", "dag_concurrency"),
+    ("operators", "default_queue"): ("celery", "default_queue"),
 }
-# Files read these too. They change nothing here.
-for _section, _settings in {
-    "celery": "worker_concurrency=16",
-    "core": "dag_concurrency=16 dagbag_import_timeout=30 load_examples=False max_map_length=1024 parallelism=32",
-    "email": "default_email_on_failure=True default_email_on_retry=True",
-    "kubernetes": "in_cluster=True worker_container_repository= worker_container_tag=",
-    "kubernetes_executor": "in_cluster=True pod_template_file= worker_container_repository= worker_container_tag=",
-    "logging": "remote_base_log_folder= remote_log_conn_id= remote_logging=False",
-    "scheduler": "min_file_process_interval=30",
-    "secrets": "backend= backend_kwargs=",
-    "webserver": "default_ui_timezone=UTC web_server_host=0.0.0.0 web_server_port=8080",
-}.items():
-    for _setting in _settings.split():
-        defaults[_section, _setting.partition("=")[0]] = _setting.partition("=")[2]
-defaults["core", "base_log_folder"] = defaults["logging", "base_log_folder"]
-defaults["scheduler", "child_process_log_directory"] = os.path.join(AIRFLOW_HOME, "logs", "scheduler")
+# The airflow.cfg that Airflow writes for itself has every setting, and so a section that only its version has.
+_WRITTEN_BY = {"cli": 2, "api_auth": 3}
+
+
+def read_file(path: str) -> dict[Name, str]:
+    """Give the settings of an airflow.cfg, which need not exist."""
+    if not os.path.isfile(path):
+        return {}
+    import configparser
+
+    parser = configparser.RawConfigParser()
+    try:
+        parser.read(path, encoding="utf-8")
+    except (configparser.Error, UnicodeError) as error:
+        # The parser's own message quotes the line, which may hold a password.
+        raise AirflowConfigException(f"{path} is not a valid file of settings ({type(error).__name__})") from None
+    return {
+        (section.lower(), key): os.path.expanduser(os.path.expandvars(value.replace("%%", "%")))
+        for section in parser.sections()
+        for key, value in parser.items(section)
+    }
+
+
+_in_file = read_file(AIRFLOW_CONFIG)
+_file_versions = {_WRITTEN_BY[section] for section, _ in _in_file if section in _WRITTEN_BY}
+
+
+@functools.cache
+def _variable(name: Name) -> str:
+    return f"AIRFLOW__{name[0].replace('.', '_')}__{name[1]}".upper()
+
+
+def _from_file(name: Name) -> str | None:
+    """The defaults of one version must not move the dates of a file that is for the other."""
+    is_for_other_version = name in BY_VERSION and _file_versions and edition.major() not in _file_versions
+    return None if is_for_other_version else _in_file.get(name)
+
+
+def chosen(name: Name) -> str | None:
+    """Give the value that the site has set, if any."""
+    text = os.getenv(_variable(name), _from_file(name))
+    if text is None and name in _FORMER_NAMES:
+        return chosen(_FORMER_NAMES[name])
+    return text
+
+
+def _default(name: Name) -> str | None:
+    return BY_VERSION[name][edition.major()] if name in BY_VERSION else defaults.get(name)
+
+
+def is_changed(name: Name, text: str) -> bool:
+    """Say whether a value is not the default of any version."""
+    usual = BY_VERSION[name].values() if name in BY_VERSION else [defaults.get(name, "")]
+    return bool(text) and text not in usual
+
+
+def site_settings() -> Iterator[tuple[Name, str]]:
+    """Give the settings that the environment or airflow.cfg holds."""
+    in_environment = {}
+    for variable, text in os.environ.items():
+        parts = variable.lower().split("__", 2)
+        if len(parts) == 3 and parts[0] == "airflow":
+            in_environment[parts[1], parts[2]] = text
+    yield from sorted({**_in_file, **in_environment}.items())
 
 
 def _boolean(text: str) -> bool:
@@ -63,15 +101,13 @@ def _boolean(text: str) -> bool:
     return word in ("t", "true", "1")
 
 
-@functools.cache
-def _names(section: str, key: str) -> tuple[str, tuple[str, str]]:
-    return f"AIRFLOW__{section.replace('.', '_')}__{key}".upper(), (section.lower(), key.lower())
-
-
 class AirflowConfigParser:
     def _read(self, section: str, key: str, fallback: Any, convert: Callable[[str], Any]) -> Any:
-        variable, name = _names(section, key)
-        text = os.getenv(variable, defaults.get(name))
+        name = section.lower(), key.lower()
+        variable = _variable(name)
+        text = chosen(name)
+        if text is None:
+            text = _default(name)
         if text is None:
             if fallback is not NOTSET:
                 return fallback
@@ -79,7 +115,7 @@ class AirflowConfigParser:
         try:
             return convert(text)
         except ValueError as error:
-            raise AirflowConfigException(f"{variable} is wrong: {error}") from None
+            raise AirflowConfigException(f"the setting [{section}] {key} ({variable}) is wrong: {error}") from None
 
     def _missing(self, section: str, key: str, variable: str) -> str:
         """Answer for a setting that has neither a value nor a fallback."""
@@ -113,11 +149,8 @@ class AirflowConfigParser:
         return self.get(section, option, fallback=None) is not None
 
     def getsection(self, section: str) -> dict[str, str] | None:
-        prefix = f"AIRFLOW__{section.upper()}__"
-        found = {key: text for (name, key), text in defaults.items() if name == section}
-        found.update(
-            (name[len(prefix) :].lower(), text) for name, text in os.environ.items() if name.startswith(prefix)
-        )
+        known = [*defaults, *BY_VERSION, *dict(site_settings())]
+        found = {key: self.get(section, key, "") for name, key in known if name == section.lower()}
         return found or None
 
     def has_section(self, section: str) -> bool:
@@ -128,9 +161,13 @@ class AirflowConfigParser:
             return found
         raise KeyError(section)
 
+    __getattr__ = unsupported.refusing("conf")
+
 
 conf = AirflowConfigParser()
 get = conf.get
 getboolean = conf.getboolean
 getfloat = conf.getfloat
 getint = conf.getint
+getsection = conf.getsection
+has_option = conf.has_option

@@ -8,7 +8,9 @@ import os
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
+from airflow.basics import unsupported
 from airflow.basics.exceptions import AirflowNotFoundException
+from airflow.basics.logs import LoggingMixin
 
 from medusa_runtime.files import edition
 from medusa_runtime.link import host, settings
@@ -48,15 +50,19 @@ def _uri_fields(uri: str) -> dict[str, Any]:
 
 
 def _typed(query: dict[str, str]) -> dict[str, Any]:
-    """Airflow 3 reads each value as JSON if it can."""
-    typed: dict[str, Any] = dict(query)
-    for key in query if edition.major() == 3 else ():
-        with contextlib.suppress(ValueError):
-            typed[key] = json.loads(query[key])
+    return _with_json_read(query) if edition.major() == 3 else query
+
+
+def _with_json_read(values: dict[str, Any]) -> dict[str, Any]:
+    """Read each text among the values as JSON, if it is that."""
+    typed = dict(values)
+    for key, value in values.items():
+        with contextlib.suppress(ValueError, TypeError):
+            typed[key] = json.loads(value)
     return typed
 
 
-class Connection:
+class Connection(LoggingMixin, metaclass=unsupported.Model):
     def __init__(
         self,
         conn_id: str | None = None,
@@ -120,7 +126,11 @@ class Connection:
         return extra if isinstance(extra, dict) else {}
 
     def get_extra_dejson(self, nested: bool = False) -> Any:
-        return self.extra_dejson
+        if not nested:
+            return self.extra_dejson
+        extra = _with_json_read(self.extra_dejson)
+        mask_secret(extra)
+        return extra
 
     def get_hook(self, *, hook_params: dict[str, Any] | None = None) -> Any:
         from airflow.services.provider_info import make_hook
@@ -132,6 +142,14 @@ class Connection:
 
     def get_extra(self) -> str | None:
         return self.extra
+
+    def set_password(self, value: str | None) -> None:
+        self.password = value or self.password
+
+    def set_extra(self, value: str | None) -> None:
+        self.extra = value
+
+    __getattr__ = unsupported.refusing("Connection")
 
     def as_json(self) -> str:
         fields = {name: getattr(self, name) for name in _FIELDS if getattr(self, name) is not None}

@@ -6,8 +6,13 @@ from datetime import datetime, timedelta
 
 from airflow.services import timezone
 
+from medusa_runtime.describe.schedules import PRESETS
+
 # Files are known to import the standard library's names from here.
-__all__ = ["datetime", "days_ago", "parse_execution_date", "timedelta", "timezone"]
+__all__ = ["cron_presets", "datetime", "days_ago", "parse_execution_date", "timedelta", "timezone"]
+
+
+cron_presets = dict(PRESETS)
 
 
 def days_ago(n: int, hour: int = 0, minute: int = 0, second: int = 0, microsecond: int = 0) -> datetime:

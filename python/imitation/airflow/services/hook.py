@@ -28,6 +28,12 @@ class BaseHook(LoggingMixin):
     def get_hook(cls, conn_id: str, hook_params: dict[str, Any] | None = None) -> Any:
         return cls.get_connection(conn_id).get_hook(hook_params=hook_params)
 
+    @classmethod
+    def get_connection_form_widgets(cls) -> dict[str, Any]:
+        return {}
+
+    get_ui_field_behaviour = get_connection_form_widgets
+
     def get_conn(self) -> Any:
         raise NotImplementedError(f"{type(self).__name__} has no get_conn method")
 

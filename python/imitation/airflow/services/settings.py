@@ -4,7 +4,7 @@ import json
 import os
 
 from airflow.services import timezone
-from airflow.services.configuration import AIRFLOW_HOME
+from airflow.services.setting_defaults import AIRFLOW_HOME
 
 __all__ = ["DAGS_FOLDER", "LOGGING_LEVEL", "PLUGINS_FOLDER", "TIMEZONE", "WEB_COLORS", "json"]
 

@@ -6,6 +6,7 @@ import json
 import os
 from typing import Any
 
+from airflow.basics import unsupported
 from airflow.basics.enums import NOTSET
 from airflow.basics.exceptions import VariableNotFound
 
@@ -14,7 +15,7 @@ from medusa_runtime.link import settings
 __all__ = ["Variable"]
 
 
-class Variable:
+class Variable(metaclass=unsupported.Model):
     @staticmethod
     def get(key: str, default_var: Any = NOTSET, deserialize_json: bool = False, *, default: Any = NOTSET) -> Any:
         text = settings.variable(key, os.environ.get(f"AIRFLOW_VAR_{key.upper()}"))

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import configparser
-import contextlib
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -42,7 +39,7 @@ _SETTINGS = {
     ): "Medusa finds DAG files itself",
     ("core", "default_pool_task_slot_count"): "see `medusa pools set`",
     ("core", "enable_xcom_pickling"): "an XCom is always JSON",
-    ("core", "killed_task_cleanup_time max_map_length"): "Medusa has limits of its own",
+    ("core", "killed_task_cleanup_time max_map_length max_task_retry_delay"): "Medusa has limits of its own",
     ("core", "sql_alchemy_conn"): _SECTIONS["database"],
     (
         "logging",
@@ -60,9 +57,10 @@ OF_MAIL = (
 )
 
 
-def of_settings(conf: Any, file: str, environment: Mapping[str, str]) -> list[str]:
+def of_settings(chosen: Iterable[tuple[str, str]]) -> list[str]:
+    """Take the section and the key of each setting that the site has chosen."""
     by_reason: dict[str, list[str]] = {}
-    for section, key in sorted(set(_chosen(conf, file, environment))):
+    for section, key in sorted(set(chosen)):
         reason = _reason(section, key.removesuffix("_cmd").removesuffix("_secret"))
         if reason:
             by_reason.setdefault(reason, []).append(f"[{section}] {key}")
@@ -76,31 +74,6 @@ def _reason(section: str, key: str) -> str:
     if section in _SECTIONS and key not in _HONOURED.get(section, "").split():
         return _SECTIONS[section]
     return next((reason for (part, keys), reason in _SETTINGS.items() if part == section and key in keys.split()), "")
-
-
-def _chosen(conf: Any, file: str, environment: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Give the settings of the environment, and those of airflow.cfg that are not Airflow's defaults."""
-    for name in environment:
-        parts = name.lower().split("__", 2)
-        if len(parts) == 3 and parts[0] == "airflow":
-            yield parts[1], parts[2]
-    written = configparser.RawConfigParser()
-    written.read(file, encoding="utf-8")
-    for section in written.sections():
-        for key, value in written.items(section):
-            if value and value.replace("%%", "%") != _default(conf, section, key):
-                yield section, key
-
-
-def _default(conf: Any, section: str, key: str) -> str | None:
-    with contextlib.suppress(Exception):
-        value = (
-            conf.get_default_value(section, key)
-            if hasattr(conf, "get_default_value")
-            else conf.airflow_defaults.get(section, key)
-        )
-        return os.path.expanduser(str(value))
-    return None
 
 
 def of_plugins(plugins: Iterable[Any], errors: Mapping[str, str]) -> Iterator[str]:
