@@ -218,6 +218,12 @@ func TestDamageIsMended(t *testing.T) {
 
 			must(t, os.Remove(s.Folder))
 			s.await(second, 0)
+
+			must(t, os.Remove(filepath.Join(s.Folder, "a.py")))
+			testlog.Eventually(t, "the removed file", func() bool {
+				_, err := os.Stat(filepath.Join(s.Folder, "a.py"))
+				return err == nil
+			})
 		})
 	}
 }

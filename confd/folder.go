@@ -94,11 +94,14 @@ func (f *folder) clearTheWay() error {
 	}
 }
 
-// intact says whether the link still leads to the tree that was laid out last.
+// intact says whether the link still leads to the tree that was laid out last, and that tree is whole.
 func (f *folder) intact() bool {
 	target, _ := os.Readlink(f.link)
 	_, err := os.Stat(filepath.Join(f.link, dagfolder.MarkerName))
-	return err == nil && f.current != nil && target == f.target(f.tree, f.current.Subfolder)
+	if err != nil || f.current == nil {
+		return false
+	}
+	return target == f.target(f.tree, f.current.Subfolder) && f.current.IsWhole()
 }
 
 // switchTo writes a new tree, and moves the link only when that is complete.

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -76,10 +77,14 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 		return err
 	}
 	defer code.Release()
+	began := time.Now()
 	rendered, err := r.Interpreter.Render(ctx, python.TaskRequest{
 		Folder: code.Path, Context: spec.Context, Host: taskhost.New(r.Store, attempt, spec), Limits: r.RenderLimits, ReadyAt: attempt.QueuedAt,
 	})
 	if fault, ok := errors.AsType[*python.UserError](err); ok {
+		if code.HasLostFiles() || r.Interpreter.HasLostFilesSince(began) {
+			return reasons.CodeRemoved.With().Err()
+		}
 		message := i18n.Verbatim(tasklog.Mask(fault.Message, spec.Secrets))
 		return r.fail(ctx, attemptID, flow.CauseTemplate, message, tasklog.Mask(fault.Traceback, spec.Secrets))
 	}

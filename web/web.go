@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/net/netutil"
+
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/secret"
@@ -146,7 +148,9 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	// Clients leave half of the descriptors to the database and, in a standalone, to the tasks.
+	limited := netutil.LimitListener(listener, service.MaxDescriptors()/2)
+	go func() { failed <- server.Serve(limited) }()
 	select {
 	case err := <-failed:
 		return err

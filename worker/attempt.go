@@ -26,6 +26,7 @@ type Attempt struct {
 	log    *tasklog.Writer
 	outage *service.Outage
 	broker broker.Broker
+	health *health
 
 	// returnValue and xcoms are what a runner has found for the worker to store.
 	returnValue json.RawMessage
@@ -100,6 +101,12 @@ func (a *Attempt) isStopping() bool { return a.stopping.Err() != nil }
 // stopped gives the result of an attempt that has ended because somebody wanted it stopped.
 func (a *Attempt) stopped() flow.Result {
 	return flow.Failure(flow.CauseStopped, flow.BlameFinal, i18n.FromError(context.Cause(a.stopping)))
+}
+
+// workerFailed gives the result of an attempt that could not start through a fault of this worker or of its machine.
+func (a *Attempt) workerFailed(err error) flow.Result {
+	a.health.noteFault(err)
+	return couldNotStart(flow.BlameNotStarted, err)
 }
 
 // pythonTimeoutGrace is how much later than a Python task's execution_timeout the worker ends it. The task enforces

@@ -20,11 +20,15 @@
 //     then resumes it. The process runner records a file that the process will keep locked.
 //   - No attempt is started twice. A worker that claims an attempt with a handle either rejoins the Job or proves that
 //     the process is gone (orphan.go).
+//   - A local attempt is over only when every process that it started is gone (leftovers.go).
 //   - The result and the log are stored first, and the Job is deleted afterwards.
 //
 // # How it fails
 //
 //   - The database is down. The task runs on, and its result is stored when the database is back.
+//   - The broker is down, or has lost a queue. The worker finds its attempts in the database (offers.go).
+//   - The machine lacks descriptors, memory or disk. The attempt spends no retry, the worker is not ready, and it takes
+//     no attempts while it cannot write (health.go).
 //   - The worker dies. The scheduler releases its attempts. Another worker rejoins each Job, or ends each process and
 //     reports it as lost. A periodic sweep removes the Jobs and files that are left over (heartbeat.go).
 //   - The worker was only silent. Its next heartbeat takes back the attempts that nobody else has claimed.

@@ -31,6 +31,7 @@ func (w *Worker) start(working context.Context, lease *leasedb.Lease) {
 		lease:   lease,
 		outage:  w.outage,
 		broker:  w.Broker,
+		health:  w.health,
 		xcoms:   map[string]json.RawMessage{},
 		abandon: abandon,
 	}
@@ -76,10 +77,8 @@ func (w *Worker) execute(ctx context.Context, attempt *Attempt) bool {
 	result, err := w.runTask(ctx, attempt)
 
 	// A result that is known is worth a few more seconds, even while the worker stops.
-	finishing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	finishing, cancel := withGrace(ctx, finishTimeout)
 	defer cancel()
-	stopTimer := context.AfterFunc(ctx, func() { time.AfterFunc(finishTimeout, cancel) })
-	defer stopTimer()
 	if err == nil {
 		return w.finish(finishing, attempt, result) == nil
 	}
@@ -91,6 +90,16 @@ func (w *Worker) execute(ctx context.Context, attempt *Attempt) bool {
 	return false
 }
 
+// withGrace gives a context that ends some time after ctx does.
+func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stopTimer := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return later, func() {
+		stopTimer()
+		cancel()
+	}
+}
+
 // runTask gives the runner's result. An error means that this worker cannot tell how the attempt ends.
 func (w *Worker) runTask(ctx context.Context, attempt *Attempt) (flow.Result, error) {
 	if err := w.open(attempt); err != nil {
@@ -100,7 +109,7 @@ func (w *Worker) runTask(ctx context.Context, attempt *Attempt) (flow.Result, er
 		case errors.Is(err, sqldb.ErrUnreadable):
 			return couldNotStart(flow.BlameTask, err), nil
 		default:
-			return couldNotStart(flow.BlameNotStarted, err), nil
+			return attempt.workerFailed(err), nil
 		}
 	}
 	if command := attempt.spec.Command; command != nil && command.Settled != nil {
@@ -121,6 +130,9 @@ func (w *Worker) open(attempt *Attempt) error {
 	create := tasklog.Create
 	if spec.Streaming {
 		create = tasklog.CreateForStream
+	}
+	if err := os.MkdirAll(w.LogDir, 0o700); err != nil {
+		return reasons.CannotWriteLog.With(err).Err()
 	}
 	log, err := create(path, spec.Secrets, w.Echo)
 	if err != nil {
@@ -147,7 +159,23 @@ func (w *Worker) finish(ctx context.Context, attempt *Attempt, result flow.Resul
 			return err
 		}
 	}
-	return attempt.write(ctx, func() error { return attempt.lease.Finish(ctx, ending) })
+	if err := attempt.write(ctx, func() error { return attempt.lease.Finish(ctx, ending) }); err != nil {
+		return err
+	}
+	if ending.Outcome == flow.Failed && w.Echo == nil { // An echo of the task's log has said it already.
+		w.logFailure(attempt, ending.Result)
+	}
+	return nil
+}
+
+// logFailure takes a result whose message has been masked.
+func (w *Worker) logFailure(attempt *Attempt, result flow.Result) {
+	logger := w.Logger.With("attempt", attempt.ID)
+	if attempt.spec != nil {
+		task := &attempt.spec.Context
+		logger = logger.With("dag", task.DAGID, "run", task.RunID, "task", task.TaskID, "map_index", task.MapIndex, "try", task.TryNumber)
+	}
+	logger.Info("an attempt has failed", "cause", result.Cause, "reason", result.Message.String())
 }
 
 // conclude turns the runner's result into the task's result, and writes that as the last line of the log.

@@ -6,19 +6,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/service"
+	"github.com/medusa-scheduler/medusa/internal/strays"
 )
 
 // processHandle lets a later worker prove that a local task is gone. The task, and all that it starts,
@@ -70,54 +67,19 @@ func endOrphan(ctx context.Context, attempt *Attempt) (flow.Result, error) {
 	switch {
 	case err == nil:
 		defer func() { _ = lock.Close() }()
-		if err := awaitGone(ctx, attempt.stopping, lock, handle.machine == thisMachine(), attempt.explainWait); err != nil {
+		if err := leftoversOf(attempt, lock, handle.machine == thisMachine()).awaitGone(ctx); err != nil {
 			return flow.Result{}, err
 		}
 	case handle.Host == thisMachine().Host && errors.Is(err, fs.ErrNotExist):
-		// The task ran on this machine, and even its lock file is gone.
+		// The task ran on this machine, and somebody has removed its lock file.
+		for strays.Kill(strays.Traces{Mark: handle.Lock}) && !attempt.isStopping() {
+			if !service.Sleep(ctx, longestLookPause) {
+				return flow.Result{}, context.Cause(ctx)
+			}
+		}
 	case !attempt.isStopping():
 		return flow.Result{}, reasons.MayRunElsewhere.With(handle.Host).Err()
 	}
 	attempt.log.Replay(handle.Log)
 	return flow.Failure(flow.CauseLost, flow.BlameInterrupted, reasons.WorkerDied.With()), nil
-}
-
-// quietTries is how often awaitGone tries the lock before it says what it is waiting for.
-const quietTries = 20
-
-// awaitGone kills the task's processes, if they are on this machine, and waits until the lock is free.
-func awaitGone(ctx, stopping context.Context, lock *os.File, local bool, explain func(context.Context, i18n.Text)) error {
-	for tries := 0; ; tries++ {
-		locked := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil
-		text, _ := io.ReadAll(io.NewSectionReader(lock, 0, 32))
-		group, _ := strconv.Atoi(string(bytes.TrimSpace(text)))
-		hasStarted := group > 1
-		if local && hasStarted {
-			killOrphans(group, locked)
-		}
-		if !locked {
-			return nil
-		}
-		if tries == quietTries {
-			explain(ctx, reasons.OrphanHasLock.With(lock.Name()))
-		}
-		if !service.Sleep(ctx, 50*time.Millisecond) {
-			return context.Cause(ctx)
-		}
-		// A person can overrule the proof, but not while a worker that is only paused here has yet to start the task.
-		mayStartLater := local && !hasStarted
-		if tries > quietTries && stopping.Err() != nil && !mayStartLater {
-			return nil
-		}
-	}
-}
-
-// killOrphans kills a task's process group, unless its id may have passed to somebody else. With the lock free, a
-// process of that id is somebody else's. But a group that has outlived its leader is made of the task's children,
-// which have closed the lock.
-func killOrphans(group int, locked bool) {
-	leaderIsGone := thisMachine().Boot != "" && syscall.Kill(group, 0) == syscall.ESRCH
-	if locked || leaderIsGone {
-		_ = syscall.Kill(-group, syscall.SIGKILL)
-	}
 }

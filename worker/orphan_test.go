@@ -25,7 +25,8 @@ func TestAStopDoesNotOverruleAPausedWorkerThatHasYetToStartTheTask(t *testing.T)
 		stop()
 		begun := time.Now()
 		time.AfterFunc(time.Minute, func() { _ = paused.Close() })
-		if err := awaitGone(t.Context(), stopping, lock, true, func(context.Context, i18n.Text) {}); err != nil || time.Since(begun) < time.Minute {
+		left := &leftovers{lock: lock, isLocal: true, stopping: stopping, explain: func(context.Context, i18n.Text) {}}
+		if err := left.awaitGone(t.Context()); err != nil || time.Since(begun) < time.Minute {
 			t.Fatalf("the attempt was given up after %s, while its worker held the lock: %v", time.Since(begun), err)
 		}
 	})

@@ -18,6 +18,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store"
+	"github.com/medusa-scheduler/medusa/internal/strays"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 )
 
@@ -43,8 +44,13 @@ type child interface {
 	Wait() (python.Exit, error)
 }
 
-// launcher starts a child that inherits the lock file.
+// launcher starts a child that inherits the lock file. An error is the worker's fault, unless it is a commandError.
 type launcher func(lock *os.File) (child, error)
+
+// commandError says that a task cannot be started because of what the task itself asks for.
+type commandError struct{ error }
+
+func (e commandError) Unwrap() error { return e.error }
 
 // Name implements Runner.
 func (*Process) Name() string { return "process" }
@@ -64,31 +70,72 @@ func (p *Process) Run(ctx context.Context, attempt *Attempt) (flow.Result, error
 	folders, err := p.prepareFolders(ctx, attempt)
 	defer folders.release()
 	if err != nil {
-		return couldNotStart(flow.BlameNotStarted, err), nil
+		return attempt.workerFailed(err), nil
 	}
 	launch, err := p.launcherFor(ctx, attempt, folders)
 	if err != nil {
 		return couldNotStart(flow.BlameTask, err), nil
 	}
-
-	lock, handle, err := lockProcess(p.path(attempt, "pid"), attempt.log.Path())
+	began := time.Now()
+	result, err := p.runLocked(ctx, attempt, launch)
 	if err != nil {
-		return couldNotStart(flow.BlameNotStarted, err), nil
-	}
-	defer func() { _ = lock.Close() }()
-	if err := attempt.Started(ctx, handle, flow.Now()); err != nil {
 		return flow.Result{}, err
 	}
-	process, err := launch(lock)
-	if err != nil {
-		return couldNotStart(flow.BlameTask, err), nil
+	if result.Cause == flow.CauseExitCode && p.hasLostCode(attempt, folders, began) {
+		return flow.Failure(flow.CauseLost, flow.BlameInterrupted, reasons.CodeRemoved.With()), nil
 	}
-	_, _ = fmt.Fprintln(lock, process.PID()) // If this fails, a later worker waits for the orphan and cannot kill it.
-	result := supervise(ctx, attempt, process)
 	if result.Outcome == flow.Success && folders.results != "" {
 		resultFile := filepath.Join(folders.results, path.Base(command.ResultFile))
 		content, err := readAtMost(resultFile, flow.MaxXComBytes+1)
 		result = attempt.keepResultFile(result, content, err)
+	}
+	return result, nil
+}
+
+// hasLostCode reports whether cached files that the task runs on were removed while it ran.
+func (p *Process) hasLostCode(attempt *Attempt, folders *taskFolders, began time.Time) bool {
+	if folders.code != nil && folders.code.HasLostFiles() {
+		return true
+	}
+	return attempt.spec.Kind == flow.KindPython && p.Interpreter.HasLostFilesSince(began)
+}
+
+// runLocked runs the task with its lock file, and returns when nothing of the task is left.
+func (p *Process) runLocked(ctx context.Context, attempt *Attempt, launch launcher) (flow.Result, error) {
+	lock, handle, err := lockProcess(p.path(attempt, "pid"), attempt.log.Path())
+	if err != nil {
+		return attempt.workerFailed(err), nil
+	}
+	defer func() { _ = lock.Close() }()
+	probe, err := os.Open(lock.Name())
+	if err != nil {
+		return attempt.workerFailed(err), nil
+	}
+	defer func() { _ = probe.Close() }()
+	if err := attempt.Started(ctx, handle, flow.Now()); err != nil {
+		return flow.Result{}, err
+	}
+	left := leftoversOf(attempt, probe, true)
+	left.began = time.Now()
+	process, err := launch(lock)
+	if _, isTasksFault := errors.AsType[commandError](err); isTasksFault {
+		return couldNotStart(flow.BlameTask, err), nil
+	}
+	if err != nil {
+		return attempt.workerFailed(err), nil
+	}
+	_, _ = fmt.Fprintln(lock, process.PID()) // If this fails, the leftovers are waited for and cannot be killed.
+	result := supervise(ctx, attempt, process)
+	_ = lock.Close()
+
+	// A worker that is stopping still has the time for a kill to take effect.
+	waiting, cancel := withGrace(ctx, killGrace)
+	defer cancel()
+	if err := left.awaitGone(waiting); err != nil {
+		return flow.Result{}, err
+	}
+	if left.werePresent {
+		attempt.log.Notef("The processes that the task had left running were killed.")
 	}
 	return result, nil
 }
@@ -131,6 +178,7 @@ func (p *Process) pythonLauncher(ctx context.Context, attempt *Attempt, folder s
 			Host:    taskhost.New(p.Store, attempt.Attempt, attempt.spec),
 			Output:  attempt.log,
 			Lock:    lock,
+			Env:     map[string]string{strays.MarkVariable: lock.Name()},
 		})
 	}
 }
@@ -158,7 +206,6 @@ func supervise(ctx context.Context, attempt *Attempt, process child) flow.Result
 	kill := time.AfterFunc(killGrace, func() { process.Signal(syscall.SIGKILL) })
 	result.ExitCode = (<-ended).ExitCode
 	kill.Stop()
-	_ = syscall.Kill(-process.PID(), syscall.SIGKILL) // This ends whatever the process started and left behind.
 	return result
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/strays"
 )
 
 // maxArgumentBytes is below Linux's limit on one argument. A longer script goes in a file.
@@ -104,9 +105,30 @@ func (p *Process) launchShell(attempt *Attempt, command *shellCommand, lock *os.
 	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env = environ(command.env, !attempt.spec.Command.ReplaceEnv)
+	cmd.Env = append(cmd.Env, strays.MarkVariable+"="+lock.Name())
 	cmd.ExtraFiles = []*os.File{lock}
 	cmd.Dir = dir
-	return startShell(cmd, attempt.log)
+	started, err := startShell(cmd, attempt.log)
+	ownFolderIsGone := command.dir == "" && !exists(dir)
+	switch {
+	case err == nil:
+		return started, nil
+	case isShortage(err) || ownFolderIsGone:
+		return nil, err
+	default:
+		return nil, commandError{err}
+	}
+}
+
+// isShortage reports whether the machine lacks descriptors, processes or memory.
+func isShortage(err error) bool {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return slices.Contains([]syscall.Errno{syscall.EMFILE, syscall.ENFILE, syscall.EAGAIN, syscall.ENOMEM}, errno)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // workingDir checks the folder that the task asks for, or makes one if it asks for none.
@@ -116,7 +138,7 @@ func (p *Process) workingDir(attempt *Attempt, asked string) (string, error) {
 		return own, os.MkdirAll(own, 0o700)
 	}
 	if _, err := os.Stat(asked); err != nil {
-		return "", reasons.CwdUnusable.With(err).Err()
+		return "", commandError{reasons.CwdUnusable.With(err).Err()}
 	}
 	return asked, nil
 }

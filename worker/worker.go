@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/broker"
+	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store"
@@ -54,6 +55,7 @@ type Worker struct {
 	Config
 	id     int64
 	outage *service.Outage
+	health *health
 	// slots has a token for each attempt that is being executed.
 	slots     chan struct{}
 	executing sync.WaitGroup
@@ -69,6 +71,7 @@ func New(config Config) *Worker {
 		Config:   config,
 		id:       1 + rand.Int64N(math.MaxInt64>>11), // An id below 2^53 stays exact in JSON.
 		outage:   &service.Outage{Logger: config.Logger, Job: "use the database"},
+		health:   &health{dir: config.LogDir, outage: &service.Outage{Logger: config.Logger, Job: "start tasks"}},
 		slots:    make(chan struct{}, config.Slots),
 		attempts: map[int64]*Attempt{},
 	}
@@ -84,7 +87,9 @@ func (w *Worker) Run(ctx context.Context) error {
 	if w.Metrics != nil {
 		mux.Handle("GET /metrics", w.Metrics)
 	}
-	service.Health(mux, func(ctx context.Context) error { return errors.Join(w.Store.Ping(ctx), w.Broker.Healthy()) })
+	service.Health(mux, func(ctx context.Context) error {
+		return errors.Join(w.Store.Ping(ctx), w.Broker.Healthy(), w.CanStartTasks())
+	})
 	stopServing := service.ServeInBackground(w.LogListener, mux)
 	defer stopServing()
 	subscription, err := w.Broker.Subscribe(w.Queues)
@@ -111,8 +116,12 @@ func (w *Worker) Run(ctx context.Context) error {
 	return w.leave(ctx)
 }
 
+// CanStartTasks says what keeps this machine from starting tasks, or gives nil.
+func (w *Worker) CanStartTasks() error { return w.health.check() }
+
 // consume takes an attempt whenever a slot is free.
 func (w *Worker) consume(ctx, working context.Context, subscription broker.Subscription) {
+	offered := &offers{Subscription: subscription, brokerHealth: w.Broker.Healthy, unclaimed: w.unclaimed}
 	for {
 		select {
 		case w.slots <- struct{}{}:
@@ -124,9 +133,14 @@ func (w *Worker) consume(ctx, working context.Context, subscription broker.Subsc
 				return
 			}
 		}
-		delivery, err := subscription.Next(ctx)
+		delivery, err := offered.next(ctx)
 		if err != nil {
 			return
+		}
+		if w.health.needsRest() {
+			delivery.Ack() // Meanwhile another worker can find the attempt in the database.
+			subscription.Pause()
+			w.health.rest(ctx)
 		}
 		lease := w.claim(ctx, delivery.AttemptID)
 		delivery.Ack()
@@ -136,6 +150,11 @@ func (w *Worker) consume(ctx, working context.Context, subscription broker.Subsc
 		}
 		w.start(working, lease)
 	}
+}
+
+func (w *Worker) unclaimed(ctx context.Context) ([]flow.Attempt, error) {
+	const mostInALook = 500
+	return w.Store.Attempts.Unclaimed(ctx, w.Queues, mostInALook)
 }
 
 // claim gives nil if the attempt has ended, or if a worker has it already.

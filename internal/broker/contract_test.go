@@ -184,7 +184,7 @@ func TestBacklogIsBounded(t *testing.T) {
 }
 
 func TestMalformedURLIsRefusedWithoutItsPassword(t *testing.T) {
-	for _, url := range []string{"", "host:5672", "http://u:secret@h", "amqp://u:secret@h:port", "amqp://u:1/secret@h", "amqp://u:secret%zz@h"} {
+	for _, url := range []string{"", "host:5672", "http://u:secret@h", "amqp://u:secret@h:port", "amqp://u:1/secret@h", "amqp://u:secret%zz@h", "amqp://u:secret@a,b:port"} {
 		if _, err := DialRabbitMQ(url, nil); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v", url, err)
 		}

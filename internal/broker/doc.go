@@ -21,7 +21,8 @@
 //
 // # How it fails
 //
-//   - The connection is lost. The link dials again, and unconfirmed offers are sent again. Listeners are woken when the
+//   - A queue's node is down. Workers then find their attempts in the database, as Healthy tells them to look more often.
+//   - The connection is lost. The link dials again, each node in turn, and unconfirmed offers are sent again. Listeners are woken when the
 //     link is back, because they may have missed a message.
 //   - The backlog is full, or the server refuses a queue. The offer is dropped, and the scheduler's sweep repeats it.
 //   - The server stops answering, with no alarm. The publisher closes the connection after stallTimeout.

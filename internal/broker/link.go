@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"net"
-	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -33,8 +30,8 @@ func (s *session) broken() bool { return s.publishing.IsClosed() || s.consuming.
 
 // link keeps a session open, and knows what is wrong with it.
 type link struct {
-	url string
-	// server is the address without the login.
+	nodes []node
+	// server lists the nodes' addresses, without the login.
 	server string
 	logger *slog.Logger
 
@@ -50,30 +47,18 @@ type link struct {
 
 var errConnecting = errors.New("not connected yet")
 
-func parseURL(address string) (uri amqp.URI, valid bool) {
-	uri, err := amqp.ParseURI(address)
-	if err != nil {
-		return uri, false
-	}
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return uri, false
-	}
-	// A stray @ means that part of the password would be read as the host.
-	hasStrayAt := parsed.User == nil && strings.Contains(address, "@")
-	return uri, strings.Contains(address, "://") && !hasStrayAt
-}
-
 func newLink(address string, logger *slog.Logger) (*link, error) {
-	uri, valid := parseURL(address)
-	if !valid {
-		// The parsers' own errors are not shown, because they quote the password.
-		return nil, errors.New("the broker's URL must look like amqp://user:password@host:5672/vhost, " +
-			"with any special characters in the password percent-encoded")
+	nodes, err := parseNodes(address)
+	if err != nil {
+		return nil, err
 	}
-	server := net.JoinHostPort(uri.Host, strconv.Itoa(uri.Port))
+	var servers []string
+	for _, node := range nodes {
+		servers = append(servers, node.server)
+	}
+	server := strings.Join(servers, ",")
 	return &link{
-		url: address, server: server, logger: logger.With("server", server),
+		nodes: nodes, server: server, logger: logger.With("server", server),
 		changed: make(chan struct{}), down: errConnecting, refused: map[string]error{},
 	}, nil
 }
@@ -102,12 +87,12 @@ func (l *link) run(ctx context.Context) {
 
 // runSession opens a session, and returns when the session is lost or ctx ends.
 func (l *link) runSession(ctx context.Context) error {
-	publishing, err := l.dial(ctx, "medusa publisher")
+	publishing, node, err := dialAny(ctx, l.nodes, "medusa publisher")
 	if err != nil {
 		return err
 	}
 	defer hangUp(publishing)
-	consuming, err := l.dial(ctx, "medusa consumer")
+	consuming, err := node.dial(ctx, "medusa consumer")
 	if err != nil {
 		return err
 	}
@@ -135,24 +120,6 @@ func (l *link) runSession(ctx context.Context) error {
 			l.setAlarm(alarm)
 		}
 	}
-}
-
-func (l *link) dial(ctx context.Context, name string) (*amqp.Connection, error) {
-	properties := amqp.NewConnectionProperties()
-	properties.SetClientConnectionName(name)
-	handshake, cancel := context.WithTimeout(ctx, dialTimeout)
-	defer cancel()
-	// The library's handshake takes no context, so the socket is closed if the context ends before the handshake does.
-	cancelClosing := func() bool { return false }
-	defer func() { cancelClosing() }()
-	dialSocket := func(network, address string) (net.Conn, error) {
-		socket, err := new(net.Dialer).DialContext(handshake, network, address)
-		if err == nil {
-			cancelClosing = context.AfterFunc(handshake, func() { _ = socket.Close() })
-		}
-		return socket, err
-	}
-	return amqp.DialConfig(l.url, amqp.Config{Properties: properties, Dial: dialSocket})
 }
 
 // set records the current session, or why there is none. It gives the reason that was recorded before.

@@ -16,7 +16,7 @@ func ProbeRabbitMQ(ctx context.Context, url string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	conn, err := l.dial(ctx, "medusa doctor")
+	conn, _, err := dialAny(ctx, l.nodes, "medusa doctor")
 	if isBadLogin(err) {
 		return "", fmt.Errorf("RabbitMQ at %s: %w: %w", l.server, ErrBadLogin, err)
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/medusa-scheduler/medusa/internal/filetree"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
@@ -91,23 +92,44 @@ func (s *Snapshot) Misnamed() bool {
 func eachFile(
 	manifest Manifest, place string, read func(hash string) ([]byte, error), use func(name string, entry Entry, content []byte) error,
 ) error {
-	_, placed := manifest.Lookup(placeName)
-	for _, entry := range manifest {
+	files, err := manifest.filesAt(place)
+	if err != nil {
+		return err
+	}
+	for i, entry := range manifest {
+		content, err := fetch(entry, read)
+		if err != nil {
+			return err
+		}
+		if err := use(files[i].Path, entry, content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Extracted gives the files of the tree that Extract writes.
+func (m Manifest) Extracted(read func(hash string) ([]byte, error)) ([]filetree.File, error) {
+	place, err := m.Place(read)
+	if err != nil {
+		return nil, err
+	}
+	return m.filesAt(place)
+}
+
+func (m Manifest) filesAt(place string) ([]filetree.File, error) {
+	_, placed := m.Lookup(placeName)
+	files := make([]filetree.File, len(m))
+	for i, entry := range m {
 		name := path.Join(place, entry.Path)
 		if entry.Path == placeName {
 			name = placeName
 		}
 		stray := !placed && isOutside(entry.Path)
 		if stray || !isFilePath(name) || !isEntryPath(entry.Path) {
-			return fmt.Errorf("%q is not a path in the DAG folder", entry.Path)
+			return nil, fmt.Errorf("%q is not a path in the DAG folder", entry.Path)
 		}
-		content, err := fetch(entry, read)
-		if err != nil {
-			return err
-		}
-		if err := use(name, entry, content); err != nil {
-			return err
-		}
+		files[i] = filetree.File{Path: name, Hash: entry.Hash, Mode: entry.mode()}
 	}
-	return nil
+	return files, nil
 }

@@ -104,23 +104,32 @@ func (w *walk) sizeOf(file blobAt, previous *Layout) (int64, error) {
 	return w.size(file.hash)
 }
 
-// link makes name a hard link to the layout's copy of a file, and reports whether it did.
-// A copy that someone has edited since it was written is not used.
-func (l *Layout) link(file blobAt, name string) bool {
+// IsWhole reports whether every file is still as it was written.
+func (l *Layout) IsWhole() bool {
+	for file := range l.written {
+		if !l.has(file) {
+			return false
+		}
+	}
+	return true
+}
+
+// has is false for a copy that someone has removed or edited since it was written.
+func (l *Layout) has(file blobAt) bool {
 	was := l.written[file]
 	if was == nil {
 		return false
 	}
-	own := filepath.Join(l.Dir, file.path)
-	is, err := os.Lstat(own)
+	is, err := os.Lstat(filepath.Join(l.Dir, file.path))
 	if err != nil {
 		return false
 	}
-	unchanged := is.Size() == was.Size() && is.Mode() == was.Mode() && is.ModTime().Equal(was.ModTime())
-	if !unchanged {
-		return false
-	}
-	return os.Link(own, name) == nil
+	return is.Size() == was.Size() && is.Mode() == was.Mode() && is.ModTime().Equal(was.ModTime())
+}
+
+// link makes name a hard link to the layout's copy of a file, and reports whether it did.
+func (l *Layout) link(file blobAt, name string) bool {
+	return l.has(file) && os.Link(filepath.Join(l.Dir, file.path), name) == nil
 }
 
 func (c *Commit) write(file blobAt, name string) (fs.FileInfo, error) {

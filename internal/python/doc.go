@@ -16,8 +16,8 @@
 //
 // # The control socket
 //
-// Go and the server exchange JSON lines on a Unix socket. Go sends fork and signal, and the server sends ready, forked
-// and exited. A fork message comes with the child's descriptors. Nothing else is shared, so the server can live in
+// Go and the server exchange JSON lines on a Unix socket. Go sends fork, signal and measure, and the server sends ready,
+// forked, measured and exited. A fork message comes with the child's descriptors. Nothing else is shared, so the server can live in
 // another container, where Serve starts a server for each connection to a named socket.
 //
 // # A child's channel

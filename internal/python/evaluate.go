@@ -200,27 +200,41 @@ func (in *Interpreter) runChild(ctx context.Context, conv *conversation, timeout
 	return in.await(ctx, process, conv, timeout)
 }
 
-// await waits until a child has ended, or has answered and is kept for another rendering.
+// await waits until a child has ended, or has answered and is kept for another rendering. The timeout leaves out the time
+// for which the child has waited for a core, so that a busy machine does not fail a file which loads when it is alone.
 func (in *Interpreter) await(ctx context.Context, process *Process, conv *conversation, timeout time.Duration) (childEnd, error) {
 	stopKillOnCancel := context.AfterFunc(ctx, func() { process.Signal(syscall.SIGKILL) })
-	dump := time.AfterFunc(timeout, func() { process.Signal(dumpSignal) })
-	kill := time.AfterFunc(timeout+dumpTimeout, func() { process.Signal(syscall.SIGKILL) })
-	defer kill.Stop()
-	select {
-	case <-conv.answered:
-		inTime := dump.Stop()
-		notKilled := stopKillOnCancel()
-		if inTime && notKilled {
-			in.idle.keep(process, conv)
-		} else {
-			process.Signal(syscall.SIGKILL)
+	began := time.Now()
+	limit := time.NewTimer(timeout)
+	defer limit.Stop()
+	overdue := false
+	for {
+		select {
+		case <-conv.answered:
+			if notKilled := stopKillOnCancel(); notKilled && !overdue {
+				in.idle.keep(process, conv)
+			} else {
+				process.Signal(syscall.SIGKILL)
+			}
+			return childEnd{}, nil
+		case <-process.done:
+			stopKillOnCancel()
+			exit, err := process.Wait()
+			return childEnd{Exit: exit, overdue: overdue}, err
+		case <-limit.C:
 		}
-		return childEnd{}, nil
-	case <-process.done:
-		stopKillOnCancel()
-		inTime := dump.Stop()
-		exit, err := process.Wait()
-		return childEnd{Exit: exit, overdue: !inTime}, err
+		if overdue {
+			process.Signal(syscall.SIGKILL)
+			continue
+		}
+		left := timeout + process.server.waitedForCore(process.child) - time.Since(began)
+		if left > timeout/100 {
+			limit.Reset(left)
+			continue
+		}
+		overdue = true
+		process.Signal(dumpSignal)
+		limit.Reset(dumpTimeout)
 	}
 }
 

@@ -22,6 +22,7 @@ type Interpreter struct {
 	socket         string
 	cacheDir       string
 	ownsCache      bool
+	library        *libraryCopy
 	runtimeFlag    string
 	loadsOnBuiltin bool
 	logger         *slog.Logger
@@ -60,6 +61,7 @@ func Start(ctx context.Context, options Options) (*Interpreter, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find a folder for Medusa's Python package: %w", err)
 	}
+	in.library = newLibraryCopy(in.cacheDir)
 	server, err := in.running(ctx, runtimeNeed{builtin: options.LoadsOnBuiltin})
 	if err != nil {
 		return nil, errors.Join(err, in.Close())
@@ -117,6 +119,11 @@ func (in *Interpreter) running(ctx context.Context, wanted runtimeNeed) (*server
 	if in.closed {
 		return nil, errClosed
 	}
+	if in.socket == "" {
+		if err := in.library.unpack(); err != nil {
+			return nil, err
+		}
+	}
 	var name string
 	switch {
 	case wanted.builtin:
@@ -153,9 +160,5 @@ func (in *Interpreter) newServer(ctx context.Context, builtin bool) (*server, er
 	if in.socket != "" {
 		return in.dialServer(ctx, first)
 	}
-	folder, err := unpack(in.cacheDir)
-	if err != nil {
-		return nil, fmt.Errorf("unpack Medusa's Python package: %w", err)
-	}
-	return startServer(ctx, in.executable, folder, first)
+	return startServer(ctx, in.executable, in.library.folder, first)
 }

@@ -1,58 +1,52 @@
 package python
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
+	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/filetree"
 	library "github.com/medusa-scheduler/medusa/python"
 )
 
-// unpack writes the embedded packages under cacheDir, once for each content, and returns their folder.
-func unpack(cacheDir string) (string, error) {
-	name, err := libraryName()
-	if err != nil {
-		return "", err
-	}
-	folder := filepath.Join(cacheDir, name)
-	if exists(folder) {
-		return folder, nil
-	}
-	if err := os.MkdirAll(cacheDir, 0o700); err != nil {
-		return "", err
-	}
-	staging, err := os.MkdirTemp(cacheDir, ".unpacking-")
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = os.RemoveAll(staging) }()
-	if err := os.CopyFS(staging, library.Sources); err != nil {
-		return "", err
-	}
-	// Another process may have won the race, with the same files.
-	if err := os.Rename(staging, folder); err != nil && !exists(folder) {
-		return "", err
-	}
-	return folder, nil
-}
+// libraryFiles lists the embedded packages' files.
+var libraryFiles = sync.OnceValue(func() []filetree.File {
+	var files []filetree.File
+	// Embedded files can always be read.
+	_ = fs.WalkDir(library.Sources, ".", func(path string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() {
+			content, _ := library.Sources.ReadFile(path)
+			files = append(files, filetree.File{Path: path, Hash: filetree.Hash(content), Mode: 0o644})
+		}
+		return nil
+	})
+	return files
+})
 
 // libraryName differs for each content of the embedded packages.
-func libraryName() (string, error) {
-	hash := sha256.New()
-	err := fs.WalkDir(library.Sources, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		content, err := library.Sources.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		_, err = fmt.Fprintf(hash, "%s %d\n%s", path, len(content), content)
-		return err
-	})
-	return fmt.Sprintf("python-%x", hash.Sum(nil)[:8]), err
+func libraryName() string { return "python-" + filetree.Hash(fmt.Append(nil, libraryFiles()))[:16] }
+
+// libraryCopy is the embedded packages on disk.
+type libraryCopy struct {
+	folder string
+	tree   *filetree.Tree
+}
+
+func newLibraryCopy(cacheDir string) *libraryCopy {
+	folder := filepath.Join(cacheDir, libraryName())
+	return &libraryCopy{folder: folder, tree: filetree.New(folder, libraryFiles())}
+}
+
+// unpack writes whatever the folder lacks. A server needs the files for as long as it lives, because its children import from them.
+func (l *libraryCopy) unpack() error {
+	err := l.tree.Mend(func(file filetree.File) ([]byte, error) { return library.Sources.ReadFile(file.Path) })
+	if err != nil {
+		return fmt.Errorf("unpack Medusa's Python package: %w", err)
+	}
+	return nil
 }
 
 // defaultCacheDir falls back on the temporary folder, as a container's user often has no home.
@@ -89,4 +83,9 @@ func defaultExecutable() string {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// HasLostFilesSince reports whether somebody has removed files of Medusa's own Python package after a time.
+func (in *Interpreter) HasLostFilesSince(since time.Time) bool {
+	return in.socket == "" && in.library.tree.HasLostFilesSince(since)
 }

@@ -35,6 +35,7 @@ type request struct {
 	// LoadAs is the version that an earlier evaluation of the file arrived at.
 	LoadAs       int                 `json:"load_as"`
 	ForPerson    bool                `json:"for_person,omitempty"`
+	Env          map[string]string   `json:"env,omitempty"`
 	MemoryBytes  int64               `json:"memory_bytes"`
 	Context      *flow.TaskContext   `json:"context,omitempty"`
 	Timetable    *timetable.Question `json:"timetable,omitempty"`
@@ -105,7 +106,7 @@ type Process struct {
 // StartTask runs one attempt of a Python task. The context bounds only the start: Signal ends the task.
 func (in *Interpreter) StartTask(ctx context.Context, task TaskRequest) (*Process, error) {
 	return in.spawn(ctx, &conversation{
-		request: request{Op: "run", Folder: task.Folder, Context: &task.Context},
+		request: request{Op: "run", Folder: task.Folder, Context: &task.Context, Env: task.Env},
 		answer: func(ctx context.Context, method string, params json.RawMessage) (any, error) {
 			return Call(ctx, task.Host, method, params)
 		},

@@ -37,9 +37,9 @@ func (in *Interpreter) dialServer(ctx context.Context, first greeting) (*server,
 	if err != nil {
 		return nil, fmt.Errorf("the interpreter at %s cannot start: %w", in.socket, err)
 	}
-	if ours, err := libraryName(); err != nil || s.Library != ours {
+	if s.Library != libraryName() {
 		s.stop()
-		return nil, errors.Join(err, fmt.Errorf("the interpreter at %s is another version of Medusa; run the same in both", in.socket))
+		return nil, fmt.Errorf("the interpreter at %s is another version of Medusa; run the same in both", in.socket)
 	}
 	return s, nil
 }
@@ -78,8 +78,7 @@ func (in *Interpreter) Serve(ctx context.Context, listener *net.UnixListener) er
 // serve hands the connection to a new server, and gives the cause of that server's end. The server's events pass
 // through here, so that its children can be killed if it dies.
 func (in *Interpreter) serve(client *net.UnixConn) error {
-	library, err := unpack(in.cacheDir)
-	if err != nil {
+	if err := in.library.unpack(); err != nil {
 		return err
 	}
 	commands, err := client.File()
@@ -91,7 +90,7 @@ func (in *Interpreter) serve(client *net.UnixConn) error {
 	if err != nil {
 		return err
 	}
-	process, err := launch(in.executable, library, in.runtimeFlag, commands, theirs)
+	process, err := launch(in.executable, in.library.folder, in.runtimeFlag, commands, theirs)
 	_ = theirs.Close()
 	if err != nil {
 		return errors.Join(unusable(in.executable, err), events.Close())
@@ -106,6 +105,7 @@ func (in *Interpreter) serve(client *net.UnixConn) error {
 		delete(children, e.ID)
 		if e.Event == "forked" {
 			children[e.ID] = e.PID
+			_ = in.library.unpack() // A child that misses a file reports that.
 		}
 	}
 	_ = events.Close()

@@ -36,12 +36,13 @@ type greeting struct {
 
 // event is a message from the server.
 type event struct {
-	Event    string `json:"event"`
-	ID       int    `json:"id"`
-	PID      int    `json:"pid"`
-	Code     int    `json:"code"`
-	Signaled bool   `json:"signaled"`
-	Error    string `json:"error"`
+	Event    string       `json:"event"`
+	ID       int          `json:"id"`
+	PID      int          `json:"pid"`
+	Code     int          `json:"code"`
+	Signaled bool         `json:"signaled"`
+	Error    string       `json:"error"`
+	Waited   flow.Seconds `json:"waited"`
 	readiness
 }
 
@@ -65,6 +66,8 @@ type forked struct {
 	exit    Exit
 	err     error
 	ended   chan struct{}
+	// waits takes the answers to the command "measure".
+	waits chan time.Duration
 }
 
 // server is one life of the warm interpreter.
@@ -184,6 +187,12 @@ func (s *server) record(e event) {
 			close(child.started)
 		}
 		return
+	case e.Event == "measured":
+		select {
+		case child.waits <- e.Waited.Duration():
+		default:
+		}
+		return
 	case e.Event == "exited":
 		child.exit = Exit{Code: e.Code, Signaled: e.Signaled}
 	default:
@@ -225,7 +234,7 @@ func (s *server) fork(ctx context.Context, files []*os.File) (*forked, error) {
 		return nil, s.lost
 	}
 	s.lastID++
-	child := &forked{id: s.lastID, started: make(chan struct{}), ended: make(chan struct{})}
+	child := &forked{id: s.lastID, started: make(chan struct{}), ended: make(chan struct{}), waits: make(chan time.Duration, 1)}
 	s.children[child.id] = child
 	s.mu.Unlock()
 
@@ -247,6 +256,19 @@ func (s *server) fork(ctx context.Context, files []*os.File) (*forked, error) {
 
 func (s *server) signal(child *forked, signal syscall.Signal) {
 	s.send(command{Op: "signal", ID: child.id, Signal: int(signal)}, nil)
+}
+
+// waitedForCore gives how long a child has been ready to run while others had the cores. It gives 0 if that is not known.
+func (s *server) waitedForCore(child *forked) time.Duration {
+	const patience = 5 * time.Second
+	s.send(command{Op: "measure", ID: child.id}, nil)
+	select {
+	case waited := <-child.waits:
+		return waited
+	case <-child.ended:
+	case <-time.After(patience):
+	}
+	return 0
 }
 
 // send closes the socket if a message cannot be written, and listen then fails every request.

@@ -52,6 +52,8 @@ type TaskRequest struct {
 	Output io.Writer
 	// Lock, if set, stays open in the task's process and in all that it starts.
 	Lock *os.File
+	// Env is added to the environment of a running task.
+	Env map[string]string
 }
 
 // Rendered holds a task's rendered templates.

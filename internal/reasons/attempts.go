@@ -92,9 +92,12 @@ var (
 	MayRunElsewhere = i18n.Define("may_run_elsewhere",
 		"its worker on %s is gone, and its process may still run there; start a worker on that machine, or clear or mark the task",
 		"它在 %s 上的 Worker 已不在，但其进程可能仍在那里运行；请在那台机器上启动 Worker，或者重跑或标记此任务")
+	CodeRemoved = i18n.Define("code_removed",
+		"files of Medusa's code cache were removed while the task needed them",
+		"任务使用期间，Medusa 代码缓存中的文件被删除")
 	OrphanHasLock = i18n.Define("orphan_has_lock",
-		"a process from before its worker died still holds %s",
-		"其 Worker 终止前启动的进程仍占用着 %s")
+		"a process that the task has left running cannot be killed; it may have %s open",
+		"任务遗留的进程无法终止；它可能仍打开着 %s")
 )
 
 // Why an attempt gets no Job, or its pod does not get the run's code.

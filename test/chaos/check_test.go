@@ -85,6 +85,10 @@ func (c *cluster) checkLedger(entries []entry) history {
 			}
 			done[e.instanceKey] = done[e.instanceKey] || e.event == succeeded
 			delete(running[limit], e.tryKey)
+		case lingered:
+			if latest[e.instanceKey] != e.try {
+				c.violate(noOverlap, "a process of %s was still running after try %d had started", e.tryKey, latest[e.instanceKey])
+			}
 		case alerted:
 			h.alerts[e.instanceKey]++
 		case triggered:

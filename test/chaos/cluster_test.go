@@ -24,6 +24,12 @@ const (
 	webhookSecret = "the secret of its webhook"
 )
 
+var backendNames = []string{"etcd", "mysql", "rabbitmq", "zookeeper"}
+
+// firstOwnPort is where the ports of Medusa's processes begin. They are below those that the system hands out, so
+// none is taken while its process is down.
+const firstOwnPort = 21000
+
 // timing is a quarter or so of the defaults, so that a fault of some seconds brings a takeover.
 var timing = []string{
 	"MEDUSA_SWEEP_INTERVAL=1s", "MEDUSA_HEARTBEAT=1s", "MEDUSA_WORKER_TIMEOUT=5s", "MEDUSA_LEADER_REFRESH=1s", "MEDUSA_LEADER_TIMEOUT=6s",
@@ -39,7 +45,7 @@ const fenceAudit = `CREATE TRIGGER audit_fence AFTER UPDATE ON leadership FOR EA
 
 type cluster struct {
 	t        *testing.T
-	backends *backends
+	backends *servers.Own
 	// database and db reach MySQL with no proxy between.
 	database string
 	db       *sql.DB
@@ -56,7 +62,7 @@ type cluster struct {
 }
 
 func newCluster(t *testing.T) *cluster {
-	c := &cluster{t: t, backends: startBackends(t), git: gitserver.New(t), host: "127.0.0.1"}
+	c := &cluster{t: t, backends: servers.StartOwn(t, backendNames...), git: gitserver.New(t), host: "127.0.0.1"}
 	if *runner == "kubernetes" {
 		c.host = os.Getenv("MEDUSA_TEST_HOST_IP")
 		if c.host == "" {
@@ -64,7 +70,7 @@ func newCluster(t *testing.T) *cluster {
 		}
 	}
 	c.ledger = newLedger(t, c.host)
-	c.database = servers.NewDatabase(t, "mysql://root@"+c.backends.address("mysql"))
+	c.database = servers.NewDatabase(t, "mysql://root@"+c.backends.Address("mysql"))
 	c.db = servers.Connect(t, c.database)
 	if result := harness.Run(t, "db", "migrate", "--database", c.database); result.Status != 0 {
 		t.Fatal(result.Stderr)
@@ -114,19 +120,24 @@ func (c *cluster) runnerFlags(web *member) []string {
 
 // add gives a process a port, a home, a database user and links to the servers, all its own.
 func (c *cluster) add(role string, number int, flags ...string) *member {
-	port, host := firstOwnPort+c.backends.portShift+len(c.members), "127.0.0.1"
+	port, host := firstOwnPort+c.backends.PortShift+len(c.members), "127.0.0.1"
 	if role == "web" {
 		host = c.host
 	}
 	m := &member{
 		cluster: c, role: role, name: fmt.Sprint(role, "-", number), address: fmt.Sprint(host, ":", port),
-		links: map[string]*servers.Proxy{}, vitals: filepath.Join(c.t.TempDir(), "vitals"),
+		links: map[string]link{}, home: c.t.TempDir(), vitals: filepath.Join(c.t.TempDir(), "vitals"),
 	}
 	via := func(server string) string {
-		m.links[server] = servers.NewProxy(c.t, c.backends.address(server))
-		return m.links[server].Address
+		var addresses []string
+		for _, node := range c.backends.Addresses(server) {
+			proxy := servers.NewProxy(c.t, node)
+			m.links[server] = append(m.links[server], proxy)
+			addresses = append(addresses, proxy.Address)
+		}
+		return strings.Join(addresses, ",")
 	}
-	settings := []string{vitalsVariable + "=" + m.vitals, "LEDGER=" + c.ledger.address, "MEDUSA_HOME=" + c.t.TempDir()}
+	settings := []string{vitalsVariable + "=" + m.vitals, "LEDGER=" + c.ledger.address, "MEDUSA_HOME=" + m.home, "XDG_CACHE_HOME=" + m.cache()}
 	if role == "watcher" || role == "confd" {
 		settings = append(settings, "MEDUSA_GIT="+c.git.URL, "MEDUSA_GIT_TOKEN="+c.git.Token, "MEDUSA_BRANCH="+gitserver.Branch, "MEDUSA_ETCD=http://"+via("etcd"))
 	} else {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"maps"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -63,13 +62,22 @@ func (c *cluster) faults() []fault {
 		faults = append(faults, onMember("kill "+role, weight, 10*time.Second, c.mortal(role), kill),
 			onMember("pause "+role, weight, 25*time.Second, func(choice int) *member { return pick(c.withRole(role), choice) }, (*member).pause))
 	}
-	for _, server := range slices.Sorted(maps.Keys(serverPorts)) {
-		faults = append(faults, c.onServer("restart", "kill", server),
-			c.onLink("cut", server, func(p *servers.Proxy) func() { p.Cut(); return p.Restore }),
-			c.onLink("silence", server, func(p *servers.Proxy) func() { p.Silence(); return p.Restore }),
-			c.onLink("slow", server, func(p *servers.Proxy) func() { p.Slow(100 * time.Millisecond); return func() { p.Slow(0) } }))
+	for _, role := range []string{"scheduler", "worker"} {
+		anyOne := func(choice int) *member { return pick(c.withRole(role), choice) }
+		faults = append(faults, onMember("remove cached files of "+role, 4, time.Second, anyOne, (*member).removeCachedFiles),
+			onMember("remove caches of "+role, 2, time.Second, anyOne, (*member).removeCaches))
+	}
+	slow := func(delay time.Duration) func(*servers.Proxy) { return func(p *servers.Proxy) { p.Slow(delay) } }
+	for _, server := range backendNames {
+		faults = append(faults, c.onServer("restart", c.backends.Kill, server),
+			c.onLink("cut", server, (*servers.Proxy).Cut, (*servers.Proxy).Restore),
+			c.onLink("silence", server, (*servers.Proxy).Silence, (*servers.Proxy).Restore),
+			c.onLink("slow", server, slow(100*time.Millisecond), slow(0)))
 		if server != "mysql" {
-			faults = append(faults, c.onServer("wipe", "down", server))
+			faults = append(faults, c.onServer("wipe", c.backends.Wipe, server))
+		}
+		if len(servers.Nodes(server)) > 1 {
+			faults = append(faults, c.loseNode(server))
 		}
 	}
 	wanted := regexp.MustCompile(*onlyFaults)
@@ -100,8 +108,8 @@ func (c *cluster) deposeLeader() fault {
 	return fault{"depose leader", 4, 5 * time.Second, func(int) (string, func() func()) {
 		m := c.leader()
 		return m.name + " to zookeeper", func() func() {
-			m.links["zookeeper"].Silence()
-			keeper, _, err := zk.Connect([]string{c.backends.address("zookeeper")}, 10*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
+			restore := m.links["zookeeper"].harm((*servers.Proxy).Silence, (*servers.Proxy).Restore)
+			keeper, _, err := zk.Connect(c.backends.Addresses("zookeeper"), 10*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
 			if err != nil {
 				c.t.Error(err)
 			} else {
@@ -109,23 +117,42 @@ func (c *cluster) deposeLeader() fault {
 				keeper.Close()
 			}
 			time.Sleep(severalSweeps)
-			return m.links["zookeeper"].Restore
+			return restore
 		}
 	}}
 }
 
-func (c *cluster) onServer(name, verb, server string) fault {
-	do := func(verb string) {
-		if err := c.backends.do(verb, server); err != nil {
+func (c *cluster) onServer(name string, end func(nodes ...string) error, server string) fault {
+	return fault{name + " " + server, 2, 3 * time.Second, func(int) (string, func() func()) {
+		return server, func() func() { return c.takeDown(end, servers.Nodes(server)...) }
+	}}
+}
+
+// loseNode kills one node of an ensemble. A run must succeed before the node comes back.
+func (c *cluster) loseNode(server string) fault {
+	return fault{"lose a node of " + server, 5, 10 * time.Second, func(choice int) (string, func() func()) {
+		return server, func() func() {
+			restart := c.takeDown(c.backends.Kill, pick(servers.Nodes(server), choice))
+			if c.probe(c.t.Context(), servers.Unique("without-")) == 0 {
+				c.violate(allWorkFinishes, "no run succeeded while a node of %s was down", server)
+			}
+			return restart
+		}
+	}}
+}
+
+func (c *cluster) takeDown(end func(nodes ...string) error, nodes ...string) (restart func()) {
+	if err := end(nodes...); err != nil {
+		c.t.Error(err)
+	}
+	return func() {
+		if err := c.backends.Start(nodes...); err != nil {
 			c.t.Error(err)
 		}
 	}
-	return fault{name + " " + server, 2, 3 * time.Second, func(int) (string, func() func()) {
-		return server, func() func() { do(verb); return func() { do("up") } }
-	}}
 }
 
-func (c *cluster) onLink(name, server string, harm func(*servers.Proxy) func()) fault {
+func (c *cluster) onLink(name, server string, change, undo func(*servers.Proxy)) fault {
 	users := slices.DeleteFunc(slices.Clone(c.members), func(m *member) bool { return m.links[server] == nil })
 	weight := 2
 	if server == "mysql" {
@@ -133,7 +160,7 @@ func (c *cluster) onLink(name, server string, harm func(*servers.Proxy) func()) 
 	}
 	return fault{name + " link to " + server, weight, 25 * time.Second, func(choice int) (string, func() func()) {
 		m := pick(users, choice)
-		return m.name + " to " + server, func() func() { return harm(m.links[server]) }
+		return m.name + " to " + server, func() func() { return m.links[server].harm(change, undo) }
 	}}
 }
 

@@ -23,12 +23,14 @@ type ledger struct {
 	address string
 }
 
-// The events in the ledger. The first four come from tasks and callbacks.
+// The events in the ledger. The first five come from tasks and callbacks.
 const (
 	started   = "start"
 	succeeded = "success"
 	failed    = "failure"
 	alerted   = "alert"
+	// lingered comes from a process that its task has left running.
+	lingered = "lingers"
 	// A trigger is written once it is accepted. A clear is written before it is asked for, and again if it is.
 	triggered, clearing, cleared = "triggered", "clearing", "cleared"
 )

@@ -3,6 +3,9 @@
 package chaos
 
 import (
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -17,8 +20,9 @@ type member struct {
 	cluster             *cluster
 	role, name, address string
 	args                []string
-	// links holds, by server, the proxy through which it reaches it.
-	links map[string]*servers.Proxy
+	home                string
+	// links holds its way to each server.
+	links map[string]link
 	// vitals is the file in which each of its lives records its memory and goroutines.
 	vitals string
 
@@ -28,6 +32,44 @@ type member struct {
 	down, halted bool
 	// exits are the last words of the lives that ended by themselves.
 	exits []string
+}
+
+// link has a proxy for each node of a server.
+type link []*servers.Proxy
+
+func (l link) each(change func(*servers.Proxy)) {
+	for _, proxy := range l {
+		change(proxy)
+	}
+}
+
+// harm changes every proxy until the function that it gives is called.
+func (l link) harm(change, undo func(*servers.Proxy)) (heal func()) {
+	l.each(change)
+	return func() { l.each(undo) }
+}
+
+// cache is where the process keeps Medusa's Python package.
+func (m *member) cache() string { return filepath.Join(m.home, "cache") }
+
+// removeCachedFiles removes the files of the process's caches and keeps the folders, as a cleaner does.
+func (m *member) removeCachedFiles() (heal func()) {
+	for _, cache := range []string{m.cache(), filepath.Join(m.home, "code")} {
+		_ = filepath.WalkDir(cache, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				_ = os.Remove(path) // The process may have pruned it first.
+			}
+			return nil
+		})
+	}
+	return func() {}
+}
+
+// removeCaches removes the process's caches whole.
+func (m *member) removeCaches() (heal func()) {
+	_ = os.RemoveAll(m.cache()) // The process may be filling them again.
+	_ = os.RemoveAll(filepath.Join(m.home, "code"))
+	return func() {}
 }
 
 func (m *member) supervise() {

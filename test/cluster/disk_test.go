@@ -60,3 +60,38 @@ with manual("d"):
 	}
 	expectEqual(t, "SQLite's check", fmt.Sprint(verdict, err), "ok<nil>")
 }
+
+// mountImage mounts a file that holds a file system.
+func mountImage(t *testing.T, image, folder string) {
+	output(t, "mount", "-o", "loop", image, folder)
+	t.Cleanup(func() { _ = syscall.Unmount(folder, syscall.MNT_DETACH) })
+}
+
+// A copy of a mounted image has only what its file system has flushed, as a disk has after a power cut.
+func TestAPowerCutLosesNothingThatWasConfirmed(t *testing.T) {
+	t.Parallel()
+	s, ledger := harness.NewStandalone(t), newLedger(t)
+	disk := filepath.Join(t.TempDir(), "disk")
+	output(t, "mkfs.ext4", "-q", disk, "64M")
+	mountImage(t, disk, s.Home)
+	s.Env = []string{"LEDGER=" + ledger.URL}
+	s.DAGs.WriteDAG("d.py", prelude+`
+with manual("d"):
+    bash("once", note("ran") + "; echo result")
+    task(task_id="python")(lambda: "from Python")()
+`)
+	run := s.Start().Trigger("d", nil)
+	run.Await("success")
+	s.Call("POST", "/api/v2/variables", map[string]any{"key": "confirmed", "value": "x"})
+	s.Process.Kill()
+	output(t, "cp", disk, disk+".after")
+
+	s.Home = t.TempDir()
+	mountImage(t, disk+".after", s.Home)
+	s.Start()
+	expectEqual(t, "the Variable", s.Get("/api/v2/variables/confirmed").At("value").String(), "x")
+	expectEqual(t, "the result", run.XCom("once"), "result")
+	expectContains(t, run.Log("once"), "result")
+	expectEqual(t, "starts", ledger.count("ran"), 1)
+	s.Trigger("d", nil).Await("success")
+}

@@ -64,10 +64,10 @@ func (f Folder) WriteDAG(name, content string) {
 	f.Write(name, Prelude+strings.TrimPrefix(content, "\n"))
 }
 
-// Remove deletes a file.
+// Remove deletes a file or a folder.
 func (f Folder) Remove(name string) {
 	f.t.Helper()
-	f.check(os.Remove(filepath.Join(f.Path, name)))
+	f.check(os.RemoveAll(filepath.Join(f.Path, name)))
 }
 
 // Read gives a file's content, or nothing if it is missing.

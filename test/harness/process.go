@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -30,6 +31,9 @@ func Main(m *testing.M) {
 	if os.Args[0] == "medusa" {
 		if now, err := time.Parse(time.RFC3339, os.Getenv("TEST_CLOCK")); err == nil {
 			flow.SetClock(now)
+		}
+		if limit, err := strconv.ParseUint(os.Getenv("TEST_MAX_DESCRIPTORS"), 10, 64); err == nil {
+			_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: limit, Max: limit})
 		}
 		os.Exit(cli.Main())
 	}

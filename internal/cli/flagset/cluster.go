@@ -24,7 +24,7 @@ type Cluster struct {
 // Add adds the flags.
 func (c *Cluster) Add(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Database, "database", "", "MySQL or MariaDB, as mysql://user:password@host:port/name")
-	flags.StringVar(&c.Broker, "broker", "", "RabbitMQ, as amqp://user:password@host:port/vhost")
+	flags.StringVar(&c.Broker, "broker", "", "RabbitMQ, as amqp://user:password@host:port,.../vhost")
 	flags.StringVar(&c.ZooKeeper.Servers, "zookeeper", "", "ZooKeeper, as host:port,...[/chroot]; without it only one scheduler may run")
 	flags.StringVar(&c.ZooKeeper.Auth, "zookeeper-auth", "", "user:password for ZooKeeper's digest scheme")
 	cmdline.DurationVar(flags, &c.ZooKeeper.Refresh, "leader-refresh", 5*time.Second,

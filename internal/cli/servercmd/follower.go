@@ -87,7 +87,10 @@ func (f *follower) mount(config *web.Config) {
 		return
 	}
 	config.Webhook = f.watcher.Webhook()
-	config.Ready = func(ctx context.Context) error { return errors.Join(f.watcher.Ready(ctx), f.confd.Ready(ctx)) }
+	othersReady := config.Ready
+	config.Ready = func(ctx context.Context) error {
+		return errors.Join(othersReady(ctx), f.watcher.Ready(ctx), f.confd.Ready(ctx))
+	}
 }
 
 func (f *follower) start(ctx context.Context, group *errgroup.Group) {

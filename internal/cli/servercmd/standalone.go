@@ -115,14 +115,17 @@ func (s *standalone) serve(ctx context.Context, home *wiring.Home, webOptions au
 	}
 	workerConfig.Slots = int(s.parallelism)
 	workerConfig.StopTimeout = s.runner.StopTimeout
-	server, err := newWeb(ctx, s.out, home.Parts, listener, webOptions, follower)
+	localWorker := worker.New(workerConfig)
+	config := webConfig(home.Parts, webOptions)
+	config.Ready = func(context.Context) error { return localWorker.CanStartTasks() }
+	follower.mount(&config)
+	server, err := newWeb(ctx, s.out, config, listener)
 	if err != nil {
 		return err
 	}
 
 	process := metrics.NewProcess(home.Logger)
 	localScheduler := measuredScheduler(process, schedulerConfig)
-	localWorker := worker.New(workerConfig)
 	process.AddWorker(localWorker.Slots, localWorker.Busy)
 	stop, err := serveMetrics(s.web.MetricsListen, process, home.Parts)
 	if err != nil {

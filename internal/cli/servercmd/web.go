@@ -52,24 +52,24 @@ func (f *family) runWeb(ctx context.Context, parts *wiring.Parts, flags *flagset
 		return err
 	}
 	defer stop()
-	server, err := newWeb(ctx, f.out, parts, listener, options, nil)
+	server, err := newWeb(ctx, f.out, webConfig(parts, options), listener)
 	if err != nil {
 		return err
 	}
 	return server.Run(ctx, listener)
 }
 
+func webConfig(parts *wiring.Parts, options auth.Options) web.Config {
+	return web.Config{Store: parts.Store, Broker: parts.Broker, Key: parts.Key, Options: options, Logger: parts.Logger}
+}
+
 // newWeb makes the web and its first user, and says how to log in.
-func newWeb(
-	ctx context.Context, out *console.Console, parts *wiring.Parts, listener net.Listener, options auth.Options, git *follower,
-) (*web.Server, error) {
+func newWeb(ctx context.Context, out *console.Console, config web.Config, listener net.Listener) (*web.Server, error) {
 	chosen := cmdline.Getenv(cmdline.AdminPassword)
-	generated, err := web.EnsureAdmin(ctx, parts.Store, chosen)
+	generated, err := web.EnsureAdmin(ctx, config.Store, chosen)
 	if err != nil {
 		return nil, err
 	}
-	config := web.Config{Store: parts.Store, Broker: parts.Broker, Key: parts.Key, Options: options, Logger: parts.Logger}
-	git.mount(&config)
 	server, err := web.New(ctx, config)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func newWeb(
 	if ipOf(listener).IsUnspecified() {
 		ip = "127.0.0.1"
 	}
-	out.Announce("Medusa is at http://%s%s", reachedAt(listener, ip), options.BaseURL.Path)
+	out.Announce("Medusa is at http://%s%s", reachedAt(listener, ip), config.BaseURL.Path)
 	const howToChoose = "To choose another, start with " + cmdline.AdminPassword + " set."
 	switch {
 	case generated != "":

@@ -24,6 +24,7 @@ type assetEvent struct {
 }
 
 // Emit stores events, and delivers each to the DAGs that are scheduled on its asset. As in Airflow, a paused DAG gets none.
+// A DAG whose file is missing gets them, because the file may be back in a moment.
 func Emit(tx *gorm.DB, emissions []flow.Emission) error {
 	var consumers []int64
 	for _, emission := range emissions {
@@ -55,7 +56,7 @@ func deliver(tx *gorm.DB, eventID int64, key flow.AssetKey) ([]int64, error) {
 		return nil, err
 	}
 	dagIDs, err := sqldb.SelectAll[int64](tx,
-		"SELECT d.id FROM asset_needs n JOIN dags d ON d.id = n.dag_id WHERE n.asset_key = ? AND NOT d.paused AND NOT d.stale", key)
+		"SELECT d.id FROM asset_needs n JOIN dags d ON d.id = n.dag_id WHERE n.asset_key = ? AND NOT d.paused", key)
 	if err != nil {
 		return nil, err
 	}

@@ -57,9 +57,10 @@ func sqliteIsFull(err error) bool {
 // openSQLite gives the writers one connection to queue for. That is quicker and fairer than SQLite's own sleeping on a
 // busy file.
 func (c *Connection) openSQLite(driver, path string) error {
+	// Each commit is flushed, so that a power cut loses nothing which was confirmed. On macOS only fullfsync does that.
 	// A checkpoint flushes the disk while every writer waits, so it comes at 32 MB and not at 4.
-	dsn := sqliteURL(path, "_pragma=busy_timeout(30000)", "_pragma=journal_mode(WAL)", "_pragma=synchronous(NORMAL)",
-		"_pragma=wal_autocheckpoint(8000)", "_time_format=sqlite", "_txlock=immediate")
+	dsn := sqliteURL(path, "_pragma=busy_timeout(30000)", "_pragma=journal_mode(WAL)", "_pragma=synchronous(FULL)",
+		"_pragma=fullfsync(ON)", "_pragma=wal_autocheckpoint(8000)", "_time_format=sqlite", "_txlock=immediate")
 	open := func(connections int) (*gorm.DB, error) {
 		pool, err := sql.Open(driver, dsn)
 		if err != nil {

@@ -31,6 +31,7 @@ def main(policy: Policy, channel_descriptor: int, output_descriptor: int, hold: 
         request = channel.receive()
         if request["op"] == "run":
             wrappers.remove()
+            os.environ.update(request.get("env", {}))
             return attempt.run(request["folder"], request["context"], policy)
         limits.dump_stack_on_death(channel_descriptor)
         evaluator = evaluation.Evaluator(request, policy)

@@ -9,6 +9,7 @@ import resource
 import signal
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NoReturn
 
 # Go sends this when the time is up.
@@ -28,6 +29,20 @@ def dump_stack_on_death(descriptor: int) -> None:
         exit_now(status)
 
     os._exit = dump_and_exit
+
+
+def waited_for_core(pid: int) -> float:
+    """Give the seconds for which a process, and the slowest that it now waits for, were ready but had no core.
+
+    Only Linux tells.
+    """
+    folder = Path(f"/proc/{pid}/task/{pid}")
+    seconds = 0.0
+    with contextlib.suppress(OSError):
+        seconds += int((folder / "schedstat").read_text().split()[1]) / 1e9
+        children = (folder / "children").read_text().split()
+        seconds += max((waited_for_core(int(child)) for child in children), default=0)
+    return seconds
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from typing import Any
 
 from medusa_runtime.files import wrappers
 from medusa_runtime.link import output
-from medusa_runtime.serve import child, choice, trial
+from medusa_runtime.serve import child, choice, limits, trial
 
 CONTROL_DESCRIPTOR = 3
 EVENT_DESCRIPTOR = 4
@@ -69,7 +69,11 @@ class Server:
         for command in map(json.loads, lines):
             if command["op"] == "fork":
                 self._fork(command["id"], [self._descriptors.pop(0) for _ in range(command["descriptors"])])
-            elif command["id"] in self._pids:
+            elif command["id"] not in self._pids:
+                continue
+            elif command["op"] == "measure":
+                self.send("measured", id=command["id"], waited=limits.waited_for_core(self._pids[command["id"]]))
+            else:
                 _signal_group(self._pids[command["id"]], command["signal"])
         return bool(data)
 

@@ -65,7 +65,9 @@ with dag("slow"):
     shell("long", "sleep 15") >> shell("after")
 
 with dag("failing"):
-    flaky = shell("flaky", '[ "$AIRFLOW_CTX_TRY_NUMBER" -gt 1 ]')
+    # Each try leaves a process in its own process group, and another in a new one.
+    linger = "(for n in $(seq 300); do note lingers; sleep 0.1; done) >/dev/null 2>&1 &"
+    flaky = shell("flaky", f'{linger} set -m; {linger} set +m; sleep 0.2; [ "$AIRFLOW_CTX_TRY_NUMBER" -gt 1 ]')
     doomed = shell("doomed", "false", retries=0, on_failure_callback=lambda context: note("alert", context["ti"]))
     flaky >> doomed >> shell("never")
 

@@ -61,8 +61,9 @@ func (l *listener) wants(dag dagdb.Named) bool {
 func (h *Handler) join(l *listener) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if len(h.listeners) >= maxListeners {
-		return edge.Errorf(http.StatusTooManyRequests, "this replica has %d event streams open, which is the limit", maxListeners)
+	limit := min(maxListeners, service.MaxDescriptors()/4) // Streams take half of the server's connections at most.
+	if len(h.listeners) >= limit {
+		return edge.Errorf(http.StatusTooManyRequests, "this replica has %d event streams open, which is the limit", limit)
 	}
 	if len(h.listeners) == 0 {
 		// The relay serves every listener, and each listener picks the DAGs that it may see.
@@ -104,6 +105,7 @@ func (h *Handler) stream(c *route.Call) (rest.Stream, error) {
 		return rest.Stream{}, err
 	}
 	if err := h.join(l); err != nil {
+		c.Writer.Header().Set("Connection", "close")
 		return rest.Stream{}, err
 	}
 	defer h.leave(l)
