@@ -65,6 +65,8 @@ linters:
           allow:
             - github.com/medusa-scheduler/medusa/internal/flow
             - github.com/medusa-scheduler/medusa/internal/i18n
+            - github.com/medusa-scheduler/medusa/internal/jsontext
+            - github.com/medusa-scheduler/medusa/internal/mask
             - github.com/medusa-scheduler/medusa/internal/reasons
             - github.com/medusa-scheduler/medusa/internal/timetable
           deny:

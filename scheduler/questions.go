@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
-	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 	"github.com/medusa-scheduler/medusa/scheduler/plan"
 )
@@ -55,7 +55,7 @@ func (p *planner) consultTimetable(ctx context.Context, world *plan.World, reque
 	err := outage.Insist(ctx, service.Never, func() (err error) {
 		answered.Answer, err = p.renderer.askTimetable(ctx, request)
 		if fault, ok := errors.AsType[*python.UserError](err); ok {
-			answered.Fault = tasklog.Mask(fault.Message, request.Version.Secrets)
+			answered.Fault = mask.New(request.Version.Secrets...).Text(fault.Message)
 			err = nil
 		}
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -18,7 +17,6 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
-	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
 // renderer turns the templates of admitted attempts into finished specs, off the planning loop.
@@ -69,8 +67,13 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 	if err != nil || attempt.State != flow.AttemptPreparing {
 		return err
 	}
+	masker, err := taskhost.MaskerOf(ctx, r.Store, spec)
+	if err != nil {
+		return err
+	}
+	host := taskhost.New(r.Store, attempt, spec, masker)
 	if !spec.NeedsRendering() {
-		return r.startWaiting(ctx, attemptID, spec, spec.Condition, flow.Description{})
+		return r.startWaiting(ctx, attemptID, spec, host, spec.Condition, flow.Description{})
 	}
 	code, err := r.Code.Acquire(ctx, attempt.DeployID)
 	if err != nil {
@@ -79,24 +82,23 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 	defer code.Release()
 	began := time.Now()
 	rendered, err := r.Interpreter.Render(ctx, python.TaskRequest{
-		Folder: code.Path, Context: spec.Context, Host: taskhost.New(r.Store, attempt, spec), Limits: r.RenderLimits, ReadyAt: attempt.QueuedAt,
+		Folder: code.Path, Context: spec.Context, Host: host, Limits: r.RenderLimits, ReadyAt: attempt.QueuedAt,
 	})
 	if fault, ok := errors.AsType[*python.UserError](err); ok {
 		if code.HasLostFiles() || r.Interpreter.HasLostFilesSince(began) {
 			return reasons.CodeRemoved.With().Err()
 		}
-		message := i18n.Verbatim(tasklog.Mask(fault.Message, spec.Secrets))
-		return r.fail(ctx, attemptID, flow.CauseTemplate, message, tasklog.Mask(fault.Traceback, spec.Secrets))
+		return r.fail(ctx, attemptID, flow.CauseTemplate, i18n.Verbatim(fault.Message), fault.Traceback)
 	}
 	if err != nil {
 		return err
 	}
-	spec.Secrets = slices.Concat(spec.Secrets, rendered.Secrets)
-	description := rendered.WithLinks(rendered.Condition.ExtraLinks()).Presentable(tasklog.Mask, spec.Secrets)
+	description := host.Present(rendered.WithLinks(rendered.Condition.ExtraLinks()))
+	spec.Secrets = masker.Own()
 	waits := spec.Kind == flow.KindWait
 	switch {
 	case waits && rendered.Condition != nil:
-		return r.startWaiting(ctx, attemptID, spec, rendered.Condition, description)
+		return r.startWaiting(ctx, attemptID, spec, host, rendered.Condition, description)
 	case rendered.Command != nil && !waits:
 		spec.Command = rendered.Command
 		// A worker needs neither of these to run a command.
@@ -107,17 +109,26 @@ func (r *renderer) render(ctx context.Context, attemptID int64) error {
 	default:
 		return r.fail(ctx, attemptID, flow.CauseTemplate, reasons.KindChanged.With(), "")
 	}
-	if err := r.term.Prepared(ctx, attemptID, spec, tasklog.Mask(rendered.MapLabel, spec.Secrets), description); err != nil {
+	if err := r.term.Prepared(ctx, attemptID, spec, masker.Text(rendered.MapLabel), description); err != nil {
 		return err
 	}
 	r.Broker.Publish(attempt.Queue, attemptID)
 	return nil
 }
 
-func (r *renderer) startWaiting(ctx context.Context, attemptID int64, spec *flow.Spec, condition *flow.Condition, description flow.Description) error {
+func (r *renderer) startWaiting(
+	ctx context.Context, attemptID int64, spec *flow.Spec, host *taskhost.Host, condition *flow.Condition, description flow.Description,
+) error {
+	if launch := condition.Launch; launch != nil {
+		conf, err := host.GuardConf(ctx, launch.Conf)
+		if err != nil {
+			return err
+		}
+		launch.Conf = conf
+	}
 	err := ops.StartWaiting(ctx, r.term, attemptID, *condition, spec.Context.Name(), description)
 	if errors.Is(err, flow.ErrInvalid) || errors.Is(err, flow.ErrNotFound) || errors.Is(err, flow.ErrConflict) {
-		message := i18n.FromError(err).Edit(func(words string) string { return tasklog.Mask(words, spec.Secrets) })
+		message := i18n.FromError(err).Edit(host.Masker().Text)
 		return r.end(ctx, attemptID, flow.Failure(flow.CauseExternal, flow.BlameTask, message), description)
 	}
 	r.Broker.Wake(broker.Schedulers)

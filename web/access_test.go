@@ -81,7 +81,7 @@ func TestAccessTableHasEveryRoute(t *testing.T) {
 		listed[row.pattern] = true
 	}
 	s := newSite(t)
-	for _, pattern := range web.Patterns(must(web.New(t.Context(), web.Config{Store: s.store, Broker: s.broker, Key: s.key}))) {
+	for _, pattern := range must(web.New(t.Context(), web.Config{Store: s.store, Broker: s.broker, Key: s.key})).Patterns() {
 		if !listed[pattern] {
 			t.Errorf("testdata/access.txt does not say who may use %s", pattern)
 		}

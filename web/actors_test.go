@@ -15,6 +15,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
@@ -138,7 +139,7 @@ func (s *site) admit(dag, run, task string, try int) *job {
 
 // claim takes the attempt on a new worker, with a new log.
 func (j *job) claim() *job {
-	log := must(tasklog.Create(filepath.Join(j.TempDir(), "log"), nil, nil))
+	log := must(tasklog.Create(filepath.Join(j.TempDir(), "log"), mask.New(), nil))
 	worker := httptest.NewServer(tasklog.Handler(j.key, func(int64) *tasklog.Writer { return log }))
 	j.Cleanup(func() { worker.Close(); _ = log.Close() })
 	j.log, j.worker = log, worker

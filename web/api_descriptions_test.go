@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/medusa-scheduler/medusa/internal/jsontext"
+
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/store/termdb"
@@ -52,7 +54,7 @@ func definedFields(s *site) {
 	define := func(script string) {
 		dag := chain("etl", "first", "second")
 		dag.Tasks[0].Command = &flow.Command{Script: script, Macros: []string{"run_id"}}
-		dag.Tasks[0].Fields = map[string]json.RawMessage{"bash_command": flow.JSONText(script), "cwd": []byte("null")}
+		dag.Tasks[0].Fields = map[string]json.RawMessage{"bash_command": jsontext.Of(script), "cwd": []byte("null")}
 		s.publish(dag)
 	}
 	define("old {{ run_id }}")

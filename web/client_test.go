@@ -13,6 +13,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/client"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/imported"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
@@ -176,7 +177,7 @@ func TestClientChangesSettingsAndAccounts(t *testing.T) {
 	connections := api.Connections()
 	must(connections.Create(ctx, rest.Connection{ID: "db", ConnectionFields: rest.ConnectionFields{Type: "mysql", Password: new("secret")}}))
 	must(connections.Patch(ctx, rest.Connection{ID: "db", ConnectionFields: rest.ConnectionFields{Port: new(3306)}}, "port"))
-	same(s, *must(connections.Get(ctx, "db")).Password, flow.Hidden)
+	same(s, *must(connections.Get(ctx, "db")).Password, mask.Hidden)
 	same(s, *must(connections.Export(ctx)).Connections[0].Password, "secret")
 	s.check(connections.Delete(ctx, "db"))
 	same(s, must(connections.List(ctx)).Total, 0)

@@ -106,6 +106,9 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	return &Server{handler: handler, routes: mux, logger: logger, endStreams: endStreams}, nil
 }
 
+// Patterns gives every route that the server has.
+func (s *Server) Patterns() []string { return s.routes.patterns }
+
 // underPrefix serves a path with the prefix or without, since some proxies remove it and pods never send it.
 func underPrefix(prefix string, next http.Handler) http.Handler {
 	stripped := http.StripPrefix(prefix, next)

@@ -12,6 +12,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/internal/store/leasedb"
@@ -23,6 +24,7 @@ type Attempt struct {
 	*flow.Attempt
 	lease  *leasedb.Lease
 	spec   *flow.Spec
+	masker *mask.Masker
 	log    *tasklog.Writer
 	outage *service.Outage
 	broker broker.Broker

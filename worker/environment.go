@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
-	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/kjob"
 )
 
@@ -155,9 +155,13 @@ func isAllowed(asked, own string, others []string) bool {
 
 // hideSecrets moves whatever holds a secret out of the Job, which more people can read, into its Secret.
 func hideSecrets(spec *kjob.Spec, secrets []string) {
-	containsSecret := func(text string) bool { return tasklog.Mask(text, secrets) != text }
-	tooShortToHide := func(secret string) bool { return !containsSecret(secret) }
-	spec.Concealed = slices.DeleteFunc(slices.Clone(secrets), tooShortToHide)
+	masker := mask.New(secrets...)
+	containsSecret := masker.Holds
+	spec.Concealed = masker.Own()
+	for _, secret := range masker.Own() {
+		isPlain := func(spelling string) bool { return spelling == secret }
+		spec.Concealed = append(spec.Concealed, slices.DeleteFunc(mask.Spellings(secret), isPlain)...)
+	}
 	spec.SecretScript = spec.SecretScript || containsSecret(spec.Script)
 	for name, value := range spec.Env {
 		if containsSecret(value) {

@@ -12,11 +12,13 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
 	"github.com/medusa-scheduler/medusa/internal/store/leasedb"
 	"github.com/medusa-scheduler/medusa/internal/store/logdb"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
+	"github.com/medusa-scheduler/medusa/internal/taskhost"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
@@ -102,7 +104,7 @@ func withGrace(ctx context.Context, grace time.Duration) (context.Context, conte
 
 // runTask gives the runner's result. An error means that this worker cannot tell how the attempt ends.
 func (w *Worker) runTask(ctx context.Context, attempt *Attempt) (flow.Result, error) {
-	if err := w.open(attempt); err != nil {
+	if err := w.open(ctx, attempt); err != nil {
 		switch {
 		case attempt.Handle != "":
 			return flow.Result{}, err // The task may be running, so this worker must not fail it.
@@ -121,8 +123,16 @@ func (w *Worker) runTask(ctx context.Context, attempt *Attempt) (flow.Result, er
 }
 
 // open reads the attempt's spec and starts its log.
-func (w *Worker) open(attempt *Attempt) error {
+func (w *Worker) open(ctx context.Context, attempt *Attempt) error {
 	spec, err := attempt.lease.Spec()
+	if err != nil {
+		return err
+	}
+	var masker *mask.Masker
+	err = attempt.write(ctx, func() (err error) {
+		masker, err = taskhost.MaskerOf(ctx, w.Store, spec)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -134,12 +144,13 @@ func (w *Worker) open(attempt *Attempt) error {
 	if err := os.MkdirAll(w.LogDir, 0o700); err != nil {
 		return reasons.CannotWriteLog.With(err).Err()
 	}
-	log, err := create(path, spec.Secrets, w.Echo)
+	log, err := create(path, masker, w.Echo)
 	if err != nil {
 		return reasons.CannotWriteLog.With(err).Err()
 	}
 	w.mu.Lock()
 	attempt.spec = spec
+	attempt.masker = masker
 	attempt.log = log
 	w.mu.Unlock()
 	return nil
@@ -152,6 +163,7 @@ func (w *Worker) finish(ctx context.Context, attempt *Attempt, result flow.Resul
 		return err
 	}
 	if attempt.log != nil {
+		ending.Secrets = attempt.masker.Own()
 		if err := w.conclude(ctx, attempt, &ending); err != nil {
 			return err
 		}

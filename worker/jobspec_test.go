@@ -9,12 +9,13 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/kjob"
 )
 
 func shellAttempt(t *testing.T, script string, secrets ...string) *Attempt {
-	log, err := tasklog.Create(filepath.Join(t.TempDir(), "log"), nil, nil)
+	log, err := tasklog.Create(filepath.Join(t.TempDir(), "log"), mask.New(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -175,7 +175,7 @@ func (p *Process) pythonLauncher(ctx context.Context, attempt *Attempt, folder s
 		return p.Interpreter.StartTask(ctx, python.TaskRequest{
 			Folder:  folder,
 			Context: attempt.spec.Context,
-			Host:    taskhost.New(p.Store, attempt.Attempt, attempt.spec),
+			Host:    taskhost.New(p.Store, attempt.Attempt, attempt.spec, attempt.masker),
 			Output:  attempt.log,
 			Lock:    lock,
 			Env:     map[string]string{strays.MarkVariable: lock.Name()},

@@ -70,7 +70,8 @@ func (w *Worker) pushXComs(ctx context.Context, attempt *Attempt) error {
 	isRefused := func(err error) bool { return errors.Is(err, flow.ErrInvalid) }
 	for key, value := range attempt.xcoms {
 		err := w.outage.Insist(ctx, isRefused, func() error {
-			return w.Store.XComs.Push(ctx, attempt.Attempt, flow.Push{Key: key, Value: value, Length: flow.JSONLength(value)})
+			push := flow.Push{Key: key, Value: value, Length: flow.JSONLength(value), Secrets: attempt.masker.Own()}
+			return w.Store.XComs.Push(ctx, attempt.Attempt, push)
 		})
 		if err != nil && !isRefused(err) {
 			return err

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/mail"
-	"github.com/medusa-scheduler/medusa/internal/tasklog"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/version"
 )
 
@@ -60,7 +60,7 @@ func (w *webhook) post(ctx context.Context, message *Message) (asked time.Durati
 	request.Close = true
 	asked, err = format.exchange(request)
 	if err != nil {
-		err = errors.New(oneLine(tasklog.Mask(err.Error(), w.secrets(request.URL))))
+		err = errors.New(oneLine(mask.New(w.secrets(request.URL)...).Text(err.Error())))
 	}
 	return asked, err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 )
 
 // Folder is one evaluation.
@@ -98,7 +99,8 @@ func Compare(before, after Folder, now time.Time) Changes {
 			continue
 		}
 		gap := is.EvaluatedAt.Sub(was.EvaluatedAt).Abs() + clockSlack
-		c := comparison{rootBefore: before.Root, rootAfter: after.Root, gap: gap}
+		masker := mask.Environment().With(slices.Concat(was.Secrets, is.Secrets)...)
+		c := comparison{rootBefore: before.Root, rootAfter: after.Root, gap: gap, masker: masker}
 		if changed := c.dag(was, is, now); changed.any() {
 			changes.Changed = append(changes.Changed, changed)
 		}

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/jsontext"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 )
 
 // clockSlack allows for a file that reads the clock at some point while it loads.
@@ -22,6 +25,8 @@ type Setting struct {
 type comparison struct {
 	rootBefore, rootAfter string
 	gap                   time.Duration
+	// masker has the secrets of both evaluations.
+	masker *mask.Masker
 }
 
 // settings compares two structs by their JSON, so that a field added to a definition needs no code here.
@@ -52,10 +57,14 @@ func (c comparison) differences(prefix string, was, is map[string]any) []Setting
 		if wasObject && isObject {
 			found = append(found, c.differences(prefix+name+".", before, after)...)
 		} else if !c.same(name, was[name], is[name]) {
-			found = append(found, Setting{Name: prefix + name, Before: was[name], After: is[name]})
+			found = append(found, Setting{Name: prefix + name, Before: c.shown(prefix+name, was[name]), After: c.shown(prefix+name, is[name])})
 		}
 	}
 	return found
+}
+
+func (c comparison) shown(name string, value any) any {
+	return jsontext.Parse(string(c.masker.JSON(name, jsontext.Of(value))))
 }
 
 // dates are the fields, of definitions and of timetable.Bounds, that files often set from the clock.

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/jsontext"
+	"github.com/medusa-scheduler/medusa/internal/mask"
+
 	"github.com/medusa-scheduler/medusa/internal/i18n"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 )
@@ -151,7 +154,7 @@ type Spec struct {
 	Condition *Condition `json:"condition,omitempty"`
 	// Streaming keeps only the end of the log.
 	Streaming bool `json:"streaming,omitempty"`
-	// Secrets are masked in the log.
+	// Secrets are those that the attempt has been given so far. They are hidden in all that it leaves for people to see.
 	Secrets []string `json:"secrets,omitempty"`
 	// FieldsVersionID is set if the attempt's template fields are in that version's definition. The run's own
 	// version would not do, since a clear of another task can change it.
@@ -171,8 +174,12 @@ func NewSpec(version *Version, run *Run, instance *Instance) *Spec {
 		Command: command, Image: task.Image, Pod: task.Pod, Timeout: task.ExecutionTimeout, Secrets: version.Secrets,
 		Condition: task.Condition, Streaming: task.Streaming,
 	}
+	for _, param := range version.DAG.Params {
+		spec.Secrets = append(slices.Clip(spec.Secrets), mask.Distinct(param.Name, string(param.Default))...)
+	}
 	if task.Fields != nil && !spec.NeedsRendering() {
 		spec.FieldsVersionID = version.ID
+		spec.Secrets = slices.Concat(spec.Secrets, SecretsInFields(task.Fields))
 	}
 	return spec
 }
@@ -184,7 +191,7 @@ func (s *Spec) Fields(version *Version, run *Run) map[string]json.RawMessage {
 	case version != nil:
 		return version.DefinedFields(version.Graph.Node(s.Context.TaskID).Task, run)
 	case s.Kind == KindShell && s.Command != nil:
-		return map[string]json.RawMessage{"bash_command": JSONText(s.Command.Script)}
+		return map[string]json.RawMessage{"bash_command": jsontext.Of(s.Command.Script)}
 	default:
 		return nil
 	}

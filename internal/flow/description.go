@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/medusa-scheduler/medusa/internal/jsontext"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 )
 
 // The bounds on what is kept of a Description.
@@ -39,30 +41,25 @@ func (d Description) WithLinks(links map[string]string) Description {
 	return d
 }
 
-// Masker hides secrets in a text.
-type Masker func(text string, secrets []string) string
-
 // Presentable gives a copy that has the secrets hidden and is of a bounded size. It masks before it cuts, since
 // half of a secret would no longer be recognised.
-func (d Description) Presentable(mask Masker, secrets []string) Description {
-	hide := func(text string) string { return mask(text, secrets) }
-	label := func(text string) string { return truncate(hide(text), maxLabelBytes) }
+func (d Description) Presentable(masker *mask.Masker) Description {
+	label := func(text string) string { return truncate(masker.Text(text), maxLabelBytes) }
 	shown := Description{Runtime: Runtime{Name: label(d.Runtime.Name), Version: label(d.Runtime.Version), Note: label(d.Runtime.Note)}}
 	if d.Fields != nil {
 		shown.Fields = map[string]json.RawMessage{}
 		for _, name := range firstNames(d.Fields) {
-			shown.Fields[label(name)] = maskField(name, d.Fields[name], hide)
+			shown.Fields[label(name)] = masker.JSON(name, d.Fields[name])
 		}
 		truncateFields(shown.Fields)
 		if dropped := len(d.Fields) - maxEntries; dropped > 0 {
-			shown.Fields["…"] = JSONText(fmt.Sprintf("[truncated: %d more fields]", dropped))
+			shown.Fields["…"] = jsontext.Of(fmt.Sprintf("[truncated: %d more fields]", dropped))
 		}
 	}
 	if d.Links != nil {
 		shown.Links = map[string]string{}
-		inURLs := withURLSpellings(mask, secrets)
 		for _, name := range firstNames(d.Links) {
-			link := mask(d.Links[name], inURLs)
+			link := masker.Text(d.Links[name])
 			if len(link) > maxLinkBytes {
 				link = "" // A part of a URL would lead somewhere else.
 			}
@@ -72,45 +69,17 @@ func (d Description) Presentable(mask Masker, secrets []string) Description {
 	return shown
 }
 
-// maskField passes each text through hide, and hides whole the values that stand under a sensitive name.
-func maskField(field string, value json.RawMessage, hide func(string) string) json.RawMessage {
-	// A pod's environment is a list of {"name": ..., "value": ...}, so there the name is not a key.
-	variable := ""
-	return editTexts(value, func(text string, at place) string {
-		if at.isKey || text == "" {
-			return hide(text)
-		}
-		name := field + " " + strings.Join(at.keys, " ")
-		switch {
-		case strings.HasSuffix(name, " name"):
-			variable = text
-		case strings.HasSuffix(name, " value"):
-			name += " " + variable
-		}
-		if Sensitive(name) {
-			return Hidden
-		}
-		return hide(text)
-	})
+// SecretsInFields gives the distinct secrets that template fields hold under sensitive names, or in URIs.
+func SecretsInFields(fields map[string]json.RawMessage) (secrets []string) {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		secrets = append(secrets, mask.Distinct(name, string(fields[name]))...)
+	}
+	return secrets
 }
 
 func firstNames[V any](entries map[string]V) []string {
 	names := slices.Sorted(maps.Keys(entries))
 	return names[:min(len(names), maxEntries)]
-}
-
-func withURLSpellings(mask Masker, secrets []string) []string {
-	all := slices.Clone(secrets)
-	for _, secret := range secrets {
-		if mask(secret, []string{secret}) == secret {
-			continue // It is too short to hide, however it is spelt.
-		}
-		inQuery := url.QueryEscape(secret)
-		strict := strings.ReplaceAll(inQuery, "+", "%20")
-		// Python's quote leaves slashes alone.
-		all = append(all, inQuery, strict, strings.ReplaceAll(strict, "%2F", "/"))
-	}
-	return all
 }
 
 // truncateFields shares the room out from the smallest field up, so that only the largest ones are cut.
@@ -127,7 +96,7 @@ func truncateFields(fields map[string]json.RawMessage) {
 		}
 		text := string(value)
 		_ = json.Unmarshal(value, &text) // A string is cut as text, and anything else as its JSON.
-		fields[name] = JSONText(truncate(text, share))
+		fields[name] = jsontext.Of(truncate(text, share))
 	}
 }
 

@@ -7,22 +7,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/medusa-scheduler/medusa/internal/jsontext"
+	"github.com/medusa-scheduler/medusa/internal/mask"
+
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
-
-func stars(text string, secrets []string) string {
-	for _, secret := range secrets {
-		text = strings.ReplaceAll(text, secret, "***")
-	}
-	return text
-}
 
 func TestSecretsAreHiddenHoweverTheyAreSpelt(t *testing.T) {
 	shown := flow.Description{
 		Runtime: flow.Runtime{Note: `a"b c/é`},
 		Fields:  map[string]json.RawMessage{"f": []byte(`{"z": "x a\"b c/\u00e9", "a\"b c/é" : [9912345, 1.50, null, "<kept>"]}`)},
 		Links:   map[string]string{"l": "https://h/a%22b%20c/%C3%A9?q=a%22b+c%2F%C3%A9"},
-	}.Presentable(stars, []string{`a"b c/é`, "12345"})
+	}.Presentable(mask.New(`a"b c/é`, "12345"))
 	got := fmt.Sprintf("%s %s %s", shown.Runtime.Note, shown.Fields["f"], shown.Links["l"])
 	if want := `*** {"z": "x ***", "***" : ["99***", 1.50, null, "<kept>"]} https://h/***?q=***`; got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -36,7 +32,7 @@ func TestValuesUnderSensitiveNamesAreHidden(t *testing.T) {
 		{"env", `{"DB_PASSWORD":1234,"secrets":{"a":["x",""]},"DAY":"x"}`, `{"DB_PASSWORD":"***","secrets":{"a":["***",""]},"DAY":"x"}`},
 		{"env_vars", `[{"name":"TOKEN","value":"x"},{"name":"DAY","value":"x"}]`, `[{"name":"TOKEN","value":"***"},{"name":"DAY","value":"x"}]`},
 	} {
-		shown := flow.Description{Fields: map[string]json.RawMessage{c.field: []byte(c.value)}}.Presentable(stars, nil)
+		shown := flow.Description{Fields: map[string]json.RawMessage{c.field: []byte(c.value)}}.Presentable(mask.New())
 		if got := string(shown.Fields[c.field]); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.field, got, c.want)
 		}
@@ -46,9 +42,9 @@ func TestValuesUnderSensitiveNamesAreHidden(t *testing.T) {
 func TestOnlyHugeFieldsAreCut(t *testing.T) {
 	fields := map[string]json.RawMessage{"small": []byte(`[1]`), "list": []byte("[" + strings.Repeat("1,", 1<<16) + "1]")}
 	for i := range 300 {
-		fields[fmt.Sprint("text", i)] = flow.JSONText(strings.Repeat("é secret", 2000))
+		fields[fmt.Sprint("text", i)] = jsontext.Of(strings.Repeat("é secret", 2000))
 	}
-	shown := flow.Description{Fields: fields, Links: map[string]string{"l": "https://h/" + strings.Repeat("x", 1<<20)}}.Presentable(stars, []string{"secret"})
+	shown := flow.Description{Fields: fields, Links: map[string]string{"l": "https://h/" + strings.Repeat("x", 1<<20)}}.Presentable(mask.New("secret"))
 	whole, err := json.Marshal(shown)
 	if err != nil || len(whole) > 300<<10 || strings.Contains(string(whole), "é s") || shown.Links["l"] != "" {
 		t.Errorf("%d bytes are kept, with the error %v: %.300s", len(whole), err, whole)

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"strings"
 	"time"
+
+	"github.com/medusa-scheduler/medusa/internal/jsontext"
 )
 
 // DefinedFields gives the template fields that a task's definition holds, with their macros filled in for a run.
@@ -19,8 +21,8 @@ func (v *Version) DefinedFields(task *Task, run *Run) map[string]json.RawMessage
 	}
 	fields := make(map[string]json.RawMessage, len(task.Fields))
 	for name, value := range task.Fields {
-		fields[name] = editTexts(value, func(text string, at place) string {
-			if at.isKey {
+		fields[name] = jsontext.Edit(value, func(text string, at jsontext.Place) string {
+			if at.IsKey {
 				return text // Airflow renders no keys.
 			}
 			return filler.Replace(text)

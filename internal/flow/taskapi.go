@@ -107,6 +107,8 @@ type Push struct {
 	Key    string          `json:"key"`
 	Value  json.RawMessage `json:"value"`
 	Length *int            `json:"length"`
+	// Secrets are those that the pusher was given, and so may have put in the value.
+	Secrets []string `json:"-"`
 }
 
 // JSONLength gives the length of an array or an object, and nil for any other value.

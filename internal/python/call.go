@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -28,6 +29,9 @@ type setting struct {
 // Call carries out one call of a task, and gives the result to send back as JSON. An error that wraps
 // flow.ErrInvalid is the caller's fault, and repeating the call will not mend it.
 func Call(ctx context.Context, host Host, method string, params json.RawMessage) (any, error) {
+	if slices.Contains(maskerCalls, method) {
+		return callMasker(host.Masker(), method, params)
+	}
 	switch method {
 	case "variable_keys":
 		return withParams(params, func(p callParams) (any, error) { return asList(host.VariableKeys(ctx, p.Prefix)) })

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 )
 
 // The limits that apply when a request names none.
@@ -85,7 +86,7 @@ func (in *Interpreter) load(ctx context.Context, load LoadRequest, assume []assu
 			result = loadResult{Loaded: Loaded{Error: problem}}
 		}
 		if result.LoadAs == 0 {
-			return result.complete(load, &conv.notes), conv.notes, nil
+			return result.complete(load, conv), conv.notes, nil
 		}
 		loadAs = result.LoadAs
 	}
@@ -118,7 +119,8 @@ type loadResult struct {
 }
 
 // complete adds what the child has noted on the way.
-func (r *loadResult) complete(load LoadRequest, read *notes) *Loaded {
+func (r *loadResult) complete(load LoadRequest, conv *conversation) *Loaded {
+	read := &conv.notes
 	loaded := &r.Loaded
 	for _, dag := range loaded.DAGs {
 		dag.Runtime = r.Runtime
@@ -131,7 +133,7 @@ func (r *loadResult) complete(load LoadRequest, read *notes) *Loaded {
 		}
 	}
 	loaded.Inputs = read.inputs()
-	loaded.Secrets = read.secrets()
+	loaded.Secrets = conv.secrets()
 	loaded.Unhonoured = read.names("unhonoured")
 	loaded.Shows = read.version("shows")
 	loaded.Undecided = len((*read)["undecided"]) > 0
@@ -146,6 +148,10 @@ func (in *Interpreter) evaluate(ctx context.Context, conv *conversation, limits 
 	timeout := cmp.Or(limits.Timeout, DefaultTimeout)
 	conv.request.MemoryBytes = cmp.Or(limits.MemoryBytes, DefaultMemoryBytes)
 
+	if conv.masker == nil {
+		conv.masker = mask.Environment().With()
+	}
+
 	// A file may catch the exception of a failed call, so the failure ends the evaluation from here.
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
@@ -156,6 +162,12 @@ func (in *Interpreter) evaluate(ctx context.Context, conv *conversation, limits 
 			abort(fmt.Errorf("answer the %s call of %s: %w", method, conv.request.File, err))
 		}
 		return value, err
+	}
+
+	if conv.output != nil {
+		masked := &maskedOutput{stream: mask.Stream{Masker: conv.masker}, target: conv.output}
+		conv.output = masked
+		defer masked.flush()
 	}
 
 	end, err := in.runChild(ctx, conv, timeout)
@@ -245,6 +257,10 @@ func decodeResult(conv *conversation, result any) *flow.Problem {
 	}{Value: result}
 	if err := json.Unmarshal(conv.result, &outcome); err != nil {
 		return conv.crash("a value is out of range or of the wrong type: " + err.Error())
+	}
+	if problem := outcome.Problem; problem != nil {
+		problem.Message = conv.masker.Text(problem.Message)
+		problem.Traceback = conv.masker.Text(problem.Traceback)
 	}
 	return outcome.Problem
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/python"
 )
 
@@ -164,7 +165,10 @@ type host struct {
 	taskID   string
 	xcoms    []flow.XCom
 	reports  []flow.Report
+	masker   mask.Masker
 }
+
+func (h *host) Masker() *mask.Masker { return &h.masker }
 
 func (h *host) Variable(_ context.Context, key string) (string, bool, error) {
 	if len(h.failures) > 0 {
@@ -243,5 +247,5 @@ func (h *host) run(t *testing.T, root, taskID string, want flow.State) (flow.Rep
 	if len(h.reports) != 1 || h.reports[0].State != want || (exit.Code == 1) != (want == flow.Failed) || exit.Code > 1 {
 		t.Fatalf("%s: want %s, got %+v and %+v\n%s", taskID, want, h.reports, exit, output)
 	}
-	return h.reports[0], output.String()
+	return h.reports[0], h.masker.Text(output.String()) // The worker's log hides what the Host knows.
 }

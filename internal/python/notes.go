@@ -34,8 +34,6 @@ func (n *notes) names(kinds ...string) (names []string) {
 	return slices.Compact(names)
 }
 
-func (n *notes) secrets() []string { return n.names("secret") }
-
 func (n *notes) inputs() Inputs {
 	return Inputs{
 		Files:       n.names("file"),

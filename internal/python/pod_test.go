@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -44,6 +45,7 @@ func taskAPI(t *testing.T, h *host) string {
 				w.WriteHeader(http.StatusBadRequest)
 				result = map[string]string{"detail": err.Error()}
 			}
+			w.Header().Set("Medusa-Secrets", strconv.Itoa(len(h.masker.Own())))
 			_ = json.NewEncoder(w).Encode(result)
 		}
 	}))

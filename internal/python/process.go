@@ -9,11 +9,13 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
 )
 
@@ -81,6 +83,7 @@ type conversation struct {
 	request request
 	answer  func(ctx context.Context, method string, params json.RawMessage) (any, error)
 	output  io.Writer
+	masker  *mask.Masker
 	lock    *os.File
 	readyAt time.Time
 
@@ -111,6 +114,7 @@ func (in *Interpreter) StartTask(ctx context.Context, task TaskRequest) (*Proces
 			return Call(ctx, task.Host, method, params)
 		},
 		output: task.Output,
+		masker: task.Host.Masker(),
 		lock:   task.Lock,
 	})
 }
@@ -228,6 +232,9 @@ func (c *conversation) serve(ctx context.Context, lines *bufio.Scanner, channel 
 			}
 		case m.Note != nil:
 			c.notes.add(*m.Note)
+		case slices.Contains(maskerCalls, m.Call):
+			result, err := callMasker(c.masker, m.Call, m.Params)
+			_ = replies.Encode(replyWith(result, err))
 		case m.Call != "":
 			result, err := c.answer(ctx, m.Call, m.Params)
 			_ = replies.Encode(replyWith(result, err))

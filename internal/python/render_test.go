@@ -47,7 +47,7 @@ func TestRenderAsksOnceForThePreviousSuccessAndGivesSecrets(t *testing.T) {
 	rendered, err := render(t, h, context, "{{ prev_data_interval_start_success | ds }} {{ prev_end_date_success }} {{ var.value.api_key }}")
 	must(t, err)
 	equal(t, "script", rendered.Command.Script, "2024-02-29 None k-123")
-	equal(t, "the field", string(rendered.Fields["bash_command"]), `"2024-02-29 None ***"`)
+	equal(t, "the field", string(rendered.Fields["bash_command"]), `"2024-02-29 None k-123"`)
 	equal(t, "questions", h.pastAsks, 1)
 	equal(t, "secrets", rendered.Secrets, []string{"k-123"})
 }

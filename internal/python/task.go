@@ -9,11 +9,14 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/lookup"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 )
 
 // Host is the task API: what one attempt may ask and tell.
 type Host interface {
 	Settings
+	// Masker hides what the attempt must not show. The task adds to it.
+	Masker() *mask.Masker
 	// VariableKeys gives the sorted keys that begin with a prefix.
 	VariableKeys(ctx context.Context, prefix string) ([]string, error)
 	// PullXComs gives the matches, the latest pushed first.
@@ -68,7 +71,7 @@ type Rendered struct {
 	MapLabel string `json:"map_label"`
 	// Command is set for shell and container tasks.
 	Command *flow.Command
-	// Secrets are the sensitive values that the file and its templates read.
+	// Secrets are those of the Host's Masker, with what the file and its templates have read.
 	Secrets []string
 }
 
@@ -81,6 +84,7 @@ func (in *Interpreter) Render(ctx context.Context, task TaskRequest) (*Rendered,
 			return Call(ctx, task.Host, method, params)
 		},
 		output: task.Output,
+		masker: task.Host.Masker(),
 	}
 	rendered := &Rendered{}
 	problem, err := in.evaluate(ctx, conv, task.Limits, rendered)
@@ -90,6 +94,6 @@ func (in *Interpreter) Render(ctx context.Context, task TaskRequest) (*Rendered,
 	if problem != nil {
 		return nil, &UserError{*problem}
 	}
-	rendered.Secrets = conv.notes.secrets()
+	rendered.Secrets = conv.secrets()
 	return rendered, nil
 }

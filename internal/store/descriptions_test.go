@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
 	"github.com/medusa-scheduler/medusa/internal/store/backup"
 	"github.com/medusa-scheduler/medusa/internal/store/dialect"
@@ -35,7 +36,7 @@ func TestADescriptionIsEncryptedAndSurvivesABackup(t *testing.T) {
 		r.Check(backup.Restore(ctx, path, restored))
 		r = storetest.NewRig(t, restored)
 		listed := storetest.Must(r.Store.Instances.Relist(ctx, []flow.Instance{r.Instance(run, "a")}))(t)
-		fields := storetest.Must(r.Store.Attempts.RenderedFields(ctx, listed, nil))(t)[lease.Attempt.ID]
+		fields := storetest.Must(r.Store.Attempts.RenderedFields(ctx, listed, mask.New()))(t)[lease.Attempt.ID]
 		links := storetest.Must(r.Store.Attempts.ExtraLinks(ctx, &listed[0]))(t)
 		if string(fields["sql"]) != `"private"` || links["Job"] != "https://private" ||
 			listed[0].Attempt.Runtime.String() != "Airflow 3.1.8" {

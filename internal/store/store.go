@@ -33,6 +33,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/pooldb"
 	"github.com/medusa-scheduler/medusa/internal/store/retention"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
+	"github.com/medusa-scheduler/medusa/internal/store/secretdb"
 	"github.com/medusa-scheduler/medusa/internal/store/snapshotdb"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 	"github.com/medusa-scheduler/medusa/internal/store/termdb"
@@ -64,6 +65,7 @@ type Store struct {
 
 	// The site.
 	Values   *valuedb.Store
+	Secrets  *secretdb.Store
 	Pools    *pooldb.Store
 	Workers  *workerdb.Store
 	Accounts *accountdb.Store
@@ -129,6 +131,7 @@ func assemble(db *sqldb.DB, shared *shared) *Store {
 	s.Assets = assetdb.New(db)
 	s.Forecasts = forecastdb.New(db)
 	s.Values = valuedb.New(db)
+	s.Secrets = secretdb.New(db)
 	s.Pools = pooldb.New(db, s.Versions)
 	s.Workers = workerdb.New(db, s.Versions)
 	s.Accounts = accountdb.New(db)

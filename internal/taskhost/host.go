@@ -8,9 +8,9 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/mail"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/ops"
 	"github.com/medusa-scheduler/medusa/internal/store"
-	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
 // Host is the task API as one attempt sees it.
@@ -18,14 +18,14 @@ type Host struct {
 	Settings
 	attempt *flow.Attempt
 	task    *flow.TaskContext
-	secrets []string
+	masker  *mask.Masker
 	// Wake, if set, tells the scheduler of a change at once. Otherwise the scheduler finds the change at its next sweep.
 	Wake func()
 }
 
-// New makes the Host of an attempt.
-func New(s *store.Store, attempt *flow.Attempt, spec *flow.Spec) *Host {
-	return &Host{Settings: Settings{Store: s}, attempt: attempt, task: &spec.Context, secrets: spec.Secrets}
+// New makes the Host of an attempt. The masker comes from MaskerOf, and the Host adds each secret that it gives the task.
+func New(s *store.Store, attempt *flow.Attempt, spec *flow.Spec, masker *mask.Masker) *Host {
+	return &Host{Settings: Settings{Store: s}, attempt: attempt, task: &spec.Context, masker: masker}
 }
 
 // SetVariable stores a Variable.
@@ -42,6 +42,8 @@ func (h *Host) DeleteVariable(ctx context.Context, key string) error {
 
 // PushXCom stores a value under the attempt.
 func (h *Host) PushXCom(ctx context.Context, push flow.Push) error {
+	h.masker.Add(mask.In(push.Key, string(push.Value))...)
+	push.Secrets = h.masker.Own()
 	return h.Store.XComs.Push(ctx, h.attempt, push)
 }
 
@@ -52,18 +54,27 @@ func (h *Host) DeleteXCom(ctx context.Context, key string) error {
 
 // DescribeAttempt stores what the task tells about its attempt, for people to see.
 func (h *Host) DescribeAttempt(ctx context.Context, description flow.Description) error {
-	return h.Store.Attempts.Describe(ctx, h.attempt.ID, description.Presentable(tasklog.Mask, h.secrets))
+	return h.Store.Attempts.Describe(ctx, h.attempt.ID, h.Present(description))
 }
 
 // TriggerRun makes a run of any DAG.
 func (h *Host) TriggerRun(ctx context.Context, launch flow.Launch) (flow.Launched, error) {
+	conf, err := h.GuardConf(ctx, launch.Conf)
+	if err != nil {
+		return flow.Launched{}, err
+	}
+	launch.Conf = conf
 	defer h.wake()
 	return ops.New(h.Store).Launch(ctx, h.attempt.ID, launch, h.task.Name())
 }
 
 // AssetEvents gives an asset's events, or those that made the attempt's run.
 func (h *Host) AssetEvents(ctx context.Context, query flow.AssetQuery) ([]flow.AssetEvent, error) {
-	return h.Store.Assets.Events(ctx, query, h.attempt.RunID)
+	events, err := h.Store.Assets.Events(ctx, query, h.attempt.RunID)
+	for i := range events {
+		events[i].Extra = h.reveal(events[i].Extra)
+	}
+	return events, err
 }
 
 // SendMail refuses a mail that could never be sent, so that its task fails and says why.
@@ -71,6 +82,8 @@ func (h *Host) SendMail(ctx context.Context, message flow.Mail) error {
 	if _, err := mail.Prepare(ctx, h.Connection, message); err != nil {
 		return err
 	}
+	message.Subject = h.masker.Text(message.Subject)
+	message.HTML = h.masker.Text(message.HTML)
 	return h.Store.Outbox.SendMail(ctx, h.attempt.ID, message)
 }
 
@@ -82,12 +95,29 @@ func (h *Host) wake() {
 
 // Report stores what the task says of itself.
 func (h *Host) Report(ctx context.Context, report flow.Report) error {
-	report.Description = report.Presentable(tasklog.Mask, h.secrets)
+	report.Description = h.Present(report.Description)
+	report.Message = h.masker.Text(report.Message)
+	report.MapLabel = h.masker.Text(report.MapLabel)
+	for i, update := range report.Assets {
+		extra, err := h.Store.Secrets.Guard(ctx, "", update.Extra, h.masker.Own())
+		if err != nil {
+			return err
+		}
+		report.Assets[i].Extra = extra
+	}
 	return h.Store.Attempts.PutReport(ctx, h.attempt.ID, report)
 }
 
 // PullXComs gives the matches, the latest pushed first.
 func (h *Host) PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error) {
+	xcoms, err := h.pull(ctx, query)
+	for i := range xcoms {
+		xcoms[i].Value = h.reveal(xcoms[i].Value)
+	}
+	return xcoms, err
+}
+
+func (h *Host) pull(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error) {
 	dagID := cmp.Or(query.DAGID, h.task.DAGID)
 	runID := cmp.Or(query.RunID, h.task.RunID)
 	if dagID == h.task.DAGID && runID == h.task.RunID && !query.IncludePriorDates {

@@ -39,7 +39,11 @@ func (h *Host) FindRuns(ctx context.Context, search lookup.RunSearch) (lookup.Fo
 		return lookup.FoundRuns{}, err
 	}
 	search.Scope = scope
-	return h.Store.Lookups.Runs(ctx, search)
+	found, err := h.Store.Lookups.Runs(ctx, search)
+	for i := range found.Runs {
+		found.Runs[i].Conf = h.reveal(found.Runs[i].Conf)
+	}
+	return found, err
 }
 
 // FindInstances searches the task instances of all DAGs, within the scope of the attempt's run.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/lookup"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 )
 
 // Offline is the task API of a rendering with no database: nothing has run, and nothing can be stored.
@@ -13,6 +14,9 @@ type Offline struct {
 }
 
 var errOffline = flow.Invalidf("nothing can be stored while templates are rendered without a server")
+
+// Masker knows only the environment's secrets.
+func (Offline) Masker() *mask.Masker { return mask.Environment().With() }
 
 // PullXComs finds none.
 func (Offline) PullXComs(context.Context, flow.XComQuery) ([]flow.XCom, error) { return nil, nil }

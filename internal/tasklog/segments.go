@@ -57,7 +57,7 @@ func (s *segments) Write(text []byte) (written int, err error) {
 // writeToLast takes a text that fits in the last segment. Once that is full, the oldest segment may be dropped.
 func (s *segments) writeToLast(text []byte) (n int, err error) {
 	if s.last == nil {
-		s.last, err = os.Create(s.path(s.size))
+		s.last, err = os.OpenFile(s.path(s.size), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 		if err != nil {
 			return 0, err
 		}

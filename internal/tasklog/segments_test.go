@@ -7,10 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/medusa-scheduler/medusa/internal/mask"
 )
 
 func createStream(t *testing.T) *Writer {
-	w, err := CreateForStream(filepath.Join(t.TempDir(), "log"), nil, nil)
+	w, err := CreateForStream(filepath.Join(t.TempDir(), "log"), mask.New(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,36 +8,17 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 )
 
 func create(t *testing.T, secrets ...string) *Writer {
-	w, err := Create(filepath.Join(t.TempDir(), "log"), secrets, nil)
+	w, err := Create(filepath.Join(t.TempDir(), "log"), mask.New(secrets...), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = w.Close() })
 	return w
-}
-
-func TestMaskingDoesNotDependOnWhereWritesDivide(t *testing.T) {
-	secrets := []string{"hunter2", "hunter2-extended", "abab1", "two\nlines"}
-	rapid.Check(t, func(t *rapid.T) {
-		words := append([]string{"hun", "ab", " ", "\n", "-ext", "two"}, secrets...)
-		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(words)).Draw(t, "words"), "")
-		m := newMasker(secrets)
-		var got []byte
-		for rest := text; rest != ""; {
-			n := rapid.IntRange(1, len(rest)).Draw(t, "write")
-			got, rest = append(got, m.pass([]byte(rest[:n]))...), rest[n:]
-		}
-		got = append(got, m.flush()...)
-		if string(got) != Mask(text, secrets) {
-			t.Fatalf("got %q, want %q", got, Mask(text, secrets))
-		}
-	})
 }
 
 func TestNotesStandOnTheirOwnLineAndAreNotTheTasksOutput(t *testing.T) {

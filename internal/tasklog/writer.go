@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"sync"
+
+	"github.com/medusa-scheduler/medusa/internal/mask"
 )
 
 // MaxBytes limits one attempt's log. The task runs on, and what it prints beyond is dropped.
@@ -31,26 +33,26 @@ type Writer struct {
 	// lost counts the bytes that could not be written since the last that could, and err says why.
 	lost   int
 	err    error
-	masker masker
+	masked mask.Stream
 	tail   tail
 	echo   io.Writer
 }
 
-// Create starts a log in which the secrets are masked. echo, if set, gets a copy.
-func Create(path string, secrets []string, echo io.Writer) (*Writer, error) {
+// Create starts a log that hides what the masker knows at the time of each write. echo, if set, gets a copy.
+func Create(path string, masker *mask.Masker, echo io.Writer) (*Writer, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{file: file, masker: newMasker(secrets), echo: echo}, nil
+	return &Writer{file: file, masked: mask.Stream{Masker: masker}, echo: echo}, nil
 }
 
 // CreateForStream starts a log that has no end to its size, and keeps only its last [KeptBytes].
-func CreateForStream(path string, secrets []string, echo io.Writer) (*Writer, error) {
+func CreateForStream(path string, masker *mask.Masker, echo io.Writer) (*Writer, error) {
 	if err := os.Mkdir(path, 0o700); err != nil {
 		return nil, err
 	}
-	return &Writer{file: &segments{dir: path}, stream: true, masker: newMasker(secrets), echo: echo}, nil
+	return &Writer{file: &segments{dir: path}, stream: true, masked: mask.Stream{Masker: masker}, echo: echo}, nil
 }
 
 // Path is the log's file, or a stream's folder.
@@ -61,7 +63,7 @@ func (w *Writer) Write(output []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.tail.add(output)
-	w.store(w.masker.pass(output))
+	w.store(w.masked.Pass(output))
 	return len(output), nil
 }
 
@@ -69,8 +71,8 @@ func (w *Writer) Write(output []byte) (int, error) {
 func (w *Writer) Notef(format string, args ...any) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.store(w.masker.flush())
-	w.note(w.masker.mask(fmt.Sprintf(format, args...)))
+	w.store(w.masked.Flush())
+	w.note(w.Mask(fmt.Sprintf(format, args...)))
 }
 
 func (w *Writer) note(text string) {
@@ -124,7 +126,7 @@ func (w *Writer) gapNote() []byte {
 }
 
 // Mask hides the secrets in a text that is stored beside the log.
-func (w *Writer) Mask(text string) string { return w.masker.mask(text) }
+func (w *Writer) Mask(text string) string { return w.masked.Masker.Text(text) }
 
 // LastLine gives the last line that the task printed, unmasked. It fails for a line too long to have been kept.
 func (w *Writer) LastLine() (string, bool) {
@@ -138,7 +140,7 @@ func (w *Writer) LastLines() string {
 	const lines, limit = 20, 4 << 10
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	text := bytes.TrimRight([]byte(w.masker.mask(string(w.tail.kept))), "\r\n")
+	text := bytes.TrimRight([]byte(w.Mask(string(w.tail.kept))), "\r\n")
 	text = text[max(0, len(text)-limit):]
 	for bytes.Count(text, []byte("\n")) >= lines {
 		_, text, _ = bytes.Cut(text, []byte("\n"))
@@ -151,7 +153,7 @@ func (w *Writer) LastLines() string {
 func (w *Writer) Contents() (text io.Reader, first, size int64, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.store(w.masker.flush())
+	w.store(w.masked.Flush())
 	first = w.first()
 	kept := io.NewSectionReader(w.file, first, w.size-first)
 	gap := bytes.NewReader(w.gapNote())

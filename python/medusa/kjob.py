@@ -13,7 +13,6 @@ from medusa._airflow import AirflowException, BaseOperator
 from medusa.script import NeedsAttempt, Script
 from medusa_runtime import interface
 from medusa_runtime.describe import containers
-from medusa_runtime.link import masking
 from medusa_runtime.pods.shell import script_text, text_environment
 
 
@@ -85,7 +84,10 @@ class KJobOperator(BaseOperator):
         done = subprocess.run(
             ["/bin/sh", "-c", command["script"]], env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
         )
-        lines = masking.mask(done.stdout.decode(errors="replace")).splitlines()
+        printed = done.stdout.decode(errors="replace")
+        for secret in filter(None, command.get("secret_env", {}).values()):  # No Medusa stands behind this log.
+            printed = printed.replace(secret, "***")
+        lines = printed.splitlines()
         for line in lines:
             self.log.info("%s", line)
         if done.returncode != 0:

@@ -9,7 +9,6 @@ from test_definitions import described
 
 from medusa import KJobOperator, MySqlOperator, MySqlSyncOperator, SparkOperator
 from medusa.tasks.mysql_client import bind
-from medusa_runtime.link import masking
 
 ODD = "a 'b' \"c\" $(exit 1) `d` \\ %s\n*é"
 
@@ -52,7 +51,6 @@ def test_a_script_is_fixed_at_load_unless_it_needs_the_attempt(dag):
 
 
 def test_passwords_are_only_in_secret_variables(monkeypatch):
-    monkeypatch.setattr(masking, "secrets", [])
     monkeypatch.setenv("AIRFLOW_CONN_DB", "mysql://me:hunter2@host/shop?ssl_ca=/ca.pem&cursor=dict")
     for task in (MySqlOperator(task_id="t", image="i", conn_id="db", sql="SELECT 1"), sync()):
         command = task.container_command()
@@ -64,23 +62,6 @@ def test_passwords_are_only_in_secret_variables(monkeypatch):
 def test_parameters_are_values():
     values = {"a": [1, "it's", None], "b": "\\", "c": b"\0"}
     assert bind("%(a)s %(b)s %(c)s '%d%'", values) == "(1, 'it''s', NULL) _utf8mb4 X'5c' _binary X'00' '%d%'"
-
-
-@pytest.mark.parametrize("password", ["p@ss'w&rd9", 'p@ss\\w"é rd9', "p@ss\nw'rd9"])
-def test_quoting_does_not_uncover_a_secret(monkeypatch, password):
-    monkeypatch.setattr(masking, "secrets", [])
-    monkeypatch.setenv("AIRFLOW_CONN_DB", "mysql://me@host/shop")
-    masking.mask_secret(password)
-    for template in ("{{ p }}", "{{ p | tojson }}", "{{ p | urlencode }}", "{{ [p] }}"):
-        for task in (
-            SparkOperator(task_id="a", image="i", sql="x", conf={"a": template}),
-            MySqlOperator(task_id="b", image="i", conn_id="db", sql="SELECT %(p)s", parameters={"p": template}),
-            sync(where="a = %(p)s", parameters={"p": template}),
-        ):
-            task.render_template_fields({"p": password})
-            shown = masking.mask(task.container_command()["script"])
-            assert "***" in shown
-            assert not any(end in shown for end in ("rd9", b"rd9".hex(), b"rd9".hex().encode().hex()))
 
 
 @pytest.mark.parametrize(

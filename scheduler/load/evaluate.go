@@ -11,9 +11,9 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/dagfolder"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/store/termdb"
-	"github.com/medusa-scheduler/medusa/internal/tasklog"
 )
 
 // Folder says how to read a DAG folder.
@@ -114,14 +114,11 @@ func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, known
 		began:       began,
 		at:          flow.Now(),
 	}
-	if problem := result.Error; problem != nil {
-		result.Withdrawn = len(loaded.Unhonoured) > 0
-		problem.Message = tasklog.Mask(problem.Message, loaded.Secrets)
-		problem.Traceback = tasklog.Mask(problem.Traceback, loaded.Secrets)
-	}
+	result.Withdrawn = result.Error != nil && len(loaded.Unhonoured) > 0
+	masker := mask.Environment().With(loaded.Secrets...)
 	source := tree.source(file, loaded.Inputs)
 	for _, dag := range loaded.DAGs {
-		maskProse(dag, loaded.Secrets)
+		maskProse(dag, masker)
 		version := &flow.Version{DAG: dag, Source: source, Variables: loaded.Inputs.Variables, Secrets: loaded.Secrets, EvaluatedAt: result.at}
 		if err := version.Compile(); err != nil {
 			result.FileResult = result.refused(dag.ID, err.Error())
@@ -133,16 +130,13 @@ func (e *evaluator) evaluate(ctx context.Context, tree *tree, file string, known
 }
 
 // maskProse hides secrets in what only people read.
-func maskProse(dag *flow.DAG, secrets []string) {
-	if len(secrets) == 0 {
-		return
-	}
-	dag.Doc = tasklog.Mask(dag.Doc, secrets)
+func maskProse(dag *flow.DAG, masker *mask.Masker) {
+	dag.Doc = masker.Text(dag.Doc)
 	if dag.Description != nil {
-		dag.Description = new(tasklog.Mask(*dag.Description, secrets))
+		dag.Description = new(masker.Text(*dag.Description))
 	}
 	for i := range dag.Tasks {
-		dag.Tasks[i].Doc = tasklog.Mask(dag.Tasks[i].Doc, secrets)
+		dag.Tasks[i].Doc = masker.Text(dag.Tasks[i].Doc)
 	}
 }
 

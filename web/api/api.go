@@ -48,7 +48,7 @@ type Config struct {
 
 // Register adds the routes.
 func Register(mux service.Mux, config Config) {
-	server := &server{auth: config.Auth, broker: config.Broker, logger: config.Logger}
+	server := &server{auth: config.Auth, broker: config.Broker, secrets: config.Store.Secrets, logger: config.Logger}
 	for _, each := range routes(config) {
 		mux.HandleFunc(each.Pattern, server.handler(each))
 	}

@@ -9,18 +9,21 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/broker"
 	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
+	"github.com/medusa-scheduler/medusa/internal/store/secretdb"
 	"github.com/medusa-scheduler/medusa/web/api/airflow2"
 	"github.com/medusa-scheduler/medusa/web/api/audit"
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 // server does for every route what comes before and after its handler.
 type server struct {
-	auth   *auth.Authenticator
-	broker broker.Broker
-	logger *slog.Logger
+	auth    *auth.Authenticator
+	broker  broker.Broker
+	secrets *secretdb.Store
+	logger  *slog.Logger
 }
 
 func (s *server) handler(served route.Route) http.HandlerFunc {
@@ -70,8 +73,8 @@ func (s *server) admit(access route.Access, c *route.Call) error {
 		return err
 	}
 	c.User = caller.Name
-	c.Ctx = caller.Within(c.Ctx, access.Role)
-	return nil
+	c.Ctx, err = masking.Attach(caller.Within(c.Ctx, access.Role), s.secrets)
+	return err
 }
 
 // tellPages lets the open pages know of a person's change, which the scheduler may never hear of.

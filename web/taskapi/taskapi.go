@@ -27,6 +27,9 @@ const maxCallBytes = 8 << 20
 // a huge one must not fail the call. The limit is the same as for a task on a process worker.
 const maxDescriptionBytes = 128 << 20
 
+// secretsHeader counts the attempt's secrets. When it grows, the pod asks for their spellings.
+const secretsHeader = "Medusa-Secrets"
+
 // API is the task API.
 type API struct {
 	Store  *store.Store
@@ -98,6 +101,7 @@ func (a *API) code(w http.ResponseWriter, r *http.Request, attempt *flow.Attempt
 }
 
 func taskContext(w http.ResponseWriter, _ *http.Request, _ *flow.Attempt, spec *flow.Spec) error {
+	w.Header().Set(secretsHeader, strconv.Itoa(len(spec.Secrets)))
 	return edge.WriteJSON(w, http.StatusOK, spec.Context)
 }
 
@@ -111,11 +115,24 @@ func (a *API) call(w http.ResponseWriter, r *http.Request, attempt *flow.Attempt
 	if err != nil {
 		return err
 	}
-	host := taskhost.New(a.Store, attempt, spec)
+	masker, err := taskhost.MaskerOf(r.Context(), a.Store, spec)
+	if err != nil {
+		return err
+	}
+	known := len(masker.Own())
+	host := taskhost.New(a.Store, attempt, spec, masker)
 	host.Wake = func() { a.Broker.Wake(broker.Schedulers) }
 	result, err := python.Call(r.Context(), host, method, params)
 	if err != nil {
 		return err
 	}
+	// The next call may reach another replica, so the secrets that this call has come upon are stored with the attempt.
+	if learnt := masker.Own()[known:]; len(learnt) > 0 {
+		known, err = a.Store.Attempts.AddSecrets(r.Context(), attempt.ID, learnt)
+		if err != nil {
+			return err
+		}
+	}
+	w.Header().Set(secretsHeader, strconv.Itoa(known))
 	return edge.WriteJSON(w, http.StatusOK, result)
 }

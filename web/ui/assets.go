@@ -5,6 +5,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/store/assetdb"
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 type assetsPage struct {
@@ -30,6 +31,9 @@ func (s *assetPages) list(r *http.Request) (v *view, err error) {
 	if page.Selected != 0 {
 		latest := paging.Page{Limit: maxNamedTasks, OrderBy: []string{"-id"}}
 		page.Events, _, err = s.assets.ListEvents(r.Context(), assetdb.EventFilter{AssetID: page.Selected}, latest)
+	}
+	for i, event := range page.Events {
+		page.Events[i].Extra = string(masking.Of(r.Context()).Stored(event.Extra))
 	}
 	return &view{template: "assets", Section: "assets", Title: phrase("Assets"), Content: page}, err
 }

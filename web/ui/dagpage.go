@@ -8,6 +8,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 	"github.com/medusa-scheduler/medusa/web/ui/paramform"
 	"github.com/medusa-scheduler/medusa/web/ui/source"
 )
@@ -174,6 +175,6 @@ func docsTab(_ context.Context, page *dagPage) (any, error) {
 	return slices.DeleteFunc(slices.Clone(page.Version.Graph.Nodes), func(node *flow.Node) bool { return node.Doc == "" }), nil
 }
 
-func triggerTab(_ context.Context, page *dagPage) (any, error) {
-	return paramform.Fields(page.Version), nil
+func triggerTab(ctx context.Context, page *dagPage) (any, error) {
+	return paramform.Fields(masking.Of(ctx), page.Version), nil
 }

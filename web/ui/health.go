@@ -14,6 +14,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/deploydb"
 	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/internal/store/workerdb"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 	"github.com/medusa-scheduler/medusa/web/ui/source"
 )
 
@@ -118,5 +119,6 @@ func (s *systemPages) audit(r *http.Request) (v *view, err error) {
 	page := newListPage[auditdb.Entry](r, "audit")
 	filter := auditdb.Filter{UserPattern: page.Query.Get("user"), DAGPattern: page.Query.Get("dag"), ActionPattern: page.Query.Get("action")}
 	page.Rows, page.Pager.Total, err = s.store.Audit.List(r.Context(), filter, page.Pager.page("-id"))
+	masking.Of(r.Context()).Entries(page.Rows)
 	return &view{template: "audit", Section: "system", Title: phrase("Audit"), Content: page}, err
 }

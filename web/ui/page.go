@@ -9,9 +9,11 @@ import (
 	"strconv"
 
 	"github.com/medusa-scheduler/medusa/internal/roles"
+	"github.com/medusa-scheduler/medusa/internal/store/secretdb"
 	"github.com/medusa-scheduler/medusa/internal/store/termdb"
 	"github.com/medusa-scheduler/medusa/web/auth"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 // access is what a page asks of its visitor. The store limits the page to the DAGs in which the visitor has the role.
@@ -79,6 +81,7 @@ func pageAt(pattern string, needs access, build builder) page {
 type pageServer struct {
 	auth     *auth.Authenticator
 	terms    *termdb.Store
+	secrets  *secretdb.Store
 	renderer *renderer
 	links    links
 	logger   *slog.Logger
@@ -109,7 +112,10 @@ func (s *pageServer) build(r *http.Request, visitor *auth.Caller, p page) (*view
 	if err := visitor.Need(p.needs.role, p.needs.sitewide); err != nil {
 		return nil, err
 	}
-	ctx := visitor.Within(r.Context(), p.needs.role)
+	ctx, err := masking.Attach(visitor.Within(r.Context(), p.needs.role), s.secrets)
+	if err != nil {
+		return nil, err
+	}
 	leader, err := s.terms.Leadership(ctx)
 	if err != nil {
 		return nil, err

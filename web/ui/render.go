@@ -15,7 +15,6 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
-	"github.com/medusa-scheduler/medusa/web/internal/masking"
 	"github.com/medusa-scheduler/medusa/web/ui/markdown"
 )
 
@@ -42,7 +41,7 @@ func (s *renderer) templatesIn(l *language) *template.Template {
 		"url": s.links.url, "static": s.links.static, "dagURL": s.links.dag, "panelURL": s.links.panel, "api": s.links.api,
 		"query": query, "object": object, "join": strings.Join, "stateKey": stateKey,
 		"attemptState": attempts.State, "worker": attempts.Worker, "plain": tasklog.Plain, "errorLine": tasklog.ErrorLine,
-		"masked": masking.Text, "markdown": markdown.HTML,
+		"markdown":    markdown.HTML,
 		"hasProvider": func() bool { return s.hasProvider },
 		"list":        func(items ...any) []any { return items },
 	}

@@ -12,12 +12,15 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 	"github.com/medusa-scheduler/medusa/internal/tasklog"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 const instancesPerPart = 200
 
 type runPanel struct {
 	overview
+	// Conf has its secrets hidden.
+	Conf      string
 	Callbacks []flow.Attempt
 }
 
@@ -66,7 +69,7 @@ func (s *panels) callbacks(ctx context.Context, runID, instanceID int64) ([]flow
 }
 
 func (s *panels) runPanel(ctx context.Context, p *panel) (err error) {
-	p.Whole = &runPanel{}
+	p.Whole = &runPanel{Conf: string(masking.Of(ctx).Stored(p.Run.Conf))}
 	p.Whole.overview, err = s.overview(ctx, p, "")
 	if err != nil {
 		return err

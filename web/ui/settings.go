@@ -56,8 +56,10 @@ func (s *settingsPages) variables(r *http.Request) (v *view, err error) {
 	const shownRunes = 200
 	page := newListPage[valuedb.Setting](r, "variables")
 	page.Rows, page.Pager.Total, err = s.store.Values.ListVariables(r.Context(), page.Query.Get("q"), page.Pager.page("key"))
+	screen := masking.Of(r.Context())
 	for i, variable := range page.Rows {
-		page.Rows[i].Value = string(first([]rune(masking.Text(variable.Name, variable.Value)), shownRunes))
+		page.Rows[i].Value = string(first([]rune(screen.Shown(variable.Name, variable.Value)), shownRunes))
+		page.Rows[i].Description = screen.Note(variable.Description)
 	}
 	return settingsView("variables", phrase("Variables"), page), err
 }
@@ -77,7 +79,8 @@ func (s *settingsPages) connections(r *http.Request) (*view, error) {
 	stored = slices.DeleteFunc(stored, func(setting valuedb.Setting) bool { return !containsFold(setting.Name, sought) })
 	page.Rows = collect(pageOf(&page.Pager, stored), func(setting valuedb.Setting) connectionRow {
 		row := connectionRow{ID: setting.Name}
-		_ = json.Unmarshal([]byte(setting.Value), &row) // A Connection that cannot be read is listed, so that it can be deleted.
+		shown := masking.Of(r.Context()).Shown("", setting.Value)
+		_ = json.Unmarshal([]byte(shown), &row) // A Connection that cannot be read is listed, so that it can be deleted.
 		return row
 	})
 	return settingsView("connections", phrase("Connections"), page), err

@@ -13,8 +13,8 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/oncall/why"
 	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
-	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 	"github.com/medusa-scheduler/medusa/web/ui/source"
 )
 
@@ -69,6 +69,7 @@ func (s *panels) taskPanel(ctx context.Context, p *panel, q params) error {
 	if err != nil {
 		return err
 	}
+	masking.Of(ctx).Entries(t.Changes)
 	notes, err := s.store.Instances.Notes(ctx, []instancedb.Listed{*instance})
 	if err != nil {
 		return err
@@ -146,7 +147,8 @@ func (s *panels) command(ctx context.Context, attempt *flow.Attempt) *command {
 			c.Script = cmp.Or(strings.Join(words, " "), c.Script)
 		}
 	}
-	return &command{tasklog.Mask(c.Image, spec.Secrets), tasklog.Mask(c.Script, spec.Secrets)}
+	screen := masking.Of(ctx)
+	return &command{screen.Command(spec, c.Image), screen.Command(spec, c.Script)}
 }
 
 func (s *panels) neighbours(ctx context.Context, p *panel, node *flow.Node) ([]neighbours, error) {

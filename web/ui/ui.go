@@ -29,7 +29,7 @@ func Register(mux service.Mux, config Config) {
 	sources := &source.Reader{Deploys: db.Deploys}
 	sidePanels := &panels{store: db, sources: sources}
 
-	server := &pageServer{auth: config.Auth, terms: db.Terms, renderer: render, links: addresses, logger: config.Logger}
+	server := &pageServer{auth: config.Auth, terms: db.Terms, secrets: db.Secrets, renderer: render, links: addresses, logger: config.Logger}
 	for _, each := range slices.Concat(
 		(&onCallPages{store: db}).pages(),
 		(&dagPages{store: db, panels: sidePanels, sources: sources, links: addresses}).pages(),

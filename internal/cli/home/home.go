@@ -56,6 +56,7 @@ func (d Dir) Key() (string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s is missing, and the database beside it is encrypted; restore the file, or give --secret-key", d.KeyFile())
 	}
+	_ = os.Chmod(d.KeyFile(), 0o600) // A key that was copied here may be open to others. One on a read-only mount stays as it is.
 	return strings.TrimSpace(string(text)), err
 }
 

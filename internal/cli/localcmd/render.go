@@ -15,6 +15,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/flagset"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 	"github.com/medusa-scheduler/medusa/internal/timetable"
@@ -75,6 +76,10 @@ func (f *family) render(ctx context.Context, loaded loadedFolder, taskID string,
 	})
 	if err != nil {
 		return err
+	}
+	masker := mask.Environment().With(slices.Concat(rendered.Secrets, mask.In("", string(trigger.Conf)))...)
+	for name, value := range rendered.Fields {
+		rendered.Fields[name] = masker.JSON(name, value)
 	}
 	return f.printRendered(task, rendered.Fields)
 }

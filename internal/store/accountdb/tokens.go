@@ -66,10 +66,17 @@ func (s *Store) ListTokens(ctx context.Context, userID int64, page paging.Page) 
 	return paging.List[Token](ctx, s.db, l, page)
 }
 
-// RevokeToken removes a token of one user or, with 0, of anybody.
-func (s *Store) RevokeToken(ctx context.Context, id, userID int64) error {
+// RevokeToken removes a token of one user or, with 0, of anybody. It refuses a token whose role is above the limit.
+func (s *Store) RevokeToken(ctx context.Context, id, userID int64, limit roles.Role) error {
 	return s.db.Write(ctx, func(tx *gorm.DB) error {
-		return sqldb.MatchedOr(tx.Exec("DELETE FROM tokens WHERE id = ? AND ? IN (0, user_id)", id, userID),
-			flow.NotFoundf("you have no token %d", id))
+		role, err := sqldb.SelectOne[roles.Role](tx, flow.NotFoundf("you have no token %d", id),
+			"SELECT role FROM tokens WHERE id = ? AND ? IN (0, user_id)", id, userID)
+		if err != nil {
+			return err
+		}
+		if !limit.Includes(*role) {
+			return flow.Forbiddenf("a token with the role %s cannot revoke one with the role %s; log in to revoke it", limit, *role)
+		}
+		return tx.Exec("DELETE FROM tokens WHERE id = ?", id).Error
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store/inboxdb"
+	"github.com/medusa-scheduler/medusa/internal/store/secretdb"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 )
 
@@ -32,8 +33,12 @@ func Emit(tx *gorm.DB, emissions []flow.Emission) error {
 		if err != nil {
 			return err
 		}
+		extra, err := secretdb.GuardText(tx, cmp.Or(string(emission.Extra), "{}"))
+		if err != nil {
+			return err
+		}
 		event := assetEvent{
-			AssetKey: key, Name: sqldb.Fit(emission.Name), URI: sqldb.Fit(emission.URI), Extra: cmp.Or(string(emission.Extra), "{}"),
+			AssetKey: key, Name: sqldb.Fit(emission.Name), URI: sqldb.Fit(emission.URI), Extra: extra,
 			Aliases: emission.Aliases,
 			RunID:   emission.RunID, InstanceID: emission.InstanceID, CreatedAt: flow.Now(),
 		}

@@ -9,6 +9,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
+	"github.com/medusa-scheduler/medusa/internal/store/secretdb"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 	"github.com/medusa-scheduler/medusa/internal/store/sqltext"
 	"github.com/medusa-scheduler/medusa/internal/store/versiondb"
@@ -59,7 +61,7 @@ func (s *Store) WithSpec(ctx context.Context, id int64) (*flow.Attempt, *flow.Sp
 	return &row.Attempt, spec, err
 }
 
-// OpenSpec decrypts an attempt's spec.
+// OpenSpec decrypts an attempt's spec, and the conf within it.
 func (s *Store) OpenSpec(attemptID int64, sealed []byte) (*flow.Spec, error) {
 	var spec flow.Spec
 	err := s.db.Unseal(sealed, &spec)
@@ -69,7 +71,34 @@ func (s *Store) OpenSpec(attemptID int64, sealed []byte) (*flow.Spec, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the spec of attempt %d %w: %v", attemptID, sqldb.ErrUnreadable, err)
 	}
+	conf := secretdb.Reveal(s.db, spec.Context.Conf)
+	spec.Context.Conf = conf.JSON
+	spec.Secrets = append(spec.Secrets, conf.Secrets()...)
 	return &spec, nil
+}
+
+// AddSecrets adds to the secrets in the spec of an attempt that is still going, and gives how many it has then.
+// Those that it had keep their order.
+func (s *Store) AddSecrets(ctx context.Context, attemptID int64, secrets []string) (count int, err error) {
+	err = WhileOpen(ctx, s.db, attemptID, func(tx *gorm.DB) error {
+		row, err := sqldb.SelectOne[struct{ Spec []byte }](tx, ErrOver, "SELECT spec FROM attempts WHERE id = ?"+s.db.Dialect.ForUpdate(),
+			attemptID)
+		if err != nil {
+			return err
+		}
+		spec, err := s.OpenSpec(attemptID, row.Spec)
+		if err != nil {
+			return err
+		}
+		spec.Secrets = mask.New(append(spec.Secrets, secrets...)...).Own()
+		count = len(spec.Secrets)
+		sealed, err := s.db.Seal(spec)
+		if err != nil {
+			return err
+		}
+		return tx.Exec("UPDATE attempts SET spec = ? WHERE id = ?", sealed, attemptID).Error
+	})
+	return count, err
 }
 
 // OfInstance gives the attempts of a task instance, oldest first. Where a sensor was rescheduled several times in a row,
@@ -162,6 +191,8 @@ type Ending struct {
 	LogTail  []byte
 	// ReturnValue, if set, becomes the attempt's XCom.
 	ReturnValue json.RawMessage
+	// Secrets are those that the attempt was given, and so may be in its return value.
+	Secrets []string
 }
 
 // EndAssignments sets the columns of an attempt that ends. Ending.Values gives its arguments.

@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 )
@@ -131,7 +132,7 @@ func (s *Store) ExtraLinks(ctx context.Context, instance *instancedb.Listed) (ma
 
 // RenderedFields gives the presentable template fields of each instance's current attempt, by the attempt's id.
 func (s *Store) RenderedFields(
-	ctx context.Context, instances []instancedb.Listed, mask flow.Masker,
+	ctx context.Context, instances []instancedb.Listed, site *mask.Masker,
 ) (map[int64]map[string]json.RawMessage, error) {
 	type fieldsRow struct {
 		ID                   int64
@@ -173,7 +174,7 @@ func (s *Store) RenderedFields(
 	versions, err := s.versions.ReadByID(s.db.Read(ctx), versionIDs)
 	for id, spec := range specs {
 		described := flow.Description{Fields: spec.Fields(versions[spec.FieldsVersionID], &byAttempt[id].Run.Run)}
-		all[id] = described.Presentable(mask, spec.Secrets).Fields
+		all[id] = described.Presentable(site.With(spec.Secrets...)).Fields
 	}
 	return all, err
 }

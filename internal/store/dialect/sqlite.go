@@ -57,6 +57,9 @@ func sqliteIsFull(err error) bool {
 // openSQLite gives the writers one connection to queue for. That is quicker and fairer than SQLite's own sleeping on a
 // busy file.
 func (c *Connection) openSQLite(driver, path string) error {
+	if err := keepPrivate(path); err != nil {
+		return err
+	}
 	// Each commit is flushed, so that a power cut loses nothing which was confirmed. On macOS only fullfsync does that.
 	// A checkpoint flushes the disk while every writer waits, so it comes at 32 MB and not at 4.
 	dsn := sqliteURL(path, "_pragma=busy_timeout(30000)", "_pragma=journal_mode(WAL)", "_pragma=synchronous(FULL)",
@@ -79,6 +82,27 @@ func (c *Connection) openSQLite(driver, path string) error {
 	}
 	c.Reader, err = open(4)
 	return err
+}
+
+// keepPrivate makes a database that only its owner can read, and closes an existing one to others. SQLite gives its side
+// files the mode of the database.
+func keepPrivate(path string) error {
+	// Closing a descriptor of an open database would drop SQLite's locks, so only a new file is opened.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
+		return file.Close()
+	}
+	for _, name := range []string{path, path + "-wal", path + "-shm"} {
+		info, err := os.Stat(name)
+		if err != nil || info.Mode().Perm()&0o077 == 0 {
+			continue // SQLite reports a database that cannot be reached.
+		}
+		err = os.Chmod(name, info.Mode().Perm()&0o700)
+		// Only the owner can change the mode, and a side file may go at any moment.
+		if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 func sqliteURL(path string, options ...string) string {

@@ -16,6 +16,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/inboxdb"
 	"github.com/medusa-scheduler/medusa/internal/store/outboxdb"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
+	"github.com/medusa-scheduler/medusa/internal/store/secretdb"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 	"github.com/medusa-scheduler/medusa/internal/store/versiondb"
 	"github.com/medusa-scheduler/medusa/internal/store/xcomdb"
@@ -45,6 +46,11 @@ func (s *Store) WriteForAttempt(ctx context.Context, attemptID int64, action fun
 // AddBackfill stores a backfill with no runs yet, and sets its id.
 func (t *Tx) AddBackfill(backfill *flow.Backfill) error {
 	backfill.ID = 0 // An earlier try of this transaction may have set the id.
+	conf, err := secretdb.GuardText(t.db, backfill.Conf)
+	if err != nil {
+		return err
+	}
+	backfill.Conf = conf
 	return t.db.Create(backfill).Error
 }
 
@@ -101,10 +107,14 @@ func resetInstances(tx *gorm.DB, change edits.ResetInstances) error {
 }
 
 func saveRun(tx *gorm.DB, run *flow.Run) error {
-	err := tx.Exec(`UPDATE runs SET state = ?, backfill_id = ?, version_id = ?, deploy_id = ?, conf = ?, queued_at = ?, started_at = ?,
+	conf, err := secretdb.GuardText(tx, run.Conf)
+	if err != nil {
+		return err
+	}
+	err = tx.Exec(`UPDATE runs SET state = ?, backfill_id = ?, version_id = ?, deploy_id = ?, conf = ?, queued_at = ?, started_at = ?,
 		ended_at = ?, wait_code = ?, wait_text = ?, clear_number = ?, marked_state = ?, marked_text = ?,
 		revision = revision + 1 WHERE id = ?`,
-		run.State, run.BackfillID, run.VersionID, run.DeployID, run.Conf, run.QueuedAt, run.StartedAt,
+		run.State, run.BackfillID, run.VersionID, run.DeployID, conf, run.QueuedAt, run.StartedAt,
 		run.EndedAt, run.Wait.Code, run.Wait.Text, run.ClearNumber, run.MarkedState, run.MarkedText, run.ID).Error
 	if err != nil {
 		return err
@@ -171,6 +181,11 @@ func putImportedRuns(tx *gorm.DB, runs []edits.ImportedRun) error {
 }
 
 func putImportedRun(tx *gorm.DB, run *flow.Run) error {
+	conf, err := secretdb.GuardText(tx, run.Conf)
+	if err != nil {
+		return err
+	}
+	run.Conf = conf
 	run.Note = sqldb.Fit(run.Note)
 	if run.ID == 0 {
 		return tx.Create(run).Error

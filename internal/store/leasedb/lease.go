@@ -150,6 +150,7 @@ func (l *Lease) Finish(ctx context.Context, ending attemptdb.Ending) error {
 			return nil
 		}
 		push := flow.Push{Key: flow.ReturnValueKey, Value: ending.ReturnValue, Length: flow.JSONLength(ending.ReturnValue)}
+		push.Secrets = ending.Secrets
 		return xcomdb.Put(tx, attempt.ID, push)
 	})
 }

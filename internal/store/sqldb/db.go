@@ -7,11 +7,13 @@ import (
 	"context"
 	"database/sql"
 	mathrand "math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"gorm.io/gorm"
 
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/store/callers"
 	"github.com/medusa-scheduler/medusa/internal/store/dialect"
@@ -28,10 +30,18 @@ type DB struct {
 type shared struct {
 	Dialect dialect.Dialect
 	// Key encrypts values. It is nil in a database that is only migrated or copied.
-	Key        *secret.Key
-	connection *dialect.Connection
-	waiting    writeQueue
-	totals     *lru.Cache[string, cachedTotal]
+	Key *secret.Key
+	// SiteSecrets is the cache of package secretdb.
+	SiteSecrets atomic.Pointer[SiteSecrets]
+	connection  *dialect.Connection
+	waiting     writeQueue
+	totals      *lru.Cache[string, cachedTotal]
+}
+
+// SiteSecrets are the site's secrets as of one revision.
+type SiteSecrets struct {
+	Revision string
+	Masker   *mask.Masker
 }
 
 // Open connects to a database, whatever its schema is. The DB refuses a call with no caller.
@@ -82,10 +92,16 @@ func CallerOf(db *gorm.DB) callers.Caller {
 	return caller
 }
 
+type databaseKey struct{}
+
+// Of gives the database of a transaction, or of what Read gave.
+func Of(tx *gorm.DB) *DB { return tx.Statement.Context.Value(databaseKey{}).(*DB) }
+
 // session binds a pool to a call. If the call has no caller, each statement of the session fails.
 func (d *DB) session(ctx context.Context, pool *gorm.DB) *gorm.DB {
 	missing := d.CheckCaller(ctx)
 	ctx = callers.With(ctx, d.Caller(ctx))
+	ctx = context.WithValue(ctx, databaseKey{}, d)
 	// Watching a context costs two goroutines for each statement, which is more than most take in SQLite. With no
 	// network that could hang, a statement that has begun may as well finish.
 	if d.Dialect.InProcess() && ctx.Err() == nil {

@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"gorm.io/gorm"
+
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store/inboxdb"
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
+	"github.com/medusa-scheduler/medusa/internal/store/secretdb"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 )
 
@@ -85,9 +88,17 @@ func (s *Store) SetVariable(ctx context.Context, key, value, description string)
 	if err := checkSetting("Variable", key, value); err != nil {
 		return err
 	}
-	return inboxdb.ExecAndAnnounce(ctx, s.db, inboxdb.ChangedVariables, nil,
-		"REPLACE INTO variables (name, value, description) VALUES (?, ?, ?)",
-		key, sqldb.Binary(s.db.Key.Seal([]byte(value))), sqldb.Fit(description))
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		sealed := sqldb.Binary(s.db.Key.Seal([]byte(value)))
+		err := tx.Exec("REPLACE INTO variables (name, value, description) VALUES (?, ?, ?)", key, sealed, sqldb.Fit(description)).Error
+		if err != nil {
+			return err
+		}
+		if err := secretdb.NoteSetting(tx, key, value); err != nil {
+			return err
+		}
+		return inboxdb.Announce(tx, inboxdb.ChangedVariables, 0)
+	})
 }
 
 // DeleteVariable removes a Variable.
@@ -115,8 +126,16 @@ func (s *Store) SetConnection(ctx context.Context, id, text string) error {
 	if err := checkSetting("Connection", id, text); err != nil {
 		return err
 	}
-	return inboxdb.ExecAndAnnounce(ctx, s.db, inboxdb.ChangedConnections, nil, "REPLACE INTO connections (name, value) VALUES (?, ?)",
-		id, sqldb.Binary(s.db.Key.Seal([]byte(text))))
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		sealed := sqldb.Binary(s.db.Key.Seal([]byte(text)))
+		if err := tx.Exec("REPLACE INTO connections (name, value) VALUES (?, ?)", id, sealed).Error; err != nil {
+			return err
+		}
+		if err := secretdb.NoteSetting(tx, "", text); err != nil {
+			return err
+		}
+		return inboxdb.Announce(tx, inboxdb.ChangedConnections, 0)
+	})
 }
 
 // DeleteConnection removes a Connection.

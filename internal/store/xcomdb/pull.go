@@ -26,7 +26,7 @@ type xcomRow struct {
 }
 
 // Pull gives the values of a run's current attempts, the latest pushed first. It uses only the query's tasks, indexes
-// and key.
+// and key. The values are as they are stored, which secretdb reveals.
 func (s *Store) Pull(ctx context.Context, runID int64, asked flow.XComQuery) ([]flow.XCom, error) {
 	var rows []xcomRow
 	taskIDs, key := asked.TaskIDs, asked.Key

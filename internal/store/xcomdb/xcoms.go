@@ -10,6 +10,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
+	"github.com/medusa-scheduler/medusa/internal/store/secretdb"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 )
 
@@ -71,10 +72,14 @@ func checkPush(push flow.Push) error {
 	return nil
 }
 
-// Put stores a value under an attempt.
+// Put stores a value under an attempt, encrypted if it holds a secret.
 func Put(tx *gorm.DB, attemptID int64, push flow.Push) error {
+	value, err := secretdb.Guard(tx, push.Key, push.Value, push.Secrets)
+	if err != nil {
+		return err
+	}
 	return tx.Exec("REPLACE INTO xcoms (attempt_id, name, value, length, pushed_at) VALUES (?, ?, ?, ?, ?)",
-		attemptID, push.Key, string(push.Value), push.Length, flow.Now()).Error
+		attemptID, push.Key, string(value), push.Length, flow.Now()).Error
 }
 
 // Set stores a person's value under an instance's current attempt. exists says whether the key must be there already,

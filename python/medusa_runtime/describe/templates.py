@@ -121,9 +121,9 @@ def render_for_all(task: Task, known: type, macro_fields: Sequence[str] = ()) ->
 
 
 def shown(task: Task) -> dict[str, Any]:
-    """Give the fields as people may see them."""
+    """Give the fields for people. Medusa hides their secrets, but only this process knows the site's own words."""
     fields = {name: values.jsonable(getattr(task, name, None)) for name in field_names(task)}
-    return {name: masking.redact(value, name) for name, value in fields.items()}
+    return dict(masking.redact(fields)) if masking.site_words else fields
 
 
 def map_label(context: Any) -> str:

@@ -26,15 +26,17 @@ class Unavailable(Exception):
 
 
 class Transport:
-    """Carries calls. This one serves a file that is run outside Medusa, where nothing is stored."""
+    """Carries calls. This one serves a file that is run outside Medusa, where nothing is stored or hidden."""
 
     def call(self, method: str, params: dict[str, Any]) -> Any:
         if method in ("variable", "connection"):
             return {"text": None}
+        if method in ("hide", "redact"):
+            return params["value"] if method == "redact" else None
         raise TaskAPIError(f"{method} works only in a task that Medusa runs")
 
     def note(self, kind: str, name: str, value: str | None = None) -> None:
-        """Record an input or a secret. Only an evaluation has a use for them."""
+        """Record an input. Only an evaluation has a use for it."""
 
 
 transport = Transport()

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from medusa_runtime.link import host
+from medusa_runtime.link import host, masking
 
 # flow.MaxMailBytes
 _LARGEST_MAIL = 5 << 20
@@ -63,5 +63,8 @@ def send_email(
         "connection": conn_id or "",
     }
     if not dryrun:
+        words = f"{subject}\n{html_content}"
+        if masking.mask(words) != words:
+            log.warning("The mail's text holds a secret, which is sent as ***; an attachment is sent as it is")
         host.call("send_mail", **mail)
         log.info("A mail to %s is in the outbox", ", ".join(get_email_address_list(to)))

@@ -1,4 +1,4 @@
-"""What user code prints and logs: written line by line, with secrets masked."""
+"""What user code prints and logs: written line by line."""
 
 from __future__ import annotations
 
@@ -9,58 +9,44 @@ import logging
 import os
 import subprocess
 import sys
-import threading
 import time
 from typing import Any
 
-from medusa_runtime.link import masking, relay
+from medusa_runtime.link import relay
 
 
-class MaskingWriter(io.BufferedIOBase):
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-        self._sieve = relay.Sieve(descriptor)
-        self._renew_lock()
-        os.register_at_fork(after_in_child=self._renew_lock)
-
-    def _renew_lock(self) -> None:
-        self._lock = threading.RLock()
-
+class _Writer(io.BufferedIOBase):
     def writable(self) -> bool:
         return True
 
     def fileno(self) -> int:
-        return self._descriptor
+        return 1
 
     def close(self) -> None:
         """Stay open: code that wraps sys.stdout.buffer anew would otherwise end the log."""
 
     def write(self, data: Any) -> int:
-        self.emit(bytes(data), hold_back=True)
-        return len(data)
-
-    def emit(self, data: bytes, hold_back: bool) -> None:
-        with self._lock:
-            self._sieve.secrets = [_encoded(secret) for secret in masking.secrets]
-            self._sieve.write(data, hold_back)
+        rest = memoryview(data).cast("B")
+        size = len(rest)
+        while rest:
+            rest = rest[os.write(1, rest) :]
+        return size
 
 
-def _encoded(secret: str) -> bytes:
-    return secret.encode(errors="backslashreplace")
-
-
-class _Relay:
-    """Puts the program of relay.py between descriptors 1 and 2 and the log. Most tasks have no secret, and need none."""
+class Relay:
+    """Puts the program of relay.py between descriptors 1 and 2 and a pod's log. A task with no secret needs none."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def tell(self, secret: str) -> None:
-        news = [secret] if self._process else masking.secrets
+    def hide(self, texts: list[str]) -> None:
+        if not texts:
+            return
         if not self._process:
             self._start()
-        for each in news:
-            os.write(self._orders, _encoded(each).hex().encode() + b"\n")
+        words = (text.encode(errors="backslashreplace").hex() for text in texts)
+        with open(self._orders, "w", encoding="ascii", closefd=False) as orders:
+            print(*words, file=orders)
 
     def _start(self) -> None:
         self._owner, self._log = os.getpid(), os.dup(1)
@@ -80,17 +66,16 @@ class _Relay:
             process, self._process = self._process, None
             for descriptor in (1, 2):
                 os.dup2(self._log, descriptor)
-            os.write(self._orders, b"\n")
+            with contextlib.suppress(OSError):  # The task may have ended the relay.
+                os.write(self._orders, b"\n")
             process.wait()
 
 
-_relay = _Relay()
-_writer = MaskingWriter(1)
-_stream = io.TextIOWrapper(_writer, encoding="utf-8", errors="backslashreplace", line_buffering=True)  # type: ignore[type-var]
+_stream = io.TextIOWrapper(_Writer(), encoding="utf-8", errors="backslashreplace", line_buffering=True)  # type: ignore[type-var]
 
 
 def capture() -> None:
-    """Send stdout, stderr and logging through the mask, as one stream so that they keep their order."""
+    """Send stdout, stderr and logging to one stream, so that they keep their order."""
     sys.stdout = sys.stderr = _stream
     logging.Formatter.converter = time.gmtime
     logging.basicConfig(
@@ -101,16 +86,8 @@ def capture() -> None:
     )
 
 
-def cover_subprocesses() -> None:
-    """Mask also what subprocesses and C code write straight to the descriptors."""
-    masking.listeners.append(_relay.tell)
-
-
 def finish() -> None:
     for stream in (sys.stdout, sys.stderr, _stream):
         # User code may have replaced or detached any of them.
         with contextlib.suppress(Exception):
             stream.flush()
-    with contextlib.suppress(OSError):
-        _writer.emit(b"", hold_back=False)
-        _relay.stop()

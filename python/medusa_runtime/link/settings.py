@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from collections.abc import Iterator
 
 from medusa_runtime.link import host, masking
@@ -34,13 +33,13 @@ def variable(key: str, from_environment: str | None = None) -> str | None:
     else:
         text = host.call("variable", key=key)["text"] if from_environment is None else from_environment
         _keep(key, text)
-    _mask(key, text)
+    masking.mask_secret(text, key)
     return text
 
 
 def set_variable(key: str, text: str | None, description: str | None = None) -> None:
     """Store a Variable, or delete it if there is no text."""
-    _mask(key, text)
+    masking.mask_secret(text, key)
     if text is None:
         host.call("delete_variable", key=key)
     else:
@@ -57,6 +56,7 @@ def connection(conn_id: str) -> str | None:
     connection_was_read = True
     host.transport.note("connection", conn_id)
     text: str | None = host.call("connection", key=conn_id)["text"]
+    masking.mask_secret(text, "")  # Its host may be a URI with a password, which Airflow does not look for.
     return _FILE_SYSTEM if text is None and conn_id == "fs_default" else text
 
 
@@ -78,10 +78,3 @@ def _keep(key: str, text: str | None) -> None:
     if _during_import is not None:
         _during_import[key] = text
         host.transport.note("variable", key, text)
-
-
-def _mask(key: str, text: str | None) -> None:
-    masking.mask_secret(text, key)
-    if text and text.lstrip().startswith(("{", "[", '"')):
-        with contextlib.suppress(ValueError):
-            masking.mask_secret(json.loads(text), key)

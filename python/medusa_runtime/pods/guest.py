@@ -51,10 +51,6 @@ def lend_airflow(library: str, major: int, descriptor: int) -> None:
                 raise host.TaskAPIError(error)
             return answer
 
-        def note(self, kind: str, name: str, value: Any = None) -> None:
-            if kind == "secret":
-                self.call("secret", name)
-
     host.transport, edition.evidence.pinned = Relay(), major
 
 

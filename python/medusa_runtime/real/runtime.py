@@ -8,6 +8,7 @@ import functools
 import importlib
 import os
 import pkgutil
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
@@ -51,10 +52,10 @@ class RealAirflow(interface.Runtime):
         self._has_site = False
         self._plugins: list[Any] = []
         self.site.notices += notices.of_settings(site.chosen_settings())
-        masking.add_sensitive_words(conf.get("core", "sensitive_var_conn_names", fallback=""))
+        masking.site_words = conf.get("core", "sensitive_var_conn_names", fallback="")
         _after(self.group_class, "create_root", lambda cls, dag, *_: source.remember_line(dag))
         _after(self.dag_class, "add_task", lambda dag, task, *_: source.remember_line(task))
-        _after(self.masker_class, "add_mask", lambda masker, secret, name=None: masking.mask_secret(secret, name))
+        _share_secrets(self.masker_class)
         has_server = conf.get("smtp", "smtp_host", fallback="localhost") != "localhost" or _is_chosen("smtp")
         if not has_server:
             airflow.utils.email.send_email_smtp = mail.send_email
@@ -187,6 +188,25 @@ class RealAirflow(interface.Runtime):
 
 def _is_chosen(section: str) -> bool:
     return any(name.startswith(f"AIRFLOW__{section.upper()}__") for name in startup.site_environment)
+
+
+def _share_secrets(masker_class: Any) -> None:
+    """Tell Medusa of each value that Airflow's masker is given, but not of the parts that it then gives itself."""
+    add_mask = masker_class.add_mask
+    call = threading.local()
+
+    @functools.wraps(add_mask)
+    def add_and_share(masker: Any, secret: Any, name: str | None = None) -> None:
+        is_outermost = not getattr(call, "is_open", False)
+        if is_outermost:
+            masking.mask_secret(secret, name)
+        call.is_open = True
+        try:
+            add_mask(masker, secret, name)
+        finally:
+            call.is_open = not is_outermost
+
+    masker_class.add_mask = add_and_share
 
 
 def _after(owner: Any, name: str, then: Callable[..., object]) -> None:

@@ -108,7 +108,6 @@ def run(folder: str, facts: Facts, policy: Policy) -> int:
     """Give the exit status."""
     attempt = _Attempt(Folder(folder, facts.get("loading") or {}), facts, policy)
     faulthandler.enable(2)
-    output.cover_subprocesses()
     try:
         sigterm.handle_in_this_process(attempt.stop)
         report = attempt.carry_out()

@@ -10,7 +10,7 @@ import traceback
 from typing import Any
 
 from medusa_runtime.files import wrappers
-from medusa_runtime.link import host, output
+from medusa_runtime.link import host, masking, output
 from medusa_runtime.link.channel import Channel
 from medusa_runtime.serve import attempt, copies, evaluation, limits
 from medusa_runtime.serve.choice import Policy
@@ -66,6 +66,7 @@ def _render_each(channel: Channel, first: dict[str, Any], evaluator: evaluation.
     def serve(is_first: bool) -> bool:
         request = first if is_first else channel.receive()
         channel.repeat_notes()
+        masking.repeat()
         result = evaluator.evaluate(request)
         takes_another = time.monotonic() < until
         _answer(channel, result, takes_another=takes_another, repeatable=imported["value"]["is_repeatable"])

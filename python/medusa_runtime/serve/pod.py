@@ -26,7 +26,8 @@ def _start_runtime(policy: choice.Policy, major: int) -> bool:
 def main(url: str, token: str, home: str) -> NoReturn:
     os.environ.pop("PYTHONHASHSEED", None)
     output.capture()
-    api = host.transport = TaskAPI(url, token)
+    relay = output.Relay()
+    api = host.transport = TaskAPI(url, token, relay.hide)
     policy = choice.Policy(os.environ.pop("MEDUSA_RUNTIME", "auto"))
     folder = os.environ.pop("MEDUSA_TASK_FOLDER")
     status = 1
@@ -37,6 +38,7 @@ def main(url: str, token: str, home: str) -> NoReturn:
     except (host.TaskAPIError, OSError) as error:
         print(f"The task could not start: {error}")
     output.finish()
+    relay.stop()
     shutil.rmtree(home, ignore_errors=True)
     # A thread that the task left behind must not keep the pod alive.
     os._exit(status)

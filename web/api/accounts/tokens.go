@@ -95,5 +95,9 @@ func (h *Handler) revokeToken(c *route.Call) (rest.None, error) {
 	if isSiteAdmin := caller.Need(roles.Admin, true) == nil; isSiteAdmin {
 		userID = anyUser
 	}
-	return rest.None{}, h.Accounts.RevokeToken(c.Ctx, int64(id), userID)
+	limit := roles.Admin
+	if caller.Token != nil {
+		limit = caller.Token.Role
+	}
+	return rest.None{}, h.Accounts.RevokeToken(c.Ctx, int64(id), userID, limit)
 }

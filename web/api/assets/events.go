@@ -3,7 +3,6 @@ package assets
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/rest"
@@ -23,10 +22,10 @@ func causedRunBody(run *rundb.Listed) rest.CausedRun {
 	}
 }
 
-func eventBody(event *assetdb.ListedEvent) rest.AssetEvent {
+func eventBody(ctx context.Context, event *assetdb.ListedEvent) rest.AssetEvent {
 	return rest.AssetEvent{
 		ID: event.ID, AssetID: event.AssetID, Name: event.Name, URI: event.URI, Group: rest.AssetGroup,
-		Extra: json.RawMessage(masking.JSON(event.Extra)), CreatedAt: wire.Time(event.CreatedAt),
+		Extra: masking.Of(ctx).Stored(event.Extra), CreatedAt: wire.Time(event.CreatedAt),
 		DAGID: wire.OrNull(event.DAGName), RunID: wire.OrNull(event.RunName), TaskID: wire.OrNull(event.TaskID), MapIndex: event.MapIndex,
 		Runs: wire.List(event.Runs, causedRunBody),
 	}
@@ -34,7 +33,7 @@ func eventBody(event *assetdb.ListedEvent) rest.AssetEvent {
 
 func (h *Handler) eventPage(ctx context.Context, filter assetdb.EventFilter, page paging.Page) (rest.AssetEventList, error) {
 	listed, total, err := h.Store.Assets.ListEvents(ctx, filter, page)
-	return rest.AssetEventList{Events: wire.List(listed, eventBody), Total: total}, err
+	return rest.AssetEventList{Events: wire.ListIn(ctx, listed, eventBody), Total: total}, err
 }
 
 func (h *Handler) listEvents(c *route.Call) (rest.AssetEventList, error) {
@@ -88,5 +87,5 @@ func (h *Handler) createEvent(c *route.Call, body route.Body[rest.NewAssetEvent]
 	if err != nil {
 		return rest.AssetEvent{}, err
 	}
-	return eventBody(event), nil
+	return eventBody(c.Ctx, event), nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/jsontext"
 	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
@@ -54,6 +55,7 @@ func (h *Handler) list(c *route.Call) (rest.AuditList, error) {
 		filter.Actions = []string{event}
 	}
 	entries, total, err := h.Audit.List(c.Ctx, filter, page)
+	masking.Of(c.Ctx).Entries(entries)
 	return rest.AuditList{Entries: wire.List(entries, entryBody), Total: total}, err
 }
 
@@ -66,6 +68,7 @@ func (h *Handler) get(c *route.Call) (rest.AuditEntry, error) {
 	if len(entries) == 0 {
 		return rest.AuditEntry{}, flow.NotFoundf("there is no event log %d", id)
 	}
+	masking.Of(c.Ctx).Entries(entries)
 	return entryBody(&entries[0]), nil
 }
 
@@ -77,7 +80,7 @@ type entryExtra struct {
 }
 
 func entryBody(entry *auditdb.Entry) rest.AuditEntry {
-	extra := entryExtra{Request: entry.Request, Body: masking.ParseJSON(entry.Detail), Note: entry.Note}
+	extra := entryExtra{Request: entry.Request, Body: jsontext.Parse(entry.Detail), Note: entry.Note}
 	extraText, _ := json.Marshal(extra) // Each field is text, or was read from JSON.
 	return rest.AuditEntry{
 		ID: entry.ID, When: wire.Time(entry.CreatedAt), Event: entry.Action, Owner: entry.UserName,

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/jsontext"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
 	"github.com/medusa-scheduler/medusa/web/api/route"
@@ -31,12 +33,12 @@ func Record(c *route.Call, served route.Route) {
 // RecordItem gives the next changes of a bulk call entries of their own, which show one action on one entity.
 func RecordItem(c *route.Call, action string, entity route.Fields) {
 	text, _ := json.Marshal(entity) // The entity was read from JSON.
-	auditdb.StartPart(c.Ctx, detailOf(map[string]any{action: masking.ParseJSON(string(text))}))
+	auditdb.StartPart(c.Ctx, detailOf(c, map[string]any{action: jsontext.Parse(string(text))}))
 }
 
 // describe is called when a change is made, by which time the handler has read the body.
 func describe(c *route.Call, served route.Route, note string) auditdb.Entry {
-	body := lowerCaseFields(masking.ParseJSON(strings.TrimPrefix(string(c.AuditedBody()), "\uFEFF")))
+	body := lowerCaseFields(jsontext.Parse(strings.TrimPrefix(string(c.AuditedBody()), "\uFEFF")))
 	field := func(name string) string {
 		text, _ := body[name].(string)
 		return text
@@ -48,7 +50,7 @@ func describe(c *route.Call, served route.Route, note string) auditdb.Entry {
 		DAGName:  cmp.Or(c.PathUnlessEvery("dag"), field("dag_id")),
 		RunName:  cmp.Or(c.Path("run"), field("dag_run_id")),
 		TaskID:   cmp.Or(c.Path("task"), field("task_id")),
-		Note:     cmp.Or(note, field("note")),
+		Note:     masking.Of(c.Ctx).Note(cmp.Or(note, field("note"))),
 	}
 	if !flow.ValidName(entry.DAGName) {
 		entry.DAGName = ""
@@ -58,7 +60,7 @@ func describe(c *route.Call, served route.Route, note string) auditdb.Entry {
 		ofOtherDAG := func(target any) bool { return lowerCaseFields(target)["dag_id"] != entry.DAGName }
 		body["targets"] = slices.DeleteFunc(targets, ofOtherDAG)
 	}
-	entry.Detail = detailOf(body)
+	entry.Detail = detailOf(c, body)
 	return entry
 }
 
@@ -73,14 +75,14 @@ func lowerCaseFields(object any) map[string]any {
 }
 
 // detailOf keeps the parts of a body that cannot be a secret.
-func detailOf(body map[string]any) string {
+func detailOf(c *route.Call, body map[string]any) string {
 	delete(body, "note")
 	if len(body) == 0 {
 		return ""
 	}
-	masking.Fields(body)
 	hideValues(body)
 	text, _ := json.Marshal(body) // The body was read from JSON.
+	text = masking.Of(c.Ctx).JSON("", text)
 	if len(text) > maxDetailBytes {
 		start := strings.ToValidUTF8(string(text[:maxDetailBytes]), "")
 		text, _ = json.Marshal(map[string]string{"start": start})
@@ -95,7 +97,7 @@ func hideValues(value any) {
 		for name, field := range value {
 			mayBeSecret := strings.EqualFold(name, "value") || strings.EqualFold(name, "extra")
 			if mayBeSecret && field != nil {
-				value[name] = flow.Hidden
+				value[name] = mask.Hidden
 			}
 			hideValues(field)
 		}

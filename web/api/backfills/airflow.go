@@ -2,7 +2,7 @@ package backfills
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -17,9 +17,10 @@ import (
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
-func airflowBody(b *backfilldb.Summary) rest.AirflowBackfill {
+func airflowBody(ctx context.Context, b *backfilldb.Summary) rest.AirflowBackfill {
 	// The zone and the dates were checked when they were stored.
 	zone, _ := timetable.Location(b.Timezone)
 	zone = cmp.Or(zone, time.UTC)
@@ -28,7 +29,7 @@ func airflowBody(b *backfilldb.Summary) rest.AirflowBackfill {
 	lastInstant := to.End.Add(-time.Microsecond)
 	return rest.AirflowBackfill{
 		ID: b.ID, DAGID: b.DAGName, DAGTitle: b.DAGTitle, FromDate: wire.Time(from.Start), ToDate: wire.Time(lastInstant),
-		Conf: json.RawMessage(b.Conf), Reprocess: b.Reprocess, MaxActiveRuns: b.MaxActiveRuns, Paused: b.Paused || b.Cancelled,
+		Conf: masking.Of(ctx).Conf(b.Conf), Reprocess: b.Reprocess, MaxActiveRuns: b.MaxActiveRuns, Paused: b.Paused || b.Cancelled,
 		CreatedAt: wire.Time(b.CreatedAt), CompletedAt: wire.TimeOrNull(b.CompletedAt),
 		UpdatedAt: wire.Time(wire.ValueOr(b.CompletedAt, b.CreatedAt)),
 	}
@@ -44,7 +45,7 @@ func (h *Handler) listAirflow(c *route.Call) (rest.AirflowBackfillList, error) {
 		return rest.AirflowBackfillList{}, err
 	}
 	listed, total, err := h.Store.Backfills.Summaries(c.Ctx, dagName, 0, page)
-	return rest.AirflowBackfillList{Backfills: wire.List(listed, airflowBody), Total: total}, err
+	return rest.AirflowBackfillList{Backfills: wire.ListIn(c.Ctx, listed, airflowBody), Total: total}, err
 }
 
 func (h *Handler) airflowByID(c *route.Call, id int64) (rest.AirflowBackfill, error) {
@@ -55,7 +56,7 @@ func (h *Handler) airflowByID(c *route.Call, id int64) (rest.AirflowBackfill, er
 	if len(listed) == 0 {
 		return rest.AirflowBackfill{}, flow.NotFoundf("there is no backfill %d", id)
 	}
-	return airflowBody(&listed[0]), nil
+	return airflowBody(c.Ctx, &listed[0]), nil
 }
 
 func (h *Handler) getAirflow(c *route.Call) (rest.AirflowBackfill, error) {

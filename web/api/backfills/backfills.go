@@ -2,7 +2,7 @@
 package backfills
 
 import (
-	"encoding/json"
+	"context"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/ops"
@@ -16,6 +16,7 @@ import (
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/api/status"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 // Handler serves the routes of backfills.
@@ -62,10 +63,10 @@ func stateOf(backfill *backfilldb.Listed) rest.BackfillState {
 	}
 }
 
-func backfillBody(b *backfilldb.Listed) rest.Backfill {
+func backfillBody(ctx context.Context, b *backfilldb.Listed) rest.Backfill {
 	return rest.Backfill{
 		ID: b.ID, DAGID: b.DAGName, FromDate: b.FromDate, ToDate: b.ToDate, Tasks: wire.OrEmpty(b.Tasks),
-		Isolated: b.Isolated, Downstream: b.Downstream, Reprocess: b.Reprocess, Conf: json.RawMessage(b.Conf),
+		Isolated: b.Isolated, Downstream: b.Downstream, Reprocess: b.Reprocess, Conf: masking.Of(ctx).Conf(b.Conf),
 		MaxActiveRuns: b.MaxActiveRuns, Backwards: b.Backwards,
 		State: stateOf(b), Runs: b.Runs, CreatedBy: b.CreatedBy, CreatedAt: wire.Time(b.CreatedAt),
 	}
@@ -77,7 +78,7 @@ func (h *Handler) list(c *route.Call) (rest.BackfillList, error) {
 		return rest.BackfillList{}, err
 	}
 	listed, total, err := h.Store.Backfills.List(c.Ctx, 0, page)
-	return rest.BackfillList{Backfills: wire.List(listed, backfillBody), Total: total}, err
+	return rest.BackfillList{Backfills: wire.ListIn(c.Ctx, listed, backfillBody), Total: total}, err
 }
 
 // find gives the backfill that the path names.
@@ -104,7 +105,7 @@ func (h *Handler) get(c *route.Call) (rest.BackfillDetails, error) {
 		}
 	}
 	bodies, err := h.Dater.Bodies(c.Ctx, listed)
-	return rest.BackfillDetails{Backfill: backfillBody(backfill), Instances: bodies}, err
+	return rest.BackfillDetails{Backfill: backfillBody(c.Ctx, backfill), Instances: bodies}, err
 }
 
 // apply changes the backfill that the path names, and gives the instances that this cleared.

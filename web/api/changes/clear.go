@@ -45,7 +45,7 @@ func (h *Handler) ClearRun(c *route.Call, body route.Body[rest.ClearOptions]) (r
 	if err != nil {
 		return rest.ClearRunResult{}, err
 	}
-	return rest.ClearRunResult{Run: new(runs.Body(run))}, nil
+	return rest.ClearRunResult{Run: new(runs.Body(c.Ctx, run))}, nil
 }
 
 // ClearInstances clears task instances of the DAG that the path names.

@@ -15,6 +15,7 @@ import (
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 func (h *Handler) markInstance(c *route.Call, body route.Body[rest.MarkRequest]) (rest.InstanceList, error) {
@@ -53,7 +54,7 @@ func (h *Handler) markOrPreview(c *route.Call, body route.Body[rest.MarkRequest]
 		}
 	}
 	if request.Note != nil && !dryRun {
-		if err := h.Store.Instances.SetNotes(c.Ctx, touched, *request.Note); err != nil {
+		if err := h.Store.Instances.SetNotes(c.Ctx, touched, masking.Of(c.Ctx).Note(*request.Note)); err != nil {
 			return rest.InstanceList{}, err
 		}
 	}

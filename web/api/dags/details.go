@@ -1,10 +1,12 @@
 package dags
 
 import (
+	"context"
 	"encoding/json"
 	"strconv"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/store/dagdb"
 	"github.com/medusa-scheduler/medusa/web/api/route"
@@ -41,7 +43,7 @@ func (h *Handler) getDetails(c *route.Call) (rest.DAGDetails, error) {
 	}
 	definition := version.DAG
 	details := rest.DAGDetails{
-		DAG: described.Body, Favorite: favorite, Doc: wire.OrNull(definition.Doc), Params: paramBodies(version),
+		DAG: described.Body, Favorite: favorite, Doc: wire.OrNull(definition.Doc), Params: paramBodies(c.Ctx, version),
 		Catchup: definition.Catchup, Timezone: definition.Timezone, PausedAtCreation: definition.PausedAtCreation,
 		StartDate: wire.TimeOrNull(definition.StartDate), EndDate: wire.TimeOrNull(definition.EndDate),
 		LastParsed: wire.Time(dag.LoadedAt), Concurrency: definition.MaxActiveTasks,
@@ -56,12 +58,13 @@ func (h *Handler) getDetails(c *route.Call) (rest.DAGDetails, error) {
 	return details, nil
 }
 
-func paramBodies(version *flow.Version) map[string]rest.Param {
+func paramBodies(ctx context.Context, version *flow.Version) map[string]rest.Param {
+	screen := masking.Of(ctx)
 	bodies := map[string]rest.Param{}
 	for _, param := range version.DAG.Params {
-		body := rest.Param{Value: param.Default, Description: wire.OrNull(param.Description), Schema: param.Schema}
-		if masking.ContainsSecret(version, param) {
-			body.Value = json.RawMessage(`"` + flow.Hidden + `"`)
+		body := rest.Param{Value: screen.JSON(param.Name, param.Default), Description: wire.OrNull(param.Description), Schema: param.Schema}
+		if screen.ContainsSecret(version, param) {
+			body.Value = json.RawMessage(`"` + mask.Hidden + `"`)
 			body.Schema = nil
 		}
 		if body.Schema == nil {

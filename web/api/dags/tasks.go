@@ -30,7 +30,7 @@ func (h *Handler) ListTasks(c *route.Call) (rest.TaskList, error) {
 	if err := c.FaultOr(err); err != nil {
 		return rest.TaskList{}, err
 	}
-	params := paramBodies(version)
+	params := paramBodies(c.Ctx, version)
 	tasks := wire.List(version.DAG.Tasks, func(task *flow.Task) rest.Task { return taskBody(version.Graph.Node(task.ID), params) })
 	tasks, err = taskOrders.Page(tasks, paging.Page{Limit: len(tasks), OrderBy: order})
 	return rest.TaskList{Tasks: tasks, Total: len(tasks)}, err
@@ -45,7 +45,7 @@ func (h *Handler) getTask(c *route.Call) (rest.Task, error) {
 	if task == nil {
 		return rest.Task{}, flow.NotFoundf("DAG %q has no task %q", dag.Name, c.Path("task"))
 	}
-	return taskBody(task, paramBodies(version)), nil
+	return taskBody(task, paramBodies(c.Ctx, version)), nil
 }
 
 func taskBody(task *flow.Node, params map[string]rest.Param) rest.Task {

@@ -9,6 +9,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store"
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 // Handler serves the routes of holds.
@@ -77,7 +78,7 @@ func (h *Handler) create(c *route.Call, body route.Body[rest.HoldRequest]) (rest
 		return rest.HoldList{}, err
 	}
 	made, err := h.Ops.Hold(c.Ctx, dag, edits.HoldRequest{
-		Kind: string(request.Kind), TaskID: request.TaskID, Date: request.Date, Note: request.Note, By: c.User,
+		Kind: string(request.Kind), TaskID: request.TaskID, Date: request.Date, Note: masking.Of(c.Ctx).Note(request.Note), By: c.User,
 	})
 	if err != nil {
 		return rest.HoldList{}, err

@@ -11,10 +11,10 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
-	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/api/dags"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 func tryBody(instance *instancedb.Listed) rest.Try {
@@ -70,7 +70,7 @@ func (h *Handler) Bodies(ctx context.Context, listed []instancedb.Listed) ([]res
 
 // withRenderedFields is Bodies with the rendered fields. It decrypts something for each instance, so give it one page at most.
 func (h *Handler) withRenderedFields(ctx context.Context, listed []instancedb.Listed) ([]rest.Instance, error) {
-	rendered, err := h.Attempts.RenderedFields(ctx, listed, tasklog.Mask)
+	rendered, err := h.Attempts.RenderedFields(ctx, listed, masking.Of(ctx).Masker)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,7 @@ package runs
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"log/slog"
 	"slices"
 
@@ -18,6 +18,7 @@ import (
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 // Handler serves the routes of runs.
@@ -49,7 +50,7 @@ func (h *Handler) Routes() []route.Route {
 var origins = map[flow.RunType]string{flow.RunScheduled: "timetable", flow.RunBackfill: "backfill", flow.RunAssetTriggered: "asset"}
 
 // Body gives a run as the API shows it.
-func Body(run *rundb.Listed) rest.Run {
+func Body(ctx context.Context, run *rundb.Listed) rest.Run {
 	return rest.Run{
 		ID: run.Name, DAGID: run.DAGName, DAGTitle: run.DAGTitle, State: run.State, Type: run.Type,
 		LogicalDate: wire.TimeOrNull(run.LogicalDate), RunAfter: wire.Time(run.RunAfter), QueuedAt: wire.Time(run.QueuedAt),
@@ -57,7 +58,7 @@ func Body(run *rundb.Listed) rest.Run {
 		StartedAt: wire.TimeOrNull(run.StartedAt), EndedAt: wire.TimeOrNull(run.EndedAt),
 		Duration: wire.SecondsBetween(run.StartedAt, run.EndedAt),
 		Origin:   cmp.Or(origins[run.Type], "rest_api"), User: wire.OrNull(run.TriggeredBy),
-		Conf: json.RawMessage(run.Conf), Note: wire.OrNull(run.Note),
+		Conf: masking.Of(ctx).Conf(run.Conf), Note: wire.OrNull(run.Note),
 		Versions: []rest.DAGVersion{dags.VersionOfRun(run)}, BundleVersion: wire.OrNull(run.Version.CommitHash),
 	}
 }
@@ -68,7 +69,7 @@ func (h *Handler) Get(c *route.Call) (rest.Run, error) {
 	if err != nil {
 		return rest.Run{}, err
 	}
-	return Body(run), nil
+	return Body(c.Ctx, run), nil
 }
 
 // List gives the page of runs that the path and the query select.
@@ -90,7 +91,7 @@ func (h *Handler) List(c *route.Call) (rest.RunList, error) {
 		return rest.RunList{}, err
 	}
 	listed, total, err := h.Runs.List(c.Ctx, filter, page)
-	return rest.RunList{Runs: wire.List(listed, Body), Total: total}, err
+	return rest.RunList{Runs: wire.ListIn(c.Ctx, listed, Body), Total: total}, err
 }
 
 // Trigger makes a manual run of the DAG that the path names.
@@ -110,7 +111,7 @@ func (h *Handler) Trigger(c *route.Call, body route.Body[rest.TriggerRequest]) (
 		IntervalStart: c.BodyTime("data_interval_start", request.IntervalStart),
 		IntervalEnd:   c.BodyTime("data_interval_end", request.IntervalEnd),
 		Conf:          request.Conf,
-		Note:          request.Note,
+		Note:          masking.Of(c.Ctx).Note(request.Note),
 		By:            c.User,
 	}
 	if err := c.Fault(); err != nil {
@@ -138,7 +139,7 @@ func (h *Handler) Patch(c *route.Call, body route.Body[rest.RunPatch]) (rest.Run
 		return rest.Run{}, edge.BadField("body", "state", "must be queued, success or failed, not %q", patch.State)
 	}
 	if note := wire.ValueOr(patch.Note, ""); note != run.Note {
-		if err := h.Runs.SetNote(c.Ctx, run.ID, note); err != nil {
+		if err := h.Runs.SetNote(c.Ctx, run.ID, masking.Of(c.Ctx).Note(note)); err != nil {
 			return rest.Run{}, err
 		}
 	}

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 // Bounds on the pause between two lines of a wait.
@@ -69,7 +69,7 @@ func (h *Handler) progress(c *route.Call, taskIDs []string) (rest.RunProgress, e
 	results := map[string]json.RawMessage{}
 	ofMapped := map[string][]json.RawMessage{}
 	for _, xcom := range returned {
-		value := python.PlainXCom(xcom.Value)
+		value := masking.Of(c.Ctx).XCom(xcom)
 		if xcom.MapIndex == flow.Unmapped {
 			results[xcom.TaskID] = value
 		} else {

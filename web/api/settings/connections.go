@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -9,6 +10,7 @@ import (
 	"regexp"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/jsontext"
 	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
 	"github.com/medusa-scheduler/medusa/internal/store/valuedb"
@@ -62,13 +64,20 @@ func parseConnection(id, text string) (rest.Connection, error) {
 	return connection, nil
 }
 
-func maskedConnection(connection *rest.Connection) rest.Connection {
-	masked := *connection
-	if masked.Password != nil {
-		masked.Password = new(masking.Text("password", *masked.Password))
+// textFields gives the fields of a Connection that may hold a secret, by their names.
+func textFields(connection *rest.Connection) map[string]**string {
+	return map[string]**string{
+		"password": &connection.Password, "extra": &connection.Extra, "host": &connection.Host, "login": &connection.Login,
+		"schema": &connection.Schema, "description": &connection.Description,
 	}
-	if masked.Extra != nil {
-		masked.Extra = new(masking.Text("extra", *masked.Extra))
+}
+
+func maskedConnection(ctx context.Context, connection *rest.Connection) rest.Connection {
+	masked := *connection
+	for name, field := range textFields(&masked) {
+		if *field != nil {
+			*field = new(masking.Of(ctx).Shown(name, **field))
+		}
 	}
 	return masked
 }
@@ -77,7 +86,7 @@ var connectionIDPattern = regexp.MustCompile(`^[\pL\pN_.-]+$`)
 
 func checkConnection(connection *rest.Connection) error {
 	extra := cmp.Or(wire.ValueOr(connection.Extra, ""), "{}")
-	_, extraIsObject := masking.ParseJSON(extra).(map[string]any)
+	_, extraIsObject := jsontext.Parse(extra).(map[string]any)
 	port := wire.ValueOr(connection.Port, 0)
 	switch {
 	case !connectionIDPattern.MatchString(connection.ID):
@@ -141,7 +150,7 @@ func (h *Connections) list(c *route.Call) (rest.ConnectionList, error) {
 	}
 	connections = route.Matching(connections, pattern, connectionID)
 	shown, err := connectionOrders.Page(connections, page)
-	return rest.ConnectionList{Connections: wire.List(shown, maskedConnection), Total: len(connections)}, err
+	return rest.ConnectionList{Connections: wire.ListIn(c.Ctx, shown, maskedConnection), Total: len(connections)}, err
 }
 
 func (h *Connections) export(c *route.Call) (rest.ConnectionList, error) {
@@ -157,7 +166,7 @@ func (h *Connections) export(c *route.Call) (rest.ConnectionList, error) {
 
 func (h *Connections) get(c *route.Call) (rest.Connection, error) {
 	connection, err := h.named(c, c.Path("name"))
-	return maskedConnection(&connection), err
+	return maskedConnection(c.Ctx, &connection), err
 }
 
 func (h *Connections) create(c *route.Call, body route.Body[rest.Connection]) (rest.Connection, error) {
@@ -178,19 +187,24 @@ func (h *Connections) patch(c *route.Call, body route.Body[rest.Connection]) (re
 	if err != nil {
 		return rest.Connection{}, err
 	}
-	storedPassword := wire.ValueOr(connection.Password, "")
-	storedExtra := wire.ValueOr(connection.Extra, "")
+	stored := map[string]string{}
+	for name, field := range textFields(&connection) {
+		stored[name] = wire.ValueOr(*field, "")
+	}
 	if err := body.Patch(&connection); err != nil {
 		return rest.Connection{}, err
 	}
 	if err := checkSameName("connection_id", connection.ID, id); err != nil {
 		return rest.Connection{}, err
 	}
-	if wire.ValueOr(connection.Password, "") == flow.Hidden {
-		connection.Password = &storedPassword
-	}
-	if connection.Extra != nil {
-		connection.Extra = new(masking.Restore("extra", *connection.Extra, storedExtra))
+	for name, field := range textFields(&connection) {
+		if *field == nil {
+			continue
+		}
+		**field, err = masking.Of(c.Ctx).Restore(name, **field, stored[name])
+		if err != nil {
+			return rest.Connection{}, err
+		}
 	}
 	return h.put(c, &connection)
 }
@@ -205,7 +219,7 @@ func (h *Connections) put(c *route.Call, connection *rest.Connection) (rest.Conn
 		return rest.Connection{}, err
 	}
 	err = h.Values.SetConnection(c.Ctx, connection.ID, string(text))
-	return maskedConnection(connection), err
+	return maskedConnection(c.Ctx, connection), err
 }
 
 func (h *Connections) delete(c *route.Call) (rest.None, error) {

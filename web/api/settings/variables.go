@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"context"
 	"log/slog"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -41,9 +42,11 @@ func unmaskedVariable(variable *valuedb.Setting) rest.Variable {
 	return rest.Variable{Key: variable.Name, Value: variable.Value, Description: wire.OrNull(variable.Description), Encrypted: true}
 }
 
-func maskedVariable(variable *valuedb.Setting) rest.Variable {
+func maskedVariable(ctx context.Context, variable *valuedb.Setting) rest.Variable {
 	body := unmaskedVariable(variable)
-	body.Value = masking.Text(body.Key, body.Value)
+	screen := masking.Of(ctx)
+	body.Value = screen.Shown(body.Key, body.Value)
+	body.Description = wire.OrNull(screen.Note(variable.Description))
 	return body
 }
 
@@ -55,7 +58,7 @@ func (h *Variables) List(c *route.Call) (rest.VariableList, error) {
 		return rest.VariableList{}, err
 	}
 	variables, total, err := h.Values.ListVariables(c.Ctx, pattern, page)
-	return rest.VariableList{Variables: wire.List(variables, maskedVariable), Total: total}, err
+	return rest.VariableList{Variables: wire.ListIn(c.Ctx, variables, maskedVariable), Total: total}, err
 }
 
 func (h *Variables) export(c *route.Call) (rest.VariableList, error) {
@@ -75,7 +78,7 @@ func (h *Variables) Get(c *route.Call) (rest.Variable, error) {
 	if err != nil {
 		return rest.Variable{}, err
 	}
-	return maskedVariable(variable), nil
+	return maskedVariable(c.Ctx, variable), nil
 }
 
 // Create adds a Variable.
@@ -109,16 +112,23 @@ func (h *Variables) Patch(c *route.Call, body route.Body[rest.VariableFields]) (
 	if err := checkSameName("key", patch.Key, variable.Name); err != nil {
 		return rest.Variable{}, err
 	}
-	variable.Description = wire.ValueOr(patch.Description, "")
+	screen := masking.Of(c.Ctx)
+	variable.Description, err = screen.Restore("", wire.ValueOr(patch.Description, ""), variable.Description)
+	if err != nil {
+		return rest.Variable{}, err
+	}
 	if patch.Value != nil {
-		variable.Value = masking.Restore(variable.Name, wire.Text(patch.Value), variable.Value)
+		variable.Value, err = screen.Restore(variable.Name, wire.Text(patch.Value), variable.Value)
+		if err != nil {
+			return rest.Variable{}, err
+		}
 	}
 	return h.put(c, variable)
 }
 
 func (h *Variables) put(c *route.Call, variable *valuedb.Setting) (rest.Variable, error) {
 	err := h.Values.SetVariable(c.Ctx, variable.Name, variable.Value, variable.Description)
-	return maskedVariable(variable), err
+	return maskedVariable(c.Ctx, variable), err
 }
 
 // Delete removes the Variable that the path names.

@@ -10,11 +10,11 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
-	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/web/api/lookup"
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
 	"github.com/medusa-scheduler/medusa/web/internal/attempts"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 // maxCommandsShown is how many of an instance's latest attempts are shown with their commands.
@@ -102,7 +102,8 @@ func (h *Handler) commandOf(ctx context.Context, attemptID int64) *rest.Command 
 	if err != nil || spec.Command == nil {
 		return nil
 	}
-	return &rest.Command{Image: tasklog.Mask(spec.Command.Image, spec.Secrets), Script: tasklog.Mask(spec.Command.Script, spec.Secrets)}
+	screen := masking.Of(ctx)
+	return &rest.Command{Image: screen.Command(spec, spec.Command.Image), Script: screen.Command(spec, spec.Command.Script)}
 }
 
 func instanceStatus(instance *instancedb.Listed) rest.InstanceStatus {

@@ -2,6 +2,7 @@
 package wire
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -91,4 +92,9 @@ func Text(value json.RawMessage) string {
 		return string(value)
 	}
 	return *text
+}
+
+// ListIn is List for bodies that depend on the caller.
+func ListIn[From, To any](ctx context.Context, items []From, body func(context.Context, *From) To) []To {
+	return List(items, func(item *From) To { return body(ctx, item) })
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
-	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/rest"
 	"github.com/medusa-scheduler/medusa/internal/store/paging"
 	"github.com/medusa-scheduler/medusa/internal/store/rundb"
@@ -18,6 +17,7 @@ import (
 	"github.com/medusa-scheduler/medusa/web/api/route"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
 	"github.com/medusa-scheduler/medusa/web/internal/edge"
+	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
 // Handler serves the routes of XComs.
@@ -104,7 +104,7 @@ func (h *Handler) Get(c *route.Call) (rest.XCom, error) {
 	if key == "" || len(found.Entries) == 0 || len(values) == 0 {
 		return rest.XCom{}, flow.NotFoundf("task %q has no XCom %q in run %q", instance.TaskID, key, instance.Run.Name)
 	}
-	value := python.PlainXCom(values[0].Value)
+	value := masking.Of(c.Ctx).XCom(values[0])
 	if stringify {
 		value, _ = json.Marshal(wire.Text(value)) // A string always marshals.
 	}

@@ -35,10 +35,10 @@ type paramSchema struct {
 }
 
 // Fields gives a field for each Param that has no secret in it. A form that showed stars would also send them.
-func Fields(version *flow.Version) []Field {
+func Fields(screen *masking.Screen, version *flow.Version) []Field {
 	fields := []Field{}
 	for _, param := range version.DAG.Params {
-		if !masking.ContainsSecret(version, param) {
+		if !screen.ContainsSecret(version, param) {
 			fields = append(fields, fieldOf(param))
 		}
 	}

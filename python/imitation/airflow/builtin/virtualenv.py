@@ -28,7 +28,7 @@ from airflow.services import setting_defaults
 from airflow.services.hook import BaseHook
 
 from medusa_runtime.files import edition
-from medusa_runtime.link import host, masking
+from medusa_runtime.link import host
 from medusa_runtime.pods import functions
 from medusa_runtime.pods.shell import exit_codes, text_environment
 
@@ -36,7 +36,7 @@ _SERIALIZERS = ("pickle", "cloudpickle", "dill")
 
 
 def _run(words: Sequence[Any], **options: Any) -> int:
-    """Print a program's output, so that secrets are masked, and give its exit status."""
+    """Print a program's output, and give its exit status."""
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options) as process:
         try:
             for line in process.stdout or ():
@@ -52,7 +52,7 @@ def _relay(end: socket.socket) -> None:
     with end, end.makefile("rw", encoding="utf-8") as line, contextlib.suppress(OSError):
         for method, params in map(json.loads, iter(line.readline, "")):
             try:
-                answer = [masking.mask_secret(params) if method == "secret" else host.call(method, **params), None]  # type: ignore[func-returns-value]
+                answer = [host.call(method, **params), None]
             except host.TaskAPIError as error:
                 answer = [None, str(error)]
             print(json.dumps(answer), file=line, flush=True)

@@ -1,4 +1,5 @@
-package flow
+// Package jsontext edits the texts within a JSON value.
+package jsontext
 
 import (
 	"bytes"
@@ -6,16 +7,16 @@ import (
 	"strings"
 )
 
-// place says where a text stands in a JSON value.
-type place struct {
-	isKey bool
-	// keys has the latest key of each object around it, from the outermost in. That of an array is empty.
-	keys []string
+// Place says where a text stands in a JSON value.
+type Place struct {
+	IsKey, IsNumber bool
+	// Keys has the latest key of each object around it, from the outermost in. That of an array is empty.
+	Keys []string
 }
 
-// editTexts passes each key, string and number of a JSON value through edit, and keeps all else byte for byte.
+// Edit passes each key, string and number of a JSON value through edit, and keeps all else byte for byte.
 // A number that edit changes becomes a string.
-func editTexts(value json.RawMessage, edit func(text string, at place) string) json.RawMessage {
+func Edit(value json.RawMessage, edit func(text string, at Place) string) json.RawMessage {
 	const space = " \t\r\n"
 	decoder := json.NewDecoder(bytes.NewReader(value))
 	decoder.UseNumber()
@@ -35,7 +36,8 @@ func editTexts(value json.RawMessage, edit func(text string, at place) string) j
 			keys = keys[:len(keys)-1]
 		}
 		text, isText := token.(string)
-		if number, isNumber := token.(json.Number); isNumber {
+		number, isNumber := token.(json.Number)
+		if isNumber {
 			text = number.String()
 			isText = true
 		}
@@ -47,22 +49,36 @@ func editTexts(value json.RawMessage, edit func(text string, at place) string) j
 		if isKey && len(keys) > 0 {
 			keys[len(keys)-1] = text
 		}
-		changed := edit(text, place{isKey: isKey, keys: keys})
+		changed := edit(text, Place{IsKey: isKey, IsNumber: isNumber, Keys: keys})
 		if changed == text {
 			continue
 		}
 		start := end - len(bytes.TrimLeft(value[before:end], space+",:"))
 		edited = append(edited, value[copied:start]...)
-		edited = append(edited, JSONText(changed)...)
+		edited = append(edited, Of(changed)...)
 		copied = end
 	}
 }
 
-// JSONText spells a text as a JSON string.
-func JSONText(text string) json.RawMessage {
+// Of spells a text, or a value that was read from JSON, with no escapes for HTML.
+func Of(value any) json.RawMessage {
 	var spelt strings.Builder
 	encoder := json.NewEncoder(&spelt)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always encodes.
+	_ = encoder.Encode(value) // What was read from JSON always encodes.
 	return json.RawMessage(strings.TrimSuffix(spelt.String(), "\n"))
+}
+
+// Parse gives nil for a text that is not JSON. Numbers keep their digits.
+func Parse(text string) any {
+	if !json.Valid([]byte(text)) {
+		return nil
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	var value any
+	if decoder.Decode(&value) != nil {
+		return nil
+	}
+	return value
 }

@@ -1,0 +1,191 @@
+package mask
+
+import (
+	"encoding/json"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/medusa-scheduler/medusa/internal/jsontext"
+)
+
+// Always is a name under which every value is a secret.
+const Always = "secret"
+
+// In gives the secrets within a named text, which may be JSON.
+func In(name, text string) []string { return InWithWords("", name, text) }
+
+// InWithWords is In with further sensitive words, which are given as Airflow's setting sensitive_var_conn_names has them.
+func InWithWords(words, name, text string) []string {
+	f := finder{names: newNames(words)}
+	f.text(f.labelOf([]string{name}), text)
+	return f.secrets()
+}
+
+// Distinct gives those secrets of a named text that can be hidden where nobody has read them. It leaves out what may be an
+// ordinary word, and the harmless parts of a secret document, such as the project in a key file.
+func Distinct(name, text string) []string {
+	f := finder{names: newNames(""), onlyDistinct: true}
+	f.text(f.labelOf([]string{name}), text)
+	return f.secrets()
+}
+
+// Environment gives the Masker of the distinct secrets in this process's environment, which its tasks inherit.
+var Environment = sync.OnceValue(func() *Masker {
+	var secrets []string
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if strings.HasPrefix(name, "AIRFLOW_CONN_") {
+			name = "" // A Connection's id says nothing about which of its parts are secret.
+		}
+		if name != "PWD" && name != "OLDPWD" {
+			secrets = append(secrets, Distinct(name, value)...)
+		}
+	}
+	return New(secrets...)
+})
+
+// label is what the names around a value say of it.
+type label struct {
+	// isSecret is set if any of the names is sensitive. isDirect is set if the nearest is, and does not merely describe a secret.
+	isSecret, isDirect bool
+	describes          bool
+}
+
+type finder struct {
+	names        *names
+	onlyDistinct bool
+	found        []string
+}
+
+func (f *finder) secrets() []string {
+	slices.Sort(f.found)
+	return slices.Compact(f.found)
+}
+
+func (f *finder) labelOf(names []string) (l label) {
+	for _, name := range names {
+		if name == "" {
+			continue
+		}
+		isSensitive := f.names.isSensitive(name)
+		l.isSecret = l.isSecret || isSensitive
+		l.describes = isSensitive && describesSecret(name)
+		l.isDirect = isSensitive && !l.describes
+	}
+	return l
+}
+
+func (f *finder) text(l label, text string) {
+	text = strings.TrimSpace(text)
+	if isDocument(text) {
+		f.document(l, text)
+		return
+	}
+	if l.isSecret {
+		f.keep(l, text)
+	}
+	for _, part := range embedded(text, f.names) {
+		secret := text[part.start:part.end]
+		direct := label{isSecret: true, isDirect: true}
+		f.keep(direct, secret)
+		for _, decode := range []func(string) (string, error){url.PathUnescape, url.QueryUnescape} {
+			if decoded, err := decode(secret); err == nil {
+				f.keep(direct, decoded)
+			}
+		}
+	}
+}
+
+func (f *finder) document(outer label, text string) {
+	eachValue(json.RawMessage(text), func(value string, names []string, at jsontext.Place) string {
+		l := f.labelOf(names)
+		l.isSecret = l.isSecret || outer.isSecret
+		if strings.Join(names, "") == "" {
+			l = outer
+		}
+		isAmount := at.IsNumber && l.describes
+		if !at.IsKey && !isAmount {
+			f.text(l, value)
+		}
+		return value
+	})
+}
+
+func (f *finder) keep(l label, secret string) {
+	if !f.onlyDistinct {
+		f.found = append(f.found, withLines(secret)...)
+		return
+	}
+	if !l.isDirect || !isDistinct(secret) {
+		return
+	}
+	f.found = append(f.found, secret)
+	const shortestLine = 16
+	for _, line := range withLines(secret) {
+		if len(line) >= shortestLine && !strings.Contains(line, " ") {
+			f.found = append(f.found, line)
+		}
+	}
+}
+
+// emptyWords hide nothing, and are common in logs.
+var emptyWords = []string{"true", "false", "none", "null", Hidden}
+
+// withLines gives a secret and each of its lines, since a program may print those one by one.
+func withLines(secret string) (all []string) {
+	candidates := []string{secret}
+	if strings.ContainsAny(secret, "\r\n") {
+		candidates = append(candidates, strings.FieldsFunc(secret, func(r rune) bool { return r == '\r' || r == '\n' })...)
+	}
+	for _, candidate := range candidates {
+		candidate = strings.TrimSpace(candidate)
+		if len(candidate) >= shortest && !slices.Contains(emptyWords, strings.ToLower(candidate)) {
+			all = append(all, candidate)
+		}
+	}
+	return all
+}
+
+// isDistinct reports whether a text is unlikely to turn up by chance, as a word, a name or a small number would.
+func isDistinct(secret string) bool {
+	const shortestMixed, shortestNumber, shortestWord = 6, 8, 12
+	hasDigit := strings.ContainsFunc(secret, unicode.IsDigit)
+	isNumber := hasDigit && strings.Trim(secret, "0123456789.-") == ""
+	isOdd := func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune(" _-.", r) }
+	switch {
+	case isNumber:
+		return len(secret) >= shortestNumber
+	case strings.ContainsFunc(secret, isOdd):
+		return len(secret) >= shortestMixed
+	default:
+		return len(secret) >= shortestWord
+	}
+}
+
+// isDocument reports whether a text is a JSON object, array or string.
+func isDocument(text string) bool {
+	text = strings.TrimSpace(text)
+	return text != "" && strings.ContainsRune(`{["`, rune(text[0])) && json.Valid([]byte(text))
+}
+
+// eachValue passes each key, string and number of a JSON value through edit, with the names that it stands under.
+func eachValue(value json.RawMessage, edit func(text string, names []string, at jsontext.Place) string) json.RawMessage {
+	// A pod's environment is a list of {"name": ..., "value": ...}, so there the name is not a key.
+	variable := ""
+	return jsontext.Edit(value, func(text string, at jsontext.Place) string {
+		names := at.Keys
+		switch {
+		case at.IsKey || len(names) == 0:
+		case slices.Contains([]string{"name", "key"}, strings.ToLower(names[len(names)-1])):
+			variable = text
+		case strings.EqualFold(names[len(names)-1], "value") && variable != "":
+			names = append(slices.Clip(names), variable)
+			variable = ""
+		}
+		return edit(text, names, at)
+	})
+}
