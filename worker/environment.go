@@ -157,10 +157,8 @@ func isAllowed(asked, own string, others []string) bool {
 func hideSecrets(spec *kjob.Spec, secrets []string) {
 	masker := mask.New(secrets...)
 	containsSecret := masker.Holds
-	spec.Concealed = masker.Own()
 	for _, secret := range masker.Own() {
-		isPlain := func(spelling string) bool { return spelling == secret }
-		spec.Concealed = append(spec.Concealed, slices.DeleteFunc(mask.Spellings(secret), isPlain)...)
+		spec.Concealed = append(spec.Concealed, mask.Spellings(secret)...)
 	}
 	spec.SecretScript = spec.SecretScript || containsSecret(spec.Script)
 	for name, value := range spec.Env {

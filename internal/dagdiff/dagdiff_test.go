@@ -52,6 +52,12 @@ func TestTasksEdgesAndSettings(t *testing.T) {
 	expect(t, changed.Settings, "[{max_active_runs 16 1}]")
 }
 
+func TestAChangeShowsNoSecret(t *testing.T) {
+	after := flowtest.DAG("d", "a")
+	after.Task("a").Command.Script = "psql postgres://me:hunter2@db"
+	expect(t, compare(flowtest.DAG("d", "a"), after)[0].TasksChanged, "[{a [{command.script true psql postgres://me:***@db}]}]")
+}
+
 func TestWhereAndWhenAFileWasLoadedIsNoChange(t *testing.T) {
 	loaded := func(root string, clock time.Time) flowtest.Definition {
 		d := flowtest.DAG("d", "a").Daily(clock)

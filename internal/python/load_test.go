@@ -186,7 +186,7 @@ except ImportError: os._exit(3)
 		map[string]*string{"db_password": new("hunter2"), "plain": new(settings.variables["plain"]), "absent": nil})
 	equal(t, "connections", loaded.Inputs.Connections, []string{"db"})
 	equal(t, "volatile", loaded.Inputs.Volatile, false)
-	equal(t, "secrets", loaded.Secrets, []string{"hunter2", "k-123", "p@ss", "t-456"})
+	equal(t, "secrets", loaded.Secrets, []string{"hunter2", "k-123", "p%40ss", "p@ss", "t-456"})
 	if bytecode, _ := filepath.Glob(root + "/*/__pycache__"); len(bytecode) > 0 {
 		t.Errorf("bytecode was written: %v", bytecode)
 	}

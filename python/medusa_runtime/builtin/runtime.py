@@ -40,7 +40,7 @@ class Builtin(interface.Runtime):
         libraries.install()
         self._settings = dict(configuration.site_settings())
         self.site.notices += site.without_effect(self._settings)
-        masking.add_sensitive_words(configuration.conf.get("core", "sensitive_var_conn_names"))
+        masking.site_words = configuration.conf.get("core", "sensitive_var_conn_names")
 
     @property
     def version(self) -> str:  # type: ignore[override]
