@@ -20,8 +20,8 @@ const (
 
 // health knows whether the worker's machine can start tasks.
 type health struct {
-	// dir is a folder that the worker must be able to write in.
-	dir         string
+	// folders are those that the worker must be able to write in.
+	folders     string
 	outage      *service.Outage
 	fault       atomic.Pointer[fault]
 	hasNewFault atomic.Bool
@@ -40,7 +40,7 @@ func (h *health) noteFault(err error) {
 
 // check says why a task could not start now, or gives nil.
 func (h *health) check() error {
-	if err := h.checkFolder(); err != nil {
+	if err := h.checkFolders(); err != nil {
 		return err
 	}
 	if last := h.fault.Load(); last != nil && time.Since(last.at) < faultMemory {
@@ -49,9 +49,11 @@ func (h *health) check() error {
 	return nil
 }
 
-func (h *health) checkFolder() error {
-	if err := writeProbe(h.dir); err != nil {
-		return fmt.Errorf("the worker cannot write in its folder: %w", err)
+func (h *health) checkFolders() error {
+	for _, folder := range h.folders {
+		if err := writeProbe(folder); err != nil {
+			return fmt.Errorf("the worker cannot write in its folder: %w", err)
+		}
 	}
 	return nil
 }
@@ -74,7 +76,7 @@ func (h *health) needsRest() bool { return h.hasNewFault.Swap(false) }
 // rest returns when the worker may take attempts again, or when ctx ends.
 func (h *health) rest(ctx context.Context) {
 	for service.Sleep(ctx, restPause) {
-		err := h.checkFolder()
+		err := h.checkFolders()
 		h.outage.Note(ctx, err)
 		if err == nil {
 			return

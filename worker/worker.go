@@ -67,11 +67,15 @@ type Worker struct {
 // New makes a Worker.
 func New(config Config) *Worker {
 	config.Heartbeat = cmp.Or(config.Heartbeat, DefaultHeartbeat)
+	folders := []string{config.LogDir}
+	if local, isLocal := config.Runner.(*Process); isLocal {
+		folders = append(folders, local.Dir, local.Code.Dir())
+	}
 	return &Worker{
 		Config:   config,
 		id:       1 + rand.Int64N(math.MaxInt64>>11), // An id below 2^53 stays exact in JSON.
 		outage:   &service.Outage{Logger: config.Logger, Job: "use the database"},
-		health:   &health{dir: config.LogDir, outage: &service.Outage{Logger: config.Logger, Job: "start tasks"}},
+		health:   &health{folders: folders, outage: &service.Outage{Logger: config.Logger, Job: "start tasks"}},
 		slots:    make(chan struct{}, config.Slots),
 		attempts: map[int64]*Attempt{},
 	}

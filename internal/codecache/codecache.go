@@ -42,6 +42,9 @@ func New(s *store.Store, dir string) *Cache {
 	return &Cache{store: s, dir: dir, trees: trees}
 }
 
+// Dir gives the cache's own folder.
+func (c *Cache) Dir() string { return c.dir }
+
 // Folder is a deploy's code, which stays until Release.
 type Folder struct {
 	// Path is the DAG folder's path. Subfolder is where the DAG folder lies among the import paths beside it.
