@@ -21,7 +21,7 @@ const (
 // health knows whether the worker's machine can start tasks.
 type health struct {
 	// folders are those that the worker must be able to write in.
-	folders     string
+	folders     []string
 	outage      *service.Outage
 	fault       atomic.Pointer[fault]
 	hasNewFault atomic.Bool
