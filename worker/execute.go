@@ -211,7 +211,8 @@ func (w *Worker) conclude(ctx context.Context, attempt *Attempt, ending *attempt
 		if line, whole := log.LastLine(); whole {
 			ending.ReturnValue, _ = json.Marshal(line) // a string always marshals
 		} else {
-			log.Notef("The last line is longer than %d KiB, so it is not kept as an XCom.", tasklog.MaxLastLineBytes>>10)
+			ending.ReturnValue = json.RawMessage(flow.LineTooLong)
+			log.Notef("The last line is longer than %d KiB, so a task that pulls it as an XCom will fail.", tasklog.MaxLastLineBytes>>10)
 		}
 	}
 	ending.Message = ending.Message.Edit(log.Mask)

@@ -11,6 +11,10 @@ const ReturnValueKey = "return_value"
 // MaxXComBytes limits the JSON of one XCom.
 const MaxXComBytes = 4 << 20
 
+// LineTooLong is stored in place of a shell task's last line that was too long to keep. Few tasks pull such a line, so the
+// shell task succeeds. A task that does pull it fails, and is not given a wrong value.
+const LineTooLong = `{"__not_kept__":"the last line was too long"}`
+
 // TaskContext is all that Python needs to build an attempt's template context.
 type TaskContext struct {
 	File           string `json:"file"`

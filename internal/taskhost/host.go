@@ -112,6 +112,10 @@ func (h *Host) Report(ctx context.Context, report flow.Report) error {
 func (h *Host) PullXComs(ctx context.Context, query flow.XComQuery) ([]flow.XCom, error) {
 	xcoms, err := h.pull(ctx, query)
 	for i := range xcoms {
+		if string(xcoms[i].Value) == flow.LineTooLong {
+			return nil, flow.Invalidf("the last line of task %q was too long to keep as an XCom; write it to a file and print that file's address",
+				xcoms[i].TaskID)
+		}
 		xcoms[i].Value = h.reveal(xcoms[i].Value)
 	}
 	return xcoms, err

@@ -54,3 +54,20 @@ func TestVersionPrintsTheVersionAlone(t *testing.T) {
 	expectEqual(t, "as YAML", harness.Run(t, "version", "-o", "yaml").Stdout, "version: dev\n")
 	expectEqual(t, "the flag", harness.Run(t, "--version").Stdout, "medusa version dev\n")
 }
+
+func TestALastLineThatWasNotKeptIsNeverPulledAsNone(t *testing.T) {
+	t.Parallel()
+	s := harness.NewStandalone(t)
+	s.DAGs.WriteDAG("d.py", `
+with manual("d"):
+    long = bash("long", "head -c 600000 /dev/zero | tr '\\0' x")
+    long >> [bash("ignores", "true"), bash("shell", "echo {{ ti.xcom_pull('long') }}")]
+    task(task_id="python")(lambda line: print(line))(long.output)
+`)
+	run := s.Start().Trigger("d", nil)
+	run.Await("failed")
+	run.AwaitTask("ignores", "success", "state")
+	for _, taskID := range []string{"shell", "python"} {
+		expectContains(t, run.Task(taskID).String(), "too long to keep as an XCom")
+	}
+}

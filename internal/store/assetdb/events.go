@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"math"
 	"slices"
 	"time"
 
@@ -105,10 +106,10 @@ func TakeEvents(tx *gorm.DB, run *flow.Run) error {
 		slices.MinFunc(starts, time.Time.Compare), slices.MaxFunc(ends, time.Time.Compare), run.ID).Error
 }
 
-// Events gives the latest events that a query matches. For an empty query it gives the events that made a run.
+// Events gives the latest events that a query matches. For an empty query it gives all the events that made a run.
 func (s *Store) Events(ctx context.Context, query flow.AssetQuery, runID int64) ([]flow.AssetEvent, error) {
 	if query != (flow.AssetQuery{}) {
-		return assetEvents(s.db.Read(ctx), "SELECT event_id FROM asset_event_keys WHERE asset_key = ?", query.Key())
+		return assetEvents(s.db.Read(ctx), flow.MaxAssetEvents, "SELECT event_id FROM asset_event_keys WHERE asset_key = ?", query.Key())
 	}
 	dagID, err := sqldb.SelectOne[int64](s.db.Read(ctx), flow.NotFoundf("there is no run number %d", runID),
 		"SELECT dag_id FROM runs WHERE id = ?", runID)
@@ -119,10 +120,10 @@ func (s *Store) Events(ctx context.Context, query flow.AssetQuery, runID int64) 
 }
 
 func eventsOfRun(db *gorm.DB, dagID, runID int64) ([]flow.AssetEvent, error) {
-	return assetEvents(db, "SELECT event_id FROM asset_deliveries WHERE dag_id = ? AND run_id = ?", dagID, runID)
+	return assetEvents(db, math.MaxInt32, "SELECT event_id FROM asset_deliveries WHERE dag_id = ? AND run_id = ?", dagID, runID)
 }
 
-func assetEvents(db *gorm.DB, ids string, args ...any) ([]flow.AssetEvent, error) {
+func assetEvents(db *gorm.DB, limit int, ids string, args ...any) ([]flow.AssetEvent, error) {
 	type sourced struct {
 		Event                                   assetEvent `gorm:"embedded"`
 		DAGName, RunName, TaskID                string
@@ -134,7 +135,7 @@ func assetEvents(db *gorm.DB, ids string, args ...any) ([]flow.AssetEvent, error
 		r.logical_date, r.interval_start, r.interval_end FROM asset_events e LEFT JOIN runs r ON r.id = e.run_id
 		LEFT JOIN dags d ON d.id = r.dag_id
 		LEFT JOIN instances i ON i.id = e.instance_id WHERE e.id IN (`+ids+`) ORDER BY e.id DESC LIMIT ?`,
-		append(args, flow.MaxAssetEvents)...)
+		append(args, limit)...)
 	slices.Reverse(rows)
 	return sqldb.Collect(rows, func(row sourced) flow.AssetEvent {
 		e := row.Event
