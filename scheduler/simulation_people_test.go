@@ -98,7 +98,10 @@ func (s *simulation) drawSettings(task *flow.Task) {
 		task.MaxActivePerRun = new(1)
 	}
 	if s.oneIn(3) {
-		task.Callbacks = []flow.Event{flow.OnFailure}
+		task.Callbacks = []flow.Event{flow.OnFailure, flow.OnSuccess}[:1+s.IntN(2)]
+	}
+	if task.ID != "t0" && s.oneIn(6) {
+		task.IsTeardown, task.TriggerRule = true, flow.AllDoneSetupSuccess
 	}
 }
 

@@ -94,7 +94,9 @@ func (r *record) checkPlannedRun(c commit, own *run) {
 		}
 	case own.State.Done():
 		for _, i := range own.instances {
-			if !i.State.Done() || own.State == flow.Success && len(r.node(i).Children) == 0 && (i.State == flow.Failed || i.State == flow.UpstreamFailed) {
+			decides := len(r.node(i).Children) == 0 && !r.node(i).IsTeardown
+			failsRun := decides && (i.State == flow.Failed || i.State == flow.UpstreamFailed)
+			if !i.State.Done() || own.State == flow.Success && failsRun {
 				r.s.violate(successHasProof, "run %d is %s, and %s is %q", own.ID, own.State, i, i.State)
 			}
 		}
@@ -116,7 +118,20 @@ func (r *record) checkPlannedInstance(c commit, i *instance) {
 		r.s.violate(nothingLost, "%s did not run again after it was cleared", i)
 	case r.attempts[i.Attempt].Outcome != flow.Success:
 		r.s.violate(successHasProof, "%s is a success, and its attempt is not", i)
+	case slices.Contains(node.Callbacks, flow.OnSuccess) && !r.hasCalledBack(i):
+		r.s.violate(parentsFirst, "%s is a success before its callback has ended", i)
 	}
+}
+
+// hasCalledBack reports whether a success callback has ended since the instance's attempt was made.
+func (r *record) hasCalledBack(i *instance) bool {
+	for _, a := range r.attempts {
+		isItsOwn := a.Instance == i.ID && a.ID > i.Attempt
+		if isItsOwn && a.Callback == string(flow.OnSuccess) && a.State.Over() {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *record) checkAdmission(c commit, i *instance) {
@@ -209,8 +224,10 @@ func (r *record) checkStart(j *job) {
 		r.s.violate(atMostOnce, "attempt %d started after it had ended", id)
 	}
 	r.started[id] = j
-	if j.attempt.Callback != "" {
+	if j.attempt.Callback == flow.OnFailure {
 		r.instances[j.attempt.InstanceID].alertsOwed--
+	}
+	if j.attempt.Callback != "" {
 		return
 	}
 	for _, other := range r.s.jobs {
