@@ -21,7 +21,12 @@ import (
 // taskAPI serves the task t, and fails the first request for each path.
 func taskAPI(t *testing.T, h *host) string {
 	t.Helper()
-	runtime, err := shared.Runtime(t.Context())
+	return taskAPIOf(t, shared, h)
+}
+
+func taskAPIOf(t *testing.T, interpreter *python.Interpreter, h *host) string {
+	t.Helper()
+	runtime, err := interpreter.Runtime(t.Context())
 	must(t, err)
 	var asked sync.Map
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -53,10 +58,11 @@ func taskAPI(t *testing.T, h *host) string {
 	return server.URL
 }
 
-func runPod(t *testing.T, url, token, folder string) (int, string) {
+func runPod(t *testing.T, url, token, folder string, env ...string) (int, string) {
 	t.Helper()
 	pod := exec.Command("/bin/sh", "-c", python.PodScript)
 	pod.Env = []string{"PATH=" + filepath.Dir(barePython(t)), "TMPDIR=" + t.TempDir(), "MEDUSA_TASK_URL=" + url, "MEDUSA_TASK_TOKEN=" + token, "MEDUSA_TASK_FOLDER=" + folder}
+	pod.Env = append(pod.Env, env...)
 	output, _ := pod.CombinedOutput()
 	return pod.ProcessState.ExitCode(), string(output)
 }
@@ -78,6 +84,16 @@ with DAG("d", schedule=None):
 	equal(t, "result", h.result(), `["2024-03-02","09:00 Friday",7]`)
 	equal(t, "state", h.reports[0].State, flow.Success)
 	contains(t, output, "\n***\n", "trying again")
+}
+
+func TestAPodGetsZonesFromAPythonThatHasOnlyTheSystems(t *testing.T) {
+	hider := folder(t, "", "sitecustomize.py", "import sys; sys.modules['tzdata'] = None")
+	interpreter := start(t, python.Options{Executable: wrapper(t, `PYTHONPATH='`+hider+`' exec "$REAL" "$@"`), CacheDir: cacheDir})
+	h := &host{}
+	root := oneTask(t, `return context["logical_date"].in_timezone("America/Argentina/Salta").isoformat()`)
+	status, output := runPod(t, taskAPIOf(t, interpreter, h), "right", root, "PYTHONTZPATH=")
+	equal(t, output, status, 0)
+	equal(t, "result", h.result(), `"2024-02-29T21:00:00-03:00"`)
 }
 
 func TestARefusalIsFinalInAPod(t *testing.T) {

@@ -19,6 +19,18 @@ func oneTask(t testing.TB, body string) string {
 		strings.ReplaceAll(strings.TrimSpace(body), "\n", "\n    ")+"\n  t()\n")
 }
 
+func TestATaskThatWasLoadedWithASitesExtensionsNeedsAirflow(t *testing.T) {
+	h, output, facts := &host{}, newLog(), taskContext("t")
+	facts.Loading.Extensions = []string{"the secrets backend vault.Backend"}
+	process, err := shared.StartTask(t.Context(), python.TaskRequest{Folder: oneTask(t, "return 1"), Context: facts, Host: h, Output: output})
+	must(t, err)
+	_, err = process.Wait()
+	must(t, err)
+	equal(t, "the result", h.result(), "")
+	equal(t, "the state", h.reports[0].State, flow.Failed)
+	contains(t, h.reports[0].Message, "cannot honour the secrets backend vault.Backend; install Airflow 2 in this task's image")
+}
+
 func TestOutcomes(t *testing.T) {
 	for body, want := range map[string]flow.Report{
 		"pass":                                {State: flow.Success},

@@ -50,7 +50,7 @@ def test_every_way_to_draw_an_edge_links(dag):
     assert linked(dag) == {*"abcdfg", "output", "mapped", "group.first"}
     assert edges(dag) == {"free>e", "free>f", "group.first>group.second"}
     assert not dag.edge_info
-    assert "a Label after an Upstream" in next(iter(source.warnings))
+    assert "a Label after an Upstream" in " ".join(source.warnings)
     with DAG("other", schedule=None) as other:
         up >> tasks("z")
     assert linked(other) == {"z"}

@@ -56,7 +56,7 @@ func (f formerLoads) guard(result termdb.FileResult, e *evaluation, hash string)
 		if before == nil {
 			continue
 		}
-		if before.DAG.Runtime.Name == now.DAG.Runtime.Name && before.DAG.Runtime.Version == now.DAG.Runtime.Version {
+		if before.DAG.Runtime == now.DAG.Runtime {
 			continue
 		}
 		change := changeOfDates(before, now, e.inputs.Volatile)

@@ -3,7 +3,7 @@ package e2e
 import (
 	"archive/zip"
 	"bytes"
-	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/test/gitserver"
@@ -45,14 +45,80 @@ with manual("sales", default_args={"postgres_conn_id": "by_default"}, tags=[Vari
     assumed Variables: at_load
 `, "menu.py is a plug-in\n    unsupported: appbuilder_views of the plug-in menu", "In all, 1 of 2 files load", "ZeroDivisionError")
 
-	var report harness.JSON
-	if err := json.Unmarshal([]byte(harness.Run(t, append(check, "-o", "json")...).Stdout), &report.Value); err != nil {
-		t.Fatal(err)
-	}
+	report := checkAsJSON(t, check...)
 	expectEqual(t, "the broken file's Airflow", report.At("files", 0, "airflow_version").String(), "3")
 	expectEqual(t, "the total", report.At("total", "files_loaded").String()+" "+report.At("total", "pools", 0).String(), "1 small")
 	tasks := report.At("dags", 0, "tasks")
 	expectEqual(t, "is_mapped", tasks.At(0, "is_mapped").String()+" "+tasks.At(1, "is_mapped").String(), "true false")
+}
+
+func TestTheMigrationReportSaysWhatTheFirstRunWouldMeet(t *testing.T) {
+	t.Parallel()
+	dags := harness.NewFolder(t)
+	dags.Write("../airflow.cfg", "[core]\n")
+	dags.WriteDAG("sales.py", `
+import psycopg2
+from airflow.providers.postgres.operators.postgres import PostgresOperator
+with DAG("sales", schedule="@daily", start_date=datetime(2024, 1, 1), is_paused_upon_creation=False, tags=[os.environ["STAGE"]]):
+    PostgresOperator(task_id="read", postgres_conn_id="db", sql="{{ var.value.given }} {{ var.value.absent }}", pool="small", queue="large")
+`)
+	result := harness.Run(t, "AIRFLOW_VAR_GIVEN=1", "AIRFLOW__SECRETS__BACKEND=vault.Backend",
+		"dags", "check", "--dags-folder", dags.Path, "--defer-imports", "--assume-variables")
+	expectContains(t, result.Stdout, `On the first real run
+    no DAG runs until Airflow is installed, because the site has: the secrets backend vault.Backend
+    these Variables are read, and are not set here: absent
+    these Connections are used, and are not set here: db
+    files do not load without these environment variables: STAGE
+    tasks fail unless their images have: apache-airflow-providers-postgres, psycopg2
+    these tasks need an image with Airflow and their providers: sales.read
+    tasks wait until these pools exist: small
+    in a cluster, tasks wait until workers serve these queues: large
+    these DAGs start as soon as they are loaded: sales
+    once unpaused, these DAGs run every period since their start dates: sales
+`, "../airflow.cfg is not read", "1 DAG loaded, 0 files refused")
+}
+
+func TestTheMigrationReportLoadsWhatAirflowWould(t *testing.T) {
+	t.Parallel()
+	sound := map[string]string{
+		"base_class": "from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperatorCallback as B\nclass C(B): pass",
+		"notifier":   "from airflow.providers.slack.notifications.slack import send_slack_notification as tell\nassert tell(text='x')",
+		"hook":       "from airflow.providers.http.hooks.http import HttpHook\nassert HttpHook()",
+		"presets":    "from airflow.utils.dates import cron_presets\nassert cron_presets['@daily'] == '0 0 * * *'",
+		"reexported": "from airflow.operators.python import BaseOperator\nassert issubclass(BashOperator, BaseOperator)",
+		"opened":     "with open(os.environ['PIPELINES_FILE']) as file: file.read()",
+		"as_path":    "import pathlib\npathlib.Path(os.environ['ONE_FILE']).read_text()",
+		"joined":     "assert open(os.path.join(os.environ['TOP'], 'query.sql')).read() == 'SELECT 1'",
+		"driver":     "import psycopg2, pyodbc",
+	}
+	guarded := map[string]string{
+		"answer":  "from airflow.providers.http.hooks.http import HttpHook\nif HttpHook().run(): pass",
+		"library": "from no_such_library import SomeHook\nif SomeHook(): pass",
+	}
+	dags := harness.NewFolder(t)
+	dags.Write("query.sql", "SELECT 1")
+	for _, files := range []map[string]string{sound, guarded} {
+		for name, code := range files {
+			dags.WriteDAG(name+".py", code+"\ndag = manual('"+name+"')")
+		}
+	}
+	report := checkAsJSON(t, "dags", "check", "--dags-folder", dags.Path, "--defer-imports", "--assume-variables")
+	expectEqual(t, "the DAGs", len(report.At("dags").List()), len(sound))
+	for _, problem := range report.At("import_errors").List() {
+		if guarded[strings.TrimSuffix(problem.At("filename").String(), ".py")] == "" {
+			t.Error(problem)
+		}
+		expectContains(t, problem.At("message").String(), "is tested while the file loads")
+	}
+}
+
+func TestAPackageThatHoldsTheDAGFolderOffersItsPlugins(t *testing.T) {
+	t.Parallel()
+	top := harness.NewFolder(t)
+	top.Write("shop/plugins/tools.py", "WORD = 'found'")
+	top.WriteDAG("shop/dags/shop_dag.py", "from shop.plugins.tools import WORD\nwith manual('d'): task(lambda: WORD, task_id='say')()")
+	tried := checkAsJSON(t, "PYTHONPATH="+top.Path, "dags", "test", "d", "--dags-folder", top.Path+"/shop/dags")
+	expectEqual(t, tried.String(), tried.At("task_instances", 0, "xcom", "return_value").String(), "found")
 }
 
 const importingDAG = `

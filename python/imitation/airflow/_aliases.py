@@ -109,8 +109,8 @@ def _other_name(alias: str, name: str) -> Any:
     if name in _shared_names():
         return _shared_names()[name]
     asker = callers.caller()
-    if callers.is_inspector(asker) or callers.has_fallback(asker):
-        return None  # The fallback is meant for a release that lacks the name.
+    if callers.is_inspector(asker) or (callers.is_provider(asker) and callers.has_fallback(asker)):
+        return None  # A provider's fallback is meant for a release that lacks the name.
     if alias.startswith(PREFIX):
         return providers.find_name(alias, name)
     return features.find_other_name(f"{alias}.{name}")

@@ -29,7 +29,7 @@ def validate(dag: DAG) -> None:
 
 def _lacks_start(dag: DAG) -> bool:
     chose_schedule = dag._schedule is not NOTSET or edition.major() == 3
-    starts = [dag.start_date, dag.default_args.get("start_date"), *(task.start_date for task in dag.tasks)]
+    starts = [dag.was_given_start, dag.start_date, *(task.start_date for task in dag.tasks)]
     return chose_schedule and not any(starts)
 
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from medusa_runtime.describe import classes
+from medusa_runtime.files import edition
 from medusa_runtime.link import moments
 
 Spec = dict[str, Any]
@@ -38,7 +39,7 @@ PRESETS = {
 
 def as_written(found: Spec, dag: Any) -> Spec:
     """Show a preset, such as @daily, and not the cron expression that the timetable has made of it."""
-    written = vars(dag).get("schedule_interval") or getattr(dag, "schedule", None)
+    written = dag.schedule if edition.major() == 3 else dag.schedule_interval
     is_preset = isinstance(written, str) and written in PRESETS and found.get("crons") == [PRESETS[written]]
     return {**found, "crons": [written]} if is_preset else found
 

@@ -133,6 +133,8 @@ class Text(Guess, str):
         return self
 
     def split(self, sep: str | None = None, maxsplit: Any = -1) -> list[str]:
+        if callers.module_of(sys._getframe(1)).startswith("pathlib"):  # It takes only plain texts.
+            return str.split(self, sep, maxsplit)
         return _Parts(self)
 
     rsplit = split

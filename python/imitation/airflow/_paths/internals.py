@@ -58,6 +58,7 @@ NAMES = {
         "macros": "hive",
         "decorators.base": "DecoratedMappedOperator get_unique_task_id task_decorator_factory",
         "sdk.exceptions": "ErrorType",
+        "sdk.execution_time.task_runner": "parse",
         "utils.dates": "date_range infer_time_unit round_time scale_time_units",
         "utils.file": "list_py_file_paths",
         "utils.helpers": "parse_template_string render_log_filename render_template",

@@ -16,7 +16,7 @@ _TABLE = """
     Connection: EXTRA_KEY id is_encrypted is_extra_encrypted metadata on_db_load registry rotate_fernet_key
         test_connection to_dict
     Connection/2: debug_info log_info parse_from_uri
-    Connection/3: get_team_name team_id
+    Connection/3: get_team_name
     DAG: get_edge_info get_serialized_fields has_on_failure_callback has_on_success_callback last_loaded partial_subset
         resolve_template_files set_edge_info tasks_upstream_of_teardowns validate_setup_teardown
     DAG/2: allow_future_exec_dates bulk_sync_to_db bulk_write_to_db clear_dags concurrency_reached date_range
@@ -38,7 +38,7 @@ _TABLE = """
         model_dump_json model_extra model_fields model_fields_set model_json_schema model_parametrized_name
         model_post_init model_rebuild model_validate model_validate_json model_validate_strings parse_file parse_obj
         parse_raw schema schema_json update_forward_refs validate
-    ParamsDict: deserialize serialize suppress_exception
+    ParamsDict: deserialize serialize
     State: adoptable_states color color_fg state_color
     State/2: SHUTDOWN terminating_states
     TaskGroup: as_setup as_teardown create_root downstream_group_ids downstream_join_id downstream_list
@@ -68,7 +68,7 @@ _TABLE = """
     Timetable/2: dataset_condition
     Variable: check_for_write_conflict description get_val get_variable_from_secrets id is_encrypted key log logger
         metadata on_db_load registry rotate_fernet_key set_val val
-    Variable/3: get_team_name team_id
+    Variable/3: get_team_name team_id value
     XComArg: apply_upstream_relationship iter_xcom_references
     XComArg/2: get_task_map_length
     conf: BOOLEAN_STATES NONSPACECRE OPTCRE OPTCRE_NV SECTCRE add_section as_dict clear configuration_description

@@ -281,7 +281,7 @@ _TABLE = """
         TaskRescheduleStartDate TaskRunnerMarker TaskState TaskStatesResult TriggerDagRun TriggeringAssetEventsAccessor
         ValidateInletsAndOutlets VariableAccessor XCom coerce_datetime conf context_get_outlet_events
         context_to_airflow_vars create_executable_runner finalize get_hostname get_listener_manager
-        get_previous_dagrun_success getuser main parse process_params reinit_supervisor_comms run set_current_context
+        get_previous_dagrun_success getuser main process_params reinit_supervisor_comms run set_current_context
         startup
     sdk.execution_time.timeout: AirflowTaskTimeout TimeoutPosix
     sdk.execution_time.xcom: BaseXCom conf resolve_xcom_backend

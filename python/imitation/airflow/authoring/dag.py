@@ -29,7 +29,7 @@ from airflow.rendering import templating
 from airflow.rendering.param import DagParam, ParamsDict
 from airflow.schedules import timetables
 from airflow.schedules.assets import BaseAsset
-from airflow.schedules.recurrence import Rhythm
+from airflow.schedules.recurrence import Intervals, Rhythm
 from airflow.schedules.timetable_base import DataInterval, TimeRestriction, Timetable
 from airflow.services import timezone
 from airflow.services.configuration import conf
@@ -108,6 +108,11 @@ class DAG(LoggingMixin):
         self.params = ParamsDict(params)
         self.params.declare(self.default_args.pop("params", None) or {})
         self.timezone = _zone_of(start_date, self.default_args.get("start_date"))
+        default_start = self.default_args.get("start_date")
+        # Airflow 2 gives the DAG the date of its default_args only if that is text.
+        if default_start and not start_date and (edition.major() == 3 or isinstance(default_start, str)):
+            start_date = default_start
+        self.was_given_start = bool(start_date or default_start)
         self.start_date = self._in_utc(start_date, "start_date")
         self.end_date = self._in_utc(end_date, "end_date")
         for name in ("start_date", "end_date"):
@@ -286,7 +291,7 @@ class DAG(LoggingMixin):
     def previous_schedule(self, dttm: datetime) -> datetime | None:
         moment: Any = timezone.convert_to_utc(dttm)
         table = self.timetable
-        return table._get_prev(moment) if isinstance(table, Rhythm) else None
+        return table._get_prev(moment) if isinstance(table, Intervals) else None
 
     def test(self, execution_date: datetime | None = None, **options: Any) -> None:
         _pass_over("test")

@@ -79,13 +79,15 @@ class Task:
         return {name: defaults[name] for name in named[positional:] if name in defaults and name != "params"}
 
     def _operator_arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        arguments: dict[str, Any] = {"doc_md": inspect.getdoc(self.function), **self.kwargs}
+        arguments: dict[str, Any] = dict(self.kwargs)
         dag, group = scope.place(arguments.get("dag"), arguments.get("task_group"))
         if dag and group:
             arguments["task_id"] = scope.unused_label(arguments["task_id"], group, dag.task_dict)
         return {**arguments, "python_callable": self.function, "op_args": args, "op_kwargs": kwargs}
 
     def _finish(self, operator: BaseOperator) -> XComArg:
+        if not any(getattr(operator, name) for name in ("doc", "doc_json", "doc_md", "doc_rst", "doc_yaml")):
+            operator.doc_md = inspect.getdoc(self.function)
         for adjust in self._adjustments:
             adjust(operator)
         return operator.output
@@ -198,8 +200,8 @@ def _as_task(function: Callable[..., Any]) -> Task:
     return function if isinstance(function, Task) else Task(function, decorated.DecoratedPython, {})
 
 
-def setup(function: Callable[..., Any]) -> Task:
-    return _as_task(function).adjusted(lambda operator: operator.as_setup())
+def setup(func: Callable[..., Any]) -> Task:
+    return _as_task(func).adjusted(lambda operator: operator.as_setup())
 
 
 def teardown(function: Callable[..., Any] | None = None, *, on_failure_fail_dagrun: bool = False) -> Any:

@@ -63,9 +63,10 @@ def iter_namespace(ns: ModuleType) -> Iterator[pkgutil.ModuleInfo]:
     return pkgutil.iter_modules(ns.__path__, f"{ns.__name__}.")
 
 
-def qualname(o: Any) -> str:
+def qualname(o: Any, use_qualname: bool = False, exclude_module: bool = False) -> str:
     named = o if hasattr(o, "__qualname__") else type(o)
-    return str(named.__qualname__) if named.__module__ == "builtins" else f"{named.__module__}.{named.__qualname__}"
+    name = str(named.__qualname__ if use_qualname else named.__name__)
+    return name if exclude_module or named.__module__ == "builtins" else f"{named.__module__}.{name}"
 
 
 def validate_key(k: str, max_length: int = ids.LONGEST_ID) -> None:

@@ -13,9 +13,9 @@ ID_LEN = 250
 MAX_XCOM_SIZE = 49344
 
 
-def apply_defaults(init: T) -> T:
+def apply_defaults(func: T) -> T:
     """Airflow 1.10's way to ask for default_args, which every operator now gets."""
-    return init
+    return func
 
 
 class TaskInstanceKey(NamedTuple):

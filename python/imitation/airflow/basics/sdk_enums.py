@@ -13,6 +13,7 @@ def _twin(older: type[Enum]) -> type[Enum]:
 
 
 DagRunState = _twin(enums.DagRunState)
+DagRunType = _twin(enums.DagRunType)
 TaskInstanceState = _twin(enums.TaskInstanceState)
 TriggerRule = _twin(enums.TriggerRule)
 WeightRule = _twin(enums.WeightRule)

@@ -47,10 +47,10 @@ class Model(type):
         return member(cls.__name__, name)
 
 
-def provide_session(function: Callable[..., Any]) -> Callable[..., Any]:
+def provide_session(func: Callable[..., Any]) -> Callable[..., Any]:
     host.transport.note("unsupported", "airflow.utils.session.provide_session")
 
-    @functools.wraps(function)
+    @functools.wraps(func)
     def refuse(*arguments: Any, **options: Any) -> NoReturn:
         raise UnsupportedFeature("provide_session", "tasks cannot reach its database, so use the REST API")
 

@@ -44,8 +44,19 @@ def run_states(dag_id: str, run_id: str = "", logical_date: Any = None) -> Any:
 
 
 def states() -> Any:
-    """Give the module that has the enums of states in the file's Airflow."""
+    """Give the module that has the enums of the file's Airflow."""
     return sdk_enums if edition.major() == 3 else enums
+
+
+def _as_stored(value: Any, is_nested: bool = False) -> Any:
+    """Airflow 2 stores a tuple within a list or a dict as a list."""
+    if edition.major() == 3:
+        return value
+    if type(value) is dict:
+        return {key: _as_stored(item, True) for key, item in value.items()}
+    if type(value) is list or (is_nested and isinstance(value, tuple)):
+        return [_as_stored(item, True) for item in value]
+    return value
 
 
 def _refuse_query(*arguments: Any, **options: Any) -> NoReturn:
@@ -53,11 +64,13 @@ def _refuse_query(*arguments: Any, **options: Any) -> NoReturn:
 
 
 class DagRun(LoggingMixin, metaclass=unsupported.Model):
-    def __init__(self, dag: DagLike, facts: dict[str, Any]) -> None:
+    def __init__(self, dag: Any = None, facts: Any = None, *others: Any, **options: Any) -> None:
+        if others or options or not isinstance(facts, dict):
+            _refuse_query()
         self.dag = dag
         self.dag_id = dag.dag_id
         self.run_id: str = facts["run_id"]
-        self.run_type = DagRunType(facts["run_type"] or "manual")
+        self.run_type = states().DagRunType(facts["run_type"] or "manual")
         if self.run_type == DagRunType.ASSET_TRIGGERED and edition.major() == 2:
             self.run_type = DagRunType.DATASET_TRIGGERED
         self.conf: dict[str, Any] = facts.get("conf") or {}
@@ -256,7 +269,7 @@ class TaskInstance(LoggingMixin, metaclass=unsupported.Model):
             _refuse_query()
         # The scheduler expands other tasks by the length, and never reads the value.
         length = {"length": len(value)} if is_mappable(value) else {}
-        host.call("push_xcom", key=key, value=xcom.encode(value), **length)
+        host.call("push_xcom", key=key, value=xcom.encode(_as_stored(value)), **length)
 
     def xcom_pull(
         self,

@@ -39,13 +39,14 @@ def as_airflow_2(query: Query, task_ids: Any, map_indexes: Any, default: Any) ->
 
 
 def as_airflow_3(query: Query, task_ids: Any, map_indexes: Any, default: Any) -> Any:
-    """A list has the default for what was not pushed. One task's only value is given bare, even if it is mapped."""
+    """What was not pushed is None, or with map_indexes the default. One task's only value is bare, even if it is mapped."""
     tasks = _listed(task_ids)
     if map_indexes is NOTSET:
         found = _find(query, tasks, None)
-        values = [value for task_id in tasks for value in found.get(task_id, {-1: default}).values()]
+        values = [value for task_id in tasks for value in found.get(task_id, {-1: None}).values()]
         return values[0] if isinstance(task_ids, str) and len(values) == 1 else values
     indexes = [-1] if map_indexes is None else _listed(map_indexes)
     found = _find(query, tasks, indexes)
-    values = [found.get(task_id, {}).get(index, default) for task_id in tasks for index in indexes]
+    stored = [found.get(task_id, {}).get(index) for task_id in tasks for index in indexes]
+    values = [default if value is None else value for value in stored]
     return values[0] if isinstance(task_ids, str) and isinstance(map_indexes, (int, type(None))) else values

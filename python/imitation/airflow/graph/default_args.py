@@ -26,12 +26,7 @@ def in_force(arguments: dict[str, Any]) -> dict[str, Any]:
         group.default_args if group else {},
         checked(arguments.get("default_args")),
     )
-    merged: dict[str, Any] = {}
-    params: dict[str, Any] = {}
-    for layer in layers:
-        merged.update(layer)
-        params.update(layer.get("params") or {})
-    return {**merged, "params": params}
+    return {name: value for layer in layers for name, value in layer.items()}
 
 
 def with_defaults(init: Callable[..., None], also: Iterable[str] = ()) -> Callable[..., None]:

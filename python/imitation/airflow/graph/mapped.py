@@ -11,7 +11,7 @@ from airflow.graph.operator import BaseOperator
 from airflow.graph.xcom_arg import XComArg
 
 from medusa_runtime.describe import templates
-from medusa_runtime.files import source
+from medusa_runtime.files import edition, source
 
 __all__ = ["MappedOperator", "OperatorPartial"]
 
@@ -46,6 +46,9 @@ class MappedOperator(BaseOperator):
         self.expand_input = expansion
         self._strict = strict
         super().__init__(**common)
+        if self.wait_for_downstream and type(self) is MappedOperator and edition.major() == 3:
+            # There partial() leaves the two apart, although wait_for_downstream needs the other.
+            self.depends_on_past = common.get("depends_on_past", self._defaults.get("depends_on_past", False))
         if self.task_group and self.task_group.expanded_by:
             raise NotImplementedError(
                 f"nested mapping is not supported, and the task {self.task_id} expands within an expanded group"
@@ -92,9 +95,10 @@ class MappedOperator(BaseOperator):
         task = object.__new__(self.operator_class)
         task.stands_for = self
         task.verbatim = {id(value): value for name, value in mapped.items() if self.expand_input.is_data(name)}
-        own_params = self._defaults["params"] | {name: self.params.get_param(name) for name in self.params}
-        place = {"task_id": self.task_id, "dag": self.dag, "default_args": {**self._defaults, "params": own_params}}
-        self.operator_class.__init__(task, **{**self._merge(mapped), **place})
+        params = {name: self.params.get_param(name) for name in self.params}
+        params.update(mapped.get("params") or {})
+        place = {"task_id": self.task_id, "dag": self.dag, "default_args": {**self._defaults, "params": None}}
+        self.operator_class.__init__(task, **{**self._merge(mapped), **place, "params": params})
         # The file may have set these after it made the task.
         for name in ("_pre_execute_hook", "outlets", "inlets", "map_index_template", *self.CALLBACKS):
             if getattr(self, name) and name not in mapped:

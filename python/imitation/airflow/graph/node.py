@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, cast
 
 from airflow.basics.enums import TriggerRule
-from airflow.basics.exceptions import AirflowException
+from airflow.basics.exceptions import AirflowException, UnsupportedFeature
 from airflow.basics.protocols import DagLike, ExpansionLike, GroupLike, MappedTaskLike, TaskLike
 from airflow.graph.edges import DependencyMixin, cross_downstream, join
+
+from medusa_runtime.files import source
 
 
 class Node(DependencyMixin):
@@ -156,20 +158,43 @@ class SetupBlock:
         self._setups = tasks if first.is_setup else _nearest(first, upstream=True)
         self._teardowns = tasks if first.is_teardown else _nearest(first, upstream=False)
         self._outside = set(first.dag.task_dict)
+        self._is_of_setups = first.is_setup
+        # How many tasks the DAG had when a block within this one was closed.
+        self._count_after_inner: int | None = None
+        if any(outer._is_of_setups != self._is_of_setups for outer in self._open):
+            advice = "open both with a setup, or both with a teardown"
+            raise UnsupportedFeature("the `with` block of a setup and that of a teardown within one another", advice)
+        for outer in self._open[-1:]:
+            outer._drop_late_tasks()
         self._open.append(self)
 
     def add_task(self, task: DependencyMixin) -> None:
         self._outside.difference_update(root.task_id for root in task.roots)
 
+    def _drop_late_tasks(self) -> None:
+        """Airflow stops collecting tasks when an inner block ends."""
+        if self._count_after_inner is None:
+            return
+        for task in list(self._dag.task_dict.values())[self._count_after_inner :]:
+            self._outside.add(task.task_id)
+            if not (task.is_setup or task.is_teardown):
+                source.warn(
+                    f"{task.task_id} comes after an inner `with` block, so as in Airflow the outer one does not join it",
+                    source.line_of(task),
+                )
+        self._count_after_inner = None
+
     def close(self) -> None:
         """As in Airflow, join only the loose ends, or if there are none the first and the last task."""
         self._open.pop()
+        self._drop_late_tasks()
         inside = [task for task_id, task in self._dag.task_dict.items() if task_id not in self._outside]
         work = [task for task in inside if not (task.is_setup or task.is_teardown)]
         cross_downstream(self._setups, [task for task in work if not task.upstream_task_ids] or work[:1])
         cross_downstream([task for task in work if not task.downstream_task_ids] or work[-1:], self._teardowns)
         for outer in self._open:
             outer._outside.update(task.task_id for task in inside)
+            outer._count_after_inner = len(self._dag.task_dict)
         for outer in self._open[-1:]:
             cross_downstream(outer._setups, self._setups)
             cross_downstream(self._teardowns, outer._teardowns)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
+from enum import Enum
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from airflow.basics import ids, unsupported
@@ -12,6 +14,7 @@ from airflow.basics.enums import NOTSET, TriggerRule
 from airflow.basics.logs import LoggingMixin
 from airflow.basics.protocols import DagLike, GroupLike
 from airflow.execution.asset_events import call_yielding
+from airflow.execution.instances import states
 from airflow.execution.pauses import TaskDeferralError, TaskDeferralTimeout, TaskDeferred
 from airflow.graph import scope
 from airflow.graph.default_args import with_defaults
@@ -25,7 +28,7 @@ from airflow.services.configuration import conf
 from medusa_runtime.describe import templates
 from medusa_runtime.describe.assets import listed
 from medusa_runtime.describe.checks import IGNORED_TASK_ARGUMENTS
-from medusa_runtime.files import source
+from medusa_runtime.files import edition, source
 from medusa_runtime.link.xcom import XCOM_RETURN_KEY
 
 __all__ = ["BaseOperator", "Operator"]
@@ -35,6 +38,22 @@ _KEPT_ARGUMENTS = """allow_nested_operators doc doc_json doc_md doc_rst doc_yaml
     inlets logger_name map_index_template on_execute_callback on_failure_callback on_retry_callback on_skipped_callback
     on_success_callback outlets provide_context sla""".split()
 _PLAIN_ARGUMENTS = frozenset(IGNORED_TASK_ARGUMENTS + _KEPT_ARGUMENTS)
+
+
+def _usual_values() -> dict[str, Any]:
+    return {
+        "allow_nested_operators": True,
+        "ignore_first_depends_on_past": edition.major() == 2,
+        "wait_for_past_depends_before_skipping": False,
+    }
+
+
+def _as_rule(given: Any) -> Any:
+    """Give the member of the version's enum. Describing the task reports a value that is no rule."""
+    if type(given) is str or isinstance(given, Enum):
+        with contextlib.suppress(ValueError):
+            return states().TriggerRule(TriggerRule(given).value)
+    return given
 
 
 def _default_timeout() -> timedelta | None:
@@ -113,7 +132,9 @@ class BaseOperator(Node, Templater, LoggingMixin):
     ) -> None:
         if unknown := sorted(others.keys() - _PLAIN_ARGUMENTS):
             raise TypeError(f"{type(self).__name__} (task {task_id}) has no argument {', '.join(map(repr, unknown))}")
-        vars(self).update(others)
+        vars(self).update(_usual_values(), **others)
+        if edition.major() == 3:
+            vars(self).update({name: listed(getattr(self, name)) for name in self.CALLBACKS})
         self.inlets, self.outlets = listed(self.inlets), listed(self.outlets)
         dag, task_group = scope.place(dag, task_group)
         source.remember_line(self, source.line_of(self.stands_for))
@@ -124,12 +145,13 @@ class BaseOperator(Node, Templater, LoggingMixin):
         self.downstream_task_ids = set()
 
         self.params = ParamsDict(dag.params if dag else None)
-        self.params.declare(self._defaults["params"])
         self.params.declare(params or {})
+        # Unlike other default_args, those of a group or of the task itself win.
+        self.params.declare(self._defaults.get("params") or {})
         self.owner = owner or conf.get("operators", "default_owner")
         self.start_date = timezone.convert_to_utc(timezone.as_datetime(start_date, "start_date"))
         self.end_date = timezone.convert_to_utc(timezone.as_datetime(end_date, "end_date"))
-        self.trigger_rule = trigger_rule
+        self.trigger_rule = _as_rule(trigger_rule)
         self.depends_on_past = depends_on_past or wait_for_downstream
         self.wait_for_downstream = wait_for_downstream
 

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from airflow.basics import unsupported
 from airflow.basics.enums import NOTSET
-from airflow.basics.exceptions import XComNotFound
+from airflow.basics.exceptions import UnsupportedFeature, XComNotFound
 from airflow.basics.protocols import TaskLike
 from airflow.execution import sequences
 from airflow.graph.edges import DependencyMixin
@@ -179,6 +179,10 @@ class ZipXComArg(Derived):
         self.fillvalue = fillvalue
 
     def resolve(self, context: Mapping[str, Any]) -> Any:
+        if self.fillvalue is not NOTSET and any(isinstance(part.resolve(context), Mapping) for part in self.args):
+            raise UnsupportedFeature(
+                "zip() with a fillvalue over a dict", "Airflow gives only the fillvalue, so return a list"
+            )
         return sequences.Zipped([part.mapped_items(context) for part in self.args], self.fillvalue)
 
 

@@ -48,7 +48,8 @@ class Param:
 class ParamsDict(MutableMapping[str, Any]):
     """Holds Params, and gives their values."""
 
-    def __init__(self, dict_obj: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, dict_obj: Mapping[str, Any] | None = None, suppress_exception: bool = False) -> None:
+        self.suppress_exception = suppress_exception
         self._params: dict[str, Param] = {}
         if dict_obj is not None:
             self.declare(dict_obj)
@@ -65,7 +66,7 @@ class ParamsDict(MutableMapping[str, Any]):
 
     def _checked(self, name: str, value: Any = NOTSET) -> Any:
         try:
-            return self._params[name].resolve(value)
+            return self._params[name].resolve(value, self.suppress_exception)
         except ParamValidationError as error:
             raise ParamValidationError(f"the param {name} is invalid: {error}") from None
 

@@ -62,6 +62,8 @@ class ContinuousTimetable(_Instants):
 
 
 class EventsTimetable(_Instants):
+    periodic = True
+
     def __init__(
         self,
         event_dates: Iterable[datetime],

@@ -75,8 +75,10 @@ class Connection(LoggingMixin, metaclass=unsupported.Model):
         port: int | None = None,
         extra: str | dict[str, Any] | None = None,
         uri: str | None = None,
+        team_id: str | None = None,
     ) -> None:
         self.conn_id = conn_id
+        self.team_id = team_id
         self.conn_type = conn_type
         self.description = description
         self.host = host

@@ -39,7 +39,7 @@ class BaseHook(LoggingMixin):
 
 
 class FSHook(BaseHook):
-    def __init__(self, fs_conn_id: str = "fs_default") -> None:
+    def __init__(self, fs_conn_id: str = "fs_default", logger_name: str | None = None) -> None:
         super().__init__()
         self.basepath = self.get_connection(fs_conn_id).extra_dejson.get("path", "")
 

@@ -56,10 +56,10 @@ def make_naive(value: dt.datetime, timezone: dt.tzinfo | None = None) -> dt.date
     return dt.datetime.combine(local.date(), local.time())
 
 
-def coerce_datetime(value: dt.datetime | None, tz: dt.tzinfo | None = None) -> dt.datetime | None:
-    if value is None:
+def coerce_datetime(v: dt.datetime | None, tz: dt.tzinfo | None = None) -> dt.datetime | None:
+    if v is None:
         return None
-    return enriched(value if is_localized(value) else make_aware(value, tz))
+    return enriched(v if is_localized(v) else make_aware(v, tz))
 
 
 def convert_to_utc(value: dt.datetime | None) -> dt.datetime | None:

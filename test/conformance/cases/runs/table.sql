@@ -1,0 +1,1 @@
+SELECT '{{ ds }}' FROM TABLE
