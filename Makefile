@@ -73,6 +73,7 @@ test-long: build python-dev
 	$(WITH_PYTHON) go test -race -timeout 60m ./...
 	test/bench/airflow-peer.sh install
 	test/install/prepare.sh
+	scripts/test-images install
 	$(WITH_PYTHON) go test -tags long -timeout 60m -run "^TestLong" ./...
 	$(WITH_PYTHON) MEDUSA_TEST_FULL_SIZE=1 scripts/test-cluster -timeout 40m -run 'AtSize$$'
 	$(WITH_PYTHON) scripts/fuzz $(FUZZTIME)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/medusa-scheduler/medusa/internal/flow"
+	interpreter "github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/test/harness"
 )
 
@@ -54,21 +56,52 @@ func TestInstallingAirflowMovesNoLiveDAGsDates(t *testing.T) {
 	s.DAGs.Write("old.py", oldFile)
 	s.DAGs.Write("new.py", "import airflow.sdk\n"+strings.ReplaceAll(oldFile, "old", "new"))
 	s.DAGs.Write("manual.py", "from airflow.sdk import DAG\ndag = DAG('manual')\n")
+	s.DAGs.Write("by_hand.py", "from airflow import DAG\nimport airflow.utils.dates\ndag = DAG('by_hand', schedule=None)\n")
 	s.DAGs.Write("paths.py", "import airflow.operators.bash  # No DAG is here, and the folder now shows both versions.\n")
-	s.Start().AwaitValue("/api/v2/dags", "3", "total_entries")
+	s.Start().AwaitValue("/api/v2/dags", "4", "total_entries")
 	due := s.Get("/api/v2/dags/new").At("next_dagrun_run_after").String()
 	s.Process.Stop()
 
 	s.Env = airflow3.env(t, withConfig(t, "[core]\ndefault_timezone = Asia/Shanghai\n"))
 	s.Start().AwaitValue("/api/v2/dags/manual", "airflow", "runtime", "name")
-	s.AwaitValue("/api/v2/importErrors", "1", "total_entries")
-	expectContains(t, s.Get("/api/v2/importErrors").String(), "new.py", "so that its dates do not move")
+	s.AwaitValue("/api/v2/importErrors", "2", "total_entries")
+	expectContains(t, s.Get("/api/v2/importErrors").String(), "new.py", "old.py", "so that its dates do not move")
 	expectEqual(t, "the next run", s.Get("/api/v2/dags/new").At("next_dagrun_run_after").String(), due)
-	harness.Eventually(t, "the note", func() bool { return s.Get("/api/v2/dags/old").At("runtime", "note").String() != "" })
-	expectEqual(t, "a live DAG of Airflow 2", runtimeOf(s.Get("/api/v2/dags/old")), "builtin 2.10.0")
+	harness.Eventually(t, "the note", func() bool { return s.Get("/api/v2/dags/by_hand").At("runtime", "note").String() != "" })
+	expectEqual(t, "a live DAG of Airflow 2", runtimeOf(s.Get("/api/v2/dags/by_hand")), "builtin 2.10.0")
 
 	s.DAGs.Write("new.py", s.DAGs.Read("new.py")+"# Shanghai is meant.\n")
 	s.AwaitValue("/api/v2/dags/new", "airflow", "runtime", "name")
+}
+
+func TestATaskOnRealAirflowRefusesADefinitionThatMissedTheSitesPolicy(t *testing.T) {
+	onRealAirflow(t, func(t *testing.T, p python) {
+		dags, home := copyOf(t, ""), harness.NewFolder(t)
+		dags.Write("old.py", oldFile)
+		home.Write("config/airflow_local_settings.py", "")
+		// The home's policy appears once the file is loaded, as it would in an image that only tasks have.
+		s := p.standalone(t, "", "AIRFLOW_HOME="+home.Path)
+		s.DAGs = dags
+		s.Start("--defer-imports").AwaitDAG("old")
+		home.Write("config/airflow_local_settings.py", "def task_policy(task): task.retries = 3")
+		run := s.Trigger("old", nil)
+		run.Await("failed")
+		expectContains(t, run.Log("where"), "the policy task_policy", "the built-in runtime loaded the DAG without that")
+	})
+}
+
+func TestADefinitionNamesTheExtensionsThatItsLoadingUsed(t *testing.T) {
+	onRealAirflow(t, func(t *testing.T, p python) {
+		dags := copyOf(t, "")
+		dags.Write("old.py", oldFile)
+		dags.Write("../config/airflow_local_settings.py", "def task_policy(task): task.retries = 3")
+		loading := flow.Loading{ImportPaths: []string{"../config"}}
+		loaded, err := startInterpreter(t, p).Load(t.Context(), interpreter.LoadRequest{Folder: dags.Path, File: "old.py", Loading: loading})
+		if err != nil || loaded.Error != nil {
+			t.Fatal(err, loaded)
+		}
+		expectEqual(t, "the extensions", strings.Join(loaded.DAGs[0].Loading.Extensions, ", "), "the policy task_policy")
+	})
 }
 
 // disguised gives the variable that makes Airflow 3 pass for another release, with code that runs after its import.

@@ -1,4 +1,4 @@
-//go:build cluster
+//go:build cluster || long
 
 // Package airflow_test runs Medusa on real installations of Airflow, which scripts/airflow-env provides.
 package airflow_test
@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	interpreter "github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/test/harness"
 )
 
@@ -49,6 +50,15 @@ func (p python) env(t testing.TB, more ...string) []string {
 func (p python) run(t testing.TB, env []string, args ...string) harness.Result {
 	t.Helper()
 	return harness.Run(t, append(p.env(t, env...), args...)...)
+}
+
+func startInterpreter(t *testing.T, p python) *interpreter.Interpreter {
+	in, err := interpreter.Start(t.Context(), interpreter.Options{Executable: p.path(t), CacheDir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = in.Close() })
+	return in
 }
 
 // standalone prepares a server on a copy of a repository in testdata, or on an empty DAG folder.

@@ -13,11 +13,7 @@ import (
 
 // loadOn loads files with the interpreter alone, as only a definition shows which shortcuts were taken.
 func loadOn(t *testing.T, p python) func(code string) *interpreter.Loaded {
-	in, err := interpreter.Start(t.Context(), interpreter.Options{Executable: p.path(t), CacheDir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = in.Close() })
+	in := startInterpreter(t, p)
 	dags := copyOf(t, "")
 	dags.Write("helper.py", "from time import time as moment\n")
 	dags.Write("table.txt", "orders")
