@@ -62,7 +62,8 @@ with DAG("d", schedule=None):
     def give() -> "dict[str, object]": return VALUES
     @task
     def take(whole, part):
-        assert whole == VALUES and whole["zoned"].timezone_name == "Asia/Tokyo", whole
+        assert part == (1, (2,)), part
+        assert whole == {**VALUES, "tuple": [1, [2]]} and whole["zoned"].timezone_name == "Asia/Tokyo", whole
         return part
     output = give()
     take(output, part=output["tuple"])

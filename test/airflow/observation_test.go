@@ -60,7 +60,10 @@ func TestAShortcutRestsOnWhatTheImportWasSeenToDo(t *testing.T) {
 		"import socket; socket.socket().connect_ex(('127.0.0.1', 1))",
 		"import concurrent.futures as f; f.ThreadPoolExecutor().submit(datetime.now).result()",
 	}
-	inherited := []string{"os.environ['REGION'] = 'eu'", "os.environ.pop('PATH')", "os.umask(0o027)", "os.chdir('/usr/share')"}
+	inherited := []string{
+		"os.environ['REGION'] = 'eu'", "os.environ.pop('PATH')", "os.umask(0o027)", "os.chdir('/usr/share')", "os.nice(1)",
+		"import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))",
+	}
 	onEveryRuntime(t, func(t *testing.T, p python) {
 		load := loadOn(t, p)
 		expect := func(codes []string, want string) {

@@ -29,6 +29,7 @@ _EVENTS = {
 _LISTING_EVENTS = ("os.listdir", "os.scandir")
 _CHANGING_EVENTS = ("os.mkdir", "os.remove", "os.rename", "os.symlink")
 _ENVIRONMENT_EVENTS = ("os.putenv", "os.unsetenv")
+_LIMITING_EVENTS = ("resource.prlimit", "resource.setrlimit")
 _MODULE_SUFFIXES = (*importlib.machinery.all_suffixes(), ".zip")
 _SYSTEM_PATHS = """/dev/null /etc/conf.d/clock /etc/localtime /etc/mime.types /etc/ssl /etc/sysconfig/clock /etc/timezone
     /etc/zoneinfo /usr/lib /usr/local/etc/localtime /usr/share /var/db/timezone""".split()
@@ -93,6 +94,8 @@ class _Observer:
             depends_on(_EVENTS[event])
         elif event == "socket.gethostname" and self._is_for_the_file():
             depends_on("the name of its machine")
+        elif event in _LIMITING_EVENTS and not self._is_for_a_library():
+            inherited_changes.add("a limit on resources")
         elif event in _ENVIRONMENT_EVENTS and not self._is_for_a_library():
             self.set_variables.add(os.fsdecode(arguments[0]))
 
@@ -220,12 +223,15 @@ def comparing_process() -> Iterator[None]:
     variables = dict(os.environ)
     mask = _umask()
     working_folder = os.getcwd()
+    priority = os.nice(0)
     yield
     for name in _observer.set_variables if _observer else ():
         if os.environ.get(name) != variables.get(name):
             inherited_changes.add(f"the environment variable {name}")
     if _umask() != mask:
         inherited_changes.add("the umask")
+    if os.nice(0) != priority:
+        inherited_changes.add("the priority")
     if os.getcwd() != working_folder:
         inherited_changes.add("the working folder")
 
