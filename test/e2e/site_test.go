@@ -124,3 +124,14 @@ func TestADAGFileThatBuildsNoDAGIsReported(t *testing.T) {
 	}
 	expectEqual(t, "the files", strings.Join(warned, " "), "empty_list.py swallows.py uncalled.py")
 }
+
+func TestATrialsTasksGetTheVariablesThatTheFileSetWhileLoading(t *testing.T) {
+	t.Parallel()
+	dags := harness.NewFolder(t)
+	dags.WriteDAG("cached.py", `
+if Variable.get("models", None) is None: Variable.set("models", "a b")
+with manual("cached"): bash("read", "echo {{ var.value.models }}")
+`)
+	tried := checkAsJSON(t, "dags", "test", "cached", "--dags-folder", dags.Path)
+	expectEqual(t, tried.String(), tried.At("task_instances", 0, "xcom", "return_value").String(), "a b")
+}

@@ -82,6 +82,9 @@ func (t *trial) prepare(ctx context.Context, s *store.Store, loaded loadedFolder
 	if err := loaded.Publish(ctx, s, term, loaded.version); err != nil {
 		return err
 	}
+	if err := keepVariables(ctx, s, loaded.version); err != nil {
+		return err
+	}
 	if !slices.ContainsFunc(loaded.version.DAG.Tasks, func(task flow.Task) bool { return task.Kind == flow.KindWait }) {
 		return liftLimits(ctx, s, loaded.version.DAG)
 	}
@@ -102,6 +105,19 @@ func (t *trial) prepare(ctx context.Context, s *store.Store, loaded loadedFolder
 		}
 		return nil
 	})
+}
+
+// keepVariables stores the Variables as the file's loading left them. That had no database, and may have set some.
+func keepVariables(ctx context.Context, s *store.Store, version *flow.Version) error {
+	for key, value := range version.Variables {
+		if value == nil {
+			continue
+		}
+		if err := s.Values.SetVariable(ctx, key, *value, ""); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // liftLimits lifts the limit of every pool that a DAG names, and unpauses the DAG.
