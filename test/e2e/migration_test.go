@@ -62,10 +62,10 @@ from airflow.providers.postgres.operators.postgres import PostgresOperator
 with DAG("sales", schedule="@daily", start_date=datetime(2024, 1, 1), is_paused_upon_creation=False, tags=[os.environ["STAGE"]]):
     PostgresOperator(task_id="read", postgres_conn_id="db", sql="{{ var.value.given }} {{ var.value.absent }}", pool="small", queue="large")
 `)
-	result := harness.Run(t, "AIRFLOW_VAR_GIVEN=1", "AIRFLOW__SECRETS__BACKEND=vault.Backend",
+	result := harness.Run(t, "AIRFLOW_VAR_GIVEN=1", "AIRFLOW__SECRETS__BACKEND=site.Vault",
 		"dags", "check", "--dags-folder", dags.Path, "--defer-imports", "--assume-variables")
 	expectContains(t, result.Stdout, `On the first real run
-    no DAG runs until Airflow is installed, because the site has: the secrets backend vault.Backend
+    no DAG runs until Airflow is installed, because the site has: the secrets backend Vault ([secrets] backend)
     these Variables are read, and are not set here: absent
     these Connections are used, and are not set here: db
     files do not load without these environment variables: STAGE

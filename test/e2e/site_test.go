@@ -32,10 +32,10 @@ func TestTheBuiltinRuntimeRefusesWhatItCannotHonour(t *testing.T) {
 	libraries.Write("rules-1.dist-info/entry_points.txt", "[airflow.policy]\n_ = rules\n")
 	// A path is from the DAG folder, and Airflow's home is ../home.
 	sites := []struct{ variable, path, content, named string }{
-		{variable: "AIRFLOW__SECRETS__BACKEND=vault.Backend", named: "the secrets backend vault.Backend"},
-		{variable: "AIRFLOW__WORKERS__SECRETS_BACKEND=vault.Backend", named: "the secrets backend vault.Backend"},
+		{variable: "AIRFLOW__SECRETS__BACKEND=site.Vault", named: "the secrets backend Vault ([secrets] backend)"},
+		{variable: "AIRFLOW__WORKERS__SECRETS_BACKEND=site.Vault", named: "the secrets backend Vault ([workers] secrets_backend)"},
 		{variable: `AIRFLOW__OPENLINEAGE__TRANSPORT={"type": "console"}`, named: "OpenLineage's listener"},
-		{path: "../home/airflow.cfg", content: "[core]\nxcom_backend = store.Files\n", named: "the XCom backend store.Files"},
+		{path: "../home/airflow.cfg", content: "[core]\nxcom_backend = store.Files\n", named: "the XCom backend Files"},
 		{path: "../config/airflow_local_settings.py", content: "def dag_policy(dag): pass", named: "the policy dag_policy"},
 		{path: "../home/config/airflow_local_settings.py", content: "from rules import task_policy", named: "the policy task_policy"},
 		{path: "../config/airflow_local_settings.py", content: "from rules import *", named: "the code in"},

@@ -39,7 +39,7 @@ def of_settings(settings: Mapping[configuration.Name, str]) -> Iterator[str]:
     for name, kind in _BACKENDS.items():
         value = settings.get(name, "").strip()
         if configuration.is_changed(name, value) and not value.endswith(_PLAIN_BACKENDS):
-            yield f"the {kind} {value}"
+            yield f"the {kind} {value.rpartition('.')[2]} ([{name[0]}] {name[1]})"
     if _sends_lineage(settings):
         yield "OpenLineage's listener"
 

@@ -123,7 +123,8 @@ class RealAirflow(interface.Runtime):
     def _name_extensions(self, policies: set[str]) -> None:
         found = self.site
         found.defining_policies = [f"the policy {name}" for name in site.DEFINING_POLICIES if name in policies]
-        found.secrets_backends = [f"the secrets backend {name}" for name in site.secrets_backend_names()]
+        backends = [path.rpartition(".")[2] for path in site.secrets_backend_names()]
+        found.secrets_backends = [f"the secrets backend {name}" for name in backends]
         found.extensions = [*found.defining_policies, *found.secrets_backends]
         if found.has_context_variables:
             found.extensions.append("the policy get_airflow_context_vars")
