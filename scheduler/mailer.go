@@ -54,7 +54,7 @@ func (m *mailer) sendOne(ctx context.Context, server *service.Outage) (wasDue bo
 		if err := m.term.Heartbeat(ctx); err != nil {
 			return false, err
 		}
-		failure = m.send(ctx, message)
+		failure = m.send(ctx, &message)
 	}
 	m.Metrics.Effect(outboxdb.EffectMail, failure == nil)
 	server.Note(ctx, failure)
@@ -62,19 +62,22 @@ func (m *mailer) sendOne(ctx context.Context, server *service.Outage) (wasDue bo
 		isFinal := errors.Is(failure, mail.ErrRefused) || errors.Is(failure, sqldb.ErrUnreadable)
 		if !isFinal && flow.Now().Sub(effect.CreatedAt) < mailPatience {
 			pause := min(m.SweepInterval<<min(effect.Tries, 16), longestMailPause)
-			return true, m.term.PostponeEffect(ctx, effect.ID, flow.Now().Add(pause))
+			return true, m.term.PostponeMail(ctx, effect.ID, message, flow.Now().Add(pause))
 		}
 		m.Logger.Error("giving up on a mail", "to", message.To, "error", failure)
 	}
 	return true, m.term.CompleteEffects(ctx, []int64{effect.ID})
 }
 
-func (m *mailer) send(ctx context.Context, message flow.Mail) error {
+// send notes in the message who still lacks it.
+func (m *mailer) send(ctx context.Context, message *flow.Mail) error {
 	ctx, cancel := context.WithTimeout(ctx, mailTimeout)
 	defer cancel()
-	letter, err := mail.Prepare(ctx, taskhost.Settings{Store: m.Store}.Connection, message)
+	letter, err := mail.Prepare(ctx, taskhost.Settings{Store: m.Store}.Connection, *message)
 	if err != nil {
 		return err
 	}
-	return letter.Send(ctx)
+	err = letter.Send(ctx)
+	message.Pending = letter.Pending()
+	return err
 }

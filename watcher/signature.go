@@ -40,6 +40,8 @@ var schemes = []struct {
 	{"X-Hub-Signature-256", gitHubSigned},
 	{"X-Gitlab-Token", plainSecret},
 	{"X-Gitee-Token", giteeSigned},
+	{"X-Hub-Signature", gitHubSigned}, // Bitbucket puts SHA-256 in the header that GitHub keeps for SHA-1.
+	{"Authorization", basicPassword},  // Azure DevOps signs nothing.
 }
 
 // verify gives nil if the sender knows the secret.
@@ -72,6 +74,11 @@ func hexSigned(d delivery, proof string) (bool, error) {
 }
 
 func plainSecret(d delivery, proof string) (bool, error) { return same(proof, d.secret), nil }
+
+func basicPassword(d delivery, _ string) (bool, error) {
+	_, password, _ := (&http.Request{Header: d.header}).BasicAuth()
+	return same(password, d.secret), nil
+}
 
 // gitLabSigned follows the Standard Webhooks scheme, which lists several signatures while a key is changing.
 func gitLabSigned(d delivery, proof string) (bool, error) {

@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"encoding/base64"
 	"io"
 	"log/slog"
 	"net/http"
@@ -38,6 +39,8 @@ var deliveries = map[string]struct {
 	coversBody, mayExpire bool
 }{
 	"GitHub":         {headers("X-Hub-Signature-256", "sha256="+hexProof), true, false},
+	"Bitbucket":      {headers("X-Hub-Signature", "sha256="+hexProof), true, false},
+	"Azure DevOps":   {headers("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte("any:"+secret))), false, false},
 	"Gitea":          {headers("X-Gitea-Signature", hexProof), true, false},
 	"GitLab token":   {headers("X-Gitlab-Token", secret, "webhook-id", "id-1", "webhook-timestamp", "1700000000"), false, false},
 	"GitLab signed":  {headers("webhook-signature", "v1,b2xk "+gitLabProof, "webhook-id", "id-1", "webhook-timestamp", "1700000000"), true, true},

@@ -55,6 +55,8 @@ type Mail struct {
 	Files   []Attachment      `json:"files,omitempty"`
 	// Connection names the mail server. Empty means smtp_default.
 	Connection string `json:"connection,omitempty"`
+	// Pending, if it is set, has the only recipients to whom the mail must still be sent.
+	Pending []string `json:"pending,omitempty"`
 }
 
 // Attachment is a file of a Mail. Its content is base64 in JSON.

@@ -2,7 +2,6 @@ package gitsource
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
@@ -12,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
-	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
 	"golang.org/x/crypto/ssh"
 )
@@ -26,7 +24,7 @@ type address struct {
 	// url is a path if local is set.
 	url     string
 	local   bool
-	auth    transport.AuthMethod
+	login   *login
 	secrets []string
 }
 
@@ -54,7 +52,7 @@ func parseAddress(options Options) (address, error) {
 		return address{}, errors.New("--git: SSH takes a key, not a password; give --git-ssh-key")
 	}
 	auth, err := sshAuth(endpoint, options)
-	return address{url: url, auth: auth}, err
+	return address{url: url, login: newLogin(auth)}, err
 }
 
 func localAddress(path string) (address, error) {
@@ -66,18 +64,17 @@ func localAddress(path string) (address, error) {
 }
 
 func httpAddress(endpoint *transport.Endpoint, token string) address {
-	// Forges take a token as the password of any user, and a URL may give it in the user's place.
-	user := cmp.Or(endpoint.User, "oauth2")
+	// A URL may give a token in the user's place.
+	user := endpoint.User
 	password := cmp.Or(token, endpoint.Password, endpoint.User)
 	endpoint.User = ""
 	endpoint.Password = ""
 	endpoint.Path = strings.TrimRight(endpoint.Path, "/")
-	a := address{url: endpoint.String()}
+	a := address{url: endpoint.String(), login: newLogin(nil)}
 	if password == "" {
 		return a
 	}
-	a.auth = &githttp.BasicAuth{Username: user, Password: password}
-	a.secrets = []string{base64.StdEncoding.EncodeToString([]byte(user + ":" + password)), password}
+	a.login, a.secrets = tokenLogin(endpoint.Host, user, password)
 	if password == "x-oauth-basic" { // GitHub's way of saying that the user is the token.
 		a.secrets = append(a.secrets, user)
 	}

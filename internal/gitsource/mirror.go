@@ -83,8 +83,10 @@ func (m *Mirror) fetch(ctx context.Context, specs []config.RefSpec) error {
 	objects := m.objects
 	m.objects = nil
 	err := within(ctx, m.remote.timeout, func(ctx context.Context) error {
-		options := &git.FetchOptions{RefSpecs: specs, Auth: m.remote.auth, Tags: git.NoTags, Prune: specs[0].IsWildcard()}
-		err := m.remote.client(objects).FetchContext(ctx, options)
+		err := m.remote.login.use(func(auth transport.AuthMethod) error {
+			options := &git.FetchOptions{RefSpecs: specs, Auth: auth, Tags: git.NoTags, Prune: specs[0].IsWildcard()}
+			return m.remote.client(objects).FetchContext(ctx, options)
+		})
 		if isNothingToFetch(err) {
 			err = nil
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/storer"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/storage/memory"
@@ -23,6 +24,10 @@ const (
 	// mostErrorBytes cuts short the web page that a server may answer with.
 	mostErrorBytes = 300
 )
+
+// Azure DevOps refuses a client that does not offer multi_ack. go-git sends all that it has in one round, and can read the
+// answer to that.
+func init() { transport.UnsupportedCapabilities = []capability.Capability{capability.ThinPack} }
 
 // ErrNoBranch means that the repository answers, but lacks the branch.
 var ErrNoBranch = errors.New("no such branch")
@@ -100,11 +105,13 @@ func (r *Remote) references(ctx context.Context) (storer.ReferenceStorer, error)
 	}
 	refs := memory.ReferenceStorage{}
 	err := within(ctx, min(r.timeout, listTimeout), func(ctx context.Context) error {
-		listed, err := r.client(nil).ListContext(ctx, &git.ListOptions{Auth: r.auth})
-		for _, ref := range listed {
-			refs[ref.Name()] = ref
-		}
-		return err
+		return r.login.use(func(auth transport.AuthMethod) error {
+			listed, err := r.client(nil).ListContext(ctx, &git.ListOptions{Auth: auth})
+			for _, ref := range listed {
+				refs[ref.Name()] = ref
+			}
+			return err
+		})
 	})
 	return refs, err
 }
@@ -144,7 +151,7 @@ func (r *Remote) explain(err error) error {
 	}
 	text = strings.TrimSuffix(text, ":")
 	switch {
-	case errors.Is(err, transport.ErrAuthenticationRequired), errors.Is(err, transport.ErrAuthorizationFailed):
+	case isRefusedLogin(err):
 		text += "; give --git-token a token that may read the repository"
 	case strings.Contains(text, "knownhosts:"):
 		text += "; check the server's key, and list it in the file that --git-known-hosts names"

@@ -7,8 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	netmail "net/mail"
 	"regexp"
-	"strings"
+	"slices"
 
 	gomail "github.com/wneessen/go-mail"
 
@@ -17,9 +18,6 @@ import (
 
 // DefaultConnection names the server of a mail that names none.
 const DefaultConnection = "smtp_default"
-
-// ErrRefused means that the server will never take the mail.
-var ErrRefused = errors.New("the mail server refused it")
 
 var headerName = regexp.MustCompile(`^[!-9;-~]+$`)
 
@@ -30,6 +28,10 @@ type Connections func(ctx context.Context, id string) (text string, found bool, 
 type Letter struct {
 	client  *gomail.Client
 	message *gomail.Msg
+	// pending has the recipients as the envelope spells them.
+	pending []string
+	// misspelt has an error for each recipient that is no address.
+	misspelt []error
 }
 
 // Prepare checks a mail and its server's settings, and connects to nothing. A fault of either is flow.ErrInvalid.
@@ -53,11 +55,43 @@ func Prepare(ctx context.Context, connections Connections, mail flow.Mail) (*Let
 		return nil, flow.Invalidf("the Connection %q: %v", id, err)
 	}
 	mail.From = cmp.Or(mail.From, server.text("from_email"), "medusa@localhost")
-	letter.message, err = compose(mail)
-	if err != nil {
+	if err := letter.fill(mail); err != nil {
 		return nil, flow.Invalidf("the mail %q: %v", mail.Subject, err)
 	}
 	return letter, nil
+}
+
+// fill leaves out a recipient that is no address, so that the others still get the mail.
+func (l *Letter) fill(mail flow.Mail) (err error) {
+	for _, recipients := range []*[]string{&mail.To, &mail.CC, &mail.BCC} {
+		*recipients = l.addressesAmong(*recipients)
+	}
+	l.message, err = compose(mail)
+	if err != nil {
+		return errors.Join(append(l.misspelt, err)...)
+	}
+	l.pending = mail.Pending
+	if len(l.pending) > 0 {
+		return nil
+	}
+	all, err := l.message.GetRecipients()
+	for _, recipient := range all {
+		if !slices.Contains(l.pending, recipient) {
+			l.pending = append(l.pending, recipient)
+		}
+	}
+	return err
+}
+
+func (l *Letter) addressesAmong(recipients []string) (addresses []string) {
+	for _, recipient := range recipients {
+		if _, err := netmail.ParseAddress(recipient); err != nil {
+			l.misspelt = append(l.misspelt, fmt.Errorf("%q is no address: %w", recipient, err))
+			continue
+		}
+		addresses = append(addresses, recipient)
+	}
+	return addresses
 }
 
 func compose(mail flow.Mail) (*gomail.Msg, error) {
@@ -102,20 +136,4 @@ func setAddresses(message *gomail.Msg, mail flow.Mail) error {
 		return err
 	}
 	return message.Bcc(mail.BCC...)
-}
-
-// Send hands the letter to its server.
-func (l *Letter) Send(ctx context.Context) error {
-	err := l.client.DialAndSendWithContext(ctx, l.message)
-	if l.message.IsDelivered() {
-		return nil // An error in closing the connection no longer matters.
-	}
-	const firstPermanentCode = 500
-	if refusal, ok := errors.AsType[*gomail.SendError](err); ok && refusal.ErrorCode() >= firstPermanentCode {
-		return fmt.Errorf("%w: %w", ErrRefused, err)
-	}
-	if err != nil && strings.Contains(err.Error(), "does not support STARTTLS") { // the library has no type for it
-		return fmt.Errorf("%w; a server without TLS needs ?disable_tls=true in its Connection", err)
-	}
-	return err
 }

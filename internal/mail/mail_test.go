@@ -63,3 +63,11 @@ func TestWhichFailuresAreFinal(t *testing.T) {
 		}
 	}
 }
+
+func TestAServerThatOffersOnlyLogin(t *testing.T) {
+	server := mailserver.Start(t, 0)
+	server.OfferOnlyLogin()
+	if err := send(t, server.URI, flow.Mail{To: []string{"a@example.com"}}); err != nil || len(server.Received()) != 1 {
+		t.Errorf("%d mails came, with the error %v", len(server.Received()), err)
+	}
+}

@@ -91,11 +91,12 @@ func (s *server) client() (*gomail.Client, error) {
 		options = append(options, gomail.WithTLSPolicy(gomail.NoTLS))
 	}
 	if s.Login != "" {
-		method := gomail.SMTPAuthAutoDiscover
-		if s.flag("disable_tls") && port != gomail.DefaultPortSSL {
-			method = gomail.SMTPAuthPlainNoEnc
+		method := gomail.WithSMTPAuth(gomail.SMTPAuthAutoDiscover)
+		if s.flag("disable_tls") {
+			// Left to itself, the library uses neither of these without TLS. It still finds any other method.
+			method = gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthPlainNoEnc, gomail.SMTPAuthLoginNoEnc)
 		}
-		options = append(options, gomail.WithSMTPAuth(method), gomail.WithUsername(s.Login), gomail.WithPassword(s.Password))
+		options = append(options, method, gomail.WithUsername(s.Login), gomail.WithPassword(s.Password))
 	}
 	return gomail.NewClient(s.Host, options...)
 }

@@ -161,9 +161,13 @@ func (s *Store) Purview(ctx context.Context) roles.Purview { return s.db.Caller(
 // Installation is a short random id that tells this database's Jobs and files from those of any other.
 func (s *Store) Installation() string { return s.shared.installation }
 
-// Ping checks that the database answers. It reads no data, and so needs no caller.
+// Ping checks that the database answers and, if it is a server, that it takes writes. It touches no data, and so needs no caller.
 func (s *Store) Ping(ctx context.Context) error {
-	return s.db.AsSystem().Read(ctx).Exec("SELECT 1").Error
+	db := s.db.AsSystem()
+	if db.Dialect.InProcess() {
+		return db.Read(ctx).Exec("SELECT 1").Error
+	}
+	return db.WriteOne(ctx, nil, func(tx *gorm.DB) error { return tx.Exec("UPDATE settings SET value = value WHERE FALSE").Error })
 }
 
 // Close disconnects every view of the Store.
@@ -193,13 +197,18 @@ func identify(ctx context.Context, db *sqldb.DB) (string, error) {
 
 // settleSetting stores a value unless the setting has one, and gives the value that the setting has then.
 func settleSetting(ctx context.Context, db *sqldb.DB, name, proposal string) (string, error) {
-	err := db.Write(ctx, func(tx *gorm.DB) error {
+	// Reading comes first, so that a process can start while the server is read-only.
+	const query = "SELECT value FROM settings WHERE name = ?"
+	stored, err := sqldb.SelectOne[string](db.Read(ctx), nil, query, name)
+	if stored != nil || err != nil {
+		return sqldb.ValueOf(stored), err
+	}
+	err = db.Write(ctx, func(tx *gorm.DB) error {
 		return tx.Exec("INSERT INTO settings (name, value) VALUES (?, ?)", name, proposal).Error
 	})
 	if !errors.Is(err, gorm.ErrDuplicatedKey) {
 		return proposal, err
 	}
-	value, err := sqldb.SelectOne[string](db.Read(ctx), errors.New("a setting has vanished"),
-		"SELECT value FROM settings WHERE name = ?", name)
+	value, err := sqldb.SelectOne[string](db.Read(ctx), errors.New("a setting has vanished"), query, name)
 	return sqldb.ValueOf(value), err
 }

@@ -172,3 +172,28 @@ daily("sales"), daily("busy"), daily("shifted", CronTriggerTimetable("@daily", t
 	expectContains(t, importing("--fail-unfinished"), "busy: Medusa keeps its own of 1 run")
 	expectEqual(t, "runs of a DAG whose only run was unfinished", s.Get("/api/v2/dags/busy/dagRuns").At("total_entries").String(), "1")
 }
+
+func TestImportWithTheCookieOfMWAA(t *testing.T) {
+	s := newShell(t, `d = manual("d")`)
+	source := &airflow2{lists: map[string][]object{"variables": {{"key": "region", "value": "eu-1"}}}}
+	// MWAA takes only its own session, and sends everybody else to its login page.
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		session, err := r.Cookie("session")
+		if err != nil || session.Value != "4f2a.signed" || r.Header.Get("Authorization") != "" {
+			http.Redirect(w, r, "/aws_mwaa/aws-console-sso", http.StatusFound)
+			return
+		}
+		r.SetBasicAuth("admin", "open")
+		source.ServeHTTP(w, r)
+	}))
+	t.Cleanup(front.Close)
+	command := "import airflow --from " + front.URL + "/airflow"
+	if result := s.with("MEDUSA_AIRFLOW_COOKIE=hunter2", command); !failsWith(result, "session may have ended") {
+		t.Errorf("a cookie that has expired gave %+v", result)
+	}
+	for _, cookie := range []string{"4f2a.signed", "other=1; session=4f2a.signed"} {
+		result := s.with("MEDUSA_AIRFLOW_COOKIE="+cookie, command)
+		expectEqual(t, "the status, with "+result.Stderr, result.Status, 0)
+	}
+	expectEqual(t, "the Variable", s.ok("variables get region"), "eu-1")
+}

@@ -12,14 +12,16 @@ import (
 	"github.com/emersion/go-smtp"
 )
 
-// Server keeps what it is sent. It refuses for good any recipient named nobody.
+// Server keeps what it is sent. It refuses for good any recipient named nobody, and for now the first
+// mail to one named greylisted.
 type Server struct {
 	// URI is that of a Connection to it.
 	URI string
 
-	mu       sync.Mutex
-	busyFor  int
-	received []string
+	mu                       sync.Mutex
+	busyFor                  int
+	onlyLogin, hasGreylisted bool
+	received                 []string
 }
 
 // Start serves until the test ends. It turns the first busyFor mails away for now.
@@ -37,6 +39,13 @@ func Start(t testing.TB, busyFor int) *Server {
 	return s
 }
 
+// OfferOnlyLogin has the server take no other mechanism than LOGIN, as Exchange does.
+func (s *Server) OfferOnlyLogin() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.onlyLogin = true
+}
+
 // Received gives each mail: a line of its recipients, and then its text.
 func (s *Server) Received() []string {
 	s.mu.Lock()
@@ -50,9 +59,40 @@ type session struct {
 	to    []string
 }
 
-func (s *session) AuthMechanisms() []string { return []string{sasl.Plain} }
+func (s *session) AuthMechanisms() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.onlyLogin {
+		return []string{sasl.Login}
+	}
+	return []string{sasl.Plain}
+}
 
-func (s *session) Auth(string) (sasl.Server, error) {
+// loginExchange is the server's side of the mechanism LOGIN.
+type loginExchange struct {
+	*session
+	user string
+}
+
+func (l *loginExchange) Next(response []byte) (challenge []byte, done bool, err error) {
+	switch {
+	case response == nil:
+		return []byte("Username:"), false, nil
+	case l.user == "":
+		l.user = string(response)
+		return []byte("Password:"), false, nil
+	}
+	l.known = l.user == "sender" && string(response) == "p@ss"
+	return nil, true, nil
+}
+
+func (s *session) Auth(mechanism string) (sasl.Server, error) {
+	if mechanism != s.AuthMechanisms()[0] {
+		return nil, smtp.ErrAuthUnknownMechanism
+	}
+	if mechanism == sasl.Login {
+		return &loginExchange{session: s}, nil
+	}
 	return sasl.NewPlainServer(func(_, user, password string) error {
 		s.known = user == "sender" && password == "p@ss"
 		return nil
@@ -69,6 +109,12 @@ func (s *session) Mail(string, *smtp.MailOptions) error {
 func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
 	if strings.HasPrefix(to, "nobody@") {
 		return &smtp.SMTPError{Code: 550, Message: "no such user"}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if strings.HasPrefix(to, "greylisted@") && !s.hasGreylisted {
+		s.hasGreylisted = true
+		return &smtp.SMTPError{Code: 450, Message: "try later"}
 	}
 	s.to = append(s.to, to)
 	return nil

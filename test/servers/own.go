@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -14,7 +15,7 @@ import (
 
 // ports are those of services.sh, before they are shifted.
 var ports = map[string]int{
-	"mysql": 23307, "etcd": 22379, "epmd": 24370,
+	"mysql": 23307, "mysql9": 23308, "etcd": 22379, "epmd": 24370,
 	"rabbitmq-1": 25675, "rabbitmq-2": 25677, "rabbitmq-3": 25679,
 	"zookeeper-1": 22182, "zookeeper-2": 22183, "zookeeper-3": 22184,
 }
@@ -73,6 +74,9 @@ func (o *Own) portsTaken() bool {
 
 // Address gives a node's host and port.
 func (o *Own) Address(node string) string { return fmt.Sprint("127.0.0.1:", ports[node]+o.PortShift) }
+
+// DataFolder gives the folder in which a node keeps its data.
+func (o *Own) DataFolder(node string) string { return filepath.Join(o.folder, node, "data") }
 
 // Addresses gives those of all a server's nodes.
 func (o *Own) Addresses(server string) []string {

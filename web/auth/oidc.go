@@ -114,6 +114,10 @@ func (a *Authenticator) FromProvider(w http.ResponseWriter, r *http.Request) (to
 		return "", "", edge.Errorf(http.StatusUnauthorized, "the provider refused the login: %.300s", reason)
 	}
 	profile, err := a.askProvider(providerContext(r.Context()), provider, config, answer.Get("code"), sent)
+	if errors.Is(err, errGroupsUnknown) {
+		return "", "", edge.Errorf(http.StatusBadGateway, "%.400v; no role was changed. An admin can add User.Read to --oidc-scopes, "+
+			"or have the provider send only the groups that are assigned to the application", err)
+	}
 	if err != nil {
 		return "", "", edge.Errorf(http.StatusUnauthorized, "the provider did not confirm the login: %.300v", err)
 	}
@@ -144,6 +148,12 @@ func (a *Authenticator) askProvider(
 	var profile map[string]any
 	if err := identity.Claims(&profile); err != nil {
 		return nil, err
+	}
+	if hasOverage(profile, a.Provider.GroupsClaim) {
+		profile[a.Provider.GroupsClaim], err = askGraph(ctx, provider.UserInfoEndpoint(), tokens)
+		if err != nil {
+			return nil, fmt.Errorf("%w, and they could not be fetched: %w", errGroupsUnknown, err)
+		}
 	}
 	hasGroups := profile[a.Provider.GroupsClaim] != nil
 	if hasGroups || provider.UserInfoEndpoint() == "" {

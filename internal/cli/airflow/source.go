@@ -30,8 +30,20 @@ const (
 	tries          = 6
 )
 
-// Login is how to get into Airflow. A Token takes the place of the others.
-type Login struct{ Username, Password, Token string }
+// Login is how to get into Airflow. A Token or a Cookie takes the place of the name and the password.
+type Login struct {
+	Username, Password, Token string
+	// Cookie is a Cookie header, or only the value of Airflow 2's cookie "session".
+	Cookie string
+}
+
+func (l Login) cookieHeader() string {
+	header := strings.TrimSpace(strings.TrimPrefix(l.Cookie, "Cookie:"))
+	if header == "" || strings.Contains(strings.TrimRight(header, "="), "=") {
+		return header
+	}
+	return "session=" + header
+}
 
 // Source reads one Airflow, and never changes it.
 type Source struct {
@@ -75,6 +87,9 @@ func Connect(ctx context.Context, address string, login Login) (*Source, error) 
 			return nil, err
 		}
 	}
+	if s.login.Cookie != "" && s.isRefusedLogin(err) {
+		return nil, s.loginRefusal()
+	}
 	if err == nil {
 		err = errors.New("it gives no version")
 	}
@@ -91,13 +106,25 @@ func pathOf(names ...string) string {
 
 func (s *Source) logIn(ctx context.Context) error {
 	err := s.authorize(ctx)
-	if !client.Refused(err, http.StatusUnauthorized) && !client.Refused(err, http.StatusForbidden) {
+	if !s.isRefusedLogin(err) {
 		return err
 	}
+	return s.loginRefusal()
+}
+
+// isRefusedLogin also takes a redirect for a refusal of a cookie, since that leads to the login page.
+func (s *Source) isRefusedLogin(err error) bool {
+	isSentToLogIn := s.login.Cookie != "" && client.Refused(err, http.StatusFound)
+	return isSentToLogIn || client.Refused(err, http.StatusUnauthorized) || client.Refused(err, http.StatusForbidden)
+}
+
+func (s *Source) loginRefusal() error {
 	advice := "check --airflow-username and MEDUSA_AIRFLOW_PASSWORD"
 	switch {
 	case s.login.Token != "":
 		advice = "check MEDUSA_AIRFLOW_TOKEN"
+	case s.login.Cookie != "":
+		advice = "check MEDUSA_AIRFLOW_COOKIE, whose session may have ended"
 	case s.major == 2:
 		advice += ", and that its [api] auth_backends has airflow.api.auth.backend.basic_auth"
 	}
@@ -107,8 +134,8 @@ func (s *Source) logIn(ctx context.Context) error {
 // authorize sets the header Authorization for later requests, and tries it out.
 func (s *Source) authorize(ctx context.Context) error {
 	switch {
-	case s.login.Token != "":
-		// Connect has set the header.
+	case s.login.Token != "" || s.login.Cookie != "":
+		// Every request has these already.
 	case s.major == 2:
 		s.authorization.Store("Basic " + base64.StdEncoding.EncodeToString([]byte(s.login.Username+":"+s.login.Password)))
 	default:
@@ -131,7 +158,7 @@ func (s *Source) call(ctx context.Context, method, path string, body, answer any
 		switch {
 		case err == nil || try == tries || ctx.Err() != nil:
 			return err
-		case answered && refusal.Status == http.StatusUnauthorized:
+		case client.Refused(err, http.StatusUnauthorized), client.Refused(err, http.StatusFound):
 			if err := s.logIn(ctx); err != nil {
 				return err
 			}
@@ -161,6 +188,9 @@ func (s *Source) once(ctx context.Context, method, path string, body, answer any
 	}
 	if authorization := s.authorization.Load().(string); authorization != "" {
 		request.Header.Set("Authorization", authorization)
+	}
+	if cookie := s.login.cookieHeader(); cookie != "" {
+		request.Header.Set("Cookie", cookie)
 	}
 	response, err := s.http.Do(request)
 	if err != nil {

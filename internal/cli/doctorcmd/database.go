@@ -69,6 +69,8 @@ func databaseFix(target flagset.Database, err error) string {
 	switch {
 	case target.InHome():
 		return "let this user read and write the file; if it is damaged, use `medusa db restore`"
+	case errors.Is(err, dialect.ErrTLS):
+		return "correct ssl-mode, ssl-ca, ssl-cert and ssl-key in --database"
 	case errors.Is(err, dialect.ErrUnavailable):
 		return "start the server, or correct the host and port in --database"
 	}

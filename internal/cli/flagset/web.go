@@ -1,6 +1,7 @@
 package flagset
 
 import (
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -33,7 +34,7 @@ func (w *Web) Add(flags *pflag.FlagSet) {
 	flags.StringVar(&w.provider.ClientID, "oidc-client-id", "", "Medusa's client id there; its secret is "+cmdline.OIDCSecret)
 	flags.StringSliceVar(&w.provider.Scopes, "oidc-scopes", []string{"profile", "email"}, "the scopes to ask for beside openid")
 	flags.StringVar(&w.provider.GroupsClaim, "oidc-groups-claim", "groups", "the claim that lists a person's groups")
-	flags.StringSliceVar(&w.roles, "oidc-role", nil, "GROUP=ROLE or GROUP=ROLE:TEAM, where the group * is everybody; may be repeated")
+	flags.StringArrayVar(&w.roles, "oidc-role", nil, "GROUP=ROLE or GROUP=ROLE:TEAM, where the group * is everybody; may be repeated")
 }
 
 // AddBaseURL adds --base-url.
@@ -102,7 +103,11 @@ func (w *Web) oidcProvider(baseURL string) (*auth.Provider, error) {
 	provider := &w.provider
 	provider.ClientSecret = cmdline.Getenv(cmdline.OIDCSecret)
 	provider.Grants = map[string]roles.Grants{}
-	for _, rule := range w.roles {
+	var rules []string
+	for _, value := range w.roles {
+		rules = append(rules, splitRules(value)...)
+	}
+	for _, rule := range rules {
 		at := strings.LastIndexByte(rule, '=') // The name of a group from LDAP has = in it too.
 		if at < 1 {
 			return nil, fmt.Errorf("--oidc-role %q must be GROUP=ROLE or GROUP=ROLE:TEAM", rule)
@@ -120,4 +125,22 @@ func (w *Web) oidcProvider(baseURL string) (*auth.Provider, error) {
 		cmdline.Required("oidc-role", strings.Join(w.roles, ","), "without it nobody from the provider may do anything"),
 		cmdline.Required("base-url", baseURL, "the provider sends people back to it"),
 	)
+}
+
+// partOfName matches what cannot be a whole rule: a text with no =, or one attribute of an LDAP name.
+var partOfName = regexp.MustCompile(`(?i)^\s*((cn|ou|dc|o|l|st|c|uid|street)=)?[^=]*$`)
+
+// splitRules divides a value of --oidc-role at the commas between rules, and not at those within a group's name.
+func splitRules(value string) (rules []string) {
+	reader := csv.NewReader(strings.NewReader(value))
+	reader.LazyQuotes = true
+	parts, _ := reader.Read() // With lazy quotes, only an empty value fails.
+	start := 0
+	for i, part := range parts {
+		if i == len(parts)-1 || !partOfName.MatchString(part) {
+			rules = append(rules, strings.Join(parts[start:i+1], ","))
+			start = i + 1
+		}
+	}
+	return rules
 }

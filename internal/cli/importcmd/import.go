@@ -24,6 +24,7 @@ import (
 const (
 	airflowPassword = "MEDUSA_AIRFLOW_PASSWORD"
 	airflowToken    = "MEDUSA_AIRFLOW_TOKEN"
+	airflowCookie   = "MEDUSA_AIRFLOW_COOKIE"
 )
 
 func (f *family) importAirflowCommand() *cobra.Command {
@@ -42,7 +43,8 @@ func (f *family) importAirflowCommand() *cobra.Command {
 	cmd.Long = `Copy pools, Variables, Connections, paused flags and the states of past runs and tasks from a live Airflow 2 or 3.
 
 Airflow is only read, and the import can be repeated. A DAG that is active in Airflow becomes active here, so stop
-Airflow's scheduler first, or give --keep-paused. Airflow's password is in ` + airflowPassword + `, or a token in ` + airflowToken + "."
+Airflow's scheduler first, or give --keep-paused. Airflow's password is in ` + airflowPassword + `, or a token in ` + airflowToken + `,
+or a session's cookie in ` + airflowCookie + "."
 	cmd.Example = "  " + airflowPassword + "=... medusa import airflow --from https://airflow.example.com --dry-run"
 	flags := cmd.Flags()
 	flags.StringVar(&from, "from", "", "the address of Airflow's web server")
@@ -60,8 +62,10 @@ func connect(ctx context.Context, address, username string) (*airflow.Source, er
 		return nil, err
 	}
 	login := airflow.Login{Username: username, Password: cmdline.Getenv(airflowPassword), Token: strings.TrimSpace(os.Getenv(airflowToken))}
-	if login.Password == "" && login.Token == "" {
-		return nil, fmt.Errorf("set %s to the password of %s in Airflow, or %s to a token", airflowPassword, username, airflowToken)
+	login.Cookie = strings.TrimSpace(os.Getenv(airflowCookie))
+	if login.Password == "" && login.Token == "" && login.Cookie == "" {
+		return nil, fmt.Errorf("set %s to the password of %s in Airflow, or %s to a token, or %s to a session's cookie",
+			airflowPassword, username, airflowToken, airflowCookie)
 	}
 	return airflow.Connect(ctx, address, login)
 }

@@ -149,27 +149,6 @@ func retag(node *yamlnodes.Node) {
 	}
 }
 
-// envEntries takes all that follows the = as the value, quotes included, as Airflow does.
-func envEntries(content []byte) (map[string]json.RawMessage, error) {
-	entries := map[string]json.RawMessage{}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
-	for i, line := range strings.Split(text, "\n") {
-		name, value, found := strings.Cut(line, "=")
-		name = strings.TrimSpace(strings.TrimPrefix(name, "export "))
-		switch {
-		case name == "" && !found, strings.HasPrefix(name, "#"):
-			// The line is blank, or a comment.
-		case name == "" || !found:
-			return nil, fmt.Errorf("line %d must look like NAME=VALUE", i+1)
-		case entries[name] != nil:
-			return nil, fmt.Errorf("line %d gives %s a second value", i+1, name)
-		default:
-			entries[name] = []byte(encode(value, ""))
-		}
-	}
-	return entries, nil
-}
-
 // File gives the file that holds some settings. Env and EnvJSON are only for Connections.
 func (k Kind[T]) File(all map[string]*T, format Format) ([]byte, error) {
 	entries := map[string]any{}

@@ -34,7 +34,8 @@ func (l Location) Through(driver string) Location {
 	return l
 }
 
-// ParseLocation reads mysql://user:password@host:port/name. The query may hold the driver's options, such as tls=true.
+// ParseLocation reads mysql://user:password@host:port/name. The query may hold the driver's options, such as tls=true,
+// and MySQL's ssl-mode, ssl-ca, ssl-cert and ssl-key.
 func ParseLocation(text string) (Location, error) {
 	// The error of url.Parse would quote the password.
 	malformed := errors.New("it must look like mysql://user:password@host:3306/name, with any @ : / # in the password percent-encoded")
@@ -46,7 +47,8 @@ func ParseLocation(text string) (Location, error) {
 	if !knownScheme || parsed.Hostname() == "" || len(parsed.Path) < 2 {
 		return Location{}, malformed
 	}
-	config, err := mysql.ParseDSN("/?" + parsed.RawQuery)
+	tlsOptions, driverOptions := takeTLSOptions(parsed.RawQuery)
+	config, err := mysql.ParseDSN("/?" + driverOptions)
 	if err != nil {
 		return Location{}, err
 	}
@@ -55,8 +57,8 @@ func ParseLocation(text string) (Location, error) {
 	config.User = parsed.User.Username()
 	config.DBName = parsed.Path[1:]
 	config.Passwd, _ = parsed.User.Password()
-	if config.TLS != nil && !config.TLS.InsecureSkipVerify {
-		config.TLS.ServerName = parsed.Hostname()
+	if err := tlsOptions.apply(config, parsed.Hostname()); err != nil {
+		return Location{}, err
 	}
 	return Location{mysql: config}, nil
 }
@@ -96,6 +98,12 @@ func (l Location) Connect(ctx context.Context) (*Connection, error) {
 
 // Pool gives the writer's pool, for code that does not use gorm.
 func (c *Connection) Pool() *sql.DB { return c.pools[0] }
+
+// Reconnect drops the idle connections, so that later statements reach whichever server the address leads to now.
+func (c *Connection) Reconnect() {
+	c.Pool().SetMaxIdleConns(0)
+	c.Pool().SetMaxIdleConns(c.Pool().Stats().MaxOpenConnections)
+}
 
 // Close disconnects.
 func (c *Connection) Close() error {

@@ -23,10 +23,18 @@ type mySQL struct{}
 
 // The server's error numbers.
 const (
-	mysqlDiskFull    = 1021
-	mysqlTableFull   = 1114
-	mysqlLockTimeout = 1205
-	mysqlDeadlock    = 1213
+	mysqlDiskFull     = 1021
+	mysqlTableFull    = 1114
+	mysqlLockTimeout  = 1205
+	mysqlDeadlock     = 1213
+	mysqlAccessDenied = 1045
+	mysqlNeedsTLS     = 3159
+
+	mysqlTableReadOnly       = 1036
+	mysqlOptionPrevents      = 1290
+	mysqlTransactionReadOnly = 1792
+	mysqlReadOnlyMode        = 1836
+	mysqlInnoDBReadOnly      = 1874
 )
 
 func (mySQL) ForUpdate() string { return " FOR UPDATE" }
@@ -67,6 +75,26 @@ func (mySQL) Migrator(pool *sql.DB, folders fs.FS, options ...goose.ProviderOpti
 
 func mysqlIsFull(err error) bool { return hasMySQLNumber(err, mysqlDiskFull, mysqlTableFull) }
 
+// ReadOnly reports whether a server has refused a write because it takes none, as a replica or a former primary does.
+func ReadOnly(err error) bool {
+	return hasMySQLNumber(err, mysqlTableReadOnly, mysqlOptionPrevents, mysqlTransactionReadOnly, mysqlReadOnlyMode, mysqlInnoDBReadOnly)
+}
+
+// explainConnectError tells the failures that waiting may mend from the others.
+func explainConnectError(err error, config *mysql.Config) error {
+	if explained := explainTLS(err); explained != nil {
+		return explained
+	}
+	lacksCertificate := config.TLS != nil && config.TLS.GetClientCertificate == nil
+	if lacksCertificate && hasMySQLNumber(err, mysqlAccessDenied) {
+		return fmt.Errorf("%w; an account that requires a certificate also needs ssl-cert and ssl-key", err)
+	}
+	if _, answered := errors.AsType[*mysql.MySQLError](err); answered {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, err)
+}
+
 func hasMySQLNumber(err error, numbers ...uint16) bool {
 	failure, ok := errors.AsType[*mysql.MySQLError](err)
 	return ok && slices.Contains(numbers, failure.Number)
@@ -78,7 +106,7 @@ func (c *Connection) openMySQL(ctx context.Context, config *mysql.Config) error 
 	config.Loc = time.UTC
 	config.ClientFoundRows = true // a compare-and-set that changes nothing has still matched
 	config.InterpolateParams = true
-	config.RejectReadOnly = true
+	config.RejectReadOnly = false // The driver would turn the server's reason into "bad connection".
 	config.Timeout = cmp.Or(config.Timeout, 5*time.Second)
 	config.ReadTimeout = cmp.Or(config.ReadTimeout, time.Minute)
 	config.WriteTimeout = cmp.Or(config.WriteTimeout, time.Minute)
@@ -104,10 +132,7 @@ func (c *Connection) openMySQL(ctx context.Context, config *mysql.Config) error 
 	pool.SetConnMaxIdleTime(10 * time.Second)
 	pool.SetConnMaxLifetime(3 * time.Minute)
 	if err := pool.PingContext(ctx); err != nil {
-		if _, answered := errors.AsType[*mysql.MySQLError](err); answered {
-			return err
-		}
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+		return explainConnectError(err, config)
 	}
 	c.Writer, err = gorm.Open(gormmysql.New(gormmysql.Config{Conn: pool, SkipInitializeWithVersion: true}), gormConfig())
 	c.Reader = c.Writer

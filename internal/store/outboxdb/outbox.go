@@ -75,6 +75,15 @@ func Postpone(tx *gorm.DB, effectID int64, until time.Time) error {
 	return tx.Exec("UPDATE outbox SET attempt_id = 0, tries = tries + 1, due_at = ? WHERE id = ?", flow.Instant(until), effectID).Error
 }
 
+// Rewrite replaces the content of an effect.
+func Rewrite(tx *gorm.DB, effectID int64, content any) error {
+	sealed, err := sqldb.Of(tx).Seal(content)
+	if err != nil {
+		return err
+	}
+	return tx.Exec("UPDATE outbox SET content = ? WHERE id = ?", sealed, effectID).Error
+}
+
 // Complete removes effects that have happened.
 func Complete(tx *gorm.DB, ids []int64) error {
 	_, err := sqldb.ExecIn(tx, "DELETE FROM outbox WHERE id IN ?", ids)

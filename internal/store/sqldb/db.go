@@ -6,6 +6,7 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	mathrand "math/rand/v2"
 	"sync/atomic"
 	"time"
@@ -146,7 +147,7 @@ func (d *DB) Write(ctx context.Context, work Transaction) error {
 		return d.session(ctx, d.connection.Writer).Transaction(transaction)
 	}
 	recorder := RecorderOf(ctx)
-	return d.throughDeadlocks(func() error {
+	return d.insist(func() error {
 		if recorder == nil {
 			return commit(work)
 		}
@@ -160,7 +161,21 @@ func (d *DB) WriteOne(ctx context.Context, refusal error, work Transaction) erro
 	if d.Dialect.InProcess() {
 		return d.WriteTogether(ctx, refusal, work)
 	}
-	return d.throughDeadlocks(func() error { return work(d.session(ctx, d.connection.Writer)) })
+	return d.insist(func() error { return work(d.session(ctx, d.connection.Writer)) })
+}
+
+// insist tries a transaction again on a new connection if the server is read-only. After a failover, the address leads to
+// the new primary, while the old connections stay with the old one.
+func (d *DB) insist(transaction func() error) error {
+	var err error
+	for range 2 {
+		err = d.throughDeadlocks(transaction)
+		if !dialect.ReadOnly(err) {
+			return err
+		}
+		d.connection.Reconnect()
+	}
+	return fmt.Errorf("the database is read-only: %w", err)
 }
 
 // throughDeadlocks repeats a transaction that the server has picked to break a deadlock.

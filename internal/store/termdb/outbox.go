@@ -17,6 +17,16 @@ func (t *Term) PostponeEffect(ctx context.Context, effectID int64, until time.Ti
 	return t.fenced(ctx, func(tx *gorm.DB) error { return outboxdb.Postpone(tx, effectID, until) })
 }
 
+// PostponeMail is PostponeEffect for a mail, which some of its recipients may have got.
+func (t *Term) PostponeMail(ctx context.Context, effectID int64, mail flow.Mail, until time.Time) error {
+	return t.fenced(ctx, func(tx *gorm.DB) error {
+		if err := outboxdb.Rewrite(tx, effectID, mail); err != nil {
+			return err
+		}
+		return outboxdb.Postpone(tx, effectID, until)
+	})
+}
+
 // CompleteEffects removes effects that have happened from the outbox.
 func (t *Term) CompleteEffects(ctx context.Context, ids []int64) error {
 	return t.fenced(ctx, func(tx *gorm.DB) error { return outboxdb.Complete(tx, ids) })

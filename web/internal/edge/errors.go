@@ -66,6 +66,10 @@ func Refusal(logger *slog.Logger, r *http.Request, err error) *Error {
 		return &Error{Status: http.StatusConflict, Message: i18n.FromError(err)}
 	}
 	LogFault(logger, r, err)
+	if dialect.ReadOnly(err) {
+		message := i18n.Refusef("the database is read-only, so nothing was changed; try again once it takes writes")
+		return &Error{Status: http.StatusServiceUnavailable, Message: message.Text()}
+	}
 	if dialect.DiskFull(err) {
 		message := i18n.Refusef("the database's disk is full, so nothing was changed; make room, and try again")
 		return &Error{Status: http.StatusInsufficientStorage, Message: message.Text()}

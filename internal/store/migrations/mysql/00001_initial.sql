@@ -421,7 +421,7 @@ CREATE TABLE IF NOT EXISTS forecasts (
     logical_date DATETIME(6) NOT NULL,
     task_id VARCHAR(250) NOT NULL,
     version_id BIGINT NOT NULL,
-    external LONGTEXT NULL,
+    `external` LONGTEXT NULL,
     PRIMARY KEY (dag_id, logical_date, task_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
@@ -447,7 +447,7 @@ CREATE TABLE IF NOT EXISTS backfills (
     id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
     dag_id BIGINT NOT NULL,
     from_date VARCHAR(64) NOT NULL,
-    to_date VARCHAR(64) NOT NULL,
+    `to_date` VARCHAR(64) NOT NULL,
     tasks LONGTEXT NULL,
     isolated BOOLEAN NOT NULL,
     downstream BOOLEAN NOT NULL,
