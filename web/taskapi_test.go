@@ -65,6 +65,29 @@ func TestATaskLooksThingsUp(t *testing.T) {
 	s.has(call("pull_xcoms", `{}`), "*.key", "number")
 }
 
+// Each call stands for another replica, as the web keeps nothing between calls.
+func TestAPodsSecretsOutlastTheCallThatNamedThem(t *testing.T) {
+	s := newSite(t)
+	job := s.startExtract()
+	admin := s.token
+	s.token = taskhost.Token(s.store, s.key, job.id)
+	call := func(method, params string) *reply { return s.want(200, "POST", "/task/v1/call/"+method, params) }
+
+	same(s, call("hide", `{"name": "vault", "value": {"pwd": "a&b c"}}`).Header.Get("Medusa-Secrets"), "1")
+	same(s, call("push_xcom", `{"key": "k", "value": ["is a&b c", {"token": "sesame"}]}`).Header.Get("Medusa-Secrets"), "2")
+	same(s, s.get("/task/v1/context").Header.Get("Medusa-Secrets"), "2")
+	s.mentions(call("spellings", `{"known": 0}`), `"a%26b+c"`, `"sesame"`)
+	s.has(call("spellings", `{"known": 2}`), "spellings.*", "")
+	s.has(call("pull_xcoms", `{"key": "k"}`), "0.value.0", "is a&b c")
+	call("describe_attempt", `{"fields": {"sql": "open sesame"}}`)
+
+	s.token = admin
+	const task = runURL + "/taskInstances/extract"
+	s.has(s.get(task), "rendered_fields.sql", "open ***")
+	s.has(s.get(task+"/xcomEntries/k", "Authorization", "Bearer "+s.logIn("vera", "viewer")), "value.0", "is ***", "value.1.token", "***")
+	s.has(s.get(task+"/xcomEntries/k"), "value.0", "is ***", "value.1.token", "sesame")
+}
+
 func TestTaskAPIBlamesNoTaskForTheDatabase(t *testing.T) {
 	s := newSite(t)
 	s.token = taskhost.Token(s.store, s.key, s.startExtract().id)

@@ -1,8 +1,10 @@
 package python_test
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -74,5 +76,31 @@ func TestFaultsOfTemplatesAreTheUsers(t *testing.T) {
 		}
 		contains(t, fault.Message, c.message)
 		equal(t, c.template+" line", fault.Line, 4)
+	}
+}
+
+func TestQuotingDoesNotUncoverASecret(t *testing.T) {
+	operators := []string{
+		`SparkOperator(task_id="t", image="i", sql="x", conf={"a": T})`,
+		`MySqlOperator(task_id="t", image="i", conn_id="db", sql="SELECT %(p)s", parameters={"p": T})`,
+		`MySqlSyncOperator(task_id="t", image="i", source_conn_id="db", source_table="s", target_conn_id="db", target_table="t",
+			where="a = %(p)s", parameters={"p": T})`,
+	}
+	const templates = `T = "{{ P }} {{ P | tojson }} {{ P | urlencode }} {{ [P] }}".replace("P", "var.value.password")`
+	inHex := hex.EncodeToString([]byte("rd9"))
+	for _, operator := range operators {
+		root := folder(t, header+"\nfrom medusa import *\n"+templates+"\nwith DAG('d', schedule=None):\n    "+operator)
+		for _, password := range []string{"p@ss'w&rd9", `p@ss\w"é rd9`, "p@ss\nw'rd9"} {
+			h := &host{variables: map[string]string{"password": password}, connections: map[string]string{"db": "mysql://me@host/shop"}}
+			rendered, err := shared.Render(t.Context(), python.TaskRequest{Folder: root, Context: taskContext("t"), Host: h})
+			must(t, err)
+			shown := h.masker.Text(rendered.Command.Script)
+			contains(t, shown, "***")
+			for _, ending := range []string{"rd9", inHex, hex.EncodeToString([]byte(inHex))} {
+				if strings.Contains(shown, ending) {
+					t.Errorf("%q shows in:\n%s", password, shown)
+				}
+			}
+		}
 	}
 }

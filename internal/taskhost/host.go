@@ -42,8 +42,8 @@ func (h *Host) DeleteVariable(ctx context.Context, key string) error {
 
 // PushXCom stores a value under the attempt.
 func (h *Host) PushXCom(ctx context.Context, push flow.Push) error {
-	h.masker.Add(mask.In(push.Key, string(push.Value))...)
 	push.Secrets = h.masker.Own()
+	h.masker.Add(mask.In(push.Key, string(push.Value))...)
 	return h.Store.XComs.Push(ctx, h.attempt, push)
 }
 

@@ -53,6 +53,7 @@ func plantAndSearch(t *testing.T, seed uint64, env ...string) {
 		g.plant(kind, likeAWord)
 	}
 	site.Scratch.Write("places", harness.JSON{Value: g.places}.String())
+	site.Scratch.Write("issued", g.token()) // Only its name within an XCom makes this one a secret.
 	stored := g.token()
 	g.variable("doc_token", stored)
 	site.DAGs.Write("travels.py", harness.FolderAt(t, "testdata").Read("travels.py"))

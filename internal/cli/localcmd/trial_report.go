@@ -6,6 +6,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/store"
 )
@@ -42,7 +43,8 @@ func newTrialReport(ctx context.Context, s *store.Store, dagID string, run *flow
 			return report, err
 		}
 		for _, xcom := range xcoms {
-			row.XCom[xcom.Key] = python.PlainXCom(xcom.Value)
+			value := s.Secrets.Reveal(xcom.Value)
+			row.XCom[xcom.Key] = mask.New(value.Known...).Values(python.PlainXCom(value.JSON))
 		}
 		if row.Reason == "" && instance.AttemptID != 0 {
 			attempt, err := s.Attempts.Get(ctx, instance.AttemptID)

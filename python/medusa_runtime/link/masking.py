@@ -16,6 +16,8 @@ __all__ = ["mask_secret", "redact", "should_hide_value_for_key"]
 site_words = os.environ.get("AIRFLOW__CORE__SENSITIVE_VAR_CONN_NAMES", "")
 # A value of one of these classes was made up in place of a real one, and so is no secret.
 made_up: list[type] = []
+# A larger result can only go to an XCom backend, and may be too large for a call.
+_LARGEST_RESULT = 4 << 20
 # What Medusa has found in the values of this process.
 _found: list[str] = []
 
@@ -30,6 +32,24 @@ def mask_secret(secret: Any, name: str | None = None) -> None:
 @functools.lru_cache(maxsize=1000)
 def _hide(value: str, name: str | None) -> None:
     _found.extend(host.call("hide", name=name, value=json.loads(value), words=site_words) or ())
+
+
+def cover_results(operator_class: type) -> None:
+    """Hide the secrets that a Python operator's result has under sensitive names, before the operator logs that result."""
+    execute_callable = getattr(operator_class, "execute_callable", None)
+    if execute_callable is None:
+        return
+
+    @functools.wraps(execute_callable)
+    def execute_and_hide(*arguments: Any, **options: Any) -> Any:
+        result = execute_callable(*arguments, **options)
+        with contextlib.suppress(RecursionError):  # A result that is not pushed may hold itself.
+            value = json.dumps(_plain(result))
+            if isinstance(result, (dict, list, tuple, str)) and len(value) <= _LARGEST_RESULT:
+                _hide(value, "")
+        return result
+
+    operator_class.execute_callable = execute_and_hide  # type: ignore[attr-defined]
 
 
 def repeat() -> None:

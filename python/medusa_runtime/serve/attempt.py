@@ -14,7 +14,7 @@ from medusa_runtime.describe import commands, links, reports, templates
 from medusa_runtime.files import dag_file
 from medusa_runtime.files.folder import Folder
 from medusa_runtime.interface import Facts, Instance, Report, runtime
-from medusa_runtime.link import host, output
+from medusa_runtime.link import host, masking, output
 from medusa_runtime.serve import callback, extensions, sigterm
 from medusa_runtime.serve.choice import Policy
 
@@ -80,6 +80,7 @@ class _Attempt:
         assert self._instance
         task = self._instance.task
         commands.relocate(task, self._folder)
+        masking.cover_results(type(task))
         self._fields = templates.shown(task)
         if any(self._fields.values()):
             host.call("describe_attempt", runtime=self._runtime, fields=self._fields)

@@ -83,14 +83,28 @@ with DAG("parent", schedule=None, doc_md="Uses " + Variable.get("doc_token")):
     def fail(values):
         raise ValueError(" ".join(map(str, values)))
 
+    @task
+    def few(values):
+        return values[:2]
+
     @task(map_index_template="{{ task.op_kwargs['value'] }}")
     def each(value):
         print(value)
 
+    @task
+    def log_in():
+        with open(scratch("issued")) as file:
+            return {"session": {"access_token": file.read()}}
+
+    @task
+    def call(answer):
+        print(answer["session"]["access_token"])
+
+    call(log_in())
     values = read()
     use(values)
     fail(values)
-    each.expand(value=values)
+    each.expand(value=few(values))
     as_json = "{{ ti.xcom_pull(task_ids='read') | map('string') | list | tojson }}"
     command = 'printf "%s\\n" "$ROWS" | tee "$SCRATCH/shell"'
     shell = BashOperator(task_id="shell", bash_command=command, env={"ROWS": as_json}, append_env=True)

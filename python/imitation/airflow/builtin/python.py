@@ -12,6 +12,10 @@ from airflow.execution.asset_events import call_yielding
 from airflow.execution.context import determine_kwargs
 from airflow.graph.operator import BaseOperator
 
+from medusa_runtime.link.masking import mask
+
+_LONGEST_SHOWN = 1000
+
 
 class PythonOperator(BaseOperator):
     template_fields: Sequence[str] = ("templates_dict", "op_args", "op_kwargs")
@@ -45,7 +49,8 @@ class PythonOperator(BaseOperator):
         self.op_kwargs = self.determine_kwargs(context)
         result = self.execute_callable()
         if self.show_return_value_in_logs and result is not None:
-            self.log.info("Returned %.1000s", result)
+            text = str(result)
+            self.log.info("Returned %s", text if len(text) <= _LONGEST_SHOWN else mask(text)[:_LONGEST_SHOWN])
         return result
 
     def determine_kwargs(self, context: Mapping[str, Any]) -> Mapping[str, Any]:
