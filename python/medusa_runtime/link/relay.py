@@ -20,7 +20,7 @@ _PIPE_CHUNKS = 16
 
 def _tree(texts: list[bytes]) -> bytes:
     """Give a pattern for the longest of some sorted texts. They share their beginnings, so their number costs nothing."""
-    shared = os.path.commonprefix(texts)
+    shared = os.path.commonprefix(texts) or b""
     rests = [text[len(shared) :] for text in texts]
     branches = [_tree(list(group)) for first, group in itertools.groupby(rests, lambda rest: rest[:1]) if first]
     if not branches:
