@@ -21,10 +21,12 @@ const (
 )
 
 // FollowOptions adjusts [Client.Follow]. The zero value waits quietly, under the timeouts of the Job's [Spec].
-// The functions are called on Follow's goroutine, and Log is written from another. None is used after Follow returns.
+// The functions are called on Follow's goroutine, but Log and OnGap are used from another. None is used after Follow returns.
 type FollowOptions struct {
 	// Log receives the main container's output from its start, or that of an init container that failed.
 	Log io.Writer
+	// OnGap is called between two writes to Log, where lines may be missing. Without it, Log gets a line that says so.
+	OnGap func(why string)
 	// OnWaiting is told each new reason why the container has not started.
 	OnWaiting func(reason string)
 	// OnStarted is called once, if the container is seen to have started, before anything is written to Log.
@@ -48,6 +50,9 @@ type FollowOptions struct {
 // or the cluster does not let this client follow Jobs ([ErrRejected]).
 func (c *Client) Follow(ctx context.Context, ref Ref, options FollowOptions) (Outcome, error) {
 	f := &follower{client: c, ref: ref, options: options}
+	if options.Log == nil {
+		f.options.Log = io.Discard // A container with much output does not exit until that has been read.
+	}
 	return f.run(ctx)
 }
 
@@ -83,6 +88,7 @@ func (f *follower) run(parent context.Context) (Outcome, error) {
 	f.log = podlog.NewCopier(podlog.Config{
 		API:         f.client.api,
 		Out:         f.options.Log,
+		OnGap:       f.options.OnGap,
 		Fail:        fail,
 		Silence:     timings.silence,
 		GiveUpAfter: timings.lastLog,
@@ -95,7 +101,7 @@ func (f *follower) run(parent context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, cmp.Or(parent.Err(), err)
 	}
-	outcome.LogGap = oneLine(f.log.Finish())
+	outcome.LogGap = oneLine(f.log.Finish(f.view.snapshot().exit()))
 	if err := context.Cause(ctx); err != nil {
 		return Outcome{}, cmp.Or(parent.Err(), err)
 	}

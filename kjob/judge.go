@@ -9,6 +9,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/medusa-scheduler/medusa/kjob/internal/podlog"
 	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
@@ -30,7 +31,11 @@ func (s snapshot) outcome() (Outcome, bool) {
 	if !ended {
 		return Outcome{}, false
 	}
-	if order := s.stopOrder(); order != nil {
+	order := s.stopOrder()
+	if order != nil && order.Cause == TimedOut && s.pod != nil && endedByItself(s.pod) {
+		order = nil
+	}
+	if order != nil {
 		outcome.Succeeded = false
 		outcome.Cause = order.Cause
 		outcome.Message = order.Message
@@ -47,6 +52,25 @@ func (s snapshot) outcome() (Outcome, bool) {
 	}
 	outcome.Message = oneLine(outcome.Message)
 	return outcome, true
+}
+
+// exit gives the end of the main container, or nil if it has not run to an end.
+func (s snapshot) exit() *corev1.ContainerStateTerminated {
+	if s.pod == nil {
+		return nil
+	}
+	main := state.MainContainer(s.pod)
+	if !state.HasExited(main) || !state.HasRun(main) {
+		return nil
+	}
+	return main.State.Terminated
+}
+
+// endedByItself reports a script that had ended before anything stopped its container, which was only waiting for
+// its log to be read.
+func endedByItself(pod *corev1.Pod) bool {
+	exit := state.MainContainer(pod).State.Terminated
+	return exit != nil && strings.Contains(exit.Message, podlog.ExitMark(pod, exit.ExitCode))
 }
 
 // stopOrder also looks on the pod, since news of the pod can arrive before news of the Job.
@@ -113,6 +137,9 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 	interruption := interruptionOf(pod)
 	init := state.FailedInitContainer(pod)
 	switch {
+	case endedByItself(pod) && pod.Status.Reason == state.DeadlineExceeded:
+		outcome.Cause, outcome.Message = explainExit(pod, status)
+		outcome.Succeeded = outcome.Cause == ""
 	case pod.Status.Reason == state.DeadlineExceeded && outcome.Started && !state.FinishedInTime(pod, outcome.FinishedAt):
 		outcome.Cause = TimedOut
 		outcome.Message = "timed out: the node ended the pod at its deadline"

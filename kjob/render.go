@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/medusa-scheduler/medusa/kjob/internal/podlog"
 	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
@@ -62,6 +63,9 @@ func render(spec Spec, secretName string) (*batchv1.Job, *corev1.Secret, error) 
 	pod := podBuilder{spec: spec, pod: &template.Spec, main: main, secretName: secretName}
 	if err := pod.build(); err != nil {
 		return nil, nil, err
+	}
+	if pod.addKeeper() {
+		template.Annotations = merged(template.Annotations, map[string]string{podlog.CueAnnotation: ""})
 	}
 	managed := map[string]string{labelManaged: "true"}
 	template.Labels = merged(template.Labels, spec.Labels, managed)

@@ -52,7 +52,7 @@ func TestJobIsNeverRunAgainByKubernetes(t *testing.T) {
 func TestDollarsAreEscaped(t *testing.T) {
 	job, _ := mustRender(t, Spec{Image: "i:1", Script: "echo $$ $(A)", Env: map[string]string{"A": "$(B)"}})
 	main := job.Spec.Template.Spec.Containers[0]
-	expect(t, "command", main.Command, []string{"/bin/sh", "-c", "echo $$$$ $$(A)"})
+	expect(t, "command", main.Command[keeperWords:], []string{"/bin/sh", "-c", "echo $$$$ $$(A)"})
 	expect(t, "value", main.Env[0].Value, "$$(B)")
 }
 
@@ -63,7 +63,7 @@ func TestScriptsThatCannotBeAnArgumentGoAsAFile(t *testing.T) {
 	} {
 		spec.Image = "i:1"
 		job, secret := mustRender(t, spec)
-		expect(t, name+": command", job.Spec.Template.Spec.Containers[0].Command, []string{"/bin/sh", "/.kjob/script"})
+		expect(t, name+": command", job.Spec.Template.Spec.Containers[0].Command[keeperWords:], []string{"/bin/sh", "/.kjob/script"})
 		expect(t, name+": file", string(secret.Data["script"]), spec.Script)
 	}
 }

@@ -16,6 +16,9 @@ const (
 	// DefaultStartTimeout is how long a container may take to start, unless told otherwise.
 	DefaultStartTimeout = 10 * time.Minute
 
+	// DefaultKeptLog is how much of its log a pod keeps, unless told otherwise.
+	DefaultKeptLog = 1 << 30
+
 	// maxArgument is Linux's limit on one argument or one NAME=value.
 	maxArgument = 128<<10 - 1
 )
@@ -69,6 +72,11 @@ type Spec struct {
 	Timeout time.Duration
 	// StartTimeout limits the wait for the container to start; zero is [DefaultStartTimeout].
 	StartTimeout time.Duration
+
+	// KeptLog is how many bytes from the end of its log the pod keeps on its node's disk, to fill the gaps that the node's
+	// rotation leaves. Zero is [DefaultKeptLog]. It is never more than a quarter of the container's ephemeral storage.
+	// Only a container whose program is a shell keeps its log.
+	KeptLog int64
 
 	// PodTemplate is the YAML or JSON of a Pod, PodTemplate or Job to start from. The other fields override it.
 	// Its main container is the one that MainContainer names ("main" by default), or else the first,

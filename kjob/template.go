@@ -51,6 +51,7 @@ func ParseTemplate(text []byte) (corev1.PodTemplateSpec, error) {
 		delete(template.Labels, label)
 	}
 	delete(template.Annotations, annotationStop)
+	removeKeeper(&template)
 	return template, nil
 }
 

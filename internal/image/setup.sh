@@ -5,10 +5,8 @@ exec 2>&1
 folder=$1
 shift
 
-# The pause lets the last lines reach the log.
 fail() {
 	echo "$1"
-	sleep 1
 	exit 1
 }
 

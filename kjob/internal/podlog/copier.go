@@ -1,11 +1,13 @@
-// Package podlog copies a container's log whole, and each byte once, however often its stream is cut or falls silent.
 package podlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/medusa-scheduler/medusa/kjob/internal/kube"
+	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
 const (
@@ -25,6 +28,19 @@ const (
 	// take what we missed. So a log large enough to rotate is given less time to be silent.
 	rotatingSize    = 4 << 20
 	rotatingSilence = 2 * time.Second
+	// lateJoin is how long after a container's start a follower that has been waiting for it knows of that start.
+	lateJoin = 5 * time.Second
+	// riskyBurst is how much output a runtime takes from a container in one step.
+	riskyBurst = 32 << 10
+)
+
+// The reasons why lines may be missing.
+const (
+	gapRotated   = "the node rotated the log, and may have dropped lines in doing so"
+	gapNotKept   = "the node rotated the log, and the pod no longer had its own copy"
+	gapAtStart   = "the container had been running unwatched, and the node may have rotated the start of its log away"
+	gapAfterExit = "the container ended in a burst of output, whose last lines the runtime may have dropped"
+	gapNoEnd     = "the container ended before its last lines reached the node's log"
 )
 
 var errSilent = errors.New("the log stream fell silent")
@@ -34,6 +50,8 @@ type Config struct {
 	API *kube.API
 	// Out receives the log. If it is nil, nothing is read.
 	Out io.Writer
+	// OnGap is called between two writes to Out, where lines may be missing. If it is nil, Out gets a line that says so.
+	OnGap func(why string)
 	// Fail is called if Out cannot be written.
 	Fail context.CancelCauseFunc
 	// Silence is how long a stream may say nothing before it is reopened.
@@ -47,19 +65,29 @@ type Copier struct {
 	config Config
 	cursor logCursor
 
-	namespace, pod, container string
+	pod       *corev1.Pod
+	container string
+	// unwatchedFrom is when a container started, if that was long before Begin.
+	unwatchedFrom time.Time
 	// largeAndGrewAt is when the log last grew, once it is large enough to be rotated.
 	largeAndGrewAt atomic.Pointer[time.Time]
+	midLine        bool
 
-	ended chan struct{} // closed when the container has ended
-	done  chan struct{} // nil until Begin
-	gap   string        // set before done is closed
+	// parts is nil for a container with no keeper. lostAt is the cursor as it was when parts last lost its place.
+	parts       *assembler
+	lostAt      logCursor
+	cues        cueBox
+	cuesRefused atomic.Bool
+
+	ended   chan struct{} // closed when the container has ended
+	working sync.WaitGroup
+	gap     string // set before the work ends
 }
 
 // NewCopier makes a Copier, which does nothing until Begin.
 func NewCopier(config Config) *Copier {
 	l := &Copier{config: config, ended: make(chan struct{})}
-	l.cursor.out = l
+	l.cursor = logCursor{out: writerFunc(l.take), onBreak: l.takeBreak}
 	return l
 }
 
@@ -68,44 +96,99 @@ func (l *Copier) Begin(ctx context.Context, pod *corev1.Pod, container string, e
 	if l.config.Out == nil {
 		return
 	}
-	l.namespace = pod.Namespace
-	l.pod = pod.Name
+	l.pod = pod
 	l.container = container
-	l.done = make(chan struct{})
-	go func() {
-		defer close(l.done)
-		reachedEnd := false
+	main := state.MainContainer(pod)
+	switch {
+	case container != main.Name:
+	case HasKeeper(pod):
+		l.parts = newAssembler(string(pod.UID), writerFunc(l.passOn), func() error { return l.markGap(gapNotKept) })
+		l.cursor.distrustsLongLines = true
+		l.lostAt = l.cursor
+		l.cues.put("0", firstMarkWait)
 		if !ended {
-			reachedEnd = l.copyLive(ctx)
+			l.working.Go(func() { l.sendCues(ctx) })
 		}
-		err := l.copyRest(ctx)
-		switch {
-		case err != nil && (!reachedEnd || !logIsGone(err)):
-			l.gap = "the end of the log could not be read: " + err.Error()
-		case l.cursor.rotated:
-			l.gap = "the node rotated the log while it was not being read, so lines may be missing"
-		}
-	}()
+	case time.Since(state.StartTime(main)) > lateJoin:
+		l.unwatchedFrom = state.StartTime(main)
+	}
+	l.working.Go(func() { l.copyAll(ctx, ended) })
 }
 
+func (l *Copier) copyAll(ctx context.Context, ended bool) {
+	reachedEnd := false
+	if !ended {
+		reachedEnd = l.copyLive(ctx)
+	}
+	err := l.copyRest(ctx)
+	if l.needsPart() {
+		l.failOn(l.doWithoutParts())
+		err = l.copyRest(ctx)
+	}
+	if l.parts != nil {
+		l.failOn(l.parts.flush())
+	}
+	if err != nil && !l.isComplete() && (!reachedEnd || !logIsGone(err)) {
+		l.gap = "the end of the log could not be read: " + err.Error()
+	}
+}
+
+// isComplete says whether the keeper's last mark has been reached.
+func (l *Copier) isComplete() bool { return l.parts != nil && l.parts.ended }
+
+func (l *Copier) needsPart() bool {
+	return l.parts != nil && l.parts.lost && !l.parts.blind && !l.parts.ended
+}
+
+// doWithoutParts goes back to the gap that the keeper cannot fill, to pass on what the node has from there.
+func (l *Copier) doWithoutParts() error {
+	l.cursor = l.lostAt
+	l.cursor.breaks = nil
+	l.cursor.atBreak = true
+	l.cursor.distrustsLongLines = false
+	l.parts.lose()
+	l.parts.blind = true
+	return l.markGap(gapNotKept)
+}
+
+// KeeperHasDeadline says whether the container has promised to end itself at its deadline.
+func (l *Copier) KeeperHasDeadline() bool { return l.parts != nil && l.parts.hasDeadline.Load() }
+
 // Finish reads what remains of an ended container's log. It says why lines may be missing, or gives "".
-func (l *Copier) Finish() string {
+// exit is nil if the container's end was not reported.
+func (l *Copier) Finish(exit *corev1.ContainerStateTerminated) string {
 	close(l.ended)
 	l.Wait()
-	return l.gap
+	if l.gap != "" || l.pod == nil || exit == nil {
+		return l.gap
+	}
+	const killed = 128 + 9
+	// The container's times are rounded down to the second.
+	endsInBurst := l.cursor.total-l.cursor.burst > riskyBurst && !exit.FinishedAt.After(l.cursor.newest.Add(time.Second))
+	beginsLate := !l.unwatchedFrom.IsZero() && l.cursor.first.Sub(l.unwatchedFrom) > 2*time.Second
+	switch {
+	case l.isComplete():
+		return ""
+	case l.parts != nil && exit.ExitCode != killed:
+		return gapNoEnd
+	case endsInBurst:
+		return gapAfterExit
+	case beginsLate:
+		return gapAtStart
+	}
+	return ""
 }
 
 // Wait returns once nothing more will be written.
-func (l *Copier) Wait() {
-	if l.done != nil {
-		<-l.done
-	}
-}
+func (l *Copier) Wait() { l.working.Wait() }
 
 // copyLive reopens the stream until the container has ended, since a stream can end for many other reasons.
 // It reports whether the last stream that brought anything was closed in good order.
 func (l *Copier) copyLive(ctx context.Context) (reachedEnd bool) {
 	for delay := firstLogRetry; ; delay = min(2*delay, lastLogRetry) {
+		if l.needsPart() && l.cuesRefused.Load() {
+			l.failOn(l.doWithoutParts())
+		}
 		before := l.cursor.total
 		err := l.read(ctx, true)
 		if progressed := l.cursor.total > before; progressed || errors.Is(err, errSilent) {
@@ -127,7 +210,7 @@ func (l *Copier) copyLive(ctx context.Context) (reachedEnd bool) {
 // copyRest reads to the end of a finished log, and gives up only when it gets no further for a long time.
 func (l *Copier) copyRest(ctx context.Context) error {
 	lastProgress := time.Now()
-	for delay := firstLogRetry; ; delay = min(2*delay, lastLogRetry) {
+	for delay := firstLogRetry; !l.isComplete(); delay = min(2*delay, lastLogRetry) {
 		before := l.cursor.total
 		err := l.read(ctx, false)
 		if l.cursor.total > before {
@@ -144,6 +227,7 @@ func (l *Copier) copyRest(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
+	return nil
 }
 
 // logIsGone reports that the node no longer has the container's log.
@@ -153,7 +237,23 @@ func logIsGone(err error) bool {
 
 // read copies one stream, from the cursor on.
 func (l *Copier) read(ctx context.Context, live bool) error {
-	ctx, hangUp := context.WithCancelCause(ctx)
+	before := l.cursor.total
+	err := l.readStream(ctx, live)
+	broughtNothing := l.cursor.total == before && (err == nil || errors.Is(err, errSilent))
+	if broughtNothing && l.mayRotate(0) {
+		err = cmp.Or(l.lookForLostEnd(ctx), err)
+	}
+	if failure, ok := errors.AsType[writeError](err); ok {
+		l.failOn(failure.error)
+	}
+	return err
+}
+
+func (l *Copier) readStream(parent context.Context, live bool) error {
+	// What has arrived before a silence is still passed on, so the two have a context each.
+	reading, done := context.WithCancel(parent)
+	defer done()
+	ctx, hangUp := context.WithCancelCause(reading)
 	defer hangUp(nil)
 	options := &corev1.PodLogOptions{Container: l.container, Follow: live, Timestamps: true}
 	if since := l.cursor.since(); !since.IsZero() {
@@ -163,19 +263,26 @@ func (l *Copier) read(ctx context.Context, live bool) error {
 	guard.listen()
 	go guard.run(ctx, hangUp)
 
-	stream, err := l.config.API.LogRequest(l.namespace, l.pod, options).Stream(ctx)
+	stream, err := l.config.API.LogRequest(l.pod.Namespace, l.pod.Name, options).Stream(ctx)
 	if err == nil {
+		defer func() { _ = stream.Close() }()
 		guard.stream = stream
-		err = l.cursor.copy(guard)
-		_ = stream.Close() // all that it held has been read
+		check := func(afterLongPause bool) error { return l.lookForRotation(reading, afterLongPause) }
+		err = l.cursor.copy(holdBack(reading, guard, l.mayRotate, check))
 	}
-	if failure, ok := errors.AsType[writeError](err); ok {
-		l.config.Fail(fmt.Errorf("cannot write the log: %w", failure.error))
-	}
-	if err != nil && ctx.Err() != nil {
+	_, cannotWrite := errors.AsType[writeError](err)
+	if err != nil && !cannotWrite && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+func (l *Copier) mayRotate(more int) bool { return l.cursor.total+int64(more) > leastRotatedSize }
+
+func (l *Copier) failOn(err error) {
+	if err != nil {
+		l.config.Fail(fmt.Errorf("cannot write the log: %w", err))
+	}
 }
 
 // allowedSilence is how long the stream may now say nothing. It may be called from any goroutine.
@@ -194,40 +301,72 @@ func (l *Copier) allowedSilence(live bool) time.Duration {
 	return l.config.Silence
 }
 
-// Write passes the cursor's output on, and notes when a large log last grew.
-func (l *Copier) Write(text []byte) (int, error) {
+// take gets the cursor's output.
+func (l *Copier) take(text []byte) (int, error) {
 	if l.cursor.total > rotatingSize {
 		l.largeAndGrewAt.Store(new(time.Now()))
 	}
+	if l.parts == nil {
+		return l.passOn(text)
+	}
+	neededPart, wasComplete := l.needsPart(), l.isComplete()
+	n, err := l.parts.Write(text)
+	switch {
+	case wasComplete:
+	case l.isComplete() && l.cursor.total > keeperLingersFrom:
+		l.cues.put(cueDone, 0)
+	case l.isComplete():
+		l.cues.put(cueDone, doneWait)
+	case neededPart && !l.needsPart():
+		l.cues.put("", 0)
+	case !neededPart && l.needsPart():
+		l.askAgain(true)
+	}
+	return n, err
+}
+
+func (l *Copier) takeBreak() error {
+	if l.isComplete() {
+		return nil
+	}
+	if l.parts == nil || l.parts.blind {
+		return l.markGap(gapRotated)
+	}
+	hadPlace := !l.parts.lost
+	l.parts.lose()
+	// An answer to an earlier cue may be among the missing lines. Long lines can break one after another, and need only one cue.
+	if hadPlace || len(l.cursor.breaks) == 0 {
+		l.askAgain(hadPlace)
+	}
+	return nil
+}
+
+func (l *Copier) askAgain(hadPlace bool) {
+	if hadPlace {
+		l.lostAt = l.cursor
+	}
+	l.cues.put(strconv.Itoa(l.parts.wanted.part), 0)
+}
+
+func (l *Copier) passOn(text []byte) (int, error) {
+	l.midLine = text[len(text)-1] != '\n'
 	return l.config.Out.Write(text)
 }
 
-// silenceGuard hangs up on a stream that keeps its reader waiting. Time spent on a slow destination does not count.
-type silenceGuard struct {
-	stream         io.Reader
-	limit          func() time.Duration
-	listeningSince atomic.Pointer[time.Time]
-}
-
-func (g *silenceGuard) listen() { g.listeningSince.Store(new(time.Now())) }
-
-func (g *silenceGuard) Read(p []byte) (int, error) {
-	g.listen()
-	defer g.listeningSince.Store(nil)
-	return g.stream.Read(p)
-}
-
-func (g *silenceGuard) run(ctx context.Context, hangUp context.CancelCauseFunc) {
-	ticker := time.NewTicker(drainSilence)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
-		if since := g.listeningSince.Load(); since != nil && time.Since(*since) > g.limit() {
-			hangUp(errSilent)
-		}
+func (l *Copier) markGap(why string) error {
+	l.gap = why
+	if l.config.OnGap != nil {
+		l.config.OnGap(why)
+		return nil
 	}
+	line := "[kjob] Lines may be missing here: " + why + ".\n"
+	if l.midLine {
+		line = "\n" + line
+	}
+	_, err := l.passOn([]byte(line))
+	return err
 }
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(text []byte) (int, error) { return f(text) }

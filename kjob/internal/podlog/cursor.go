@@ -7,12 +7,18 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"time"
 )
 
 // logCursor copies a log with timestamps through any number of streams, passing on each byte once.
 type logCursor struct {
 	out io.Writer
+	// onBreak is called at each place where lines may be missing, before the text that follows it is written.
+	onBreak func() error
+	// distrustsLongLines makes a break of each long line before a rotation. The node joins such a line from
+	// several records, and may skip some of them.
+	distrustsLongLines bool
 
 	// The cursor's place is the last line that it has begun. stamp is that line's timestamp, rank is its number among
 	// its neighbours with the same timestamp, and written is how much of the line has been passed on.
@@ -22,9 +28,21 @@ type logCursor struct {
 
 	newest time.Time // differs from stamp when stdout and stderr were stamped out of order
 	total  int64     // bytes so far, counted about as the node's file counts them
-	// rotated is set when a stream no longer reached back to the cursor's place.
-	rotated bool
+	first  time.Time
+	// burst is the value of total before the last lines that came with no pause between them.
+	burst int64
+
+	// breaks are the stamps at which the node began new files, as far as the cursor has not come to them.
+	breaks []time.Time
+	// atBreak is set from a break until more is written.
+	atBreak bool
 }
+
+const (
+	// recordBytes is the most that a runtime puts in one record of the node's file.
+	recordBytes = 16 << 10
+	burstPause  = 100 * time.Millisecond
+)
 
 // writeError tells a failure of the destination from a failure of the stream.
 type writeError struct{ error }
@@ -65,6 +83,9 @@ func (c *logCursor) copy(stream io.Reader) error {
 		if stamped {
 			complaint = nil
 			skip = c.nextLine(&place, stamp)
+			if err := c.passBreaks(); err != nil {
+				return err
+			}
 		} else {
 			complaint = nodeComplaint(piece)
 		}
@@ -96,7 +117,7 @@ func (c *logCursor) nextLine(place *streamPlace, stamp time.Time) (skip int) {
 	}
 	if place.seeking && stamp.After(c.newest) {
 		place.seeking = false
-		c.rotated = true
+		c.expectBreak(stamp)
 	}
 	switch {
 	case !place.seeking:
@@ -114,16 +135,55 @@ func (c *logCursor) begin(stamp time.Time, rank int) {
 	c.stamp = stamp
 	c.rank = rank
 	c.written = 0
+	if c.first.IsZero() {
+		c.first = stamp
+	}
+	if stamp.Sub(c.newest) > burstPause {
+		c.burst = c.total
+	}
 	c.total += int64(len(time.RFC3339Nano))
 	if stamp.After(c.newest) {
 		c.newest = stamp
 	}
 }
 
+// expectBreak says that lines may be missing before the first line that has this stamp or a later one.
+func (c *logCursor) expectBreak(stamp time.Time) {
+	if !slices.ContainsFunc(c.breaks, stamp.Equal) {
+		c.breaks = append(c.breaks, stamp)
+	}
+}
+
+func (c *logCursor) passBreaks() error {
+	expected := len(c.breaks)
+	c.breaks = slices.DeleteFunc(c.breaks, func(at time.Time) bool { return !at.After(c.newest) })
+	if len(c.breaks) == expected {
+		return nil
+	}
+	return c.noteBreak()
+}
+
+func (c *logCursor) noteBreak() error {
+	if c.atBreak {
+		return nil
+	}
+	c.atBreak = true
+	if err := c.onBreak(); err != nil {
+		return writeError{err}
+	}
+	return nil
+}
+
 func (c *logCursor) write(text []byte) error {
 	if len(text) == 0 {
 		return nil
 	}
+	if c.distrustsLongLines && len(c.breaks) > 0 && c.written+len(text) > recordBytes {
+		if err := c.noteBreak(); err != nil {
+			return err
+		}
+	}
+	c.atBreak = false
 	if _, err := c.out.Write(text); err != nil {
 		return writeError{err}
 	}

@@ -50,7 +50,7 @@ func TestLogIsWholeWhereverItsStreamsAreCut(t *testing.T) {
 		want.WriteString("no line end")
 
 		var got strings.Builder
-		cursor := logCursor{out: &got}
+		cursor := logCursor{out: &got, onBreak: markBreak(&got)}
 		for range rapid.IntRange(0, 10).Draw(t, "cuts") {
 			stream := served(lines, cursor.since())
 			cut := strings.NewReader(stream[:rapid.IntRange(0, len(stream)).Draw(t, "cut")])
@@ -59,26 +59,41 @@ func TestLogIsWholeWhereverItsStreamsAreCut(t *testing.T) {
 			}
 		}
 		err := cursor.copy(strings.NewReader(served(lines, cursor.since())))
-		if err != nil || cursor.rotated || got.String() != want.String() {
-			t.Fatalf("error %v, rotated %v, %d bytes of %d", err, cursor.rotated, got.Len(), want.Len())
+		if err != nil || got.String() != want.String() {
+			t.Fatalf("error %v, %d bytes of %d", err, got.Len(), want.Len())
 		}
 	})
 }
 
 func TestRotationIsNoticedAndLosesNothingMore(t *testing.T) {
 	var got strings.Builder
-	cursor := logCursor{out: &got}
+	cursor := logCursor{out: &got, onBreak: markBreak(&got)}
 	for i, text := range []string{"before\n", "after\n"} {
-		if cursor.rotated {
-			t.Fatal("a rotation was noticed before there was one")
-		}
 		file := []stampedLine{{time.Unix(1e9, int64(i)), text}}
 		if err := cursor.copy(strings.NewReader(served(file, cursor.since()))); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if !cursor.rotated || got.String() != "before\nafter\n" {
-		t.Errorf("rotated %v, log %q", cursor.rotated, got.String())
+	if got.String() != "before\nBREAK\nafter\n" {
+		t.Errorf("log %q", got.String())
+	}
+}
+
+func TestRotationWithinAStreamIsMarkedWhereItLies(t *testing.T) {
+	var got strings.Builder
+	cursor := logCursor{out: &got, onBreak: markBreak(&got)}
+	cursor.expectBreak(time.Unix(1e9, 2))
+	lines := []stampedLine{{time.Unix(1e9, 1), "old\n"}, {time.Unix(1e9, 2), "new\n"}, {time.Unix(1e9, 3), "newer\n"}}
+	err := cursor.copy(strings.NewReader(served(lines, time.Time{})))
+	if err != nil || got.String() != "old\nBREAK\nnew\nnewer\n" {
+		t.Errorf("error %v, log %q", err, got.String())
+	}
+}
+
+func markBreak(log io.Writer) func() error {
+	return func() error {
+		_, err := io.WriteString(log, "BREAK\n")
+		return err
 	}
 }
 
@@ -95,7 +110,7 @@ func FuzzLogCursor(f *testing.F) {
 	f.Add("unable to retrieve container logs\n2024-01-01T00:00:00Z \n", uint(3))
 	f.Fuzz(func(t *testing.T, stream string, cut uint) {
 		var out strings.Builder
-		cursor := logCursor{out: &out}
+		cursor := logCursor{out: &out, onBreak: markBreak(io.Discard)}
 		_ = cursor.copy(io.MultiReader(strings.NewReader(stream[:cut%uint(len(stream)+1)]), iotest.ErrReader(io.ErrUnexpectedEOF)))
 		before := out.Len()
 		_ = cursor.copy(strings.NewReader(stream))

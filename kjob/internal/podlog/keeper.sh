@@ -1,0 +1,233 @@
+# Runs a command, passes its output on, and keeps a copy that a follower can ask for again. See doc.go.
+#   keeper.sh FOLDER CUES KEEP_BYTES DEADLINE_SECONDS COMMAND...
+# It needs only a shell. Variables that are set before the command starts have a prefix, so that none replaces one of the command's.
+set +aeu
+kjob_folder=$1 kjob_cues=$2 kjob_keep=$3 kjob_deadline=$4
+shift 4
+read -r kjob_pod <"$kjob_cues/pod"
+kjob_tools=yes
+for kjob_tool in cat dd sleep tee wc; do
+	command -v $kjob_tool >/dev/null || kjob_tools=
+done
+[ -n "$kjob_tools" ] || kjob_deadline=0
+
+mark() { printf '[kjob %s %s]\n' "$kjob_pod" "$*"; }
+read_own_pid() { read -r kjob_pid kjob_rest </proc/self/stat; }
+read_clock() { IFS=. read -r now rest </proc/uptime; }
+# An image with no sleep has no way to wait for a time, so its callers spin.
+nap() { [ -z "$kjob_tools" ] || sleep "$1" || sleep 1; }
+is_asked() { [ -s "$kjob_cues/log" ] || [ -s "$kjob_folder/cue" ]; }
+# A script may signal its whole process group, as with `kill 0`.
+ignore_signals() { trap '' HUP INT QUIT TERM USR1 USR2; }
+
+run() {
+	trap : HUP INT QUIT TERM USR1 USR2
+	(
+		read_own_pid
+		echo "$kjob_pid" >"$kjob_folder/pid"
+		[ ! -e "$kjob_folder/stopped" ] || exit 143
+		exec "$@" 2>&1
+	)
+	echo $? >"$kjob_folder/status"
+	mark end
+	kill -KILL "$kjob_waiter"
+}
+
+# Copies the next part of the output to a file and to stdout, and sets its lines and bytes.
+copy_part() {
+	if [ -n "$kjob_tools" ]; then
+		dd bs=4096 count=1024 | tee "$1" || failed=yes
+		set -- $(wc -lc <"$1")
+		lines=${1:-0} bytes=${2:-0}
+		return
+	fi
+	lines=0 bytes=0
+	while [ $lines -lt 1024 ] && IFS= read -r line; do
+		printf '%s\n' "$line" >>"$1" || failed=yes
+		printf '%s\n' "$line"
+		lines=$((lines + 1)) bytes=$((bytes + ${#line} + 1))
+	done
+}
+
+keep() {
+	read -r storage <"$kjob_cues/storage"
+	if [ "${storage:-0}" -gt 0 ] && [ $((storage / 4)) -lt "$kjob_keep" ]; then kjob_keep=$((storage / 4)); fi
+	part=0 oldest=0 kept=0 weight=0 promise=
+	[ "$kjob_deadline" = 0 ] || promise=deadline
+	while :; do
+		failed=
+		true >"$kjob_folder/$part"
+		mark part $part $promise
+		copy_part "$kjob_folder/$part"
+		[ "$bytes" -gt 0 ] || [ -n "$failed" ] || return
+		# The node stores about 40 bytes more for each line.
+		weight=$((weight + bytes + 40 * lines))
+		echo $weight >"$kjob_folder/weight"
+		kept=$((kept + bytes))
+		eval "size_$part=$bytes"
+		while [ $kept -gt "$kjob_keep" ]; do
+			kept=$((kept - size_$oldest))
+			unset "size_$oldest"
+			echo $((oldest + 1)) >"$kjob_folder/oldest"
+			rm -f "$kjob_folder/$oldest" || true >"$kjob_folder/$oldest"
+			oldest=$((oldest + 1))
+		done
+		# A number that is left out tells the follower of a gap.
+		[ -z "$failed" ] || part=$((part + 1))
+		part=$((part + 1))
+	done
+}
+
+copy_rest() {
+	if [ -n "$kjob_tools" ]; then
+		cat
+		return
+	fi
+	while IFS= read -r line; do printf '%s\n' "$line"; done
+	printf %s "$line"
+}
+
+# Passes the output on as it comes, until it ends or somebody asks for a part again.
+pass_on() {
+	if [ -n "$kjob_tools" ]; then
+		cat <&3 &
+		echo $! >"$kjob_folder/live"
+		wait $! && true >"$kjob_folder/drained"
+		true >"$kjob_folder/live"
+		cat <&3 >/dev/null &
+		return
+	fi
+	until is_asked; do
+		IFS= read -r line || { true >"$kjob_folder/drained" && return; }
+		printf '%s\n' "$line"
+	done
+}
+
+end_live_copy() {
+	read -r live <"$kjob_folder/live" && kill -KILL "$live"
+}
+
+# Moves to the first part that is kept, from the given one on. The other arguments go in its mark.
+open_part() {
+	part=$1
+	shift
+	read -r oldest <"$kjob_folder/oldest" && [ "$oldest" -gt "$part" ] && part=$oldest
+	command exec 4<"$kjob_folder/$part" && mark part "$part" "$@"
+}
+
+# Prints the kept parts from the one that was last asked for, and then follows the newest.
+replay() {
+	answered=
+	while :; do
+		read -r cue <"$kjob_folder/cue" || read -r cue <"$kjob_cues/log"
+		case $cue in
+		"$answered") ;;
+		[0-9]*) answered=$cue && open_part "${cue%% *}" from "${cue%% *}" ;;
+		esac
+		next=
+		if [ -n "$answered" ]; then
+			read -r oldest <"$kjob_folder/oldest"
+			[ ! -e "$kjob_folder/$((part + 2))" ] || next=$((part + 2))
+			[ ! -e "$kjob_folder/$((part + 1))" ] && [ "${oldest:-0}" -le "$part" ] || next=$((part + 1))
+			copy_rest <&4
+		fi
+		if [ -n "$next" ]; then
+			open_part $next
+			continue
+		fi
+		[ "${answered#* }" != last ] || true >"$kjob_folder/replayed"
+		if [ -n "$kjob_tools" ]; then nap 0.2; else read -r line; fi
+	done
+}
+
+# Waits to be killed when the command ends. Meanwhile it looks out for a cue, and for the deadline.
+watch() {
+	read_own_pid
+	while [ -z "$kjob_tools" ]; do kill -STOP "$kjob_pid"; done
+	read_clock
+	end=$((now + kjob_deadline))
+	while [ "$kjob_deadline" = 0 ] || [ "$now" -le $end ]; do
+		sleep 1
+		if is_asked; then end_live_copy; fi
+		read_clock
+	done
+	kill -ALRM $$
+	kill -KILL 0
+}
+
+forward() {
+	case $1 in INT | QUIT | TERM) true >"$kjob_folder/stopped" ;; esac
+	[ -s "$kjob_folder/status" ] || { read -r pid <"$kjob_folder/pid" && kill "-$1" "$pid"; }
+}
+
+# Returns once nothing more is to be gained by waiting. It fails if a follower may still lack a part.
+await_follower() {
+	read_clock
+	since=$now
+	while :; do
+		read -r cue <"$kjob_cues/log"
+		[ "$cue" != done ] || return 0
+		if is_asked; then end_live_copy; fi
+		pause=0.01
+		if [ -e "$kjob_folder/drained" ]; then pause=0.1; fi
+		read -r weight <"$kjob_folder/weight"
+		# So little is read by the runtime at once, so no exit can cut it off.
+		if [ $pause = 0.1 ] && [ "${weight:-0}" -lt 16384 ]; then return 0; fi
+		may_rotate=
+		if [ "${weight:-0}" -gt 4194304 ] || [ -n "$cue" ]; then may_rotate=yes pause=0.2; fi
+		patience=5
+		[ -z "$may_rotate" ] || patience=600
+		# A node that is ending a pod passes on no more cues.
+		[ ! -e "$kjob_folder/stopped" ] || patience=1
+		read_clock
+		if [ $((now - since)) -gt $patience ]; then
+			[ -z "$may_rotate" ]
+			return
+		fi
+		nap $pause
+	done
+}
+
+# A node does not rotate the log of a container that has ended, so what is printed last can be read later.
+print_again() {
+	first=${cue%% *}
+	[ -e "$kjob_folder/stopped" ] || first=0
+	echo "${first:-0} last" >"$kjob_folder/cue" || return
+	end_live_copy
+	read_clock
+	since=$now
+	until [ -e "$kjob_folder/replayed" ] || [ $((now - since)) -gt 600 ]; do
+		nap 0.05
+		read_clock
+	done
+	since=$now
+	while [ $((now - since)) -lt 2 ] && [ -z "$kjob_tools" ]; do read_clock; done
+	nap 0.5
+}
+
+exec 2>/dev/null
+ignore_signals
+watch &
+kjob_waiter=$!
+for kjob_signal in HUP INT QUIT TERM USR1 USR2; do
+	trap "forward $kjob_signal" $kjob_signal
+done
+trap 'exit 137' ALRM
+# A command that is started with & ignores SIGINT for good. So this one starts in the foreground of a shell that is then killed.
+(
+	ignore_signals
+	read_own_pid
+	run "$@" | keep | {
+		kill -KILL "$kjob_pid"
+		exec 3<&0
+		pass_on
+		replay
+	}
+)
+while kill -0 "$kjob_waiter"; do wait "$kjob_waiter"; done
+read -r status <"$kjob_folder/status"
+if [ ! -e "$kjob_folder/stopped" ] && [ -w /dev/termination-log ]; then
+	mark exit "$status" >>/dev/termination-log
+fi
+await_follower || print_again
+exit "${status:-125}"

@@ -1,0 +1,204 @@
+package podlog
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// keeperRun is the keeper as a process of this machine, with an assembler on its output.
+type keeperRun struct {
+	t       *testing.T
+	cmd     *exec.Cmd
+	cues    string
+	input   *os.File
+	drained chan struct{}
+
+	mu    sync.Mutex
+	parts *assembler
+	log   bytes.Buffer
+}
+
+// keeperSetting is a shell, with or without the programs that the keeper prefers.
+type keeperSetting struct {
+	shell []string
+	path  string
+}
+
+func inEachShell(t *testing.T, test func(*testing.T, keeperSetting)) {
+	t.Parallel()
+	for _, shell := range []string{"sh", "bash", "busybox sh"} {
+		words := strings.Fields(shell)
+		program, err := exec.LookPath(words[0])
+		if err != nil {
+			continue // The cluster's tests have BusyBox in any case.
+		}
+		words[0] = program
+		t.Run(shell, func(t *testing.T) { t.Parallel(); test(t, keeperSetting{words, os.Getenv("PATH")}) })
+		t.Run(shell+" alone", func(t *testing.T) { t.Parallel(); test(t, keeperSetting{words, t.TempDir()}) })
+	}
+}
+
+func (s keeperSetting) start(t *testing.T, keep, deadline int, script string) *keeperRun {
+	r := &keeperRun{t: t, cues: t.TempDir(), drained: make(chan struct{})}
+	r.parts = newAssembler("uid", &r.log, markBreak(&r.log))
+	r.put("pod", "uid")
+	r.put("log", "")
+	args := append(s.shell[1:], "-c", KeeperScript, "keeper", t.TempDir(), r.cues, fmt.Sprint(keep), fmt.Sprint(deadline))
+	r.cmd = exec.Command(s.shell[0], append(append(args, s.shell...), "-c", script)...)
+	r.cmd.Env = []string{"PATH=" + s.path, "status=mine", "line=mine"}
+	r.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	output, outputEnd, _ := os.Pipe()
+	inputEnd, input, _ := os.Pipe()
+	r.input = input
+	r.cmd.Stdin = inputEnd
+	r.cmd.Stdout = outputEnd
+	if err := r.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	_ = outputEnd.Close()
+	_ = inputEnd.Close()
+	t.Cleanup(r.killRest)
+	go func() {
+		defer close(r.drained)
+		_, _ = output.WriteTo(r)
+	}()
+	return r
+}
+
+func (r *keeperRun) Write(text []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.parts.Write(text)
+}
+
+func (r *keeperRun) put(name, text string) {
+	if err := os.WriteFile(filepath.Join(r.cues, name), []byte(text), 0o600); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// killRest does what a runtime does when a container's main process has ended.
+func (r *keeperRun) killRest() {
+	_ = syscall.Kill(-r.cmd.Process.Pid, syscall.SIGKILL)
+	<-r.drained
+}
+
+func (r *keeperRun) await(what string, condition func() bool) {
+	r.t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+		r.mu.Lock()
+		holds, log := condition(), r.log.String()
+		r.mu.Unlock()
+		if holds {
+			return
+		}
+		if time.Now().After(deadline) {
+			r.t.Fatalf("gave up waiting for %s; the log ends %q", what, log[max(0, len(log)-200):])
+		}
+	}
+}
+
+func (r *keeperRun) awaitText(text string) {
+	r.t.Helper()
+	r.await(text, func() bool { return strings.Contains(r.log.String(), text) })
+}
+
+func (r *keeperRun) expectEnd(status int, log string) {
+	r.t.Helper()
+	r.await("the end mark", func() bool { return r.parts.ended })
+	r.put("log", cueDone)
+	_ = r.cmd.Wait()
+	r.killRest()
+	if got := r.log.String(); r.cmd.ProcessState.ExitCode() != status || got != log {
+		r.t.Errorf("%v with %d bytes, %.200q; want status %d with %d bytes, %.200q", r.cmd.ProcessState, len(got), got, status, len(log), log)
+	}
+}
+
+// rejoin replaces the assembler with that of a new follower, which asks for the log from its start.
+func (r *keeperRun) rejoin(cue string) {
+	r.mu.Lock()
+	r.log.Reset()
+	r.parts = newAssembler("uid", &r.log, markBreak(&r.log))
+	r.mu.Unlock()
+	r.put("log", cue)
+}
+
+func TestKeeperLeavesTheCommandAsItIs(t *testing.T) {
+	inEachShell(t, func(t *testing.T, s keeperSetting) {
+		for script, want := range map[string]struct {
+			status int
+			log    string
+		}{
+			`echo out; echo err >&2; echo again >/dev/stderr; printf ' no\\end'; exit 3`: {3, "out\nerr\nagain\n no\\end"},
+			`echo $status $line`: {0, "mine mine\n"},
+			`kill -KILL $$`:      {137, ""},
+			`trap 'echo caught' INT; kill -INT $$; exit 4`:          {4, "caught\n"},
+			`trap '' TERM; kill 0; echo after`:                      {0, "after\n"},
+			`exec 3<&0; { read -r never <&3; } & echo left; exit 5`: {5, "left\n"},
+		} {
+			s.start(t, 1<<20, 0, script).expectEnd(want.status, want.log)
+		}
+	})
+}
+
+func TestKeeperPassesSignalsOn(t *testing.T) {
+	inEachShell(t, func(t *testing.T, s keeperSetting) {
+		for script, status := range map[string]int{`trap 'exit 7' TERM;`: 7, "": 143} {
+			r := s.start(t, 1<<20, 0, script+`exec 3<&0; echo up; read -r never <&3 & wait`)
+			r.awaitText("up\n")
+			_ = r.cmd.Process.Signal(syscall.SIGTERM)
+			r.expectEnd(status, "up\n")
+		}
+	})
+}
+
+const countTo5000 = `n=0; pad=x; for i in 1 2 3 4 5 6 7 8; do pad=$pad$pad; done; while [ $n -lt 5000 ]; do n=$((n+1)); echo $n $pad; done; `
+
+func counted() string {
+	var text strings.Builder
+	for n := range 5000 {
+		fmt.Fprintln(&text, n+1, strings.Repeat("x", 256))
+	}
+	return text.String()
+}
+
+func TestKeeperPrintsItsPartsAgain(t *testing.T) {
+	inEachShell(t, func(t *testing.T, s keeperSetting) {
+		r := s.start(t, 1<<30, 0, countTo5000+`read -r go; echo last`)
+		r.awaitText("\n5000 ")
+		r.rejoin("0 first")
+		_ = r.input.Close()
+		r.awaitText("last\n")
+		r.rejoin("0 second")
+		r.expectEnd(0, counted()+"last\n")
+	})
+}
+
+func TestPartsThatAreNoLongerKeptLeaveAMarkedGap(t *testing.T) {
+	inEachShell(t, func(t *testing.T, s keeperSetting) {
+		const flood = `line=x; for i in 1 2 3 4 5 6 7 8 9 10; do line=$line$line; done; n=0; while [ $n -lt 4200 ]; do n=$((n+1)); echo $line; done; `
+		r := s.start(t, 1, 0, flood+`echo up; read -r go; echo last`)
+		r.awaitText("up\n")
+		r.rejoin("0 first")
+		_, _ = r.input.WriteString("go\n")
+		r.await("the gap", func() bool { return strings.HasPrefix(r.log.String(), "BREAK\n") })
+	})
+}
+
+func TestKeeperEndsTheContainerAtItsDeadline(t *testing.T) {
+	t.Parallel()
+	r := keeperSetting{[]string{"/bin/sh"}, os.Getenv("PATH")}.start(t, 1<<20, 1, `trap '' TERM; echo up; read -r never`)
+	_ = r.cmd.Wait()
+	<-r.drained // This comes only when no process is left.
+	if r.cmd.ProcessState.Success() || !r.parts.hasDeadline.Load() {
+		t.Errorf("%v, and the deadline was promised: %v", r.cmd.ProcessState, r.parts.hasDeadline.Load())
+	}
+}

@@ -1,0 +1,142 @@
+//go:build cluster
+
+package kjob
+
+import (
+	"fmt"
+	"path"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// scripts/test-images makes it. It has no program but a shell, and its user is not root.
+var shellOnlyImage = path.Dir(shellImage) + "/shell-only:1"
+
+// numbered gives a script of built-in commands that prints numbered lines, and what it prints.
+func numbered(count int) (script, output string) {
+	var text strings.Builder
+	for n := range count {
+		fmt.Fprintln(&text, n+1)
+	}
+	return fmt.Sprintf(`n=1; while [ $n -le %d ]; do echo $n; n=$((n+1)); done; `, count), text.String()
+}
+
+// untilCued waits for the follower's first cue, which comes only after a rotation.
+const untilCued = `until [ -s /.kjob-cues/log ]; do sleep 0.2; done; `
+
+func expectLog(t *testing.T, f *following, want string) {
+	t.Helper()
+	got := f.log.String()
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	if got != want || f.outcome.LogGap != "" {
+		t.Errorf("got %d bytes of %d, which differ from byte %d: %.200q; gap: %q", len(got), len(want), same, got[same:], f.outcome.LogGap)
+	}
+}
+
+// awaitRotation waits until the node no longer serves the start of the only pod's log.
+func (l *lab) awaitRotation() {
+	l.t.Helper()
+	l.until("the node has rotated the log", func() bool {
+		pods := l.pods()
+		if len(pods) == 0 || pods[0].Status.Phase != corev1.PodRunning {
+			return false
+		}
+		start, err := l.typed.Pods(l.namespace).GetLogs(pods[0].Name, &corev1.PodLogOptions{LimitBytes: new(int64(100))}).DoRaw(l.ctx)
+		return err == nil && !strings.Contains(string(start), "part 0")
+	})
+}
+
+func TestBurstAtExitIsWhole(t *testing.T) {
+	script, want := numbered(60000)
+	for name, spec := range map[string]Spec{
+		"a script":       {Script: "seq 60000; printf error >&2; exit 3"},
+		"a shell's args": {PodTemplate: []byte(`spec: {containers: [{command: [sh, -c], args: ["seq 60000; printf error; exit 3"]}]}`)},
+		"only a shell":   {Image: shellOnlyImage, Script: "all=$(" + script + `); echo "$all"; printf error; exit 3`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			f := l.follow(l.start(spec), FollowOptions{})
+			expect(t, "exit code", *f.ends(Exited, true).ExitCode, 3)
+			expectLog(t, f, want+"error")
+		})
+	}
+}
+
+func TestLogIsWholeThroughRotation(t *testing.T) {
+	for name, width := range map[string]int{"short lines": 200, "long lines": 40000} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			count := 12 << 20 / width
+			// The lines keep coming, in bursts, until after the rotation.
+			script := fmt.Sprintf(`pad=$(printf %%0%dd 0); n=0; more() { n=$((n+1)); echo $n $pad; }
+				while [ $n -lt %d ]; do more; done
+				until [ -s /.kjob-cues/log ] && [ -e /.kjob-log/live ] && [ ! -s /.kjob-log/live ]; do more; more; sleep 0.01; done
+				more; echo $n lines`, width, count)
+			f := l.follow(l.start(Spec{Script: script}), FollowOptions{})
+			f.ends("", true)
+			var want strings.Builder
+			lines := strings.Count(f.log.String(), "\n") - 1
+			for n := range lines {
+				fmt.Fprintf(&want, "%d %0*d\n", n+1, width, 0)
+			}
+			expectLog(t, f, fmt.Sprintf("%s%d lines\n", &want, lines))
+		})
+	}
+}
+
+func TestLateFollowerGetsWhatWasRotatedAway(t *testing.T) {
+	flood, want := numbered(250000)
+	for name, spec := range map[string]Spec{
+		"while it runs":        {Script: "seq 250000; " + untilCued + "exit 3"},
+		"after it has ended":   {Script: "seq 250000; exit 3"},
+		"only a shell":         {Image: shellOnlyImage, Script: flood + "exit 3"},
+		"after its time is up": {Script: "seq 250000; exit 3", Timeout: time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			ref := l.start(spec)
+			l.awaitRotation()
+			if spec.Timeout > 0 {
+				l.until("the timeout has passed", func() bool { return time.Since(l.pods()[0].CreationTimestamp.Time) > 15*time.Second })
+			}
+			f := l.follow(ref, FollowOptions{})
+			expect(t, "exit code", *f.ends(Exited, true).ExitCode, 3)
+			if spec.Timeout == 0 || f.outcome.LogGap == "" { // A pod that is being ended has one try, which a rotation can spoil.
+				expectLog(t, f, want)
+			}
+		})
+	}
+}
+
+func TestGapIsMarkedWhereTheCommandCannotBeWrapped(t *testing.T) {
+	l := newLab(t)
+	const program = `BEGIN { for (n = 1; n <= 60000; n++) printf "%0200d\n", n; while (1) { printf "%0200d\n", n++; fflush(); system("sleep 0.1") } }`
+	ref := l.start(Spec{Command: []string{"awk", program}})
+	f := l.follow(ref, FollowOptions{})
+	f.sees("[kjob] Lines may be missing here: the node rotated the log")
+	l.check(l.Stop(l.ctx, ref))
+	expectIn(t, "gap", f.ends(Stopped, true).LogGap, "rotated")
+	last, told := 0, false
+	for line := range strings.Lines(f.log.String()) {
+		var number int
+		if _, err := fmt.Sscanf(strings.TrimLeft(line, "0"), "%d", &number); err == nil {
+			if number <= last || number != last+1 && !told {
+				t.Fatalf("line %d follows line %d", number, last)
+			}
+			last = number
+		}
+		told = strings.HasPrefix(line, "[kjob]")
+	}
+}
+
+func TestBurstAtExitIsReportedWhereTheCommandCannotBeWrapped(t *testing.T) {
+	l := newLab(t)
+	outcome := l.follow(l.start(Spec{Command: []string{"seq", "60000"}}), FollowOptions{}).ends("", true)
+	expectIn(t, "gap", outcome.LogGap, "burst")
+}
