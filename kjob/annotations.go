@@ -19,6 +19,11 @@ const (
 	annotationStop         = ownPrefix + "stop"
 	// annotationNeverStarted keeps the proof that a stopped pod had not started, after that pod has gone.
 	annotationNeverStarted = ownPrefix + "never-started"
+	// annotationEndsItself is how long after its start the container has promised to end itself.
+	annotationEndsItself = ownPrefix + "ends-itself-after"
+	// annotationQueued marks a Job that a queue manager holds, and annotationPod names the one pod of it that may start.
+	annotationQueued = ownPrefix + "queued"
+	annotationPod    = ownPrefix + "pod"
 
 	stateCreated = "created"
 	stateResumed = "resumed"

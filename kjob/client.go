@@ -46,6 +46,8 @@ type timings struct {
 	silence time.Duration // a log stream that says nothing for this long is reopened
 	lastLog time.Duration // the end of a log is given up after this long
 	settle  time.Duration // a missing Secret or account may be on its way for this long
+	// nodeMargin allows for the time that a node takes to act, and for its clock.
+	nodeMargin time.Duration
 }
 
 var defaultTimings = timings{
@@ -54,6 +56,8 @@ var defaultTimings = timings{
 	silence: 30 * time.Second,
 	lastLog: time.Minute,
 	settle:  8 * time.Second,
+
+	nodeMargin: time.Minute,
 }
 
 var silenceKlog = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })

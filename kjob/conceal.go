@@ -13,10 +13,8 @@ import (
 func (b *podBuilder) conceal() {
 	texts := slices.Clone(b.spec.Concealed)
 	slices.SortFunc(texts, func(a, b string) int { return len(b) - len(a) }) // one may hold another
-	for _, containers := range [][]corev1.Container{b.pod.InitContainers, b.pod.Containers} {
-		for i := range containers {
-			b.concealIn(&containers[i], texts)
-		}
+	for _, container := range b.containers() {
+		b.concealIn(container, texts)
 	}
 }
 

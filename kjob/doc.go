@@ -38,5 +38,9 @@
 //   - A watch falls behind. Watches, which all followers in a namespace share, only wake a follower. A conclusion that
 //     is drawn from something's absence is first confirmed by a direct read.
 //   - A log stream is cut or falls silent. It is reopened at the byte where it ended.
+//   - The node rotates the log, or the container exits in a burst of output. A container whose program is a shell keeps
+//     its output and prints it again. For any other, the gap is marked.
+//   - The node stops reporting. The follower says so, and waits for proof that the container has ended. See [SilentNode].
+//   - A queue manager preempts the Job. The outcome is [Interrupted], and a second pod is never let start (queue.go).
 //   - The Job or its pod is removed before anybody has read the result. The outcome is [Lost].
 package kjob

@@ -3,14 +3,19 @@ package kjob
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 var (
 	// ErrRejected marks a request that is invalid or forbidden, or whose namespace does not exist.
 	ErrRejected = errors.New("rejected")
+	// ErrNotPrepared marks an [ErrRejected] that no change to the Spec can mend: the credentials lack a permission,
+	// or the namespace is missing or is being deleted.
+	ErrNotPrepared = fmt.Errorf("%w: the cluster is not prepared", ErrRejected)
 	// ErrNotFound marks a Job that is missing, or whose name now belongs to another Job.
 	ErrNotFound = errors.New("not found")
 )
@@ -21,7 +26,7 @@ func Retryable(err error) bool {
 	return err != nil && !errors.Is(err, ErrRejected) && !errors.Is(err, ErrNotFound)
 }
 
-// finalError is an error of a kind, ErrRejected or ErrNotFound, whose name is not added to the message.
+// finalError is an error of a kind, such as ErrRejected, whose name is not added to the message.
 type finalError struct{ kind, err error }
 
 func (e finalError) Error() string   { return e.err.Error() }
@@ -40,6 +45,9 @@ func apiError(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
+	if lacksPermission(err) || lacksNamespace(err) {
+		return finalError{ErrNotPrepared, fmt.Errorf("%s: %w", doing, err)}
+	}
 	if isRefusal(err) {
 		return rejectf("%s: %w", doing, err)
 	}
@@ -53,6 +61,18 @@ func isRefusal(err error) bool {
 	}
 	isMalformed := apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
 	return isMalformed || apierrors.IsNotFound(err)
+}
+
+// lacksPermission goes by the text, because a policy that refuses an object gives the same code.
+func lacksPermission(err error) bool {
+	return apierrors.IsForbidden(err) && unauthorized.MatchString(err.Error())
+}
+
+var unauthorized = regexp.MustCompile(`User ".*" cannot \w+ resource`)
+
+func lacksNamespace(err error) bool {
+	isMissing := apierrors.IsNotFound(err) && strings.HasPrefix(err.Error(), "namespaces ")
+	return isMissing || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }
 
 // mentionsFullQuota goes by the text, because Kubernetes gives a quota the same code as any other refusal.

@@ -2,12 +2,14 @@ package kjob
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/medusa-scheduler/medusa/kjob/internal/kube"
+	"github.com/medusa-scheduler/medusa/kjob/internal/podlog"
 	"github.com/medusa-scheduler/medusa/kjob/internal/state"
 )
 
@@ -30,6 +32,23 @@ func (f *follower) checkForEviction(ctx context.Context, pod *corev1.Pod, outcom
 		return Outcome{}, apiError("cannot read the pod's events", err)
 	}
 	return withEviction(outcome, warnings.Items), nil
+}
+
+// eventDelay is how long a busy node may take to send an event.
+const eventDelay = 10 * time.Second
+
+// awaitsEviction says whether to wait for a late event. The keeper has shown that the script was told to stop, and only
+// that event can tell whether the node did so or the script itself.
+func (f *follower) awaitsEviction(pod *corev1.Pod, outcome Outcome) bool {
+	sandboxRuns := state.PodCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue
+	wasSignalled := podlog.HasKeeper(pod) && !endedByItself(pod)
+	if !outcome.Succeeded || sandboxRuns || !wasSignalled {
+		return false
+	}
+	if f.signalledAt.IsZero() {
+		f.signalledAt = time.Now()
+	}
+	return time.Since(f.signalledAt) < eventDelay
 }
 
 // withEviction ignores an eviction that came after the exit, such as the eviction of a lingering sidecar.

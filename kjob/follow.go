@@ -31,6 +31,8 @@ type FollowOptions struct {
 	OnWaiting func(reason string)
 	// OnStarted is called once, if the container is seen to have started, before anything is written to Log.
 	OnStarted func(at time.Time)
+	// OnSilentNode is told when the pod's node stops reporting, and is called with nil when it reports again.
+	OnSilentNode func(node *SilentNode)
 	// OnOutage is told when Kubernetes stops answering, and is called with nil when it answers again.
 	OnOutage func(err error)
 
@@ -70,7 +72,10 @@ type follower struct {
 	outage    bool
 	start     startClock
 	started   bool
-	log       *podlog.Copier
+	node      nodeWatch
+	// signalledAt is when the container was first seen to have exited on a signal that nothing explains.
+	signalledAt time.Time
+	log         *podlog.Copier
 }
 
 func (f *follower) run(parent context.Context) (Outcome, error) {
@@ -101,7 +106,13 @@ func (f *follower) run(parent context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, cmp.Or(parent.Err(), err)
 	}
-	outcome.LogGap = oneLine(f.log.Finish(f.view.snapshot().exit()))
+	last := f.view.snapshot()
+	if f.node.reported != nil && last.exit() == nil {
+		f.log.Abandon()
+		outcome.LogGap = "the node stopped answering, so the end of the log is unknown"
+	} else {
+		outcome.LogGap = oneLine(f.log.Finish(last.exit()))
+	}
 	if err := context.Cause(ctx); err != nil {
 		return Outcome{}, cmp.Or(parent.Err(), err)
 	}
@@ -140,7 +151,7 @@ func (f *follower) await(ctx context.Context) (Outcome, error) {
 		case <-synced:
 			// What was deleted between our first read and the watch's list would otherwise go unseen.
 			synced = nil
-			f.refreshAt = time.Time{}
+			f.refreshSoon()
 		case <-f.watch.Ended():
 			return Outcome{}, apiError("cannot watch the Job", f.watch.EndCause())
 		case <-ctx.Done():
@@ -156,18 +167,18 @@ func (f *follower) step(ctx context.Context) (outcome Outcome, ended bool, err e
 		}
 	}
 	s := f.view.snapshot()
-	outcome, ended = s.outcome()
+	outcome, ended = f.judge(s)
 	// News of a Job and news of its pod arrive separately, so any outcome but a plain exit is confirmed by a direct read.
 	if ended && !outcome.isPlainExit() {
 		if err := f.refresh(ctx); err != nil {
 			return Outcome{}, false, err
 		}
 		s = f.view.snapshot()
-		outcome, ended = s.outcome()
+		outcome, ended = f.judge(s)
 	}
 	if outcome.isPlainExit() || outcome.Cause == Interrupted && s.pod != nil {
 		outcome, err = f.checkForEviction(ctx, s.pod, outcome)
-		if err != nil {
+		if err != nil || f.awaitsEviction(s.pod, outcome) {
 			return Outcome{}, false, err
 		}
 	}
@@ -177,10 +188,21 @@ func (f *follower) step(ctx context.Context) (outcome Outcome, ended bool, err e
 		return outcome, true, nil
 	}
 	if s.stopOrder() != nil || f.request != nil {
-		return Outcome{}, false, f.enforceStop(ctx, s, f.request)
+		err = f.enforceStop(ctx, s, f.request)
+	} else {
+		err = errors.Join(f.openGate(ctx, s), f.enforceTimeouts(ctx, s))
 	}
-	return Outcome{}, false, f.enforceTimeouts(ctx, s)
+	return Outcome{}, false, errors.Join(err, f.watchNode(ctx))
 }
+
+func (f *follower) judge(s snapshot) (Outcome, bool) {
+	if outcome, ended := s.outcome(); ended {
+		return outcome, true
+	}
+	return s.outcomeOnSilentNode(time.Now(), f.client.timings.nodeMargin)
+}
+
+func (f *follower) refreshSoon() { f.refreshAt = time.Time{} }
 
 func (f *follower) enforceTimeouts(ctx context.Context, s snapshot) error {
 	if f.reasonToEnd(s) == nil {
@@ -227,6 +249,9 @@ func (f *follower) noteProgress(ctx context.Context, s snapshot, ended bool) {
 
 // reasonToEnd applies the timeouts, and reports why the container is waiting.
 func (f *follower) reasonToEnd(s snapshot) *stopOrder {
+	if s.isPreempted() {
+		return &stopOrder{Cause: Interrupted, Message: "the Job was suspended by its queue, as when it is preempted"}
+	}
 	if s.pod != nil && state.HasRun(state.MainContainer(s.pod)) {
 		timeout := cmp.Or(f.options.Timeout, durationIn(s.job, annotationTimeout))
 		main := state.MainContainer(s.pod)
@@ -240,6 +265,9 @@ func (f *follower) reasonToEnd(s snapshot) *stopOrder {
 		return nil
 	}
 	subject := s.job.UID
+	if s.isHeldAtGate() && s.podGone {
+		s.pod = nil
+	}
 	if s.pod != nil {
 		subject = s.pod.UID
 	}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -41,22 +43,41 @@ func refOf(job *batchv1.Job) Ref {
 // Create makes the Job, suspended, and its Secret. A Job of that name that kjob made before is adopted
 // as it is, with the secret values that it was first given. See [Retryable] for errors.
 // If the Job was made and its Secret was not, both a Ref and an error are returned.
+//
+// The pod of a Job that a queue manager holds starts only while somebody follows the Job.
 func (c *Client) Create(ctx context.Context, spec Spec) (Ref, error) {
+	return c.create(ctx, spec, true)
+}
+
+// renderFor gives the Job as it is sent to this cluster.
+func (c *Client) renderFor(ctx context.Context, spec Spec) (*batchv1.Job, *corev1.Secret, error) {
 	// The random part means that a Secret of this name can only be this Job's, so we need no right to read Secrets.
-	job, secret, err := render(spec, spec.Name+"-"+strings.ToLower(rand.Text()[:8]))
+	secretName := spec.Name + "-" + strings.ToLower(rand.Text()[:8])
+	job, secret, err := render(spec, secretName, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	spec.Namespace = cmp.Or(job.Namespace, c.namespace)
+	job.Namespace = spec.Namespace
+	limits, err := c.limitsFor(ctx, spec, spec.Namespace)
+	if len(limits) == 0 {
+		return job, secret, err
+	}
+	return render(spec, secretName, limits)
+}
+
+func (c *Client) create(ctx context.Context, spec Spec, willBeFollowed bool) (Ref, error) {
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
+	defer cancel()
+	job, secret, err := c.renderFor(ctx, spec)
 	if err != nil {
 		return Ref{}, err
 	}
-	job.Namespace = cmp.Or(job.Namespace, c.namespace)
-	job.Spec.Suspend = new(true)
 	job.Annotations[annotationState] = stateCreated
 	if secret != nil {
 		job.Annotations[annotationSecret] = secret.Name
 	}
-
-	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
-	defer cancel()
-	job, err = c.createOrAdopt(ctx, job)
+	job, err = c.createOrAdopt(ctx, job, willBeFollowed)
 	if err != nil {
 		return Ref{}, err
 	}
@@ -74,9 +95,18 @@ func (c *Client) Create(ctx context.Context, spec Spec) (Ref, error) {
 	return refOf(job), apiError("cannot create the Job's Secret", err)
 }
 
-func (c *Client) createOrAdopt(ctx context.Context, job *batchv1.Job) (*batchv1.Job, error) {
+func (c *Client) createOrAdopt(ctx context.Context, job *batchv1.Job, willBeFollowed bool) (*batchv1.Job, error) {
 	jobs := c.api.Jobs(job.Namespace)
-	created, err := jobs.Create(ctx, job, metav1.CreateOptions{})
+	queued, err := c.isQueuedByCluster(ctx, job)
+	if queued {
+		markQueued(job, willBeFollowed)
+	}
+	job.Spec.Suspend = new(true)
+	var created *batchv1.Job
+	// A policy may allow only Jobs that are suspended, so the real request decides after a refusal.
+	if err == nil || isRefusal(err) {
+		created, err = jobs.Create(ctx, job, metav1.CreateOptions{})
+	}
 	if !apierrors.IsAlreadyExists(err) {
 		return created, apiError("cannot create the Job", err)
 	}
@@ -92,22 +122,16 @@ func (c *Client) createOrAdopt(ctx context.Context, job *batchv1.Job) (*batchv1.
 	return existing, nil
 }
 
-// Resume lets a created Job run. It does nothing to a Job that was resumed or stopped before,
-// and gives [ErrNotFound] for one that has gone.
+// Resume lets a created Job run, as soon as its queue admits it if it has one. It does nothing to a Job that
+// was resumed or stopped before, and gives [ErrNotFound] for one that has gone.
 func (c *Client) Resume(ctx context.Context, ref Ref) error {
 	ctx, cancel := context.WithTimeout(ctx, kube.RequestTimeout)
 	defer cancel()
-	statePath := "/metadata/annotations/" + strings.ReplaceAll(annotationState, "/", "~1")
-	patch := fmt.Appendf(nil, `[
-		{"op": "test", "path": "/metadata/uid", "value": %[1]q},
-		{"op": "test", "path": %[2]q, "value": %[3]q},
-		{"op": "replace", "path": %[2]q, "value": %[4]q},
-		{"op": "replace", "path": "/spec/suspend", "value": false}]`, ref.UID, statePath, stateCreated, stateResumed)
-	_, patchErr := c.api.Jobs(ref.Namespace).Patch(ctx, ref.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
+	// The usual Job takes one request. The answer to a patch does not say which of its tests failed.
+	patchErr := c.patchToResume(ctx, ref, false)
 	if !apierrors.IsInvalid(patchErr) && !apierrors.IsNotFound(patchErr) {
 		return apiError("cannot resume the Job", patchErr)
 	}
-	// The answer does not say which test failed.
 	job, err := c.getJob(ctx, ref)
 	switch {
 	case err != nil:
@@ -116,8 +140,27 @@ func (c *Client) Resume(ctx context.Context, ref Ref) error {
 		return notFound(ref)
 	case job.Annotations[annotationState] != stateCreated:
 		return nil
+	case isQueued(job):
+		patchErr = c.patchToResume(ctx, ref, true)
 	}
 	return apiError("cannot resume the Job", patchErr)
+}
+
+func (c *Client) patchToResume(ctx context.Context, ref Ref, queued bool) error {
+	annotation := func(name string) string { return "/metadata/annotations/" + strings.ReplaceAll(name, "/", "~1") }
+	steps := []object{
+		{"op": "test", "path": "/metadata/uid", "value": ref.UID},
+		{"op": "test", "path": annotation(annotationState), "value": stateCreated},
+		{"op": "replace", "path": annotation(annotationState), "value": stateResumed},
+	}
+	if !queued {
+		steps = append(steps,
+			object{"op": "test", "path": annotation(annotationQueued), "value": nil},
+			object{"op": "replace", "path": "/spec/suspend", "value": false})
+	}
+	patch, _ := json.Marshal(steps) // strings and a bool cannot fail
+	_, err := c.api.Jobs(ref.Namespace).Patch(ctx, ref.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
+	return err
 }
 
 // getJob gives nil for a Job that is missing or has another UID.

@@ -3,6 +3,7 @@ package kjob
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,10 @@ func (s snapshot) outcome() (Outcome, bool) {
 	if s.pod != nil {
 		outcome, ended = podOutcome(s.pod, s.podGone)
 		outcome.Pod = s.pod.Name
+	}
+	if s.isHeldAtGate() && !state.JobIs(s.job, batchv1.JobFailed) {
+		// Such a pod cannot have run, so the queue may replace it.
+		outcome, ended = Outcome{Cause: Stopped}, s.jobGone || s.stopOrder() != nil
 	}
 	if !ended {
 		return Outcome{}, false
@@ -94,6 +99,8 @@ func (s snapshot) outcomeWithoutPod() (Outcome, bool) {
 		return Outcome{}, false
 	case s.job.Annotations[annotationNeverStarted] != "":
 		return Outcome{Cause: Stopped}, true
+	case chosenPod(s.job) != "":
+		return Outcome{Started: true, Cause: Interrupted, Message: "the pod was removed, as when its queue preempts the Job"}, true
 	case s.job.Status.Failed+s.job.Status.Succeeded > 0, state.JobIs(s.job, batchv1.JobFailed), state.JobIs(s.job, batchv1.JobComplete):
 		return lost, true
 	case s.stopOrder() != nil && state.IsSuspended(s.job) && state.JobIs(s.job, batchv1.JobSuspended):
@@ -101,6 +108,9 @@ func (s snapshot) outcomeWithoutPod() (Outcome, bool) {
 	}
 	return Outcome{}, false
 }
+
+// lacksProgram tells a command that cannot be run from a runtime that cannot start any, as when it cannot fork.
+var lacksProgram = regexp.MustCompile(`exec: "|exec format error|executable file|exec [^ ]+: (no such file|permission denied)`)
 
 // podOutcome gives the outcome that a pod shows, once its main container has ended or can no longer start.
 func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
@@ -132,6 +142,7 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 	if exited && state.HasRun(status) {
 		outcome.ExitCode = new(int(exit.ExitCode))
 		outcome.FinishedAt = exit.FinishedAt.Time
+		outcome.TerminationMessage = strings.TrimSpace(strings.Replace(exit.Message, podlog.ExitMark(pod, exit.ExitCode), "", 1))
 	}
 
 	interruption := interruptionOf(pod)
@@ -151,12 +162,14 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 		outcome.Succeeded = outcome.Cause == ""
 	case exited:
 		outcome.Cause = CouldNotStart
-		outcome.Permanent = strings.Contains(exit.Message, "exec")
+		outcome.Permanent = lacksProgram.MatchString(exit.Message)
 		outcome.Message = "the runtime refused the container: " + cmp.Or(exit.Message, exit.Reason)
 	case init != nil && !outcome.Started:
 		cause, message := explainExit(pod, *init)
 		outcome.Cause = CouldNotStart
-		outcome.Permanent = true
+		initExit := init.State.Terminated
+		isNodesFault := initExit.Reason == "StartError" && !lacksProgram.MatchString(initExit.Message)
+		outcome.Permanent = !isNodesFault && initExit.ExitCode != TemporaryFailure
 		outcome.Message = "the init container " + init.Name + " " + message
 		if cause == OutOfMemory {
 			outcome.Cause = OutOfMemory
@@ -181,6 +194,8 @@ func interruptionOf(pod *corev1.Pod) string {
 		return "the pod was evicted: " + pod.Status.Message
 	case disruption.Status == corev1.ConditionTrue && disruption.Reason == "EvictionByEvictionAPI":
 		return "the pod was evicted, as when its node is drained"
+	case disruption.Status == corev1.ConditionTrue && disruption.Reason == "DeletionByPodGC":
+		return "the node " + pod.Spec.NodeName + " is gone: " + disruption.Message
 	case disruption.Status == corev1.ConditionTrue:
 		return "the pod was interrupted: " + cmp.Or(disruption.Message, disruption.Reason)
 	case pod.DeletionTimestamp != nil:

@@ -91,13 +91,23 @@ func TestLogIsWholeThroughRotation(t *testing.T) {
 }
 
 func TestLateFollowerGetsWhatWasRotatedAway(t *testing.T) {
-	flood, want := numbered(250000)
+	// Few long lines fill the node's file at the least cost, but a shell by itself copies short ones faster.
+	const wide = `awk 'BEGIN { for (n = 1; n <= 11000; n++) printf "%01000d\n", n }'; `
+	var wideLog strings.Builder
+	for n := range 11000 {
+		fmt.Fprintf(&wideLog, "%01000d\n", n+1)
+	}
+	narrow, narrowLog := numbered(240000)
 	for name, spec := range map[string]Spec{
-		"while it runs":        {Script: "seq 250000; " + untilCued + "exit 3"},
-		"after it has ended":   {Script: "seq 250000; exit 3"},
-		"only a shell":         {Image: shellOnlyImage, Script: flood + "exit 3"},
-		"after its time is up": {Script: "seq 250000; exit 3", Timeout: time.Second},
+		"while it runs":        {Script: wide + untilCued + "exit 3"},
+		"after it has ended":   {Script: wide + "exit 3"},
+		"only a shell":         {Image: shellOnlyImage, Script: narrow + "exit 3"},
+		"after its time is up": {Script: wide + "exit 3", Timeout: time.Second},
 	} {
+		want := wideLog.String()
+		if spec.Image == shellOnlyImage {
+			want = narrowLog
+		}
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			ref := l.start(spec)

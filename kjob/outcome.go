@@ -23,6 +23,9 @@ const (
 	Lost Cause = "lost"
 )
 
+// TemporaryFailure is the exit status by which an init container says that another try may succeed. It is EX_TEMPFAIL.
+const TemporaryFailure = 75
+
 // Outcome is how a Job ended.
 type Outcome struct {
 	Succeeded bool
@@ -36,6 +39,8 @@ type Outcome struct {
 	ExitCode *int
 	// Message is one line for a person.
 	Message string
+	// TerminationMessage is what the main container wrote to /dev/termination-log.
+	TerminationMessage string
 	// Pod is the name of the pod, if there was one.
 	Pod string
 	// ImageDigest is the "sha256:..." of the image that ran, if known.

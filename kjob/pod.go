@@ -26,6 +26,7 @@ type podBuilder struct {
 	spec       Spec
 	pod        *corev1.PodSpec
 	main       *corev1.Container
+	limits     containerLimits
 	secretName string
 	secretData map[string][]byte
 }
@@ -54,8 +55,20 @@ func (b *podBuilder) build() error {
 	if len(b.spec.Concealed) > 0 {
 		b.conceal()
 	}
+	if err := b.addDefaultRequests(); err != nil {
+		return err
+	}
 	b.addResultReader()
 	return b.addSetup()
+}
+
+func (b *podBuilder) containers() (all []*corev1.Container) {
+	for _, list := range [][]corev1.Container{b.pod.InitContainers, b.pod.Containers} {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	return all
 }
 
 func (b *podBuilder) setProgram() {
@@ -157,6 +170,17 @@ func (b *podBuilder) setResource(name corev1.ResourceName, amount string) error 
 	if amount == "" {
 		return nil
 	}
+	quantity, err := parseAmount(name, amount)
+	if err != nil {
+		return err
+	}
+	resources := &b.main.Resources
+	resources.Requests = withAmount(resources.Requests, name, quantity)
+	resources.Limits = withAmount(resources.Limits, name, quantity)
+	return nil
+}
+
+func parseAmount(name corev1.ResourceName, amount string) (resource.Quantity, error) {
 	least := resource.MustParse("1m")
 	examples := "500m or 2"
 	if name == corev1.ResourceMemory {
@@ -165,15 +189,9 @@ func (b *podBuilder) setResource(name corev1.ResourceName, amount string) error 
 	}
 	quantity, err := resource.ParseQuantity(amount)
 	if err != nil || quantity.Cmp(least) < 0 {
-		return rejectf("%q is not a usable amount of %s: write it like %s", amount, name, examples)
+		return quantity, rejectf("%q is not a usable amount of %s: write it like %s", amount, name, examples)
 	}
-	for _, list := range []*corev1.ResourceList{&b.main.Resources.Requests, &b.main.Resources.Limits} {
-		if *list == nil {
-			*list = corev1.ResourceList{}
-		}
-		(*list)[name] = quantity
-	}
-	return nil
+	return quantity, nil
 }
 
 // setVariable replaces a variable where it stands, since later ones in a template may refer to it.

@@ -23,10 +23,16 @@ const (
 	maxJobSize = 1 << 20
 )
 
+// againstAutoscalers keeps Cluster Autoscaler and Karpenter from ending a script to save a node.
+var againstAutoscalers = map[string]string{
+	"cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
+	"karpenter.sh/do-not-disrupt":                    "true",
+}
+
 // Render gives the Job that spec describes, ready to run, and the Secret that it needs, or nil.
 // It needs no cluster. Every error is an [ErrRejected].
 func Render(spec Spec) (*batchv1.Job, *corev1.Secret, error) {
-	return render(spec, spec.Name)
+	return render(spec, spec.Name, nil)
 }
 
 // Manifest gives what [Render] gives as YAML, without the values of SecretEnv or a SecretScript.
@@ -48,7 +54,7 @@ func Manifest(spec Spec) ([]byte, error) {
 	return slices.Concat(text, []byte("---\n"), secretText), err
 }
 
-func render(spec Spec, secretName string) (*batchv1.Job, *corev1.Secret, error) {
+func render(spec Spec, secretName string, limits containerLimits) (*batchv1.Job, *corev1.Secret, error) {
 	if err := spec.validate(); err != nil {
 		return nil, nil, err
 	}
@@ -60,7 +66,7 @@ func render(spec Spec, secretName string) (*batchv1.Job, *corev1.Secret, error) 
 	template.Namespace = ""
 
 	main := ensureMainContainer(&template.Spec, cmp.Or(spec.MainContainer, mainContainerName))
-	pod := podBuilder{spec: spec, pod: &template.Spec, main: main, secretName: secretName}
+	pod := podBuilder{spec: spec, pod: &template.Spec, main: main, secretName: secretName, limits: limits}
 	if err := pod.build(); err != nil {
 		return nil, nil, err
 	}
@@ -69,13 +75,15 @@ func render(spec Spec, secretName string) (*batchv1.Job, *corev1.Secret, error) 
 	}
 	managed := map[string]string{labelManaged: "true"}
 	template.Labels = merged(template.Labels, spec.Labels, managed)
-	template.Annotations = merged(template.Annotations, spec.Annotations, map[string]string{state.MainAnnotation: pod.main.Name})
+	template.Annotations = merged(againstAutoscalers, template.Annotations, spec.Annotations)
+	template.Annotations[state.MainAnnotation] = pod.main.Name
 
 	job := &batchv1.Job{
 		TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"},
 		ObjectMeta: metav1.ObjectMeta{
 			Name: spec.Name, Namespace: namespace,
-			Labels: merged(spec.Labels, managed), Annotations: merged(spec.Annotations, timeoutAnnotations(spec)),
+			Labels:      merged(kueueLabels(template.Labels), spec.Labels, managed),
+			Annotations: merged(spec.Annotations, timeoutAnnotations(spec)),
 		},
 		Spec: batchv1.JobSpec{
 			// Kubernetes must never run the script again by itself.

@@ -73,7 +73,7 @@ func (b *podBuilder) addResultReader() {
 		RestartPolicy:   new(corev1.ContainerRestartPolicyAlways),
 		Command:         escapeAll([]string{string(Sh), "-c", resultScript, "kjob", file, strconv.Itoa(MaxResultSize + 1)}),
 		VolumeMounts:    []corev1.VolumeMount{b.main.VolumeMounts[mounted], {Name: "kjob-signal", MountPath: signalFolder}},
-		Resources:       corev1.ResourceRequirements{Requests: amounts("10m", "16Mi"), Limits: amounts("500m", "64Mi")},
+		Resources:       b.limits.fit(corev1.ResourceRequirements{Requests: amounts("10m", "16Mi"), Limits: amounts("500m", "64Mi")}),
 		SecurityContext: b.helperSecurity(image),
 	})
 }

@@ -10,7 +10,13 @@ import (
 
 // Start creates and resumes a Job, retrying what is worth it until the Spec's StartTimeout.
 // onWaiting, which may be nil, is told why it retries. If Start fails it deletes what it made.
+//
+// The Job needs no follower. So if a queue manager preempts it while it has none, it may run again.
 func (c *Client) Start(ctx context.Context, spec Spec, onWaiting func(reason string)) (Ref, error) {
+	return c.start(ctx, spec, onWaiting, false)
+}
+
+func (c *Client) start(ctx context.Context, spec Spec, onWaiting func(reason string), willBeFollowed bool) (Ref, error) {
 	if spec.Name == "" {
 		spec.Name = JobName("kjob", rand.Text())
 	}
@@ -22,7 +28,7 @@ func (c *Client) Start(ctx context.Context, spec Spec, onWaiting func(reason str
 	var announced string
 	for delay := tick; ctx.Err() == nil; delay = min(2*delay, 5*time.Second) {
 		var created Ref
-		created, err = c.Create(uninterrupted, spec)
+		created, err = c.create(uninterrupted, spec, willBeFollowed)
 		ref = cmp.Or(created, ref)
 		if err == nil && ctx.Err() == nil {
 			err = c.Resume(uninterrupted, ref)
@@ -53,7 +59,7 @@ func (c *Client) Start(ctx context.Context, spec Spec, onWaiting func(reason str
 // If only the deletion fails, it returns both the outcome and an error.
 func (c *Client) Run(ctx context.Context, spec Spec, options FollowOptions) (Outcome, error) {
 	spec.StartTimeout = cmp.Or(options.StartTimeout, spec.StartTimeout)
-	ref, err := c.Start(ctx, spec, options.OnWaiting)
+	ref, err := c.start(ctx, spec, options.OnWaiting, true)
 	if err != nil {
 		return Outcome{}, err
 	}

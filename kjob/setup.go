@@ -70,5 +70,5 @@ func (b *podBuilder) setupResources() corev1.ResourceRequirements {
 	if limit, limited := own.Limits[corev1.ResourceMemory]; limited && limit.Cmp(leastSetupMemory) < 0 {
 		own.Limits[corev1.ResourceMemory] = leastSetupMemory
 	}
-	return own
+	return b.limits.fit(own)
 }

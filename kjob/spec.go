@@ -58,7 +58,10 @@ type Spec struct {
 	Secrets []SecretRef
 
 	// CPU ("500m") and Memory ("1Gi") are each both the request and the limit.
-	CPU, Memory    string
+	CPU, Memory string
+	// DefaultRequests go to each container that has neither a request nor a limit, and would get none from a LimitRange.
+	DefaultRequests Requests
+
 	ServiceAccount string
 	PullSecrets    []string
 	// PullPolicy is Always, IfNotPresent or Never. By default an image with no tag or with :latest is always pulled.
@@ -89,6 +92,9 @@ type Spec struct {
 	ResultFile, ResultImage string
 	Setup                   *Setup
 }
+
+// Requests are amounts such as "100m" and "128Mi". An empty one is left out.
+type Requests struct{ CPU, Memory string }
 
 // SecretRef gives the container an existing Secret. With Name alone, every key becomes a variable.
 type SecretRef struct {

@@ -18,7 +18,7 @@ type startClock struct {
 
 // advance takes the present reason for waiting. It gives an order once it is time to give up.
 func (c *startClock) advance(now time.Time, w wait, timeout time.Duration, waitForQuota bool) (order *stopOrder, announce bool) {
-	if w.quota && waitForQuota {
+	if w.queued || w.quota && waitForQuota {
 		c.since = now
 		w.severity = transient
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -44,7 +43,11 @@ func (f *follower) enforceStop(ctx context.Context, s snapshot, ours *stopOrder)
 	switch {
 	case written == nil && !s.jobGone:
 		order.MayHaveRun = state.IsSuspended(s.job) && s.job.Annotations[annotationState] != stateCreated
-		err = f.patchJob(ctx, s.job, map[string]string{annotationState: stateStopped, annotationStop: order.encode()}, nil)
+		var spec object
+		if isQueued(s.job) && state.IsSuspended(s.job) {
+			spec = object{"parallelism": 0} // Its queue may yet admit it.
+		}
+		err = f.patchJob(ctx, s.job, map[string]string{annotationState: stateStopped, annotationStop: order.encode()}, spec)
 	case s.pod != nil:
 		err = f.endPod(ctx, s.pod, *order)
 	case s.job.Status.Active == 0 && !state.IsSuspended(s.job) && !state.JobIs(s.job, batchv1.JobSuspended):
@@ -53,7 +56,7 @@ func (f *follower) enforceStop(ctx context.Context, s snapshot, ours *stopOrder)
 	}
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
-		f.refreshAt = time.Time{} // it has changed since we looked
+		f.refreshSoon() // It has changed since we looked.
 		return nil
 	case apierrors.IsForbidden(err), apierrors.IsInvalid(err):
 		return rejectf("%w: %w", errMayNotStop, err)

@@ -105,6 +105,9 @@ func (v *view) snapshot() snapshot {
 	defer v.mu.Unlock()
 	var chosen seenPod
 	for _, seen := range v.pods {
+		if only := chosenPod(v.job); only != "" && seen.UID != only {
+			continue
+		}
 		if chosen.Pod == nil || seen.outranks(chosen) {
 			chosen = seen
 		}

@@ -27,6 +27,8 @@ type wait struct {
 	reason   string
 	severity severity
 	quota    bool
+	// queued is set while a queue manager holds the Job, which is no part of the time that it may take to start.
+	queued bool
 }
 
 // Registries and runtimes share no error codes, only phrases.
@@ -60,6 +62,8 @@ func (s snapshot) waiting(warning *corev1.Event) wait {
 	switch {
 	case s.pod != nil:
 		return podWaiting(s.pod, warning)
+	case state.IsSuspended(s.job) && isQueued(s.job):
+		return queueWait(s.job)
 	case state.IsSuspended(s.job):
 		return wait{reason: "the Job is suspended"}
 	case warning == nil || warning.Reason != "FailedCreate":
@@ -73,7 +77,8 @@ func (s snapshot) waiting(warning *corev1.Event) wait {
 	}
 	w := wait{reason: "the pod cannot be created: " + message, severity: transient, quota: mentionsFullQuota(message)}
 	refused := forbidden || strings.Contains(message, " is invalid") || strings.Contains(message, "denied the request")
-	if refused && (!w.quota || exceedsWholeQuota(message)) {
+	isClosing := strings.Contains(message, "because it is being terminated")
+	if refused && !isClosing && (!w.quota || exceedsWholeQuota(message)) {
 		w.severity = doubtful
 	}
 	return w

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,10 +10,13 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/tasklog"
 	"github.com/medusa-scheduler/medusa/kjob"
 )
 
@@ -29,7 +33,9 @@ type Environment struct {
 	DefaultImage   string
 	ServiceAccount string
 	CPU, Memory    string
-	PullSecrets    []string
+	// DefaultRequests go to each container that would have none.
+	DefaultRequests kjob.Requests
+	PullSecrets     []string
 	// Env holds variables for every task, and Secrets names Secrets whose keys become variables too.
 	Env     map[string]string
 	Secrets []string
@@ -46,6 +52,9 @@ type Environment struct {
 	StartTimeout time.Duration
 	// TaskAPI is the URL at which pods reach the web.
 	TaskAPI string
+
+	// basePod is set by SetPodTemplate. Its first container stands for the task's.
+	basePod *corev1.Pod
 }
 
 // Validate finds a setting that Kubernetes would refuse for every task.
@@ -55,17 +64,29 @@ func (e *Environment) Validate() error {
 			return fmt.Errorf("--allow-pod takes %s, not %q", strings.Join(Privileges, ", "), privilege)
 		}
 	}
-	_, _, err := kjob.Render(kjob.Spec{
-		Name:           "check",
-		Image:          cmp.Or(e.DefaultImage, "unset"),
-		Script:         "true",
-		Namespace:      e.Namespace,
-		ServiceAccount: e.ServiceAccount,
-		CPU:            e.CPU,
-		Memory:         e.Memory,
-		Env:            e.Env,
-	})
+	sample, err := e.SampleJob()
+	if err != nil {
+		return err
+	}
+	_, _, err = kjob.Render(sample)
 	return err
+}
+
+// SampleJob gives a Job like a task's, with both of the containers that Medusa may add. It is not meant to be run.
+func (e *Environment) SampleJob() (kjob.Spec, error) {
+	const pod = `{"spec": {"volumes": [{"name": %[1]q, "emptyDir": {}}], "containers": [{"volumeMounts": [{"name": %[1]q, "mountPath": %q}]}]}}`
+	spec := kjob.Spec{
+		Name:        kjob.JobName("medusa-check", rand.Text()),
+		Image:       cmp.Or(e.DefaultImage, "unset"),
+		Script:      "true",
+		Env:         map[string]string{},
+		PodTemplate: fmt.Appendf(nil, pod, codeVolume, codeTop),
+		Setup:       &kjob.Setup{Image: cmp.Or(e.CodeImage, e.DefaultImage), Command: []string{"true"}, Folder: codeTop},
+		ResultFile:  "/airflow/xcom/return.json",
+	}
+	e.fillIn(&spec, &corev1.Container{})
+	err := e.layOverBase(&spec)
+	return spec, err
 }
 
 // jobSpec gives the Job of an attempt.
@@ -76,6 +97,9 @@ func (e *Environment) jobSpec(attempt *Attempt, installation string, access podA
 	}
 	main, err := e.applyTaskPod(&spec, attempt)
 	if err != nil {
+		return spec, err
+	}
+	if err := e.layOverBase(&spec); err != nil {
 		return spec, err
 	}
 	if attempt.needsCode() {
@@ -93,12 +117,28 @@ func (e *Environment) jobSpec(attempt *Attempt, installation string, access podA
 	if !isAllowed(spec.ServiceAccount, e.ServiceAccount, e.OtherServiceAccounts) {
 		return spec, reasons.AccountRefused.With(spec.ServiceAccount).Err()
 	}
+	e.fillIn(&spec, main)
+	if attempt.spec.Streaming {
+		spec.KeptLog = tasklog.KeptBytes
+	}
+	if limit := attempt.timeout(); limit > 0 && (spec.Timeout == 0 || limit < spec.Timeout) {
+		spec.Timeout = limit
+	}
+	hideSecrets(&spec, attempt.spec.Secrets)
+	identify(&spec, attempt, installation)
+	return spec, nil
+}
+
+// fillIn gives a Job the settings that neither its Spec nor the task's own main container has.
+func (e *Environment) fillIn(spec *kjob.Spec, main *corev1.Container) {
 	spec.Namespace = cmp.Or(spec.Namespace, e.Namespace)
 	spec.ServiceAccount = cmp.Or(spec.ServiceAccount, e.ServiceAccount)
 	spec.CPU = cmp.Or(spec.CPU, defaultAmount(main, "cpu", e.CPU))
 	spec.Memory = cmp.Or(spec.Memory, defaultAmount(main, "memory", e.Memory))
+	spec.DefaultRequests = e.DefaultRequests
 	spec.ResultImage = cmp.Or(e.XComImage, e.DefaultImage)
 	spec.PullSecrets = slices.Concat(spec.PullSecrets, e.PullSecrets)
+	spec.StartTimeout = cmp.Or(spec.StartTimeout, e.StartTimeout)
 	for name, value := range e.Env {
 		_, plain := spec.Env[name]
 		_, secret := spec.SecretEnv[name]
@@ -109,13 +149,6 @@ func (e *Environment) jobSpec(attempt *Attempt, installation string, access podA
 	for _, name := range e.Secrets {
 		spec.Secrets = append(spec.Secrets, kjob.SecretRef{Name: name})
 	}
-	spec.StartTimeout = cmp.Or(spec.StartTimeout, e.StartTimeout)
-	if limit := attempt.timeout(); limit > 0 && (spec.Timeout == 0 || limit < spec.Timeout) {
-		spec.Timeout = limit
-	}
-	hideSecrets(&spec, attempt.spec.Secrets)
-	identify(&spec, attempt, installation)
-	return spec, nil
 }
 
 // taskSpec gives the part of the Job that the task decides.

@@ -1,8 +1,11 @@
-"""Fetches an attempt's pinned code into the folder that its argument names, in a task's pod.
+"""Fetches an attempt's pinned code into the folder that its first argument names, in a task's pod.
 
 It runs as `python3 -c`, before the task, with the standard library alone. The task starts only if it exits with 0.
+After a fault that is not the task's, it leaves its second argument as the container's termination message.
 """
 
+import contextlib
+import errno
 import os
 import shutil
 import signal
@@ -12,10 +15,17 @@ import tempfile
 import time
 import urllib.request
 import zipfile
-from typing import IO
+from typing import IO, NoReturn
 
 PLACE = ".medusa-place"
 PATIENCE_SECONDS = 600
+
+
+def give_up_for_now(message: str) -> NoReturn:
+    print(message, file=sys.stderr)
+    with contextlib.suppress(OSError), open("/dev/termination-log", "r+") as termination:
+        termination.write(sys.argv[2])
+    sys.exit(os.EX_TEMPFAIL)
 
 
 def download(archive: IO[bytes]) -> zipfile.ZipFile:
@@ -34,8 +44,10 @@ def download(archive: IO[bytes]) -> zipfile.ZipFile:
             return zipfile.ZipFile(archive)
         except Exception as error:
             message = f"Cannot fetch {url}: {error}"
-            if 400 <= getattr(error, "code", 0) < 500 or time.monotonic() > deadline:
+            if 400 <= getattr(error, "code", 0) < 500:
                 sys.exit(message)
+            if time.monotonic() > deadline:
+                give_up_for_now(message)
             print(f"{message}; trying again.", file=sys.stderr, flush=True)
         time.sleep(pause)
         pause = min(2 * pause, 10)
@@ -57,7 +69,10 @@ def main(top: str) -> None:
         with tempfile.TemporaryFile(dir=top) as archive:
             unpack(download(archive), top)
     except (OSError, zipfile.BadZipFile) as error:
-        sys.exit(f"Cannot write the DAG folder to {top}: {error}")
+        message = f"Cannot write the DAG folder to {top}: {error}"
+        if getattr(error, "errno", None) in (errno.EACCES, errno.EPERM, errno.EROFS):  # The pod's own settings forbid it.
+            sys.exit(message)
+        give_up_for_now(message)
 
 
 main(sys.argv[1])

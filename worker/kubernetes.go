@@ -14,6 +14,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/codecache"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/internal/secret"
 	"github.com/medusa-scheduler/medusa/internal/service"
@@ -51,7 +52,7 @@ func (k *Kubernetes) Run(ctx context.Context, attempt *Attempt) (flow.Result, er
 		return *refusal, nil
 	}
 	attempt.log.Notef("Try %d is the Job %s.", attempt.TryNumber, ref)
-	return k.resumeAndFollow(ctx, attempt, ref)
+	return k.resumeAndFollow(ctx, attempt, ref, true)
 }
 
 // rejoin takes over the Job that an earlier worker recorded.
@@ -62,13 +63,11 @@ func (k *Kubernetes) rejoin(ctx context.Context, attempt *Attempt) (flow.Result,
 		return flow.Result{}, errOtherRunner
 	}
 	attempt.log.Notef("Try %d is the Job %s, which this worker has taken over.", attempt.TryNumber, ref)
-	if attempt.spec.Streaming {
-		attempt.log.Notef("The log goes on from the node's current file. Output from before the node last rotated it is dropped.")
-	}
-	return k.resumeAndFollow(ctx, attempt, ref)
+	return k.resumeAndFollow(ctx, attempt, ref, false)
 }
 
-func (k *Kubernetes) resumeAndFollow(ctx context.Context, attempt *Attempt, ref kjob.Ref) (flow.Result, error) {
+// resumeAndFollow is told whether the Job is new. Any other may have been resumed by an earlier worker.
+func (k *Kubernetes) resumeAndFollow(ctx context.Context, attempt *Attempt, ref kjob.Ref, isNew bool) (flow.Result, error) {
 	if !attempt.isStopping() {
 		err := k.retry(ctx, attempt, func() error { return k.Client.Resume(ctx, ref) })
 		switch {
@@ -76,8 +75,8 @@ func (k *Kubernetes) resumeAndFollow(ctx context.Context, attempt *Attempt, ref 
 			// Following the Job also reports that it is gone, or stopped.
 		case kjob.Retryable(err):
 			return flow.Result{}, err
-		case attempt.StartedAt == nil:
-			return couldNotStart(flow.BlameTask, err), nil
+		case isNew:
+			return refused(err), nil
 		}
 	}
 	return k.follow(ctx, attempt, ref)
@@ -99,10 +98,18 @@ func (k *Kubernetes) create(ctx context.Context, attempt *Attempt) (ref kjob.Ref
 	case attempt.isStopping():
 		return ref, new(attempt.stopped()), nil // A Job that was made never starts, and the sweep removes it.
 	case err != nil:
-		return ref, new(couldNotStart(flow.BlameTask, err)), nil
+		return ref, new(refused(err)), nil
 	}
 	handle, _ := json.Marshal(ref) // strings always marshal
 	return ref, nil, attempt.record(ctx, string(handle))
+}
+
+// refused gives the result of an attempt whose Job was refused. It costs no retry if no task could have had a Job.
+func refused(err error) flow.Result {
+	if errors.Is(err, kjob.ErrNotPrepared) {
+		return couldNotStart(flow.BlameNotStarted, err)
+	}
+	return couldNotStart(flow.BlameTask, err)
 }
 
 func (k *Kubernetes) createJob(ctx context.Context, attempt *Attempt, access podAccess) (ref kjob.Ref, err error) {
@@ -142,7 +149,15 @@ func (k *Kubernetes) follow(ctx context.Context, attempt *Attempt, ref kjob.Ref)
 		_ = outage.Insist(following, service.Never, func() error { return k.Client.Stop(following, ref) })
 	})
 	defer cancelStop()
+	node := &nodeReporter{attempt: attempt}
+	defer node.stop()
+	markedGap := ""
 	outcome, err := k.Client.Follow(ctx, ref, kjob.FollowOptions{
+		OnSilentNode: func(silent *kjob.SilentNode) { node.report(ctx, silent) },
+		OnGap: func(why string) {
+			markedGap = why
+			attempt.log.Notef("Lines may be missing here: %s.", why)
+		},
 		Log:          attempt.log,
 		WaitForQuota: true,
 		OnWaiting:    func(reason string) { attempt.explainWait(ctx, i18n.Verbatim(reason)) },
@@ -158,12 +173,15 @@ func (k *Kubernetes) follow(ctx context.Context, attempt *Attempt, ref kjob.Ref)
 	if err != nil {
 		return flow.Result{}, err
 	}
-	if outcome.LogGap != "" {
-		attempt.log.Notef("Lines may be missing from this log: %s", outcome.LogGap)
+	if outcome.LogGap != "" && outcome.LogGap != markedGap {
+		attempt.log.Notef("Lines may be missing from this log: %s.", outcome.LogGap)
 	}
 	result := resultOf(outcome, attempt)
 	if outcome.Cause == kjob.CouldNotStart && strings.HasSuffix(outcome.Message, "result file") {
 		result.Message = reasons.NeedsXComImage.With(result.Message)
+	}
+	if outcome.Cause == kjob.CouldNotStart && strings.Contains(outcome.Message, "container has runAsNonRoot and image") {
+		result.Message = reasons.ImageUserRefused.With(result.Message)
 	}
 	if isPodOperator(attempt) && outcome.Pod != "" {
 		attempt.xcoms["pod_name"], _ = json.Marshal(outcome.Pod) // a string always marshals
@@ -193,6 +211,9 @@ func (k *Kubernetes) readResult(ctx context.Context, attempt *Attempt, ref kjob.
 }
 
 func resultOf(outcome kjob.Outcome, attempt *Attempt) flow.Result {
+	if outcome.Cause == kjob.Exited && outcome.TerminationMessage == python.PodNotStarted {
+		return flow.Failure(flow.CauseCouldNotStart, flow.BlameNotStarted, reasons.PodNotReady.With())
+	}
 	result := flow.Result{
 		Outcome:     flow.Failed,
 		Message:     messageOf(outcome, attempt),

@@ -14,6 +14,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/codecache"
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/i18n"
+	"github.com/medusa-scheduler/medusa/internal/python"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
 	"github.com/medusa-scheduler/medusa/kjob"
 )
@@ -91,11 +92,11 @@ func (e *Environment) supplyCode(spec *kjob.Spec, attempt *Attempt, access podAc
 	folder := path.Join(codeTop, access.layout.Place)
 	if attempt.spec.Kind == flow.KindPython && pod.canFillItself() {
 		// Another container would add a second to the start of every Python task.
-		const fetchFirst = "if command -v python3 >/dev/null; then (cd / && python3 -S -c %s %s) || exit; fi\n%s"
-		spec.Script = fmt.Sprintf(fetchFirst, shellQuote(fetchCode), codeTop, spec.Script)
+		const fetchFirst = "if command -v python3 >/dev/null; then (cd / && python3 -S -c %s %s %s) || exit; fi\n%s"
+		spec.Script = fmt.Sprintf(fetchFirst, shellQuote(fetchCode), codeTop, shellQuote(python.PodNotStarted), spec.Script)
 	} else {
 		spec.Setup = &kjob.Setup{
-			Command:   []string{"python3", "-S", "-c", fetchCode, codeTop},
+			Command:   []string{"python3", "-S", "-c", fetchCode, codeTop, python.PodNotStarted},
 			Folder:    codeTop,
 			Env:       map[string]string{"MEDUSA_TASK_URL": e.TaskAPI},
 			SecretEnv: map[string]string{"MEDUSA_TASK_TOKEN": access.token},
@@ -122,15 +123,6 @@ type codePod struct {
 }
 
 func (p codePod) main() *corev1.Container { return &p.Containers[0] }
-
-func (p codePod) containers() (all []*corev1.Container) {
-	for _, list := range [][]corev1.Container{p.InitContainers, p.Containers} {
-		for i := range list {
-			all = append(all, &list[i])
-		}
-	}
-	return all
-}
 
 // ownMounts gives a container's mounts, with the Secrets that kjob will add.
 func (p codePod) ownMounts(container *corev1.Container) []corev1.VolumeMount {
@@ -162,7 +154,7 @@ func (p codePod) canFillItself() bool {
 			return false
 		}
 	}
-	return len(p.containers()) == 1
+	return len(containersOf(p.PodSpec)) == 1
 }
 
 // relocation says where the command's paths must lead, and whether anything leads to the run's code.
@@ -197,7 +189,7 @@ func (p codePod) relocate(moved relocation) {
 	moved.applyToAll(p.job.Command)
 	moved.applyToValues(p.job.Env)
 	moved.applyToValues(p.job.SecretEnv)
-	for _, container := range p.containers() {
+	for _, container := range containersOf(p.PodSpec) {
 		container.WorkingDir = moved.apply(container.WorkingDir)
 		moved.applyToAll(container.Command)
 		moved.applyToAll(container.Args)
@@ -208,7 +200,7 @@ func (p codePod) relocate(moved relocation) {
 }
 
 func (p codePod) mount() {
-	for _, container := range p.containers() {
+	for _, container := range containersOf(p.PodSpec) {
 		mounts := []corev1.VolumeMount{{Name: codeVolume, MountPath: codeTop}}
 		for _, mount := range usualMounts(p.layout) {
 			if at := mount.usualPath(); !p.hasOwnAt(container, at) {
@@ -225,6 +217,8 @@ func (p codePod) mount() {
 func explainSetup(fault string, attempt *Attempt) i18n.Text {
 	lacksProgram := slices.Contains([]string{"exited with status 126", "exited with status 127", "exited with status 128"}, fault)
 	switch {
+	case fault == fmt.Sprint("exited with status ", kjob.TemporaryFailure):
+		return reasons.PodNotReady.With()
 	case !lacksProgram:
 		return reasons.FetchFailed.With(fault)
 	case attempt.spec.Kind == flow.KindPython:

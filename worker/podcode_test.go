@@ -30,7 +30,9 @@ func podWithCode(t *testing.T, attempt *Attempt, neighbours ...codecache.Neighbo
 
 func mountsOf(container corev1.Container) (mounts []string) {
 	for _, mount := range container.VolumeMounts {
-		mounts = append(mounts, fmt.Sprintf("%s=%s:%s", mount.MountPath, mount.Name, mount.SubPath))
+		if !strings.HasPrefix(mount.Name, "kjob-") {
+			mounts = append(mounts, fmt.Sprintf("%s=%s:%s", mount.MountPath, mount.Name, mount.SubPath))
+		}
 	}
 	return mounts
 }

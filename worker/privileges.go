@@ -14,6 +14,9 @@ import (
 // Privileges are what a pod could take over its node with. An environment refuses those that it does not list.
 var Privileges = []string{"privileged", "capabilities", "host-path", "host-network", "host-pid", "host-ipc"}
 
+// harmlessCapability is the one that Kubernetes's strictest standard lets a container keep.
+const harmlessCapability = "NET_BIND_SERVICE"
+
 // privilegeUse is a privilege, with the part of a pod that needs it.
 type privilegeUse struct {
 	privilege string
@@ -90,8 +93,7 @@ func (u *privilegeUses) addContainer(container *corev1.Container) {
 	}
 	u.addConfinement(security)
 	for _, capability := range cmp.Or(security.Capabilities, &corev1.Capabilities{}).Add {
-		// Kubernetes's strictest standard lets a container that has dropped all the others keep this one.
-		if capability != "NET_BIND_SERVICE" {
+		if capability != harmlessCapability {
 			u.add("capabilities", reasons.AddedCapability.With(capability))
 		}
 	}

@@ -21,14 +21,15 @@ const (
 	Late     Kind = "late"
 	Broken   Kind = "broken"
 	NoWorker Kind = "no_worker"
+	DeadNode Kind = "dead_node"
 	Trial    Kind = "trial"
 )
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (k *Kind) UnmarshalText(text []byte) error {
 	*k = Kind(strings.ToLower(string(text)))
-	if !slices.Contains([]Kind{Failure, Late, Broken, NoWorker}, *k) {
-		return fmt.Errorf("it must be %s, %s, %s or %s", Failure, Late, Broken, NoWorker)
+	if !slices.Contains([]Kind{Failure, Late, Broken, NoWorker, DeadNode}, *k) {
+		return fmt.Errorf("it must be %s, %s, %s, %s or %s", Failure, Late, Broken, NoWorker, DeadNode)
 	}
 	return nil
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 )
 
+// PodNotStarted is the termination message of a pod that failed before its task began, through no fault of the task.
+const PodNotStarted = "medusa: not started"
+
 // PodScript is for /bin/sh -c, and runs one Python task in an image that has only python3. It needs
 // MEDUSA_TASK_URL, MEDUSA_TASK_TOKEN and the run's code in MEDUSA_TASK_FOLDER. It fetches Runtime from the
 // task API, and leaves the rest to that.
@@ -26,7 +29,10 @@ while True:
         break
     except Exception as error:
         message = "Cannot fetch %s: %s" % (request.full_url, error)
-        if 400 <= getattr(error, "code", 0) < 500 or time.monotonic() > deadline: sys.exit(message)
+        if 400 <= getattr(error, "code", 0) < 500: sys.exit(message)
+        if time.monotonic() > deadline:
+            if os.access("/dev/termination-log", os.W_OK): print("` + PodNotStarted + `", file=open("/dev/termination-log", "w"), flush=True)
+            sys.exit(message)
         sys.stderr.write(message + "; trying again.\n")
         time.sleep(pause)
         pause = min(2 * pause, 10)

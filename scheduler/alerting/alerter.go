@@ -96,6 +96,9 @@ func (a *alerter) pass(ctx context.Context, number int) (err error) {
 		if err := a.reportUnserved(ctx); err != nil {
 			return err
 		}
+		if err := a.reportDeadNodes(ctx); err != nil {
+			return err
+		}
 		if err := a.reportBroken(ctx); err != nil {
 			return err
 		}

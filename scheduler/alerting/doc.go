@@ -6,8 +6,8 @@
 //	                                 └─its series had a message lately→ postponed
 //
 // Problems come from two places. The planner writes a failure, a missed SLA or a timeout to the outbox as a trouble,
-// in the transaction that makes that change (troubles.go). An overdue run, a broken file (broken.go) and a queue with
-// no worker (unserved.go) are read from the stored state.
+// in the transaction that makes that change (troubles.go). An overdue run, a broken file (broken.go), a queue with
+// no worker (unserved.go) and an attempt on a dead node (deadnodes.go) are read from the stored state.
 //
 // Findings of one series, such as one task failing in several runs, share a message (findings.go). The sent log
 // records which receiver has been told of which cause (sentlog.go). Each receiver has a sender of its own (sender.go).

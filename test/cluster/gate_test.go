@@ -20,6 +20,13 @@ import (
 	"github.com/medusa-scheduler/medusa/test/harness"
 )
 
+// needsFullSize leaves a test that has no quick size to `make test-long`.
+func needsFullSize(t *testing.T) {
+	if !atSize(false, true) {
+		t.Skip("it takes minutes, so only make test-long runs it")
+	}
+}
+
 // atSize picks the size of a test whose name ends in AtSize. `make test-long` runs those at the full one.
 func atSize[T any](quick, full T) T {
 	if os.Getenv("MEDUSA_TEST_FULL_SIZE") != "" {

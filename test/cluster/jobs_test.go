@@ -3,8 +3,10 @@
 package cluster
 
 import (
+	"fmt"
 	"net/netip"
 	"net/url"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -192,7 +194,7 @@ with manual("d", default_args=ARGS):
 	expectContains(t, run.Log("read"), home, "\npinned\n")
 }
 
-func TestAJobThatMayNotBeResumedFailsItsTask(t *testing.T) {
+func TestAMissingPermissionSpendsNoRetry(t *testing.T) {
 	s := newSite(t, servers.MariaDB)
 	namespace := newNamespace(t)
 	files := harness.NewFolder(t)
@@ -206,7 +208,40 @@ func TestAJobThatMayNotBeResumedFailsItsTask(t *testing.T) {
 	s.scheduler()
 	s.podWorker(s.queue, namespace, shellImage, "--kubeconfig", config)
 	run := s.Trigger("d", nil)
-	run.Await("failed")
-	expectContains(t, run.Task("work").At("attempts", 0), `"cause":"could_not_start"`, "cannot resume the Job")
+	run.AwaitTask("work", "could_not_start", "attempts", 0, "cause")
+	expectContains(t, run.Task("work").At("attempts", 0), "cannot resume the Job")
+	kubectl(t, "create", "rolebinding", "all", "-n", namespace, "--clusterrole", "cluster-admin", "--user", namespace)
+	run.Await("success")
+	expectEqual(t, "the try", run.Task("work").At("try_number").String(), "1")
 	awaitNoJobs(t, namespace)
+}
+
+func TestATasksLogIsWholeAfterItsWorkerDiesAndTheNodeRotatesIt(t *testing.T) {
+	t.Parallel()
+	s, namespace := newSite(t, servers.MariaDB), newNamespace(t)
+	s.writeDAG("d.py", `
+FLOOD = """awk 'BEGIN { for (i = 1; i <= 12000; i++) printf "%01000d\\n", i }'"""
+with manual("d", default_args=ARGS):
+    bash("work", f"echo first; {until('flood')}; {FLOOD}; echo last; exit 3")
+`)
+	s.scheduler()
+	killed := s.podWorker(s.queue, namespace, shellImage)
+	run := s.Trigger("d", nil)
+	run.AwaitLog("work", "first\n")
+	killed.Kill()
+	s.ledger.say("flood")
+	harness.Eventually(t, "the node to rotate the log", func() bool {
+		start, err := exec.Command("kubectl", "logs", "-n", namespace, "-l", "kjob/managed", "--tail=-1", "--limit-bytes=200").Output()
+		return err == nil && !strings.Contains(string(start), "first")
+	})
+	s.podWorker(s.queue, namespace, shellImage)
+	run.Await("failed")
+	var want strings.Builder
+	for n := range 12000 {
+		fmt.Fprintf(&want, "%01000d\n", n+1)
+	}
+	log := run.Log("work")
+	expectEqual(t, "the log is whole", strings.Contains(log, "\nfirst\n"+want.String()+"last\n"), true)
+	expectEqual(t, "a gap is marked", strings.Contains(log, "missing"), false)
+	expectEqual(t, "the exit code", run.Task("work").At("attempts", 0, "exit_code").String(), "3")
 }

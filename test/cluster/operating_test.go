@@ -103,6 +103,6 @@ func TestTheDoctorHoldsAWorkerToTheDocumentedRole(t *testing.T) {
 	args := []string{"doctor", "--home", files.Path, "--kubeconfig", config, "--namespace", namespace, "--default-image", shellImage}
 	harness.Eventually(t, "the Role to count", func() bool { return harness.Run(t, args...).Status == 0 })
 	expectContains(t, diagnose(t, 1, append(args, "--allow-namespace", "default")...),
-		"kubernetes ok: it has all 14 permissions in the namespace "+namespace, "kubernetes failed: in the namespace default it may not create jobs, get jobs", "get pods/log")
+		"kubernetes ok: it has all 14 permissions in the namespace "+namespace, "job ok", "kubernetes failed: in the namespace default it may not create jobs, get jobs", "get pods/log")
 	expectContains(t, diagnose(t, 1, "doctor", "--kubeconfig", config+".missing"), "kubernetes failed")
 }

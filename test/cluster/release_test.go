@@ -100,7 +100,7 @@ func newRelease(t *testing.T) *release {
 		"env":      []values{{"name": "KUBERNETES_SERVICE_HOST", "value": hostIP}, {"name": "KUBERNETES_SERVICE_PORT", "value": "6443"}},
 		"settings": values{"poll-interval": "1h", "paused-at-creation": false, "etcd-prefix": "/" + r.namespace},
 		"environments": values{"default": values{
-			"queue": r.namespace, "namespace": r.jobs, "settings": values{"task-env": []string{"LEDGER=" + r.ledger.URL}},
+			"queue": r.namespace, "namespace": r.jobs, "taskRequests": values{"cpu": "10m"}, "settings": values{"task-env": []string{"LEDGER=" + r.ledger.URL}},
 		}},
 		"interpreter": values{"env": []values{{"name": "LEDGER", "value": r.ledger.URL}, {"name": "QUEUE", "value": r.namespace}}},
 	}
@@ -151,6 +151,7 @@ func (r *release) install() {
 	}
 	r.kubectl(args...)
 	r.helm("install")
+	kubectl(r.t, "label", "namespace", r.jobs, "pod-security.kubernetes.io/enforce=restricted")
 	r.API = harness.LogIn(r.t, r.values["taskURL"].(string))
 }
 

@@ -3,9 +3,11 @@
 package cluster
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -73,6 +75,47 @@ func TestThePinnedRepositoryIsInThePod(t *testing.T) {
 		"pod": "pinned pinned", "large": fmt.Sprintf("%x  -", sha256.Sum256(large)), "python": python, "nested": python,
 	} {
 		expectEqual(t, taskID, strings.TrimSpace(run.XCom(taskID)), want)
+	}
+}
+
+const repositoryScriptsDAG = `
+from pathlib import Path
+HERE = Path(__file__).parent
+with manual("d", default_args=ARGS):
+    bash("beside", f"grep -c 'bash[(]\"[bul]' {__file__}")
+    bash("usual", "grep -c 'bash[(]\"[bul]' /opt/airflow/dags/d.py")
+    bash("loop", f"n=0; for f in $(find {HERE} -name '*.py'); do n=$((n+1)); done; echo $n")
+    bash("cwd", "cat model.sql", cwd=str(HERE / "dbt"))
+    bash("cwd_template", "cat model.sql", cwd="{{ dag.folder }}/dbt")
+    bash("project", "{{ dag.folder }}/dbt/dbt run --project-dir={{ dag.folder }}/dbt")
+    bash("project_by_variable", 'cd "$PROJECT" && ./dbt run --project-dir=.', env={"PROJECT": str(HERE / "dbt")}, append_env=True)
+    bash("file_location", "cat $(dirname {{ dag.fileloc }})/dbt/model.sql")
+    bash("template_file", "scripts/run.sh")
+    bash("from_home", "cd $AIRFLOW_HOME && cat dags/dbt/model.sql")
+    bash("from_usual_home", "cd /opt/airflow && cat dags/dbt/model.sql")
+    bash("from_cwd_home", "cat dags/dbt/model.sql", cwd="/opt/airflow")
+    bash("dags_setting", "cat $AIRFLOW__CORE__DAGS_FOLDER/dbt/model.sql")
+`
+
+func TestShellTasksInPodsFindTheRepositorysFiles(t *testing.T) {
+	s := newSite(t, servers.MariaDB)
+	s.dags = harness.FolderAt(t, filepath.Join(t.TempDir(), "dags")) // The commands do not quote their paths.
+	s.dags.Write("dbt/model.sql", "select 1\n")
+	s.dags.Write("dbt/dbt", `#!/bin/sh`+"\n"+`cd "${2#*=}" && mkdir target && cp model.sql target && cat target/model.sql`)
+	sure(0, os.Chmod(filepath.Join(s.dags.Path, "dbt/dbt"), 0o755))(t)
+	s.dags.Write("scripts/run.sh", "cat {{ dag.folder }}/dbt/model.sql")
+	s.writeDAG("d.py", repositoryScriptsDAG)
+	s.scheduler()
+	s.podWorker(s.queue, newNamespace(t), pythonImage, "--task-env", "AIRFLOW_HOME=/opt/airflow")
+	run := s.Trigger("d", nil)
+	harness.Eventually(t, "the run to end", func() bool {
+		state := s.Get("/api/medusa/v1" + run.Path()).At("state").String()
+		return state == "success" || state == "failed"
+	})
+	counts := map[string]string{"beside": "3", "usual": "3", "loop": "1"}
+	for _, instance := range s.Get("/api/medusa/v1" + run.Path()).At("task_instances").List() {
+		taskID := instance.At("task_id").String()
+		expectContains(t, run.Log(taskID), "\n"+cmp.Or(counts[taskID], "select 1")+"\n", "succeeded")
 	}
 }
 

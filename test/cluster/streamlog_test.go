@@ -138,7 +138,7 @@ func TestTakingOverAStreamReadsOnlyTheEndOfItsLog(t *testing.T) {
 	window := "/api/medusa/v1" + run.Path() + "/taskInstances/tail/log/window"
 	harness.Eventually(t, "the end of the flood", func() bool { return strings.HasSuffix(s.Get(window).At("text").String(), "beat\n") })
 	log := run.Log("tail")
-	if len(log) > tasklog.KeptBytes+2*logdb.ChunkBytes || !strings.Contains(log, "dropped") {
+	if len(log) > tasklog.KeptBytes+2*logdb.ChunkBytes || !strings.Contains(log, "dropped") && !strings.Contains(log, "may be missing") {
 		t.Errorf("the log has %d bytes and begins %.300q", len(log), log)
 	}
 	expectEqual(t, "the attempts", len(run.Task("tail").At("attempts").List()), 1)

@@ -64,6 +64,14 @@ environmentDefaults:
   serviceAccount: ""
   # The image of tasks that name none. It defaults to airflow.image, and else to Medusa's own, which has Python.
   defaultImage: ""
+  # Whether its tasks' pods meet Kubernetes's `restricted` standard. They then run as the user of airflow.securityContext if there is
+  # an airflow.image, and else as that of pods.securityContext, whatever their image says. With false they run as their image's user.
+  restricted: true
+  # What each container of a task requests, unless it names an amount itself or a LimitRange gives it one. There is no limit.
+  taskRequests: {cpu: 100m, memory: 256Mi}
+  # A Pod's metadata and spec, which lie under every task's own, such as {spec: {nodeSelector: {pool: etl}}}.
+  # Its security contexts win over those of `restricted`, field by field.
+  podTemplate: {}
   # How many tasks each worker runs at once.
   slots: 50
   # Further flags of its workers, such as cpu, memory, task-secret and image-pull-secret.

@@ -2,6 +2,7 @@ package doctorcmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/flagset"
 	"github.com/medusa-scheduler/medusa/internal/taskhost"
 	"github.com/medusa-scheduler/medusa/kjob"
+	"github.com/medusa-scheduler/medusa/worker"
 )
 
 // onKubernetes reports whether tasks would run as Jobs. That is a worker's default.
@@ -38,19 +40,57 @@ func (d *doctor) checkKubernetes(ctx context.Context) []finding {
 		return []finding{failed(check, err, "name a cluster that answers with --kubeconfig and --context, or use --runner process")}
 	}
 	var found []finding
-	environment := d.runner.Environment
+	environment, invalid := d.runner.JobEnvironment()
 	environment.Namespace = client.Namespace()
-	if err := environment.Validate(); err != nil {
-		found = append(found, failed(check, err, "correct that setting"))
+	if invalid != nil {
+		found = append(found, failed(check, invalid, "correct that setting"))
 	} else if environment.DefaultImage == "" {
 		found = append(found, warned(check, "there is no --default-image, so a task that names no image fails", "name one that has python3"))
 	}
 	namespaces := append([]string{environment.Namespace}, environment.OtherNamespaces...)
 	slices.Sort(namespaces)
 	for _, namespace := range slices.Compact(namespaces) {
-		found = append(found, checkPermissions(ctx, client, namespace))
+		permissions := checkPermissions(ctx, client, namespace)
+		found = append(found, permissions)
+		if invalid == nil && permissions.Status == statusOK {
+			found = append(found, tryJob(ctx, client, &environment, namespace))
+		}
 	}
 	return found
+}
+
+// tryJob has the cluster judge a Job like a task's, and its pod, without storing either.
+func tryJob(ctx context.Context, client *kjob.Client, environment *worker.Environment, namespace string) finding {
+	const check = "job"
+	const fix = "give tasks what the cluster asks for, with --pod-template, --cpu-request, --memory-request or --service-account"
+	spec, err := environment.SampleJob()
+	if err != nil {
+		return failed(check, err, "correct --pod-template")
+	}
+	spec.Namespace = namespace
+	trial, err := client.DryRun(ctx, spec)
+	where := "in the namespace " + namespace
+	warnings := strings.Join(trial.Warnings, "; ")
+	switch {
+	case errors.Is(err, kjob.ErrNotPrepared):
+		return failed(check, fmt.Sprintf("%s: %v", where, err), "create the namespace, or name another with --namespace")
+	case kjob.Retryable(err):
+		return warned(check, fmt.Sprintf("%s, tasks would wait for now: %v", where, err), "look at the namespace's quotas and the cluster's webhooks")
+	case err != nil:
+		return failed(check, fmt.Sprintf("%s: %v", where, err), fix)
+	case trial.Queued && trial.Queue == "":
+		return failed(check, where+", a Job is suspended and is in no queue",
+			"give --pod-template a pod with the label kueue.x-k8s.io/queue-name")
+	case !trial.PodTried && strings.Contains(warnings, "would violate PodSecurity"):
+		return failed(check, where+", a task's pod "+warnings,
+			fix+"; if the namespace only warns, let the account create pods, so that the doctor can try one")
+	case warnings != "":
+		return warned(check, where+", the cluster warns: "+warnings, fix)
+	case !trial.PodTried:
+		return warned(check, where+", a task's Job is accepted, but its pod could not be tried",
+			"let the account create pods there, which the doctor does only as a dry run")
+	}
+	return passed(check, "%s, a task's Job and its pod are accepted in a dry run", where)
 }
 
 func checkPermissions(ctx context.Context, client *kjob.Client, namespace string) finding {

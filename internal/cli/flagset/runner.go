@@ -39,8 +39,9 @@ type Runner struct {
 	IgnoreImages bool
 	StopTimeout  time.Duration
 
-	kind    cmdline.Choice
-	taskEnv []string
+	kind        cmdline.Choice
+	taskEnv     []string
+	podTemplate string
 	// flagsOf holds, for each runner, the flags that the other runner has no use for.
 	flagsOf map[string]*pflag.FlagSet
 }
@@ -83,6 +84,10 @@ func (r *Runner) Add(flags *pflag.FlagSet, defaultKind string) {
 	jobs.StringVar(&e.ServiceAccount, "service-account", "", "the service account of the Jobs")
 	jobs.StringVar(&e.CPU, "cpu", "", "the CPU of a Job that asks for none, such as 500m")
 	jobs.StringVar(&e.Memory, "memory", "", "the memory of a Job that asks for none, such as 1Gi")
+	jobs.StringVar(&e.DefaultRequests.CPU, "cpu-request", "", "the CPU request of each container that would have none, with no limit")
+	jobs.StringVar(&e.DefaultRequests.Memory, "memory-request", "", "the memory request of each container that would have none, with no limit")
+	jobs.StringVar(&r.podTemplate, "pod-template", "",
+		"a file with the Pod that lies under every task's own: its security context, tolerations, labels and so on")
 	jobs.StringArrayVar(&r.taskEnv, "task-env", nil,
 		"a variable for every Job, as NAME=VALUE, or NAME to pass this process's own on; may be repeated")
 	jobs.StringSliceVar(&e.Secrets, "task-secret", nil, "a Secret whose keys become variables of every Job")
@@ -125,6 +130,26 @@ func (r *Runner) WarnOfUnused(logger *slog.Logger) {
 	for _, name := range r.GivenFor(other) {
 		logger.Warn(fmt.Sprintf("--%s has no effect without --runner %s", name, other))
 	}
+}
+
+// JobEnvironment gives the environment that the flags describe, checked. Its namespace is empty unless one was named.
+func (r *Runner) JobEnvironment() (environment worker.Environment, err error) {
+	environment = r.Environment
+	environment.Namespace = r.Cluster.Namespace
+	environment.Env, err = r.TaskVariables()
+	if err != nil {
+		return environment, err
+	}
+	if r.podTemplate != "" {
+		text, err := os.ReadFile(r.podTemplate)
+		if err != nil {
+			return environment, fmt.Errorf("--pod-template: %w", err)
+		}
+		if err := environment.SetPodTemplate(text); err != nil {
+			return environment, fmt.Errorf("--pod-template %s: %w", r.podTemplate, err)
+		}
+	}
+	return environment, environment.Validate()
 }
 
 // TaskVariables gives the variables that --task-env names.

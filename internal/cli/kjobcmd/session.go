@@ -92,6 +92,13 @@ func (s *session) follow(ctx context.Context, ref kjob.Ref) (kjob.Outcome, error
 		Log:       s.stdout,
 		OnWaiting: s.waiting,
 		OnStarted: func(time.Time) { s.progress("started") },
+		OnSilentNode: func(node *kjob.SilentNode) {
+			if node != nil {
+				s.say("the node %s has stopped answering, and the script may still be running there", node.Name)
+			} else {
+				s.say("the node answers again")
+			}
+		},
 		OnOutage: func(err error) {
 			if err != nil {
 				s.progress("lost touch with Kubernetes, and will keep trying: %v", err)

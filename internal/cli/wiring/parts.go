@@ -3,7 +3,6 @@
 package wiring
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,16 +78,13 @@ func (p *Parts) ProcessRunner(interpreter *python.Interpreter, ignoreImages bool
 
 // KubernetesRunner gives the runner that runs tasks as Jobs, once the cluster has answered. The runtime is the value of --runtime.
 func (p *Parts) KubernetesRunner(ctx context.Context, flags *flagset.Runner, runtime string) (worker.Runner, error) {
-	environment := flags.Environment
-	environment.Runtime = runtime
-	environment.TaskAPI = strings.TrimRight(environment.TaskAPI, "/")
-	if environment.TaskAPI != "" {
-		if err := cmdline.CheckURL(environment.TaskAPI); err != nil {
+	taskAPI := strings.TrimRight(flags.Environment.TaskAPI, "/")
+	if taskAPI != "" {
+		if err := cmdline.CheckURL(taskAPI); err != nil {
 			return nil, err
 		}
 	}
-	var err error
-	environment.Env, err = flags.TaskVariables()
+	environment, err := flags.JobEnvironment()
 	if err != nil {
 		return nil, err
 	}
@@ -96,10 +92,9 @@ func (p *Parts) KubernetesRunner(ctx context.Context, flags *flagset.Runner, run
 	if err != nil {
 		return nil, err
 	}
-	environment.Namespace = cmp.Or(flags.Cluster.Namespace, cluster.Namespace())
-	if err := environment.Validate(); err != nil {
-		return nil, err
-	}
+	environment.Namespace = cluster.Namespace()
+	environment.Runtime = runtime
+	environment.TaskAPI = taskAPI
 	if err := cluster.Ping(ctx); err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-// Package kube is kjob's way to the Kubernetes API: clients for the four kinds of object that a Job needs, and
+// Package kube is kjob's way to the Kubernetes API: clients for the kinds of object that a Job needs, and
 // watches that all followers in a namespace share.
 package kube
 
@@ -65,6 +65,7 @@ func New(config *rest.Config, selector string) (*API, error) {
 
 func groupClient(config rest.Config, connection *http.Client, path string, group schema.GroupVersion) (*rest.RESTClient, error) {
 	config.APIPath = path
+	config.WarningHandlerWithContext = warningCollector{}
 	config.GroupVersion = &group
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	return rest.RESTClientForConfigAndClient(&config, connection)
@@ -107,6 +108,11 @@ func (a *API) Secrets(namespace string) *gentype.ClientWithList[*corev1.Secret, 
 // Events gives the client of a namespace's events.
 func (a *API) Events(namespace string) *gentype.ClientWithList[*corev1.Event, *corev1.EventList] {
 	return resources[corev1.Event, corev1.EventList](a.Core, "events", namespace)
+}
+
+// LimitRanges gives the client of a namespace's LimitRanges.
+func (a *API) LimitRanges(namespace string) *gentype.ClientWithList[*corev1.LimitRange, *corev1.LimitRangeList] {
+	return resources[corev1.LimitRange, corev1.LimitRangeList](a.Core, "limitranges", namespace)
 }
 
 // LogRequest gives the request for a container's log.

@@ -80,6 +80,7 @@ type Copier struct {
 	cuesRefused atomic.Bool
 
 	ended   chan struct{} // closed when the container has ended
+	abandon context.CancelFunc
 	working sync.WaitGroup
 	gap     string // set before the work ends
 }
@@ -96,6 +97,7 @@ func (l *Copier) Begin(ctx context.Context, pod *corev1.Pod, container string, e
 	if l.config.Out == nil {
 		return
 	}
+	ctx, l.abandon = context.WithCancel(ctx)
 	l.pod = pod
 	l.container = container
 	main := state.MainContainer(pod)
@@ -121,7 +123,7 @@ func (l *Copier) copyAll(ctx context.Context, ended bool) {
 		reachedEnd = l.copyLive(ctx)
 	}
 	err := l.copyRest(ctx)
-	if l.needsPart() {
+	if l.needsPart() && ctx.Err() == nil {
 		l.failOn(l.doWithoutParts())
 		err = l.copyRest(ctx)
 	}
@@ -177,6 +179,14 @@ func (l *Copier) Finish(exit *corev1.ContainerStateTerminated) string {
 		return gapAtStart
 	}
 	return ""
+}
+
+// Abandon stops copying at once, and takes the place of Finish.
+func (l *Copier) Abandon() {
+	if l.abandon != nil {
+		l.abandon()
+	}
+	l.Wait()
 }
 
 // Wait returns once nothing more will be written.

@@ -15,6 +15,9 @@ from medusa_runtime.pods import executor_config, shell
 
 # Where Airflow's images keep the repository.
 USUAL_HOMES = ("/opt/airflow", "${AIRFLOW_HOME}", "$AIRFLOW_HOME")
+_FOLDER_SETTINGS = ("${AIRFLOW__CORE__DAGS_FOLDER}", "$AIRFLOW__CORE__DAGS_FOLDER")
+# Airflow's home as a whole path, as in `cd /opt/airflow`.
+_BARE_HOME = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, USUAL_HOMES))})/?(?![\w./-])")
 # The fields that reach a command as they are, and so may hold macros.
 _MACRO_FIELDS = {"BashOperator": ("bash_command", "env", "cwd"), "KJobOperator": ("script", "env")}
 
@@ -68,8 +71,11 @@ def usual_paths(folder: Folder) -> dict[str, str]:
 def _code_places(command: dict[str, Any], folder: Folder) -> dict[str, str]:
     """Give each path of the run's code that a command names, with its path from the DAG folder."""
     text = "\n".join([leaf for leaf in templates.leaves(command, set()) if isinstance(leaf, str)])
-    places = {**usual_paths(folder), **folder.places()}
-    return {path: place for path, place in places.items() if path in text and path_pattern(path).search(text)}
+    places = {**usual_paths(folder), **dict.fromkeys(_FOLDER_SETTINGS, "."), **folder.places()}
+    named = {path: place for path, place in places.items() if path in text and path_pattern(path).search(text)}
+    if _BARE_HOME.search(text):  # Relative paths may then lead to the code.
+        named[f"{USUAL_HOMES[0]}/dags"] = "."
+    return named
 
 
 def _with_code(command: dict[str, Any], places: dict[str, str]) -> dict[str, Any]:

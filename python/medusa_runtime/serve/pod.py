@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 import traceback
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from medusa_runtime.link import host, output
 from medusa_runtime.link.web import TaskAPI
@@ -23,6 +24,17 @@ def _start_runtime(policy: choice.Policy, major: int) -> bool:
     return True
 
 
+def _fetch_context(api: TaskAPI) -> Any:
+    try:
+        return host.persist(lambda: api.fetch_json("context"))
+    except host.TaskAPIError:
+        if host.outage:
+            # The worker knows this text as PodNotStarted, and spends no retry.
+            with contextlib.suppress(OSError), open("/dev/termination-log", "r+") as termination:
+                termination.write("medusa: not started")
+        raise
+
+
 def main(url: str, token: str, home: str) -> NoReturn:
     os.environ.pop("PYTHONHASHSEED", None)
     output.capture()
@@ -32,7 +44,7 @@ def main(url: str, token: str, home: str) -> NoReturn:
     folder = os.environ.pop("MEDUSA_TASK_FOLDER")
     status = 1
     try:
-        facts = host.persist(lambda: api.fetch_json("context"))
+        facts = _fetch_context(api)
         if _start_runtime(policy, facts["airflow_version"]):
             status = attempt.run(folder, facts, policy)
     except (host.TaskAPIError, OSError) as error:

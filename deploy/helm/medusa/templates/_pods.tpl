@@ -6,11 +6,13 @@ The template of a pod, up to its containers. It takes (dict "root" $ "component"
 {{- $ := .root -}}
 {{- $pods := $.Values.pods -}}
 {{- $file := .settings | default "medusa.yml" -}}
+{{- $files := include "medusa.settingFiles" $ | fromYaml -}}
+{{- $taskPod := print $file ".pod" -}}
 metadata:
   labels:
     {{- merge (include "medusa.selector" (list $ .component) | fromYaml) $pods.labels | toYaml | nindent 4 }}
   annotations:
-    {{- $own := dict "checksum/settings" (get (include "medusa.settingFiles" $ | fromYaml) $file | sha256sum) }}
+    {{- $own := dict "checksum/settings" (print (get $files $file) (get $files $taskPod) | sha256sum) }}
     {{- if ne .component "watcher" }}{{ $_ := merge $own (dict "prometheus.io/scrape" "true" "prometheus.io/port" "9090") }}{{ end }}
     {{- /* EKS would otherwise give a cloud role's token to every container. */}}
     {{- if has "socket" (.volumes | default list) }}{{ $_ := set $own "eks.amazonaws.com/skip-containers" "interpreter,lend-binary,confd" }}{{ end }}
@@ -28,7 +30,11 @@ spec:
     - name: settings
       configMap:
         name: {{ include "medusa.name" $ }}-settings
-        items: [{key: {{ $file }}, path: medusa.yml}]
+        items:
+          - {key: {{ $file }}, path: medusa.yml}
+          {{- if hasKey $files $taskPod }}
+          - {key: {{ $taskPod }}, path: pod.yml}
+          {{- end }}
     {{- range concat $.Values.secretFiles (.files | default list) | uniq }}
     - {name: secret-{{ sha256sum . | trunc 12 }}, secret: {secretName: {{ quote . }}}}
     {{- end }}

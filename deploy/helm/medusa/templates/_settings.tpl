@@ -1,4 +1,4 @@
-{{/* The files for --config: medusa.yml, and one for each environment. The chart's own values win over `settings`. */}}
+{{/* The files for --config: medusa.yml, and one for each environment, with its pod template. The chart's own values win over `settings`. */}}
 {{- define "medusa.settingFiles" -}}
 {{- $v := .Values -}}
 {{- $small := eq $v.profile "small" -}}
@@ -20,6 +20,13 @@ medusa.yml: {{ toYaml $shared | quote }}
 {{- $_ = set $flags "url" ($v.taskURL | default (printf "http://%s:8080" (include "medusa.webHost" $))) }}
 {{- $_ = merge $flags ($small | ternary (dict "parallelism" (int $e.slots)) (dict "queue" (list $e.queue) "slots" (int $e.slots))) }}
 {{- $flags = mergeOverwrite (deepCopy $e.settings) $flags }}
+{{- $pod := include "medusa.taskPod" (list $ $e) }}
+{{- $defaults := dict "pod-template" "/etc/medusa/settings/pod.yml" }}
+{{- range $resource, $amount := $e.taskRequests }}{{ $_ = set $defaults (print $resource "-request") (toString $amount) }}{{ end }}
+{{- range $flag, $value := $defaults }}
+{{- $isSet := or (hasKey $flags $flag) (hasKey $shared $flag) (hasKey (get $shared ($small | ternary "standalone" "worker") | default dict) $flag) }}
+{{- if and $value (not $isSet) }}{{ $_ = set $flags $flag $value }}{{ end }}
+{{- end }}
 {{- /* An environment's own image may have no Python to fetch the DAG folder with. */}}
 {{- if and $e.defaultImage (not (hasKey $shared "code-image")) }}{{ $_ = merge $flags (dict "code-image" (include "medusa.image" $)) }}{{ end }}
 {{- if $v.airflow.env }}
@@ -33,5 +40,6 @@ medusa.yml: {{ toYaml $shared | quote }}
 {{- if and $v.image.pullSecrets (not (hasKey $shared "image-pull-secret")) }}{{ $_ = merge $flags (dict "image-pull-secret" $v.image.pullSecrets) }}{{ end }}
 {{- $section := dict ($small | ternary "standalone" "worker") $flags }}
 {{ $e.component }}.yml: {{ mergeOverwrite (deepCopy $shared) $section | toYaml | quote }}
+{{ $e.component }}.yml.pod: {{ quote $pod }}
 {{- end }}
 {{- end -}}

@@ -29,9 +29,10 @@ metadata:
   namespace: {{ quote $namespace }}
 rules:
   - {apiGroups: [batch], resources: [jobs], verbs: [create, get, list, watch, patch, delete]}
-  - {apiGroups: [""], resources: [pods], verbs: [list, watch, patch, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, patch, delete, create]} # create is for the doctor's dry run
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [limitranges], verbs: [list]}
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
