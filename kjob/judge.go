@@ -130,7 +130,7 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 	}
 
 	// A pod that was failed because its node has gone shows only what that node last said.
-	nodeReported := terminal && state.PodCondition(pod, corev1.DisruptionTarget).Reason != "DeletionByPodGC"
+	nodeReported := terminal && !lostItsNode(pod)
 	statusIsFinal := neverPlaced || nodeReported || exited
 	outcome := Outcome{
 		Started:   state.HasRun(status) || pod.Status.Phase == corev1.PodSucceeded || !statusIsFinal,
@@ -187,15 +187,27 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 	return outcome, true
 }
 
+// lostItsNode reports a pod that the control plane has failed in its node's place. For a node that is out of service
+// it adds no condition of its own, but it also leaves out the reasons that a node would give.
+func lostItsNode(pod *corev1.Pod) bool {
+	if state.PodCondition(pod, corev1.DisruptionTarget).Reason == "DeletionByPodGC" {
+		return true
+	}
+	wasPlacedAndDeleted := pod.Spec.NodeName != "" && pod.DeletionTimestamp != nil
+	nodeGaveReason := pod.Status.Reason != "" || state.PodCondition(pod, corev1.PodReady).Reason == "PodFailed"
+	nodeSawEnd := nodeGaveReason || state.MainContainer(pod).State.Terminated != nil
+	return wasPlacedAndDeleted && pod.Status.Phase == corev1.PodFailed && !nodeSawEnd
+}
+
 // interruptionOf says how the pod was being ended from outside, if it was.
 func interruptionOf(pod *corev1.Pod) string {
 	switch disruption := state.PodCondition(pod, corev1.DisruptionTarget); {
+	case lostItsNode(pod):
+		return "the node " + pod.Spec.NodeName + " is gone: it was deleted, or is out of service"
 	case pod.Status.Reason == "Evicted":
 		return "the pod was evicted: " + pod.Status.Message
 	case disruption.Status == corev1.ConditionTrue && disruption.Reason == "EvictionByEvictionAPI":
 		return "the pod was evicted, as when its node is drained"
-	case disruption.Status == corev1.ConditionTrue && disruption.Reason == "DeletionByPodGC":
-		return "the node " + pod.Spec.NodeName + " is gone: " + disruption.Message
 	case disruption.Status == corev1.ConditionTrue:
 		return "the pod was interrupted: " + cmp.Or(disruption.Message, disruption.Reason)
 	case pod.DeletionTimestamp != nil:

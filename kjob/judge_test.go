@@ -47,6 +47,7 @@ func snapshotOf(t *testing.T, job, pod string) snapshot {
 }
 
 func TestOutcomes(t *testing.T) {
+	const gated = `spec: {template: {spec: {schedulingGates: [{name: kjob/start}]}}}`
 	const suspended = `spec: {suspend: true}, status: {conditions: [{type: Suspended, status: "True"}]}`
 	for name, c := range map[string]struct {
 		job, pod         string
@@ -91,7 +92,15 @@ func TestOutcomes(t *testing.T) {
 		"node vanished while pending": {
 			pod: placed + `status: {phase: Failed, conditions: [{type: DisruptionTarget, status: "True", reason: DeletionByPodGC}]}`, cause: Interrupted,
 		},
-		"node refused it": {pod: placed + `status: {phase: Failed, reason: OutOfcpu}`, cause: CouldNotStart, neverStarted: true, message: "OutOfcpu"},
+		"node out of service while pending": {pod: deleting + placed + `status: {phase: Failed}`, cause: Interrupted, message: "n1 is gone"},
+		"runtime could not fork": {
+			pod:   placed + `status: {` + exitWith(`exitCode: 128, reason: StartError, message: 'fork/exec /usr/bin/runc: cannot allocate memory'`) + `}`,
+			cause: CouldNotStart, neverStarted: true,
+		},
+		"preempted at the gate":    {job: gated, pod: deleting + `status: {}`, open: true},
+		"stopped at the gate":      {job: stopMark + `, ` + gated, pod: `status: {}`, cause: Stopped, neverStarted: true},
+		"preempted after the gate": {job: `metadata: {annotations: {kjob/pod: first}}, ` + gated, cause: Interrupted, message: "preempts"},
+		"node refused it":          {pod: placed + `status: {phase: Failed, reason: OutOfcpu}`, cause: CouldNotStart, neverStarted: true, message: "OutOfcpu"},
 		"no such program": {
 			pod:   placed + `status: {` + exitWith(`exitCode: 128, reason: StartError, message: 'exec: "x": not found', startedAt: "1970-01-01T00:00:00Z"`) + `}`,
 			cause: CouldNotStart, neverStarted: true, permanent: true,
