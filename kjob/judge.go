@@ -37,7 +37,8 @@ func (s snapshot) outcome() (Outcome, bool) {
 		return Outcome{}, false
 	}
 	order := s.stopOrder()
-	if order != nil && order.Cause == TimedOut && s.pod != nil && endedByItself(s.pod) {
+	isTimeout := order != nil && order.Cause == TimedOut
+	if isTimeout && s.pod != nil && endedByItself(s.pod) {
 		order = nil
 	}
 	if order != nil {

@@ -3,6 +3,7 @@ package kjob
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -77,8 +78,7 @@ func (s snapshot) outcomeOnSilentNode(now time.Time, margin time.Duration) (Outc
 func (f *follower) watchNode(ctx context.Context) error {
 	err := f.recordPromise(ctx)
 	node := f.view.snapshot().silentNode(time.Now(), f.client.timings.nodeMargin)
-	isSame := node == f.node.reported || node != nil && f.node.reported != nil && *node == *f.node.reported
-	if !isSame && f.options.OnSilentNode != nil {
+	if !reflect.DeepEqual(node, f.node.reported) && f.options.OnSilentNode != nil {
 		f.options.OnSilentNode(node)
 	}
 	f.node.reported = node

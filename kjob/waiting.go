@@ -78,7 +78,8 @@ func (s snapshot) waiting(warning *corev1.Event) wait {
 	w := wait{reason: "the pod cannot be created: " + message, severity: transient, quota: mentionsFullQuota(message)}
 	refused := forbidden || strings.Contains(message, " is invalid") || strings.Contains(message, "denied the request")
 	isClosing := strings.Contains(message, "because it is being terminated")
-	if refused && !isClosing && (!w.quota || exceedsWholeQuota(message)) {
+	mayClear := isClosing || w.quota && !exceedsWholeQuota(message)
+	if refused && !mayClear {
 		w.severity = doubtful
 	}
 	return w

@@ -95,7 +95,10 @@ func inheritSecurity(own *corev1.PodTemplateSpec, base *corev1.PodSpec) {
 }
 
 func wantsRoot(pod *corev1.PodTemplateSpec) bool {
-	asks := func(user *int64, nonRoot *bool) bool { return user != nil && *user == 0 || nonRoot != nil && !*nonRoot }
+	asks := func(user *int64, nonRoot *bool) bool {
+		namesRoot := user != nil && *user == 0
+		return namesRoot || nonRoot != nil && !*nonRoot
+	}
 	if security := pod.Spec.SecurityContext; security != nil && asks(security.RunAsUser, security.RunAsNonRoot) {
 		return true
 	}

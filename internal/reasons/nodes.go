@@ -8,12 +8,10 @@ const WaitDeadNode Code = "dead_node"
 // Why an attempt on a dead node has not ended.
 var (
 	NodeDead = define(WaitDeadNode, "node_dead",
-		"its node %s has stopped answering, and the task may still run there; the attempt ends when the node returns, "+
-			"is deleted, or is tainted node.kubernetes.io/out-of-service",
+		"its node %s has stopped answering, and may still run it; the attempt ends when the node returns, is deleted or is tainted out-of-service",
 		"其节点 %s 已无响应，任务可能仍在该节点上运行；节点恢复、被删除或被加上污点 node.kubernetes.io/out-of-service 后，本次尝试才会结束")
 	NodeDeadUntil = define(WaitDeadNode, "node_dead_until",
-		"its node %s has stopped answering, and the task may still run there; the attempt ends at %s, or sooner if the node is "+
-			"deleted or is tainted node.kubernetes.io/out-of-service",
+		"its node %s has stopped answering, and may still run it; the attempt ends at %s, or once the node is deleted or is tainted out-of-service",
 		"其节点 %s 已无响应，任务可能仍在该节点上运行；本次尝试将于 %s 结束，若节点被删除或被加上污点 node.kubernetes.io/out-of-service 则会提前结束")
 )
 

@@ -24,7 +24,8 @@ func (s *site) alertTo(hook *hookserver.Server) {
 // The node is only an object. The test reports for its kubelet, and marks it silent as the control plane would after 50 seconds.
 func TestATaskOnADeadNodeSaysSoAndEndsWhenTheNodeIsOutOfService(t *testing.T) {
 	t.Parallel()
-	s, namespace, hook := newSite(t, servers.MySQL), newNamespace(t), hookserver.Start(t, "")
+	s, namespace := newSite(t, servers.MySQL), newNamespace(t)
+	hook := hookserver.Start(t, "")
 	node := servers.Unique("dying-")
 	apply(t, namespace, "{apiVersion: v1, kind: Node, metadata: {name: "+node+"}, spec: {unschedulable: true}}")
 	t.Cleanup(func() { kubectl(t, "delete", "node", node) })

@@ -130,7 +130,8 @@ func (l *Copier) copyAll(ctx context.Context, ended bool) {
 	if l.parts != nil {
 		l.failOn(l.parts.flush())
 	}
-	if err != nil && !l.isComplete() && (!reachedEnd || !logIsGone(err)) {
+	hasAll := l.isComplete() || reachedEnd && logIsGone(err)
+	if err != nil && !hasAll {
 		l.gap = "the end of the log could not be read: " + err.Error()
 	}
 }
@@ -139,7 +140,8 @@ func (l *Copier) copyAll(ctx context.Context, ended bool) {
 func (l *Copier) isComplete() bool { return l.parts != nil && l.parts.ended }
 
 func (l *Copier) needsPart() bool {
-	return l.parts != nil && l.parts.lost && !l.parts.blind && !l.parts.ended
+	canAsk := l.parts != nil && !l.parts.blind
+	return canAsk && l.parts.lost && !l.parts.ended
 }
 
 // doWithoutParts goes back to the gap that the keeper cannot fill, to pass on what the node has from there.

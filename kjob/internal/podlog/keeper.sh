@@ -28,7 +28,7 @@ run() {
 		[ ! -e "$kjob_folder/stopped" ] || exit 143
 		exec "$@" 2>&1
 	)
-	echo $? >"$kjob_folder/status"
+	echo $? >"$kjob_folder/code"
 	mark end
 	kill -KILL "$kjob_waiter"
 }
@@ -157,7 +157,7 @@ watch() {
 
 forward() {
 	case $1 in INT | QUIT | TERM) true >"$kjob_folder/stopped" ;; esac
-	[ -s "$kjob_folder/status" ] || { read -r pid <"$kjob_folder/pid" && kill "-$1" "$pid"; }
+	[ -s "$kjob_folder/code" ] || { read -r pid <"$kjob_folder/pid" && kill "-$1" "$pid"; }
 }
 
 # Returns once nothing more is to be gained by waiting. It fails if a follower may still lack a part.
@@ -225,9 +225,9 @@ trap 'exit 137' ALRM
 	}
 )
 while kill -0 "$kjob_waiter"; do wait "$kjob_waiter"; done
-read -r status <"$kjob_folder/status"
+read -r code <"$kjob_folder/code"
 if [ ! -e "$kjob_folder/stopped" ] && [ -w /dev/termination-log ]; then
-	mark exit "$status" >>/dev/termination-log
+	mark exit "$code" >>/dev/termination-log
 fi
 await_follower || print_again
-exit "${status:-125}"
+exit "${code:-125}"

@@ -53,7 +53,7 @@ func (s keeperSetting) start(t *testing.T, keep, deadline int, script string) *k
 	r.put("log", "")
 	args := append(s.shell[1:], "-c", KeeperScript, "keeper", t.TempDir(), r.cues, fmt.Sprint(keep), fmt.Sprint(deadline))
 	r.cmd = exec.Command(s.shell[0], append(append(args, s.shell...), "-c", script)...)
-	r.cmd.Env = []string{"PATH=" + s.path, "status=mine", "line=mine"}
+	r.cmd.Env = []string{"PATH=" + s.path, "code=mine", "line=mine"}
 	r.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	output, outputEnd, _ := os.Pipe()
 	inputEnd, input, _ := os.Pipe()
@@ -138,8 +138,8 @@ func TestKeeperLeavesTheCommandAsItIs(t *testing.T) {
 			log    string
 		}{
 			`echo out; echo err >&2; echo again >/dev/stderr; printf ' no\\end'; exit 3`: {3, "out\nerr\nagain\n no\\end"},
-			`echo $status $line`: {0, "mine mine\n"},
-			`kill -KILL $$`:      {137, ""},
+			`echo $code $line`: {0, "mine mine\n"},
+			`kill -KILL $$`:    {137, ""},
 			`trap 'echo caught' INT; kill -INT $$; exit 4`:          {4, "caught\n"},
 			`trap '' TERM; kill 0; echo after`:                      {0, "after\n"},
 			`exec 3<&0; { read -r never <&3; } & echo left; exit 5`: {5, "left\n"},
