@@ -140,7 +140,7 @@ class RunFile(Writer):
     def _probe(self) -> None:
         chosen = self.draw.sample(expressions.ALL, 40)
         params = self.draw.choice(["None", *PARAMS])
-        defaults = self.draw.choice(["None", *_OF_PYTHON["default_args"]])
+        defaults = self.draw.choice(["{}", *_OF_PYTHON["default_args"]])
         with self.block(f"with TaskGroup('group', default_args={defaults})"):
             self.line(f"Probe(task_id='probe', retries=1, params={params}, expressions={chosen!r})")
 

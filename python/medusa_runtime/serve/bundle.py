@@ -14,9 +14,15 @@ _OURS = ("imitation", "medusa", "medusa_runtime")
 _LIBRARY = Path(__file__).parents[2]
 # pytzdata holds the zones of pendulum 2.
 _VENDORED = ("dateutil", "jinja2", "markupsafe", "pendulum", "pytzdata", "six", "typing_extensions", "tzdata")
-_USE_BUNDLED_ZONES = (
-    b'\nset_directory(os.path.join(os.path.dirname(os.path.dirname(__file__)), "tzdata", "zoneinfo"))\n'
-)
+# A distribution's build of these libraries reads the system's zones, and brings none. For each: the file that such a
+# build lacks, and a module with the line that leads it to the zones of the bundle.
+_ZONE_READERS = {
+    "pytzdata/zoneinfo/UTC": ("pytzdata/__init__.py", "set_directory(os.path.join({vendor}, 'tzdata/zoneinfo'))"),
+    "dateutil/zoneinfo/dateutil-zoneinfo.tar.gz": (
+        "dateutil/tz/tz.py",
+        "TZPATHS.append(os.path.join({vendor}, 'tzdata/zoneinfo'))",
+    ),
+}
 # What is compiled would suit only this interpreter, and each library has a fallback for it.
 _LEFT_OUT = (".c", ".dylib", ".pyc", ".pyd", ".pyi", ".so")
 
@@ -52,12 +58,12 @@ def _system_zones() -> dict[str, bytes]:
 
 def _vendored() -> dict[str, bytes]:
     files = {relative: path.read_bytes() for name in _VENDORED for relative, path in _library_files(name)}
-    # A distribution's packages use the system's zones, and bring none.
-    is_pytzdata_bare = "pytzdata/__init__.py" in files and "pytzdata/zoneinfo/UTC" not in files
-    if is_pytzdata_bare or "tzdata/zoneinfo/UTC" not in files:
+    bare = [reader for zones, reader in _ZONE_READERS.items() if reader[0] in files and zones not in files]
+    if bare or "tzdata/zoneinfo/UTC" not in files:
         files |= _system_zones()
-    if is_pytzdata_bare:
-        files["pytzdata/__init__.py"] += _USE_BUNDLED_ZONES
+    for module, line in bare:
+        vendor = f"__file__.removesuffix({module!r})"
+        files[module] += f"\n{line.format(vendor=vendor)}\n".encode()
     return files
 
 
