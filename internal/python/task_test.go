@@ -20,7 +20,8 @@ func oneTask(t testing.TB, body string) string {
 }
 
 func TestATaskThatWasLoadedWithASitesExtensionsNeedsAirflow(t *testing.T) {
-	h, output, facts := &host{}, newLog(), taskContext("t")
+	h, output := &host{}, newLog()
+	facts := taskContext("t")
 	facts.Loading.Extensions = []string{"the secrets backend vault.Backend"}
 	process, err := shared.StartTask(t.Context(), python.TaskRequest{Folder: oneTask(t, "return 1"), Context: facts, Host: h, Output: output})
 	must(t, err)

@@ -66,7 +66,8 @@ func TestASiteWithOnlyHarmlessSettingsRuns(t *testing.T) {
 	dags.Write("../plugins/quiet.py", "from airflow.plugins_manager import AirflowPlugin\nclass P(AirflowPlugin):\n    listeners = []\n")
 	home := harness.NewFolder(t)
 	home.Write("airflow.cfg", "[core]\nxcom_backend = airflow.models.xcom.BaseXCom\n[secrets]\nbackend =\n")
-	tried := checkAsJSON(t, "AIRFLOW_HOME="+home.Path, "OPENLINEAGE_URL=http://127.0.0.1:1", "dags", "test", "sales", "--dags-folder", dags.Path)
+	env := []string{"AIRFLOW_HOME=" + home.Path, "OPENLINEAGE_URL=http://127.0.0.1:1"}
+	tried := checkAsJSON(t, append(env, "dags", "test", "sales", "--dags-folder", dags.Path)...)
 	expectEqual(t, "the result", tried.At("task_instances", 0, "xcom", "return_value").String(), "dev")
 }
 

@@ -157,7 +157,8 @@ class SetupBlock:
         self._dag = first.dag
         self._setups = tasks if first.is_setup else _nearest(first, upstream=True)
         self._teardowns = tasks if first.is_teardown else _nearest(first, upstream=False)
-        self._outside = set(first.dag.task_dict)
+        self._earlier = frozenset(first.dag.task_dict)
+        self._outside = set(self._earlier)
         self._is_of_setups = first.is_setup
         # How many tasks the DAG had when a block within this one was closed.
         self._count_after_inner: int | None = None
@@ -193,7 +194,7 @@ class SetupBlock:
         cross_downstream(self._setups, [task for task in work if not task.upstream_task_ids] or work[:1])
         cross_downstream([task for task in work if not task.downstream_task_ids] or work[-1:], self._teardowns)
         for outer in self._open:
-            outer._outside.update(task.task_id for task in inside)
+            outer._outside.update(self._dag.task_dict.keys() - self._earlier, (task.task_id for task in inside))
             outer._count_after_inner = len(self._dag.task_dict)
         for outer in self._open[-1:]:
             cross_downstream(outer._setups, self._setups)
