@@ -24,7 +24,7 @@ def summary(orders, context):
 with DAG("three", schedule=alias & Asset.ref(name="orders")):
     @task
     def read(triggering_asset_events, dag_run):
-        return f"{dag_run.run_type} {sorted(triggering_asset_events[alias][0].extra.items())}"
+        return f"{dag_run.run_type.value} {sorted(triggering_asset_events[alias][0].extra.items())}"
     read()
 `)
 	s.DAGs.WriteDAG("two.py", `
