@@ -42,6 +42,9 @@ func inEachShell(t *testing.T, test func(*testing.T, keeperSetting)) {
 		}
 		words[0] = program
 		t.Run(shell, func(t *testing.T) { t.Parallel(); test(t, keeperSetting{words, os.Getenv("PATH")}) })
+		if shell == "busybox sh" {
+			continue // It finds its own programs whatever the PATH.
+		}
 		t.Run(shell+" alone", func(t *testing.T) { t.Parallel(); test(t, keeperSetting{words, t.TempDir()}) })
 	}
 }
@@ -93,22 +96,23 @@ func (r *keeperRun) killRest() {
 
 func (r *keeperRun) await(what string, condition func() bool) {
 	r.t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
 		r.mu.Lock()
-		holds, log := condition(), r.log.String()
+		holds := condition()
+		end := string(r.log.Bytes()[max(0, r.log.Len()-200):])
 		r.mu.Unlock()
 		if holds {
 			return
 		}
 		if time.Now().After(deadline) {
-			r.t.Fatalf("gave up waiting for %s; the log ends %q", what, log[max(0, len(log)-200):])
+			r.t.Fatalf("gave up waiting for %s; the log ends %q", what, end)
 		}
 	}
 }
 
 func (r *keeperRun) awaitText(text string) {
 	r.t.Helper()
-	r.await(text, func() bool { return strings.Contains(r.log.String(), text) })
+	r.await(text, func() bool { return bytes.Contains(r.log.Bytes(), []byte(text)) })
 }
 
 func (r *keeperRun) expectEnd(status int, log string) {
@@ -160,32 +164,37 @@ func TestKeeperPassesSignalsOn(t *testing.T) {
 	})
 }
 
-const countTo5000 = `n=0; pad=x; for i in 1 2 3 4 5 6 7 8; do pad=$pad$pad; done; while [ $n -lt 5000 ]; do n=$((n+1)); echo $n $pad; done; `
-
-func counted() string {
-	var text strings.Builder
-	for n := range 5000 {
-		fmt.Fprintln(&text, n+1, strings.Repeat("x", 256))
+// flood gives a script that prints more than one part, and what it prints. A part has 4 MiB at most, or 1,024 lines
+// where the shell copies by itself.
+func (s keeperSetting) flood() (script, output string) {
+	padding := strings.Repeat("x", 2000)
+	if s.path != os.Getenv("PATH") {
+		padding = "x"
 	}
-	return text.String()
+	var text strings.Builder
+	for n := range 2200 {
+		fmt.Fprintln(&text, n+1, padding)
+	}
+	return `n=0; while [ $n -lt 2200 ]; do n=$((n+1)); echo $n ` + padding + `; done; `, text.String()
 }
 
 func TestKeeperPrintsItsPartsAgain(t *testing.T) {
 	inEachShell(t, func(t *testing.T, s keeperSetting) {
-		r := s.start(t, 1<<30, 0, countTo5000+`read -r go; echo last`)
-		r.awaitText("\n5000 ")
+		script, output := s.flood()
+		r := s.start(t, 1<<30, 0, script+`read -r go; echo last`)
+		r.awaitText("\n2200 ")
 		r.rejoin("0 first")
 		_ = r.input.Close()
 		r.awaitText("last\n")
 		r.rejoin("0 second")
-		r.expectEnd(0, counted()+"last\n")
+		r.expectEnd(0, output+"last\n")
 	})
 }
 
 func TestPartsThatAreNoLongerKeptLeaveAMarkedGap(t *testing.T) {
 	inEachShell(t, func(t *testing.T, s keeperSetting) {
-		const flood = `line=x; for i in 1 2 3 4 5 6 7 8 9 10; do line=$line$line; done; n=0; while [ $n -lt 4200 ]; do n=$((n+1)); echo $line; done; `
-		r := s.start(t, 1, 0, flood+`echo up; read -r go; echo last`)
+		script, _ := s.flood()
+		r := s.start(t, 1, 0, script+`echo up; read -r go; echo last`)
 		r.awaitText("up\n")
 		r.rejoin("0 first")
 		_, _ = r.input.WriteString("go\n")
