@@ -51,6 +51,9 @@ func TestAFolderFromGitIsNotNamedAfterItsCommit(t *testing.T) {
 		s := harness.NewStandalone(t)
 		git.Commit("First", gitserver.Files{filepath.Join(subfolder, "naming.py"): namingDAG})
 		s.Start("--git", git.Bare, "--branch", gitserver.Branch, "--git-subfolder", subfolder)
+		if info, err := os.Stat(filepath.Join(s.Home, "git")); err != nil || info.Mode().Perm() != 0o700 {
+			t.Errorf("the repository's copy is not private: %v, %v", info, err)
+		}
 		expectFolderName(t, s, name)
 	}
 }

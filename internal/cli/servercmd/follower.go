@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,7 +65,12 @@ func (f *followFlags) newFollower(home string, folder *flagset.Folder, logger *s
 	if err != nil {
 		return nil, err
 	}
-	folder.Path = filepath.Join(home, "git", "dags")
+	// confd leaves its copies open to all, for a scheduler that runs as another user. Here the two are one process.
+	copies := filepath.Join(home, "git")
+	if err := errors.Join(os.MkdirAll(copies, 0o700), os.Chmod(copies, 0o700)); err != nil {
+		return nil, err
+	}
+	folder.Path = filepath.Join(copies, "dags")
 	last, _ := dagfolder.ReadOrigin(folder.Path) // There is none at the first start.
 	key := livecommit.NewMemory(last.Commit, last.Sequence)
 	w, err := newWatcher(&f.watch, remote, key, logger)
