@@ -75,6 +75,8 @@ def _params(task: TaskLike, run: DagRun, lenient: bool) -> dict[str, Any]:
     if lenient:  # A callback must be able to tell of the very failure that a wrong value caused.
         return {**params.dump(), **given}
     params.update(given)
+    # A param that the DAG got after this task was made is shared, so in Airflow the DAG's takes the run's value too.
+    task.dag.params.update({name: given[name] for name in task.dag.params if name in given and name not in task.params})
     return params.validate()
 
 
