@@ -76,7 +76,22 @@ func (s snapshot) exit() *corev1.ContainerStateTerminated {
 // its log to be read.
 func endedByItself(pod *corev1.Pod) bool {
 	exit := state.MainContainer(pod).State.Terminated
-	return exit != nil && strings.Contains(exit.Message, podlog.ExitMark(pod, exit.ExitCode))
+	if exit == nil {
+		return false
+	}
+	_, _, found := podlog.CutExitMark(pod, exit.Message)
+	return found
+}
+
+// scriptStatus gives the main container's status with the script's own exit, since the keeper may have been killed later.
+func scriptStatus(pod *corev1.Pod) corev1.ContainerStatus {
+	status := state.MainContainer(pod)
+	if endedByItself(pod) {
+		exit := status.State.Terminated.DeepCopy()
+		exit.Message, exit.ExitCode, _ = podlog.CutExitMark(pod, exit.Message)
+		status.State.Terminated = exit
+	}
+	return status
 }
 
 // stopOrder also looks on the pod, since news of the pod can arrive before news of the Job.
@@ -115,7 +130,7 @@ var lacksProgram = regexp.MustCompile(`exec: "|exec format error|executable file
 
 // podOutcome gives the outcome that a pod shows, once its main container has ended or can no longer start.
 func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
-	status := state.MainContainer(pod)
+	status := scriptStatus(pod)
 	exit := status.State.Terminated
 	exited := state.HasExited(status)
 	terminal := state.IsTerminal(pod)
@@ -143,7 +158,7 @@ func podOutcome(pod *corev1.Pod, gone bool) (Outcome, bool) {
 	if exited && state.HasRun(status) {
 		outcome.ExitCode = new(int(exit.ExitCode))
 		outcome.FinishedAt = exit.FinishedAt.Time
-		outcome.TerminationMessage = strings.TrimSpace(strings.Replace(exit.Message, podlog.ExitMark(pod, exit.ExitCode), "", 1))
+		outcome.TerminationMessage = strings.TrimSpace(exit.Message)
 	}
 
 	interruption := interruptionOf(pod)

@@ -80,6 +80,10 @@ func TestOutcomes(t *testing.T) {
 			pod:   `spec: {nodeName: n1, activeDeadlineSeconds: 10}, status: {phase: Failed, reason: DeadlineExceeded, startTime: "2026-01-01T00:00:00Z", ` + exit0 + `}`,
 			cause: TimedOut,
 		},
+		"only the keeper met the deadline": {
+			job: `metadata: {annotations: {kjob/stop: '{"cause": "timed_out"}'}}`,
+			pod: `metadata: {uid: u}, ` + placed + `status: {phase: Failed, reason: DeadlineExceeded, ` + exitWith(`exitCode: 137, message: "[kjob u exit 0]", `+times) + `}`,
+		},
 		"only the sidecar met the deadline": {
 			pod: `spec: {nodeName: n1, activeDeadlineSeconds: 60}, status: {phase: Failed, reason: DeadlineExceeded, startTime: "2026-01-01T00:00:00Z", ` + exit0 + `}`,
 		},

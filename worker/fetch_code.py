@@ -70,7 +70,8 @@ def main(top: str) -> None:
             unpack(download(archive), top)
     except (OSError, zipfile.BadZipFile) as error:
         message = f"Cannot write the DAG folder to {top}: {error}"
-        if getattr(error, "errno", None) in (errno.EACCES, errno.EPERM, errno.EROFS):  # The pod's own settings forbid it.
+        is_forbidden_by_the_pod = getattr(error, "errno", None) in (errno.EACCES, errno.EPERM, errno.EROFS)
+        if is_forbidden_by_the_pod:
             sys.exit(message)
         give_up_for_now(message)
 

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"regexp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -26,9 +27,14 @@ func HasKeeper(pod *corev1.Pod) bool {
 	return found
 }
 
-// ExitMark is what the keeper adds to the container's termination message if the command ended before any signal to stop.
-func ExitMark(pod *corev1.Pod, status int32) string {
-	return fmt.Sprintf("%sexit %d]", markPrefix(string(pod.UID)), status)
+// CutExitMark takes the keeper's mark out of a container's termination message. The mark has the command's exit status,
+// and is there only if the command ended before any signal to stop.
+func CutExitMark(pod *corev1.Pod, message string) (rest string, status int32, found bool) {
+	before, mark, found := strings.Cut(message, markPrefix(string(pod.UID))+"exit ")
+	if _, err := fmt.Sscanf(mark, "%d]", &status); !found || err != nil {
+		return message, 0, false
+	}
+	return before, status, true
 }
 
 func markPrefix(podUID string) string { return "[kjob " + podUID + " " }

@@ -163,10 +163,12 @@ forward() {
 # Returns once nothing more is to be gained by waiting. It fails if a follower may still lack a part.
 await_follower() {
 	read_clock
-	since=$now
+	since=$now last_cue=
 	while :; do
 		read -r cue <"$kjob_cues/log"
 		[ "$cue" != done ] || return 0
+		# A new cue shows that a follower is still at work.
+		[ "$cue" = "$last_cue" ] || since=$now last_cue=$cue
 		if is_asked; then end_live_copy; fi
 		pause=0.01
 		if [ -e "$kjob_folder/drained" ]; then pause=0.1; fi
