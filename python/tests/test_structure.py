@@ -157,3 +157,7 @@ def test_running_a_dag_by_hand_takes_real_airflow(dag, monkeypatch):
     monkeypatch.setattr(source, "path", __file__)
     dag.cli()
     assert "dag.cli() does nothing while Medusa loads the file" in "".join(source.warnings)
+
+
+def test_a_dag_of_airflow_3_has_no_schedule_interval(airflow_3):
+    assert not hasattr(DAG("d", schedule="@daily"), "schedule_interval")

@@ -53,7 +53,11 @@ func (p python) run(t testing.TB, env []string, args ...string) harness.Result {
 }
 
 func startInterpreter(t *testing.T, p python) *interpreter.Interpreter {
-	in, err := interpreter.Start(t.Context(), interpreter.Options{Executable: p.path(t), CacheDir: t.TempDir()})
+	return startInterpreterAt(t, p.path(t))
+}
+
+func startInterpreterAt(t *testing.T, executable string) *interpreter.Interpreter {
+	in, err := interpreter.Start(t.Context(), interpreter.Options{Executable: executable, CacheDir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -134,6 +134,11 @@ class Builtin(interface.Runtime):
         return layered
 
     def instance(self, task: Task, facts: Facts, load_again: Callable[[], Task]) -> Instance:
+        for other in task.dag.tasks:
+            if other is not task and not other.is_mapped:
+                # A task may read another's fields. A file that cannot be read fails only the task that names it.
+                with contextlib.suppress(ModuleNotFoundError, UnicodeError):
+                    other.resolve_template_files()
         return Instance(task, facts)
 
     def termination(self) -> BaseException:

@@ -60,8 +60,8 @@ def leaves(value: Any, seen: set[int]) -> Iterator[Any]:
 
 
 def without_jinja(text: str) -> str:
-    """Do all that Jinja would do to a text with no template syntax."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+    """Do all that Jinja would do to a text with no template syntax. It spells an enum's member as str does."""
+    return str(text).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
 
 
 def _needs_context(value: Any, task: Task) -> bool:

@@ -40,6 +40,8 @@ _OWN_PACKAGES = frozenset(
 )
 # These modules of theirs only pass the clock on to their caller.
 _CLOCK_HELPERS = (".dates", ".macros", ".timezone", ".wrappers", ".observation")
+# Numerical libraries set these variables to tune their own threads and logs, and do so again in any process.
+_TUNING_VARIABLES = ("GOTOBLAS_MAIN_FREE", "KMP_", "OPENBLAS_MAIN_FREE", "TF_CPP_MIN_LOG_LEVEL", "TF2_BEHAVIOR")
 
 # Why the import may give another result next time, and what it has changed that a task would inherit.
 outside_inputs: set[str] = set()
@@ -96,8 +98,14 @@ class _Observer:
             depends_on("the name of its machine")
         elif event in _LIMITING_EVENTS and not self._is_for_a_library():
             inherited_changes.add("a limit on resources")
-        elif event in _ENVIRONMENT_EVENTS and not self._is_for_a_library():
-            self.set_variables.add(os.fsdecode(arguments[0]))
+        elif event in _ENVIRONMENT_EVENTS:
+            self._set_variable(os.fsdecode(arguments[0]))
+
+    def _set_variable(self, name: str) -> None:
+        """A shell inherits a variable whoever has set it. Only what Airflow and Medusa set for themselves is left out."""
+        library = next(filter(self._is_library_import, self._callers()), None)
+        if library is None or not (_has_own_purpose(library) or name.startswith(_TUNING_VARIABLES)):
+            self.set_variables.add(name)
 
     def hear(self, kind: str, argument: Any) -> None:
         if not self.is_active:
@@ -162,14 +170,18 @@ class _Observer:
 
     def _is_for_a_library(self) -> bool:
         """Say whether an installed library is being imported."""
-        return any(map(_is_library_import, self._callers()))
+        return any(map(self._is_library_import, self._callers()))
 
     def _is_for_the_file(self) -> bool:
-        return not any(_is_library_import(frame) or _has_own_purpose(frame) for frame in self._callers())
+        return not any(self._is_library_import(frame) or _has_own_purpose(frame) for frame in self._callers())
 
-
-def _is_library_import(frame: FrameType) -> bool:
-    return frame.f_code.co_name == "<module>" and os.path.isabs(frame.f_code.co_filename) and frame.f_back is not None
+    def _is_library_import(self, frame: FrameType) -> bool:
+        """A module on PYTHONPATH is the site's own code, so what it does counts as the file's doing."""
+        path = frame.f_code.co_filename
+        if frame.f_code.co_name != "<module>" or not os.path.isabs(path) or frame.f_back is None:
+            return False
+        is_of_site = path.startswith(self._site_folders) and not path.startswith(self._installed)
+        return not is_of_site or "-packages/" in path or _has_own_purpose(frame)
 
 
 def _has_own_purpose(frame: FrameType) -> bool:

@@ -40,8 +40,8 @@ class Transport:
 
 
 transport = Transport()
-# The first call that failed. It fails the attempt, even if the task catches the error.
-failure: TaskAPIError | None = None
+# The first call that failed, or the first refusal. It fails the attempt, even if the task catches the error.
+failure: BaseException | None = None
 # Set once Medusa has been given up, so that later calls do not wait as long again.
 outage: TaskAPIError | None = None
 
@@ -55,9 +55,26 @@ def call(method: str, **params: Any) -> Any:
 
 def fail(error: TaskAPIError) -> NoReturn:
     """Raise the error of a question that has no true answer."""
+    remember(error)
+    raise error
+
+
+def remember(error: BaseException) -> None:
+    """Make an error count even if it is caught, since a fallback would then pass for Airflow's answer."""
     global failure
     failure = failure or error
-    raise error
+
+
+def forgive(error: BaseException) -> None:
+    """Take back an error that Medusa itself has caught, and that decides nothing."""
+    global failure
+    if failure is error:
+        failure = None
+
+
+def raise_failure() -> None:
+    if failure:
+        raise failure
 
 
 def refuse(what: str) -> NoReturn:

@@ -47,12 +47,17 @@ def enriched(value: dt.datetime) -> dt.datetime:
 
 
 def instant(text: str | None) -> dt.datetime | None:
-    """Read a time as Go writes it, with up to nine decimals and any offset."""
+    moment = plain_instant(text)
+    return moment and enriched(moment)
+
+
+def plain_instant(text: str | None) -> dt.datetime | None:
+    """Read a time as Go writes it, with up to nine decimals and any offset. The result is never pendulum's."""
     if text is None:
         return None
     clock, offset = (text[:-1], "+00:00") if text.endswith("Z") else (text[:-6], text[-6:])
     whole, _, fraction = clock.partition(".")
-    return enriched(dt.datetime.fromisoformat(f"{whole}.{fraction[:6]:0<6}{offset}").astimezone(utc))
+    return dt.datetime.fromisoformat(f"{whole}.{fraction[:6]:0<6}{offset}").astimezone(utc)
 
 
 def stamp(value: Any, name: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 from medusa_runtime.describe import callbacks, classes, templates
 from medusa_runtime.files import problems
 from medusa_runtime.interface import Context, Instance, Report, runtime
-from medusa_runtime.link import moments
+from medusa_runtime.link import host, moments
 
 log = logging.getLogger("medusa")
 
@@ -34,8 +34,8 @@ def _tell_outcome(instance: Instance, callback: dict[str, Any]) -> None:
     values = instance.context
     if callback.get("of_dag") and callback["event"] != "sla_miss":
         run = values["dag_run"]
-        run.start_date = moments.instant(callback["start_date"]) or run.start_date
-        run.end_date = moments.instant(callback["end_date"])
+        run.start_date = moments.plain_instant(callback["start_date"]) or run.start_date
+        run.end_date = moments.plain_instant(callback["end_date"])
     if callback.get("reason"):
         values["reason"] = callback["reason"]
     if callback.get("exception"):
@@ -66,6 +66,7 @@ def _tolerating(what: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        host.forgive(error)
         log.warning("The callback sees %s as the file gave it: %s", what, problems.message(error))
 
 

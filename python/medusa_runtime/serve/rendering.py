@@ -9,6 +9,7 @@ from medusa_runtime.describe import commands, kinds, links, templates, waits
 from medusa_runtime.files import dag_file, observation, source
 from medusa_runtime.files.folder import Folder
 from medusa_runtime.interface import DAG, Facts, NeedsTaskIdentity, runtime
+from medusa_runtime.link import host
 from medusa_runtime.serve import extensions
 from medusa_runtime.serve.choice import Policy
 
@@ -50,6 +51,7 @@ def _render(task: Any, facts: Facts, folder: Folder) -> dict[str, Any]:
     instance = runtime().instance(task, facts, lambda: task)
     with instance.as_current():
         instance.render()
+        host.raise_failure()
         task, context = instance.task, instance.context
         kind, known = kinds.kind(task), kinds.base(task)
         rendered = {"kind": kind, "fields": templates.shown(task)}

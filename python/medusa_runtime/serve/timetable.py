@@ -7,6 +7,7 @@ from typing import Any
 from medusa_runtime.files import dag_file, source
 from medusa_runtime.files.folder import Folder
 from medusa_runtime.interface import runtime
+from medusa_runtime.link import host
 from medusa_runtime.link.moments import instant, stamp
 from medusa_runtime.serve.choice import Policy
 
@@ -17,10 +18,12 @@ def ask(request: dict[str, Any], folder: Folder, policy: Policy) -> dict[str, An
     with source.blame(source.line_of(dag), f"the timetable of the DAG {dag.dag_id}"):
         table = runtime().timetable(dag)
         manual: list[Any] = [instant(at) for at in question["manual"] or ()]
-        return {
+        answer = {
             "periods": _periods(table, question),
             "manual": [_spelled(table.infer_manual_data_interval(run_after=at)) for at in manual],
         }
+        host.raise_failure()
+        return answer
 
 
 def _periods(table: Any, question: dict[str, Any]) -> list[dict[str, str]]:

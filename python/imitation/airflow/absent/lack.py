@@ -46,10 +46,12 @@ def tolerating() -> Iterator[None]:
         importing = False
     if _misuse:
         raise _misuse[0]
+    host.raise_failure()
 
 
 def forgive(misuse: Exception) -> None:
     _misuse.remove(misuse)
+    host.forgive(misuse)
 
 
 @dataclass(frozen=True)

@@ -206,6 +206,8 @@ class DAG(LoggingMixin):
 
     @property
     def schedule_interval(self) -> Any:
+        if edition.major() == 3:
+            raise AttributeError("schedule_interval")
         given = self.schedule
         is_plain = not isinstance(given, (Timetable, BaseAsset, list, tuple, set))
         return given if is_plain else self._made_timetable().summary

@@ -1,5 +1,7 @@
 """The exceptions that DAG files raise and catch."""
 
+from medusa_runtime.link import host
+
 
 class AirflowException(Exception):
     """The base of Airflow's errors."""
@@ -114,10 +116,11 @@ class TaskInstanceNotFound(AirflowNotFoundException):
 
 
 class UnsupportedFeature(AirflowException):
-    """The file uses a part of Airflow that Medusa lacks."""
+    """The file uses a part of Airflow that Medusa lacks. The load or the attempt fails even if this is caught."""
 
     def __init__(self, feature: str, advice: str = "") -> None:
         super().__init__(f"Medusa does not support {feature}" + (f"; {advice}" if advice else ""))
+        host.remember(self)
 
 
 class AirflowClusterPolicyError(AirflowException):

@@ -18,7 +18,7 @@ from airflow.services import timezone
 from medusa_runtime.describe import schedules
 from medusa_runtime.files import edition
 from medusa_runtime.link import host
-from medusa_runtime.link.moments import instant
+from medusa_runtime.link.moments import enriched, instant
 
 
 class SkipMixin(LoggingMixin):
@@ -90,7 +90,8 @@ class LatestOnlyOperator(BaseBranchOperator):
         run = context["dag_run"]
         by_hand = run.external_trigger if edition.major() == 2 else run.run_type == DagRunType.MANUAL
         if not by_hand and run.data_interval_start and run.data_interval_end:
-            next_due = _next_due(self.dag.timetable, DataInterval(run.data_interval_start, run.data_interval_end))
+            interval = DataInterval(enriched(run.data_interval_start), enriched(run.data_interval_end))
+            next_due = _next_due(self.dag.timetable, interval)
             if next_due and next_due < timezone.utcnow():
                 return []
         return sorted(self.downstream_task_ids)

@@ -95,10 +95,13 @@ def bind(context: Context, task: TaskLike) -> None:
         params=_params(task, context["dag_run"], lenient=context["ti"].is_callback),
         task=task,
     )
-    if not task.is_mapped:
+    if task.is_mapped:
+        return
+    if edition.major() == 2:
+        task.params = context["params"]
+    else:
         # Airflow 3 gives the operator the run's values only for the params that it declares.
-        names = context["params"] if edition.major() == 2 else task.params
-        task.params = {name: context["params"][name] for name in names}
+        task.params = {name: context["params"][name] for name in task.params}
 
 
 def build(task: TaskLike, facts: dict[str, Any]) -> Context:
@@ -128,13 +131,13 @@ def build(task: TaskLike, facts: dict[str, Any]) -> Context:
     context[triggering] = TriggeringEvents(facts["run_type"] == "asset_triggered")
     bind(context, task)
     # Airflow 2 has no run without a logical date, so its files count on these.
-    date = run.logical_date or (run.run_after if edition.major() == 2 else None)
+    date = instant(facts["logical_date"] or (facts["run_after"] if edition.major() == 2 else None))
     if date:
         context.update(
             {name: spell(date) for name, spell in DATE_FILTERS.items()},
             logical_date=date,
-            data_interval_start=run.data_interval_start or date,
-            data_interval_end=run.data_interval_end or date,
+            data_interval_start=instant(facts["data_interval_start"]) or date,
+            data_interval_end=instant(facts["data_interval_end"]) or date,
             prev_data_interval_start_success=of_previous_success("data_interval_start"),
             prev_data_interval_end_success=of_previous_success("data_interval_end"),
         )

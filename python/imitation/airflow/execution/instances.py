@@ -21,7 +21,7 @@ from airflow.services.configuration import conf
 
 from medusa_runtime.files import edition
 from medusa_runtime.link import host, moments, pages, xcom
-from medusa_runtime.link.moments import instant
+from medusa_runtime.link.moments import instant, plain_instant
 
 __all__ = ["DagRun", "DagRunProtocol", "RuntimeTaskInstance", "RuntimeTaskInstanceProtocol", "TaskInstance"]
 
@@ -75,11 +75,12 @@ class DagRun(LoggingMixin, metaclass=unsupported.Model):
             self.run_type = DagRunType.DATASET_TRIGGERED
         self.conf: dict[str, Any] = facts.get("conf") or {}
         self.state = states().DagRunState.RUNNING
-        self.logical_date = instant(facts["logical_date"])
-        self.data_interval_start = instant(facts["data_interval_start"])
-        self.data_interval_end = instant(facts["data_interval_end"])
-        self.run_after = instant(facts["run_after"])
-        self.start_date = instant(facts["run_start_date"])
+        # Airflow gives pendulum's dates only in the context. Their differences are not plain timedeltas.
+        self.logical_date = plain_instant(facts["logical_date"])
+        self.data_interval_start = plain_instant(facts["data_interval_start"])
+        self.data_interval_end = plain_instant(facts["data_interval_end"])
+        self.run_after = plain_instant(facts["run_after"])
+        self.start_date = plain_instant(facts["run_start_date"])
         self.end_date: datetime | None = None
         self.clear_number: int = facts.get("clear_number", 0)
         self.triggering_user_name: str | None = facts.get("triggered_by") or None
@@ -122,7 +123,8 @@ class DagRun(LoggingMixin, metaclass=unsupported.Model):
         task = self.dag.get_task(stored["task_id"])
         instance = TaskInstance(task, self, {**self._facts, **stored, "max_tries": task.retries})
         instance.state = states().TaskInstanceState(stored["state"]) if stored["state"] else None
-        instance.start_date, instance.end_date = instant(stored.get("start_date")), instant(stored["end_date"])
+        instance.start_date = plain_instant(stored.get("start_date"))
+        instance.end_date = plain_instant(stored["end_date"])
         return instance
 
     find = get_previous_dagrun = set_state = staticmethod(_refuse_query)
