@@ -78,7 +78,7 @@ func TestSecretsInAnyContainerBecomeReferences(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expectJSON(t, pod.Containers[0].Args, `["-p$$$(KJOB_CONCEALED_11)","$(KEPT)","ab"]`)
+	expectJSON(t, pod.Containers[0].Args, `["-p$$$(KJOB_CONCEALED_15)","$(KEPT)","ab"]`)
 	env := pod.InitContainers[0].Env
-	expectJSON(t, []any{env[0].ValueFrom.SecretKeyRef.Key, env[1].Value}, `["KJOB_CONCEALED_12","db://me:$(KJOB_CONCEALED_12)@db"]`)
+	expectJSON(t, []any{env[0].ValueFrom.SecretKeyRef.Key, env[1].Value}, `["KJOB_CONCEALED_14","db://me:$(KJOB_CONCEALED_14)@db"]`)
 }

@@ -2,6 +2,7 @@ package mask
 
 import (
 	"encoding/json"
+	"html"
 	"net/url"
 	"os"
 	"slices"
@@ -15,12 +16,17 @@ import (
 // Always is a name under which every value is a secret.
 const Always = "secret"
 
-// In gives the secrets within a named text, which may be JSON.
+// In gives the secrets within named data, such as an XCom or a conf. The text may be JSON.
 func In(name, text string) []string { return InWithWords("", name, text) }
 
 // InWithWords is In with further sensitive words, which are given as Airflow's setting sensitive_var_conn_names has them.
-func InWithWords(words, name, text string) []string {
-	f := finder{names: newNames(words)}
+func InWithWords(words, name, text string) []string { return find(dataNames(words), name, text) }
+
+// InSetting is InWithWords for a Variable or a Connection, in which each [Sensitive] name counts.
+func InSetting(words, name, text string) []string { return find(settingNames(words), name, text) }
+
+func find(names *names, name, text string) []string {
+	f := finder{names: names}
 	f.text(f.labelOf([]string{name}), text)
 	return f.secrets()
 }
@@ -28,7 +34,7 @@ func InWithWords(words, name, text string) []string {
 // Distinct gives those secrets of a named text that can be hidden where nobody has read them. It leaves out what may be an
 // ordinary word, and the harmless parts of a secret document, such as the project in a key file.
 func Distinct(name, text string) []string {
-	f := finder{names: newNames(""), onlyDistinct: true}
+	f := finder{names: dataNames(""), onlyDistinct: true}
 	f.text(f.labelOf([]string{name}), text)
 	return f.secrets()
 }
@@ -73,7 +79,7 @@ func (f *finder) labelOf(names []string) (l label) {
 		}
 		isSensitive := f.names.isSensitive(name)
 		l.isSecret = l.isSecret || isSensitive
-		l.describes = isSensitive && describesSecret(name)
+		l.describes = isSensitive && !f.names.isSurelySecret(name)
 		l.isDirect = isSensitive && !l.describes
 	}
 	return l
@@ -92,6 +98,8 @@ func (f *finder) text(l label, text string) {
 		secret := text[part.start:part.end]
 		direct := label{isSecret: true, isDirect: true}
 		f.keep(direct, secret)
+		f.keep(direct, html.UnescapeString(secret))
+		f.keep(direct, withoutBackslashes(secret))
 		for _, decode := range []func(string) (string, error){url.PathUnescape, url.QueryUnescape} {
 			if decoded, err := decode(secret); err == nil {
 				f.keep(direct, decoded)
@@ -100,8 +108,10 @@ func (f *finder) text(l label, text string) {
 	}
 }
 
+var withoutBackslashes = replacing(`\\`, `\`, `\'`, `'`, `\"`, `"`)
+
 func (f *finder) document(outer label, text string) {
-	eachValue(json.RawMessage(text), func(value string, names []string, at jsontext.Place) string {
+	eachValue(json.RawMessage(text), f.names, func(value string, names []string, at jsontext.Place) string {
 		l := f.labelOf(names)
 		l.isSecret = l.isSecret || outer.isSecret
 		if strings.Join(names, "") == "" {
@@ -170,22 +180,4 @@ func isDistinct(secret string) bool {
 func isDocument(text string) bool {
 	text = strings.TrimSpace(text)
 	return text != "" && strings.ContainsRune(`{["`, rune(text[0])) && json.Valid([]byte(text))
-}
-
-// eachValue passes each key, string and number of a JSON value through edit, with the names that it stands under.
-func eachValue(value json.RawMessage, edit func(text string, names []string, at jsontext.Place) string) json.RawMessage {
-	// A pod's environment is a list of {"name": ..., "value": ...}, so there the name is not a key.
-	variable := ""
-	return jsontext.Edit(value, func(text string, at jsontext.Place) string {
-		names := at.Keys
-		switch {
-		case at.IsKey || len(names) == 0:
-		case slices.Contains([]string{"name", "key"}, strings.ToLower(names[len(names)-1])):
-			variable = text
-		case strings.EqualFold(names[len(names)-1], "value") && variable != "":
-			names = append(slices.Clip(names), variable)
-			variable = ""
-		}
-		return edit(text, names, at)
-	})
 }

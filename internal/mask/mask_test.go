@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -33,7 +35,10 @@ func TestSecretsAreFoundInEachShape(t *testing.T) {
 		{"password", "airflow", "airflow", ""},
 		{"pin", "4711", "4711", ""},
 		{"tokens", `{"max_tokens": 4096}`, "", ""},
-		{"secret_name", "prod/db/1", "prod/db/1", ""},
+		{"secret_name", "prod/db/1", "", ""},
+		{"webhook_url", "https://h/T1", "https://h/T1", "https://h/T1"},
+		{"VAULT_SECRET_ID", "k-123456", "k-123456", "k-123456"},
+		{"tokenizer_api_key", "k-123456", "k-123456", "k-123456"},
 		{"", `[{"password": 12345678, "on": true}, {"keys": {"api_key": ["k-123456"]}}]`, "12345678|k-123456", "12345678|k-123456"},
 		{"", `{"keyfile_json": "{\"project\": \"shop-123\", \"private_key\": \"k-123456\"}"}`, "k-123456|shop-123", "k-123456"},
 		{"", `[{"name": "TOKEN", "value": "k-123456"}, {"name": "DAY", "value": "2024-01-01"}]`, "k-123456", "k-123456"},
@@ -51,6 +56,86 @@ func TestSecretsAreFoundInEachShape(t *testing.T) {
 		if got := strings.Join(mask.Distinct(c.name, c.text), "|"); got != c.distinct {
 			t.Errorf("%s has the distinct secrets %q, want %q", c.text, got, c.distinct)
 		}
+	}
+}
+
+func TestPasswordsWithinTexts(t *testing.T) {
+	for _, text := range []string{
+		`{'user': 'a', 'password': 'X'}`, `sent {"a": "b", "password":"X"}`, `password: X`, `INFO: user: a, password: X, port: 1`,
+		`curl -H "Authorization: Bearer X" h`, `curl -H 'X-Api-Key: X'`, `Bearer X`, `curl -s -u me:X h`, `mysql -u me -pX db`,
+		`load --verbose --password X --day 1`, `load --api-key 'X'`, `['--password', 'X']`, `{"args":["--password","X","db"]}`,
+		`<db><password>X</password></db>`, `<name>db.password</name> <value>X</value>`, `jdbc:oracle:thin:scott/X@db:1521/x`,
+		`[["user","me"],["password","X"]]`, `[('user', 'me'), ('password', 'X')]`, `options="a=1 password=X"`,
+	} {
+		filled := strings.Replace(strings.ReplaceAll(text, "X", "hunter2"), "hunter2-Api", "X-Api", 1)
+		if got := mask.Distinct("", filled); !slices.Equal(got, []string{"hunter2"}) {
+			t.Errorf("%s has the secrets %q", filled, got)
+		}
+		if got := mask.New().Shown("", filled); got != strings.ReplaceAll(filled, "hunter2", mask.Hidden) {
+			t.Errorf("%s shows as %s", filled, got)
+		}
+	}
+}
+
+func TestOrdinaryDataHasNoSecrets(t *testing.T) {
+	for _, text := range []string{
+		`["password","email"]`, `[["token","user","day"]]`, `["--no-password","shop"]`, `["--token","--verbose"]`,
+		`psql --no-password shop`, `login --password-stdin host1`, `load --token-file /etc/t1 --password "$PASSWORD"`,
+		`an invalid token: expired`, `uses Bearer authentication`, `select * from u where password = other_col`,
+	} {
+		if got := mask.In("", text); len(got) > 0 {
+			t.Errorf("%s has the secrets %q", text, got)
+		}
+	}
+}
+
+func TestNamesThatOnlyMentionASecretCountOnlyInSettings(t *testing.T) {
+	for name := range strings.FieldsSeq(`secretary tokenizer secret_name credentials_path next_page_token NextToken token_url
+		password_file SecretId passwordless tokenized_text`) {
+		text := fmt.Sprintf(`{%q:"prod/db/1"}`, name)
+		if got := slices.Concat(mask.In("", text), mask.Distinct("", text)); len(got) > 0 {
+			t.Errorf("%s has the secrets %q", text, got)
+		}
+		if mask.New().ShownData(text) != text || string(mask.New().JSON("", []byte(text))) != text {
+			t.Errorf("%s is hidden in data", text)
+		}
+		if len(mask.InSetting("", "", text)) != 1 || mask.New().Shown("", text) == text {
+			t.Errorf("%s shows in a setting", text)
+		}
+	}
+}
+
+const printer = `
+import csv, json, os, pprint, shlex, sys, urllib.parse
+p = os.environ["P"]
+print({"body": json.dumps({"p": p})}, json.dumps(json.dumps({"p": p})), repr(Exception(repr(p))), ascii(p), [shlex.quote(p)])
+print(json.dumps(repr(p)), json.dumps(p).encode(), repr(repr(p.encode())), urllib.parse.quote(json.dumps(p)))
+csv.writer(sys.stdout).writerows([[p], [json.dumps(p)]])
+for width in range(30, 60) if p.replace(" ", "").isalpha() else []:
+    pprint.pprint({"x": p}, width=width)
+`
+
+func TestWhatPythonAndBashPrintIsHidden(t *testing.T) {
+	const script = `python3 -c "$0"; printf '%q\n' "$P"; declare -p P; set -x; true $P; true "$P"`
+	for _, secret := range []string{
+		`Zq7"p@ß/w ö\rd&Zq7`, `Zq7'a"b\c$d!Zq7`, `Zq7 密'😀 Zq7`, `Zq7$ a,Zq7`, "Zqright Zqhorse Zqbattery Zqstaple Zqred Zqfox Zqend",
+	} {
+		for _, locale := range []string{"C", "C.UTF-8"} {
+			command := exec.CommandContext(t.Context(), "bash", "-c", script, printer)
+			command.Env = append(os.Environ(), "P="+secret, "LC_ALL="+locale, "PYTHONUTF8=1")
+			output, err := command.CombinedOutput()
+			shown := mask.New(secret).Text(string(output))
+			if err != nil || strings.Contains(shown, "Zq") || strings.Contains(shown, "Traceback") {
+				t.Errorf("%s in %s: %v\n%s", secret, locale, err, shown)
+			}
+		}
+	}
+}
+
+func TestWordsOfAPassphraseStayReadable(t *testing.T) {
+	const line = "the horse is correct: {'a': 'staple'}"
+	if got := mask.New("correct horse battery staple").Text(line); got != line {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -130,13 +130,12 @@ func (m *Masker) Values(value json.RawMessage) json.RawMessage {
 
 // JSON gives a named JSON value as people may see it. It hides the Masker's secrets, and those that [In] would find.
 func (m *Masker) JSON(name string, value json.RawMessage) json.RawMessage {
-	return m.JSONWithWords("", name, value)
+	return m.hiderOf(dataNames(""), name, string(value)).named(name, value)
 }
 
-// JSONWithWords is JSON with further sensitive words, as for [InWithWords].
-func (m *Masker) JSONWithWords(words, name string, value json.RawMessage) json.RawMessage {
-	h := m.hiderOf(words, name, string(value))
-	return h.json(h.names.isSensitive(name), value)
+// SettingJSON is JSON with the names and the further words of [InSetting].
+func (m *Masker) SettingJSON(words, name string, value json.RawMessage) json.RawMessage {
+	return m.hiderOf(settingNames(words), name, string(value)).named(name, value)
 }
 
 // Shown is like JSON, for a setting or another text that need not be JSON. It shows nothing of what has a sensitive name.
@@ -144,36 +143,11 @@ func (m *Masker) Shown(name, text string) string {
 	if Sensitive(name) && text != "" {
 		return Hidden
 	}
-	shown := m.hiderOf("", name, text).text(text)
-	document := jsontext.Parse(shown)
-	hasChanged := hideWhole(document) || shown != text
-	if hasChanged && isDocument(shown) {
-		return string(jsontext.Of(document))
-	}
-	return shown
+	return m.hiderOf(settingNames(""), name, text).whole(text)
 }
 
-// hideWhole hides each list and object that stands under a sensitive name, since even its keys may be secrets.
-func hideWhole(value any) (hasChanged bool) {
-	switch value := value.(type) {
-	case map[string]any:
-		for name, field := range value {
-			_, isObject := field.(map[string]any)
-			_, isList := field.([]any)
-			if (isObject || isList) && Sensitive(name) {
-				value[name] = Hidden
-				hasChanged = true
-				continue
-			}
-			hasChanged = hideWhole(field) || hasChanged
-		}
-	case []any:
-		for _, item := range value {
-			hasChanged = hideWhole(item) || hasChanged
-		}
-	}
-	return hasChanged
-}
+// ShownData is Shown for a conf or other data, with the names of [In].
+func (m *Masker) ShownData(text string) string { return m.hiderOf(dataNames(""), "", text).whole(text) }
 
 // hider hides the secrets in one value.
 type hider struct {
@@ -182,12 +156,12 @@ type hider struct {
 	known, own *Masker
 }
 
-func (m *Masker) hiderOf(words, name, text string) hider {
-	return hider{names: newNames(words), known: m, own: New(Distinct(name, text)...)}
+func (m *Masker) hiderOf(names *names, name, text string) hider {
+	return hider{names: names, known: m, own: New(Distinct(name, text)...)}
 }
 
 func (h hider) json(isSecret bool, value json.RawMessage) json.RawMessage {
-	return eachValue(value, func(text string, names []string, at jsontext.Place) string {
+	return eachValue(value, h.names, func(text string, names []string, at jsontext.Place) string {
 		switch {
 		case at.IsKey || text == "":
 			return h.known.Text(text)
@@ -215,4 +189,40 @@ func (h hider) text(text string) string {
 		copied = max(copied, part.end)
 	}
 	return h.own.Text(string(append(shown, text[copied:]...)))
+}
+
+func (h hider) named(name string, value json.RawMessage) json.RawMessage {
+	return h.json(h.names.isSensitive(name), value)
+}
+
+func (h hider) whole(text string) string {
+	shown := h.text(text)
+	document := jsontext.Parse(shown)
+	hasChanged := h.hideWhole(document) || shown != text
+	if hasChanged && isDocument(shown) {
+		return string(jsontext.Of(document))
+	}
+	return shown
+}
+
+// hideWhole hides each list and object that stands under a sensitive name, since even its keys may be secrets.
+func (h hider) hideWhole(value any) (hasChanged bool) {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, field := range value {
+			_, isObject := field.(map[string]any)
+			_, isList := field.([]any)
+			if (isObject || isList) && h.names.isSensitive(name) {
+				value[name] = Hidden
+				hasChanged = true
+				continue
+			}
+			hasChanged = h.hideWhole(field) || hasChanged
+		}
+	case []any:
+		for _, item := range value {
+			hasChanged = h.hideWhole(item) || hasChanged
+		}
+	}
+	return hasChanged
 }

@@ -17,50 +17,102 @@ var (
 		sshkey sslkey subscriptionkey tlskey token webhook 密码 密钥 秘钥 口令 令牌`)
 	// sensitiveEndings are parts of harmless words too, so each counts only as the last word of a name.
 	sensitiveEndings = strings.Fields("auth creds jwt otp pass pat pin pkey psk pw sas sig signature")
-	// describingEndings end a name that is about a secret, as token_path is.
-	describingEndings = strings.Fields(`account count dir enabled expires expiry file length method name names path proxies proxy
-		tokens ttl type version`)
+	// pointingEndings end a name whose value tells where or how a secret is kept, as token_path does.
+	pointingEndings = strings.Fields(`arn at count dir enabled endpoint expires expiry file filename id ids length method name names
+		path paths prompt stdin ttl type uri url version`)
+	// vagueEndings end a name whose value may be a secret, but is more often an address or an amount.
+	vagueEndings = strings.Fields("account proxies proxy tokens")
 
+	// secretAllTheSame matches the letters of a name that ends like a pointer, and whose value lets its holder in.
+	secretAllTheSame = regexp.MustCompile(`webhook.*(ur[li]|endpoint)$|(vault|role).*secretid$`)
+	// ordinaryWords matches words that are only made from a sensitive one, and the tokens that mark a place in a list.
+	ordinaryWords = regexp.MustCompile(`(cookie|credential|password|secret|token)(ar[iy]|cutter|i[sz][aei]|ion|ive|less|omic|(ed|ing|ly)\b)` +
+		`|\b(continuation|cursor|next|page|pagination|paging) ?token`)
+	wordStart       = regexp.MustCompile(`([a-z])([A-Z])|[_.-]`)
 	lastWordPattern = regexp.MustCompile(`([A-Z]?[a-z]+|[A-Z]+)[^A-Za-z]*$`)
 
 	siteParts = sync.OnceValue(func() []string { return parts(os.Getenv("AIRFLOW__CORE__SENSITIVE_VAR_CONN_NAMES")) })
 )
 
-// Sensitive reports whether a name suggests that its value is a secret.
-func Sensitive(name string) bool { return sensitive(name, nil) }
+// Sensitive reports whether a name suggests that its value is a secret. As in Airflow, it is enough that it contains a word.
+func Sensitive(name string) bool { return settingNames("").isSensitive(name) }
 
 // names judges the names within one value, which mostly repeat.
 type names struct {
 	moreParts []string
-	judged    map[string]bool
+	// ofSetting is set for a Variable or a Connection, where every name counts that Airflow would count.
+	ofSetting bool
+	judged    map[string]verdict
 }
 
-func newNames(words string) *names { return &names{moreParts: parts(words), judged: map[string]bool{}} }
+type verdict int
+
+const (
+	harmless verdict = iota
+	// mentionsSecret is said of a name that points at a secret or merely contains a sensitive word.
+	mentionsSecret
+	maybeSecret
+	surelySecret
+)
+
+func dataNames(words string) *names {
+	return &names{moreParts: parts(words), judged: map[string]verdict{}}
+}
+
+func settingNames(words string) *names {
+	n := dataNames(words)
+	n.ofSetting = true
+	return n
+}
 
 func (n *names) isSensitive(name string) bool {
-	verdict, found := n.judged[name]
-	if !found {
-		verdict = sensitive(name, n.moreParts)
-		n.judged[name] = verdict
+	if n.ofSetting {
+		return n.judge(name) >= mentionsSecret
 	}
-	return verdict
+	return n.judge(name) >= maybeSecret
 }
 
-func sensitive(name string, moreParts []string) bool {
-	if name == "" {
+func (n *names) isSurelySecret(name string) bool { return n.judge(name) == surelySecret }
+
+func (n *names) judge(name string) verdict {
+	known, found := n.judged[name]
+	if !found {
+		known = n.judgeAnew(name)
+		n.judged[name] = known
+	}
+	return known
+}
+
+func (n *names) judgeAnew(name string) verdict {
+	isChosen := hasPart(name, siteParts()) || hasPart(name, n.moreParts)
+	if !isChosen && !hasSensitiveWord(name) {
+		return harmless
+	}
+	ending := lastWord(name)
+	points := slices.Contains(pointingEndings, ending) && !secretAllTheSame.MatchString(lettersOf(name))
+	words := strings.ToLower(wordStart.ReplaceAllString(name, "$1 $2"))
+	isOrdinary := ordinaryWords.MatchString(words) && !hasSensitiveWord(ordinaryWords.ReplaceAllString(words, "_"))
+	switch {
+	case !isChosen && (points || isOrdinary):
+		return mentionsSecret
+	case slices.Contains(vagueEndings, ending):
+		return maybeSecret
+	default:
+		return surelySecret
+	}
+}
+
+func hasSensitiveWord(name string) bool {
+	return hasPart(name, sensitiveParts) || hasPart(name, sensitiveEndings) && slices.Contains(sensitiveEndings, lastWord(name))
+}
+
+func hasPart(name string, parts []string) bool {
+	if len(parts) == 0 {
 		return false
 	}
 	plain := lettersOf(name)
-	isInName := func(part string) bool { return strings.Contains(plain, part) }
-	for _, list := range [][]string{sensitiveParts, siteParts(), moreParts} {
-		if slices.ContainsFunc(list, isInName) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(sensitiveEndings, isInName) && slices.Contains(sensitiveEndings, lastWord(name))
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(plain, part) })
 }
-
-func describesSecret(name string) bool { return slices.Contains(describingEndings, lastWord(name)) }
 
 func lastWord(name string) string {
 	match := lastWordPattern.FindStringSubmatch(name)

@@ -3,46 +3,33 @@ package mask
 import (
 	"encoding/base64"
 	"encoding/hex"
-	"fmt"
-	"html"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
-	"unicode/utf8"
-
-	"github.com/medusa-scheduler/medusa/internal/jsontext"
 )
 
-// shortestEncoded is the length below which a secret's Base64 or hexadecimal could turn up by chance.
-const shortestEncoded = 6
+const (
+	// shortestEncoded is the length below which a secret's Base64 or hexadecimal could turn up by chance.
+	shortestEncoded = 6
+	// longestPassword bounds the secrets that get every spelling. A longer one is a key or a document, whose lines and
+	// random runs are hidden by themselves.
+	longestPassword = 256
+)
 
-var htmlSafeJSON = strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`)
-
-// Spellings gives a secret as it is, and as JSON, Python, HTML, a URL, SQL, a shell, Base64 or hexadecimal has it.
+// Spellings gives a secret as it is, as JSON, Python, HTML, a URL, SQL, CSV or a shell has it, and each of those quoted
+// once more. It adds Base64, hexadecimal, and the pieces into which a secret may be broken.
 // A secret that is too short to hide has none.
 func Spellings(secret string) []string {
 	if len(secret) < shortest {
 		return nil
 	}
-	quoted := jsontext.Of(secret)
-	asJSON := string(quoted[1 : len(quoted)-1])
-	asASCII := escapeNonASCII(asJSON)
-	asPython := strings.ReplaceAll(asJSON, `\"`, `"`)
-	inPythonQuotes := strings.ReplaceAll(asPython, "'", `\'`)
-	inQuery := url.QueryEscape(secret)
-	inPath := strings.ReplaceAll(inQuery, "+", "%20")
-	asHTML := html.EscapeString(secret)
-	forms := []string{
-		secret, asJSON, asASCII, htmlSafeJSON.Replace(asASCII), asPython, inPythonQuotes,
-		strings.ReplaceAll(asASCII, `\`, `\\`), escapeBytes(asPython), escapeBytes(inPythonQuotes),
-		inQuery, inPath, strings.ReplaceAll(inPath, "%2F", "/"),
-		asHTML, strings.NewReplacer("&#34;", "&quot;", "&#39;", "&#x27;").Replace(asHTML),
-	}
-	if strings.Contains(secret, "'") {
-		forms = withQuotesEscaped(withQuotesEscaped(forms, "''"), `'"'"'`, `'\''`)
+	forms := escaped([]string{secret}, quotings, encodings)
+	if len(secret) <= longestPassword {
+		forms = escaped(forms, quotings)
+		forms = append(forms, escaped([]string{inJSON(secret), inASCIIJSON(secret)}, encodings)...)
+		forms = append(forms, escaped(pieces(secret), quotings)...)
+		forms = append(forms, wrappedEnds(secret)...)
 	}
 	if len(secret) >= shortestEncoded {
 		forms = append(forms, hex.EncodeToString([]byte(secret)))
@@ -53,6 +40,62 @@ func Spellings(secret string) []string {
 	return slices.Compact(forms)
 }
 
+// escaped gives some texts, and what each escape makes of each.
+func escaped(texts []string, escapes ...[]escape) []string {
+	forms := slices.Clone(texts)
+	for _, text := range texts {
+		if needsNoEscape.MatchString(text) {
+			continue
+		}
+		for _, escape := range slices.Concat(escapes...) {
+			forms = append(forms, escape(text))
+		}
+	}
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}
+
+// pieces gives the shortest distinct rows of words in a secret of one line, which a program may wrap at any space.
+// The rows overlap, so together they cover each wrapped line that is distinct.
+func pieces(secret string) (found []string) {
+	words := strings.Split(secret, " ")
+	if len(words) == 1 || strings.Contains(secret, "\n") {
+		return nil
+	}
+	row := func(start, end int) string { return strings.Join(words[start:end], " ") }
+	for start := range words {
+		for end := start + 1; end <= len(words); end++ {
+			if !isDistinct(row(start, end)) {
+				continue
+			}
+			isCovered := end-start > 2 && isDistinct(row(start, end-1)) && isDistinct(row(start+1, end))
+			if isCovered {
+				break
+			}
+			found = append(found, row(start, end))
+		}
+	}
+	return found
+}
+
+// wrappedEnds gives the first and the last words of a secret as Python's pprint leaves them on a line of their own.
+// They are too ordinary to hide without their quotes.
+func wrappedEnds(secret string) (found []string) {
+	for at, r := range secret {
+		if r != ' ' {
+			continue
+		}
+		head, tail := secret[:at], secret[at+1:]
+		if !isDistinct(head) {
+			found = append(found, "'"+head+" '")
+		}
+		if !isDistinct(tail) {
+			found = append(found, "  '"+tail+"'", " '"+tail+"')")
+		}
+	}
+	return found
+}
+
 var longRun = regexp.MustCompile(`[A-Za-z0-9]{12,}`)
 
 // randomRuns gives the long runs of letters and digits in a secret, which outlast every kind of escaping.
@@ -61,43 +104,6 @@ func randomRuns(secret string) []string {
 		return !strings.ContainsFunc(run, unicode.IsDigit) || !strings.ContainsFunc(run, unicode.IsLetter)
 	}
 	return slices.DeleteFunc(longRun.FindAllString(secret, -1), isWordOrNumber)
-}
-
-func withQuotesEscaped(forms []string, escapes ...string) []string {
-	all := slices.Clone(forms)
-	for _, form := range forms {
-		for _, escape := range escapes {
-			all = append(all, strings.ReplaceAll(form, "'", escape))
-		}
-	}
-	return all
-}
-
-func escapeNonASCII(text string) string {
-	var escaped []byte
-	for _, r := range text {
-		if r < utf8.RuneSelf {
-			escaped = append(escaped, byte(r))
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
-		}
-	}
-	return string(escaped)
-}
-
-// escapeBytes spells a text as Python prints its bytes.
-func escapeBytes(text string) string {
-	var escaped []byte
-	for _, b := range []byte(text) {
-		if b < utf8.RuneSelf {
-			escaped = append(escaped, b)
-		} else {
-			escaped = fmt.Appendf(escaped, `\x%02x`, b)
-		}
-	}
-	return string(escaped)
 }
 
 // inBase64 gives a secret's own encoding, and the characters that it alone decides at each offset within a longer text.

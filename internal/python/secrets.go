@@ -15,6 +15,8 @@ type namedValue struct {
 	Value json.RawMessage `json:"value"`
 	// Words is the task's setting sensitive_var_conn_names.
 	Words string `json:"words"`
+	// IsResult is set for what a task returns, in which fewer names count than in a Variable or a Connection.
+	IsResult bool `json:"is_result"`
 }
 
 // secrets follows Airflow's mask_secret: a value with no name is a secret, unless it has keys that can decide.
@@ -22,6 +24,8 @@ func (v namedValue) secrets() []string {
 	name := mask.Always
 	var items []json.RawMessage
 	switch {
+	case v.IsResult:
+		return mask.InWithWords(v.Words, "", string(v.Value))
 	case v.Name != nil:
 		name = *v.Name
 	case json.Unmarshal(v.Value, &items) == nil:
@@ -33,14 +37,14 @@ func (v namedValue) secrets() []string {
 	case len(v.Value) > 0 && v.Value[0] == '{':
 		name = ""
 	}
-	return mask.InWithWords(v.Words, name, string(v.Value))
+	return mask.InSetting(v.Words, name, string(v.Value))
 }
 
 func (v namedValue) redacted(masker *mask.Masker) json.RawMessage {
 	if v.Name == nil {
 		return masker.Values(v.Value)
 	}
-	return masker.JSONWithWords(v.Words, *v.Name, v.Value)
+	return masker.SettingJSON(v.Words, *v.Name, v.Value)
 }
 
 // spellingsQuery holds the parameters of the call spellings, by which a pod keeps secrets out of its node's log.

@@ -3,6 +3,7 @@ package secrets
 import (
 	"encoding/json"
 	"fmt"
+	"html"
 	"math/rand/v2"
 	"net/url"
 	"strings"
@@ -10,7 +11,7 @@ import (
 	"github.com/medusa-scheduler/medusa/test/harness"
 )
 
-var kinds = []string{"variable", "field", "list", "uri", "password", "extra", "host", "conf", "backend"}
+var kinds = []string{"variable", "field", "list", "uri", "password", "extra", "host", "conf", "backend", "xml", "flag"}
 
 var keys = strings.Fields(`password DB_PASSWORD my-api-key apiKey X-Auth-Token account_key pwd credentials keyfile_json
 	kube_config client_key aws.secret.access.key sasToken db_pass privateKey`)
@@ -85,6 +86,11 @@ func (g *garden) plant(kind string, shape int) {
 		g.variable(name, []any{"first-of-two", secret})
 	case "uri":
 		g.variable(name, uri.String())
+	case "xml":
+		g.variable(name, "<db><password>"+html.EscapeString(text)+"</password></db>")
+	case "flag":
+		text = strings.TrimLeft(text, "-") // It would be taken for the next flag.
+		g.conf[name] = []any{"--password", text}
 	case "password":
 		g.connection(name, "password", text)
 	case "extra":

@@ -219,7 +219,8 @@ func (s *searcher) site(site *harness.Standalone, role string) {
 		}
 	}
 	// These show that the search has reached the places where secrets were.
-	for _, want := range []string{"line: ***", "spilt", "I tried ***", "Uses ***", "cannot use ***", `"value":["***"`, `"rows":["***"`} {
+	reached := []string{"line: ***", "spilt", "I tried ***", "Uses ***", "cannot use ***", `"value":["***"`, `"rows":["***"`}
+	for _, want := range append(reached, "plain: bert-base-1 prod/db/1") {
 		if !strings.Contains(seen.String(), want) {
 			s.t.Errorf("nothing that the %s has read holds %s", role, want)
 		}

@@ -30,8 +30,8 @@ def mask_secret(secret: Any, name: str | None = None) -> None:
 
 
 @functools.lru_cache(maxsize=1000)
-def _hide(value: str, name: str | None) -> None:
-    _found.extend(host.call("hide", name=name, value=json.loads(value), words=site_words) or ())
+def _hide(value: str, name: str | None, is_result: bool = False) -> None:
+    _found.extend(host.call("hide", name=name, value=json.loads(value), words=site_words, is_result=is_result) or ())
 
 
 def cover_results(operator_class: type) -> None:
@@ -46,7 +46,7 @@ def cover_results(operator_class: type) -> None:
         with contextlib.suppress(RecursionError):  # A result that is not pushed may hold itself.
             value = json.dumps(_plain(result))
             if isinstance(result, (dict, list, tuple, str)) and len(value) <= _LARGEST_RESULT:
-                _hide(value, "")
+                _hide(value, "", is_result=True)
         return result
 
     operator_class.execute_callable = execute_and_hide  # type: ignore[attr-defined]

@@ -1,6 +1,7 @@
 """Reads every planted secret, and passes it along each road. Whoever gets the secrets writes them to $SCRATCH."""
 
 import base64
+import html
 import json
 import logging
 import os
@@ -38,6 +39,10 @@ def fetch(place, conf):
         return Variable.get(name, deserialize_json=True)[1]
     if kind == "uri":
         return unquote(urlsplit(Variable.get(name)).password)
+    if kind == "xml":
+        return html.unescape(Variable.get(name)[len("<db><password>") : -len("</password></db>")])
+    if kind == "flag":
+        return conf[name][1]
     if kind == "password":
         return BaseHook.get_connection(name).password
     if kind == "extra":
@@ -58,6 +63,7 @@ def spill(values, proof):
     logging.info("all: %s", values)
     for value in map(str, values):
         print(value, repr(value), json.dumps(value), quote(value), quote_plus(value), value.encode())
+        print({"body": json.dumps({"p": value})}, repr(Exception(repr(value))), ascii(value))
         print(base64.b64encode(b"user:" + value.encode()).decode())
         for line in value.splitlines():
             print("line:", line)
@@ -94,11 +100,12 @@ with DAG("parent", schedule=None, doc_md="Uses " + Variable.get("doc_token")):
     @task
     def log_in():
         with open(scratch("issued")) as file:
-            return {"session": {"access_token": file.read()}}
+            return {"session": {"access_token": file.read()}, "tokenizer": "bert-base-1", "secret_name": "prod/db/1"}
 
     @task
     def call(answer):
         print(answer["session"]["access_token"])
+        print("plain:", answer["tokenizer"], answer["secret_name"])
 
     call(log_in())
     values = read()

@@ -43,7 +43,7 @@ func (s *Screen) callerIsSite(role roles.Role) bool { return s.caller.Need(role,
 // Stored gives a conf or an asset event's extra with every secret hidden.
 func (s *Screen) Stored(stored string) json.RawMessage {
 	value := s.secrets.Reveal(json.RawMessage(stored))
-	return json.RawMessage(s.With(value.Secrets()...).Shown("", string(value.JSON)))
+	return json.RawMessage(s.With(value.Secrets()...).ShownData(string(value.JSON)))
 }
 
 // Conf gives a conf as the API shows it.
