@@ -21,9 +21,12 @@ func judgeCommand(result flow.Result, command *flow.Command) flow.Result {
 }
 
 // judgePython joins how a Python task's process ended with what the task reported. Either alone is no proof
-// of success.
+// of success, unless the process ended within the task's callbacks.
 func judgePython(result flow.Result, report *flow.Report) flow.Result {
 	switch {
+	case report != nil && report.BeforeCallbacks:
+		// The work is done, and only the callbacks were cut short. They will be called again, in an attempt of their own.
+		return flow.Result{Outcome: report.State, Message: i18n.Verbatim(report.Message), ImageDigest: result.ImageDigest, Sequel: report.Sequel}
 	case result.Outcome != flow.Success && result.Cause != flow.CauseExitCode:
 		// The process was ended from outside, which says more than any report.
 	case report != nil && report.State == flow.Failed:

@@ -124,6 +124,7 @@ func (p *Process) runLocked(ctx context.Context, attempt *Attempt, launch launch
 	if err != nil {
 		return attempt.workerFailed(err), nil
 	}
+	strays.Label(process.PID(), lock.Name())
 	_, _ = fmt.Fprintln(lock, process.PID()) // If this fails, the leftovers are waited for and cannot be killed.
 	result := supervise(ctx, attempt, process)
 	_ = lock.Close()

@@ -148,6 +148,8 @@ type Report struct {
 	NoRetry bool `json:"no_retry,omitempty"`
 	// TimedOut is set when the task failed because it passed its execution_timeout.
 	TimedOut bool `json:"timed_out,omitempty"`
+	// BeforeCallbacks is set when the task's work has ended and its callbacks come next. A last report follows them.
+	BeforeCallbacks bool `json:"before_callbacks,omitempty"`
 	Sequel
 	// Description spares a short task the call describe_attempt.
 	Description

@@ -63,6 +63,10 @@ var (
 		"its previous attempt has been told to stop and has not ended yet",
 		"上一次尝试正在终止，尚未结束")
 
+	AncestorStopping = define(WaitUpstream, "ancestor_stopping",
+		"a task before this teardown has been told to stop and has not ended yet",
+		"此 teardown 之前的任务正在终止，尚未结束")
+
 	PastUnread     = define(WaitOwnPast, "past_unread", "it depends on its previous run", "依赖自己的上一次运行")
 	PastUnfinished = define(WaitOwnPast, "past_unfinished",
 		"%s has not succeeded yet in the previous run, %s (%s)",

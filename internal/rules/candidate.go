@@ -26,6 +26,8 @@ type Candidate struct {
 type Facts interface {
 	// HasLiveAttempt reports whether an earlier attempt of the instance has yet to end.
 	HasLiveAttempt() bool
+	// HasStoppingAncestor reports whether a task above this one was ended while it ran, and its attempt has yet to end.
+	HasStoppingAncestor() bool
 	// SkippingBranch names the branch task that did not choose the instance, if there is one.
 	SkippingBranch() string
 	// Parents and Setups count the instances of those tasks.

@@ -19,6 +19,7 @@ var gates = []gate{
 	setupsSucceeded,
 	dependenciesMet,
 	SourcesFinished,
+	workHasStopped,
 }
 
 // adHocGates are for a task that a person runs by itself, which waits for no other task.
@@ -80,6 +81,14 @@ func retryIsDue(c *Candidate) Verdict {
 func oldAttemptEnded(c *Candidate) Verdict {
 	if c.Facts.HasLiveAttempt() {
 		return wait(reasons.OldAttemptAlive.With())
+	}
+	return pass
+}
+
+// workHasStopped keeps a teardown from removing what a stopped task is still using.
+func workHasStopped(c *Candidate) Verdict {
+	if c.Node.IsTeardown && c.Facts.HasStoppingAncestor() {
+		return wait(reasons.AncestorStopping.With())
 	}
 	return pass
 }

@@ -4,6 +4,7 @@ package strays
 
 import (
 	"bytes"
+	"hash/fnv"
 	"os"
 	"slices"
 	"strconv"
@@ -17,7 +18,7 @@ const MarkVariable = "TASK_ATTEMPT_MARK"
 
 // Traces are the signs of a task's processes. Any one of them is enough, because a daemon drops some and seldom all.
 type Traces struct {
-	// Mark is the value of MarkVariable.
+	// Mark is the value of MarkVariable, and what was given to Label.
 	Mark string
 	// Group is the task's process group, or 0 if that is not known.
 	Group int
@@ -86,11 +87,26 @@ func (t Traces) match(folder string) bool {
 	if t.Group != 0 && fields[2] == strconv.Itoa(t.Group) {
 		return true
 	}
+	if hasLabel(folder, t.Mark) {
+		return true
+	}
 	environment, _ := os.ReadFile(folder + "/environ")
 	if slices.Contains(strings.Split(string(environment), "\x00"), MarkVariable+"="+t.Mark) {
 		return true
 	}
 	return t.Inherited != nil && hasInherited(folder, t.Inherited)
+}
+
+// labelOf gives a number that stands for a mark. It is too large to limit anything.
+func labelOf(mark string) uint64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(mark)) // A hash never fails to write.
+	return hash.Sum64()>>2 | 1<<61
+}
+
+func hasLabel(folder, mark string) bool {
+	limits, _ := os.ReadFile(folder + "/limits")
+	return bytes.Contains(limits, strconv.AppendUint(nil, labelOf(mark), 10))
 }
 
 // hasInherited passes over a descriptor that closes on exec, which is how a worker has the file open.

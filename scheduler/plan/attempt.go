@@ -155,6 +155,9 @@ func (w *World) moveOn(a *attempt, ended *flow.Attempt) {
 		return
 	}
 	w.dirtyInstances.add(i)
+	if !a.carriesInstance() {
+		w.reconsiderTeardowns(r)
+	}
 	switch {
 	case a.carriesInstance():
 		w.applyResult(i, ended)

@@ -206,7 +206,9 @@ func TestFailFastSparesTeardowns(t *testing.T) {
 	dag.Task("down").TriggerRule = flow.AllDoneSetupSuccess
 	s.add(dag)
 	s.end(s.trigger("d", nil), "a", failed)
-	s.expect(1, "b is failed (fail_fast)", "down is queued")
+	s.expect(1, "b is failed (fail_fast)", "down is waiting (upstream)")
+	s.end(1, "b", failed)
+	s.expect(1, "down is queued")
 	s.finishAll()
 	s.expect(1, "b is failed", "the run is failed")
 }

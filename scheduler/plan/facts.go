@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/rules"
 )
@@ -26,6 +28,20 @@ type facts struct {
 }
 
 func (f facts) HasLiveAttempt() bool { return f.instance.run.attempts[f.instance.ID] != nil }
+
+func (f facts) HasStoppingAncestor() bool {
+	own := f.instance.node
+	for _, a := range f.instance.run.attempts {
+		other := a.instance.node
+		if other == nil || other == own || !a.instance.State.Done() {
+			continue
+		}
+		if slices.Contains(flow.Reach([]*flow.Node{other}, flow.Downstream), own) {
+			return true
+		}
+	}
+	return false
+}
 
 func (f facts) SkippingBranch() string {
 	i := f.instance

@@ -189,6 +189,7 @@ func (w *World) reviewRunning(r *run) {
 	if r.failsFast() {
 		reason := reasons.FailFast.With(r.firstFailure.TaskID)
 		w.cutShort(r, reason, flow.Failed, func(i *instance) bool { return !i.node.IsTeardown })
+		w.reconsiderTeardowns(r)
 	}
 	if r.unfinished == 0 {
 		outcome := r.outcome()

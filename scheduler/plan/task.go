@@ -148,3 +148,12 @@ func (w *World) reconsiderTask(r *run, node *flow.Node) {
 		w.dirtyInstances.add(i)
 	}
 }
+
+// reconsiderTeardowns has the step look at the instances that may have waited for a stopped attempt to end.
+func (w *World) reconsiderTeardowns(r *run) {
+	for _, node := range r.version.Graph.Nodes {
+		if node.IsTeardown {
+			w.reconsiderTask(r, node)
+		}
+	}
+}

@@ -34,6 +34,10 @@ def detach(name):
     import subprocess
     quiet = dict(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     subprocess.Popen([sys.executable, __file__, "load", name], start_new_session=True, **quiet)
+def vanish(name):
+    import subprocess
+    quiet = dict(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env={"SCRATCH": os.environ["SCRATCH"]})
+    subprocess.Popen([sys.executable, __file__, "load", name], start_new_session=True, **quiet)
 def fork(name):
     if os.fork() == 0:
         os.setsid()
@@ -49,6 +53,7 @@ starts = {"background": f"({run} load background) >/dev/null 2>&1 &"}
 if sys.platform == "linux":
     starts["session"] = f"setsid {run} load session >/dev/null 2>&1 &"
     starts["no_descriptors"] = f"{run} detach no_descriptors;"
+    starts["neither"] = f"sleep 1; {run} vanish neither;"
     starts["no_environment"] = f'env -i SCRATCH="$SCRATCH" setsid {run} load no_environment >/dev/null 2>&1 &'
 def python(how, ti):
     if ti.try_number == 2:
@@ -186,6 +191,19 @@ func TestAWorkersFaultSpendsNoRetryAndShowsInReadiness(t *testing.T) {
 			awaitReadiness(t, s, http.StatusOK, "ok")
 		})
 	}
+}
+
+func TestAStandaloneIsNotReadyUntilItsFolderIsLoaded(t *testing.T) {
+	t.Parallel()
+	s := harness.NewStandalone(t)
+	s.DAGs.WriteDAG("d.py", `
+while not os.path.exists(os.environ["SCRATCH"] + "/go"):
+    time.sleep(0.01)
+dag = manual("d")
+`)
+	awaitReadiness(t, s.Start(), http.StatusServiceUnavailable, "")
+	s.Scratch.Write("go", "")
+	awaitReadiness(t, s, http.StatusOK, "ok")
 }
 
 func TestEventStreamsLeaveDescriptorsForTasks(t *testing.T) {

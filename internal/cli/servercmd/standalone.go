@@ -117,7 +117,9 @@ func (s *standalone) serve(ctx context.Context, home *wiring.Home, webOptions au
 	workerConfig.StopTimeout = s.runner.StopTimeout
 	localWorker := worker.New(workerConfig)
 	config := webConfig(home.Parts, webOptions)
-	config.Ready = func(context.Context) error { return localWorker.CanStartTasks() }
+	config.Ready = func(context.Context) error {
+		return errors.Join(schedulerConfig.Loader.Ready(), localWorker.CanStartTasks())
+	}
 	follower.mount(&config)
 	server, err := newWeb(ctx, s.out, config, listener)
 	if err != nil {

@@ -20,6 +20,9 @@ type facts struct {
 // HasLiveAttempt is false, because an attempt that was told to stop will end.
 func (f *facts) HasLiveAttempt() bool { return false }
 
+// HasStoppingAncestor is false for the same reason.
+func (f *facts) HasStoppingAncestor() bool { return false }
+
 // SkippingBranch is empty. A branch that has run has skipped its tasks already, and any other has not chosen yet.
 func (f *facts) SkippingBranch() string { return "" }
 

@@ -29,7 +29,7 @@ from medusa_runtime import interface
 from medusa_runtime.airflow2 import datasets
 from medusa_runtime.airflow2.patching import around
 from medusa_runtime.airflow2.tables import Tables
-from medusa_runtime.describe import reports, templates, triggers
+from medusa_runtime.describe import callbacks, reports, templates, triggers
 from medusa_runtime.interface import Context, Facts, Report, Task, runtime
 from medusa_runtime.link import host, moments, pages
 from medusa_runtime.link.host import refuse
@@ -217,6 +217,8 @@ class Instance(interface.Instance):
             if self._is_stopped():
                 raise runtime().termination()
             self._check_run()
+            if not self._facts.get("no_callbacks"):
+                callbacks.secure_outcome(self.task, self._success())
         except BaseException as error:
             self._error = error
             raise
@@ -258,16 +260,15 @@ class Instance(interface.Instance):
     def has_tries_left(self, original: Callable[[], bool]) -> bool:
         return bool(self._facts["try_number"] <= self._facts["max_tries"])
 
+    def _success(self) -> Report:
+        return {"state": "success", "skip": sorted(self.skipped), "assets": datasets.updates(self.task, self.context)}
+
     def _report(self) -> Report:
         state, error = self.ti.state, self._error
         if isinstance(error, exceptions.AirflowRescheduleException):
             return reports.rescheduled(error.reschedule_date.timestamp())
         if state == TaskInstanceState.SUCCESS:
-            return {
-                "state": "success",
-                "skip": sorted(self.skipped),
-                "assets": datasets.updates(self.task, self.context),
-            }
+            return self._success()
         if state == TaskInstanceState.SKIPPED:
             return reports.skipped(str(error or ""))
         error = error or RuntimeError(f"the task has set its own state to {state}")

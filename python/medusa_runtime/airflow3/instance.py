@@ -23,7 +23,7 @@ from airflow.sdk.execution_time.context import set_current_context
 from medusa_runtime import interface
 from medusa_runtime.airflow3 import models, subprocesses
 from medusa_runtime.airflow3.supervisor import Supervisor
-from medusa_runtime.describe import classes, mapping, reports, triggers
+from medusa_runtime.describe import callbacks, classes, mapping, reports, triggers
 from medusa_runtime.interface import Facts, Report, Task
 from medusa_runtime.link import host, moments
 from medusa_runtime.real import endings
@@ -175,7 +175,10 @@ class Instance(interface.Instance):
             )
             reports.print_failure(error)
         report = self._report(state, message, error)
-        self._finalize(state, error, is_silent=is_stopped() or bool(self._facts.get("no_callbacks")))
+        is_silent = is_stopped() or bool(self._facts.get("no_callbacks"))
+        if not is_silent:
+            callbacks.secure_outcome(self.task, report)
+        self._finalize(state, error, is_silent)
         return {**report, "called_back": True, "mailed": True}
 
     def _run_once(self) -> tuple[Any, Any, BaseException | None]:

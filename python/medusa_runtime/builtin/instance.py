@@ -60,6 +60,7 @@ class Instance(interface.Instance):
         if report["state"] == "up_for_reschedule" or is_stopped():
             return report
         if not self._is_silent:
+            callbacks.secure_outcome(self.task, report)
             self._call_back(report, error)
         return {**report, "called_back": True}
 

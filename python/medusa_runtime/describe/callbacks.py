@@ -7,7 +7,7 @@ from typing import Any
 
 from medusa_runtime.describe import classes, reports
 from medusa_runtime.files import edition, problems, source
-from medusa_runtime.interface import DAG, Instance, Task
+from medusa_runtime.interface import DAG, Instance, Report, Task
 from medusa_runtime.link import host, mail
 
 
@@ -37,6 +37,12 @@ def alerts(task: Task) -> dict[str, Any] | None:
     if not to:
         return None
     return {"to": to, "on_failure": bool(task.email_on_failure), "on_retry": bool(task.email_on_retry)}
+
+
+def secure_outcome(task: Task, report: Report) -> None:
+    """Report how a task's work has ended, if callbacks come next. The outcome then stands even if they are cut short."""
+    if report["state"] in ("success", "skipped") and functions(task, report["state"]):
+        host.call("report", **report, before_callbacks=True)
 
 
 def call_each(instance: Instance, owner: DAG | Task, event: str, *arguments: Any) -> list[str]:
