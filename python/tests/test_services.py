@@ -2,6 +2,7 @@ import signal
 
 import pytest
 from airflow import macros, sdk, settings
+from airflow.configuration import conf
 from airflow.exceptions import AirflowTaskTimeout
 from airflow.execution import instances
 from airflow.models import Connection
@@ -9,6 +10,7 @@ from airflow.utils import helpers, module_loading, state
 from airflow.utils.email import build_mime_message
 from airflow.utils.timeout import timeout
 
+from medusa_runtime.builtin import site
 from medusa_runtime.files import edition
 
 URI = "http://host/?retries=3&verify=false&name=x"
@@ -54,3 +56,20 @@ def test_a_task_sees_the_states_of_its_own_airflow():
     assert instances.states().DagRunState is state.DagRunState
     edition.evidence.pinned = 3
     assert instances.states().DagRunState is sdk.DagRunState
+
+
+def test_a_command_gives_a_secret_setting_and_no_other(monkeypatch):
+    monkeypatch.setenv("AIRFLOW__SMTP__SMTP_PASSWORD_CMD", "printf hunter2")
+    monkeypatch.setenv("AIRFLOW__TEAM__NAME_CMD", "printf sales")
+    assert conf.get("smtp", "smtp_password") == "hunter2"
+    assert not conf.has_option("team", "name")
+
+
+@pytest.mark.parametrize(
+    "name",
+    "core.check_slas core.max_consecutive_failed_dag_runs_per_dag email.email_conn_id email.from_email".split(),
+)
+def test_a_setting_with_no_effect_gets_a_notice(name):
+    section, key = name.split(".")
+    (notice,) = site.without_effect({(section, key): "3"})
+    assert f"[{section}] {key}" in notice

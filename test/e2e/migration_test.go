@@ -75,7 +75,7 @@ with DAG("sales", schedule="@daily", start_date=datetime(2024, 1, 1), is_paused_
     in a cluster, tasks wait until workers serve these queues: large
     these DAGs start as soon as they are loaded: sales
     once unpaused, these DAGs run every period since their start dates: sales
-`, "../airflow.cfg is not read", "1 DAG loaded, 0 files refused")
+`, "../airflow.cfg is not read", "it can miss things", "1 DAG loaded, 0 files refused")
 }
 
 func TestTheMigrationReportLoadsWhatAirflowWould(t *testing.T) {

@@ -40,11 +40,17 @@ func TestTheBuiltinRuntimeRefusesWhatItCannotHonour(t *testing.T) {
 		{path: "../home/config/airflow_local_settings.py", content: "from rules import task_policy", named: "the policy task_policy"},
 		{path: "../config/airflow_local_settings.py", content: "from rules import *", named: "the code in"},
 		{path: "../plugins/deep/hear.py", content: listening, named: "the listeners of the plug-in"},
+		{variable: "AIRFLOW__SECRETS__BACKEND=acme.MetastoreBackend", named: "the secrets backend MetastoreBackend"},
+		{path: "../plugins/env.py", content: "import os\nos.environ.setdefault('A', 'b')", named: "the environment variables that"},
+		{path: "../plugins/late.py", content: "def on_load(): get_listener_manager().add_listener(1)", named: "the listeners of"},
+		{path: "../plugins/got.py", content: "class P(AirflowPlugin):\n    @property\n    def listeners(self): ...", named: "the listeners of"},
+		{path: "../config/airflow_local_settings.py", content: "import patches", named: "the code in"},
 		{variable: "PYTHONPATH=" + libraries.Path, named: "the policies of rules"},
 	}
 	for _, site := range sites {
 		dags := harness.NewFolder(t)
 		dags.WriteDAG("sales.py", schemaDAG)
+		dags.Write("../config/patches.py", "import os\nos.environ['A'] = 'b'")
 		if site.path != "" {
 			dags.Write(site.path, site.content)
 		}
@@ -62,13 +68,52 @@ func TestASiteWithOnlyHarmlessSettingsRuns(t *testing.T) {
 	t.Parallel()
 	dags := harness.NewFolder(t)
 	dags.WriteDAG("sales.py", schemaDAG)
-	dags.Write("../config/airflow_local_settings.py", "'Colours.'\nimport os\nSTATE_COLORS = {'queued': os.sep}\n")
+	dags.Write("../config/airflow_local_settings.py", "'Colours.'\nimport os\nSTATE_COLORS = {'queued': os.sep}\n"+
+		"LOGGING_CONFIG['root']['level'] = 'DEBUG'\nif os.sep: DASHBOARD_UIALERTS.append(1)\n")
+	dags.Write("../plugins/.airflowignore", "old\n")
+	dags.Write("../plugins/old/hear.py", "class P(AirflowPlugin):\n    listeners = [1]\n")
+	dags.Write("../plugins/tool.py", "import os\ndef log_in(): os.environ['A'] = 'b'\nif __name__ == '__main__': log_in()\n")
 	dags.Write("../plugins/quiet.py", "from airflow.plugins_manager import AirflowPlugin\nclass P(AirflowPlugin):\n    listeners = []\n")
 	home := harness.NewFolder(t)
 	home.Write("airflow.cfg", "[core]\nxcom_backend = airflow.models.xcom.BaseXCom\n[secrets]\nbackend =\n")
 	env := []string{"AIRFLOW_HOME=" + home.Path, "OPENLINEAGE_URL=http://127.0.0.1:1"}
 	tried := checkAsJSON(t, append(env, "dags", "test", "sales", "--dags-folder", dags.Path)...)
 	expectEqual(t, "the result", tried.At("task_instances", 0, "xcom", "return_value").String(), "dev")
+}
+
+func TestTheMacrosInAirflowsHomeAreFound(t *testing.T) {
+	t.Parallel()
+	dags, home := harness.NewFolder(t), harness.FolderAt(t, t.TempDir())
+	dags.WriteDAG("d.py", `with manual("d"): bash("t", "echo {{ macros.acme.year() }}")`)
+	home.Write("plugins/acme.py", "from airflow.plugins_manager import AirflowPlugin\ndef year(): return 'FY24'\n"+
+		"class P(AirflowPlugin):\n    name, macros = 'acme', [year]\n")
+	tried := checkAsJSON(t, "AIRFLOW_HOME="+home.Path, "dags", "test", "d", "--dags-folder", dags.Path)
+	expectEqual(t, tried.String(), tried.At("task_instances", 0, "xcom", "return_value").String(), "FY24")
+}
+
+func TestTheReportFindsWhatOnlyTasksNeed(t *testing.T) {
+	t.Parallel()
+	dags := harness.NewFolder(t)
+	dags.Write("lib/late.py", "import absent_library\nVariable.get('in_helper')")
+	dags.WriteDAG("d.py", `
+from airflow.models import Variable as V
+KEY, CONN = "by_constant", "warehouse"
+def work():
+    import lib.late
+    try: import absent_optional
+    except ImportError: pass
+    return V.get(KEY), BaseHook.get_connection(CONN), os.environ["ABSENT_HOST"]
+@task.virtualenv(requirements=["absent_required"])
+def isolated(): import absent_required
+with manual("d"): bash("script", "/opt/run.sh", email="a@example.com")
+`)
+	report := checkAsJSON(t, "dags", "check", "--dags-folder", dags.Path, "--defer-imports")
+	total := report.At("total").String()
+	expectContains(t, total, "by_constant", "in_helper", "warehouse", "smtp_default", "absent_library")
+	if strings.Contains(total, "absent_optional") || strings.Contains(total, "absent_required") {
+		t.Errorf("a library that no task needs is in %s", total)
+	}
+	expectContains(t, report.At("warnings").String(), "ABSENT_HOST", "the task script will fail")
 }
 
 func TestAMergedPolicyWithdrawsTheLiveDAGs(t *testing.T) {

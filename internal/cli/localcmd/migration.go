@@ -177,6 +177,7 @@ func (f *family) printMigration(report migrationReport, folder string) {
 		f.printIndented(total)
 	}
 	f.printFirstRun(report.FirstRun)
+	f.out.Printf("This report reads the source and runs no task, so it can miss things. Try each DAG with `medusa dags test`.\n")
 }
 
 func (n *needs) describe() (lines []string) {

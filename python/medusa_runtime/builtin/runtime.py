@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, ModuleType
 from typing import Any
@@ -64,6 +65,10 @@ class Builtin(interface.Runtime):
     def enter(self, dags_folder: str, plugin_folders: Sequence[str]) -> None:
         submodules.offer()
         plugins.folders[:] = plugin_folders
+        in_home = site.home_plugins_folder()
+        if not plugin_folders and os.path.isdir(in_home):
+            plugins.folders.append(in_home)
+            sys.path.append(in_home)
         settings = vars(importlib.import_module("airflow.settings"))
         plugins_folder = plugin_folders[0] if plugin_folders else os.path.join(dags_folder, "plugins")
         for name, path in (("dags_folder", dags_folder), ("plugins_folder", plugins_folder)):

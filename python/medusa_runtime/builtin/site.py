@@ -9,13 +9,14 @@ import glob
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from airflow.services import configuration
+from airflow.services import configuration, plugins
 from airflow.services.setting_defaults import AIRFLOW_HOME, BY_VERSION, defaults
 
+from medusa_runtime.builtin import effects
 from medusa_runtime.describe import notices
-from medusa_runtime.files import providers, source
+from medusa_runtime.files import problems, providers, source
 from medusa_runtime.link import host
 
 _BACKENDS = {
@@ -26,19 +27,21 @@ _BACKENDS = {
     ("lineage", "backend"): "lineage backend",
 }
 # These names stand for the backends that Medusa takes the place of.
-_PLAIN_BACKENDS = (".xcom.BaseXCom", ".EnvironmentVariablesBackend", ".MetastoreBackend")
+_PLAIN_BACKENDS = """airflow.models.xcom.BaseXCom airflow.sdk.bases.xcom.BaseXCom airflow.sdk.execution_time.xcom.BaseXCom
+    airflow.secrets.environment_variables.EnvironmentVariablesBackend airflow.secrets.metastore.MetastoreBackend""".split()
 _POLICIES = frozenset(
     "dag_policy get_airflow_context_vars pod_mutation_hook policy task_instance_mutation_hook task_policy".split()
 )
 _LOCAL_SETTINGS = ("airflow_local_settings.py", "airflow_local_settings/__init__.py")
 _OPENLINEAGE_VARIABLES = ("OPENLINEAGE_URL", "OPENLINEAGE_CONFIG", "OPENLINEAGE__TRANSPORT")
 _OF_SMTP = "[smtp] has no effect on the built-in runtime; Medusa sends mail through the Connection smtp_default"
+_MAIL_KEYS = ("email_conn_id", "from_email", "html_content_template", "subject_template")
 
 
 def of_settings(settings: Mapping[configuration.Name, str]) -> Iterator[str]:
     for name, kind in _BACKENDS.items():
         value = settings.get(name, "").strip()
-        if configuration.is_changed(name, value) and not value.endswith(_PLAIN_BACKENDS):
+        if configuration.is_changed(name, value) and value not in _PLAIN_BACKENDS:
             yield f"the {kind} {value.rpartition('.')[2]} ([{name[0]}] {name[1]})"
     if _sends_lineage(settings):
         yield "OpenLineage's listener"
@@ -60,7 +63,11 @@ def without_effect(settings: Mapping[configuration.Name, str]) -> list[str]:
     known = {*defaults, *BY_VERSION}
     chosen = [name for name, value in settings.items() if name in known and configuration.is_changed(name, value)]
     has_mail_server = ("smtp", "smtp_host") in chosen
-    return notices.of_settings(chosen) + [_OF_SMTP] * has_mail_server
+    found = notices.of_settings(chosen) + [_OF_SMTP] * has_mail_server
+    for key in _MAIL_KEYS:
+        if configuration.is_changed(("email", key), settings.get(("email", key), "")):
+            found.append(f"[email] {key} has no effect on the built-in runtime; Medusa writes and sends mail itself")
+    return found
 
 
 @functools.cache
@@ -90,23 +97,30 @@ def of_repository(plugin_folders: Iterable[str]) -> list[str]:
     return list(_of_code(filter(source.in_repository, sys.path), plugin_folders))
 
 
+def home_plugins_folder() -> str:
+    chosen = configuration.chosen(("core", "plugins_folder"))
+    return os.path.abspath(chosen or os.path.join(AIRFLOW_HOME, "plugins"))
+
+
 def of_home() -> list[str]:
     """Look where Airflow does outside the repository, for its local settings and for plug-ins."""
-    chosen = configuration.chosen(("core", "plugins_folder"))
-    plugins_folder = os.path.abspath(chosen or os.path.join(AIRFLOW_HOME, "plugins"))
+    plugins_folder = home_plugins_folder()
     libraries = [entry for entry in sys.path if os.path.isabs(entry) and not source.in_repository(entry)]
     return list(_of_code([*libraries, os.path.join(AIRFLOW_HOME, "config"), plugins_folder], [plugins_folder]))
 
 
 def _of_code(import_folders: Iterable[str], plugin_folders: Iterable[str]) -> Iterator[str]:
+    import_folders = list(import_folders)
+    searched = [*import_folders, *filter(os.path.isabs, sys.path)]
     for folder in import_folders:
         for path in (os.path.join(folder, name) for name in _LOCAL_SETTINGS):
-            yield from (f"{what} in {path}" for what in _of_local_settings(_read(path)))
+            yield from (f"{what} in {path}" for what in _of_local_settings(path, searched))
     for folder in plugin_folders:
-        for parent, _, names in sorted(os.walk(folder, followlinks=True)):
+        for parent, paths in plugins.walk(folder):
             _note("folder", parent)
-            paths = (os.path.join(parent, name) for name in sorted(names) if name.endswith(".py"))
-            yield from (f"the listeners of the plug-in {path}" for path in paths if _has_listeners(path))
+            _note("site file", os.path.join(parent, plugins.IGNORE_FILE))
+            for path in paths:
+                yield from _of_plugin(path)
 
 
 def _note(kind: str, path: str) -> None:
@@ -122,62 +136,53 @@ def _read(path: str) -> bytes:
     return b""
 
 
-def _of_local_settings(text: bytes) -> list[str]:
-    try:
-        tree = ast.parse(text)
-    except (SyntaxError, ValueError):
-        return ["the code"]
-    statements = list(_top_level(tree.body))
-    policies = sorted(_POLICIES.intersection(name for statement in statements for name in _names_bound(statement)))
+def _parse(path: str) -> ast.Module | None:
+    with contextlib.suppress(SyntaxError, ValueError):
+        return ast.parse(_read(path))
+    return None
+
+
+def _of_local_settings(path: str, import_folders: Sequence[str]) -> list[str]:
+    tree = _parse(path)
+    policies = sorted(_POLICIES.intersection(effects.names_bound(tree))) if tree else []
     if policies:
         return [f"the policy {name}" for name in policies]
-    return ["the code"] if any(map(_may_have_effect, statements)) else []
+    own_folders = [folder for folder in import_folders if not _is_installed(folder)]
+    return ["the code"] if _may_have_effect(path, own_folders, set()) else []
 
 
-def _top_level(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """Give the statements that run when a module is imported, with those of its conditions and handlers."""
-    for node in body:
-        if isinstance(node, (ast.If, ast.Try, ast.ExceptHandler)):
-            yield from _top_level(child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
-        else:
-            yield node
+def _is_installed(folder: str) -> bool:
+    is_standard = folder.startswith(os.path.dirname(os.__file__))
+    return is_standard or "-packages" in folder or os.path.join(folder, "").startswith(problems.LIBRARY)
 
 
-def _names_bound(statement: ast.AST) -> list[str]:
-    if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
-        return [statement.name]
-    if isinstance(statement, (ast.Import, ast.ImportFrom)):
-        return [each.asname or each.name for each in statement.names]
-    return [node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+def _may_have_effect(path: str, import_folders: Sequence[str], seen: set[str]) -> bool:
+    """Look at a module, and at those of the site's own that it imports."""
+    if path in seen:
+        return False
+    seen.add(path)
+    tree = _parse(path)
+    if tree is None or effects.may_have_effect(tree):
+        return True
+    stems = [os.path.join(folder, *name.split(".")) for name in effects.imports(tree) for folder in import_folders]
+    files = (stem + ending for stem in stems for ending in (".py", "/__init__.py"))
+    return any(_may_have_effect(file, import_folders, seen) for file in files)
 
 
-def _may_have_effect(statement: ast.AST) -> bool:
-    """Say whether a statement may do more than give the UI or the logs a value."""
-    if isinstance(statement, ast.ImportFrom):
-        return "*" in _names_bound(statement)
-    if isinstance(statement, ast.Assign):
-        return not all(isinstance(target, ast.Name) for target in statement.targets)
-    if isinstance(statement, ast.Expr):
-        return not isinstance(statement.value, ast.Constant)
-    return not isinstance(statement, (ast.Import, ast.FunctionDef, ast.ClassDef, ast.AnnAssign, ast.Pass))
+def _of_plugin(path: str) -> Iterator[str]:
+    """Airflow imports every file of the plug-ins' folder into each of its processes."""
+    if _has_listeners(path):
+        yield f"the listeners of the plug-in {path}"
+    tree = _parse(path) if re.search(b"environ|putenv|dotenv", _read(path)) else None
+    if tree and effects.changes_environment(tree):
+        yield f"the environment variables that the plug-in {path} sets"
 
 
 def _has_listeners(path: str) -> bool:
-    text = _read(path)
-    if b"listeners" not in text or b"Plugin" not in text:
-        return False
-    try:
-        nodes = list(ast.walk(ast.parse(text)))
-    except (SyntaxError, ValueError):
-        return False  # Airflow passes over a plug-in that does not load.
-    return any(map(_adds_listeners, nodes))
-
-
-def _adds_listeners(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call):
-        return ast.unparse(node.func).endswith(("listeners.append", "listeners.extend"))
-    if not isinstance(node, (ast.Assign, ast.AnnAssign, ast.AugAssign)) or node.value is None:
-        return False
-    targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-    names = [getattr(part, "id", getattr(part, "attr", "")) for target in targets for part in ast.walk(target)]
-    return "listeners" in names and ast.unparse(node.value) not in ("[]", "()", "None")
+    # Airflow passes over a plug-in that does not load.
+    tree = (
+        _parse(path)
+        if re.search(b"(?s)get_listener_manager|listeners.*Plugin|Plugin.*listeners", _read(path))
+        else None
+    )
+    return tree is not None and effects.adds_listeners(tree)

@@ -31,6 +31,8 @@ _SETTINGS = {
     ("core", "executor parallelism default_impersonation"): _EXECUTORS,
     ("core", "auth_manager execution_api_server_url fernet_key simple_auth_manager_users"): _SERVERS,
     ("core", "dags_are_paused_at_creation"): "see --paused-at-creation",
+    ("core", "check_slas"): "Medusa checks every task that has an sla",
+    ("core", "max_consecutive_failed_dag_runs_per_dag"): "Medusa never pauses a DAG for failing",
     ("core", "dags_folder"): "see --dags-folder",
     ("core", "dagbag_import_timeout dag_file_processor_timeout"): "see --load-timeout",
     (

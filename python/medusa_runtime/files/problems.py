@@ -10,7 +10,7 @@ import medusa_runtime
 from medusa_runtime.files.folder import Folder
 from medusa_runtime.link.masking import mask
 
-_LIBRARY = os.path.join(os.path.dirname(os.path.dirname(medusa_runtime.__file__)), "")
+LIBRARY = os.path.join(os.path.dirname(os.path.dirname(medusa_runtime.__file__)), "")
 _LONGEST_MESSAGE = 2000
 
 
@@ -41,7 +41,7 @@ def describe(error: BaseException, folder: Folder, file: str) -> dict[str, Any]:
         frames.insert(0, traceback.FrameSummary(os.path.join(folder.path, file), blamed_line, "<module>"))
     lines = [frame.lineno for frame in frames if place(frame.filename) == file]
     stack = "Traceback (most recent call last):\n" + "".join(traceback.format_list(frames)) if frames else ""
-    summary = folder.shorten(message(error)).replace(_LIBRARY, "")
+    summary = folder.shorten(message(error)).replace(LIBRARY, "")
     return {
         "file": file,
         "line": lines[-1] if lines else 0,
@@ -53,7 +53,7 @@ def describe(error: BaseException, folder: Folder, file: str) -> dict[str, Any]:
 def for_log(error: BaseException) -> str:
     """Give a task's traceback, without the frames through which we reached its code."""
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_code.co_filename.startswith(_LIBRARY):
+    while frames and frames.tb_frame.f_code.co_filename.startswith(LIBRARY):
         frames = frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames))
     _, subject = vars(error).get("medusa_blame", (0, ""))

@@ -13,10 +13,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from medusa_runtime.describe import classes, templates
-from medusa_runtime.files import edition, providers, source
+from medusa_runtime.files import edition, observation, providers, source
 from medusa_runtime.files.folder import Folder
 from medusa_runtime.interface import DAG, Task, runtime
 from medusa_runtime.link import host
+from medusa_runtime.report.code import Code
 
 _LONGEST_TEMPLATE = 1 << 20
 _USUAL_SETTINGS = ("airflow.cfg", "../airflow.cfg", "../config/airflow.cfg")
@@ -40,11 +41,11 @@ def _need(kind: str, name: object) -> None:
 
 def take(folder: Folder, dags: Iterable[DAG]) -> None:
     host.transport.note("airflow", str(edition.evidence.decide()))
+    seen: set[str] = set()
     for module in list(sys.modules.values()):
         path = vars(module).get("__file__") if hasattr(module, "__dict__") else None
         if isinstance(path, str) and path.endswith(".py") and folder.holds(path):
-            with contextlib.suppress(OSError, SyntaxError, ValueError):
-                _read_code(ast.parse(source.read(path)), folder)
+            _read_file(path, folder, seen)
     for dag in dags:
         for task in dag.tasks:
             _read_task(task)
@@ -68,31 +69,57 @@ def _notice_unread_settings(folder: Folder) -> None:
             runtime().site.notices.append(f"{name} is not read; if the site uses it, name it in AIRFLOW_CONFIG")
 
 
-def _read_code(tree: ast.Module, folder: Folder) -> None:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            for each in node.names:
-                _read_import(each.name, folder)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            for each in node.names:
-                _read_import(f"{node.module}.{each.name}", folder)
-        elif isinstance(node, ast.Call):
-            _read_call(node)
+def _read_file(path: str, folder: Folder, seen: set[str]) -> None:
+    if path in seen:
+        return
+    seen.add(path)
+    with contextlib.suppress(OSError, SyntaxError, ValueError):
+        code = Code(ast.parse(source.read(path)))
+        for imported in code.needed_imports():
+            _read_import(imported, folder)
+        _read_code(code)
+        for helper in _helpers(code.imports(), folder):
+            _read_file(helper, folder, seen)
+
+
+def _helpers(imports: Iterable[str], folder: Folder) -> Iterator[str]:
+    """Give the repository's files that imports may name. One that only a task imports has not been loaded."""
+    places = [entry for entry in sys.path if folder.holds(entry)]
+    for module in {module for path in imports for module in _prefixes(path)}:
+        stems = (os.path.join(place, *module.split(".")) for place in places)
+        with observation.unobserved():
+            found = [stem + end for stem in stems for end in (".py", "/__init__.py") if os.path.isfile(stem + end)]
+        yield from found[:1]
+
+
+def _read_code(code: Code) -> None:
+    for node in ast.walk(code.tree):
+        if isinstance(node, ast.Call):
+            _read_call(node, code)
+        elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
+            name = code.text(node.slice)
+            if name and code.spelling(node.value) in ("environ", "os.environ"):
+                _need_environment(name)
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             _read_template(node.value)
 
 
-def _read_call(call: ast.Call) -> None:
-    function = ast.unparse(call.func)
+def _need_environment(name: str) -> None:
+    if name not in set(os.environ) and not name.startswith("AIRFLOW_CTX_"):
+        source.warn(f"the code reads the environment variable {name}, which is not set here")
+
+
+def _read_call(call: ast.Call, code: Code) -> None:
+    function = code.spelling(call.func)
     first = [*call.args, *(each.value for each in call.keywords if each.arg in ("key", "conn_id"))][:1]
     for kind, pattern in _LOOKUPS.items():
         if first and pattern.search(function):
-            _need(kind, getattr(first[0], "value", None))
+            _need(kind, code.text(first[0]))
     if function.endswith("Hook") and first:
-        _need("connection", getattr(first[0], "value", None))
+        _need("connection", code.text(first[0]))
     for keyword in call.keywords:
         if (keyword.arg or "").endswith("conn_id"):
-            _need("connection", getattr(keyword.value, "value", None))
+            _need("connection", code.text(keyword.value))
     match = _DATABASE_METHODS.search(function)
     if match and runtime().name == "builtin":
         host.transport.note("unsupported", f"airflow.models.{match[1]}")
@@ -160,6 +187,22 @@ def _read_task(task: Task) -> None:
     for leaf in templates.leaves(fields, set()):
         if isinstance(leaf, str):
             _read_template(_template_file(task.dag, leaf) or leaf)
+    mails_on_failure = arguments.get("email") and (arguments.get("email_on_failure") or arguments.get("email_on_retry"))
+    if mails_on_failure or (classes.is_a(task, "EmailOperator") and not arguments.get("conn_id")):
+        _need("connection", "smtp_default")
+    if classes.is_a(task, "BashOperator"):
+        _check_script(task, arguments.get("bash_command"))
+
+
+def _check_script(task: Task, command: object) -> None:
+    """Real Airflow has already put a script's contents in the place of its name."""
+    if not isinstance(command, str) or not command.endswith((".sh", ".bash")) or _template_file(task.dag, command):
+        return
+    source.warn(
+        f"the task {task.task_id} will fail: the ending of its bash_command makes that the name of a template file, "
+        "and there is none; add a space after it",
+        source.line_of(task),
+    )
 
 
 def _template_file(dag: DAG, name: str) -> str | None:

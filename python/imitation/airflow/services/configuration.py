@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import json
 import os
+import shlex
+import subprocess
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -28,6 +30,14 @@ _FORMER_NAMES = {
     ("core", "max_active_tasks_per_dag"): ("core", "dag_concurrency"),
     ("operators", "default_queue"): ("celery", "default_queue"),
 }
+# Airflow lets a command give these secrets, and no other setting.
+_FROM_COMMANDS = frozenset(
+    """api.secret_key api_auth.jwt_secret celery.broker_url celery.flower_basic_auth celery.result_backend
+    core.asset_manager_kwargs core.dataset_manager_kwargs core.fernet_key core.internal_api_secret_key
+    core.sql_alchemy_conn database.sql_alchemy_conn database.sql_alchemy_conn_async database.sql_alchemy_engine_args
+    logging.remote_task_handler_kwargs secrets.backend_kwargs sentry.sentry_dsn smtp.smtp_password
+    webserver.secret_key workers.secrets_backend_kwargs""".split()
+)
 # The airflow.cfg that Airflow writes for itself has every setting, and so a section that only its version has.
 _WRITTEN_BY = {"cli": 2, "api_auth": 3}
 
@@ -66,9 +76,30 @@ def _from_file(name: Name) -> str | None:
     return None if is_for_other_version else _in_file.get(name)
 
 
+def _from_environment(name: Name) -> str | None:
+    return os.getenv(_variable(name))
+
+
+def _from(place: Callable[[Name], str | None], name: Name) -> str | None:
+    """Give the value that a place holds, or else the output of the command that it names for the setting."""
+    text = place(name)
+    if text is not None or ".".join(name) not in _FROM_COMMANDS:
+        return text
+    command = place((name[0], f"{name[1]}_cmd"))
+    if not command:
+        return None
+    ended = subprocess.run(shlex.split(command), capture_output=True, check=False)
+    if ended.returncode:
+        # What the command has printed may be the secret.
+        raise AirflowConfigException(f"the command in [{name[0]}] {name[1]}_cmd ended with status {ended.returncode}")
+    return ended.stdout.decode(errors="ignore")
+
+
 def chosen(name: Name) -> str | None:
     """Give the value that the site has set, if any."""
-    text = os.getenv(_variable(name), _from_file(name))
+    text = _from(_from_environment, name)
+    if text is None:
+        text = _from(_from_file, name)
     if text is None and name in _FORMER_NAMES:
         return chosen(_FORMER_NAMES[name])
     return text

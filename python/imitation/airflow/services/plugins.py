@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
+import fnmatch
 import functools
 import importlib
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, ClassVar
 
+from airflow.services.configuration import chosen
+
+from medusa_runtime.files import edition
 from medusa_runtime.link import host
 
 __all__ = ["AirflowPlugin"]
@@ -17,6 +23,7 @@ __all__ = ["AirflowPlugin"]
 _OFFERED = ("hooks", "macros", "operators", "sensors")
 # A timetable needs no registering here, as it is found through its DAG.
 _HONOURED = (*_OFFERED, "name", "timetables")
+IGNORE_FILE = ".airflowignore"
 
 folders: list[str] = []
 _defined: list[type[AirflowPlugin]] = []
@@ -40,12 +47,44 @@ def _is_list(value: object) -> bool:
     return isinstance(value, (list, tuple)) and len(value) > 0
 
 
+def walk(folder: str) -> Iterator[tuple[str, list[str]]]:
+    """Give each folder with its Python files, but for those that an .airflowignore leaves out."""
+    rules: list[tuple[str, str]] = []
+    for parent, children, names in os.walk(folder, followlinks=True):
+        if IGNORE_FILE in names:
+            with open(os.path.join(parent, IGNORE_FILE), encoding="utf-8", errors="replace") as file:
+                patterns = [line.partition("#")[0].strip() for line in file]
+            rules += [(os.path.join(parent, ""), pattern) for pattern in patterns if pattern]
+        children[:] = [name for name in sorted(children) if not _is_ignored(os.path.join(parent, name), folder, rules)]
+        paths = [os.path.join(parent, name) for name in sorted(names) if name.endswith(".py")]
+        yield parent, [path for path in paths if not _is_ignored(path, folder, rules)]
+
+
+def _is_ignored(path: str, top: str, rules: list[tuple[str, str]]) -> bool:
+    """A rule is a pattern, with the folder of the file that has it."""
+    is_ignored = False
+    for folder, pattern in (rule for rule in rules if path.startswith(rule[0])):
+        syntax = chosen(("core", "dag_ignore_file_syntax")) or ("regexp" if edition.major() == 2 else "glob")
+        if syntax == "regexp":
+            with contextlib.suppress(re.error):  # Airflow passes over such a pattern too.
+                is_ignored = is_ignored or re.search(pattern, os.path.relpath(path, top)) is not None
+        elif _matches_glob(path.removeprefix(folder), pattern.removeprefix("!").rstrip("/")):
+            is_ignored = not pattern.startswith("!")
+    return is_ignored
+
+
+def _matches_glob(path: str, pattern: str) -> bool:
+    if "/" not in pattern:
+        return fnmatch.fnmatchcase(os.path.basename(path), pattern)
+    return any(fnmatch.fnmatchcase(path, each) for each in (pattern.lstrip("/"), pattern.removeprefix("**/")))
+
+
 @functools.cache
 def _import_all() -> None:
     """Unlike Airflow, import only the files that define a plug-in, and only when something is asked of one."""
     for folder in folders:
-        for parent, _, names in sorted(os.walk(folder)):
-            for path in (os.path.join(parent, name) for name in sorted(names) if name.endswith(".py")):
+        for _, paths in walk(folder):
+            for path in paths:
                 with open(path, "rb") as file:
                     if b"AirflowPlugin" in file.read():
                         _import(folder, os.path.relpath(path, folder)[:-3].split(os.sep))
