@@ -1,7 +1,6 @@
 package kjob
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 )
@@ -17,13 +17,15 @@ const mainContainerName = "main"
 
 // ParseTemplate reads the PodTemplate of a [Spec]. Unknown fields are errors, since a misspelt one would be dropped unseen.
 func ParseTemplate(text []byte) (corev1.PodTemplateSpec, error) {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	text, err := onlyDocument(text)
+	if err != nil {
+		return corev1.PodTemplateSpec{}, templateError(err)
+	}
 	var header metav1.TypeMeta
 	if err := yaml.Unmarshal(text, &header); err != nil {
 		return corev1.PodTemplateSpec{}, templateError(err)
 	}
 	var template corev1.PodTemplateSpec
-	var err error
 	switch header.Kind {
 	case "", "Pod":
 		var pod corev1.Pod
@@ -59,6 +61,9 @@ func ParseTemplate(text []byte) (corev1.PodTemplateSpec, error) {
 func templateError(err error) error {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
+	}
+	if errors.Is(err, resource.ErrFormatWrong) || errors.Is(err, resource.ErrSuffix) {
+		return rejectf("the pod template has an amount that Kubernetes cannot read; write requests and limits like 500m, 128Mi or 2Gi")
 	}
 	return rejectf("the pod template is not valid: %s", oneLine(err.Error()))
 }

@@ -102,7 +102,10 @@ func (e *Environment) jobSpec(attempt *Attempt, installation string, access podA
 	if err := e.layOverBase(&spec); err != nil {
 		return spec, err
 	}
-	if attempt.needsCode() {
+	if err := supplyScratch(&spec, attempt); err != nil {
+		return spec, err
+	}
+	if e.needsCode(attempt) {
 		if err := e.supplyCode(&spec, attempt, access); err != nil {
 			return spec, err
 		}

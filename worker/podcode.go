@@ -1,10 +1,12 @@
 package worker
 
 import (
+	"bytes"
 	"cmp"
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -41,6 +43,37 @@ type podAccess struct {
 
 func (a *Attempt) needsCode() bool {
 	return a.spec.Kind == flow.KindPython || len(codeSpellings(a.spec.Command)) > 0
+}
+
+// needsCode says whether an attempt's pod must have the run's code.
+func (e *Environment) needsCode(attempt *Attempt) bool {
+	return attempt.needsCode() || e.leadsToCode(attempt)
+}
+
+// leadsToCode finds the paths of the code that the interpreter does not know of. Another pod may have passed one on in
+// an XCom, and the environment's variables may hold one for a shell task.
+func (e *Environment) leadsToCode(attempt *Attempt) bool {
+	command, _ := json.Marshal(attempt.spec.Command) // A command always marshals.
+	if bytes.Contains(command, []byte(codeTop+"/")) {
+		return true
+	}
+	if attempt.spec.Kind != flow.KindShell {
+		return false
+	}
+	variables := map[string]string{}
+	if e.basePod != nil {
+		for _, variable := range e.basePod.Spec.Containers[0].Env {
+			variables[variable.Name] = variable.Value
+		}
+	}
+	maps.Copy(variables, e.Env)
+	for name, value := range variables {
+		// Airflow's own settings name the folder in most templates, and say nothing of what a command needs.
+		if !strings.HasPrefix(name, "AIRFLOW_") && isAtOrUnder(path.Clean(value), usualFolder) {
+			return true
+		}
+	}
+	return false
 }
 
 // codeMount shows a part of the code, which is relative to the DAG folder, at its usual path.
@@ -80,7 +113,7 @@ func (e *Environment) supplyCode(spec *kjob.Spec, attempt *Attempt, access podAc
 	}
 	pod := codePod{PodSpec: &template.Spec, job: spec, layout: access.layout}
 	moved, needed := pod.relocation(attempt)
-	if !needed {
+	if !needed && !e.leadsToCode(attempt) {
 		return nil
 	}
 	if e.TaskAPI == "" {

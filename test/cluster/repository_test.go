@@ -120,6 +120,35 @@ func TestShellTasksInPodsFindTheRepositorysFiles(t *testing.T) {
 	}
 }
 
+func TestLockedDownPodsCanWriteAndFindPathsThatTheyAreHanded(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, servers.MariaDB)
+	s.dags = harness.FolderAt(t, filepath.Join(t.TempDir(), "dags"))
+	s.dags.Write("dbt/model.sql", "select 1\n")
+	s.writeDAG("d.py", `
+with manual("d", default_args=ARGS):
+    where = task(task_id="where")(lambda: os.path.dirname(__file__) + "/dbt")()
+    where >> bash("from_xcom", "cat {{ ti.xcom_pull('where') }}/model.sql")
+    bash("from_variable", "cat $DBT_DIR/model.sql", queue=os.environ["QUEUE"] + "-dbt")
+    bash("writes", "echo select 1 >out.txt && cp out.txt ~/copy && cat ~/copy")
+`)
+	files := harness.NewFolder(t)
+	files.Write("pod.yml", `
+spec:
+  securityContext: {runAsUser: 10001}
+  containers: [{securityContext: {readOnlyRootFilesystem: true}}]
+`)
+	s.scheduler()
+	namespace, template := newNamespace(t), "--pod-template="+filepath.Join(files.Path, "pod.yml")
+	s.podWorker(s.queue, namespace, pythonImage, template)
+	s.podWorker(s.queue+"-dbt", namespace, pythonImage, template, "--task-env", "DBT_DIR=/opt/airflow/dags/dbt")
+	run := s.Trigger("d", nil)
+	run.Await("success")
+	for _, taskID := range []string{"from_xcom", "from_variable", "writes"} {
+		expectEqual(t, taskID, run.XCom(taskID), "select 1")
+	}
+}
+
 func TestAPodWaitsForAllItsCodeWhateverBecomesOfItsWorker(t *testing.T) {
 	t.Parallel()
 	s, namespace := newSite(t, servers.MariaDB), newNamespace(t)
