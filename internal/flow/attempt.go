@@ -175,7 +175,7 @@ func NewSpec(version *Version, run *Run, instance *Instance) *Spec {
 		Condition: task.Condition, Streaming: task.Streaming,
 	}
 	for _, param := range version.DAG.Params {
-		spec.Secrets = append(slices.Clip(spec.Secrets), mask.Distinct(param.Name, string(param.Default))...)
+		spec.Secrets = slices.Concat(spec.Secrets, mask.Distinct(param.Name, string(param.Default)), param.Passwords(param.Default))
 	}
 	if task.Fields != nil && !spec.NeedsRendering() {
 		spec.FieldsVersionID = version.ID

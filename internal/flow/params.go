@@ -9,6 +9,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/medusa-scheduler/medusa/internal/mask"
 )
 
 // checkParams refuses a conf that the DAG's Params would, so that no run is made only to fail.
@@ -30,6 +32,32 @@ func (d *DAG) checkParams(conf string) error {
 		}
 	}
 	return nil
+}
+
+// IsPassword reports whether a Param asks for a secret.
+func (p *Param) IsPassword() bool {
+	var schema struct{ Format string }
+	return json.Unmarshal(p.Schema, &schema) == nil && schema.Format == "password"
+}
+
+// Passwords gives the secrets in a value of the Param, if it asks for a secret.
+func (p *Param) Passwords(value json.RawMessage) []string {
+	if !p.IsPassword() {
+		return nil
+	}
+	return mask.In(mask.Always, string(value))
+}
+
+// PasswordsIn gives the secrets that a conf has for the Params that ask for one.
+func (d *DAG) PasswordsIn(conf json.RawMessage) (passwords []string) {
+	var given map[string]json.RawMessage
+	if len(d.Params) == 0 || json.Unmarshal(conf, &given) != nil {
+		return nil
+	}
+	for _, param := range d.Params {
+		passwords = append(passwords, param.Passwords(given[param.Name])...)
+	}
+	return passwords
 }
 
 // fault says why a value does not fit the param's schema. It accepts what only Python can judge, such as a pattern in

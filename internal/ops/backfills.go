@@ -24,7 +24,7 @@ func (o *Ops) CreateBackfill(
 	}
 	err := o.store.Edits.Write(ctx, func(tx *editdb.Tx) error {
 		// The backfill is stored first, because its runs take their scope and their names from its id.
-		if err := tx.AddBackfill(backfill); err != nil {
+		if err := tx.AddBackfill(backfill, parts); err != nil {
 			return err
 		}
 		_, err := applyRule(tx, decide)

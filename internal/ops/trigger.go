@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -78,9 +79,15 @@ func launchRun(tx *editdb.Tx, attemptID int64, launch flow.Launch, by string) (f
 	if err != nil {
 		return flow.Launched{}, err
 	}
+	// The DAG's Params judge the conf as it was given. The run keeps the guarded one, which lists the task's secrets.
+	guarded := launch.Conf
+	launch.Conf = tx.Reveal(guarded)
 	change, err := edits.Launch(dag, launch, maker, by, flow.Now())
 	if err != nil {
 		return flow.Launched{}, err
+	}
+	if !bytes.Equal(guarded, launch.Conf) {
+		change.Run.Conf = string(guarded)
 	}
 	// Only the insert can tell for certain that a run is in the way, because another task may be making that run now.
 	err = tx.Apply(change)

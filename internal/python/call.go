@@ -23,7 +23,8 @@ type callParams struct {
 
 // setting is a Variable or a Connection; Text is nil when there is none.
 type setting struct {
-	Text *string `json:"text"`
+	Text    *string  `json:"text"`
+	Secrets []string `json:"secrets,omitempty"`
 }
 
 // Call carries out one call of a task, and gives the result to send back as JSON. An error that wraps
@@ -79,7 +80,7 @@ func callSettings(ctx context.Context, settings Settings, method string, params 
 	}
 	switch method {
 	case "variable":
-		return withParams(params, func(p callParams) (any, error) { return asSetting(settings.Variable(ctx, p.Key)) })
+		return withParams(params, func(p callParams) (any, error) { return readVariable(ctx, settings, p.Key) })
 	case "connection":
 		return withParams(params, func(p callParams) (any, error) { return asSetting(settings.Connection(ctx, p.Key)) })
 	case "set_variable":
@@ -95,6 +96,15 @@ func callSettings(ctx context.Context, settings Settings, method string, params 
 	}
 }
 
+func readVariable(ctx context.Context, settings Settings, key string) (setting, error) {
+	variable, err := asSetting(settings.Variable(ctx, key))
+	if variable.Text == nil {
+		return variable, err
+	}
+	variable.Secrets, err = settings.VariableSecrets(ctx, key)
+	return variable, err
+}
+
 func asSetting(text string, found bool, err error) (setting, error) {
 	if err != nil || !found {
 		return setting{}, err
@@ -107,6 +117,7 @@ type noSettings struct{}
 
 func (noSettings) Variable(context.Context, string) (string, bool, error)    { return "", false, nil }
 func (noSettings) Connection(context.Context, string) (string, bool, error)  { return "", false, nil }
+func (noSettings) VariableSecrets(context.Context, string) ([]string, error) { return nil, nil }
 func (noSettings) SetVariable(context.Context, string, string, string) error { return nil }
 func (noSettings) DeleteVariable(context.Context, string) error              { return nil }
 

@@ -180,6 +180,8 @@ func (h *host) Variable(_ context.Context, key string) (string, bool, error) {
 	return value, found, nil
 }
 
+func (h *host) VariableSecrets(context.Context, string) ([]string, error) { return nil, nil }
+
 func (h *host) Connection(_ context.Context, id string) (string, bool, error) {
 	text, found := h.connections[id]
 	return text, found, nil

@@ -31,6 +31,8 @@ type Options struct {
 // as a failure, never as "not found".
 type Settings interface {
 	Variable(ctx context.Context, key string) (value string, found bool, err error)
+	// VariableSecrets gives the secrets that a Variable holds whatever its name and its form are.
+	VariableSecrets(ctx context.Context, key string) ([]string, error)
 	// Connection gives a URI or a JSON object, as AIRFLOW_CONN_* holds them.
 	Connection(ctx context.Context, id string) (text string, found bool, err error)
 	SetVariable(ctx context.Context, key, value, description string) error

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/jsontext"
 	"github.com/medusa-scheduler/medusa/internal/mail"
 	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/ops"
@@ -28,9 +29,12 @@ func New(s *store.Store, attempt *flow.Attempt, spec *flow.Spec, masker *mask.Ma
 	return &Host{Settings: Settings{Store: s}, attempt: attempt, task: &spec.Context, masker: masker}
 }
 
-// SetVariable stores a Variable.
+// SetVariable stores a Variable, with those of the attempt's secrets that it holds.
 func (h *Host) SetVariable(ctx context.Context, key, value, description string) error {
 	defer h.wake() // DAG files may read it
+	if secrets := h.masker.Found(jsontext.Of(value)); len(secrets) > 0 {
+		return h.Store.Values.SetVariable(ctx, key, value, description, secrets...)
+	}
 	return h.Settings.SetVariable(ctx, key, value, description)
 }
 

@@ -24,6 +24,18 @@ func (s Settings) Variable(ctx context.Context, key string) (string, bool, error
 	return s.Store.Values.Variable(ctx, key)
 }
 
+// VariableSecrets gives the secrets that a task has copied into a Variable.
+func (s Settings) VariableSecrets(ctx context.Context, key string) ([]string, error) {
+	if s.Store == nil {
+		return nil, nil
+	}
+	stored, err := s.Store.Values.ListedVariable(ctx, key)
+	if err != nil {
+		return nil, unlessMissing(err)
+	}
+	return stored.Secrets, nil
+}
+
 // VariableKeys gives the sorted keys that begin with a prefix. As in Airflow, it lists only the database's Variables.
 func (s Settings) VariableKeys(ctx context.Context, prefix string) ([]string, error) {
 	if s.Store == nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/medusa-scheduler/medusa/test/harness"
 )
 
-var kinds = []string{"variable", "field", "list", "uri", "password", "extra", "host", "conf", "backend", "xml", "flag"}
+var kinds = []string{"variable", "field", "list", "uri", "password", "extra", "host", "conf", "backend", "xml", "flag", "param"}
 
 var keys = strings.Fields(`password DB_PASSWORD my-api-key apiKey X-Auth-Token account_key pwd credentials keyfile_json
 	kube_config client_key aws.secret.access.key sasToken db_pass privateKey`)
@@ -99,6 +99,9 @@ func (g *garden) plant(kind string, shape int) {
 		g.connection(name, "host", uri.String())
 	case "conf":
 		g.conf[name] = map[string]any{key: secret}
+	case "param":
+		name = fmt.Sprint("login", shape/likeAWord)
+		g.conf[name] = text
 	case "backend":
 		g.site.Scratch.Write(name, text)
 	}

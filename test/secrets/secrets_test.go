@@ -37,6 +37,44 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 func TestNoSecretReachesAViewer(t *testing.T) { plantAndSearch(t, *seed) }
 
+const asksForPassword = `
+from datetime import datetime
+from airflow import DAG
+from airflow.models.param import Param
+from airflow.operators.bash import BashOperator
+from airflow.operators.trigger_dagrun import TriggerDagRunOperator
+
+params = {"login": Param(type="string", format="password"), "other": Param("moon" + "flower", type="string", format="password")}
+with DAG("asks", schedule=None, start_date=datetime(2024, 1, 1), params=params, is_paused_upon_creation=False):
+    BashOperator(task_id="a", bash_command='echo {{ params.login }} {{ params.other }} | tee "$SCRATCH/got"')
+
+with DAG("calls", schedule=None):
+    TriggerDagRunOperator(task_id="a", trigger_dag_id="asks", conf={"login": "k-123456", "api_key": "k-123456"})
+`
+
+func TestPasswordParamsAndTheirDefaultsAreHidden(t *testing.T) {
+	site := harness.NewStandalone(t)
+	site.Start()
+	site.DAGs.Write("asks.py", asksForPassword)
+	site.AwaitDAG("asks")
+	run := site.Trigger("asks", map[string]any{"login": "sunflower"})
+	run.Await("success")
+	if got := strings.TrimSpace(site.Scratch.Read("got")); got != "sunflower moonflower" {
+		t.Errorf("the task was given %q", got)
+	}
+	search := &searcher{t, []string{"sunflower", "moonflower"}}
+	ofRun := "/api/v2" + run.Path()
+	for _, path := range []string{ofRun, ofRun + "/taskInstances/a/logs/1", "/api/v2/eventLogs", "/api/v2/dags/asks/details"} {
+		shown := site.Get(path).String()
+		search.in(path, shown)
+		if !strings.Contains(shown, "***") {
+			t.Errorf("%s hides nothing: %s", path, shown)
+		}
+	}
+	// The Params must judge the conf as it was given, and not as it is stored.
+	site.Trigger("calls", nil).Await("success")
+}
+
 func plantAndSearch(t *testing.T, seed uint64, env ...string) {
 	t.Logf("-seed %d", seed)
 	mail := mailserver.Start(t, 0)
@@ -67,7 +105,7 @@ func plantAndSearch(t *testing.T, seed uint64, env ...string) {
 	for _, dagID := range []string{"child", "consumer"} {
 		site.AwaitValue("/api/v2/dags/"+dagID+"/dagRuns", "success", "dag_runs", 0, "state")
 	}
-	for _, proof := range []string{"read", "use", "shell", "after_shell", "child", "consumer"} {
+	for _, proof := range []string{"read", "use", "shell", "after_shell", "child", "consumer", "variable"} {
 		var got []string
 		if json.Unmarshal([]byte(site.Scratch.Read(proof)), &got) != nil || !slices.Equal(got, g.values) {
 			t.Errorf("%s was given %q, want %q", proof, got, g.values)
@@ -220,6 +258,9 @@ func (s *searcher) site(site *harness.Standalone, role string) {
 	}
 	// These show that the search has reached the places where secrets were.
 	reached := []string{"line: ***", "spilt", "I tried ***", "Uses ***", "cannot use ***", `"value":["***"`, `"rows":["***"`}
+	if role == "operator" {
+		reached = append(reached, `name="login0" type="password"`)
+	}
 	for _, want := range append(reached, "plain: bert-base-1 prod/db/1") {
 		if !strings.Contains(seen.String(), want) {
 			s.t.Errorf("nothing that the %s has read holds %s", role, want)

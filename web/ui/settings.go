@@ -58,7 +58,7 @@ func (s *settingsPages) variables(r *http.Request) (v *view, err error) {
 	page.Rows, page.Pager.Total, err = s.store.Values.ListVariables(r.Context(), page.Query.Get("q"), page.Pager.page("key"))
 	screen := masking.Of(r.Context())
 	for i, variable := range page.Rows {
-		page.Rows[i].Value = string(first([]rune(screen.Shown(variable.Name, variable.Value)), shownRunes))
+		page.Rows[i].Value = string(first([]rune(screen.Variable(&variable)), shownRunes))
 		page.Rows[i].Description = screen.Note(variable.Description)
 	}
 	return settingsView("variables", phrase("Variables"), page), err

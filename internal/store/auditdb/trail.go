@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 )
 
@@ -21,6 +22,8 @@ type trail struct {
 	detail    string
 	// dagIDs and runIDs are what the current transaction has changed.
 	dagIDs, runIDs []int64
+	// secrets are in the request, though neither their names nor their forms show it.
+	secrets []string
 }
 
 // Audited makes the context's transactions record entries with their change. There is one entry for the DAG that the
@@ -49,6 +52,13 @@ func ChangedDAGs(ctx context.Context) []int64 { return sqldb.ValueOf(trailOf(ctx
 func NoteDAGs(tx *gorm.DB, ids []int64) {
 	if t := trailOf(tx.Statement.Context); t != nil {
 		t.dagIDs = append(t.dagIDs, ids...)
+	}
+}
+
+// NoteSecrets keeps some secrets out of the entries of an audited transaction.
+func NoteSecrets(tx *gorm.DB, secrets []string) {
+	if t := trailOf(tx.Statement.Context); t != nil {
+		t.secrets = append(t.secrets, secrets...)
 	}
 }
 
@@ -86,8 +96,9 @@ func (t *trail) entries(tx *gorm.DB) ([]Entry, error) {
 	asked := t.describe()
 	asked.CreatedAt = flow.Now()
 	asked.Request = sqldb.Fit(asked.Request)
-	asked.Detail = sqldb.Fit(cmp.Or(t.detail, asked.Detail))
-	asked.Note = sqldb.Fit(asked.Note)
+	masker := mask.New(t.secrets...)
+	asked.Detail = sqldb.Fit(string(masker.Values([]byte(cmp.Or(t.detail, asked.Detail)))))
+	asked.Note = sqldb.Fit(masker.Text(asked.Note))
 	dags, err := t.reachedDAGs(tx, asked.DAGName)
 	if err != nil {
 		return nil, err

@@ -2,8 +2,10 @@ package editdb
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"gorm.io/gorm"
@@ -11,6 +13,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/rules/edits"
 	"github.com/medusa-scheduler/medusa/internal/store/attemptdb"
+	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
 	"github.com/medusa-scheduler/medusa/internal/store/dialect"
 	"github.com/medusa-scheduler/medusa/internal/store/holddb"
 	"github.com/medusa-scheduler/medusa/internal/store/inboxdb"
@@ -43,13 +46,23 @@ func (s *Store) WriteForAttempt(ctx context.Context, attemptID int64, action fun
 	return attemptdb.WhileOpen(ctx, s.db, attemptID, func(tx *gorm.DB) error { return action(NewTx(tx, s.versions)) })
 }
 
+// Reveal gives a conf as it was before it was guarded.
+func (t *Tx) Reveal(conf json.RawMessage) json.RawMessage {
+	return secretdb.Reveal(sqldb.Of(t.db), conf).JSON
+}
+
 // AddBackfill stores a backfill with no runs yet, and sets its id.
-func (t *Tx) AddBackfill(backfill *flow.Backfill) error {
+func (t *Tx) AddBackfill(backfill *flow.Backfill, parts []flow.BackfillPart) error {
 	backfill.ID = 0 // An earlier try of this transaction may have set the id.
-	conf, err := secretdb.GuardText(t.db, backfill.Conf)
+	dags := map[*flow.DAG]bool{}
+	for _, part := range parts {
+		dags[part.DAG.Version.DAG] = true
+	}
+	conf, passwords, err := secretdb.GuardConf(t.db, backfill.Conf, slices.Collect(maps.Keys(dags))...)
 	if err != nil {
 		return err
 	}
+	auditdb.NoteSecrets(t.db, passwords)
 	backfill.Conf = conf
 	return t.db.Create(backfill).Error
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/flow/imported"
 	"github.com/medusa-scheduler/medusa/internal/reasons"
+	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
 	"github.com/medusa-scheduler/medusa/internal/store/dagdb"
 	"github.com/medusa-scheduler/medusa/internal/store/secretdb"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
@@ -60,10 +61,11 @@ func Find(db *gorm.DB, query flow.RunQuery) (*flow.Run, error) {
 
 // Insert stores a run with its instances. selected is nil unless the run belongs to a partial backfill.
 func Insert(tx *gorm.DB, run *flow.Run, version *flow.Version, selected map[string]bool) error {
-	conf, err := secretdb.GuardText(tx, run.Conf)
+	conf, passwords, err := secretdb.GuardConf(tx, run.Conf, version.DAG)
 	if err != nil {
 		return err
 	}
+	auditdb.NoteSecrets(tx, passwords)
 	run.Conf = conf
 	if err := tx.Create(run).Error; err != nil {
 		return err

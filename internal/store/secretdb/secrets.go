@@ -14,6 +14,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 )
@@ -56,8 +57,9 @@ func Site(tx *gorm.DB) (*mask.Masker, error) {
 	}
 	masker := mask.Environment().With()
 	for _, each := range rows {
-		text, _ := db.Key.Open(each.Value) // Nobody can be given a value that cannot be decrypted.
-		masker.Add(mask.Distinct(each.Name, string(text))...)
+		stored, _ := db.Key.Open(each.Value) // Nobody can be given a value that cannot be decrypted.
+		text, _ := UnpackVariable(stored)
+		masker.Add(mask.Distinct(each.Name, text)...)
 	}
 	db.SiteSecrets.Store(&sqldb.SiteSecrets{Revision: revision, Masker: masker})
 	return masker, nil
@@ -123,6 +125,20 @@ func Guard(tx *gorm.DB, name string, value json.RawMessage, secrets []string) (j
 func GuardText(tx *gorm.DB, value string) (string, error) {
 	guarded, err := Guard(tx, "", json.RawMessage(value), nil)
 	return string(guarded), err
+}
+
+// GuardConf is GuardText for a conf whose DAGs may have Params that ask for passwords. It gives those passwords too.
+func GuardConf(tx *gorm.DB, conf string, dags ...*flow.DAG) (guarded string, passwords []string, err error) {
+	value := Reveal(sqldb.Of(tx), json.RawMessage(conf))
+	for _, dag := range dags {
+		passwords = append(passwords, dag.PasswordsIn(value.JSON)...)
+	}
+	if len(passwords) == 0 {
+		guarded, err = GuardText(tx, conf)
+		return guarded, nil, err
+	}
+	sealed, err := Guard(tx, "", value.JSON, slices.Concat(value.Known, passwords))
+	return string(sealed), passwords, err
 }
 
 // Reveal undoes Guard.

@@ -31,6 +31,8 @@ const MaxVariableBytes = 1 << 20
 // Setting is a Variable or a Connection, decrypted. A Connection's description is part of its value.
 type Setting struct {
 	Name, Value, Description string
+	// Secrets are those that a task has copied into a Variable.
+	Secrets []string
 }
 
 type settingRow struct {
@@ -73,8 +75,8 @@ func (s *Store) ListedVariable(ctx context.Context, key string) (*Setting, error
 	if err != nil {
 		return nil, err
 	}
-	value, err := s.db.Key.Open(row.Value)
-	return &Setting{Name: row.Name, Value: string(value), Description: row.Description}, err
+	setting, err := s.open(*row)
+	return &setting, err
 }
 
 // VariableKeys gives the keys of the stored Variables that begin with a prefix, in no order.
@@ -83,13 +85,17 @@ func (s *Store) VariableKeys(ctx context.Context, prefix string) ([]string, erro
 	return slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, prefix) }), err
 }
 
-// SetVariable stores a Variable, encrypted.
-func (s *Store) SetVariable(ctx context.Context, key, value, description string) error {
+// SetVariable stores a Variable, encrypted. Those of the secrets that it holds stay hidden wherever it is read.
+func (s *Store) SetVariable(ctx context.Context, key, value, description string, secrets ...string) error {
 	if err := checkSetting("Variable", key, value); err != nil {
 		return err
 	}
+	packed, err := secretdb.PackVariable(value, secrets)
+	if err != nil {
+		return err
+	}
 	return s.db.Write(ctx, func(tx *gorm.DB) error {
-		sealed := sqldb.Binary(s.db.Key.Seal([]byte(value)))
+		sealed := sqldb.Binary(s.db.Key.Seal(packed))
 		err := tx.Exec("REPLACE INTO variables (name, value, description) VALUES (?, ?, ?)", key, sealed, sqldb.Fit(description)).Error
 		if err != nil {
 			return err
@@ -149,18 +155,24 @@ func (s *Store) sealedValue(ctx context.Context, query, name string) (string, bo
 	if row == nil {
 		return "", false, err
 	}
-	value, err := s.db.Key.Open(row.Value)
-	return string(value), err == nil, err
+	setting, err := s.open(*row)
+	return setting.Value, err == nil, err
+}
+
+func (s *Store) open(row settingRow) (Setting, error) {
+	stored, err := s.db.Key.Open(row.Value)
+	value, secrets := secretdb.UnpackVariable(stored)
+	return Setting{Name: row.Name, Value: value, Description: row.Description, Secrets: secrets}, err
 }
 
 func (s *Store) openSettings(rows []settingRow) ([]Setting, error) {
 	settings := make([]Setting, len(rows))
 	for i, row := range rows {
-		value, err := s.db.Key.Open(row.Value)
+		setting, err := s.open(row)
 		if err != nil {
 			return nil, err
 		}
-		settings[i] = Setting{Name: row.Name, Value: string(value), Description: row.Description}
+		settings[i] = setting
 	}
 	return settings, nil
 }

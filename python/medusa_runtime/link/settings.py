@@ -31,9 +31,16 @@ def variable(key: str, from_environment: str | None = None) -> str | None:
     if _during_import is not None and key in _during_import:
         text = _during_import[key]
     else:
-        text = host.call("variable", key=key)["text"] if from_environment is None else from_environment
+        text = _stored_variable(key) if from_environment is None else from_environment
         _keep(key, text)
     masking.mask_secret(text, key)
+    return text
+
+
+def _stored_variable(key: str) -> str | None:
+    answer = host.call("variable", key=key)
+    masking.mask_secret(answer.get("secrets"))
+    text: str | None = answer["text"]
     return text
 
 

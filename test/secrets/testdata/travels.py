@@ -14,6 +14,7 @@ from airflow.datasets import Dataset
 from airflow.decorators import task
 from airflow.hooks.base import BaseHook
 from airflow.models import Variable
+from airflow.models.param import Param
 from airflow.operators.bash import BashOperator
 from airflow.operators.trigger_dagrun import TriggerDagRunOperator
 
@@ -41,6 +42,8 @@ def fetch(place, conf):
         return unquote(urlsplit(Variable.get(name)).password)
     if kind == "xml":
         return html.unescape(Variable.get(name)[len("<db><password>") : -len("</password></db>")])
+    if kind == "param":
+        return conf[name]
     if kind == "flag":
         return conf[name][1]
     if kind == "password":
@@ -71,13 +74,16 @@ def spill(values, proof):
     print("\nspilt")
 
 
-with DAG("parent", schedule=None, doc_md="Uses " + Variable.get("doc_token")):
+PARAMS = {name: Param("", type="string", format="password") for name in ("login0", "login1")}
+
+with DAG("parent", schedule=None, params=PARAMS, doc_md="Uses " + Variable.get("doc_token")):
 
     @task(outlets=[DATA])
     def read(dag_run=None, outlet_events=None):
         with open(scratch("places")) as file:
             values = [fetch(place, dag_run.conf) for place in json.load(file)]
         spill(values, "read")
+        Variable.set("copied", values, serialize_json=True)
         outlet_events[DATA].extra = {"rows": values}
         return values
 
@@ -138,4 +144,9 @@ with DAG("consumer", schedule=[DATA], is_paused_upon_creation=False, start_date=
     def from_event(inlet_events=None):
         spill(inlet_events[DATA][-1].extra["rows"], "consumer")
 
+    @task
+    def from_variable():
+        spill(Variable.get("copied", deserialize_json=True), "variable")
+
     from_event()
+    from_variable()

@@ -45,7 +45,7 @@ func unmaskedVariable(variable *valuedb.Setting) rest.Variable {
 func maskedVariable(ctx context.Context, variable *valuedb.Setting) rest.Variable {
 	body := unmaskedVariable(variable)
 	screen := masking.Of(ctx)
-	body.Value = screen.Shown(body.Key, body.Value)
+	body.Value = screen.Variable(variable)
 	body.Description = wire.OrNull(screen.Note(variable.Description))
 	return body
 }
@@ -118,7 +118,7 @@ func (h *Variables) Patch(c *route.Call, body route.Body[rest.VariableFields]) (
 		return rest.Variable{}, err
 	}
 	if patch.Value != nil {
-		variable.Value, err = screen.Restore(variable.Name, wire.Text(patch.Value), variable.Value)
+		variable.Value, err = screen.RestoreVariable(wire.Text(patch.Value), variable)
 		if err != nil {
 			return rest.Variable{}, err
 		}
@@ -127,7 +127,7 @@ func (h *Variables) Patch(c *route.Call, body route.Body[rest.VariableFields]) (
 }
 
 func (h *Variables) put(c *route.Call, variable *valuedb.Setting) (rest.Variable, error) {
-	err := h.Values.SetVariable(c.Ctx, variable.Name, variable.Value, variable.Description)
+	err := h.Values.SetVariable(c.Ctx, variable.Name, variable.Value, variable.Description, variable.Secrets...)
 	return maskedVariable(c.Ctx, variable), err
 }
 

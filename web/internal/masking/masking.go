@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -13,6 +14,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/roles"
 	"github.com/medusa-scheduler/medusa/internal/store/auditdb"
 	"github.com/medusa-scheduler/medusa/internal/store/secretdb"
+	"github.com/medusa-scheduler/medusa/internal/store/valuedb"
 	"github.com/medusa-scheduler/medusa/web/auth"
 )
 
@@ -67,6 +69,11 @@ func (s *Screen) forPrograms(name string, value secretdb.Value) json.RawMessage 
 	return s.With(value.Secrets()...).JSON(name, value.JSON)
 }
 
+// Variable gives a Variable's value.
+func (s *Screen) Variable(variable *valuedb.Setting) string {
+	return s.With(variable.Secrets...).Shown(variable.Name, variable.Value)
+}
+
 // Note gives a person's note as it may be stored.
 func (s *Screen) Note(note string) string { return s.Shown("", note) }
 
@@ -77,7 +84,7 @@ func (s *Screen) Command(spec *flow.Spec, text string) string {
 
 // ContainsSecret reports whether a Param was made from a secret.
 func (s *Screen) ContainsSecret(version *flow.Version, param flow.Param) bool {
-	return s.With(version.Secrets...).Holds(string(param.Default) + string(param.Schema))
+	return s.With(slices.Concat(version.Secrets, param.Passwords(param.Default))...).Holds(string(param.Default) + string(param.Schema))
 }
 
 var (

@@ -7,11 +7,17 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/jsontext"
 	"github.com/medusa-scheduler/medusa/internal/mask"
+	"github.com/medusa-scheduler/medusa/internal/store/valuedb"
 )
 
 // Restore puts back what Shown hid, so that a client that reads, edits and writes a value does not store the stars.
 func (s *Screen) Restore(name, text, stored string) (string, error) {
 	return restoreText(text, s.Shown(name, stored), stored)
+}
+
+// RestoreVariable is Restore for what Variable hid.
+func (s *Screen) RestoreVariable(text string, stored *valuedb.Setting) (string, error) {
+	return restoreText(text, s.Variable(stored), stored.Value)
 }
 
 func restoreText(text, shown, stored string) (string, error) {

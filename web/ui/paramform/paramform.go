@@ -15,12 +15,14 @@ import (
 // Field is a Param as a form asks for it.
 type Field struct {
 	Name, Title, Description string
-	// Kind is choice, boolean, number, text, date, lines or json. Value is the default as that control shows it.
+	// Kind is choice, boolean, number, text, password, date, lines or json. Value is the default as that control shows it.
 	Kind, Value        string
 	Options            []Option
 	Step               string
 	Minimum, Maximum   json.Number
 	Required, Nullable bool
+	// KeepsDefault is set if the default is not shown, and holds when the field is left empty.
+	KeepsDefault bool
 }
 
 // Option is one choice. Its Value is JSON.
@@ -34,15 +36,26 @@ type paramSchema struct {
 	Minimum, Maximum json.Number
 }
 
-// Fields gives a field for each Param that has no secret in it. A form that showed stars would also send them.
+// Fields gives a field for each Param that can be asked for with no secret showing. A form that showed stars would also send them.
 func Fields(screen *masking.Screen, version *flow.Version) []Field {
 	fields := []Field{}
 	for _, param := range version.DAG.Params {
-		if !screen.ContainsSecret(version, param) {
+		switch {
+		case param.IsPassword():
+			fields = append(fields, passwordField(param))
+		case !screen.ContainsSecret(version, param):
 			fields = append(fields, fieldOf(param))
 		}
 	}
 	return fields
+}
+
+func passwordField(param flow.Param) Field {
+	plain := fieldOf(param)
+	return Field{
+		Name: plain.Name, Title: plain.Title, Description: plain.Description,
+		Kind: "password", Required: plain.Required, KeepsDefault: !plain.Required,
+	}
 }
 
 // bare gives a JSON string without its quotes, null as nothing, and other JSON as it is.
