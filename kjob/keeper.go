@@ -31,7 +31,9 @@ func (b *podBuilder) addKeeper() bool {
 	}
 	kept := strconv.FormatInt(cmp.Or(b.spec.KeptLog, DefaultKeptLog), 10)
 	deadline := strconv.FormatInt(keeperDeadline(b.pod), 10)
-	keeper := []string{command[0], "-c", escape(podlog.KeeperScript), keeperName, "/." + keptVolume, "/." + cuesVolume, kept, deadline}
+	keeper := podlog.KeeperCommand(command[0])
+	keeper[2] = escape(keeper[2])
+	keeper = append(keeper, keeperName, "/."+keptVolume, "/."+cuesVolume, kept, deadline)
 	b.main.Command = append(keeper, command...)
 
 	field := func(path string) *corev1.ObjectFieldSelector { return &corev1.ObjectFieldSelector{FieldPath: path} }

@@ -3,6 +3,7 @@ package podlog
 import (
 	_ "embed"
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 
@@ -18,8 +19,16 @@ const (
 //go:embed keeper.sh
 var keeperSource string
 
-// KeeperScript is keeper.sh without its comments and indentation, since every Job carries it.
-var KeeperScript = regexp.MustCompile(`(?m)^\t*(#.*\n|\n)?`).ReplaceAllString(keeperSource, "")
+// keeperScript is keeper.sh without its comments and indentation, since every Job carries it.
+var keeperScript = regexp.MustCompile(`(?m)^\t*(#.*\n|\n)?`).ReplaceAllString(keeperSource, "")
+
+// KeeperCommand gives the words that make a shell run the keeper.
+func KeeperCommand(shell string) []string {
+	if path.Base(shell) == "bash" {
+		return []string{shell, "-pc", keeperScript} // Without -p it would run the file that BASH_ENV names.
+	}
+	return []string{shell, "-c", keeperScript}
+}
 
 // HasKeeper says whether a pod's main container runs under the keeper.
 func HasKeeper(pod *corev1.Pod) bool {

@@ -1,7 +1,8 @@
 # Runs a command, passes its output on, and keeps a copy that a follower can ask for again. See doc.go.
 #   keeper.sh FOLDER CUES KEEP_BYTES DEADLINE_SECONDS COMMAND...
 # It needs only a shell. Variables that are set before the command starts have a prefix, so that none replaces one of the command's.
-set +aeu
+# Only with -p does bash take no options, functions or start-up file from the environment. A bash that is named sh gets it here.
+{ case ${BASH_VERSINFO+bash}$- in bash*p*) ;; bash*) exec "$5" -pc "$BASH_EXECUTION_STRING" "$0" "$@" ;; esac } 2>/dev/null
 kjob_folder=$1 kjob_cues=$2 kjob_keep=$3 kjob_deadline=$4
 shift 4
 read -r kjob_pod <"$kjob_cues/pod"
@@ -17,16 +18,45 @@ read_clock() { IFS=. read -r now rest </proc/uptime; }
 # An image with no sleep has no way to wait for a time, so its callers spin.
 nap() { [ -z "$kjob_tools" ] || sleep "$1" || sleep 1; }
 is_asked() { [ -s "$kjob_cues/log" ] || [ -s "$kjob_folder/cue" ]; }
-# A script may signal its whole process group, as with `kill 0`.
+# A script may signal every process, as with `kill -- -1`.
 ignore_signals() { trap '' HUP INT QUIT TERM USR1 USR2; }
 
+# Some shells count themselves in SHLVL. A trial shows by how much.
+restore_level() {
+	kjob_level=$( (exec "$1" ${BASH_VERSINFO+-p} -c 'echo "$SHLVL"') )
+	[ "$kjob_level" = "$SHLVL" ] || SHLVL=$((2 * SHLVL - kjob_level))
+}
+
+# Bash exports its own options in SHELLOPTS and BASHOPTS, so it must take on those that the container was given.
+restore_options() {
+	kjob_options=
+	# A bash that is named sh has turned these on by itself.
+	shopt -u expand_aliases inherit_errexit shift_verbose
+	while IFS= read -r -d '' kjob_entry; do
+		kjob_names=${kjob_entry#*=}
+		case $kjob_entry in
+		BASHOPTS=*) shopt -s ${kjob_names//:/ } ;;
+		SHELLOPTS=?*) kjob_options=${kjob_names//:/ } ;;
+		esac
+	done </proc/$$/environ
+	set +pm
+	shopt -so ${kjob_options:-hashall}
+	# With allexport, such a bash has also exported this, which would make the next one ignore SHELLOPTS.
+	case $- in *a*) export -n POSIXLY_CORRECT ;; esac
+}
+
+# The command leads a process group, as it would with no keeper. Only bash can make one with no terminal and no setsid.
 run() {
 	trap : HUP INT QUIT TERM USR1 USR2
+	kjob_setsid=$(command -v setsid)
+	if [ -z "$kjob_setsid" ] && [ -n "${BASH_VERSINFO+bash}" ]; then set -m; fi
 	(
 		read_own_pid
 		echo "$kjob_pid" >"$kjob_folder/pid"
 		[ ! -e "$kjob_folder/stopped" ] || exit 143
-		exec "$@" 2>&1
+		restore_level "$1"
+		[ -z "${BASH_VERSINFO+bash}" ] || restore_options
+		exec $kjob_setsid "$@" 2>&1
 	)
 	echo $? >"$kjob_folder/code"
 	mark end
@@ -49,7 +79,11 @@ copy_part() {
 	done
 }
 
+# The environment may hold any name, and a failed read leaves a variable as it was.
+forget_environment() { unset TMOUT code cue live oldest newest pid storage weight; }
+
 keep() {
+	forget_environment
 	read -r storage <"$kjob_cues/storage"
 	if [ "${storage:-0}" -gt 0 ] && [ $((storage / 4)) -lt "$kjob_keep" ]; then kjob_keep=$((storage / 4)); fi
 	part=0 oldest=0 kept=0 weight=0 promise=
@@ -152,6 +186,7 @@ watch() {
 		read_clock
 	done
 	kill -ALRM $$
+	read -r pid <"$kjob_folder/pid" && kill -KILL "-$pid"
 	kill -KILL 0
 }
 
@@ -221,11 +256,13 @@ trap 'exit 137' ALRM
 	read_own_pid
 	run "$@" | keep | {
 		kill -KILL "$kjob_pid"
+		forget_environment
 		exec 3<&0
 		pass_on
 		replay
 	}
 )
+forget_environment
 while kill -0 "$kjob_waiter"; do wait "$kjob_waiter"; done
 read -r code <"$kjob_folder/code"
 if [ ! -e "$kjob_folder/stopped" ] && [ -w /dev/termination-log ]; then

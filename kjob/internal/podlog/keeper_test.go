@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -17,6 +18,7 @@ import (
 type keeperRun struct {
 	t       *testing.T
 	cmd     *exec.Cmd
+	folder  string
 	cues    string
 	input   *os.File
 	drained chan struct{}
@@ -28,35 +30,43 @@ type keeperRun struct {
 
 // keeperSetting is a shell, with or without the programs that the keeper prefers.
 type keeperSetting struct {
-	shell []string
+	shell string
 	path  string
+	env   []string
 }
 
 func inEachShell(t *testing.T, test func(*testing.T, keeperSetting)) {
 	t.Parallel()
-	for _, shell := range []string{"sh", "bash", "busybox sh"} {
+	for _, shell := range []string{"sh", "bash", "bash sh", "busybox sh"} {
 		words := strings.Fields(shell)
 		program, err := exec.LookPath(words[0])
 		if err != nil {
 			continue // The cluster's tests have BusyBox in any case.
 		}
-		words[0] = program
-		t.Run(shell, func(t *testing.T) { t.Parallel(); test(t, keeperSetting{words, os.Getenv("PATH")}) })
+		link := filepath.Join(t.TempDir(), words[len(words)-1])
+		if err := os.Symlink(program, link); err != nil {
+			t.Fatal(err)
+		}
+		t.Run(shell, func(t *testing.T) { t.Parallel(); test(t, keeperSetting{shell: link, path: os.Getenv("PATH")}) })
 		if shell == "busybox sh" {
 			continue // It finds its own programs whatever the PATH.
 		}
-		t.Run(shell+" alone", func(t *testing.T) { t.Parallel(); test(t, keeperSetting{words, t.TempDir()}) })
+		t.Run(shell+" alone", func(t *testing.T) { t.Parallel(); test(t, keeperSetting{shell: link, path: t.TempDir()}) })
 	}
 }
 
+func (s keeperSetting) environment() []string {
+	return append([]string{"PATH=" + s.path, "code=mine", "line=mine", "oldest=7"}, s.env...)
+}
+
 func (s keeperSetting) start(t *testing.T, keep, deadline int, script string) *keeperRun {
-	r := &keeperRun{t: t, cues: t.TempDir(), drained: make(chan struct{})}
+	r := &keeperRun{t: t, folder: t.TempDir(), cues: t.TempDir(), drained: make(chan struct{})}
 	r.parts = newAssembler("uid", &r.log, markBreak(&r.log))
 	r.put("pod", "uid")
 	r.put("log", "")
-	args := append(s.shell[1:], "-c", KeeperScript, "keeper", t.TempDir(), r.cues, fmt.Sprint(keep), fmt.Sprint(deadline))
-	r.cmd = exec.Command(s.shell[0], append(append(args, s.shell...), "-c", script)...)
-	r.cmd.Env = []string{"PATH=" + s.path, "code=mine", "line=mine"}
+	args := append(KeeperCommand(s.shell), "keeper", r.folder, r.cues, fmt.Sprint(keep), fmt.Sprint(deadline))
+	r.cmd = exec.Command(args[0], append(args[1:], s.shell, "-c", script)...)
+	r.cmd.Env = s.environment()
 	r.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	output, outputEnd, _ := os.Pipe()
 	inputEnd, input, _ := os.Pipe()
@@ -91,6 +101,11 @@ func (r *keeperRun) put(name, text string) {
 // killRest does what a runtime does when a container's main process has ended.
 func (r *keeperRun) killRest() {
 	_ = syscall.Kill(-r.cmd.Process.Pid, syscall.SIGKILL)
+	written, _ := os.ReadFile(filepath.Join(r.folder, "pid"))
+	leader, err := strconv.Atoi(strings.TrimSpace(string(written)))
+	if err == nil {
+		_ = syscall.Kill(-leader, syscall.SIGKILL)
+	}
 	<-r.drained
 }
 
@@ -122,7 +137,7 @@ func (r *keeperRun) expectEnd(status int, log string) {
 	_ = r.cmd.Wait()
 	r.killRest()
 	if got := r.log.String(); r.cmd.ProcessState.ExitCode() != status || got != log {
-		r.t.Errorf("%v with %d bytes, %.200q; want status %d with %d bytes, %.200q", r.cmd.ProcessState, len(got), got, status, len(log), log)
+		r.t.Errorf("%v with %d bytes, %.600q; want status %d with %d bytes, %.600q", r.cmd.ProcessState, len(got), got, status, len(log), log)
 	}
 }
 
@@ -150,6 +165,38 @@ func TestKeeperLeavesTheCommandAsItIs(t *testing.T) {
 		} {
 			s.start(t, 1<<20, 0, script).expectEnd(want.status, want.log)
 		}
+	})
+}
+
+func TestCommandHasTheEnvironmentThatItWouldHaveWithNoKeeper(t *testing.T) {
+	const script = `/usr/bin/env | /usr/bin/sort | /bin/grep -v ^_=; /bin/grep SigIgn /proc/self/status; echo "$-$IFS"; false; echo reached`
+	inEachShell(t, func(t *testing.T, s keeperSetting) {
+		startup := filepath.Join(t.TempDir(), "startup")
+		if err := os.WriteFile(startup, []byte("echo starting; export STARTS=x$STARTS"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		for _, s.env = range [][]string{
+			nil,
+			{"SHELLOPTS=errexit:nounset:pipefail", "SHLVL=4"},
+			{"SHELLOPTS=allexport:noclobber:noglob", "BASHOPTS=failglob:nullglob"},
+			{"BASH_ENV=" + startup, "ENV=" + startup, "IFS=1", "CDPATH=/usr", "TMOUT=9", "now=mine", "weight=mine"},
+			{"BASH_FUNC_run%%=() { echo mine; }", "BASH_FUNC_cat%%=() { :; }", "BASH_FUNC_read%%=() { :; }"},
+		} {
+			bare := exec.Command(s.shell, "-c", script)
+			bare.Env = s.environment()
+			want, _ := bare.CombinedOutput()
+			s.start(t, 1<<20, 0, script).expectEnd(bare.ProcessState.ExitCode(), string(want))
+		}
+	})
+}
+
+func TestCommandLeadsItsProcessGroup(t *testing.T) {
+	inEachShell(t, func(t *testing.T, s keeperSetting) {
+		isBash := exec.Command(s.shell, "-c", `[ -n "$BASH_VERSION" ]`).Run() == nil
+		if !isBash && s.path != os.Getenv("PATH") {
+			t.Skip("this shell cannot make a process group by itself")
+		}
+		s.start(t, 1<<20, 0, `set -e; trap 'trap : TERM; kill -TERM -$$' EXIT; /bin/sleep 100 & echo ok`).expectEnd(0, "ok\n")
 	})
 }
 
@@ -204,7 +251,7 @@ func TestPartsThatAreNoLongerKeptLeaveAMarkedGap(t *testing.T) {
 
 func TestKeeperEndsTheContainerAtItsDeadline(t *testing.T) {
 	t.Parallel()
-	r := keeperSetting{[]string{"/bin/sh"}, os.Getenv("PATH")}.start(t, 1<<20, 1, `trap '' TERM; echo up; read -r never`)
+	r := keeperSetting{shell: "/bin/sh", path: os.Getenv("PATH")}.start(t, 1<<20, 1, `trap '' TERM; echo up; read -r never`)
 	_ = r.cmd.Wait()
 	<-r.drained // This comes only when no process is left.
 	if r.cmd.ProcessState.Success() || !r.parts.hasDeadline.Load() {
