@@ -60,6 +60,7 @@ func (n *notes) needs() *Needs {
 		AssumedConnections:  n.names("assumed connection"),
 		AssumedEnvironment:  n.names("assumed environment"),
 		TasksNeedingAirflow: n.names("needs airflow"),
+		TriggeredDAGs:       n.names("needed dag"),
 		AssumedPaths:        n.names("assumed path"),
 		AssumedFiles:        n.names("assumed file"),
 	}

@@ -101,6 +101,8 @@ type Needs struct {
 	AssumedVariables, AssumedConnections, AssumedEnvironment []string
 	// TasksNeedingAirflow have a provider's operator. Each is a DAG's id, a dot and a task's id.
 	TasksNeedingAirflow []string
+	// TriggeredDAGs are the ids of the DAGs that tasks start, but for those that a template gives.
+	TriggeredDAGs []string
 	// AssumedPaths do not exist, and were taken to mean the repository's files that have the same ending.
 	AssumedPaths []string
 	// AssumedFiles are files of settings that are nowhere in the repository, and were read as assumed Variables are.

@@ -41,6 +41,9 @@ with manual("caught", user_defined_macros={"weight": weight}):
 	states := map[string]string{}
 	for _, instance := range tried.At("task_instances").List() {
 		states[instance.At("task_id").String()] = instance.At("state").String()
+		if instance.At("state").String() == "failed" {
+			expectEqual(t, "the result of a failed task", instance.At("xcom").String(), "{}")
+		}
 	}
 	for taskID, want := range map[string]string{"failed_in_python": "failed", "failed_in_template": "failed", "success": "success"} {
 		expectEqual(t, taskID, states[taskID], want)

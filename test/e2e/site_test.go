@@ -106,6 +106,9 @@ def work():
 @task.virtualenv(requirements=["absent_required"])
 def isolated(): import absent_required
 with manual("d"): bash("script", "/opt/run.sh", email="a@example.com")
+from airflow.operators.trigger_dagrun import TriggerDagRunOperator
+with manual("starter"):
+    for name in ("d", "nowhere"): TriggerDagRunOperator(task_id=name, trigger_dag_id=name)
 `)
 	report := checkAsJSON(t, "dags", "check", "--dags-folder", dags.Path, "--defer-imports")
 	total := report.At("total").String()
@@ -113,6 +116,7 @@ with manual("d"): bash("script", "/opt/run.sh", email="a@example.com")
 	if strings.Contains(total, "absent_optional") || strings.Contains(total, "absent_required") {
 		t.Errorf("a library that no task needs is in %s", total)
 	}
+	expectContains(t, report.At("first_run").String(), `"names":["nowhere"]`)
 	expectContains(t, report.At("warnings").String(), "ABSENT_HOST", "the task script will fail")
 }
 

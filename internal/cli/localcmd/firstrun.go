@@ -30,6 +30,7 @@ func firstRun(checked *load.Checked, total needs) []finding {
 		{"libraries", "tasks fail unless their images have", total.Missing},
 		{"tasks_needing_airflow", "these tasks need an image with Airflow and their providers", total.TasksNeedingAirflow},
 		{"unsupported", "a task on the built-in runtime fails if it uses", total.Unsupported},
+		{"triggered_dags", "tasks trigger these DAGs, which did not load from this folder", absentTriggeredDAGs(checked)},
 		{"pools", "tasks wait until these pools exist", total.Pools},
 		{"queues", "in a cluster, tasks wait until workers serve these queues", total.Queues},
 		{"unpaused", "these DAGs start as soon as they are loaded", unpaused},
@@ -56,6 +57,18 @@ func dagsWhere(checked *load.Checked, holds func(*flow.Version) bool) (dagIDs []
 	}
 	slices.Sort(dagIDs)
 	return dagIDs
+}
+
+func absentTriggeredDAGs(checked *load.Checked) []string {
+	var triggered []string
+	for _, needed := range checked.Needs {
+		if needed != nil {
+			triggered = append(triggered, needed.TriggeredDAGs...)
+		}
+	}
+	slices.Sort(triggered)
+	loaded := dagsWhere(checked, func(*flow.Version) bool { return true })
+	return slices.DeleteFunc(slices.Compact(triggered), func(dagID string) bool { return slices.Contains(loaded, dagID) })
 }
 
 func startsUnpaused(version *flow.Version) bool {

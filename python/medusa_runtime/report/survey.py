@@ -190,6 +190,7 @@ def _read_task(task: Task) -> None:
     mails_on_failure = arguments.get("email") and (arguments.get("email_on_failure") or arguments.get("email_on_retry"))
     if mails_on_failure or (classes.is_a(task, "EmailOperator") and not arguments.get("conn_id")):
         _need("connection", "smtp_default")
+    _need("dag", arguments.get("trigger_dag_id"))
     if classes.is_a(task, "BashOperator"):
         _check_script(task, arguments.get("bash_command"))
 

@@ -269,6 +269,8 @@ class TaskInstance(LoggingMixin, metaclass=unsupported.Model):
             raise UnsupportedFeature("an XCom for another date than its run's", "leave execution_date out")
         if (self.task_id, self.map_index) != (self.dag_run._facts["task_id"], self.dag_run._facts["map_index"]):
             _refuse_query()
+        if key == xcom.XCOM_RETURN_KEY:
+            host.raise_failure()  # The result may be the fallback of a task that has caught a refusal.
         # The scheduler expands other tasks by the length, and never reads the value.
         length = {"length": len(value)} if is_mappable(value) else {}
         host.call("push_xcom", key=key, value=xcom.encode(_as_stored(value)), **length)
