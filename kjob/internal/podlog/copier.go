@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -77,6 +76,7 @@ type Copier struct {
 	parts       *assembler
 	lostAt      logCursor
 	cues        cueBox
+	asked       place // the place in the last cue
 	cuesRefused atomic.Bool
 
 	ended   chan struct{} // closed when the container has ended
@@ -107,7 +107,7 @@ func (l *Copier) Begin(ctx context.Context, pod *corev1.Pod, container string, e
 		l.parts = newAssembler(string(pod.UID), writerFunc(l.passOn), func() error { return l.markGap(gapNotKept) })
 		l.cursor.distrustsLongLines = true
 		l.lostAt = l.cursor
-		l.cues.put("0", firstMarkWait)
+		l.cues.put("0 0", firstMarkWait)
 		if !ended {
 			l.working.Go(func() { l.sendCues(ctx) })
 		}
@@ -124,20 +124,33 @@ func (l *Copier) copyAll(ctx context.Context, ended bool) {
 	}
 	err := l.copyRest(ctx)
 	if l.needsPart() && ctx.Err() == nil {
-		l.failOn(l.doWithoutParts())
+		l.doWithoutParts()
 		err = l.copyRest(ctx)
 	}
 	if l.parts != nil {
 		l.failOn(l.parts.flush())
 	}
 	hasAll := l.isComplete() || reachedEnd && logIsGone(err)
+	why := gapNoEnd
 	if err != nil && !hasAll {
-		l.gap = "the end of the log could not be read: " + err.Error()
+		why = "the end of the log could not be read: " + err.Error()
+		l.gap = why
+	}
+	if l.lacksEnd() && ctx.Err() == nil {
+		l.failOn(l.markGap(why))
 	}
 }
 
 // isComplete says whether the keeper's last mark has been reached.
 func (l *Copier) isComplete() bool { return l.parts != nil && l.parts.ended }
+
+// lacksEnd says whether a kept log has stopped short while the keeper was making up for a rotation.
+func (l *Copier) lacksEnd() bool {
+	if l.parts == nil || l.parts.ended {
+		return false
+	}
+	return l.parts.repeating || l.parts.blind && !l.parts.adrift
+}
 
 func (l *Copier) needsPart() bool {
 	canAsk := l.parts != nil && !l.parts.blind
@@ -145,14 +158,12 @@ func (l *Copier) needsPart() bool {
 }
 
 // doWithoutParts goes back to the gap that the keeper cannot fill, to pass on what the node has from there.
-func (l *Copier) doWithoutParts() error {
+func (l *Copier) doWithoutParts() {
 	l.cursor = l.lostAt
 	l.cursor.breaks = nil
 	l.cursor.atBreak = true
 	l.cursor.distrustsLongLines = false
-	l.parts.lose()
-	l.parts.blind = true
-	return l.markGap(gapNotKept)
+	l.parts.goBlind()
 }
 
 // KeeperHasDeadline says whether the container has promised to end itself at its deadline.
@@ -199,7 +210,8 @@ func (l *Copier) Wait() { l.working.Wait() }
 func (l *Copier) copyLive(ctx context.Context) (reachedEnd bool) {
 	for delay := firstLogRetry; ; delay = min(2*delay, lastLogRetry) {
 		if l.needsPart() && l.cuesRefused.Load() {
-			l.failOn(l.doWithoutParts())
+			l.parts.neverAsked = true
+			l.doWithoutParts()
 		}
 		before := l.cursor.total
 		err := l.read(ctx, true)
@@ -322,6 +334,7 @@ func (l *Copier) take(text []byte) (int, error) {
 		return l.passOn(text)
 	}
 	neededPart, wasComplete := l.needsPart(), l.isComplete()
+	wanted := l.parts.wanted
 	n, err := l.parts.Write(text)
 	switch {
 	case wasComplete:
@@ -329,10 +342,17 @@ func (l *Copier) take(text []byte) (int, error) {
 		l.cues.put(cueDone, 0)
 	case l.isComplete():
 		l.cues.put(cueDone, doneWait)
-	case neededPart && !l.needsPart():
-		l.cues.put("", 0)
 	case !neededPart && l.needsPart():
 		l.askAgain(true)
+	case l.parts.paused:
+		// If this place has been asked for, then the pause is in an earlier answer.
+		if l.asked != l.parts.wanted {
+			l.askAgain(false)
+		}
+	case l.needsPart():
+	case neededPart || l.parts.wanted != wanted:
+		l.cues.put("", 0)
+		l.asked = place{part: -1}
 	}
 	return n, err
 }
@@ -341,11 +361,13 @@ func (l *Copier) takeBreak() error {
 	if l.isComplete() {
 		return nil
 	}
-	if l.parts == nil || l.parts.blind {
+	if l.parts == nil {
 		return l.markGap(gapRotated)
 	}
 	hadPlace := !l.parts.lost
-	l.parts.lose()
+	if err := l.parts.lose(); err != nil || l.parts.blind {
+		return err
+	}
 	// An answer to an earlier cue may be among the missing lines. Long lines can break one after another, and need only one cue.
 	if hadPlace || len(l.cursor.breaks) == 0 {
 		l.askAgain(hadPlace)
@@ -357,7 +379,8 @@ func (l *Copier) askAgain(hadPlace bool) {
 	if hadPlace {
 		l.lostAt = l.cursor
 	}
-	l.cues.put(strconv.Itoa(l.parts.wanted.part), 0)
+	l.asked = l.parts.wanted
+	l.cues.put(fmt.Sprint(l.asked.part, " ", l.asked.offset), 0)
 }
 
 func (l *Copier) passOn(text []byte) (int, error) {

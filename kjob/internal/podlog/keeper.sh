@@ -7,7 +7,7 @@ kjob_folder=$1 kjob_cues=$2 kjob_keep=$3 kjob_deadline=$4
 shift 4
 read -r kjob_pod <"$kjob_cues/pod"
 kjob_tools=yes
-for kjob_tool in cat dd sleep tee wc; do
+for kjob_tool in cat dd sleep tee tr wc; do
 	command -v $kjob_tool >/dev/null || kjob_tools=
 done
 [ -n "$kjob_tools" ] || kjob_deadline=0
@@ -29,20 +29,21 @@ restore_level() {
 
 # Bash exports its own options in SHELLOPTS and BASHOPTS, so it must take on those that the container was given.
 restore_options() {
-	kjob_options=
-	# A bash that is named sh has turned these on by itself.
-	shopt -u expand_aliases inherit_errexit shift_verbose
+	kjob_options=hashall kjob_extras=sourcepath kjob_strict=
 	while IFS= read -r -d '' kjob_entry; do
 		kjob_names=${kjob_entry#*=}
 		case $kjob_entry in
-		BASHOPTS=*) shopt -s ${kjob_names//:/ } ;;
+		BASHOPTS=?*) kjob_extras=${kjob_names//:/ } ;;
+		POSIXLY_CORRECT=*) kjob_strict=$kjob_entry ;;
 		SHELLOPTS=?*) kjob_options=${kjob_names//:/ } ;;
 		esac
 	done </proc/$$/environ
 	set +pm
-	shopt -so ${kjob_options:-hashall}
-	# With allexport, such a bash has also exported this, which would make the next one ignore SHELLOPTS.
-	case $- in *a*) export -n POSIXLY_CORRECT ;; esac
+	shopt -so $kjob_options || :
+	# A bash that is named sh has turned on posix by itself, and with allexport has exported POSIXLY_CORRECT.
+	[ "${1##*/}" = bash ] || { set +o posix && shopt -u inherit_errexit; }
+	case $- in *a*) ;; *) [ -z "$kjob_strict" ] || export "$kjob_strict" ;; esac
+	shopt -s $kjob_extras || :
 }
 
 # The command leads a process group, as it would with no keeper. Only bash can make one with no terminal and no setsid.
@@ -55,7 +56,7 @@ run() {
 		echo "$kjob_pid" >"$kjob_folder/pid"
 		[ ! -e "$kjob_folder/stopped" ] || exit 143
 		restore_level "$1"
-		[ -z "${BASH_VERSINFO+bash}" ] || restore_options
+		[ -z "${BASH_VERSINFO+bash}" ] || restore_options "$1"
 		exec $kjob_setsid "$@" 2>&1
 	)
 	echo $? >"$kjob_folder/code"
@@ -91,6 +92,7 @@ keep() {
 	while :; do
 		failed=
 		true >"$kjob_folder/$part"
+		echo $part >"$kjob_folder/newest"
 		mark part $part $promise
 		copy_part "$kjob_folder/$part"
 		[ "$bytes" -gt 0 ] || [ -n "$failed" ] || return
@@ -110,15 +112,6 @@ keep() {
 		[ -z "$failed" ] || part=$((part + 1))
 		part=$((part + 1))
 	done
-}
-
-copy_rest() {
-	if [ -n "$kjob_tools" ]; then
-		cat
-		return
-	fi
-	while IFS= read -r line; do printf '%s\n' "$line"; done
-	printf %s "$line"
 }
 
 # Passes the output on as it comes, until it ends or somebody asks for a part again.
@@ -141,35 +134,95 @@ end_live_copy() {
 	read -r live <"$kjob_folder/live" && kill -KILL "$live"
 }
 
-# Moves to the first part that is kept, from the given one on. The other arguments go in its mark.
-open_part() {
-	part=$1
-	shift
-	read -r oldest <"$kjob_folder/oldest" && [ "$oldest" -gt "$part" ] && part=$oldest
-	command exec 4<"$kjob_folder/$part" && mark part "$part" "$@"
+# Looks at the next piece of the open part, and sets its size in the file, its lines, and its bytes other than CR.
+measure_piece() {
+	size=$(($(dd bs=131072 count=1 <&5 | wc -c)))
+	[ $size -gt 0 ] || return
+	set -- $(dd bs=$size count=1 <&6 | tr -d '\r' | wc -lc)
+	lines=$1 bytes=$2
 }
 
-# Prints the kept parts from the one that was last asked for, and then follows the newest.
+# Moves to the first part that is kept, from the given one on.
+open_part() {
+	part=$1 at=0
+	read -r oldest <"$kjob_folder/oldest" && [ "$oldest" -gt "$part" ] && part=$oldest
+	command exec 4<"$kjob_folder/$part" 5<"$kjob_folder/$part" 6<"$kjob_folder/$part"
+}
+
+# Begins to answer a cue, whose words are the arguments. Pieces that the follower has whole are left out.
+answer() {
+	window=0 size=0
+	open_part "$1" || return
+	while [ -n "$kjob_tools" ] && [ "$part" = "$1" ] && measure_piece && [ $((at + bytes)) -lt "$2" ]; do
+		dd bs=$size count=1 <&4 >/dev/null
+		at=$((at + bytes))
+	done
+	read -r newest <"$kjob_folder/newest"
+	mark part "$part" at $at from "$1" of "${newest:-0}"
+}
+
+# Prints what is next in the open part, and fails if there is nothing. A piece may have been measured already.
+print_piece() {
+	bytes_before=$at
+	if [ -n "$kjob_tools" ]; then
+		[ $size -gt 0 ] || measure_piece || return
+		await_reader || return 0
+		dd bs=$size count=1 <&4
+		at=$((at + bytes)) window=$((window + size + 40 * lines)) size=0
+	else
+		while IFS= read -r line; do print_text "$line" '\n'; done <&4
+		print_text "$line" ''
+		[ $at -gt $bytes_before ] || return
+	fi
+	mark part "$part" had $bytes_before $at
+}
+
+# Prints a text and a line end, and counts their bytes other than CR.
+print_text() {
+	printf "%s$2" "$1"
+	at=$((at + ${#1} + ${#2} / 2)) rest=$1
+	while [ "${rest#*"$return"}" != "$rest" ]; do at=$((at - 1)) rest=${rest#*"$return"}; done
+}
+
+read_cue() { read -r cue <"$kjob_folder/cue" || read -r cue <"$kjob_cues/log"; }
+
+# The node would rotate a long answer away before it is read. So after 4 MiB, this waits for the next cue, and fails if one comes.
+await_reader() {
+	[ $window -ge 4194304 ] && [ "${answered##* }" != last ] || return 0
+	window=0
+	mark part "$part" pause
+	read_clock
+	since=$now
+	until [ -e "$kjob_folder/stopped" ] || [ $((now - since)) -gt 30 ]; do
+		read_cue
+		[ "$cue" = "$answered" ] || [ "$cue" = done ] || return
+		nap 0.1
+		read_clock
+	done
+}
+
+# Prints the kept parts from the place that was last asked for, and then follows the newest.
 replay() {
-	answered=
+	answered= return=$(printf '\r') LC_ALL=C
 	while :; do
-		read -r cue <"$kjob_folder/cue" || read -r cue <"$kjob_cues/log"
+		read_cue
 		case $cue in
 		"$answered") ;;
-		[0-9]*) answered=$cue && open_part "${cue%% *}" from "${cue%% *}" ;;
+		# A part can be removed just as it is opened, and the cue is then answered in the next round.
+		[0-9]*) answered= && answer $cue && answered=$cue ;;
 		esac
 		next=
 		if [ -n "$answered" ]; then
 			read -r oldest <"$kjob_folder/oldest"
 			[ ! -e "$kjob_folder/$((part + 2))" ] || next=$((part + 2))
 			[ ! -e "$kjob_folder/$((part + 1))" ] && [ "${oldest:-0}" -le "$part" ] || next=$((part + 1))
-			copy_rest <&4
+			if print_piece; then continue; fi
 		fi
 		if [ -n "$next" ]; then
-			open_part $next
+			open_part $next && mark part "$part"
 			continue
 		fi
-		[ "${answered#* }" != last ] || true >"$kjob_folder/replayed"
+		[ "${cue##* }" != last ] || true >"$kjob_folder/replayed"
 		if [ -n "$kjob_tools" ]; then nap 0.2; else read -r line; fi
 	done
 }
@@ -227,9 +280,9 @@ await_follower() {
 
 # A node does not rotate the log of a container that has ended, so what is printed last can be read later.
 print_again() {
-	first=${cue%% *}
-	[ -e "$kjob_folder/stopped" ] || first=0
-	echo "${first:-0} last" >"$kjob_folder/cue" || return
+	first=${cue% *}
+	[ -e "$kjob_folder/stopped" ] || first=
+	echo "${first:-0 0} last" >"$kjob_folder/cue" || return
 	end_live_copy
 	read_clock
 	since=$now

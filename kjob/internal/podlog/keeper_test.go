@@ -2,6 +2,7 @@ package podlog
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,6 +27,8 @@ type keeperRun struct {
 	mu    sync.Mutex
 	parts *assembler
 	log   bytes.Buffer
+	// printed counts all the bytes from the keeper.
+	printed, pauses int
 }
 
 // keeperSetting is a shell, with or without the programs that the keeper prefers.
@@ -89,12 +92,25 @@ func (s keeperSetting) start(t *testing.T, keep, deadline int, script string) *k
 func (r *keeperRun) Write(text []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.parts.Write(text)
+	r.printed += len(text)
+	n, err := r.parts.Write(text)
+	if r.parts.paused {
+		r.pauses++
+		r.ask()
+	}
+	return n, err
+}
+
+func (r *keeperRun) ask() {
+	r.put("log", fmt.Sprint(r.parts.wanted.part, r.parts.wanted.offset, r.printed))
 }
 
 func (r *keeperRun) put(name, text string) {
-	if err := os.WriteFile(filepath.Join(r.cues, name), []byte(text), 0o600); err != nil {
-		r.t.Fatal(err)
+	// A node also replaces the file in one step.
+	draft := filepath.Join(r.cues, "draft "+text)
+	err := errors.Join(os.WriteFile(draft, []byte(text), 0o600), os.Rename(draft, filepath.Join(r.cues, name)))
+	if err != nil {
+		r.t.Error(err)
 	}
 }
 
@@ -177,6 +193,7 @@ func TestCommandHasTheEnvironmentThatItWouldHaveWithNoKeeper(t *testing.T) {
 		}
 		for _, s.env = range [][]string{
 			nil,
+			{"POSIXLY_CORRECT=1"},
 			{"SHELLOPTS=errexit:nounset:pipefail", "SHLVL=4"},
 			{"SHELLOPTS=allexport:noclobber:noglob", "BASHOPTS=failglob:nullglob"},
 			{"BASH_ENV=" + startup, "ENV=" + startup, "IFS=1", "CDPATH=/usr", "TMOUT=9", "now=mine", "weight=mine"},
@@ -230,11 +247,45 @@ func TestKeeperPrintsItsPartsAgain(t *testing.T) {
 		script, output := s.flood()
 		r := s.start(t, 1<<30, 0, script+`read -r go; echo last`)
 		r.awaitText("\n2200 ")
-		r.rejoin("0 first")
+		r.rejoin("0 0 first")
 		_ = r.input.Close()
 		r.awaitText("last\n")
-		r.rejoin("0 second")
+		r.rejoin("0 0 second")
 		r.expectEnd(0, output+"last\n")
+	})
+}
+
+func TestAnswerBeginsNearTheWantedByteAndWaitsToBeRead(t *testing.T) {
+	inEachShell(t, func(t *testing.T, s keeperSetting) {
+		if s.path != os.Getenv("PATH") {
+			t.Skip("a shell by itself prints small parts, and slowly")
+		}
+		var text strings.Builder
+		for n := range 400000 {
+			fmt.Fprintf(&text, "%d\r\n", n+1)
+		}
+		output := text.String()
+		file := filepath.Join(t.TempDir(), "output")
+		if err := os.WriteFile(file, []byte(output), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		r := s.start(t, 1<<30, 0, `cat `+file+`; read -r go`)
+		r.await("the output", func() bool { return r.log.Len() == len(output) })
+
+		had := strings.Index(output, "90000\r")
+		r.mu.Lock()
+		r.log.Truncate(had)
+		r.parts = newAssembler("uid", &r.log, markBreak(&r.log))
+		r.parts.wanted.offset = counted(r.log.Bytes())
+		r.printed = 0
+		r.ask()
+		r.mu.Unlock()
+		r.await("the answer", func() bool { return r.log.Len() >= len(output) })
+		_ = r.input.Close()
+		r.expectEnd(1, output)
+		if most := len(output) - had + (r.pauses+2)*pieceLimit; r.pauses < 2 || r.printed > most {
+			t.Errorf("printed %d bytes with %d pauses, want at most %d with several", r.printed, r.pauses, most)
+		}
 	})
 }
 
@@ -243,7 +294,7 @@ func TestPartsThatAreNoLongerKeptLeaveAMarkedGap(t *testing.T) {
 		script, _ := s.flood()
 		r := s.start(t, 1, 0, script+`echo up; read -r go; echo last`)
 		r.awaitText("up\n")
-		r.rejoin("0 first")
+		r.rejoin("0 0 first")
 		_, _ = r.input.WriteString("go\n")
 		r.await("the gap", func() bool { return strings.HasPrefix(r.log.String(), "BREAK\n") })
 	})
