@@ -144,12 +144,12 @@ func (l *Copier) copyAll(ctx context.Context, ended bool) {
 // isComplete says whether the keeper's last mark has been reached.
 func (l *Copier) isComplete() bool { return l.parts != nil && l.parts.ended }
 
-// lacksEnd says whether a kept log has stopped short while the keeper was making up for a rotation.
+// lacksEnd says whether a kept log has stopped short after a rotation.
 func (l *Copier) lacksEnd() bool {
 	if l.parts == nil || l.parts.ended {
 		return false
 	}
-	return l.parts.repeating || l.parts.blind && !l.parts.adrift
+	return l.parts.repeating || l.parts.blind
 }
 
 func (l *Copier) needsPart() bool {

@@ -111,3 +111,16 @@ func TestOutputIsWholeWhateverANodeDrops(t *testing.T) {
 		}
 	})
 }
+
+func TestLogThatStopsShortAfterAGapLacksItsEnd(t *testing.T) {
+	var got strings.Builder
+	l := &Copier{parts: newAssembler("uid", &got, markBreak(&got))}
+	_, _ = l.parts.Write([]byte("[kjob uid part 0]\n1\n"))
+	_ = l.parts.lose()
+	l.doWithoutParts()
+	_, _ = l.parts.Write([]byte("5\n6"))
+	_ = l.parts.flush()
+	if got.String() != "1\nBREAK\n5\n6" || !l.lacksEnd() {
+		t.Errorf("log %q, lacks its end: %v", got.String(), l.lacksEnd())
+	}
+}
