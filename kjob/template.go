@@ -1,11 +1,14 @@
 package kjob
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
+	yamlnode "go.yaml.in/yaml/v3"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -55,6 +58,49 @@ func ParseTemplate(text []byte) (corev1.PodTemplateSpec, error) {
 	delete(template.Annotations, annotationStop)
 	removeKeeper(&template)
 	return template, nil
+}
+
+// textFields are the keys of a pod that hold only text. YAML would read an unquoted 010 there as 8, and 1.10 as 1.1.
+var textFields = []string{"value", "labels", "annotations", "nodeSelector", "command", "args"}
+
+// onlyDocument gives the one document of a YAML file that is not empty, with its texts kept as they were written.
+func onlyDocument(text []byte) ([]byte, error) {
+	decoder := yamlnode.NewDecoder(bytes.NewReader(text))
+	var found *yamlnode.Node
+	for {
+		var document yamlnode.Node
+		err := decoder.Decode(&document)
+		switch {
+		case errors.Is(err, io.EOF) && found == nil:
+			return nil, nil
+		case errors.Is(err, io.EOF):
+			quoteTexts(found, false)
+			return yamlnode.Marshal(found)
+		case err != nil:
+			return nil, err
+		case document.Content[0].ShortTag() == "!!null":
+			// An empty document, as Helm leaves, is passed over.
+		case found != nil:
+			return nil, fmt.Errorf("a second document starts at line %d; keep only the pod's", document.Content[0].Line)
+		default:
+			found = document.Content[0]
+		}
+	}
+}
+
+func quoteTexts(node *yamlnode.Node, isText bool) {
+	if node.Kind == yamlnode.ScalarNode && isText && node.ShortTag() != "!!null" {
+		node.Tag = "!!str"
+		node.Style = yamlnode.DoubleQuotedStyle
+	}
+	for i, child := range node.Content {
+		switch {
+		case node.Kind != yamlnode.MappingNode:
+			quoteTexts(child, isText)
+		case i%2 == 1:
+			quoteTexts(child, isText || slices.Contains(textFields, node.Content[i-1].Value))
+		}
+	}
 }
 
 // templateError keeps the innermost error: the outer ones only speak of converting YAML to JSON.
