@@ -92,19 +92,20 @@ keep() {
 	while :; do
 		failed=
 		true >"$kjob_folder/$part"
-		echo $part >"$kjob_folder/newest"
+		echo $part 1<>"$kjob_folder/newest"
 		mark part $part $promise
 		copy_part "$kjob_folder/$part"
 		[ "$bytes" -gt 0 ] || [ -n "$failed" ] || return
 		# The node stores about 40 bytes more for each line.
 		weight=$((weight + bytes + 40 * lines))
-		echo $weight >"$kjob_folder/weight"
+		echo $weight 1<>"$kjob_folder/weight"
 		kept=$((kept + bytes))
 		eval "size_$part=$bytes"
 		while [ $kept -gt "$kjob_keep" ]; do
 			kept=$((kept - size_$oldest))
 			unset "size_$oldest"
-			echo $((oldest + 1)) >"$kjob_folder/oldest"
+			# The number only grows, so it is written in place. A reader would take an emptied file for 0.
+			echo $((oldest + 1)) 1<>"$kjob_folder/oldest"
 			rm -f "$kjob_folder/$oldest" || true >"$kjob_folder/$oldest"
 			oldest=$((oldest + 1))
 		done
@@ -219,6 +220,12 @@ replay() {
 			if print_piece; then continue; fi
 		fi
 		if [ -n "$next" ]; then
+			# With no rm, a part is emptied even while it is open. A new answer then tells the follower of the gap.
+			read -r oldest <"$kjob_folder/oldest"
+			if [ -z "$kjob_tools" ] && [ "${oldest:-0}" -gt "$part" ]; then
+				answered=
+				continue
+			fi
 			open_part $next && mark part "$part"
 			continue
 		fi
