@@ -63,6 +63,7 @@ class _Medusa(host.Transport):
         }
         answers = {
             "variable": {"text": "variable"},
+            "redact": params.get("value"),
             "pull_xcoms": [pushed] if "first" in (params.get("task_ids") or ["first"]) else [],
             "find_runs": {"count": 0, "runs": []},
             "find_instances": {"count": 0, "instances": []},

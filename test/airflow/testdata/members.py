@@ -1,6 +1,7 @@
 # An Airflow DAG whose task lists the public members of what it is given. With such a list as its conf, it gives those that are missing.
 from airflow.configuration import conf
 from airflow.utils.state import State
+from medusa_runtime.link import host
 from names import *
 
 
@@ -8,6 +9,7 @@ def is_there_or_refused(holder, name):
     try:
         getattr(holder, name)
     except Exception as error:
+        host.forgive(error)  # A refusal would otherwise fail the task, although it is caught.
         return type(error).__name__ == "UnsupportedFeature" and name in str(error)
     return True
 
