@@ -61,8 +61,7 @@ func TestMappingWaitsAssetsCallbacksAndMailOnEachDatabase(t *testing.T) {
 			load := run.Path() + "/taskInstances/load"
 			expectEqual(t, "the label", s.Get("/api/v2"+load+"/listMapped").At("task_instances", 1, "rendered_map_index").String(), "b")
 			expectEqual(t, "the first try", s.Get("/api/v2"+load+"/1/tries/1").At("state").String(), "failed")
-			callback := s.Get("/api/medusa/v1"+load+"?map_index=1").At("callbacks", 0, "id").String()
-			_, log := s.Try("GET", "/api/medusa/v1"+run.Path()+"/callbacks/"+callback+"/log", nil)
+			_, log := s.Try("GET", "/api/medusa/v1"+load+"/log?map_index=1&try_number=1", nil)
 			expectContains(t, log, "told of <b>late</b> 1")
 
 			cleared := s.Call("POST", "/api/v2/dags/parent/clearTaskInstances", map[string]any{
@@ -104,7 +103,7 @@ with manual("d", default_args=ARGS, on_failure_callback=tell):
 	b.Sees("#mapped-panel", "each[1] ValueError: no rows")
 	b.Click("#instances li:nth-child(2) a")
 	b.Sees("#log-text", "no rows")
-	b.Until(`document.querySelector('#callbacks [data-state="success"]')`)
+	b.Sees("#log-text", "the callback saw")
 	b.Click("#rerun")
 	b.Sees("#dialog-body", "each[1]")
 	b.Click("#confirm")
