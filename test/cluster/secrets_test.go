@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -42,7 +43,9 @@ with manual("d", default_args=ARGS):
 	expectEqual(t, "the password is in a log", strings.Contains(run.Log("read")+run.Log("shell"), "sesame"), false)
 
 	running := kubectl(t, "get", "pods", "-n", namespace, "--field-selector", "status.phase=Running", "-o", "name")
-	expectContains(t, kubectl(t, "logs", "-n", namespace, strings.TrimSpace(running)), "python has *** 6", "its child has ***")
+	// The shell task's pod may not have gone yet.
+	use := regexp.MustCompile(`pod/d-use-\S+`).FindString(running)
+	expectContains(t, kubectl(t, "logs", "-n", namespace, use), "python has *** 6", "its child has ***")
 	run.Mark("use", "success")
 	run.Await("success")
 }
