@@ -67,7 +67,11 @@ func (f *followFlags) newFollower(home string, folder *flagset.Folder, logger *s
 	}
 	// confd leaves its copies open to all, for a scheduler that runs as another user. Here the two are one process.
 	copies := filepath.Join(home, "git")
-	if err := errors.Join(os.MkdirAll(copies, 0o700), os.Chmod(copies, 0o700)); err != nil {
+	if err := os.MkdirAll(copies, 0o700); err != nil {
+		return nil, err
+	}
+	// The chart mounts a volume here, which belongs to root and which the interpreter's container reads too.
+	if err := os.Chmod(copies, 0o700); err != nil && !errors.Is(err, os.ErrPermission) {
 		return nil, err
 	}
 	folder.Path = filepath.Join(copies, "dags")
