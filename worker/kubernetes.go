@@ -85,7 +85,7 @@ func (k *Kubernetes) resumeAndFollow(ctx context.Context, attempt *Attempt, ref 
 // create makes the Job, suspended, and records it. A refusal is the result of an attempt that gets no Job.
 func (k *Kubernetes) create(ctx context.Context, attempt *Attempt) (ref kjob.Ref, refusal *flow.Result, err error) {
 	access := podAccess{token: taskhost.Token(k.Store, k.Key, attempt.ID)}
-	if k.Environment.needsCode(attempt) {
+	if k.needsCode(attempt) {
 		access.layout, err = k.Code.Layout(ctx, attempt.DeployID)
 		if err != nil && ctx.Err() == nil {
 			return ref, new(couldNotStart(flow.BlameNotStarted, err)), nil
