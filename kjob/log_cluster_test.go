@@ -5,7 +5,10 @@ package kjob
 import (
 	"fmt"
 	"path"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -120,6 +123,65 @@ func TestLateFollowerGetsWhatWasRotatedAway(t *testing.T) {
 			if spec.Timeout == 0 || f.outcome.LogGap == "" { // A pod that is being ended has one try, which a rotation can spoil.
 				expectLog(t, f, want)
 			}
+		})
+	}
+}
+
+// awaitRotations waits until the node has rotated a log of numbered lines so many times. It gives the number of a line
+// that the node still serves.
+func (l *lab) awaitRotations(count int) (line int) {
+	l.t.Helper()
+	l.until("the node has rotated the log", func() bool {
+		start, _ := l.typed.Pods(l.namespace).GetLogs(l.pods()[0].Name, &corev1.PodLogOptions{LimitBytes: new(int64(4000))}).DoRaw(l.ctx)
+		if found := numberedLine.FindSubmatch(start); found != nil {
+			first, _ := strconv.Atoi(string(found[1]))
+			if first > max(line, 1) {
+				line = first
+				count--
+			}
+		}
+		return count == 0
+	})
+	return line
+}
+
+var numberedLine = regexp.MustCompile(`line (\d+) `)
+
+// The follower's destination takes nothing until a whole file of the node's has come and gone.
+func TestStalledFollowerGetsWhatWasRotatedAwayOrAMark(t *testing.T) {
+	const program = `BEGIN { while (++n) { printf "line %d %01000d\n", n, 0; if (n % 300 == 0) { fflush(); system("sleep 0.2") } } }`
+	for name, spec := range map[string]Spec{
+		"a script":        {Script: "awk '" + program + "'"},
+		"another program": {Command: []string{"awk", program}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			ref := l.start(spec)
+			f := l.follow(ref, FollowOptions{}).sees("line 1 ")
+			f.log.mu.Lock()
+			resume := sync.OnceFunc(f.log.mu.Unlock)
+			defer resume()
+			served := l.awaitRotations(2)
+			resume()
+			f.sees(fmt.Sprintf("line %d ", served))
+			last, marked := 0, false
+			for line := range strings.Lines(f.log.String()) {
+				var number int
+				if _, err := fmt.Sscanf(line, "line %d ", &number); err != nil {
+					marked = marked || spec.Script == "" && strings.HasPrefix(line, "[kjob] Lines may be missing")
+					continue
+				}
+				if number <= last || number != last+1 && !marked {
+					t.Fatalf("line %d follows line %d", number, last)
+				}
+				if number == served {
+					break
+				}
+				last = number
+				marked = false
+			}
+			l.check(l.Stop(l.ctx, ref))
+			f.ends(Stopped, true)
 		})
 	}
 }
