@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/medusa-scheduler/medusa/kjob/internal/kube"
@@ -20,6 +21,10 @@ const (
 	batchTime  = 500 * time.Millisecond
 	batchBytes = 4 << 20
 	pieceBytes = 32 << 10
+	// A batch ends early once the stream has been quiet for quietTime, so that the end of a burst does not wait for batchTime.
+	// Only spareChecks batches in a row may do that, since a log that trickles would otherwise cost a request for each line.
+	quietTime   = 5 * time.Millisecond
+	spareChecks = 16
 )
 
 // heldStream reads a stream ahead. Once the log is large, it gives out only what had arrived before it last asked
@@ -34,10 +39,13 @@ type heldStream struct {
 	check func(afterLongPause bool) error
 	// currentAt is when the last check was made, or nothing was waiting to be read.
 	currentAt time.Time
+	// allowance counts the checks that are to spare. It gains one in each batchTime.
+	allowance *rate.Limiter
 }
 
 func holdBack(ctx context.Context, stream io.Reader, isLarge func(more int) bool, check func(afterLongPause bool) error) *heldStream {
 	h := &heldStream{pieces: make(chan []byte, batchBytes/pieceBytes), isLarge: isLarge, check: check, currentAt: time.Now()}
+	h.allowance = rate.NewLimiter(rate.Every(batchTime), spareChecks)
 	go func() {
 		defer close(h.pieces)
 		buffer := make([]byte, pieceBytes)
@@ -78,20 +86,28 @@ func (h *heldStream) fill() error {
 		return nil
 	}
 	h.gather()
+	h.allowance.Allow() // A batch that is full or old is checked even if no check is to spare.
 	afterLongPause := time.Since(h.currentAt) > rotationInterval
 	h.currentAt = time.Now()
 	return h.check(afterLongPause)
 }
 
+// gather adds to the batch until it is full or old, or until the stream is quiet and a check is to spare.
 func (h *heldStream) gather() {
 	timeUp := time.After(batchTime)
+	quiet := time.NewTimer(quietTime)
 	for h.batch.Len() < batchBytes {
+		quiet.Reset(quietTime)
 		select {
 		case piece, open := <-h.pieces:
 			if !open {
 				return
 			}
 			h.batch.Write(piece)
+		case <-quiet.C:
+			if h.allowance.Tokens() >= 1 {
+				return
+			}
 		case <-timeUp:
 			return
 		}
