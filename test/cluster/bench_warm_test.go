@@ -24,7 +24,11 @@ with manual("shell-%[1]s", default_args={"queue": %[2]q}):
 // BenchmarkWarmPods times chains in a warm pod and as Jobs, in turn, and gives the median time for each task.
 func BenchmarkWarmPods(b *testing.B) {
 	for _, runtime := range []struct{ name, python, image string }{
-		{"builtin", "", pythonImage}, {"airflow-3", "airflow-3", airflowImage(3)}, {"airflow-2", "airflow-2", airflowImage(2)},
+		{"builtin", "", pythonImage},
+		// This image has the scheduler's version of Python, so its pods get the runtime compiled.
+		{"same-python", "", providersImage},
+		{"airflow-3", "airflow-3", airflowImage(3)},
+		{"airflow-2", "airflow-2", airflowImage(2)},
 	} {
 		b.Run(runtime.name, func(b *testing.B) {
 			const rounds = 3
