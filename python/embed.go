@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed medusa/*.py medusa/*/*.py medusa_runtime/*.py medusa_runtime/*/*.py imitation/*/*.py imitation/*/*/*.py
 var Sources embed.FS
+
+// Fetch is the one module that a pod must have before it can fetch the others.
+//
+//go:embed medusa_runtime/serve/fetch.py
+var Fetch string

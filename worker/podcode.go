@@ -3,7 +3,6 @@ package worker
 import (
 	"bytes"
 	"cmp"
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -32,9 +31,6 @@ const (
 	codeTop     = "/medusa-code"
 	usualFolder = "/opt/airflow/dags"
 )
-
-//go:embed fetch_code.py
-var fetchCode string
 
 // podAccess is what a pod needs to fetch its code and to use the task API.
 type podAccess struct {
@@ -126,11 +122,10 @@ func (e *Environment) supplyCode(spec *kjob.Spec, attempt *Attempt, access podAc
 	folder := path.Join(codeTop, access.layout.Place)
 	if attempt.spec.Kind == flow.KindPython && pod.canFillItself() {
 		// Another container would add a second to the start of every Python task.
-		const fetchFirst = "if command -v python3 >/dev/null; then (cd / && python3 -S -c %s %s %s) || exit; fi\n%s"
-		spec.Script = fmt.Sprintf(fetchFirst, shellQuote(fetchCode), codeTop, shellQuote(python.PodNotStarted), spec.Script)
+		spec.Env["MEDUSA_TASK_CODE"] = codeTop
 	} else {
 		spec.Setup = &kjob.Setup{
-			Command:   []string{"python3", "-S", "-c", fetchCode, codeTop, python.PodNotStarted},
+			Command:   []string{"python3", "-S", "-c", python.FetchProgram, codeTop, python.PodNotStarted},
 			Folder:    codeTop,
 			Env:       map[string]string{"MEDUSA_TASK_URL": e.TaskAPI},
 			SecretEnv: map[string]string{"MEDUSA_TASK_TOKEN": access.token},
@@ -146,8 +141,6 @@ func (e *Environment) supplyCode(spec *kjob.Spec, attempt *Attempt, access podAc
 	spec.PodTemplate, err = json.Marshal(corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
 	return err
 }
-
-func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // codePod is a Job's pod while it is given the code. Its first container is the task's.
 type codePod struct {

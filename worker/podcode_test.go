@@ -90,6 +90,13 @@ func TestAPythonTaskHasAnInitContainerOnlyToMountAFile(t *testing.T) {
 		attempt.spec.Kind, attempt.spec.Command = flow.KindPython, nil
 		pod := podWithCode(t, attempt, neighbour)
 		expectJSON(t, len(pod.InitContainers), fmt.Sprint(containers))
-		expectJSON(t, pod.Containers[0].Env[:2], `[{"name":"MEDUSA_RUNTIME","value":"airflow"},{"name":"MEDUSA_TASK_FOLDER","value":"/medusa-code/etl/flows"}]`)
+		env := map[string]string{}
+		for _, variable := range pod.Containers[0].Env {
+			env[variable.Name] = variable.Value
+		}
+		expectJSON(t, []string{env["MEDUSA_RUNTIME"], env["MEDUSA_TASK_FOLDER"]}, `["airflow","/medusa-code/etl/flows"]`)
+		if fetchesItself := env["MEDUSA_TASK_CODE"] == codeTop; fetchesItself != (containers == 0) {
+			t.Errorf("with %d init containers, the variables are %v", containers, env)
+		}
 	}
 }

@@ -96,7 +96,7 @@ func (k *Kubernetes) supply(ctx context.Context, pod *resident.Pod, need Need) (
 	}
 	top := path.Join(codeTop, ".deploys", strconv.FormatInt(need.DeployID, 10))
 	err = pod.RunOnce(top, tunnel.Program{
-		Source: fetchCode, Arguments: []string{top, ""},
+		Source: python.FetchProgram, Arguments: []string{top, ""},
 		Env: map[string]string{"MEDUSA_TASK_URL": k.TaskAPI, "MEDUSA_TASK_TOKEN": k.residentToken(need, pod.ID)},
 	})
 	return path.Join(top, layout.Place), err

@@ -1,12 +1,16 @@
 package python_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -86,6 +90,52 @@ with DAG("d", schedule=None):
 	contains(t, output, "\n***\n", "trying again")
 }
 
+// withCode stands before a task API, and serves a folder as the run's code.
+func withCode(t *testing.T, api, folder string) string {
+	t.Helper()
+	address, err := url.Parse(api)
+	must(t, err)
+	mux := http.NewServeMux()
+	mux.Handle("/", httputil.NewSingleHostReverseProxy(address))
+	mux.HandleFunc("/task/v1/code.zip", func(w http.ResponseWriter, _ *http.Request) {
+		archive := zip.NewWriter(w)
+		if err := errors.Join(archive.AddFS(os.DirFS(folder)), archive.Close()); err != nil {
+			t.Error(err)
+		}
+	})
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestAPodHasItsCodeBeforeTheTasksPythonStarts(t *testing.T) {
+	root := oneTask(t, `return [sys.greeting, sys.argv, [name for name in os.environ if name.upper().startswith("MEDUSA_")]]`)
+	must(t, os.WriteFile(filepath.Join(root, "sitecustomize.py"), []byte("import sys; sys.greeting = 'hello'"), 0o600))
+	h, top := &host{}, t.TempDir()
+	copied := filepath.Join(top, "dags")
+	usualPython := wrapper(t, `exec "$REAL" "$@"`)
+	env := []string{"PATH=" + filepath.Dir(usualPython), "PYTHONPATH=" + copied, "MEDUSA_TASK_CODE=" + top}
+	status, output := runPod(t, withCode(t, taskAPI(t, h), root), "right", copied, env...)
+	equal(t, output, status, 0)
+	equal(t, "result", h.result(), `["hello",["-c"],[]]`)
+}
+
+func TestAPodShowsItsTokenToNoProxyAndFollowsNoRedirect(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("another server was asked for %s", r.URL)
+	}))
+	defer other.Close()
+	root := oneTask(t, "return 1")
+	status, output := runPod(t, taskAPI(t, &host{}), "right", root, "http_proxy="+other.URL)
+	equal(t, output, status, 0)
+
+	moved := httptest.NewServer(http.RedirectHandler(other.URL, http.StatusFound))
+	defer moved.Close()
+	status, output = runPod(t, moved.URL, "right", root)
+	equal(t, output, status, 1)
+	contains(t, output, "302")
+}
+
 func TestAPodGetsZonesFromAPythonThatHasOnlyTheSystems(t *testing.T) {
 	hider := folder(t, "", "sitecustomize.py", "import sys; sys.modules['tzdata'] = None")
 	interpreter := start(t, python.Options{Executable: wrapper(t, `PYTHONPATH='`+hider+`' exec "$REAL" "$@"`), CacheDir: cacheDir})
@@ -99,10 +149,10 @@ func TestAPodGetsZonesFromAPythonThatHasOnlyTheSystems(t *testing.T) {
 func TestAPodWithTheSchedulersPythonGetsTheRuntimeCompiled(t *testing.T) {
 	h := &host{}
 	root := oneTask(t, `import gc; return [gc.isenabled(), *(os.path.exists(sys.modules[name].__cached__)
-		for name in ("airflow", "pendulum", "medusa_runtime.serve.attempt"))]`)
+		for name in ("airflow", "pendulum", "medusa_runtime.serve.pod", "medusa_runtime.link.web"))]`)
 	status, output := runPod(t, taskAPI(t, h), "right", root, "PYTHONDONTWRITEBYTECODE=1")
 	equal(t, output, status, 0)
-	equal(t, "result", h.result(), `[true,true,true,true]`)
+	equal(t, "result", h.result(), `[true,true,true,true,true]`)
 }
 
 func TestARefusalIsFinalInAPod(t *testing.T) {

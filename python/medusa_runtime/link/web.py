@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import http.client
 import json
 import threading
-import urllib.error
-import urllib.request
+import urllib.parse
 from collections.abc import Callable
 from typing import Any
 
@@ -25,22 +25,28 @@ class TaskAPI(host.Transport):
         self._hide = hide
         self._known_secrets = 0
         self._learning = threading.RLock()
-        self._url = url
+        self._address = urllib.parse.urlsplit(url)
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        # An image's proxy is for the world outside, and must not see the token.
-        self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def _exchange(self, path: str, body: bytes | None) -> tuple[http.client.HTTPResponse, bytes]:
+        """Unlike urllib, http.client shows the token to no proxy, and loads no certificates unless it needs TLS."""
+        connect = http.client.HTTPSConnection if self._address.scheme == "https" else http.client.HTTPConnection
+        with contextlib.closing(connect(self._address.netloc, timeout=_REQUEST_SECONDS)) as connection:
+            connection.request("GET" if body is None else "POST", self._address.path + path, body, self._headers)
+            response = connection.getresponse()
+            return response, response.read()
 
     def fetch(self, path: str, body: bytes | None = None) -> bytes:
-        request = urllib.request.Request(self._url + path, body, self._headers)
         try:
-            with self._opener.open(request, timeout=_REQUEST_SECONDS) as response:
-                answer, secrets = bytes(response.read()), int(response.headers.get("Medusa-Secrets", 0))
-        except urllib.error.HTTPError as error:
-            if 400 <= error.code < 500:
-                raise host.TaskAPIError(_detail(error)) from None
-            raise host.Unavailable(error) from None
+            response, answer = self._exchange(path, body)
         except (OSError, http.client.HTTPException) as error:
             raise host.Unavailable(error) from None
+        status = f"HTTP Error {response.status}: {response.reason}"
+        if 400 <= response.status < 500:
+            raise host.TaskAPIError(_detail(answer) or status)
+        if response.status >= 300:
+            raise host.Unavailable(status)
+        secrets = int(response.headers.get("Medusa-Secrets", 0))
         if secrets > self._known_secrets and path != _SPELLINGS:
             self._learn_secrets()
         return answer
@@ -66,8 +72,8 @@ class TaskAPI(host.Transport):
         return self.fetch_json(f"call/{method}", body)
 
 
-def _detail(error: urllib.error.HTTPError) -> str:
+def _detail(answer: bytes) -> str:
     try:
-        return str(json.load(error)["detail"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return str(error)
+        return str(json.loads(answer)["detail"])
+    except (ValueError, KeyError, TypeError):
+        return ""

@@ -29,6 +29,14 @@ _ZONE_READERS = {
 }
 # What is compiled would suit only this interpreter, and each library has a fallback for it.
 _LEFT_OUT = (".c", ".dylib", ".pyc", ".pyd", ".pyi", ".so")
+# A pod needs these modules, although this interpreter may not: its entry point, and the fallbacks for compiled code.
+_NEEDED_IN_A_POD = (
+    "dateutil.tz.win",
+    "medusa_runtime.link.web",
+    "medusa_runtime.serve.pod",
+    "pendulum._helpers",
+    "pendulum.parsing.iso8601",
+)
 # These flags of PEP 552 make a compiled file valid whatever time its source is unpacked at.
 _UNCHECKED_HASH = (1).to_bytes(4, "little")
 
@@ -80,11 +88,12 @@ def _vendored() -> dict[str, bytes]:
 def _bytecode(members: dict[str, bytes]) -> dict[str, bytes]:
     """Compile the modules that this interpreter has needed. That is half of a pod's start, if it has the same Python."""
     compiled = {}
+    needed = {*sys.modules, *_NEEDED_IN_A_POD}
     for member, text in members.items():
         path = PurePosixPath(member)
         parts = path.with_suffix("").parts[1:]
         module = ".".join(parts).removeprefix("imitation.").removesuffix(".__init__")
-        is_needed = module in sys.modules and (parts[0] != "imitation" or runtime().name == "builtin")
+        is_needed = module in needed and (parts[0] != "imitation" or runtime().name == "builtin")
         if path.suffix == ".py" and is_needed:
             code = compile(text, member, "exec", dont_inherit=True, optimize=0)
             cached = path.parent / "__pycache__" / f"{path.stem}.{sys.implementation.cache_tag}.pyc"

@@ -49,6 +49,13 @@ def _fetch_context(api: TaskAPI) -> Any:
         raise
 
 
+def _remove_from_volume(home: str) -> None:
+    """A volume may outlast the pod. The container's own files go with it, so the task's end does not wait for them."""
+    with contextlib.suppress(OSError):
+        if os.stat(home).st_dev != os.stat("/").st_dev:
+            shutil.rmtree(home, ignore_errors=True)
+
+
 def main(url: str, token: str, home: str) -> NoReturn:
     os.environ.pop("PYTHONHASHSEED", None)
     output.capture()
@@ -65,6 +72,6 @@ def main(url: str, token: str, home: str) -> NoReturn:
         print(f"The task could not start: {error}")
     output.finish()
     relay.stop()
-    shutil.rmtree(home, ignore_errors=True)
+    _remove_from_volume(home)
     # A thread that the task left behind must not keep the pod alive.
     os._exit(status)
