@@ -62,16 +62,21 @@ type AssetUpdate struct {
 	Aliases []string        `json:"aliases,omitempty"`
 }
 
-// AssetQuery holds the parameters of the call asset_events. With no field set it asks for the events that
-// made the task's own run.
+// AssetQuery names an asset or an alias, in a task's call.
 type AssetQuery struct {
 	URI   string `json:"uri,omitempty"`
 	Name  string `json:"name,omitempty"`
 	Alias string `json:"alias,omitempty"`
 }
 
-// MaxAssetEvents limits the answer to an AssetQuery, which holds the latest events, the oldest first.
-const MaxAssetEvents = 10_000
+// AssetEventQuery holds the parameters of the call asset_events, whose answer has the oldest event first. With an empty
+// AssetQuery it asks for the events that made the task's own run.
+type AssetEventQuery struct {
+	AssetQuery
+	// BeforeID keeps the events with a lower id, and Limit keeps the latest of those. Zero keeps all.
+	BeforeID int64 `json:"before_id"`
+	Limit    int   `json:"limit"`
+}
 
 // AssetEvent is one update of an asset.
 type AssetEvent struct {

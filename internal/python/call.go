@@ -60,7 +60,7 @@ func Call(ctx context.Context, host Host, method string, params json.RawMessage)
 	case "trigger_run":
 		return withParams(params, func(launch flow.Launch) (any, error) { return host.TriggerRun(ctx, launch) })
 	case "asset_events":
-		return withParams(params, func(query flow.AssetQuery) (any, error) { return host.AssetEvents(ctx, query) })
+		return withParams(params, func(query flow.AssetEventQuery) (any, error) { return host.AssetEvents(ctx, query) })
 	case "send_mail":
 		return withParams(params, func(mail flow.Mail) (any, error) { return nil, host.SendMail(ctx, mail) })
 	case "ask_approval":

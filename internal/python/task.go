@@ -31,7 +31,7 @@ type Host interface {
 	FindAssets(ctx context.Context, query flow.AssetQuery) ([]flow.Asset, error)
 	RunStates(ctx context.Context, query flow.RunQuery) (*flow.RunStates, error)
 	TriggerRun(ctx context.Context, launch flow.Launch) (flow.Launched, error)
-	AssetEvents(ctx context.Context, query flow.AssetQuery) ([]flow.AssetEvent, error)
+	AssetEvents(ctx context.Context, query flow.AssetEventQuery) ([]flow.AssetEvent, error)
 	SendMail(ctx context.Context, mail flow.Mail) error
 	// AskApproval stores what the task asks of a person, for the attempt's try.
 	AskApproval(ctx context.Context, request approval.Request) error

@@ -89,3 +89,20 @@ func TestATaskFindsTheAssetsThatAreInUse(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAssetsEventsComeInPagesFromTheLatest(t *testing.T) {
+	storetest.OnEachStore(t, func(r *storetest.Rig) {
+		event := flow.Emission{AssetUpdate: flow.AssetUpdate{Asset: flow.Asset{Name: "told", URI: "s3://told"}}}
+		storetest.Must(r.Term.Apply(r.Context(), &flow.Transitions{AssetEvents: []flow.Emission{event, event, event}}, nil))(r)
+		page := func(beforeID int64, limit int) (ids []int64) {
+			query := flow.AssetEventQuery{AssetQuery: flow.AssetQuery{URI: "s3://told"}, BeforeID: beforeID, Limit: limit}
+			for _, found := range storetest.Must(r.Store.Assets.Events(r.Context(), query, 0))(r) {
+				ids = append(ids, found.ID)
+			}
+			return ids
+		}
+		if got := fmt.Sprint(page(0, 0), page(0, 2), page(2, 2), page(1, 2)); got != "[1 2 3] [2 3] [1] []" {
+			r.Errorf("got %s", got)
+		}
+	})
+}

@@ -78,7 +78,7 @@ func (h *Host) TriggerRun(ctx context.Context, launch flow.Launch) (flow.Launche
 }
 
 // AssetEvents gives an asset's events, or those that made the attempt's run.
-func (h *Host) AssetEvents(ctx context.Context, query flow.AssetQuery) ([]flow.AssetEvent, error) {
+func (h *Host) AssetEvents(ctx context.Context, query flow.AssetEventQuery) ([]flow.AssetEvent, error) {
 	events, err := h.Store.Assets.Events(ctx, query, h.attempt.RunID)
 	for i := range events {
 		events[i].Extra = h.reveal(events[i].Extra)

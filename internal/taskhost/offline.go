@@ -56,7 +56,7 @@ func (Offline) RunStates(context.Context, flow.RunQuery) (*flow.RunStates, error
 }
 
 // AssetEvents finds none.
-func (Offline) AssetEvents(context.Context, flow.AssetQuery) ([]flow.AssetEvent, error) {
+func (Offline) AssetEvents(context.Context, flow.AssetEventQuery) ([]flow.AssetEvent, error) {
 	return []flow.AssetEvent{}, nil
 }
 

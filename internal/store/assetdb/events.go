@@ -125,10 +125,10 @@ func takeOldestEvent(tx *gorm.DB, run *flow.Run) error {
 	return inboxdb.Announce(tx, inboxdb.ChangedDAG, run.DAGID)
 }
 
-// Events gives the latest events that a query matches. For an empty query it gives all the events that made a run.
-func (s *Store) Events(ctx context.Context, query flow.AssetQuery, runID int64) ([]flow.AssetEvent, error) {
-	if query != (flow.AssetQuery{}) {
-		return assetEvents(s.db.Read(ctx), flow.MaxAssetEvents, "SELECT event_id FROM asset_event_keys WHERE asset_key = ?", query.Key())
+// Events gives the events that a query matches. If it names no asset, they are all those that made a run.
+func (s *Store) Events(ctx context.Context, query flow.AssetEventQuery, runID int64) ([]flow.AssetEvent, error) {
+	if query.AssetQuery != (flow.AssetQuery{}) {
+		return s.eventsOfAsset(ctx, query)
 	}
 	dagID, err := sqldb.SelectOne[int64](s.db.Read(ctx), flow.NotFoundf("there is no run number %d", runID),
 		"SELECT dag_id FROM runs WHERE id = ?", runID)
@@ -138,11 +138,17 @@ func (s *Store) Events(ctx context.Context, query flow.AssetQuery, runID int64) 
 	return eventsOfRun(s.db.Read(ctx), *dagID, runID)
 }
 
-func eventsOfRun(db *gorm.DB, dagID, runID int64) ([]flow.AssetEvent, error) {
-	return assetEvents(db, math.MaxInt32, "SELECT event_id FROM asset_deliveries WHERE dag_id = ? AND run_id = ?", dagID, runID)
+func (s *Store) eventsOfAsset(ctx context.Context, query flow.AssetEventQuery) ([]flow.AssetEvent, error) {
+	const page = "SELECT event_id FROM asset_event_keys WHERE asset_key = ? AND event_id < ? ORDER BY event_id DESC LIMIT ?"
+	return assetEvents(s.db.Read(ctx), page, query.Key(), cmp.Or(query.BeforeID, math.MaxInt64), cmp.Or(query.Limit, math.MaxInt32))
 }
 
-func assetEvents(db *gorm.DB, limit int, ids string, args ...any) ([]flow.AssetEvent, error) {
+func eventsOfRun(db *gorm.DB, dagID, runID int64) ([]flow.AssetEvent, error) {
+	return assetEvents(db, "SELECT DISTINCT event_id FROM asset_deliveries WHERE dag_id = ? AND run_id = ?", dagID, runID)
+}
+
+// assetEvents gives the events whose ids a query selects, the oldest first.
+func assetEvents(db *gorm.DB, ids string, args ...any) ([]flow.AssetEvent, error) {
 	type sourced struct {
 		Event                                   assetEvent `gorm:"embedded"`
 		DAGName, RunName, TaskID                string
@@ -151,11 +157,11 @@ func assetEvents(db *gorm.DB, limit int, ids string, args ...any) ([]flow.AssetE
 	}
 	rows, err := sqldb.SelectAll[sourced](db,
 		`SELECT e.*, d.name AS dag_name, r.name AS run_name, i.task_id, COALESCE(i.map_index, -1) AS map_index,
-		r.logical_date, r.interval_start, r.interval_end FROM asset_events e LEFT JOIN runs r ON r.id = e.run_id
+		r.logical_date, r.interval_start, r.interval_end FROM (`+ids+`) chosen
+		JOIN asset_events e ON e.id = chosen.event_id LEFT JOIN runs r ON r.id = e.run_id
 		LEFT JOIN dags d ON d.id = r.dag_id
-		LEFT JOIN instances i ON i.id = e.instance_id WHERE e.id IN (`+ids+`) ORDER BY e.id DESC LIMIT ?`,
-		append(args, limit)...)
-	slices.Reverse(rows)
+		LEFT JOIN instances i ON i.id = e.instance_id ORDER BY e.id`,
+		args...)
 	return sqldb.Collect(rows, func(row sourced) flow.AssetEvent {
 		e := row.Event
 		return flow.AssetEvent{

@@ -9,6 +9,7 @@ from medusa_runtime.airflow2.bounds import Bounds, Row
 from medusa_runtime.airflow2.tables import Tables
 from medusa_runtime.describe import assets
 from medusa_runtime.interface import DAG, Context, Task
+from medusa_runtime.link import events as stored_events
 from medusa_runtime.link import host
 from medusa_runtime.link.host import refuse
 from medusa_runtime.link.moments import instant
@@ -65,7 +66,7 @@ class Datasets:
         self._seen: dict[int, dict[str, Any]] = {}
 
     def _events(self, **query: str) -> list[dict[str, Any]]:
-        events: list[dict[str, Any]] = host.call("asset_events", **query) or []
+        events = stored_events.history(**query) if query else stored_events.of_own_run()
         self._seen.update((event["id"], event) for event in events)
         return events
 

@@ -24,6 +24,7 @@ from medusa_runtime.airflow3 import models, subprocesses
 from medusa_runtime.airflow3.supervisor import Supervisor
 from medusa_runtime.describe import assets, callbacks, classes, deferrals, mapping, reports, triggers
 from medusa_runtime.interface import Facts, Report, Task
+from medusa_runtime.link import events as stored_events
 from medusa_runtime.link import host, moments
 from medusa_runtime.real import endings
 
@@ -109,7 +110,7 @@ class Instance(interface.Instance):
 
     def _run_context(self, task: Task) -> Any:
         facts = self._facts
-        events = host.call("asset_events") or () if assets.may_have_events(facts["run_type"], task.dag) else ()
+        events = stored_events.of_own_run() if assets.may_have_events(facts["run_type"], task.dag) else ()
         run = {**facts, "state": "running", "start_date": facts["run_start_date"]}
         consumed = [models.consumed_event(event, task.dag) for event in events]
         return models.make(

@@ -17,6 +17,7 @@ from airflow.sdk.exceptions import ErrorType
 from medusa_runtime.airflow3 import models
 from medusa_runtime.describe import classes
 from medusa_runtime.interface import DAG, Facts, Task, runtime
+from medusa_runtime.link import events as stored_events
 from medusa_runtime.link import host, later, masking, moments, settings, xcom
 from medusa_runtime.link.host import refuse
 from medusa_runtime.real import xcoms
@@ -292,7 +293,7 @@ class Supervisor:
         return self._events(msg, {"alias": msg.alias_name})
 
     def _events(self, msg: Any, query: dict[str, str]) -> Any:
-        events = [models.past_event(event, self.dag) for event in host.call("asset_events", **query) or ()]
+        events = [models.past_event(event, self.dag) for event in stored_events.history(**query)]
         after, before = getattr(msg, "after", None), getattr(msg, "before", None)
         events = [
             event for event in events if (after or event.timestamp) <= event.timestamp <= (before or event.timestamp)

@@ -3,6 +3,7 @@ package assets
 import (
 	"bytes"
 	"context"
+	"math"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/rest"
@@ -57,7 +58,7 @@ func (h *Handler) listUpstreamEvents(c *route.Call) (rest.AssetEventList, error)
 	if err != nil {
 		return rest.AssetEventList{}, err
 	}
-	return h.eventPage(c.Ctx, assetdb.EventFilter{Causing: &run.Run}, paging.Page{Limit: flow.MaxAssetEvents})
+	return h.eventPage(c.Ctx, assetdb.EventFilter{Causing: &run.Run}, paging.Page{Limit: math.MaxInt32})
 }
 
 func (h *Handler) createEvent(c *route.Call, body route.Body[rest.NewAssetEvent]) (rest.AssetEvent, error) {

@@ -17,7 +17,8 @@ from airflow.schedules.assets import Asset, AssetAlias, AssetRef, Metadata
 
 from medusa_runtime.describe.assets import condition, listed
 from medusa_runtime.files import edition
-from medusa_runtime.link import host, later
+from medusa_runtime.link import events as stored_events
+from medusa_runtime.link import later
 from medusa_runtime.link.moments import instant
 
 log = logging.getLogger("medusa")
@@ -69,9 +70,8 @@ class AssetEvent:
         return f"AssetEvent(uri={self.uri!r}, extra={self.extra!r}, source_dag_id={self.source_dag_id!r})"
 
 
-def fetch(**query: str) -> list[AssetEvent]:
-    """Give an asset's events, or with no query those that made the run."""
-    return [AssetEvent(stored) for stored in host.call("asset_events", **query) or ()]
+def of_own_run() -> list[AssetEvent]:
+    return [AssetEvent(stored) for stored in stored_events.of_own_run()]
 
 
 def _defined(reference: AssetRef) -> Asset | None:
@@ -82,9 +82,9 @@ def resolve(reference: AssetRef, ask: bool = True) -> Asset:
     """Give the asset that is meant: one of this file's, or else the one that was last updated under that name."""
     if asset := _defined(reference):
         return asset
-    events = fetch(**condition(reference)) if ask else []
-    if events:
-        return events[-1].asset
+    latest = stored_events.latest(**condition(reference)) if ask else None
+    if latest:
+        return AssetEvent(latest).asset
     return Asset(*condition(reference).values())
 
 
@@ -169,7 +169,7 @@ class InletEvents(_ByAsset):
 
     def __getitem__(self, key: Any) -> list[AssetEvent]:
         key = self._inlets[key] if isinstance(key, int) else Asset.ref(uri=key) if isinstance(key, str) else key
-        return fetch(**condition(key))
+        return [AssetEvent(stored) for stored in stored_events.history(**condition(key))]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._inlets)
@@ -190,7 +190,7 @@ class TriggeringEvents(_ByAsset):
     @functools.cached_property
     def _events(self) -> dict[Any, list[AssetEvent]]:
         found: dict[Any, list[AssetEvent]] = {}
-        for event in fetch() if self._is_asset_triggered else ():
+        for event in of_own_run() if self._is_asset_triggered else ():
             for key in [event.uri] if edition.major() == 2 else [event.asset, *event.source_aliases]:
                 found.setdefault(key, []).append(event)
         return found

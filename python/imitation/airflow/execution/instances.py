@@ -98,7 +98,7 @@ class DagRun(LoggingMixin, metaclass=unsupported.Model):
 
     @property
     def consumed_asset_events(self) -> list[asset_events.AssetEvent]:
-        return asset_events.fetch() if self._facts["run_type"] == "asset_triggered" else []
+        return asset_events.of_own_run() if self._facts["run_type"] == "asset_triggered" else []
 
     consumed_dataset_events = consumed_asset_events
 
