@@ -91,6 +91,21 @@ type AssetEvent struct {
 	LogicalDate    *time.Time `json:"source_logical_date"`
 	IntervalStart  *time.Time `json:"source_data_interval_start"`
 	IntervalEnd    *time.Time `json:"source_data_interval_end"`
+	// CausedRuns are the runs that have taken the event so far.
+	CausedRuns []CausedRun `json:"created_dagruns,omitempty"`
+}
+
+// CausedRun is a run that has taken an event, as a task sees it.
+type CausedRun struct {
+	DAGID         string     `json:"dag_id"`
+	RunID         string     `json:"run_id"`
+	State         State      `json:"state"`
+	LogicalDate   *time.Time `json:"logical_date"`
+	IntervalStart *time.Time `json:"data_interval_start"`
+	IntervalEnd   *time.Time `json:"data_interval_end"`
+	QueuedAt      time.Time  `json:"queued_at"`
+	StartedAt     *time.Time `json:"start_date"`
+	EndedAt       *time.Time `json:"end_date"`
 }
 
 // Emission is an event that an instance's success, a person or a watcher makes.

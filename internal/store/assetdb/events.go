@@ -12,6 +12,7 @@ import (
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
 	"github.com/medusa-scheduler/medusa/internal/store/inboxdb"
+	"github.com/medusa-scheduler/medusa/internal/store/rundb"
 	"github.com/medusa-scheduler/medusa/internal/store/secretdb"
 	"github.com/medusa-scheduler/medusa/internal/store/sqldb"
 )
@@ -125,8 +126,29 @@ func takeOldestEvent(tx *gorm.DB, run *flow.Run) error {
 	return inboxdb.Announce(tx, inboxdb.ChangedDAG, run.DAGID)
 }
 
-// Events gives the events that a query matches. If it names no asset, they are all those that made a run.
+// Events gives the events that a query matches, each with the runs that have taken it. If the query names no asset, the
+// events are all those that made a run.
 func (s *Store) Events(ctx context.Context, query flow.AssetEventQuery, runID int64) ([]flow.AssetEvent, error) {
+	events, err := s.matchingEvents(ctx, query, runID)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := s.causedRuns(ctx, sqldb.DistinctIDs(events, func(e flow.AssetEvent) int64 { return e.ID }))
+	for i := range events {
+		events[i].CausedRuns = sqldb.Collect(runs[events[i].ID], causedRun)
+	}
+	return events, err
+}
+
+func causedRun(run rundb.Listed) flow.CausedRun {
+	return flow.CausedRun{
+		DAGID: run.DAGName, RunID: run.Name, State: run.State,
+		LogicalDate: run.LogicalDate, IntervalStart: run.IntervalStart, IntervalEnd: run.IntervalEnd,
+		QueuedAt: run.QueuedAt, StartedAt: run.StartedAt, EndedAt: run.EndedAt,
+	}
+}
+
+func (s *Store) matchingEvents(ctx context.Context, query flow.AssetEventQuery, runID int64) ([]flow.AssetEvent, error) {
 	if query.AssetQuery != (flow.AssetQuery{}) {
 		return s.eventsOfAsset(ctx, query)
 	}

@@ -70,17 +70,22 @@ func (s *Store) ListEvents(ctx context.Context, filter EventFilter, page paging.
 	if err != nil {
 		return nil, 0, err
 	}
-	return events, total, s.addCausedRuns(ctx, events)
+	runs, err := s.causedRuns(ctx, sqldb.DistinctIDs(events, func(e ListedEvent) int64 { return e.ID }))
+	for i := range events {
+		events[i].Runs = runs[events[i].ID]
+	}
+	return events, total, err
 }
 
-func (s *Store) addCausedRuns(ctx context.Context, events []ListedEvent) error {
+// causedRuns gives, by event, the runs that have taken it and that the caller may see.
+func (s *Store) causedRuns(ctx context.Context, eventIDs []int64) (map[int64][]rundb.Listed, error) {
 	type caused struct {
 		rundb.Listed
 		EventID int64
 	}
 	byEvent := map[int64][]rundb.Listed{}
 	visible, args := s.db.Caller(ctx).Condition("r.dag_id")
-	err := sqldb.InBatches(sqldb.DistinctIDs(events, func(e ListedEvent) int64 { return e.ID }), func(ids []int64) error {
+	err := sqldb.InBatches(eventIDs, func(ids []int64) error {
 		rows, err := sqldb.SelectAll[caused](s.db.Read(ctx),
 			"SELECT "+rundb.Columns+", y.event_id FROM (SELECT DISTINCT event_id, run_id FROM asset_deliveries WHERE event_id IN ?) y"+
 				s.db.Dialect.ThenJoin()+"runs r ON r.id = y.run_id"+rundb.Joins+" WHERE "+visible+" ORDER BY r.id",
@@ -90,10 +95,7 @@ func (s *Store) addCausedRuns(ctx context.Context, events []ListedEvent) error {
 		}
 		return err
 	})
-	for i := range events {
-		events[i].Runs = byEvent[events[i].ID]
-	}
-	return err
+	return byEvent, err
 }
 
 // QueuedEvent says that a DAG has events of an asset that no run has taken. CreatedAt is the time of the first event.

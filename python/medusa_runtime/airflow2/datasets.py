@@ -97,7 +97,7 @@ class Datasets:
     def dagrun_dataset_event(self, bounds: Bounds) -> list[Row]:
         own = {"dag_run_id": self._tables.own_run.get("id")}
         if not bounds.is_only(own):
-            refuse("reading which dataset events made another run")
+            refuse("reading an event's created_dagruns, or which dataset events made another run")
         return [{**own, "event_id": event["id"]} for event in self._events()]
 
     def _named_aliases(self, names: list[str]) -> list[str]:

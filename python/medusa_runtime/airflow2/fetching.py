@@ -11,7 +11,8 @@ from medusa_runtime.airflow2.statements import Use
 _NARROWEST = """xcom.run_id task_instance.run_id dag_run.id dag_run.run_id dag_run.execution_date xcom.dag_run_id
     dagrun_dataset_event.dag_run_id dataset.uri dataset.id dataset_alias.name dataset_alias.id dataset_event.id
     dataset_alias_dataset_event.alias_id dataset_alias_dataset_event.event_id dataset_alias_dataset.alias_id
-    dataset_event.dataset_id dag.dag_id task_instance dag_run xcom dataset_event dataset""".split()
+    dataset_event.dataset_id dag.dag_id dagrun_dataset_event.event_id
+    task_instance dag_run xcom dataset_event dataset""".split()
 
 
 def gather(bounds: dict[Use, Bounds], fetch: Callable[[str, Bounds], list[Row]]) -> dict[str, list[Row]]:

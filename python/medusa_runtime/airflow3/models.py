@@ -61,7 +61,13 @@ def consumed_event(event: dict[str, Any], dag: DAG) -> Any:
 
 def past_event(event: dict[str, Any], dag: DAG | None) -> Any:
     asset = make("AssetResponse", **asset_fields(event, dag))
-    return make("AssetEventResponse", **_event_fields(event), asset=asset, created_dagruns=[])
+    runs = [_caused_run(run) for run in event.get("created_dagruns", ())]
+    return make("AssetEventResponse", **_event_fields(event), asset=asset, created_dagruns=runs)
+
+
+def _caused_run(run: dict[str, Any]) -> Any:
+    """The model needs a start date, so a run that has yet to start gives the time at which it was queued."""
+    return make("DagRunAssetReference", **{**run, "start_date": run["start_date"] or run["queued_at"]})
 
 
 def _event_fields(event: dict[str, Any]) -> dict[str, Any]:

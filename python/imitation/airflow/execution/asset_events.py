@@ -23,6 +23,8 @@ from medusa_runtime.link.moments import instant
 
 log = logging.getLogger("medusa")
 
+_RUN_TIMES = ("logical_date", "data_interval_start", "data_interval_end", "queued_at", "start_date", "end_date")
+
 
 class AssetEvent:
     def __init__(self, stored: dict[str, Any]) -> None:
@@ -35,6 +37,7 @@ class AssetEvent:
         self.source_task_id = stored["source_task_id"] or None
         self.source_run_id = stored["source_run_id"] or None
         self.source_map_index = stored["source_map_index"]
+        self.created_dagruns = [_caused_run(run) for run in stored.get("created_dagruns", ())]
         self.source_dag_run = self.source_task_instance = None
         if self.source_run_id:
             run = {"dag_id": self.source_dag_id, "run_id": self.source_run_id}
@@ -68,6 +71,11 @@ class AssetEvent:
 
     def __repr__(self) -> str:
         return f"AssetEvent(uri={self.uri!r}, extra={self.extra!r}, source_dag_id={self.source_dag_id!r})"
+
+
+def _caused_run(stored: dict[str, Any]) -> SimpleNamespace:
+    times = {name: instant(stored[name]) for name in _RUN_TIMES}
+    return SimpleNamespace(**{**stored, **times}, execution_date=times["logical_date"])
 
 
 def of_own_run() -> list[AssetEvent]:
