@@ -33,6 +33,7 @@ func TestAirflow2RunsOnAViewOfMedusa(t *testing.T) {
 	s.Run("latest", scheduled(1)).Await("success")
 	t.Run("queries", func(t *testing.T) { testQueries(t, s) })
 	t.Run("refusals", func(t *testing.T) { testRefusals(t, s) })
+	t.Run("rollbacks", func(t *testing.T) { testRollbacks(t, s) })
 	t.Run("other DAGs", func(t *testing.T) { testOtherDAGs(t, s) })
 	t.Run("mapping", func(t *testing.T) { testLazyMapping(t, s) })
 	t.Run("tasks", func(t *testing.T) { testAirflow2Tasks(t, s) })
@@ -67,7 +68,7 @@ func testRefusals(t *testing.T, s *harness.Standalone) {
 	run := s.Trigger("refusals", nil)
 	run.Await("failed")
 	for taskID, name := range map[string]string{
-		"table": "the table slot_pool", "subquery": "the table log", "column": "task_instance.hostname",
+		"table": "the table slot_pool", "subquery": "the table log", "column": "task_instance.unixname",
 		"attribute": "DagModel.schedule_interval", "listing": "listing DAGs", "dialect": "SELECT now()", "schema": "DROP TABLE",
 		"pause": "dag.is_paused", "state": "history.work in the table task_instance", "purge": "history.work in the table xcom",
 		"pickle": "enable_xcom_pickling", "conf": "dag_run.conf",
@@ -75,6 +76,15 @@ func testRefusals(t *testing.T, s *harness.Standalone) {
 		expectStates(t, run, map[string]string{taskID: "failed"})
 		expectContains(t, run.Task(taskID).At("attempts", -1, "message").String(), "Medusa does not support", name)
 	}
+}
+
+func testRollbacks(t *testing.T, s *harness.Standalone) {
+	run := s.Trigger("rollbacks", nil)
+	run.AwaitTask("undoes", "success", "state")
+	expectResults(t, run, map[string]string{"undoes": `["default_pool","before","before",null,null]`})
+	run.Await("failed")
+	expectStates(t, run, map[string]string{"commits": "success", "cannot_undo": "failed"})
+	expectContains(t, run.Task("cannot_undo").At("attempts", -1, "message").String(), "rolling back", "the Variable colour")
 }
 
 func testOtherDAGs(t *testing.T, s *harness.Standalone) {

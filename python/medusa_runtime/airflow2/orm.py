@@ -13,21 +13,22 @@ from airflow import models, settings
 from airflow.models.base import Base
 from sqlalchemy import event, orm, pool
 
-from medusa_runtime.airflow2.view import KNOWN, View
+from medusa_runtime.airflow2.view import KNOWN, UndoSteps, View
 from medusa_runtime.link.host import refuse
 
 
 class _Cursor:
     """It holds all its rows, as the next statement replaces those of the tables."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, undo_steps: UndoSteps) -> None:
         self._view = view
+        self._undo_steps = undo_steps
         self._rows: Iterator[Any] = iter(())
         self.description, self.rowcount = None, -1
         self.lastrowid: int | None = None
 
     def execute(self, sql: str, parameters: Any = ()) -> _Cursor:
-        self.description, rows, self.rowcount, self.lastrowid = self._view.execute(sql, parameters)
+        self.description, rows, self.rowcount, self.lastrowid = self._view.execute(sql, parameters, self._undo_steps)
         self._rows = iter(rows)
         return self
 
@@ -53,14 +54,27 @@ class _Cursor:
 class _Connection:
     def __init__(self, view: View) -> None:
         self._view = view
+        self.undo_steps: UndoSteps = []
 
     def cursor(self) -> _Cursor:
-        return _Cursor(self._view)
+        return _Cursor(self._view, self.undo_steps)
+
+    def commit(self) -> None:
+        self.undo_steps.clear()
+
+    def rollback(self) -> None:
+        self._view.roll_back(self.undo_steps)
 
     def _do_nothing(self, *arguments: Any, **options: Any) -> None:
         pass
 
-    close = commit = create_function = rollback = _do_nothing
+    close = create_function = _do_nothing
+
+
+def refuse_rollback(session: Any, write: str) -> None:
+    """Have the attempt fail if a session is rolled back, and not committed, after a write that cannot be undone."""
+    connection = session.connection().connection
+    connection.undo_steps.append(lambda: refuse(f"rolling back {write}, which is already stored; commit the session"))
 
 
 def connect() -> View:
@@ -75,6 +89,8 @@ def connect() -> View:
         "sqlite://",
         creator=lambda: _Connection(view),
         poolclass=pool.NullPool,
+        # The garbage collector would otherwise roll an abandoned session back, perhaps in the middle of another call.
+        pool_reset_on_return=None,
         future=isinstance(settings.engine, sqlalchemy.future.Engine),
         _initialize=False,  # It would ask for settings that a view does not have.
     )

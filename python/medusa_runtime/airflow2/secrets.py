@@ -9,6 +9,7 @@ from airflow.models.variable import Variable
 from airflow.secrets.environment_variables import EnvironmentVariablesBackend
 from airflow.secrets.metastore import MetastoreBackend
 
+from medusa_runtime.airflow2 import orm
 from medusa_runtime.link import host, settings
 
 
@@ -42,20 +43,27 @@ def _get_connection(self: Any, conn_id: str, session: Any = None) -> Any:
 def _set(
     key: str, value: Any, description: str | None = None, serialize_json: bool = False, session: Any = None
 ) -> None:
-    settings.set_variable(key, json.dumps(value, indent=2) if serialize_json else str(value), description)
+    _store(key, json.dumps(value, indent=2) if serialize_json else str(value), description, session)
 
 
 def _update(key: str, value: Any, serialize_json: bool = False, session: Any = None) -> None:
     Variable.get(key)  # It raises KeyError for a Variable that does not exist.
     if not _is_stored(key):
         raise AttributeError(f"the Variable {key} is not stored in Medusa, so it cannot be updated")
-    _set(key, value, serialize_json=serialize_json)
+    _set(key, value, serialize_json=serialize_json, session=session)
 
 
 def _delete(key: str, session: Any = None) -> int:
     count = int(_is_stored(key))
-    settings.set_variable(key, None)
+    _store(key, None, None, session)
     return count
+
+
+def _store(key: str, text: str | None, description: str | None, session: Any) -> None:
+    """Other tasks may have read or changed the Variable by the time of a rollback, so the write cannot be undone."""
+    settings.set_variable(key, text, description)
+    if session is not None:
+        orm.refuse_rollback(session, f"a change of the Variable {key}")
 
 
 def _is_stored(key: str) -> bool:

@@ -2,16 +2,18 @@
 
 SQLite says which tables a statement reads. They are emptied and filled with at least the rows that can bear on the
 result, and then the statement runs. A write is passed on to Medusa if it is the task's own. All else is refused.
-There are no transactions. A fork has a copy of the database, so nothing is written to disk or shared between tasks.
+Others see a write at once, and a rollback undoes it with further writes. A fork has a copy of the database, so nothing is
+written to disk or shared between tasks.
 """
 
 from __future__ import annotations
 
 import collections
+import functools
 import os
 import sqlite3
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy.dialects import sqlite
@@ -51,6 +53,9 @@ _SQLITE_FUNCTION, _SQLITE_RECURSIVE = 31, 33
 _HARMLESS = (sqlite3.SQLITE_SELECT, _SQLITE_FUNCTION, _SQLITE_RECURSIVE)
 _PAGE_GROWTH = 8
 
+# Each step undoes one write of a transaction. They are in the order of the writes.
+UndoSteps = list[Callable[[], None]]
+
 
 class Result(NamedTuple):
     description: Any
@@ -64,6 +69,7 @@ class _Plan(NamedTuple):
     page: statements.Page | None
     # Those that the statement reads for their own sake, as (table, column).
     unknown_columns: list[tuple[str, str]]
+    changed_tables: set[str]
 
 
 class View:
@@ -115,14 +121,20 @@ class View:
                 f"CREATE TRIGGER {table.name}_{event} AFTER {event} ON {table.name} BEGIN {body} END"
             )
 
-    def execute(self, sql: str, parameters: Any) -> Result:
+    def execute(self, sql: str, parameters: Any, undo_steps: UndoSteps) -> Result:
         with self._lock:
             try:
                 if sql not in self._plans:
                     self._plans[sql] = self._plan(sql, parameters)
-                return self._carry_out(self._plans[sql], sql, parameters)
+                return self._carry_out(self._plans[sql], sql, parameters, undo_steps)
             except (sqlite3.Error, sqlite3.Warning) as error:
                 refuse(f"this SQL, which it gives to SQLite ({error}): {_excerpt(sql)}")
+
+    def roll_back(self, undo_steps: UndoSteps) -> None:
+        with self._lock:
+            while undo_steps:
+                undo = undo_steps.pop()
+                undo()
 
     def _authorize(self, action: int, table: Any, column: Any, database: Any, trigger: Any) -> int:
         if self._actions is None or action in _HARMLESS or (trigger or "").rpartition("_")[0] in _WRITABLE:
@@ -156,9 +168,9 @@ class View:
             # Each whole row that a statement selects reads every column once.
             if count > min(reads[table, each] for each in self._schema[table].columns.keys())
         ]
-        return _Plan(*statements.read(sql, tables), unknown)
+        return _Plan(*statements.read(sql, tables), unknown, changed)
 
-    def _carry_out(self, plan: _Plan, sql: str, parameters: Any) -> Result:
+    def _carry_out(self, plan: _Plan, sql: str, parameters: Any, undo_steps: UndoSteps) -> Result:
         page = (
             plan.page if plan.page and (plan.uses[0].table, plan.page.column) == ("dag_run", "execution_date") else None
         )
@@ -172,7 +184,9 @@ class View:
             found = fetching.gather(bounds, self._rows)
             for table, rows in found.items():
                 self._fill(table, rows)
-            result = self._run(sql, parameters)
+            if "task_instance" in plan.changed_tables:
+                undo_steps.append(functools.partial(self._restore_instances, self._instances()))
+            result = self._run(sql, parameters, undo_steps)
             # Conditions that Medusa has not applied may leave too few of the first runs.
             if not most or len(result.rows) == limit or len(found["dag_run"]) < most:
                 return result
@@ -203,7 +217,15 @@ class View:
             marks = ", ".join("?" * len(writers))
             self._database.executemany(f"INSERT OR IGNORE INTO {name} ({_quoted(writers)}) VALUES ({marks})", values)
 
-    def _run(self, sql: str, parameters: Any) -> Result:
+    def _instances(self) -> list[Any]:
+        return self._database.execute("SELECT * FROM task_instance").fetchall()
+
+    def _restore_instances(self, rows: list[Any]) -> None:
+        """The task's own row is kept only here, so Medusa need not be told."""
+        marks = ", ".join("?" * len(self._schema["task_instance"].columns))
+        self._database.executemany(f"REPLACE INTO task_instance VALUES ({marks})", rows)
+
+    def _run(self, sql: str, parameters: Any, undo_steps: UndoSteps) -> Result:
         changes = self._changes = []
         cursor = self._database.execute(sql, parameters)
         result = Result(cursor.description, cursor.fetchall(), cursor.rowcount, cursor.lastrowid)
@@ -211,7 +233,11 @@ class View:
         for table, _, *values in changes:
             self._require_own(table, values[: len(INSTANCE_KEY)])
         for table, row, *values in changes:
-            self._pass_on(table, row == "NEW", *values[len(INSTANCE_KEY) :])
+            is_new = row == "NEW"
+            needed = values[len(INSTANCE_KEY) :]
+            self._pass_on(table, is_new, *needed)
+            # The opposite change undoes this one: an added row is removed, and a removed row is added again.
+            undo_steps.append(functools.partial(self._pass_on, table, not is_new, *needed))
         return result
 
     def _require_own(self, table: str, key: Sequence[Any]) -> None:

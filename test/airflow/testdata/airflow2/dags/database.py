@@ -64,6 +64,43 @@ with manual("reads"):
     read()
 
 
+with manual("rollbacks"):
+
+    @task
+    def undoes(ti):
+        session = settings.Session()
+        ti.xcom_push("changed", "before")
+        ti.xcom_push("committed", "before", session=session)
+        session.commit()
+        ti.xcom_push("changed", "after", session=session)
+        ti.xcom_push("added", "after", session=session)
+        own = session.query(TaskInstance).filter_by(dag_id=ti.dag_id, run_id=ti.run_id, task_id=ti.task_id, map_index=-1)
+        own.update({"pool": "after"})
+        session.rollback()
+        pool = own.one().pool
+        ti.xcom_push("abandoned", "after", session=session)
+        session.close()
+        return [pool, *(ti.xcom_pull(ti.task_id, key=key) for key in ("changed", "committed", "added", "abandoned"))]
+
+    @task
+    def commits():
+        session = settings.Session()
+        Variable.set("colour", "teal", session=session)
+        session.commit()
+        session.query(DagRun).filter_by(dag_id="history").count()
+        session.rollback()
+
+    @task
+    def cannot_undo():
+        session = settings.Session()
+        Variable.set("colour", "teal", session=session)
+        session.rollback()
+
+    undoes()
+    commits()
+    cannot_undo()
+
+
 def another(session):
     return session.query(TaskInstance).filter_by(dag_id="history").first()
 
@@ -71,7 +108,7 @@ def another(session):
 REFUSED = {
     "table": lambda session: session.query(Pool).all(),
     "subquery": lambda session: session.query(DagRun).filter(DagRun.dag_id.in_(select(Log.dag_id))).all(),
-    "column": lambda session: session.query(TaskInstance).filter_by(hostname="x").count(),
+    "column": lambda session: session.query(TaskInstance).filter_by(unixname="x").count(),
     "attribute": lambda session: DagModel.get_current("history").schedule_interval,
     "listing": lambda session: session.query(DagModel).all(),
     "dialect": lambda session: session.execute(text("SELECT now() - interval '1 day'")),
