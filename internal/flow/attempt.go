@@ -2,6 +2,7 @@ package flow
 
 import (
 	"encoding/json"
+	"net/url"
 	"slices"
 	"time"
 
@@ -259,4 +260,13 @@ func (v *Version) TemplateContext(run *Run, instance *Instance) TaskContext {
 	context.Pokes = instance.Pokes
 	context.PreviousLogicalDate, context.NextLogicalDate = v.neighbours(run)
 	return context
+}
+
+// Hostname gives the host of the attempt's worker. It is empty until a worker claims the attempt.
+func (a *Attempt) Hostname() string {
+	address, err := url.Parse(a.LogURL)
+	if err != nil {
+		return ""
+	}
+	return address.Hostname()
 }

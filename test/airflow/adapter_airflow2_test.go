@@ -59,6 +59,7 @@ func testQueries(t *testing.T, s *harness.Standalone) {
 		"find": "[1,2,4]", "last": "4", "page": "[3,2]", "count": "2", "join": "[3]", "group": `[["failed",1],["success",3]]`,
 		"subquery": "[4]", "raw": "2", "running": `["read"]`, "xcom": "2024-01-02", "xcoms": "3", "tags": `["sales"]`,
 		"dag": `[true,true,"database.py"]`, "unknown": "", "cleared": "", "variables": `{"colour":"teal"}`,
+		"hostname": "127.0.0.1",
 	} {
 		expectEqual(t, name, answers.At(name).String(), want)
 	}

@@ -96,6 +96,7 @@ type FoundInstance struct {
 	Operator    string     `json:"operator"`
 	Pool        string     `json:"pool"`
 	Queue       string     `json:"queue"`
+	Hostname    string     `json:"hostname"`
 }
 
 // FoundDAG answers the call find_dag.

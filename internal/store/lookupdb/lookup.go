@@ -133,9 +133,10 @@ func (s *Store) Instances(ctx context.Context, search lookup.InstanceSearch) (lo
 	type instanceRow struct {
 		lookup.FoundInstance
 		AttemptEndedAt *time.Time
+		LogURL         string
 	}
 	const columns = `d.name AS dag_id, r.name AS run_id, r.logical_date, i.task_id, i.map_index, i.state, i.try_number, i.max_tries,
-		i.ended_at, a.started_at, a.ended_at AS attempt_ended_at, t.operator, t.pool, t.queue`
+		i.ended_at, a.started_at, a.ended_at AS attempt_ended_at, a.log_url, t.operator, t.pool, t.queue`
 	const tables = "instances i JOIN runs r ON r.id = i.run_id JOIN dags d ON d.id = r.dag_id" + sqltext.CurrentAttempt +
 		" LEFT JOIN version_tasks t ON t.version_id = r.version_id AND t.task_id = i.task_id"
 	l := searchListing(search.Search, columns, tables)
@@ -146,8 +147,9 @@ func (s *Store) Instances(ctx context.Context, search lookup.InstanceSearch) (lo
 	rows, count, err := find[instanceRow](ctx, s, l, search.Search, order, lookup.MaxFoundInstances)
 	instances := sqldb.Collect(rows, func(row instanceRow) lookup.FoundInstance {
 		listed := instancedb.Listed{Instance: flow.Instance{EndedAt: row.EndedAt},
-			Attempt: &flow.Attempt{StartedAt: row.StartedAt, EndedAt: row.AttemptEndedAt}}
+			Attempt: &flow.Attempt{StartedAt: row.StartedAt, EndedAt: row.AttemptEndedAt, LogURL: row.LogURL}}
 		row.StartedAt, row.EndedAt = listed.Times()
+		row.Hostname = listed.Attempt.Hostname()
 		return row.FoundInstance
 	})
 	return lookup.FoundInstances{Count: count, Instances: instances}, err

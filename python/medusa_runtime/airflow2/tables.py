@@ -156,6 +156,7 @@ def _instance_row(instance: dict[str, Any]) -> Row:
     return {
         **{name: instance[name] for name in (*INSTANCE_KEY, "try_number", "max_tries", "operator", "pool", "queue")},
         "state": instance["state"] or None,
+        "hostname": instance["hostname"],
         "start_date": start,
         "end_date": end,
         "duration": end.timestamp() - start.timestamp() if start and end else None,

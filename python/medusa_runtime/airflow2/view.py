@@ -40,7 +40,7 @@ KNOWN = {
     "dataset_alias_dataset_event": "alias_id event_id",
     "dataset_event": "id dataset_id extra source_dag_id source_task_id source_run_id source_map_index timestamp",
     "task_instance": """dag_id run_id task_id map_index try_number max_tries operator pool queue state start_date
-        end_date duration""",
+        end_date duration hostname""",
     "task_map": "dag_id run_id task_id map_index length",
     "task_reschedule": "id dag_id run_id task_id map_index try_number start_date",
     "variable": "key val is_encrypted",

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"net"
 	"strconv"
 
 	"github.com/medusa-scheduler/medusa/internal/flow"
@@ -13,7 +12,6 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/store/instancedb"
 	"github.com/medusa-scheduler/medusa/web/api/dags"
 	"github.com/medusa-scheduler/medusa/web/api/wire"
-	"github.com/medusa-scheduler/medusa/web/internal/attempts"
 	"github.com/medusa-scheduler/medusa/web/internal/masking"
 )
 
@@ -41,7 +39,7 @@ func tryBody(instance *instancedb.Listed) rest.Try {
 		body.PoolSlots = attempt.PoolSlots
 		body.QueuedAt = wire.TimeOrNull(&attempt.QueuedAt)
 		body.Runtime = attempt.Runtime
-		body.Hostname, _, _ = net.SplitHostPort(attempts.Worker(attempt)) // It is empty until a worker claims the attempt.
+		body.Hostname = attempt.Hostname()
 	}
 	return body
 }

@@ -47,6 +47,7 @@ def reads(session):
         "xcoms": XCom.get_many(execution_date=day(4), dag_ids="history", include_prior_dates=True).count(),
         "dag": [model.is_paused, model.is_active, os.path.basename(model.fileloc)],
         "tags": [tag.name for tag in session.get(DagModel, "history").tags],
+        "hostname": instances.first().hostname,
         "unknown": DagModel.get_current("missing"),
         "variables": {each.key: each.val for each in session.query(Variable)},
     }
