@@ -39,6 +39,7 @@ type Container interface {
 }
 
 // Runner starts a Job, calls visit once it runs, and removes it. It fails if either does.
+// The set-up commands do not begin before visit is called.
 type Runner func(ctx context.Context, job Job, visit func(context.Context, Container) error) error
 
 // setUp adds what the set-up commands change.
@@ -113,8 +114,11 @@ func (r *Recipe) setupJob(image string) Job {
 	return Job{Image: image, Architecture: r.Platform.Architecture, Command: command}
 }
 
-// collect waits for the commands, writes their changes as a layer, and lets the container end.
+// collect lets the commands begin, waits for them, writes their changes as a layer, and lets the container end.
 func (b *Builder) collect(ctx context.Context, c Container, layer io.Writer) error {
+	if err := c.Run(ctx, "until [ -d "+setupFolder+" ]; do sleep 1; done; : >"+setupFolder+"/begin", nil); err != nil {
+		return err
+	}
 	if err := c.Run(ctx, "until [ -e "+setupFolder+"/done ]; do sleep 1; done", nil); err != nil {
 		return err
 	}

@@ -23,6 +23,7 @@ mkdir "$folder" || fail "a set-up must be able to write to the image as root"
 cat /proc/mounts >"$folder/mounts"
 list before
 sleep 2 # times are listed to the second, and any change must show in them
+until [ -e "$folder/begin" ]; do sleep 1; done # whoever shows the output must first know which secrets to hide
 
 while [ $# -gt 0 ]; do
 	printf '+ %s\n' "$2"

@@ -219,3 +219,19 @@ setup:
 	build.Await("Pushed")
 	expectEqual(t, "the image", code.inImage(`sha256sum -c sum; cat 'a\nb'; ls many | wc -l`), fmt.Sprintf("big: OK\nodd\n%d\n", files))
 }
+
+func TestASetUpsSecretsAreHiddenInItsOutput(t *testing.T) {
+	t.Parallel()
+	code := newTaskCode(t)
+	kubectl(t, "-n", code.namespace, "create", "secret", "generic", "index",
+		"--from-literal=PLAIN=hunter2", "--from-literal=INDEX=https://ci:swordfish@index.example/simple")
+	code.Commit("Start", gitserver.Files{"med.yml": code.recipe(pythonImage, `
+setup:
+  - echo "plain $PLAIN, index $INDEX, path $PATH"
+  - login=${INDEX%@*}; echo "password ${login##*:}"
+  - printf 'last %s' "$PLAIN"; exit 3
+`)})
+	said := code.build("--kubeconfig", code.kubeconfigWithTheRole(), "--setup-secret", "index").Stderr
+	expectContains(t, said, "plain ***, index ***, path /", "password ***", "last ***", "the command failed with status 3")
+	expectEqual(t, "a secret shows", strings.Contains(said, "hunter2") || strings.Contains(said, "swordfish"), false)
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/medusa-scheduler/medusa/internal/cli/console"
 	"github.com/medusa-scheduler/medusa/internal/cli/flagset"
 	"github.com/medusa-scheduler/medusa/internal/image"
+	"github.com/medusa-scheduler/medusa/internal/mask"
 	"github.com/medusa-scheduler/medusa/internal/service"
 	"github.com/medusa-scheduler/medusa/kjob"
 )
@@ -22,7 +23,7 @@ import (
 const (
 	// setupPod keeps the cluster's token from the commands, and so from the image.
 	setupPod = `{"kind": "Pod", "spec": {"automountServiceAccountToken": false,
-		"nodeSelector": {"kubernetes.io/os": "linux", "kubernetes.io/arch": %q}, "containers": [{"name": "main"}]}}`
+		"nodeSelector": {"kubernetes.io/os": "linux", "kubernetes.io/arch": %q}, "containers": [{"name": "main", "envFrom": %s}]}}`
 	// endWait is how long a Job may take to be seen to have ended, after a call into it has failed.
 	endWait   = 10 * time.Second
 	execTries = 10
@@ -98,21 +99,28 @@ func (c jobContainer) followAndVisit(
 	return visitErr
 }
 
-func (c jobContainer) Run(ctx context.Context, script string, stdin []byte) (err error) {
+func (c jobContainer) Run(ctx context.Context, script string, stdin []byte) error {
+	_, err := c.exec(ctx, []string{string(kjob.Sh), "-c", script}, stdin)
+	return err
+}
+
+// exec gives what a program has printed. It runs the program again if the call may succeed then.
+func (c jobContainer) exec(ctx context.Context, command []string, stdin []byte) (printed string, err error) {
 	for range execTries {
 		var input io.Reader
 		if stdin != nil {
 			input = bytes.NewReader(stdin)
 		}
-		err = c.client.Exec(ctx, c.ref, []string{string(kjob.Sh), "-c", script}, input, io.Discard)
+		var output bytes.Buffer
+		err = c.client.Exec(ctx, c.ref, command, input, &output)
 		if !kjob.Retryable(err) {
-			return err
+			return output.String(), err
 		}
 		if !service.Sleep(ctx, time.Second) {
-			return ctx.Err()
+			return "", ctx.Err()
 		}
 	}
-	return err
+	return "", err
 }
 
 func (c jobContainer) Download(ctx context.Context, path string, to io.Writer) error {
@@ -129,7 +137,7 @@ func (s *setupJobs) run(ctx context.Context, job image.Job, visit func(context.C
 	spec.Name = kjob.JobName("image-setup", rand.Text())
 	spec.Image = job.Image
 	spec.Command = job.Command
-	spec.PodTemplate = fmt.Appendf(nil, setupPod, job.Architecture)
+	spec.PodTemplate = fmt.Appendf(nil, setupPod, job.Architecture, markedCopies(s.secrets))
 	for _, name := range s.secrets {
 		spec.Secrets = append(spec.Secrets, kjob.SecretRef{Name: name})
 	}
@@ -139,10 +147,29 @@ func (s *setupJobs) run(ctx context.Context, job image.Job, visit func(context.C
 		return err
 	}
 	s.out.Tell("Running the set-up in the Job %s.", ref)
-	container := jobContainer{client: client, ref: ref}
-	err = container.followAndVisit(ctx, kjob.FollowOptions{Log: s.out.Stderr, OnWaiting: waiting}, visit)
+	err = s.followMasked(ctx, jobContainer{client: client, ref: ref}, waiting, visit)
 	if err := client.Delete(context.WithoutCancel(ctx), ref); err != nil {
 		s.out.Tell("warning: the Job %s may remain: %v", ref, err)
 	}
 	return err
+}
+
+// followMasked shows the Job's output with the Secrets' values hidden. It learns them before visit lets the commands begin.
+func (s *setupJobs) followMasked(
+	ctx context.Context, container jobContainer, waiting func(string), visit func(context.Context, image.Container) error,
+) error {
+	masker := mask.New()
+	log := &maskedWriter{stream: mask.Stream{Masker: masker}, to: s.out.Stderr}
+	defer log.flush()
+	options := kjob.FollowOptions{Log: log, OnWaiting: waiting}
+	return container.followAndVisit(ctx, options, func(ctx context.Context, visited image.Container) error {
+		if len(s.secrets) > 0 {
+			secrets, err := container.readSecrets(ctx)
+			if err != nil {
+				return err
+			}
+			masker.Add(secrets...)
+		}
+		return visit(ctx, visited)
+	})
 }
