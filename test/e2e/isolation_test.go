@@ -38,7 +38,20 @@ func TestAnAddressThatNoPodCanReachGetsAWarning(t *testing.T) {
 	s.Env = []string{"MEDUSA_URL=http://127.0.0.1:8080"} // Somebody has set it for the commands.
 	process := s.Launch("--runner", "kubernetes", "--default-image", "tools", "--kubeconfig", s.Scratch.Path+"/missing")
 	process.Wait()
-	expectContains(t, process.Output(), "the address in --url or MEDUSA_URL means that pod")
+	expectContains(t, process.Output(), "the address in --url or MEDUSA_URL means that pod, so it is not used")
+}
+
+func TestTheDoctorJudgesTheAddressThatPodsWouldGet(t *testing.T) {
+	t.Parallel()
+	s := harness.NewStandalone(t).Start()
+	s.Scratch.Write("pod.yml", "spec: {hostNetwork: true}")
+	doctor := func(flags ...string) string {
+		args := []string{"doctor", "--home", t.TempDir(), "--runner", "kubernetes", "--kubeconfig", s.Scratch.Path + "/missing"}
+		return harness.Run(t, append(args, flags...)...).Stdout
+	}
+	expectContains(t, doctor(), "there is no --url, so Python tasks cannot run in pods")
+	expectContains(t, doctor("--url", s.URL), "means that pod, so Python tasks cannot run in pods")
+	expectContains(t, doctor("--url", s.URL, "--pod-template", s.Scratch.Path+"/pod.yml"), "the task API answers at "+s.URL)
 }
 
 func TestTheProcessRunnerRunsAPodsCommandOnlyWhenTold(t *testing.T) {

@@ -48,7 +48,7 @@ func IsLoopbackURL(address string) bool {
 		return false
 	}
 	ip, _ := netip.ParseAddr(parsed.Hostname()) // A name gives the zero address, which is not loopback.
-	return ip.IsLoopback() || parsed.Hostname() == "localhost"
+	return ip.IsLoopback() || ip.IsUnspecified() || strings.EqualFold(parsed.Hostname(), "localhost")
 }
 
 // Choice is a flag that takes one of a few values, in any letter case.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -112,21 +113,42 @@ func (d *doctor) checkTaskAPI(ctx context.Context) []finding {
 	const check = "url"
 	const fix = "set --url to the web's address as pods reach it, such as http://medusa-web:8080"
 	address := strings.TrimRight(d.runner.Environment.TaskAPI, "/")
-	switch {
-	case !d.given("url") && d.onKubernetes() && !d.standalone():
-		return []finding{warned(check, "there is no --url, so Python tasks cannot run in pods", fix)}
-	case !d.given("url"):
-		return nil
-	case cmdline.MayContainSecret(address) || cmdline.CheckURL(address) != nil:
+	isMalformed := cmdline.MayContainSecret(address) || cmdline.CheckURL(address) != nil
+	if d.given("url") && isMalformed {
 		return []finding{failed(check, "it must look like http://host:8080, with no login or query", fix)}
+	}
+	if d.onKubernetes() {
+		forPods, err := d.urlForPods()
+		switch {
+		case err != nil:
+			return nil // The check of Kubernetes reports the setting.
+		case forPods == "" && address == "":
+			return []finding{warned(check, "there is no --url, so Python tasks cannot run in pods", fix)}
+		case forPods == "":
+			return []finding{warned(check, "in a pod, "+address+" means that pod, so Python tasks cannot run in pods", fix)}
+		case forPods != address:
+			return []finding{passed(check, "pods are given the address in --listen, %s", forPods)}
+		}
+	}
+	if !d.given("url") {
+		return nil
 	}
 	if err := askTaskAPI(ctx, address); err != nil {
 		return []finding{failed(check, err, "start the web, or "+fix+"; if only pods can reach it, run the doctor in one")}
 	}
-	if d.onKubernetes() && cmdline.IsLoopbackURL(address) {
-		return []finding{warned(check, address+" answers here, but in a pod it means that pod", fix)}
-	}
 	return []finding{passed(check, "the task API answers at %s", address)}
+}
+
+// urlForPods gives the web's address that the server would give to pods, or "" if it would have none.
+func (d *doctor) urlForPods() (string, error) {
+	runner := d.runner
+	if d.standalone() {
+		if listening, err := net.ResolveTCPAddr("tcp", d.web.Listen); err == nil {
+			runner.DefaultURLTo(listening)
+		}
+	}
+	environment, err := runner.JobEnvironment()
+	return environment.TaskAPI, err
 }
 
 // askTaskAPI recognises the task API by how it refuses a call with no token.

@@ -1,10 +1,12 @@
 package flagset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/netip"
 	"os"
 	"slices"
@@ -42,6 +44,8 @@ type Runner struct {
 	kind        cmdline.Choice
 	taskEnv     []string
 	podTemplate string
+	// ownURL is a standalone's own web, if pods can reach it.
+	ownURL string
 	// flagsOf holds, for each runner, the flags that the other runner has no use for.
 	flagsOf map[string]*pflag.FlagSet
 }
@@ -134,7 +138,15 @@ func (r *Runner) WarnOfUnused(logger *slog.Logger) {
 	}
 }
 
+// DefaultURLTo lets the address at which a standalone's web listens stand in for --url, if pods can reach that address.
+func (r *Runner) DefaultURLTo(listening *net.TCPAddr) {
+	if listening.IP.IsGlobalUnicast() {
+		r.ownURL = "http://" + listening.String()
+	}
+}
+
 // JobEnvironment gives the environment that the flags describe, checked. Its namespace is empty unless one was named.
+// Its TaskAPI is empty unless there is an address that pods can use.
 func (r *Runner) JobEnvironment() (environment worker.Environment, err error) {
 	environment = r.Environment
 	environment.Namespace = r.Cluster.Namespace
@@ -142,6 +154,7 @@ func (r *Runner) JobEnvironment() (environment worker.Environment, err error) {
 	if err != nil {
 		return environment, err
 	}
+	onHostNetwork := false
 	if r.podTemplate != "" {
 		text, err := os.ReadFile(r.podTemplate)
 		if err != nil {
@@ -150,8 +163,25 @@ func (r *Runner) JobEnvironment() (environment worker.Environment, err error) {
 		if err := environment.SetPodTemplate(text); err != nil {
 			return environment, fmt.Errorf("--pod-template %s: %w", r.podTemplate, err)
 		}
+		onHostNetwork = hasHostNetwork(text)
 	}
+	environment.TaskAPI = r.urlForPods(onHostNetwork)
 	return environment, environment.Validate()
+}
+
+func hasHostNetwork(podTemplate []byte) bool {
+	template, err := kjob.ParseTemplate(podTemplate)
+	return err == nil && template.Spec.HostNetwork
+}
+
+// urlForPods passes over a loopback address, which people often have in MEDUSA_URL for the commands. It would lead a pod
+// to itself, unless the pod shares its node's network.
+func (r *Runner) urlForPods(onHostNetwork bool) string {
+	given := strings.TrimRight(r.Environment.TaskAPI, "/")
+	if cmdline.IsLoopbackURL(given) && !onHostNetwork {
+		return r.ownURL
+	}
+	return cmp.Or(given, r.ownURL)
 }
 
 // TaskVariables gives the variables that --task-env names.

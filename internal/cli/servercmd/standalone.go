@@ -145,13 +145,8 @@ func (s *standalone) serve(ctx context.Context, home *wiring.Home, webOptions au
 
 // defaultURLsTo lets the web's own address stand in for --base-url and --url, where people and pods can reach that address.
 func (s *standalone) defaultURLsTo(listener net.Listener) {
-	ip := ipOf(listener)
-	if ip.IsUnspecified() {
-		return
-	}
-	address := "http://" + listener.Addr().String()
-	s.scheduler.BaseURL = cmp.Or(s.scheduler.BaseURL, address)
-	if !ip.IsLoopback() {
-		s.runner.Environment.TaskAPI = cmp.Or(s.runner.Environment.TaskAPI, address)
+	s.runner.DefaultURLTo(listener.Addr().(*net.TCPAddr))
+	if !ipOf(listener).IsUnspecified() {
+		s.scheduler.BaseURL = cmp.Or(s.scheduler.BaseURL, "http://"+listener.Addr().String())
 	}
 }

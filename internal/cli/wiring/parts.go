@@ -84,13 +84,13 @@ func (p *Parts) KubernetesRunner(ctx context.Context, flags *flagset.Runner, run
 			return nil, err
 		}
 	}
-	if cmdline.IsLoopbackURL(taskAPI) {
-		p.Logger.Warn("in a pod, the address in --url or MEDUSA_URL means that pod, so tasks will not reach the web; "+
-			"give the web's address as pods reach it", "url", taskAPI)
-	}
 	environment, err := flags.JobEnvironment()
 	if err != nil {
 		return nil, err
+	}
+	if taskAPI != "" && environment.TaskAPI == "" {
+		p.Logger.Warn("in a pod, the address in --url or MEDUSA_URL means that pod, so it is not used, and tasks that need the web "+
+			"will fail; give the web's address as pods reach it", "url", taskAPI)
 	}
 	cluster, err := kjob.Connect(flags.Cluster)
 	if err != nil {
@@ -98,7 +98,6 @@ func (p *Parts) KubernetesRunner(ctx context.Context, flags *flagset.Runner, run
 	}
 	environment.Namespace = cluster.Namespace()
 	environment.Runtime = runtime
-	environment.TaskAPI = taskAPI
 	if err := cluster.Ping(ctx); err != nil {
 		return nil, err
 	}
