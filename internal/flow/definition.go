@@ -68,6 +68,8 @@ type DAG struct {
 	// FailFast ends the other tasks of a run, teardowns aside, once one has failed.
 	FailFast bool    `json:"fail_fast,omitempty"`
 	Loading  Loading `json:"loading,omitzero"`
+	// NativeTemplates says that templates give Python objects, and not only text.
+	NativeTemplates bool `json:"render_template_as_native_obj,omitempty"`
 	// Runtime loaded the file. It is zero in a definition that was stored before there was any but the built-in one.
 	Runtime Runtime `json:"runtime,omitzero"`
 	// Tasks are sorted by id.

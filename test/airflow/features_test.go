@@ -121,3 +121,22 @@ func testSchedules(t *testing.T, s *harness.Standalone, p python) {
 		harness.Eventually(t, taskID+" to wait for its Upstream", func() bool { return strings.Contains(run.Task(taskID).String(), "fridays") })
 	}
 }
+
+func TestTheAPISaysWhetherADAGRendersNativeObjects(t *testing.T) {
+	onEveryRuntime(t, func(t *testing.T, p python) {
+		s := p.standalone(t, "")
+		s.DAGs.Write("d.py", `
+# Airflow DAGs.
+from names import *
+with manual("native", render_template_as_native_obj=True):
+    EmptyOperator(task_id="t")
+with manual("plain"):
+    EmptyOperator(task_id="t")
+`)
+		s.Start()
+		for dagID, want := range map[string]string{"native": "true", "plain": "false"} {
+			s.AwaitDAG(dagID)
+			expectEqual(t, dagID, s.Get("/api/v2/dags/"+dagID+"/details").At("render_template_as_native_obj").String(), want)
+		}
+	})
+}

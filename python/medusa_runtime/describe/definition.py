@@ -72,6 +72,7 @@ def describe(dag: DAG, folder: Folder, file: str) -> dict[str, Any]:
             "callbacks": callbacks.events(dag),
             "deadlines": deadlines.describe(dag),
             "fail_fast": bool(vars(dag).get("fail_stop") or getattr(dag, "fail_fast", False)),
+            "render_template_as_native_obj": bool(dag.render_template_as_native_obj),
             "tasks": [_task(dag.task_dict[task_id], folder) for task_id in sorted(dag.task_dict)],
         }
         return {**described, "watchers": watchers.describe(dag, file, described["tasks"]) or None}

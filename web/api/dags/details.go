@@ -46,7 +46,7 @@ func (h *Handler) getDetails(c *route.Call) (rest.DAGDetails, error) {
 		DAG: described.Body, Favorite: favorite, Doc: wire.OrNull(definition.Doc), Params: paramBodies(c.Ctx, version),
 		Catchup: definition.Catchup, Timezone: definition.Timezone, PausedAtCreation: definition.PausedAtCreation,
 		StartDate: wire.TimeOrNull(definition.StartDate), EndDate: wire.TimeOrNull(definition.EndDate),
-		LastParsed: wire.Time(dag.LoadedAt), Concurrency: definition.MaxActiveTasks,
+		LastParsed: wire.Time(dag.LoadedAt), Concurrency: definition.MaxActiveTasks, NativeTemplates: definition.NativeTemplates,
 		Version: versionBody(version.ID, label, dag.Name, dag.Title()),
 	}
 	if timeout := definition.RunTimeout; timeout != nil {
