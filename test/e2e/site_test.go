@@ -185,3 +185,35 @@ with manual("cached"): bash("read", "echo {{ var.value.models }}")
 	tried := checkAsJSON(t, "dags", "test", "cached", "--dags-folder", dags.Path)
 	expectEqual(t, tried.String(), tried.At("task_instances", 0, "xcom", "return_value").String(), "a b")
 }
+
+func TestAPlugInThatCannotBeImportedIsNamedWhereItIsNeeded(t *testing.T) {
+	t.Parallel()
+	top := harness.NewFolder(t)
+	const plugin = "from airflow.plugins_manager import AirflowPlugin\ndef twice(x): return 2 * x\n"
+	top.Write("plugins/menu.py", "import absent_flask\n"+plugin+"class P(AirflowPlugin): name, macros = 'menu', [twice]\n")
+	top.Write("plugins/plain.py", plugin+"class P(AirflowPlugin): name, macros = 'plain', [twice]\n")
+	top.WriteDAG("dags/d.py", `
+try:
+    import airflow.operators.of_another_site
+except ImportError:
+    pass
+with manual("d"):
+    bash("needs", "echo {{ macros.menu.twice(2) }}")
+    bash("spared", "echo {{ macros.plain.twice(2) }}")
+`)
+	top.WriteDAG("dags/catches.py", `
+try:
+    from airflow.macros.menu import twice
+except ImportError:
+    twice = None
+with manual("catches"):
+    bash("t", "true")
+`)
+	said := func(args ...string) string {
+		result := harness.Run(t, append(args, "--dags-folder", top.Path+"/dags")...)
+		return result.Stdout + result.Stderr
+	}
+	expectContains(t, said("tasks", "render", "d", "needs", "2024-01-02"), "the plug-in menu.py", "absent_flask")
+	expectContains(t, said("tasks", "render", "d", "spared", "2024-01-02"), "echo 4")
+	expectContains(t, said("dags", "check"), "catches.py", "the plug-in menu.py")
+}

@@ -11,8 +11,9 @@ import re
 from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
+from airflow.basics.exceptions import UnsupportedFeature
 from airflow.services.configuration import chosen
 
 from medusa_runtime.files import edition
@@ -27,6 +28,20 @@ IGNORE_FILE = ".airflowignore"
 
 folders: list[str] = []
 _defined: list[type[AirflowPlugin]] = []
+_unimported: list[_Unimported] = []
+
+
+class _Unimported(NamedTuple):
+    """A plug-in's file that needs a missing library, such as Flask, which real Airflow brings with it."""
+
+    file: str
+    text: str
+    error: ImportError
+
+    def may_offer(self, kind: str, name: str) -> bool:
+        assigns_kind = re.search(rf"\b{kind}\s*[=:,]", self.text)
+        has_name = re.search(rf"\b{re.escape(name)}\b", self.text)
+        return bool(assigns_kind and has_name)
 
 
 class AirflowPlugin:
@@ -85,9 +100,34 @@ def _import_all() -> None:
     for folder in folders:
         for _, paths in walk(folder):
             for path in paths:
-                with open(path, "rb") as file:
-                    if b"AirflowPlugin" in file.read():
-                        _import(folder, os.path.relpath(path, folder)[:-3].split(os.sep))
+                with open(path, encoding="utf-8", errors="replace") as file:
+                    text = file.read()
+                if "AirflowPlugin" in text:
+                    _try_import(folder, os.path.relpath(path, folder), text)
+
+
+def _try_import(folder: str, file: str, text: str) -> None:
+    """As in Airflow, a file that lacks a library does not keep the other plug-ins from working."""
+    try:
+        _import(folder, file.removesuffix(".py").split(os.sep))
+    except ImportError as error:
+        _unimported.append(_Unimported(file, text, error))
+
+
+def _refuse_if_unimported(kind: str, name: str) -> None:
+    """Fail if a name that no plug-in offers may be in a file that could not be imported.
+
+    DAG files try imports from Airflow's other packages to tell its versions apart, so there the file must have the name.
+    """
+    if kind not in _OFFERED:
+        return
+    naming = [each for each in _unimported if each.may_offer(kind, name)]
+    suspects = naming or (_unimported if kind == "macros" else [])
+    if suspects:
+        raise UnsupportedFeature(
+            f"{kind}.{name} while the plug-in {suspects[0].file} cannot be imported ({suspects[0].error})",
+            "install that library or Airflow, or move the parts that need it to a plug-in of their own",
+        )
 
 
 def _import(folder: str, parts: list[str]) -> None:
@@ -118,7 +158,10 @@ def find_name(kind: str, name: str) -> Any:
     offered = _offered(kind)
     if name in offered:
         return _as_module(f"airflow.{kind}.{name}", offered[name])
-    return next((members[name] for members in offered.values() if name in members), None)
+    found = next((members[name] for members in offered.values() if name in members), None)
+    if found is None:
+        _refuse_if_unimported(kind, name)
+    return found
 
 
 class _Loader:
@@ -132,4 +175,7 @@ class _Loader:
 def find_spec(module: str) -> ModuleSpec | None:
     kind, _, name = module.removeprefix("airflow.").partition(".")
     members = _offered(kind).get(name)
-    return ModuleSpec(module, _Loader(), loader_state=members) if members else None  # type: ignore[arg-type]
+    if not members:
+        _refuse_if_unimported(kind, name)
+        return None
+    return ModuleSpec(module, _Loader(), loader_state=members)  # type: ignore[arg-type]
