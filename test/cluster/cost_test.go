@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/medusa-scheduler/medusa/test/servers"
@@ -61,5 +62,32 @@ func TestAMergeReadsOnlyTheStoredFilesThatItAdds(t *testing.T) {
 		"WHERE SCHEMA_NAME = DATABASE() AND DIGEST_TEXT LIKE '%FROM `blobs`%'")
 	if rows == 0 || rows > mostRows {
 		t.Errorf("one new file among %d read %d stored files, want from 1 to %d", files, rows, mostRows)
+	}
+}
+
+// An import or a restore fills the tables long before MySQL looks at them again.
+func TestPagesReadFewInstancesWhileMySQLsStatisticsAreOutOfDate(t *testing.T) {
+	s := newSite(t, servers.MySQL)
+	s.writeDAG("fleet.py", fleet("f", 50, 10))
+	s.writeDAG("seed.py", `with manual("seed", default_args=ARGS): bash("t", "true")`)
+	s.scheduler()
+	s.processWorker()
+	s.AwaitValue("/api/v2/dags?limit=1", "51", "total_entries")
+	s.Trigger("seed", nil).Await("success")
+	past := history{t, s.db}
+	past.exec("ALTER TABLE instances STATS_AUTO_RECALC = 0")
+	past.exec("ANALYZE TABLE instances")
+	past.add("f%", 1, 60)
+	// To open the table once more makes MySQL believe that one run has all the rows.
+	past.exec("SELECT 1 FROM instances a, instances b, instances c, instances d, instances e, instances f LIMIT 1")
+	const fetched = "SELECT COUNT_FETCH FROM performance_schema.table_io_waits_summary_by_table " +
+		"WHERE OBJECT_SCHEMA = DATABASE() AND OBJECT_NAME = 'instances'"
+	for _, page := range []string{"/", "/instances", "/instances?state=success&task=t0009", "/api/v2/dags/f_1/dagRuns/~/taskInstances"} {
+		before := s.count(fetched)
+		status, _ := s.Try("GET", page, nil)
+		expectEqual(t, "the status of "+page, status, http.StatusOK)
+		if rows := s.count(fetched) - before; rows > 5000 {
+			t.Errorf("%s reads %d of 30,000 instances", page, rows)
+		}
 	}
 }

@@ -35,7 +35,7 @@ func (s *Store) chooseStrategy(ctx context.Context, l *paging.Listing, f Filter)
 	tasks := f.tasks()
 	paging.WhereSet(tasks, "t.task_id = ?", f.TaskID)
 	paging.WhereIn(tasks, "t.task_id", f.TaskIDs)
-	l.From = "runs r" + s.db.Dialect.ThenJoin() + "instances i ON i.run_id = r.id"
+	l.From = "runs r" + s.db.Dialect.ThenJoin() + sqltext.InstancesOfRun + " ON i.run_id = r.id"
 	if instancesFirst {
 		l.From = "instances i" + s.db.Dialect.ThenJoin() + "runs r ON r.id = i.run_id"
 	}
@@ -58,7 +58,7 @@ func (s *Store) instanceHead(ctx context.Context, f *Filter, orderBy []string) f
 	}
 	runs := &paging.Listing{From: "runs r"}
 	f.Runs.Apply(runs, s.db.Caller(ctx), false)
-	ofRuns := s.db.Dialect.ThenJoin() + "instances i ON i.run_id = r.id" + sqltext.CurrentAttempt
+	ofRuns := s.db.Dialect.ThenJoin() + sqltext.InstancesOfRun + " ON i.run_id = r.id" + sqltext.CurrentAttempt
 	switch field := cmp.Or(orderBy...); field {
 	case "", "map_index":
 		if f.earliest() != nil { // Recent instances are not in the first runs.

@@ -27,7 +27,7 @@ type Search struct {
 // Search gives a page of instances, the latest first. It counts nothing, and so reads no further than the page.
 func (s *Store) Search(ctx context.Context, search Search, page paging.Page) ([]Listed, error) {
 	// Any state but success is rarer than whatever else is asked.
-	l := &paging.Listing{From: "runs r CROSS JOIN instances i"}
+	l := &paging.Listing{From: "runs r CROSS JOIN " + sqltext.InstancesOfRun}
 	order := "r.id DESC"
 	if search.State != nil && *search.State != flow.Success {
 		l.From = "instances i CROSS JOIN runs r"
@@ -38,7 +38,7 @@ func (s *Store) Search(ctx context.Context, search Search, page paging.Page) ([]
 	l.Visible(s.db.Caller(ctx), "r.dag_id + 0")
 	paging.WhereSet(l, "i.state = ?", search.State)
 	if len(search.DAGIDs) > 0 && len(search.DAGIDs) <= fewDAGs {
-		l.From = "runs r CROSS JOIN instances i"
+		l.From = "runs r CROSS JOIN " + sqltext.InstancesOfRun
 		order = "r.id DESC"
 		l.Where("r.dag_id IN ?", search.DAGIDs)
 	} else if search.DAGIDs != nil {

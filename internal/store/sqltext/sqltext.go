@@ -46,6 +46,10 @@ const (
 	CurrentAttempt = " LEFT JOIN attempts a ON a.id = i.attempt_id"
 )
 
+// InstancesOfRun is the table of instances, as i, for a query that has found their runs first. Until its statistics have caught up with
+// an import or a restore, MySQL would otherwise read the whole table. SQLite takes the hint for a comment.
+const InstancesOfRun = "instances i /*! FORCE INDEX (run_id) */"
+
 // AttemptColumns leaves out the spec and the report, which only the attempt's worker needs.
 const AttemptColumns = `id, instance_id, run_id, deploy_id, try_number, state, queue, pool, pool_slots, callback, waits_for,
 	worker_id, lease, handle, log_url, log_bytes, stop_reason, wait_code, wait_text, queued_at, started_at, ended_at,

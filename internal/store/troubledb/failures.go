@@ -74,8 +74,8 @@ func (s *Store) CountFailures(ctx context.Context, dagIDs []int64) (map[int64]in
 		DAGID int64
 		Total int
 	}
-	rows, err := sqldb.SelectIn[count](s.db.Read(ctx), dialect.SelectInOrder+`r.dag_id, COUNT(*) AS total FROM runs r CROSS JOIN instances i
-		WHERE i.run_id = r.id AND r.dag_id IN ?
+	rows, err := sqldb.SelectIn[count](s.db.Read(ctx), dialect.SelectInOrder+`r.dag_id, COUNT(*) AS total
+		FROM runs r CROSS JOIN `+sqltext.InstancesOfRun+` WHERE i.run_id = r.id AND r.dag_id IN ?
 		AND r.`+sqltext.InHistory+" AND r.state <> 'success' AND i.state = 'failed' GROUP BY r.dag_id", dagIDs)
 	counts := map[int64]int{}
 	for _, row := range rows {

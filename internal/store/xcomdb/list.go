@@ -36,7 +36,7 @@ type Filter struct {
 // List gives a page of XComs, and how many match.
 func (s *Store) List(ctx context.Context, filter Filter, page paging.Page) ([]Listed, int, error) {
 	then := s.db.Dialect.ThenJoin()
-	ofRuns := then + "instances i ON i.run_id = r.id" + then + "xcoms x ON x.attempt_id = i.attempt_id"
+	ofRuns := then + sqltext.InstancesOfRun + " ON i.run_id = r.id" + then + "xcoms x ON x.attempt_id = i.attempt_id"
 	l := &paging.Listing{
 		Columns: "i.run_id, r.version_id, d.name AS dag_name, " + sqltext.DAGTitle + ` AS dag_title, r.name AS run_name,
 			r.logical_date, r.run_after, i.task_id, i.map_index, x.name, x.pushed_at`,
