@@ -281,3 +281,13 @@ func TestCommandsRollBackAndResume(t *testing.T) {
 	expectEqual(t, "by id", s.json("deploys rollback "+first).At("deploy_id").String(), first)
 	s.refuses(map[string]string{"deploys rollback abcdef12": "abcdef12"})
 }
+
+func TestWhyTakesAnyRunsIDInPlaceOfADate(t *testing.T) {
+	t.Parallel()
+	s := harness.NewStandalone(t)
+	s.DAGs.WriteDAG("d.py", `with manual("d"): bash("t", "true")`)
+	s.Start()
+	s.AwaitDAG("d")
+	s.Says("dags", "trigger", "d", "--run-id", "month-end")
+	expectContains(t, s.Says("why", "d", "month-end"), "paused")
+}

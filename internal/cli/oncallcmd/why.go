@@ -24,6 +24,16 @@ import (
 // shownLastLines is how much of a failure's log the tree shows.
 const shownLastLines = 3
 
+// namesRun reports whether a text is a run's id. As in the other commands, an id wins over a date.
+func namesRun(ctx context.Context, api *client.Client, dagID, text string) bool {
+	if text == "" {
+		return false
+	}
+	_, err := api.Runs().Get(ctx, client.RunKey{DAGID: dagID, RunID: text})
+	isGeneratedID := strings.Contains(text, "__") // No date has this, so such a run is reported as missing.
+	return err == nil || isGeneratedID
+}
+
 func (f *family) whyCommand() *cobra.Command {
 	const summary = "Say why a DAG has not run or has failed, down to the root cause"
 	var question client.Question
@@ -33,7 +43,7 @@ func (f *family) whyCommand() *cobra.Command {
 		if question.RunID != "" && question.Date != "" {
 			return errors.New("give a date or --run-id, not both")
 		}
-		if strings.Contains(question.Date, "__") { // Generated run ids have this, and no date has.
+		if namesRun(ctx, api, question.DAGID, question.Date) {
 			question.RunID = question.Date
 			question.Date = ""
 		}
