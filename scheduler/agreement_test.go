@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -209,8 +210,11 @@ func (b *bench) checkForecast(name string, task *forecast.Task, planner fate) {
 	if blocked := !task.Block.IsZero(); blocked != planner.blocked {
 		b.Fatalf("%s: the forecast blocks it with %q, and the planner leaves it %q: %q", name, task.Block, planner.state, planner.reason.Text)
 	}
+	// A DAG that was draining at the time of the forecast has paused since, whether it is the task's own or its parent's.
+	ownDrainHasEnded := task.Reason.Code == reasons.WaitDraining && planner.reason.Code == reasons.WaitPaused
+	parentsDrainHasEnded := strings.Replace(task.Reason.Text.String(), "is draining", "is paused", 1) == planner.reason.Text.String()
+	drainHasEnded := ownDrainHasEnded || parentsDrainHasEnded
 	// The counts in the reason of an instance that has ended depend on the order in which its parents ended.
-	drainHasEnded := task.Reason.Code == reasons.WaitDraining && planner.reason.Code == reasons.WaitPaused
 	if !planner.state.Done() && task.Reason != planner.reason && !drainHasEnded {
 		b.Fatalf("%s: the forecast's reason is %q, and the planner's %q", name, task.Reason, planner.reason)
 	}
