@@ -96,7 +96,8 @@ type FailedInstance struct {
 func (s *Store) FailuresIn(ctx context.Context, runIDs []int64) ([]FailedInstance, error) {
 	return sqldb.SelectIn[FailedInstance](s.db.Read(ctx),
 		dialect.SelectInOrder+runBriefColumns+`, i.task_id, i.map_index, i.attempt_id, i.ended_at,
-		i.max_tries - i.interruptions AS round, i.wait_code, i.wait_text FROM runs r CROSS JOIN dags d CROSS JOIN instances i
+		i.max_tries - i.interruptions AS round, i.wait_code, i.wait_text
+		FROM runs r CROSS JOIN dags d CROSS JOIN `+sqltext.InstancesOfRun+`
 		WHERE r.id IN ? AND d.id = r.dag_id AND i.run_id = r.id AND i.wait_code <> '`+string(reasons.EndFailFast)+`'
 		AND (i.state = 'failed' OR i.state = 'upstream_failed' AND i.wait_code = '`+string(reasons.EndMapping)+"') ORDER BY i.id DESC",
 		runIDs)
@@ -136,8 +137,9 @@ func (s *Store) UnsuccessfulParents(ctx context.Context, runIDs []int64) ([]int6
 // OverdueRuns gives unfinished scheduled runs of active DAGs that fell due before a time, the oldest first.
 func (s *Store) OverdueRuns(ctx context.Context, before time.Time, limit int) ([]RunBrief, error) {
 	within, args := s.db.Caller(ctx).Condition("d.id")
-	return sqldb.SelectAll[RunBrief](s.db.Read(ctx),
-		dialect.SelectInOrder+runBriefColumns+` FROM runs r CROSS JOIN dags d WHERE d.id = r.dag_id AND `+within+`
+	// Left to its statistics, MySQL may go through all of history in the wanted order. SQLite takes the hint for a comment.
+	return sqldb.SelectAll[RunBrief](s.db.Read(ctx), dialect.SelectInOrder+runBriefColumns+`
+		FROM runs r /*! FORCE INDEX (runs_by_state) */ CROSS JOIN dags d WHERE d.id = r.dag_id AND `+within+`
 		AND r.state IN ('queued', 'running') AND r.type = 'scheduled' AND r.backfill_id = 0 AND NOT d.paused AND NOT d.stale
 		AND r.run_after < ?
 		ORDER BY r.run_after LIMIT ?`, append(args, flow.Instant(before), limit)...)
