@@ -165,9 +165,9 @@ func (in *Interpreter) evaluate(ctx context.Context, conv *conversation, limits 
 	}
 
 	if conv.output != nil {
-		masked := &maskedOutput{stream: mask.Stream{Masker: conv.masker}, target: conv.output}
+		masked := mask.NewWriter(conv.masker, conv.output)
 		conv.output = masked
-		defer masked.flush()
+		defer masked.Flush()
 	}
 
 	var end childEnd

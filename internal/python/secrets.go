@@ -2,7 +2,6 @@ package python
 
 import (
 	"encoding/json"
-	"io"
 	"slices"
 
 	"github.com/medusa-scheduler/medusa/internal/mask"
@@ -87,16 +86,3 @@ func callMasker(masker *mask.Masker, method string, params json.RawMessage) (any
 
 // secrets gives what the conversation has learnt to hide, in order.
 func (c *conversation) secrets() []string { return slices.Sorted(slices.Values(c.masker.Own())) }
-
-// maskedOutput hides secrets in what a file prints while it is evaluated.
-type maskedOutput struct {
-	stream mask.Stream
-	target io.Writer
-}
-
-func (o *maskedOutput) Write(output []byte) (int, error) {
-	_, err := o.target.Write(o.stream.Pass(output))
-	return len(output), err
-}
-
-func (o *maskedOutput) flush() { _, _ = o.target.Write(o.stream.Flush()) } // A lost print fails nothing.

@@ -159,8 +159,8 @@ func (s *setupJobs) followMasked(
 	ctx context.Context, container jobContainer, waiting func(string), visit func(context.Context, image.Container) error,
 ) error {
 	masker := mask.New()
-	log := &maskedWriter{stream: mask.Stream{Masker: masker}, to: s.out.Stderr}
-	defer log.flush()
+	log := mask.NewWriter(masker, s.out.Stderr)
+	defer log.Flush()
 	options := kjob.FollowOptions{Log: log, OnWaiting: waiting}
 	return container.followAndVisit(ctx, options, func(ctx context.Context, visited image.Container) error {
 		if len(s.secrets) > 0 {

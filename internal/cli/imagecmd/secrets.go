@@ -3,7 +3,6 @@ package imagecmd
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/medusa-scheduler/medusa/internal/jsontext"
@@ -37,20 +36,4 @@ func (c jobContainer) readSecrets(ctx context.Context) ([]string, error) {
 		}
 	}
 	return secrets, nil
-}
-
-// maskedWriter hides secrets in what it passes on.
-type maskedWriter struct {
-	stream mask.Stream
-	to     io.Writer
-}
-
-func (w *maskedWriter) Write(output []byte) (int, error) {
-	_, err := w.to.Write(w.stream.Pass(output))
-	return len(output), err
-}
-
-// flush passes on the end of the output, which was kept back because a secret might have begun there.
-func (w *maskedWriter) flush() {
-	_, _ = w.to.Write(w.stream.Flush())
 }
